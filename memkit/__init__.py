@@ -1,0 +1,69 @@
+"""Load, check, curate and publish the memory that AI coding agents keep in files.
+
+The names in `__all__` are the public interface. The modules behind them are private.
+"""
+
+from importlib import import_module
+
+from memkit.errors import ChangedError, MemkitError, RefusedError, SourceError
+
+TYPE_CHECKING = False  # Importing `typing` would double the time that `import memkit` takes.
+if TYPE_CHECKING:
+    from memkit.analysis.charts import Charts
+    from memkit.analysis.tables import Analysis
+    from memkit.api import build, demo, init, load, sync, undo
+    from memkit.curate.plan import Plan
+    from memkit.curate.tracking import Tracker
+    from memkit.memory import Memory
+    from memkit.publish.building import BuildResult
+    from memkit.syncing.result import SyncResult
+    from memkit.tables.context import Context
+    from memkit.tables.ledger import Ledger
+
+__version__ = "0.1.0"
+__all__ = [
+    "Analysis",
+    "BuildResult",
+    "ChangedError",
+    "Charts",
+    "Context",
+    "Ledger",
+    "MemkitError",
+    "Memory",
+    "Plan",
+    "RefusedError",
+    "SourceError",
+    "SyncResult",
+    "Tracker",
+    "build",
+    "demo",
+    "init",
+    "load",
+    "sync",
+    "undo",
+]
+
+# Imported on first use: pandas alone takes longer than a hook may.
+_MODULES = {
+    **dict.fromkeys(("build", "demo", "init", "load", "sync", "undo"), "api"),
+    "Analysis": "analysis.tables",
+    "BuildResult": "publish.building",
+    "Charts": "analysis.charts",
+    "Context": "tables.context",
+    "Ledger": "tables.ledger",
+    "Memory": "memory",
+    "Plan": "curate.plan",
+    "SyncResult": "syncing.result",
+    "Tracker": "curate.tracking",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name not in _MODULES:
+            raise AttributeError(f"module 'memkit' has no attribute {name!r}")
+        return getattr(import_module(f"memkit.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

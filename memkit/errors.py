@@ -1,0 +1,17 @@
+"""What a failed operation raises. Bad arguments raise built-in errors instead."""
+
+
+class MemkitError(Exception):
+    """An operation failed. The message names the place and the fix."""
+
+
+class RefusedError(MemkitError):
+    """A write broke a rule of memkit or of the owning tool. Nothing was written."""
+
+
+class ChangedError(RefusedError):
+    """A file changed after it was read. Reload the memory and make the plan again."""
+
+
+class SourceError(MemkitError):
+    """A remote source, or a past version of one, could not be read."""

@@ -1,0 +1,16 @@
+"""The list of formats. Each is one folder; `format.py` says what the folder holds."""
+
+from memkit.formats.format import Format
+
+FORMATS = {
+    name: Format(name, label)
+    for name, label in {
+        "oacp": "OACP",
+        "ostwin": "OSTwin",
+        "overdeck": "Overdeck",
+        "octo": "octo",
+        "claude": "Claude Code",
+        "prd": "PRD plugin",
+        "notes": "Notes",
+    }.items()
+}

@@ -1,0 +1,1 @@
+"""Claude Code: an index and topic files, for a project or a subagent."""

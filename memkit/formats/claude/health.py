@@ -1,0 +1,3 @@
+from memkit.formats.indexed.health import IndexedChecker
+
+CHECKER = IndexedChecker()

@@ -1,0 +1,3 @@
+from memkit.formats.indexed.read import IndexedReader
+
+READER = IndexedReader()

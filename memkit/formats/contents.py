@@ -1,0 +1,124 @@
+"""A store as it was read: its files' bytes, and the records and problems in them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from memkit.formats.model import Finding, Record, Store
+from memkit.text import frontmatter
+from memkit.text.dates import parse_date
+from memkit.text.encoding import decode
+from memkit.text.fields import Fields
+from memkit.text.jsontext import parse_json_lines
+from memkit.text.limits import UnreadableError
+from memkit.text.secrets import mask_secrets
+from memkit.text.words import clip
+
+
+@dataclass(slots=True, eq=False)
+class File:
+    store: Store
+    path: str
+    data: bytes
+    records: list[Record] = field(default_factory=list)
+    problems: list[Finding] = field(default_factory=list)
+    private: bool = False
+    readable: bool = True
+    document: bool = False
+    """Markdown that is split into entries but can be read whole."""
+    hidden_lines: frozenset[int] = frozenset()
+    """Headings and comments of a document that name something private."""
+
+    @property
+    def text(self) -> str:
+        return decode(self.data) if self.readable else ""
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def stem(self) -> str:
+        return self.name.rpartition(".")[0]
+
+    def private_lines(self) -> set[int]:
+        spans = (range(record.line, record.end_line + 1) for record in self.records if record.private)
+        return set(self.hidden_lines).union(*spans)
+
+    def record_at(self, line: int | None) -> Record | None:
+        """The innermost record on a line."""
+        for record in reversed(self.records):
+            if record.shape == "file" or (line is not None and record.line <= line <= record.end_line):
+                return record
+        return None
+
+    def report(self, line: int | None, message: str, fix: str, check: str, severity: str = "error") -> None:
+        self.problems.append(Finding(check, severity, self.store.name, self.path, line, message, fix))
+
+    def invalid(self, line: int | None, message: str, fix: str, severity: str = "warning") -> None:
+        self.report(line, message, fix, "invalid-record", severity)
+
+    def unreadable(self, error: UnreadableError) -> None:
+        self.report(error.line, str(error), error.fix, "unreadable")
+
+    def note(self) -> frontmatter.Note:
+        note = frontmatter.parse(self.text)
+        if note.fault and note.head is None:
+            self.invalid(
+                1, f"the frontmatter cannot be told from the text: {note.fault}", "Add the line `---`."
+            )
+        elif note.fault:
+            message = f"strict YAML readers reject the frontmatter ({note.fault})"
+            self.invalid(note.head_line, message, "Put the value in double quotes.", "note")
+        return note
+
+    def json_lines(self) -> Iterator[tuple[int, Fields]]:
+        for line, value in parse_json_lines(self.text):
+            if isinstance(value, UnreadableError):
+                self.unreadable(value)
+            else:
+                yield line, Fields(value)
+
+    def date(self, fields: Fields, *keys: str, at: int | frontmatter.Note) -> datetime | None:
+        key = fields.key(*keys)
+        return None if key is None else self.parse_date(key, fields.raw[key], at)
+
+    def parse_date(self, key: str, value: Any, at: int | frontmatter.Note) -> datetime | None:
+        try:
+            return parse_date(value)
+        except ValueError as error:
+            line = at if isinstance(at, int) else at.line_of(key)
+            self.invalid(
+                line, f"{key} `{clip(mask_secrets(str(value)), 40)}` {error}", "Write it as YYYY-MM-DD."
+            )
+            return None
+
+
+@dataclass(eq=False)
+class Contents:
+    store: Store
+    files: dict[str, File]
+    notices: list[Finding] = field(default_factory=list)
+    """Problems of the store as a whole."""
+
+    @cached_property
+    def records(self) -> list[Record]:
+        return [record for file in self.files.values() for record in file.records]
+
+    @cached_property
+    def by_id(self) -> dict[str, Record]:
+        return {record.id: record for record in self.records}
+
+    @property
+    def problems(self) -> list[Finding]:
+        return [*self.notices, *(problem for file in self.files.values() for problem in file.problems)]
+
+    def text(self, path: str) -> str:
+        return self.files[path].text if path in self.files else ""
+
+    def records_in(self, path: str) -> list[Record]:
+        return self.files[path].records if path in self.files else []

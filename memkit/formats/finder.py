@@ -1,0 +1,62 @@
+"""How a format's stores are found."""
+
+import os
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from memkit.formats.model import Store
+
+SKIPPED_FOLDERS = frozenset(
+    {".git", ".hg", ".svn", "node_modules", "__pycache__", "site-packages", ".venv", ".tox", ".cache"}
+)
+
+
+class Folder(NamedTuple):
+    path: Path
+    names: Collection[str]
+
+
+class Finder:
+    anchors: tuple[str, ...] = ()
+    """Names that mark a store in a list of paths, so that a remote source can leave the rest unfetched."""
+
+    def recognise(self, folder: Folder) -> Iterable[Store]:
+        """The stores whose root is this very folder."""
+        raise NotImplementedError
+
+    def adopt(self, root: Path) -> Store:
+        """The store in a folder that a source declares to be of this format."""
+        raise NotImplementedError
+
+    def skipped(self, folder: Folder) -> Collection[str]:
+        """Subfolders that hold no memory of any format."""
+        return ()
+
+    def for_project(self, here: Path) -> Iterable[Path]:
+        """Where the tool keeps what an agent working in `here` is given."""
+        return ()
+
+    def in_home(self, here: Path) -> Iterable[Path]:
+        """Where the tool keeps the rest of the user's memory."""
+        return ()
+
+
+def variable(name: str) -> Path | None:
+    value = os.environ.get(name)
+    return Path(value).expanduser() if value else None
+
+
+def nearest(here: Path, relative: str) -> list[Path]:
+    """The closest such path at or above a folder, if there is one."""
+    return [above / relative for above in (here, *here.parents) if os.path.exists(above / relative)][:1]
+
+
+def holder(root: Path) -> Path:
+    """The folder that holds a store's `.claude`, `.agents` or the like."""
+    for folder in (root, *root.parents[:3]):
+        if folder.name.startswith("."):
+            return folder.parent
+        if os.path.exists(folder / ".git"):
+            return folder
+    return root.parent if root.name.lower() in ("memory", "memories", "memory-bank") else root

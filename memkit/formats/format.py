@@ -1,0 +1,59 @@
+"""A format's parts, each imported from its folder when it is first needed."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, cast
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from memkit.formats.checker import Checker
+    from memkit.formats.finder import Finder
+    from memkit.formats.model import Store
+    from memkit.formats.policy import SyncPolicy
+    from memkit.formats.reader import Reader
+    from memkit.formats.view import Viewer
+    from memkit.formats.writer import Writer
+
+
+class Format:
+    """`find.py` and `read.py` are required; a format without another part lacks that ability."""
+
+    def __init__(self, name: str, label: str) -> None:
+        self.name = name
+        self.label = label
+
+    def _part(self, module: str, attribute: str) -> Any:
+        path = f"memkit.formats.{self.name}.{module}"
+        try:
+            return getattr(import_module(path), attribute)
+        except ModuleNotFoundError as error:
+            if error.name != path:
+                raise
+            return None
+
+    @cached_property
+    def finder(self) -> Finder:
+        return cast("Finder", self._part("find", "FINDER"))
+
+    @cached_property
+    def reader(self) -> Reader:
+        return cast("Reader", self._part("read", "READER"))
+
+    @cached_property
+    def viewer(self) -> Viewer | None:
+        return cast("Viewer | None", self._part("context", "VIEWER"))
+
+    @cached_property
+    def checker(self) -> Checker | None:
+        return cast("Checker | None", self._part("health", "CHECKER"))
+
+    @cached_property
+    def writer(self) -> Writer | None:
+        return cast("Writer | None", self._part("edit", "WRITER"))
+
+    @cached_property
+    def sync_policy(self) -> Callable[[Store], SyncPolicy | None] | None:
+        return cast("Callable[[Store], SyncPolicy | None] | None", self._part("sync", "policy_for"))

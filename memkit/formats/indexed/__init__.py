@@ -1,0 +1,1 @@
+"""What Claude Code and octo share: a `MEMORY.md` index beside topic files."""

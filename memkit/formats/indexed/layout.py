@@ -1,0 +1,39 @@
+"""The index file, and which of the two tools a store belongs to."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from memkit.formats.finder import Folder
+from memkit.text.encoding import decode
+from memkit.text.limits import MAX_BYTES, UnreadableError
+
+INDEX = "MEMORY.md"
+MAX_LINES = 200
+_OCTO_HEADING = re.compile(r"^\s*#.*(?:必须遵守|触发提醒)", re.MULTILINE)
+
+
+def is_index(path: str) -> bool:
+    """`MEMORY.md`, or a secondary index such as `MEMORY-archive.md`."""
+    return re.fullmatch(r"MEMORY(?:[-_.][^/]+)?\.md", path) is not None
+
+
+def in_octo_home(path: Path) -> bool:
+    return path.parent.name == "memories" and path.parent.parent.name == ".octo"
+
+
+def is_octo(folder: Folder) -> bool:
+    if in_octo_home(folder.path):
+        return True
+    if INDEX not in folder.names or not os.path.isfile(folder.path / INDEX):
+        return False
+    try:
+        with open(folder.path / INDEX, "rb") as stream:
+            return _OCTO_HEADING.search(decode(stream.read(MAX_BYTES))) is not None
+    except (OSError, UnreadableError):
+        return False
+
+
+def is_code_folder(names: Iterable[str]) -> bool:
+    return not {"pyproject.toml", "package.json", "go.mod", "Cargo.toml", "pom.xml", "src"}.isdisjoint(names)

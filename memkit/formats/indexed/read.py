@@ -1,0 +1,82 @@
+import os
+import re
+from collections.abc import Iterable
+
+from memkit.formats.contents import Contents, File
+from memkit.formats.indexed.layout import INDEX, is_code_folder, is_index
+from memkit.formats.links import StoreLinks
+from memkit.formats.model import Record, Store
+from memkit.formats.reader import Reader, is_markdown
+from memkit.formats.records import document_blocks, entry_record, has_text, read_note
+from memkit.text.blocks import Block
+from memkit.text.fields import Fields
+from memkit.text.references import Reference, file_part, find_references, is_url
+from memkit.text.words import clip, plain
+
+_LEADING_LINK = re.compile(r"\**\[([^\]\n]+)\]\(")
+
+
+class IndexedReader(Reader):
+    def enters(self, store: Store, folder: str) -> bool:
+        """Not another store, and not the source tree around a `MEMORY.md` at a repository's root."""
+        if os.path.exists(store.root / folder / INDEX):
+            return False
+        return "/" in folder or not os.path.isdir(store.root) or not is_code_folder(os.listdir(store.root))
+
+    def read(self, file: File) -> None:
+        if is_index(file.path):
+            file.records += self.read_index(
+                file, [block for block in document_blocks(file) if has_text(block)]
+            )
+        elif (record := read_note(file)) and file.path.startswith("archive/"):
+            record.status, record.id = "archived", record.id.removeprefix("archive/")
+
+    def read_index(self, file: File, blocks: list[Block]) -> list[Record]:
+        return [index_entry(file, block) for block in blocks]
+
+    def finish(self, contents: Contents) -> None:
+        """Settle which lines are pointers, and hide those that point to something private."""
+        links = StoreLinks(contents, self)
+
+        def targets(file: File, text: str) -> list[File]:
+            return [found for ref in find_references(text) if (found := links.named_by(file.path, ref))]
+
+        for file in (file for file in contents.files.values() if file.document):
+            covered = {line for record in file.records for line in range(record.line, record.end_line + 1)}
+            file.hidden_lines = frozenset(
+                number
+                for number, line in enumerate(file.text.split("\n"), 1)
+                if number not in covered and any(t.private for t in targets(file, line.replace("<!--", "")))
+            )
+            for record in file.records:
+                named = targets(file, record.body)
+                under_heading = targets(file, record.meta.get("heading", ""))
+                record.private |= any(target.private for target in named + under_heading)
+                if record.kind == "note" and any(target is not file for target in named):
+                    record.kind = record.category = "pointer"
+
+    def aliases(self, record: Record) -> Iterable[str]:
+        if record.shape != "file":
+            return ()
+        return filter(None, [record.id.rpartition("/")[2], Fields(record.meta).text("name")])
+
+    def reference_id(self, ref: str) -> str:
+        return ref.strip("[]").removesuffix(".md")
+
+
+def points_to_topic(reference: Reference) -> bool:
+    path = file_part(reference.target)
+    return (
+        reference.kind == "link"
+        and is_markdown(path)
+        and not is_url(path)
+        and not path.startswith(("..", "/", "~"))
+    )
+
+
+def index_entry(file: File, block: Block) -> Record:
+    is_pointer = any(map(points_to_topic, find_references(block.text)))
+    record = entry_record(file, block, "pointer" if is_pointer else "note")
+    if is_pointer and (link := _LEADING_LINK.match(record.body)):
+        record.title = clip(plain(link[1]), 200)
+    return record

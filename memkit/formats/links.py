@@ -1,0 +1,161 @@
+"""Resolve what records point to, within a store and across stores."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from memkit.formats.contents import Contents, File
+from memkit.formats.model import Record
+from memkit.formats.reader import Reader, is_markdown
+from memkit.formats.records import without_extension
+from memkit.text.fields import Fields
+from memkit.text.references import Reference, file_part, find_references, is_url
+
+
+@dataclass(slots=True)
+class Link:
+    source: Record
+    relation: str
+    ref: str
+    target: Record | None = None
+    file: File | None = None
+    """The file that it names, which may hold many records or none."""
+
+
+def loosely(name: str) -> str:
+    """A name with its case and its `-`, `_` and spaces folded."""
+    return re.sub(r"[\s_-]+", "-", name.casefold().removesuffix(".md"))
+
+
+class StoreLinks:
+    """Resolves references against one store."""
+
+    def __init__(self, contents: Contents, reader: Reader) -> None:
+        self.contents = contents
+        self.reader = reader
+
+    @cached_property
+    def _index(self) -> dict[str, Record]:
+        return self.reader.index(self.contents)
+
+    @cached_property
+    def _names(self) -> dict[str, File]:
+        """Weakest claim first, so that an exact stem wins over a `name`, and both over a loose match."""
+        files = [file for file in reversed(self.contents.files.values()) if is_markdown(file.path)]
+        stems = [(name, f) for f in files for name in (f.stem, f.name, without_extension(f.path), f.path)]
+        named = [
+            (name, file)
+            for file in files
+            for record in file.records[:1]
+            if record.shape == "file" and (name := Fields(record.meta).text("name", "title"))
+        ]
+        return dict([*((loosely(name), file) for name, file in named + stems), *named, *stems])
+
+    def by_id(self, ref: str) -> Record | None:
+        return self._index.get(self.reader.reference_id(ref))
+
+    def by_name(self, name: str) -> File | None:
+        name = name.partition("#")[0].strip()
+        return self._names.get(name) or self._names.get(loosely(name))
+
+    def by_path(self, origin: str, target: str, from_root: bool = False) -> File | None:
+        path = file_part(target)
+        file = self.contents.files.get(
+            os.path.normpath(os.path.join(os.path.dirname(origin), path)).replace("\\", "/")
+        )
+        return file or (self.contents.files.get(path) if from_root else None)
+
+    def named_by(self, origin: str, reference: Reference) -> File | None:
+        """The file that a reference probably means, even if a strict reader would not find it."""
+        if reference.kind == "wikilink":
+            return self.by_name(reference.target)
+        if is_url(reference.target) or reference.kind == "path":
+            return None
+        found = self.by_path(origin, reference.target, from_root=True)
+        folder, _, name = file_part(reference.target).rpartition("/")
+        if found is None and (not folder or folder.endswith(self.contents.store.root.name)):
+            found = self.by_name(name)
+        return found
+
+
+class Linker:
+    def __init__(self, stores: Sequence[StoreLinks]) -> None:
+        self._stores = stores
+        self._by_root: dict[str, list[Contents]] = {}
+        self._by_project: dict[str, list[StoreLinks]] = {}
+        for store in stores:
+            self._by_project.setdefault(store.contents.store.project, []).append(store)
+            self._by_root.setdefault(str(store.contents.store.root), []).append(store.contents)
+
+    @cached_property
+    def _by_uid(self) -> dict[str, Record]:
+        return {record.uid: record for store in self._stores for record in store.contents.records}
+
+    def links(self) -> list[Link]:
+        return [
+            link
+            for store in self._stores
+            for record in store.contents.records
+            for link in self.links_of(store, record)
+        ]
+
+    def hide_pointers_across_stores(self) -> None:
+        """An index line that leads to another store's private file is private too."""
+        for store in self._stores:
+            for record in store.contents.records:
+                if record.shape == "entry" and record.kind in ("note", "pointer") and "/" in record.body:
+                    record.private |= any(
+                        link.file and link.file.private for link in self.links_of(store, record)
+                    )
+
+    def links_of(self, store: StoreLinks, record: Record) -> Iterator[Link]:
+        for relation, ref in record.cites:
+            target = store.by_id(ref) or self._by_uid.get(ref)
+            file = None if target or not ref.endswith(".md") else self._on_disk(store, record, ref)
+            yield _link(record, relation, ref, file) if file else Link(record, relation, ref, target)
+        for kind, ref in find_references(record.text):
+            if kind == "wikilink":
+                link = _link(record, kind, ref, store.by_name(ref) or self._in_project(record, ref))
+                link.target = link.target or self._by_uid.get(ref)
+                yield link
+            elif kind == "link":
+                if ref and not ref.startswith("#"):
+                    yield _link(record, kind, ref, None if is_url(ref) else self._on_disk(store, record, ref))
+            else:
+                file = store.by_path(record.path, ref, from_root=True) or self._on_disk(store, record, ref)
+                if file is None and (target := store.by_id(ref)):
+                    yield Link(record, "source", ref, target)
+                elif (file or "/" in ref) and (file is None or file.path != record.path):
+                    yield _link(record, "link" if file and record.kind == "pointer" else "source", ref, file)
+
+    def _in_project(self, record: Record, name: str) -> File | None:
+        """Subagents of one project name each other's notes."""
+        found = [file for store in self._by_project.get(record.project, ()) if (file := store.by_name(name))]
+        return found[0] if len(found) == 1 else None
+
+    def _on_disk(self, store: StoreLinks, record: Record, ref: str) -> File | None:
+        if file := store.by_path(record.path, ref):
+            return file
+        place = store.contents.store
+        for start in (place.root / os.path.dirname(record.path), place.base):
+            if start is not None and (
+                file := self._at(os.path.normpath(os.path.join(start, file_part(ref))))
+            ):
+                return file
+        return None
+
+    def _at(self, path: str) -> File | None:
+        folder = path
+        while (above := os.path.dirname(folder)) != folder:
+            folder = above
+            for contents in self._by_root.get(folder, ()):
+                if file := contents.files.get(path[len(folder) + 1 :].replace("\\", "/")):
+                    return file
+        return None
+
+
+def _link(source: Record, relation: str, ref: str, file: File | None) -> Link:
+    """A link to a document leads to its first record."""
+    return Link(source, relation, ref, file.records[0] if file and file.records else None, file)

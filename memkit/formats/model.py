@@ -1,0 +1,125 @@
+"""What every format is read into."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from memkit.git.repository import Repository
+
+TIERS = ("org", "project", "room", "operator", "machine", "session")
+PRIVATE_TIERS = frozenset(TIERS[2:])
+CATEGORIES = ("rule", "decision", "fact", "thread", "debt", "event", "pointer", "log")
+STATUSES = ("active", "superseded", "archived", "closed", "review", "proposed")
+SEVERITIES = ("error", "warning", "note")
+HOME_PROJECT = "home"
+"""The project of stores that belong to a user. The folder's name would differ between machines."""
+
+_CATEGORY_OF_KIND = {
+    **{category: category for category in CATEGORIES},
+    **dict.fromkeys(("convention", "feedback", "warning", "always", "triggered"), "rule"),
+}
+
+Shape = Literal["file", "entry", "line", "json"]
+"""A whole markdown file, a block of one, a line of JSON Lines, or an object in a JSON file."""
+
+
+def category_of(kind: str) -> str:
+    return _CATEGORY_OF_KIND.get(kind, "fact")
+
+
+@dataclass(slots=True, eq=False)
+class Store:
+    format: str
+    root: Path
+    base: Path | None = None
+    """The project's folder: it names the store, and cited sources are relative to it."""
+    project: str = ""
+    scope: str = ""
+    tier: str = "project"
+    personal: bool = False
+    """In a tool's home folder, so private unless its source says `publish = true`."""
+    pinned: bool = False
+    """The owner names the project, so a source's `project` covers it only when it names this store."""
+    local: bool = False
+    """Read only on request, and never published."""
+    name: str = ""
+    private_globs: tuple[str, ...] = ()
+    glob_prefix: str = ""
+    """The way from the source that gave the globs to the store."""
+    read_only: str | None = None
+    """Why plans may not write here."""
+    repository: Repository | None = None
+    commit: str | None = None
+
+    @property
+    def private(self) -> bool:
+        return self.personal or self.tier in PRIVATE_TIERS
+
+
+@dataclass(slots=True, eq=False)
+class Record:
+    id: str
+    kind: str
+    category: str
+    title: str
+    body: str
+    shape: Shape
+    summary: str = ""
+    titled: bool = False
+    """The author gave the title; otherwise it repeats the start of the text."""
+    status: str = "active"
+    tags: list[str] = field(default_factory=list)
+    author: str | None = None
+    created: datetime | None = None
+    updated: datetime | None = None
+    line: int = 1
+    end_line: int = 1
+    meta: dict[str, Any] = field(default_factory=dict)
+    private: bool = False
+    tier: str = ""
+    project: str = ""
+    cites: list[tuple[str, str]] = field(default_factory=list)
+    """Relations that its fields declare, each with the reference as written."""
+    pointer: tuple[str | int, ...] = ()
+    """Where a `json` record is in its file."""
+    path: str = ""
+    store: str = ""
+    uid: str = ""
+
+    @property
+    def live(self) -> bool:
+        return self.status == "active"
+
+    @property
+    def text(self) -> str:
+        if self.summary and self.body:
+            return f"{self.summary}\n\n{self.body}"
+        return self.summary or self.body
+
+    @property
+    def date(self) -> datetime | None:
+        return self.updated or self.created
+
+
+@dataclass(slots=True)
+class Finding:
+    """A fault and its fix. Those met while reading are also the rows of `problems`."""
+
+    check: str
+    severity: str
+    store: str
+    path: str | None
+    line: int | None
+    message: str
+    fix: str
+    uid: str | None = None
+    others: tuple[str, ...] = ()
+    """The uids of the other records that it is about."""
+    subject: str = ""
+    """What tells it from its like in the same place, and survives moved lines."""
+    private: bool = False
+    """It tells of something unpublished, even if its store is public."""

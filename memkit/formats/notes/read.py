@@ -1,0 +1,11 @@
+from memkit.formats.contents import File
+from memkit.formats.reader import Reader
+from memkit.formats.records import read_note
+
+
+class NotesReader(Reader):
+    def read(self, file: File) -> None:
+        read_note(file)
+
+
+READER = NotesReader()

@@ -1,0 +1,171 @@
+"""OACP's free-form markdown, split into entries."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import groupby
+
+from memkit.formats.contents import File
+from memkit.formats.model import Record, category_of
+from memkit.formats.records import document_blocks, entry_record, has_text, without_extension
+from memkit.text.blocks import Block
+from memkit.text.dates import try_date
+from memkit.text.fields import Fields
+from memkit.text.words import digest, headline, plain, slugify
+
+PLACEHOLDER = re.compile(r"^[_*(]*none yet\.?[_*)]*$|<agent name>|<domain>", re.IGNORECASE)
+BOILERPLATE = ("Project workspace initialized.", "Shared handoff protocol version: v0.2.0")
+PROVENANCE = re.compile(
+    r" \((?P<agent>[^()]+?), (?P<at>\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ)(?:, source: (?P<source>.*))?\)$"
+)
+OPENED = re.compile(r"\(opened ([^,()]+?)(?:, (?!closed)([^,()]+))?(?:, closed ([^,()]+))?\)")
+_CAPTURED = re.compile(r"\*\*(?P<decision>.+?)\*\*(?: Why: (?P<why>.*))?")
+_SETTLED = re.compile(r"[\W_]*(?:paid|resolved|closed|fixed|done)", re.IGNORECASE)
+_DAY = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}")
+_ATTRIBUTE = re.compile(r"\*\*([^*:\n]{1,40})(?:\*\*:|:\*\*)\s*(.*)", re.DOTALL)
+_ATTRIBUTE_NAMES = frozenset({"source", "sources", "decided by", "promoted", "enforcement"})
+_CURATED = re.compile(r"Last curated: (\S+)(?: by (\S+))?")
+
+
+def is_placeholder(block: Block) -> bool:
+    text = next(iter(block.cells.values()), block.text)
+    return block.kind in ("item", "row", "paragraph") and len(text) < 120 and bool(PLACEHOLDER.search(text))
+
+
+def _memory_blocks(blocks: list[Block]) -> list[Block]:
+    """Without placeholders, and without a closing line of housekeeping."""
+    kept = [block for block in blocks if block.kind != "comment" and not is_placeholder(block)]
+    if [block.kind for block in kept[-2:]] == ["rule", "paragraph"]:
+        last = kept[-1]
+        if last.line == last.end_line and not last.text.startswith("**"):
+            kept.pop()
+    return kept
+
+
+def read_project_file(file: File, kind: str) -> None:
+    blocks = document_blocks(file)
+    table = next((block.line for block in blocks if block.kind == "row"), 0)
+    day = None
+    for block in _memory_blocks(blocks):
+        if block.kind == "heading" and block.level <= 2 and kind == "decision":
+            day = _heading_date(file, block)
+        introduces_table = kind == "debt" and block.kind == "paragraph" and block.line < table
+        if not has_text(block) or (introduces_table and not block.headings):
+            continue
+        record = entry_record(file, block, kind)
+        if kind == "decision":
+            _as_decision(record, day)
+        elif kind == "thread":
+            _as_thread(file, record, block)
+        elif kind == "debt":
+            _as_debt(file, record, block)
+        if record.body in BOILERPLATE:
+            record.meta["boilerplate"] = True
+        file.records.append(record)
+
+
+def _heading_date(file: File, heading: Block) -> datetime | None:
+    if found := _DAY.search(heading.text):
+        return file.parse_date("the heading", found[0], heading.line)
+    return try_date(heading.text)
+
+
+def _as_decision(record: Record, day: datetime | None) -> None:
+    record.created = day
+    if suffix := PROVENANCE.search(record.body):
+        record.author, record.created = suffix["agent"], try_date(suffix["at"]) or day
+        parts = suffix.groupdict()
+        if captured := _CAPTURED.fullmatch(record.body[: suffix.start()]):
+            record.title = headline(captured["decision"])
+            parts |= captured.groupdict()
+        record.meta |= {key: value for key, value in parts.items() if value}
+        record.cites = [("source", suffix["source"])] if suffix["source"] else []
+    record.updated = record.created
+
+
+def _as_thread(file: File, record: Record, block: Block) -> None:
+    opened = OPENED.search(record.body)
+    if opened:
+        record.title = headline(record.body[: opened.start()]) or record.title
+        record.created, record.author = file.parse_date("opened", opened[1], block.line), opened[2]
+        record.updated = file.parse_date("closed", opened[3], block.line) if opened[3] else record.created
+        record.meta |= {"opened": opened[1], **({"closed": opened[3]} if opened[3] else {})}
+    if (opened and opened[3]) or any("closed" in heading.lower() for heading in block.headings):
+        record.status = "closed"
+
+
+def _as_debt(file: File, record: Record, block: Block) -> None:
+    cells = Fields(block.cells)
+    if any(char.isdigit() for char in cells.text("date found")):
+        record.created = file.date(cells, "date found", at=block.line)
+    if _SETTLED.match(cells.text("status")):
+        record.status = "closed"
+        record.updated = try_date(day[0]) if (day := _DAY.search(cells.text("status"))) else None
+
+
+def kind_named(name: str) -> str:
+    return next((kind for kind in ("rule", "decision", "convention") if kind in name.lower()), "fact")
+
+
+def read_recent(file: File) -> None:
+    blocks = document_blocks(file)
+    curated = next(filter(None, (_CURATED.search(b.text) for b in blocks if b.kind == "comment")), None)
+    for block in filter(has_text, _memory_blocks(blocks)):
+        record = entry_record(file, block, kind_named(" ".join(block.headings)))
+        if curated:
+            record.updated, record.author = try_date(curated[1]), curated[2]
+        file.records.append(record)
+
+
+def read_topical(file: File) -> None:
+    kind, lines = kind_named(file.stem), file.text.split("\n")
+    for heading, blocks in _sections(_memory_blocks(document_blocks(file))):
+        entries = [block for block in blocks if has_text(block)]
+        attributes = {
+            found[1].lower(): found[2]
+            for b in entries
+            if b.kind == "item" and (found := _ATTRIBUTE.match(b.text))
+        }
+        if heading and (any(b.kind != "item" for b in entries) or _ATTRIBUTE_NAMES & attributes.keys()):
+            body = "\n".join(lines[heading.end_line : entries[-1].end_line]).strip()
+            file.records.append(_section(file, heading, entries[-1].end_line, kind, body, attributes))
+        else:
+            file.records += [entry_record(file, block, kind) for block in entries]
+
+
+def _sections(blocks: list[Block]) -> Iterator[tuple[Block | None, list[Block]]]:
+    current: Block | None = None
+
+    def heading_of(block: Block) -> Block | None:
+        nonlocal current
+        if block.kind == "heading" and block.level <= 2:
+            current = block if block.level == 2 else None
+        return current
+
+    return ((heading, list(group)) for heading, group in groupby(blocks, heading_of))
+
+
+def _section(
+    file: File, heading: Block, end: int, kind: str, body: str, attributes: dict[str, str]
+) -> Record:
+    dated = re.search(r"\s*\((\d{4}-\d\d-\d\d)\)$", heading.text)
+    title = plain(heading.text[: dated.start()] if dated else heading.text)
+    day = _DAY.search(dated[1] if dated else attributes.get("promoted", ""))
+    author = re.search(
+        r"(?:^|by )([A-Za-z][\w.-]*)", attributes.get("decided by") or attributes.get("promoted", "")
+    )
+    slug = slugify(title) if title.isascii() else ""
+    return Record(
+        id=f"{without_extension(file.path)}-{slug or digest(title)}",
+        kind=kind,
+        category=category_of(kind),
+        title=title,
+        titled=True,
+        body=body,
+        shape="entry",
+        author=author[1] if author else None,
+        created=try_date(day[0]) if day else None,
+        line=heading.line,
+        end_line=end,
+        meta={**attributes, "heading": heading.text},
+    )

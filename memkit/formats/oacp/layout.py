@@ -1,0 +1,34 @@
+"""The names that OACP fixes."""
+
+import re
+from pathlib import Path
+
+from memkit.formats.model import Store
+
+ORG_FOLDER = "org-memory"
+MARKER = ".oacp-memory-repo"
+FACTS, DECISIONS, THREADS, DEBT = "project_facts.md", "decision_log.md", "open_threads.md", "known_debt.md"
+PROJECT_FILES = {FACTS: "fact", DECISIONS: "decision", THREADS: "thread", DEBT: "debt"}
+RECENT = "recent.md"
+ORG_FILES = (RECENT, "decisions.md", "rules.md")
+EVENT_TYPES = ("decision", "event", "rule")
+RECENT_CHARACTERS, RECENT_LINES = 60_000, 150
+
+AGENT = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+PROJECT = re.compile(r"[^./\\][^/\\]*")
+SLUG = re.compile(r"[a-z0-9]([a-z0-9-]{0,62}[a-z0-9])?")
+EVENT_NAME = re.compile(r"(\d{8})-(\d{6})-(.+)")
+TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
+DEBRIEF_PATH = re.compile(
+    rf"debriefs/(?P<project>{PROJECT.pattern})/(?P<year>\d{{4}})/(?P<month>\d\d)/"
+    rf"(?P<day>(?P=year)(?P=month)\d\d)-(?P<agent>{AGENT.pattern})-(?P<session>[a-z0-9]{{1,32}})\.md"
+)
+ARCHIVE_PREFIX = re.compile(r"\d{8}T\d{6}Z_")
+
+
+def is_org(store: Store) -> bool:
+    return store.tier == "org"
+
+
+def home_of(store: Store) -> Path:
+    return store.root.parent if is_org(store) else store.root.parent.parent.parent

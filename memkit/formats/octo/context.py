@@ -1,0 +1,68 @@
+from collections.abc import Sequence
+
+from memkit.formats.contents import Contents
+from memkit.formats.indexed.layout import INDEX, MAX_LINES
+from memkit.formats.octo.rules import MAX_INDEX_BYTES, kept_text, merged_rules, reminder_lines
+from memkit.formats.view import Budget, View, Viewer, ViewOptions, numbered
+
+_WARNING = "⚠ This MEMORY.md exceeds the injection budget (200 lines / 25KB). Move detail into topic files."
+
+
+def _data(contents: Contents) -> bytes:
+    return contents.files[INDEX].data if INDEX in contents.files else b""
+
+
+class OctoViewer(Viewer):
+    options = ("prompt",)
+
+    def view(self, contents: Contents, loaded: Sequence[Contents], options: ViewOptions) -> View:
+        """octo's fixed instruction text is left out: it is no memory, and varies by version."""
+        view = View("octo's memory block")
+        inherited = [
+            other
+            for other in loaded
+            if other is not contents
+            and (other.store.format, other.store.tier) == ("octo", "operator")
+            and other.store.root.parent == contents.store.root.parent
+        ][:1]
+        view.say("# Memory (from past sessions)\n")
+        for home in inherited:
+            if _data(home).strip():
+                view.say(f"\n## MEMORY.md (inherited from {home.store.root})\n\n", private=True)
+                _index(view, home)
+        view.say("\n## MEMORY.md\n\n")
+        _index(view, contents)
+        if options.prompt is not None:
+            _reminder(view, [contents, *inherited], options.prompt)
+        return view
+
+
+def _index(view: View, contents: Contents) -> None:
+    data, store = _data(contents), contents.store
+    kept, truncated = kept_text(data)
+    if data.strip():
+        whole = data.decode(errors="replace").replace("\r\n", "\n")
+        view.quote(contents.files[INDEX], numbered(whole), kept)
+        view.say(f"\n\n{_WARNING}\n" if truncated else "\n", store.private)
+    else:
+        view.say("(MEMORY.md is empty.)\n")
+    view.rest_on_demand(contents)
+    lines = len(data.removesuffix(b"\n").split(b"\n")) if data else 0
+    view.budgets += [
+        Budget(store.name, lines, MAX_LINES, "lines"),
+        Budget(store.name, len(data), MAX_INDEX_BYTES, "bytes"),
+    ]
+
+
+def _reminder(view: View, scopes: list[Contents], prompt: str) -> None:
+    rules = [
+        (scopes[position].files[INDEX], rule)
+        for position, rule in merged_rules([_data(scope) for scope in scopes])
+        if rule.kind == "always" or rule.fires_on(prompt)
+    ]
+    private = {rule for file, rule in rules if file.private or rule.line in file.private_lines()}
+    for number, (line, rule) in enumerate(reminder_lines([rule for _, rule in rules])):
+        view.say(("" if number else "\n") + line + "\n", rule in private)
+
+
+VIEWER = OctoViewer()

@@ -1,0 +1,1 @@
+"""OSTwin: an append-only ledger that war-rooms share, and each room's channel."""

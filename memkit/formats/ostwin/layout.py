@@ -1,0 +1,6 @@
+"""The names and limits that OSTwin fixes."""
+
+LEDGER, INDEX, CHANNEL = "ledger.jsonl", "index.json", "channel.jsonl"
+KINDS = ("artifact", "decision", "interface", "convention", "warning", "code")
+LIMITS = {"summary": 4096, "detail": 16_384}
+QUERY_CAP = 50

@@ -1,0 +1,88 @@
+"""OSTwin's own query, list and search, with its rules and caps."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from memkit.formats.model import Record
+from memkit.formats.ostwin.layout import QUERY_CAP
+from memkit.text.fields import Fields
+
+_HALF_LIVES = {"artifact": 1800, "code": 7200, "interface": 7200, "convention": 86_400, "warning": 86_400}
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
+
+
+def field(record: Record, key: str) -> str:
+    return Fields(record.meta).text(key)
+
+
+def query(
+    records: Iterable[Record],
+    *,
+    tags: Sequence[str] | None = None,
+    exclude_room: str | None = None,
+    last_n: int | None = None,
+    cap: int | None = QUERY_CAP,
+    **exact: str | None,
+) -> tuple[list[Record], int]:
+    """The matches in ledger order, and how many the cap dropped. It keeps the first, so the newest go."""
+    wanted = {tag.strip().lower() for tag in tags or ()}
+    matches = [
+        record
+        for record in records
+        if record.live
+        and all(_value(record, key) == value for key, value in exact.items() if value)
+        and not (exclude_room and field(record, "room_id") == exclude_room)
+        and not (wanted and wanted.isdisjoint(tag.lower() for tag in record.tags))
+    ]
+    if last_n and last_n > 0:
+        matches = matches[-last_n:]
+    return matches[:cap], len(matches[cap:]) if cap is not None else 0
+
+
+def _value(record: Record, key: str) -> str:
+    return (
+        record.kind if key == "kind" else record.author or "" if key == "author_role" else field(record, key)
+    )
+
+
+def listed(entry: dict[str, Any]) -> dict[str, Any]:
+    """A row of `memory_list_memories`."""
+    row = {key: entry.get(key) for key in ("id", "ts", "kind", "room_id", "ref", "tags")}
+    return {**row, "summary_preview": str(entry.get("summary") or "")[:200]}
+
+
+def _tokens(text: str) -> list[str]:
+    return re.findall(r"[a-z0-9_-]+", text.lower())
+
+
+def search(records: Sequence[Record], text: str, limit: int) -> list[tuple[Record, float]]:
+    """Seven parts BM25, with substrings as a fallback, to three parts recency."""
+    documents = [
+        Counter(_tokens(" ".join([r.summary, *r.tags, field(r, "ref"), r.kind, r.body]))) for r in records
+    ]
+    lengths = [document.total() for document in documents]
+    average = sum(lengths) / len(lengths) if any(lengths) else 1.0
+    relevance = [0.0] * len(records)
+    for token in dict.fromkeys(_tokens(text)):
+        counts = [doc[token] or next((n for word, n in doc.items() if token in word), 0) for doc in documents]
+        spread = sum(token in document for document in documents) or sum(map(bool, counts))
+        rarity = math.log((len(records) - spread + 0.5) / (spread + 0.5) + 1)
+        for at, count in enumerate(counts):
+            relevance[at] += rarity * count * 2.5 / (count + 1.5 * (0.25 + 0.75 * lengths[at] / average))
+    times = [_time(record) for record in records]
+    newest, best = max(filter(None, times), default=0.0), max(relevance, default=0.0)
+    scored = []
+    for at in sorted((at for at, value in enumerate(relevance) if value), key=lambda at: -relevance[at]):
+        recency = 0.5 ** ((newest - (times[at] or newest)) / _HALF_LIVES.get(records[at].kind, 3600))
+        scored.append((records[at], min(1.0, 0.7 * relevance[at] / best + 0.3 * recency)))
+    return sorted(scored, key=lambda pair: -pair[1])[: max(limit, 0)]
+
+
+def _time(record: Record) -> float | None:
+    """OSTwin ranks a `ts` in any other spelling as brand new."""
+    if record.date is None or ("ts" in record.meta and not _TIMESTAMP.fullmatch(field(record, "ts"))):
+        return None
+    return record.date.timestamp()

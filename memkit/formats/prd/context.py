@@ -1,0 +1,43 @@
+from collections.abc import Sequence
+
+from memkit.formats.contents import Contents
+from memkit.formats.prd.layout import MEMORY
+from memkit.formats.view import LOADED, Budget, View, Viewer, ViewOptions
+from memkit.text.words import one_line
+
+_SUMMARIES = 5
+
+
+class PrdViewer(Viewer):
+    options = ("limit",)
+
+    def view(self, contents: Contents, loaded: Sequence[Contents], options: ViewOptions) -> View:
+        view = View("memkit's own view: the PRD plugin defines none")
+        live = [record for record in contents.records if record.live]
+        summaries = [record for record in live if record.path.startswith("state/sessions/shared/")]
+        summaries.sort(key=lambda record: record.created.timestamp() if record.created else 0)
+        view.say("# Project memory (memkit's own view; the PRD plugin defines none)\n")
+        for heading, records in (
+            ("Memory", [record for record in live if record.path == MEMORY]),
+            ("Decisions", [record for record in live if record.path == "state/decisions.json"]),
+            (
+                "Latest promoted sessions",
+                summaries[::-1][: _SUMMARIES if options.limit is None else options.limit],
+            ),
+        ):
+            if records:
+                view.say(f"\n## {heading}\n\n")
+            for record in records:
+                text = (
+                    record.summary
+                    if record.title in record.summary or not record.titled
+                    else f"{record.title}: {record.summary}"
+                )
+                view.say(f"- {record.id}: {one_line(text or record.title)}\n", record.private)
+            view.mark(records, LOADED)
+        view.rest_on_demand(contents)
+        view.budgets = [Budget(contents.store.name, len(view.text), None, "characters")]
+        return view
+
+
+VIEWER = PrdViewer()

@@ -1,0 +1,33 @@
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from memkit.formats.finder import Finder, Folder, holder, nearest
+from memkit.formats.model import Store
+from memkit.formats.prd.layout import FOLDER
+
+
+class PrdFinder(Finder):
+    anchors = (f"{FOLDER}/state",)
+
+    def recognise(self, folder: Folder) -> Iterable[Store]:
+        path = folder.path
+        if path.name == FOLDER:
+            yield self.adopt(path)
+        elif path.parent.name == FOLDER and path.name == "local":
+            yield Store("prd", path, path.parents[1], scope="local", tier="session", local=True)
+        elif path.parent.name == FOLDER and path.name == "state":
+            yield self.adopt(path.parent)
+
+    def adopt(self, root: Path) -> Store:
+        return Store("prd", root, holder(root))
+
+    def skipped(self, folder: Folder) -> Collection[str]:
+        if folder.path.name == FOLDER:
+            return [name for name in folder.names if name != "local"]
+        return folder.names if folder.path.parent.name == FOLDER else ()
+
+    def for_project(self, here: Path) -> Iterable[Path]:
+        return nearest(here, FOLDER) or [here / FOLDER]
+
+
+FINDER = PrdFinder()

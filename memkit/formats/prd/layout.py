@@ -1,0 +1,63 @@
+"""The PRD plugin's paths, and where the records are in a JSON file of unknown shape."""
+
+import re
+from typing import Any
+
+from memkit.text.fields import Fields
+
+FOLDER = ".prd_plugin"
+MEMORY, REQUESTS, HEALTH = "state/memory.json", "state/requests.json", "state/health.json"
+BRANCHES = "state/tracking-branches/"
+SUMMARIES = "state/sessions/shared/promoted-session-summaries.jsonl"
+ID = re.compile(r"([A-Z]+)-(\d+)")
+TEXT_KEYS = ("claim", "summary", "title", "decision", "message", "body", "text", "description")
+PROVENANCE = ("source_refs", "created_from_session", "created_by_agent", "created_at")
+_SINGLE = ("project", "session", "scratch", "handoff")
+
+Pointer = tuple[str | int, ...]
+
+
+def is_shared(message: dict[str, Any]) -> bool:
+    return Fields(message).text("visibility").lower() in ("upstream", "public")
+
+
+def record_lists(value: Any, stem: str) -> list[Pointer]:
+    """The lists whose items are records."""
+    if isinstance(value, list):
+        return [()]
+    if not isinstance(value, dict) or isinstance(Fields(value).get("id"), str):
+        return []
+    fields = Fields(value)
+    for name in ("records", stem, "memories", "items", "entries", "findings"):
+        if (key := fields.key(name)) and isinstance(value[key], list):
+            return [(key,)]
+    return [
+        (key,)
+        for key, items in value.items()
+        if isinstance(items, list)
+        and items
+        and all(isinstance(i, dict) and Fields(i).key("id") for i in items)
+    ]
+
+
+def is_keyed(value: Any) -> bool:
+    return (
+        isinstance(value, dict)
+        and bool(value)
+        and all(ID.fullmatch(k) and isinstance(v, dict) for k, v in value.items())
+    )
+
+
+def objects(value: Any, stem: str) -> list[tuple[Pointer, Any]]:
+    """Each would-be record with its place in the file."""
+    if isinstance(value, dict) and (stem in _SINGLE or stem.startswith("DBR-")):
+        return [((), value)] if value else []
+    if lists := record_lists(value, stem):
+        return [
+            ((*pointer, n), item)
+            for pointer in lists
+            for n, item in enumerate(value[pointer[0]] if pointer else value)
+        ]
+    if is_keyed(value):
+        return [((key,), item) for key, item in value.items()]
+    return [((), value)] if value not in (None, {}) else []

@@ -1,0 +1,153 @@
+import json
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import Any
+
+from memkit.formats.contents import File
+from memkit.formats.model import Record, Store
+from memkit.formats.prd.layout import BRANCHES, HEALTH, REQUESTS, TEXT_KEYS, Pointer, is_shared, objects
+from memkit.formats.reader import Reader
+from memkit.formats.records import declared, lifecycle, line_record, without_extension
+from memkit.text.fields import Fields
+from memkit.text.jsontext import parse_json, spans
+from memkit.text.words import headline
+
+_KINDS = {
+    "memory": ("fact", "fact"),
+    "project": ("project", "fact"),
+    "decisions": ("decision", "decision"),
+    "changelog": ("changelog", "event"),
+    "tracking": ("tracking", "thread"),
+    "requests": ("request", "thread"),
+}
+_FINISHED = frozenset({"done", "closed", "resolved", "completed", "complete", "promoted"})
+
+
+class PrdReader(Reader):
+    def enters(self, store: Store, folder: str) -> bool:
+        return folder.split("/")[0] == ("sessions" if store.local else "state")
+
+    def wants(self, store: Store, path: str) -> bool:
+        return "/" in path and path.lower().endswith((".json", ".jsonl")) and "registry" not in path.lower()
+
+    def read(self, file: File) -> None:
+        if file.path.lower().endswith(".jsonl"):
+            for position, (line, fields) in enumerate(file.json_lines(), 1):
+                file.records.append(_record(file, fields, line, f"{without_extension(file.path)}-{position}"))
+            return
+        text = file.text
+        value = parse_json(text)
+        if file.path == HEALTH:
+            return
+        places = _Places(text)
+        for position, (pointer, item) in enumerate(objects(value, file.stem), 1):
+            if not isinstance(item, dict):
+                file.invalid(
+                    places.lines(pointer)[0], "this value is not an object, so no record", "Make it one."
+                )
+                continue
+            own = str(pointer[-1]) if pointer and isinstance(pointer[-1], str) else None
+            own = own or (file.stem if file.path.startswith(BRANCHES) else None)
+            fallback = own or without_extension(file.path) + (f"-{position}" if pointer else "")
+            record = _json_record(file, item, pointer, places, fallback)
+            file.records += [record, *(_messages(file, record, places) if file.path == REQUESTS else ())]
+
+
+class _Places:
+    """The lines that each value of a JSON text spans."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._breaks = [n for n, char in enumerate(text) if char == "\n"]
+        self._spans: dict[Pointer, tuple[int, int]] = {
+            (): (len(text) - len(text.lstrip()), len(text.rstrip()))
+        }
+
+    def _span(self, pointer: Pointer) -> tuple[int, int]:
+        if pointer not in self._spans:
+            for n, (key, _, start, end) in enumerate(spans(self._text, self._span(pointer[:-1])[0])):
+                self._spans[(*pointer[:-1], n if key is None else key)] = (start, end)
+        return self._spans.get(pointer, self._spans[()])
+
+    def lines(self, pointer: Pointer) -> tuple[int, int]:
+        start, end = self._span(pointer)
+        return bisect_left(self._breaks, start) + 1, bisect_left(self._breaks, end) + 1
+
+
+def _json_record(
+    file: File, item: dict[str, Any], pointer: Pointer, places: _Places, fallback: str
+) -> Record:
+    line, end_line = places.lines(pointer)
+    record = _record(file, Fields(item), line, fallback)
+    record.shape, record.pointer, record.end_line = "json", pointer, end_line
+    return record
+
+
+def _record(file: File, fields: Fields, line: int, fallback_id: str) -> Record:
+    if file.path.startswith(BRANCHES):
+        kind, category = "tracking-branch", "thread"
+    elif file.store.local or "/sessions/" in file.path:
+        kind, category = ("observation", "log") if file.store.local else ("session-summary", "event")
+    else:
+        kind, category = _KINDS.get(file.stem, ("note", "fact"))
+    title = fields.text("title")
+    texts = list(dict.fromkeys(filter(None, (fields.text(key) for key in TEXT_KEYS))))
+    texts = [text for text in texts if text != title] or texts
+    body = "\n\n".join([*texts[1:], *filter(None, [fields.text("rationale", "reason")])])
+    record = line_record(fields, line, fields.text("type").lower() or kind, texts[0] if texts else "", body)
+    record.id = fields.text("id") or fallback_id
+    if record.category == "fact" or category not in ("fact", "decision"):
+        record.category = category
+    if title or not texts:
+        record.title, record.titled = title or fields.text("name") or record.id, True
+    record.status = lifecycle(fields)
+    if kind == "tracking-branch":
+        record.status, record.body = "proposed", _proposals(fields) or body
+    if category == "thread" and fields.text("status").lower() in _FINISHED:
+        record.status = "closed"
+    record.author = fields.text("created_by_agent", "author", "agent", "owner") or None
+    record.created = file.date(fields, "created_at", "timestamp", "ts", "updated_at", "date", at=line)
+    record.updated = (
+        file.date(fields, "updated_at", at=line) if fields.key("created_at") else None
+    ) or record.created
+    record.cites = [
+        *declared(fields),
+        *(("related", ref) for ref in fields.items("links")),
+        *(("source", ref) for ref in fields.items("source_refs")),
+    ]
+    return record
+
+
+def _proposals(branch: Fields) -> str:
+    changes = branch.get("changes")
+    lines = []
+    for change in changes if isinstance(changes, list) else ():
+        inner = change.get("record", change) if isinstance(change, dict) else None
+        text = Fields(inner).text(*TEXT_KEYS) if isinstance(inner, dict) else ""
+        lines.append(f"- {text or json.dumps(change, ensure_ascii=False)}")
+    return "\n".join(lines)
+
+
+def _messages(file: File, request: Record, places: _Places) -> Iterator[Record]:
+    """A request's messages are records of their own, so that a private one is not in its parent's `meta`."""
+    thread_key = Fields(request.meta).key("thread")
+    thread = request.meta[thread_key] if thread_key else None
+    key = Fields(thread).key("messages") if isinstance(thread, dict) else None
+    messages = thread[key] if isinstance(thread, dict) and key else thread
+    if thread_key is None or not isinstance(messages, list):
+        return
+    rest = {name: value for name, value in thread.items() if name != key} if isinstance(thread, dict) else {}
+    request.meta = {**request.meta, thread_key: rest}
+    for n, item in enumerate(messages):
+        item = item if isinstance(item, dict) else {"body": item}
+        pointer = (*request.pointer, thread_key, *([key] if key else []), n)
+        message = _json_record(file, item, pointer, places, f"{request.id}-message-{n + 1}")
+        message.kind, message.category = "message", "log"
+        message.title = headline(message.text) or message.id
+        message.private |= request.private or not is_shared(item)
+        message.meta = {**item, "request": request.id}
+        message.cites.append(("related", request.id))
+        yield message
+
+
+READER = PrdReader()

@@ -1,0 +1,196 @@
+"""How a format's files become records."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatch
+
+from memkit.formats.contents import Contents, File
+from memkit.formats.finder import SKIPPED_FOLDERS
+from memkit.formats.model import PRIVATE_TIERS, Record, Store
+from memkit.text.encoding import printable
+from memkit.text.limits import MAX_BYTES, UnreadableError, too_large
+
+
+class Reader:
+    """`read` sees one file alone, so that history and plans can read a single version of it."""
+
+    def enters(self, store: Store, folder: str) -> bool:
+        return True
+
+    def wants(self, store: Store, path: str) -> bool:
+        return is_markdown(path)
+
+    def read(self, file: File) -> None:
+        """Append the file's records and problems to it."""
+        raise NotImplementedError
+
+    def finish(self, contents: Contents) -> None:
+        """Settle what depends on several files."""
+
+    def aliases(self, record: Record) -> Iterable[str]:
+        """Other names by which the store's records refer to this one."""
+        return ()
+
+    def reference_id(self, ref: str) -> str:
+        """The id or alias that a declared reference means."""
+        return ref
+
+    def boundary(self, path: str) -> bytes | None:
+        """A mark at which a long file can be cut, with each part reading as it does in the whole."""
+        return None
+
+    def committer(self, subject: str) -> tuple[str | None, str | None]:
+        """The agent and the host that the owner's commit subject names."""
+        return None, None
+
+    def covers(self, store: Store, path: str) -> bool:
+        """Whether a path, on disk or not, is one of the store's files."""
+        parts = path.split("/")
+        return (
+            not any(part.startswith(".") or part in SKIPPED_FOLDERS or not part for part in parts[:-1])
+            and not parts[-1].startswith(".")
+            and all(self.enters(store, "/".join(parts[:n])) for n in range(1, len(parts)))
+            and self.wants(store, path)
+        )
+
+    def read_store(self, store: Store, blobs: dict[str, bytes] | None = None) -> Contents:
+        """Read from disk, or from the bytes of a past version."""
+        if blobs is None:
+            files = list(self._from_disk(store, ""))
+        else:
+            files = [self.read_file(store, printable(path), data) for path, data in blobs.items()]
+        contents = Contents(store, {file.path: file for file in sorted(files, key=lambda file: file.path)})
+        _number_repeats(contents.records)
+        self.finish(contents)
+        self._resolve_supersedes(contents)
+        return contents
+
+    def read_file(self, store: Store, path: str, data: bytes) -> File:
+        file = File(store, path, data, private=is_private_path(store, path))
+        try:
+            if len(data) > MAX_BYTES and not path.lower().endswith(".jsonl"):
+                raise too_large("file")
+            self.read(file)
+        except UnreadableError as error:
+            file.records.clear()
+            file.unreadable(error)
+            file.readable = path.lower().endswith(".json") and len(data) <= MAX_BYTES and b"\0" not in data
+        for record in file.records:
+            record.path, record.store, record.uid = path, store.name, f"{store.name}/{record.id}"
+            record.tier = record.tier or store.tier
+            record.project = record.project or store.project
+            record.private |= file.private or record.tier in PRIVATE_TIERS or record.kind == "user"
+            file.private |= record.private and record.shape == "file"
+        if len(file.records) > 1:
+            _number_repeats(file.records)
+        return file
+
+    def _from_disk(self, store: Store, prefix: str) -> Iterator[File]:
+        try:
+            with os.scandir(os.path.join(store.root, prefix)) as listing:
+                entries = [entry for entry in listing if not entry.name.startswith(".")]
+        except FileNotFoundError:
+            return
+        except OSError as error:
+            yield _refused(store, prefix.rstrip("/") or ".", _denied(error))
+            return
+        for entry in entries:
+            path = prefix + entry.name
+            if entry.is_dir(follow_symlinks=False):
+                if entry.name not in SKIPPED_FOLDERS and self.enters(store, path):
+                    yield from self._from_disk(store, path + "/")
+            elif self.wants(store, path) or (
+                entry.is_symlink() and os.path.isdir(entry) and self.enters(store, path)
+            ):
+                try:
+                    data = _read_bytes(store, entry)
+                except UnreadableError as error:
+                    yield _refused(store, printable(path), error)
+                except OSError as error:
+                    yield _refused(store, printable(path), _denied(error))
+                else:
+                    if data is not None:
+                        yield self.read_file(store, printable(path), data)
+
+    def index(self, contents: Contents) -> dict[str, Record]:
+        """Records by id, and by each alias that only one of them has."""
+        pairs = [(alias, record) for record in contents.records for alias in set(self.aliases(record))]
+        uses = Counter(alias for alias, _ in pairs)
+        return {alias: record for alias, record in pairs if uses[alias] == 1} | contents.by_id
+
+    def _resolve_supersedes(self, contents: Contents) -> None:
+        refs = [
+            ref
+            for record in contents.records
+            if record.status != "proposed"
+            for relation, ref in record.cites
+            if relation == "supersedes"
+        ]
+        if not refs:
+            return
+        index = self.index(contents)
+        named = {target.id for ref in refs if (target := index.get(self.reference_id(ref)))}
+        for record in contents.records:
+            # An owner that goes by ID hides every record that shares it.
+            if record.id in named or ("~" in record.id and re.sub(r"~\d+$", "", record.id) in named):
+                record.status = "superseded" if record.status in ("active", "review") else record.status
+
+
+def is_markdown(path: str) -> bool:
+    return path.lower().endswith((".md", ".markdown"))
+
+
+def is_private_path(store: Store, path: str) -> bool:
+    """A glob may name the file or any folder above it, in any letter case."""
+    if store.private or not store.private_globs:
+        return store.private
+    parts = f"{store.glob_prefix}/{path}".lower().strip("/").split("/")
+    globs = [glob.lower().replace("\\", "/").removeprefix("./").strip("/") for glob in store.private_globs]
+    runs = ["/".join(parts[start:end]) for end in range(1, len(parts) + 1) for start in range(end)]
+    return any(
+        fnmatch(run, form) for glob in globs for form in (glob, glob.replace("**/", "")) for run in runs
+    )
+
+
+def _read_bytes(store: Store, entry: os.DirEntry[str]) -> bytes | None:
+    if entry.is_symlink():
+        target = os.path.realpath(entry.path)
+        if os.path.exists(target) and target.startswith(os.path.join(store.root, "")):
+            return None  # Its target is read under its own name.
+        raise UnreadableError(
+            "a symlink that leads out of the store is not followed", "Put the file itself here."
+        )
+    if not entry.is_file():
+        raise UnreadableError("this is not a regular file", "Move it out of the store.")
+    with open(entry.path, "rb", buffering=0) as stream:
+        if os.fstat(stream.fileno()).st_size > MAX_BYTES and not entry.name.lower().endswith(".jsonl"):
+            raise too_large("file")
+        return stream.readall()
+
+
+def _denied(error: OSError) -> UnreadableError:
+    return UnreadableError(f"cannot be opened: {error.strerror}", "Check its permissions.")
+
+
+def _refused(store: Store, path: str, error: UnreadableError) -> File:
+    file = File(store, path, b"", private=is_private_path(store, path), readable=False)
+    file.unreadable(error)
+    return file
+
+
+def _number_repeats(records: list[Record]) -> None:
+    taken = {record.id for record in records}
+    if len(taken) == len(records):
+        return
+    seen: Counter[str] = Counter()
+    # An archived file shares its id with a newer one of the same name, which keeps the plain id.
+    for record in sorted(records, key=lambda record: record.path.startswith("archive/")):
+        base = record.id
+        seen[base] += 1
+        if seen[base] > 1:
+            while f"{base}~{seen[base]}" in taken:
+                seen[base] += 1
+            record.id = f"{base}~{seen[base]}"
+            record.uid = f"{record.store}/{record.id}"

@@ -1,0 +1,139 @@
+"""The ways of making a record that formats share."""
+
+import json
+import re
+
+from memkit.formats.contents import File
+from memkit.formats.model import STATUSES, Record, category_of
+from memkit.text.blocks import Block, split_blocks
+from memkit.text.fields import Fields
+from memkit.text.frontmatter import Note
+from memkit.text.words import digest, headline, one_line, plain
+
+ENTRY_BLOCKS = ("item", "row", "paragraph", "code")
+_RETIRED = frozenset({"retired", "deprecated", "rejected", "deleted", "obsolete"})
+_FIRST_HEADING = re.compile(r"\s*(?:<!--.*?-->\s*)?#{1,6}[ \t]+([^\n]*\S)", re.DOTALL)
+_RELATIONS = (
+    ("supersedes", ("supersedes",)),
+    ("superseded_by", ("superseded_by",)),
+    ("related", ("related", "relates_to")),
+)
+
+
+def without_extension(path: str) -> str:
+    return path.rpartition(".")[0]
+
+
+def declared(fields: Fields) -> list[tuple[str, str]]:
+    return [(relation, ref) for relation, keys in _RELATIONS for ref in fields.items(*keys)]
+
+
+def lifecycle(fields: Fields) -> str:
+    """The status that a record's own fields give it. An unknown word is live."""
+    word = fields.text("status").lower()
+    if fields.get("superseded_by") not in (None, []):
+        return "superseded"
+    return "archived" if word in _RETIRED else word if word in STATUSES else "active"
+
+
+def first_heading(body: str) -> str:
+    found = _FIRST_HEADING.match(body)
+    return plain(found[1]) if found else ""
+
+
+def note_fields(note: Note) -> Fields:
+    """Top-level keys, and those that Claude Code nests under `metadata`."""
+    fields = Fields(note.fields)
+    nested = fields.get("metadata")
+    if not isinstance(nested, dict):
+        return fields
+    return Fields(note.fields | {key: value for key, value in nested.items() if fields.key(key) is None})
+
+
+def note_record(file: File, note: Note, kind: str = "note") -> Record:
+    """A whole markdown file, with whatever its frontmatter says."""
+    fields = note_fields(note)
+    body = note.body.strip("\n").rstrip()
+    kind = fields.text("type", "kind").lower() or kind
+    return Record(
+        id=without_extension(file.path),
+        kind=kind,
+        category=category_of(kind),
+        title=one_line(fields.text("title", "name")) or first_heading(body) or file.stem,
+        titled=True,
+        summary=fields.text("description", "summary"),
+        body=body,
+        shape="file",
+        status=lifecycle(fields),
+        tags=fields.items("tags"),
+        author=fields.text("author", "agent") or None,
+        created=file.date(fields, "created", "created_at", "date", at=note),
+        updated=file.date(fields, "updated", "modified", "updated_at", "last_updated", at=note),
+        meta=fields.raw,
+        private=fields.flag("private"),
+        cites=declared(fields),
+    )
+
+
+def read_note(file: File, kind: str = "note") -> Record | None:
+    note = file.note()
+    if not note.fields and not note.body.strip():
+        return None
+    file.records.append(note_record(file, note, kind))
+    return file.records[-1]
+
+
+def document_blocks(file: File) -> list[Block]:
+    """Mark a file as a document, and split what follows its frontmatter."""
+    note = file.note()
+    fields = note_fields(note)
+    file.document = True
+    file.private |= fields.flag("private") or fields.text("type").lower() == "user"
+    return split_blocks(note.body, note.body_line)
+
+
+def entry_id(path: str, text: str) -> str:
+    return f"{without_extension(path)}-{digest(one_line(text))}"
+
+
+def entry_record(file: File, block: Block, kind: str) -> Record:
+    """One list item, table row or paragraph."""
+    cells = [(name, cell) for name, cell in block.cells.items() if cell]
+    body = block.text
+    if cells:
+        body = "\n\n".join(
+            [cells[0][1], "\n".join(f"- **{name}:** {cell}" for name, cell in cells[1:])]
+        ).strip()
+    return Record(
+        id=entry_id(file.path, body),
+        kind=kind,
+        category=category_of(kind),
+        title=headline(body) or file.stem,
+        body=body,
+        shape="entry",
+        line=block.line,
+        end_line=block.end_line,
+        meta={**block.cells, **({"heading": " / ".join(block.headings)} if block.headings else {})},
+    )
+
+
+def has_text(block: Block) -> bool:
+    return block.kind in ENTRY_BLOCKS and bool(any(block.cells.values()) if block.cells else block.text)
+
+
+def line_record(fields: Fields, line: int, kind: str, summary: str, body: str) -> Record:
+    """One JSON object. Without an id of its own it gets one from its content, which outlasts moves."""
+    return Record(
+        id=fields.text("id") or digest(json.dumps(fields.raw, sort_keys=True), 12),
+        kind=kind,
+        category=category_of(kind),
+        title=headline(summary or body) or kind,
+        summary=summary,
+        body=body,
+        shape="line",
+        tags=fields.items("tags"),
+        line=line,
+        end_line=line,
+        meta=fields.raw,
+        private=fields.flag("private"),
+    )

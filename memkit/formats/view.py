@@ -1,0 +1,93 @@
+"""What an agent is shown at start, and what that leaves out."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from memkit.formats.contents import Contents, File
+from memkit.formats.model import Record
+
+LOADED, ON_DEMAND, CUT = "loaded", "on-demand", "cut"
+
+
+@dataclass(frozen=True)
+class ViewOptions:
+    prompt: str | None = None
+    room: str | None = None
+    keywords: tuple[str, ...] = ()
+    recall: bool = False
+    limit: int | None = None
+
+
+class Budget(NamedTuple):
+    store: str
+    used: int
+    """What all of it would take, so it can pass the limit."""
+    limit: int | None
+    unit: str
+
+    @property
+    def share(self) -> float:
+        return self.used / self.limit if self.limit else 0.0
+
+
+class Part(NamedTuple):
+    text: str
+    public: str
+    """What a public view shows instead."""
+
+
+@dataclass
+class View:
+    label: str
+    parts: list[Part] = field(default_factory=list)
+    states: dict[Record, str] = field(default_factory=dict)
+    budgets: list[Budget] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.parts)
+
+    def say(self, text: str, private: bool = False, public: str | None = None) -> None:
+        self.parts.append(Part(text, "" if private else text if public is None else public))
+
+    def mark(self, records: Iterable[Record], state: str) -> None:
+        self.states.update(dict.fromkeys(records, state))
+
+    def rest_on_demand(self, contents: Contents) -> None:
+        self.mark([record for record in contents.records if record not in self.states], ON_DEMAND)
+
+    def quote(self, file: File, lines: Sequence[tuple[int, str]], kept: str) -> None:
+        """Show `kept`, a prefix of these numbered lines. A record counts as loaded only if all of it is."""
+        hidden, shown = file.private_lines(), kept.split("\n")
+        for position, ((number, whole), text) in enumerate(zip(lines, shown, strict=False), 1):
+            end = "\n" if position < len(shown) else ""
+            # Half a secret is no longer recognised, so the public view drops a word that was cut.
+            public = text if text == whole else re.sub(r"\S*$", "", text)
+            self.say(text + end, file.private or number in hidden, public + end)
+        lost = {
+            n
+            for at, (n, whole) in enumerate(lines)
+            if whole.strip() and (at >= len(shown) or shown[at].rstrip() != whole.rstrip())
+        }
+        for record in file.records:
+            self.states[record] = LOADED if lost.isdisjoint(range(record.line, record.end_line + 1)) else CUT
+
+    def tightest(self, store: str) -> Budget | None:
+        return max(
+            (budget for budget in self.budgets if budget.store == store), key=lambda b: b.share, default=None
+        )
+
+
+def numbered(text: str) -> list[tuple[int, str]]:
+    return list(enumerate(text.split("\n"), 1))
+
+
+class Viewer:
+    options: tuple[str, ...] = ()
+    """The fields of `ViewOptions` that it uses."""
+
+    def view(self, contents: Contents, loaded: Sequence[Contents], options: ViewOptions) -> View:
+        """`loaded` is every store at hand: a tool may show several together."""
+        raise NotImplementedError

@@ -1,0 +1,104 @@
+"""Run git so that it cannot prompt, hang or outlive the call."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from memkit.errors import MemkitError
+from memkit.text.secrets import without_credentials
+
+NETWORK_SECONDS = 30.0
+_LOCAL_SECONDS = 600.0
+_ENVIRONMENT = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GCM_INTERACTIVE": "never",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GIT_EDITOR": "true",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_LITERAL_PATHSPECS": "1",
+}
+# Inside a git hook these name the hook's repository, whatever folder a command runs in.
+_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_SETTINGS = (
+    "core.fsmonitor=false",
+    "gc.autoDetach=false",
+    "protocol.ext.allow=never",
+    "core.quotePath=false",
+)
+
+
+class GitError(MemkitError):
+    """A git command failed. The message is git's own, without credentials."""
+
+
+def operand(value: str, what: str) -> str:
+    """A user's URL or ref, refused if git could take it for an option."""
+    if not value or value.startswith("-") or not value.isprintable():
+        raise ValueError(f"{without_credentials(value)!r} is not a valid {what}.")
+    return value
+
+
+def run(
+    folder: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    timeout: float = _LOCAL_SECONDS,
+    env: Mapping[str, str] | None = None,
+    ok: tuple[int, ...] = (0,),
+) -> bytes:
+    try:
+        from git import Git, GitCommandNotFound
+    except ImportError:
+        raise GitError("git is not installed. Install it and put it on PATH.") from None
+
+    settings = [part for setting in _SETTINGS for part in ("-c", setting)]
+    unset: dict[str, str | None] = dict.fromkeys(name for name in _INHERITED if name in os.environ)
+    command = ["git", "-C", str(folder), *settings, *arguments]
+    if unset and os.name == "posix":
+        command = ["env", *(f"-u{name}" for name in unset if name not in (env or {})), *command]
+    try:
+        # A session of its own has no terminal for ssh to prompt on, and can be killed as a whole.
+        handle = Git().execute(  # type: ignore[call-overload]
+            command,
+            as_process=True,
+            istream=subprocess.PIPE,
+            env={**_ENVIRONMENT, **(env or {})},
+            start_new_session=True,
+        )
+    except GitCommandNotFound:
+        raise GitError("git could not be started. Install it and put it on PATH.") from None
+    with handle.proc as process:
+        try:
+            output, errors = process.communicate(stdin, timeout)
+        except BaseException as error:
+            _kill(process)
+            if isinstance(error, subprocess.TimeoutExpired):
+                raise GitError(f"git {arguments[0]} gave no answer in {timeout:.0f} s") from None
+            raise
+    if process.returncode not in ok:
+        lines = [line for line in (errors or output).decode(errors="replace").splitlines() if line.strip()]
+        message = " ".join(line.strip() for line in lines[:4] if not line.startswith("hint:"))
+        raise GitError(without_credentials(message or f"git {arguments[0]} failed"))
+    return bytes(output)
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(ProcessLookupError):
+        if os.name == "posix":
+            os.killpg(process.pid, signal.SIGKILL)
+        else:
+            process.kill()
+
+
+def names(output: bytes) -> list[str]:
+    """The file names in the output of a command run with `-z`."""
+    return [os.fsdecode(name) for name in output.split(b"\0") if name]
+
+
+def nul_joined(paths: list[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)

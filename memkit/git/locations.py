@@ -1,0 +1,54 @@
+"""Where a repository is, on disk and on the web. None of this starts a process."""
+
+import os
+import re
+from pathlib import Path
+from urllib.parse import quote
+
+
+def work_tree(folder: Path) -> Path | None:
+    return next((above for above in (folder, *folder.parents) if os.path.exists(above / ".git")), None)
+
+
+def git_folder(root: Path) -> Path:
+    """`.git`, or where a linked worktree's `.git` file points."""
+    path = root / ".git"
+    if path.is_file():
+        return (root / path.read_text(errors="replace").removeprefix("gitdir:").strip()).resolve()
+    return path
+
+
+def primary_checkout(root: Path) -> Path:
+    folder = git_folder(root)
+    if folder.parent.name != "worktrees":
+        return root
+    common = folder.parent.parent
+    return common.parent if common.name in (".git", ".bare") else common
+
+
+def is_git_url(text: str) -> bool:
+    return re.match(r"(?:https?|ssh|git|file)://|[\w.-]+@[\w.-]+:", text) is not None
+
+
+def web_url(remote: str | None) -> str | None:
+    """The repository's page on its forge."""
+    found = re.fullmatch(
+        r"(?:https?://([\w.-]+(?::\d+)?)/|(?:ssh|git)://(?:[\w.-]+@)?([\w.-]+)(?::\d+)?/|[\w.-]+@([\w.-]+):)"
+        r"([\w./~%-]+?)(?:\.git)?/?",
+        remote or "",
+    )
+    return f"https://{found[1] or found[2] or found[3]}/{found[4]}" if found else None
+
+
+def file_url(site: str, commit: str, path: str, line: int) -> str:
+    host = site.split("/")[2]
+    if "bitbucket" in host:
+        return f"{site}/src/{commit}/{quote(path)}#lines-{line}"
+    verb = (
+        "-/blob"
+        if "gitlab" in host
+        else "src/commit"
+        if re.search("codeberg|gitea|forgejo", host)
+        else "blob"
+    )
+    return f"{site}/{verb}/{commit}/{quote(path)}" + (f"?plain=1#L{line}" if line > 1 else "")

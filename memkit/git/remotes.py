@@ -1,0 +1,42 @@
+"""Questions to a remote."""
+
+import os
+import re
+from pathlib import Path
+
+from memkit.git.command import NETWORK_SECONDS, GitError, operand, run
+from memkit.text.secrets import without_credentials
+
+
+def with_credentials(url: str) -> dict[str, str]:
+    """An environment in which the URL without its credentials still uses them, so none is stored."""
+    clean = without_credentials(url)
+    if clean == url:
+        return {}
+    n = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    return {
+        "GIT_CONFIG_COUNT": str(n + 1),
+        f"GIT_CONFIG_KEY_{n}": f"url.{url}.insteadOf",
+        f"GIT_CONFIG_VALUE_{n}": clean,
+    }
+
+
+def default_branch(folder: Path, url: str) -> str | None:
+    """The branch to use, also where the remote's HEAD names one that does not exist. None if it has none."""
+    arguments = (
+        "ls-remote",
+        "--symref",
+        "--",
+        without_credentials(operand(url, "git URL")),
+        "HEAD",
+        "refs/heads/*",
+    )
+    listing = os.fsdecode(run(folder, *arguments, timeout=NETWORK_SECONDS, env=with_credentials(url)))
+    branches: list[str] = re.findall(r"^\w+\trefs/heads/(.+)$", listing, re.MULTILINE)
+    named = re.findall(r"^ref: refs/heads/(.+)\tHEAD$", listing, re.MULTILINE)
+    for branch in (*named, "main", *(branches if len(branches) == 1 else ())):
+        if branch in branches:
+            return operand(branch, "branch name")
+    if branches:
+        raise GitError(f"its HEAD names no branch, and it has several: {', '.join(branches)}")
+    return None

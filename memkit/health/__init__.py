@@ -1,0 +1,1 @@
+"""Checks across formats, and what CI needs around them."""

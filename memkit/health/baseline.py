@@ -1,0 +1,55 @@
+"""A file of known findings. They no longer fail the gate, and are still shown."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from memkit.errors import MemkitError
+from memkit.formats.model import Finding
+from memkit.text.encoding import decode
+from memkit.text.files import write_atomically
+from memkit.text.words import digest
+
+_VERSION = 1
+
+
+def _key(finding: Finding) -> tuple[str, str, str]:
+    """No line number, and no number from the message. A private file's name is only in the hash."""
+    detail = finding.subject or ("" if finding.uid else re.sub(r"\d+", "", finding.message))
+    return (
+        finding.check,
+        finding.store,
+        digest("\n".join([finding.uid or finding.path or "", finding.severity, detail]), 16),
+    )
+
+
+def write_baseline(path: Path, findings: Sequence[Finding]) -> None:
+    entries = [
+        json.dumps(dict(zip(("check", "store", "key"), key, strict=True)))
+        for key in sorted(map(_key, findings))
+    ]
+    listed = ",".join(f"\n    {entry}" for entry in entries)
+    write_atomically(path, f'{{\n  "version": {_VERSION},\n  "findings": [{listed}\n  ]\n}}\n'.encode())
+
+
+def baselined(path: Path, findings: Sequence[Finding]) -> list[bool]:
+    """Each entry excuses one finding, so a second of the same kind in the same place is new."""
+    try:
+        saved = json.loads(decode(path.read_bytes()))
+        if saved["version"] != _VERSION:
+            raise MemkitError(
+                f"{path} is a baseline of version {saved['version']}. Upgrade memkit to read it."
+            )
+        left = Counter((entry["check"], entry["store"], entry["key"]) for entry in saved["findings"])
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        cause = "does not exist" if isinstance(error, FileNotFoundError) else f"cannot be read ({error})"
+        raise MemkitError(
+            f"The baseline {path} {cause}. Write it with `memkit check --write-baseline`."
+        ) from None
+    known = []
+    for key in map(_key, findings):
+        known.append(left[key] > 0)
+        left[key] -= 1
+    return known

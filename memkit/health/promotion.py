@@ -1,0 +1,103 @@
+"""Patterns in events that belong in a curated file."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from memkit.formats.checker import finding
+from memkit.formats.links import Link
+from memkit.formats.model import Finding, Record
+from memkit.health.similar import WordSets, content_words, groups_of
+from memkit.text.terms import STOP_WORDS
+from memkit.text.words import digest, listing
+
+_ALIKE = 0.35
+_KEY_WORDS = 6
+
+
+class Pattern(NamedTuple):
+    events: list[Record]
+    words: list[str]
+
+
+def is_event(record: Record) -> bool:
+    """What an organisation appends and later curates."""
+    return record.tier == "org" and record.path.startswith("events/")
+
+
+def is_curated(record: Record) -> bool:
+    return not is_event(record) and record.category not in ("log", "event") and record.status != "proposed"
+
+
+def cited_events(links: Sequence[Link]) -> set[Record]:
+    return {
+        link.target for link in links if link.target and is_event(link.target) and is_curated(link.source)
+    }
+
+
+def uncovered_patterns(records: Sequence[Record], links: Sequence[Link], at_least: int) -> list[Pattern]:
+    """Events are alike if their texts are, or if their names share a phrase and their texts some words."""
+    cited = cited_events(links)
+    events = [record for record in records if is_event(record) and record.live and record.body]
+    sets = WordSets([event.body for event in events])
+    pairs = [(a, b) for a, b in sets.related_pairs(3) if sets.overlap(a, b) >= _ALIKE]
+    candidates = [group for group in [*groups_of(pairs), *_by_name(events)] if len(group) >= at_least]
+    patterns = [
+        (group, words) for group in candidates if len(words := _key_words([events[n] for n in group])) >= 2
+    ]
+    curated = [
+        content_words(f"{r.title} {r.text}") for r in records if patterns and r.shape == "entry" and r.live
+    ]
+    found, taken = [], set[int]()
+    for group, words in sorted(patterns, key=lambda pattern: -len(pattern[0])):
+        members = [events[n] for n in group]
+        is_new = 2 * len(taken.intersection(group)) < len(group)
+        taken.update(group)
+        if (
+            is_new
+            and cited.isdisjoint(members)
+            and not any(len(text.intersection(words)) >= 0.75 * len(words) for text in curated)
+        ):
+            found.append(Pattern(members, words))
+    return found
+
+
+def _slug_words(event: Record) -> list[str]:
+    return [word for word in event.id.split("-")[2:] if word.isalpha() and word not in STOP_WORDS]
+
+
+def _by_name(events: list[Record]) -> list[list[int]]:
+    phrases = defaultdict(list)
+    for n, event in enumerate(events):
+        for phrase in dict.fromkeys(pairwise(_slug_words(event))):
+            phrases[phrase].append(n)
+    return [
+        group
+        for phrase, group in phrases.items()
+        if len(group) > 1 and set(phrase) & set(_key_words([events[n] for n in group]))
+    ]
+
+
+def _key_words(events: list[Record]) -> list[str]:
+    """The words that nearly all of them have, those in their names first."""
+    counts = Counter(word for event in events for word in content_words(event.body))
+    named = Counter(word for event in events for word in _slug_words(event))
+    common = [word for word, n in counts.items() if n >= 0.8 * len(events) and not word.isdigit()]
+    return sorted(common, key=lambda word: (-named[word], -len(word), word))[:_KEY_WORDS]
+
+
+def check_promotions(patterns: list[Pattern]) -> Iterator[Finding]:
+    for events, words in patterns:
+        message = f"{len(events)} events are about {', '.join(words[:4])}, and no curated file covers that: {listing([e.id for e in events], 3)}"
+        others = tuple(event.uid for event in events[:-1])
+        fix = "Add a topical entry that cites them; `memkit curate` drafts one."
+        yield finding(
+            "promotion-due",
+            "note",
+            events[-1],
+            message,
+            fix,
+            others=others,
+            subject=digest(others[0] if others else ""),
+        )

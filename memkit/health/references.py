@@ -1,0 +1,129 @@
+"""Checks on what records point to."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from memkit.formats.checker import finding, quoted
+from memkit.formats.contents import Contents
+from memkit.formats.links import Link
+from memkit.formats.model import Finding, Record
+from memkit.formats.reader import is_markdown
+from memkit.text.references import file_part, is_url
+from memkit.text.words import listing
+
+
+def local_path(link: Link) -> str | None:
+    """The relative path that an unresolved link names, if it names one that could be looked for."""
+    path = file_part(link.ref)
+    if link.target or link.file or is_url(link.ref) or not path or path.startswith(("~", "/", "$")):
+        return None
+    return None if any(char in path for char in "*<>{}…\0") or "..." in path else path
+
+
+def place_of(link: Link, contents: Contents, path: str) -> Path:
+    return Path(os.path.normpath(contents.store.root / os.path.dirname(link.source.path) / path))
+
+
+def is_internal(link: Link, contents: Contents) -> bool:
+    """Whether a markdown link is meant for the store, and not for the repository around it."""
+    path = local_path(link)
+    if path is None or link.relation != "link":
+        return False
+    place = place_of(link, contents, path)
+    if not place.is_relative_to(contents.store.root) or not is_markdown(path):
+        return False
+    folder = place.parent.relative_to(contents.store.root).as_posix()
+    return (
+        folder == "."
+        or link.source.kind == "pointer"
+        or any(p.startswith(folder + "/") for p in contents.files)
+    )
+
+
+def check_links(contents: Contents, links: list[Link]) -> Iterator[Finding]:
+    store = contents.store
+    for link in links:
+        record = link.source
+        if link.target or link.file:
+            continue
+        if link.relation in ("supersedes", "superseded_by"):
+            if record.status != "proposed":
+                message = f"{link.relation} names {quoted(link.ref)}, which does not exist"
+                yield finding(
+                    "dangling-supersedes",
+                    "warning",
+                    record,
+                    message,
+                    "Correct the reference.",
+                    subject=link.ref,
+                )
+        elif not record.live or record.category == "log":
+            continue
+        elif link.relation == "wikilink":
+            # Agents also write a wikilink to mark a note that is still to be written.
+            message = f"no note is called {quoted(link.ref)}"
+            yield finding(
+                "broken-link",
+                "note",
+                record,
+                message,
+                "Correct the name, or write that note.",
+                subject=link.ref,
+            )
+        elif is_internal(link, contents):
+            path = file_part(link.ref)
+            places = [place_of(link, contents, path), *([store.base / path] if store.base else [])]
+            tracked = store.repository is not None and path in store.repository.tracked and store.read_only
+            if not tracked and not any(map(os.path.exists, places)):
+                severity = "error" if record.kind == "pointer" else "warning"
+                fix = "Correct the link, or restore the file."
+                yield finding(
+                    "broken-link",
+                    severity,
+                    record,
+                    f"{quoted(link.ref)} does not exist",
+                    fix,
+                    subject=link.ref,
+                )
+
+
+def check_cycles(links: list[Link]) -> Iterator[Finding]:
+    replaces: dict[Record, list[Record]] = defaultdict(list)
+    for link in links:
+        if link.target and link.relation == "supersedes":
+            replaces[link.source].append(link.target)
+        elif link.target and link.relation == "superseded_by":
+            replaces[link.target].append(link.source)
+    for cycle in _cycles(replaces):
+        first, *others = sorted(cycle, key=lambda record: record.uid)
+        message = (
+            f"it and {listing([r.id for r in others])} replace each other" if others else "it replaces itself"
+        )
+        fix = "Publish the right version as a new record, or remove one `supersedes`."
+        yield finding(
+            "supersede-cycle",
+            "error",
+            first,
+            f"{message}, so none is live",
+            fix,
+            others=tuple(r.uid for r in others),
+        )
+
+
+def _cycles(edges: dict[Record, list[Record]]) -> Iterator[list[Record]]:
+    """Depth first and without recursion, since a chain can be as long as a ledger."""
+    done: set[Record] = set()
+    for start in list(edges):
+        trail = {} if start in done else {start: iter(dict.fromkeys(edges[start]))}
+        while trail:
+            node = next(reversed(trail))
+            following = next(trail[node], None)
+            if following is None:
+                done.add(trail.popitem()[0])
+            elif following in trail:
+                path = list(trail)
+                yield path[path.index(following) :]
+            elif following not in done:
+                trail[following] = iter(dict.fromkeys(edges.get(following, ())))

@@ -1,0 +1,146 @@
+"""Duplicates and contradictions. A group of any size is one finding."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import combinations
+
+from memkit.formats.checker import finding
+from memkit.formats.model import HOME_PROJECT, Finding, Record
+from memkit.health.similar import WordSets, groups_of
+from memkit.health.statements import Statement, disagreement, parse_statement
+from memkit.text.words import comparable, digest, estimate_tokens, listing
+
+_CLAIMS = ("rule", "decision", "fact")
+_SHORT_CLAIM = 300
+# More values than this for one sentence make a series, such as one line for each release.
+_MOST_SIDES = 3
+
+
+def is_comparable(record: Record) -> bool:
+    return record.live and record.category != "log" and not record.meta.get("boilerplate")
+
+
+def exact_groups(records: Sequence[Record]) -> list[list[Record]]:
+    """Records by their text, without case, spacing, emphasis or a capture's provenance. Some are alone."""
+    groups: dict[tuple[str, str], list[Record]] = defaultdict(list)
+    for record in filter(is_comparable, records):
+        key = comparable(claim_text(record))
+        if (key.count(" ") >= 2 or estimate_tokens(key) >= 6) and not key.endswith(":"):
+            # A pointer means something only in its own store.
+            groups[record.store if record.kind == "pointer" else "", key].append(record)
+    return list(groups.values())
+
+
+def claim_text(record: Record) -> str:
+    meta = record.meta
+    if record.shape == "entry" and "at" in meta and "decision" in meta:
+        return f"{meta['decision']} {meta.get('why', '')}"
+    return record.summary if record.summary == record.body else record.text
+
+
+def check_repeats(records: Sequence[Record], similarity: float) -> Iterator[Finding]:
+    groups = exact_groups(records)
+    for group in groups:
+        if len(group) > 1:
+            yield _duplicate(group, "the same text as", certain=True)
+    distinct = [group[0] for group in groups if group[0].kind != "pointer"]
+    texts = [claim_text(record) for record in distinct]
+    statement = cache(parse_statement)
+    opposed = dict(_opposed_claims(distinct, statement))
+    alike = []
+    for a, b, _ in WordSets(texts).near_pairs(similarity):
+        first, second = statement(texts[a]), statement(texts[b])
+        if (a, b) in opposed or _derived(distinct[a], distinct[b]):
+            continue
+        is_long_claim = len(texts[a]) > _SHORT_CLAIM or first.words != second.words
+        if (reason := disagreement(first, second)) is None:
+            same_facts = (first.numbers, first.labels) == (second.numbers, second.labels) or len(
+                first.words
+            ) > 40
+            alike += [(a, b)] if same_facts and len(first.words) >= 3 else []
+        elif is_long_claim and distinct[a].category in _CLAIMS and distinct[b].category in _CLAIMS:
+            opposed[a, b] = reason
+    for members in groups_of([*alike, *_same_bodies(distinct, opposed)]):
+        yield _duplicate([distinct[n] for n in members], "nearly the same text as", certain=False)
+    reasons = {n: reason for pair, reason in opposed.items() for n in pair}
+    for members in groups_of(list(opposed)):
+        yield _contradiction([distinct[n] for n in members], reasons[members[0]])
+
+
+def _same_bodies(records: list[Record], opposed: dict[tuple[int, int], str]) -> Iterator[tuple[int, int]]:
+    """One tool's note, copied into another under a different description."""
+    first: dict[str, int] = {}
+    for n, record in enumerate(records):
+        if record.category != "event" and record.body.count(" ") >= 5:
+            earlier = first.setdefault(comparable(record.body), n)
+            if earlier != n and (earlier, n) not in opposed:
+                yield earlier, n
+
+
+def _opposed_claims(
+    records: list[Record], statement: Callable[[str], Statement]
+) -> Iterator[tuple[tuple[int, int], str]]:
+    """Short claims are matched on their words alone: one `never` is a large part of a short text."""
+    sides: dict[tuple[tuple[str, ...], ...], dict[Statement, int]] = defaultdict(dict)
+    for n, record in enumerate(records):
+        if record.category in _CLAIMS:
+            for text in (claim_text(record),) if record.shape == "entry" else (record.summary, record.body):
+                if 0 < len(text) <= _SHORT_CLAIM and (claim := statement(text)).words:
+                    sides[claim.words, claim.labels].setdefault(claim, n)
+    for claims in sides.values():
+        for (first, a), (second, b) in combinations(claims.items(), 2) if len(claims) <= _MOST_SIDES else ():
+            if a != b and (reason := disagreement(first, second)) and not _parallel(records[a], records[b]):
+                yield (a, b), reason
+
+
+def _parallel(first: Record, second: Record) -> bool:
+    """Brief lines under different topics of one file, such as `Port: 80`, are about different things."""
+    topics = first.meta.get("heading"), second.meta.get("heading")
+    same_file = (first.store, first.path) == (second.store, second.path)
+    return same_file and topics[0] != topics[1] and first.category == "fact" and first.body.count(" ") < 4
+
+
+def _derived(first: Record, second: Record) -> bool:
+    """Curated text repeats the events that it sums up, by design."""
+    return first.store == second.store and first.tier == "org" and first.shape != second.shape
+
+
+def _places(records: list[Record]) -> str:
+    return listing([f"{record.store} {record.path}:{record.line}" for record in records], 3)
+
+
+def _group(check: str, severity: str, records: list[Record], message: str, fix: str) -> Finding:
+    others = tuple(record.uid for record in records[:-1])
+    return finding(
+        check, severity, records[-1], message, fix, others=others, subject=digest(" ".join(others))
+    )
+
+
+def _duplicate(records: list[Record], relation: str, certain: bool) -> Finding:
+    """Across stores it is a note: agents that read different stores may each need their copy."""
+    readers = [(record.store, record.shape if record.tier == "org" else "") for record in records]
+    together = len(set(readers)) < len(readers) and any(record.category != "event" for record in records)
+    fix = (
+        "Keep one; `memkit curate` merges exact copies within a store."
+        if certain
+        else "Merge them, or make the difference clear."
+    )
+    return _group(
+        "duplicate", "warning" if together else "note", records, f"{relation} {_places(records[:-1])}", fix
+    )
+
+
+def _contradiction(records: list[Record], reason: str) -> Finding:
+    """Two projects may rightly differ, and a decision log overrides itself in prose."""
+    projects = {record.project for record in records} - {"org", HOME_PROJECT}
+    in_one_log = all(
+        r.shape == "entry" and r.kind == "decision" and r.path == records[0].path for r in records
+    )
+    severity = (
+        "note" if len(projects) > 1 or (in_one_log and len({r.created for r in records}) > 1) else "warning"
+    )
+    message = f"differs by {reason} from {_places(records[:-1])}"
+    return _group(
+        "contradiction", severity, records, message, "Decide which holds, and supersede or retire the other."
+    )

@@ -1,0 +1,129 @@
+"""Find texts that share words, in time proportional to their size."""
+
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memkit.text.terms import STOP_WORDS
+from memkit.text.words import CJK
+
+Ids = NDArray[np.int64]
+_ASCII_WORD = str.maketrans({chr(n): " " for n in range(128) if not chr(n).isalnum()})
+_WORD = re.compile(rf"[{CJK}]|[^\W_{CJK}]+")
+_CJK_PAIR = re.compile(rf"(?=([{CJK}]{{2}}))")
+# A pair with 80% of its words in common shares one of these bands 99.8% of the time.
+_BANDS, _ROWS = 12, 4
+# Within a bucket each text meets only its neighbours, so a crowded bucket is not quadratic.
+_WINDOW = 6
+_RARE_WORDS = 8
+
+
+def content_words(text: str) -> set[str]:
+    text = text.lower()
+    if text.isascii():
+        return set(text.translate(_ASCII_WORD).split()) - STOP_WORDS
+    pairs = _CJK_PAIR.findall(text)
+    return {word for word in _WORD.findall(text) if not (pairs and len(word) == 1)}.union(pairs) - STOP_WORDS
+
+
+class _Hashes(dict[str, int]):
+    """Python's own string hash changes between runs, and findings must not."""
+
+    def __missing__(self, word: str) -> int:
+        self[word] = zlib.crc32(word.encode())
+        return self[word]
+
+
+class WordSets:
+    def __init__(self, texts: Sequence[str]) -> None:
+        hashes, sizes = _Hashes(), []
+
+        def hashed(text: str) -> Iterator[int]:
+            words = content_words(text) or {text}
+            sizes.append(len(words))
+            return map(hashes.__getitem__, words)
+
+        self._words = np.fromiter(chain.from_iterable(map(hashed, texts)), np.uint32)
+        self._sizes = np.array(sizes, np.int64)
+        self._starts = np.concatenate([[0], np.cumsum(self._sizes)]).astype(np.int64)
+
+    def _set(self, text: int) -> set[int]:
+        return set(self._words[self._starts[text] : self._starts[text + 1]].tolist())
+
+    def overlap(self, first: int, second: int) -> float:
+        """Shared words as a part of all their words."""
+        a, b = self._set(first), self._set(second)
+        return len(a & b) / len(a | b)
+
+    def near_pairs(self, threshold: float) -> list[tuple[int, int, float]]:
+        """By MinHash: texts are compared only if a band of their signatures is equal."""
+        if len(self._sizes) < 2:
+            return []
+        rows = _ROWS if threshold >= 0.75 else 2
+        multipliers = np.random.default_rng(0).integers(1 << 31, size=_BANDS * _ROWS, dtype=np.uint32) * 2 + 1
+        signatures = np.stack(
+            [np.minimum.reduceat(self._words * m, self._starts[:-1]) for m in multipliers], axis=1
+        )
+        found = []
+        for band in range(0, _BANDS * _ROWS, rows):
+            keys = (
+                signatures[:, band : band + rows].astype(np.uint64)
+                * multipliers[:rows].astype(np.uint64) ** 2
+            ).sum(axis=1)
+            order = np.argsort(keys, kind="stable")
+            first, second = _neighbours(keys[order], order)
+            alike = (signatures[first] == signatures[second]).mean(axis=1) >= threshold - 0.25
+            found.append(first[alike] * len(keys) + second[alike])
+        pairs = (divmod(code, len(signatures)) for code in np.unique(np.concatenate(found)).tolist())
+        return [(a, b, overlap) for a, b in pairs if (overlap := self.overlap(a, b)) >= threshold]
+
+    def related_pairs(self, at_least: int = 2) -> list[tuple[int, int]]:
+        """Texts that share several of their rarest words, those that share most first."""
+        total = len(self._sizes)
+        if total < 2:
+            return []
+        _, word, spread = np.unique(self._words, return_inverse=True, return_counts=True)
+        text = np.repeat(np.arange(total), self._sizes)
+        shared = spread[word] > 1
+        word, text = word[shared], text[shared]
+        rarity = np.argsort(np.argsort(spread, kind="stable"))
+        text, word = np.divmod(np.sort(text * len(spread) + rarity[word]), len(spread))
+        rarest = np.arange(len(text)) - np.searchsorted(text, text) < _RARE_WORDS * (4 if total < 2000 else 1)
+        word, text = np.divmod(np.sort(word[rarest] * total + text[rarest]), total)
+        first, second = _neighbours(word, text)
+        codes, counts = np.unique(first * total + second, return_counts=True)
+        codes, counts = codes[counts >= at_least], counts[counts >= at_least]
+        weight = counts / np.sqrt(self._sizes[codes // total] * self._sizes[codes % total])
+        return [divmod(code, total) for code in codes[np.argsort(-weight, kind="stable")].tolist()]
+
+
+def _neighbours(keys: NDArray[np.integer], texts: Ids) -> tuple[Ids, Ids]:
+    """Pairs of texts that stand close together under one key. The keys are sorted."""
+    same = [(step, keys[step:] == keys[:-step]) for step in range(1, _WINDOW + 1)]
+    return (
+        np.concatenate([texts[:-step][mask] for step, mask in same]),
+        np.concatenate([texts[step:][mask] for step, mask in same]),
+    )
+
+
+def groups_of(pairs: Sequence[tuple[int, int]]) -> list[list[int]]:
+    """What the pairs connect."""
+    parent: dict[int, int] = {}
+
+    def root(node: int) -> int:
+        while parent.setdefault(node, node) != node:
+            parent[node] = parent[parent[node]]
+            node = parent[node]
+        return node
+
+    for first, second in pairs:
+        top = root(first)
+        parent[root(second)] = top
+    groups: dict[int, list[int]] = {}
+    for node in sorted(parent):
+        groups.setdefault(root(node), []).append(node)
+    return list(groups.values())

@@ -1,0 +1,53 @@
+"""Tell whether two near-identical statements disagree."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from memkit.text.terms import STOP_WORDS
+from memkit.text.words import CJK
+
+_NEGATION = re.compile(
+    r"\b(?:never|not|no(?: longer)?|cannot|without|avoid|\w+n['’]t|dont)\b|不要|不得|不能|不可|不必|禁止|无需|不|别|勿"
+)
+# Dates and the numbers of tickets, steps and the like name things; they claim nothing.
+_LABEL = re.compile(
+    r"\d{4}-\d\d-\d\d(?:t[\d:]+z?)?|#\d+|\b[a-z]+[-_]\d+\b(?!\.\d)"
+    r"|\b(?:pr|issue|step|phase|round|item|note|rule|fact|entry|case|line|number|task|room|decision) \d+\b"
+)
+_NUMBER = re.compile(r"(?<![a-z\d.])v?(\d+(?:[.,]\d+)*)")
+_WORD = re.compile(rf"[{CJK}]|[^\W_{CJK}]+")
+_NUMBER_WORDS = {"once": "1", "twice": "2"} | {
+    word: str(n) for n, word in enumerate("one two three four five six seven eight nine ten".split(), 1)
+}
+_FILLER = STOP_WORDS | {"always", "must", "may", "ever", "times", "time", "必", "须", "要", "需"}
+
+
+class Statement(NamedTuple):
+    words: tuple[str, ...]
+    """Without negations, numbers and filler."""
+    negations: int
+    numbers: tuple[str, ...]
+    labels: tuple[str, ...]
+
+
+def parse_statement(text: str) -> Statement:
+    text = text.lower()
+    labels = _LABEL.findall(text)
+    text, negations = _NEGATION.subn(" ", _LABEL.sub(" ", text) if labels else text)
+    numbers = [number.replace(",", "") for number in _NUMBER.findall(text)]
+    words = _WORD.findall(_NUMBER.sub(" ", text) if numbers else text)
+    numbers += [_NUMBER_WORDS[word] for word in words if word in _NUMBER_WORDS]
+    kept = (word.removesuffix("s") for word in words if word not in _FILLER and word not in _NUMBER_WORDS)
+    return Statement(tuple(kept), negations, tuple(numbers), tuple(labels))
+
+
+def disagreement(first: Statement, second: Statement) -> str | None:
+    """What they differ by, if it is little but a negation or a number."""
+    a, b = Counter(first.words), Counter(second.words)
+    if first.labels != second.labels or (a - b).total() + (b - a).total() > min(3, len(first.words) // 6):
+        return None
+    if (first.negations - second.negations) % 2:
+        return "a negation"
+    changed = set(first.numbers) - set(second.numbers) and set(second.numbers) - set(first.numbers)
+    return "a number or version" if changed and not (a - b and b - a) else None

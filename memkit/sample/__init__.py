@@ -1,0 +1,1 @@
+"""Fernway, a fictional bike-share operator, and six months of its agents' memory."""

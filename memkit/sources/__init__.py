@@ -1,0 +1,1 @@
+"""From settings and arguments to a snapshot of every store."""

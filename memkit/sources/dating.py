@@ -1,0 +1,111 @@
+"""Dates for the records that state none, from git and then from file names."""
+
+from collections import defaultdict
+from datetime import datetime
+
+from memkit.formats.contents import Contents, File
+from memkit.formats.model import Finding, Record
+from memkit.git.command import GitError
+from memkit.git.log import added_lines, commits
+from memkit.git.repository import Repository
+from memkit.text.dates import date_in_name
+from memkit.text.words import one_line
+
+_Undated = list[tuple[Contents, File, list[Record]]]
+
+
+def fill_dates(stores: list[Contents]) -> None:
+    """At most two git processes for a repository."""
+    groups: dict[tuple[Repository | None, str | None], _Undated] = defaultdict(list)
+    for contents in stores:
+        for file in contents.files.values():
+            if records := [record for record in file.records if _needs_dates(record, file)]:
+                groups[contents.store.repository, contents.store.commit].append((contents, file, records))
+    for (repository, head), undated in groups.items():
+        if repository and head:
+            try:
+                _from_git(repository, head, undated)
+            except GitError as error:
+                _hint(undated[0][0], f"git could not give dates: {error}", "Run `git fsck` there.")
+        for _, file, records in undated:
+            for record in records:
+                if record.shape == "file" and record.date is None:
+                    record.created = date_in_name(file.name)
+
+
+def _needs_dates(record: Record, file: File) -> bool:
+    if record.created is not None and (record.updated is not None or record.shape != "file"):
+        return False
+    # A date that is stated but unreadable stays unknown: git's would pass for the author's.
+    return not any(
+        problem.fix.startswith("Write it as YYYY") and (record.shape == "file" or problem.line == record.line)
+        for problem in file.problems
+    )
+
+
+def _from_git(repository: Repository, head: str, undated: _Undated) -> None:
+    prefixes = {contents: repository.prefix(contents.store.root) for contents, _, _ in undated}
+    whole = [item for item in undated if item[2][0].shape == "file"]
+    split = [item for item in undated if item[2][0].shape != "file"]
+    first, last = _file_dates(repository, head, sorted({prefixes[contents] for contents, _, _ in whole}))
+    lines = _line_dates(repository, head, [prefixes[contents] + file.path for contents, file, _ in split])
+    for contents, file, (record,) in whole:
+        path = prefixes[contents] + file.path
+        _assign(record, first.get(path), last.get(path))
+    for contents, file, records in split:
+        introduced, text = lines.get(prefixes[contents] + file.path, {}), file.text.split("\n")
+        for record in records:
+            keys = filter(None, (_line_key(line) for line in text[record.line - 1 : record.end_line]))
+            dates = [introduced.get(key) for key in keys]
+            newest = None if None in dates else max(filter(None, dates), default=None)
+            _assign(record, newest, newest)
+    if repository.shallow_commits:
+        for contents in {
+            contents for contents, _, records in undated if any(r.created is None for r in records)
+        }:
+            fix = "Run `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`."
+            _hint(contents, f"some dates are unknown because this is a shallow clone. {fix}", fix)
+
+
+def _assign(record: Record, first: datetime | None, last: datetime | None) -> None:
+    """A stated date wins, and git's are used only where they agree with it."""
+    if record.created is None and first:
+        if record.updated is None or first.date() <= record.updated.date():
+            record.created = min(first, record.updated or first)
+    if record.updated is None and last:
+        record.updated = max(last, record.created or last)
+
+
+def _file_dates(
+    repository: Repository, head: str, prefixes: list[str]
+) -> tuple[dict[str, datetime | None], dict[str, datetime | None]]:
+    first: dict[str, datetime | None] = {}
+    last: dict[str, datetime | None] = {}
+    for commit in commits(repository, head, prefixes, renames=True) if prefixes else ():
+        time = None if commit.id in repository.shallow_commits else commit.time
+        for change in commit.changes:
+            if change.new_blob is None:
+                first.pop(change.path, None)
+                continue
+            first[change.path] = first.get(change.old_path, time)
+            last[change.path] = (
+                last.get(change.old_path, time) if change.old_blob == change.new_blob else time
+            )
+    return first, last
+
+
+def _line_key(line: str) -> str:
+    return one_line(line).lstrip("\ufeff").rstrip(",")
+
+
+def _line_dates(repository: Repository, head: str, paths: list[str]) -> dict[str, dict[str, datetime | None]]:
+    dates: dict[str, dict[str, datetime | None]] = defaultdict(dict)
+    for addition in added_lines(repository, head, paths) if paths else ():
+        time = None if addition.commit in repository.shallow_commits else addition.time
+        for line in addition.lines:
+            dates[addition.path].setdefault(_line_key(line.decode("utf-8", "memkit-1252")), time)
+    return dates
+
+
+def _hint(contents: Contents, message: str, fix: str) -> None:
+    contents.notices.append(Finding("undated", "note", contents.store.name, None, None, message, fix))

@@ -1,0 +1,198 @@
+"""Carry out a request: find the stores, name them and read them."""
+
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import date
+from pathlib import Path
+
+from memkit.errors import SourceError
+from memkit.formats import FORMATS
+from memkit.formats.contents import Contents
+from memkit.formats.model import Finding, Store
+from memkit.sources import discovery
+from memkit.sources.dating import fill_dates
+from memkit.sources.naming import Repositories, distinct, name_stores
+from memkit.sources.settings import Settings, Source, find_settings
+from memkit.sources.snapshot import Request, Snapshot
+from memkit.text.dates import try_date
+
+Progress = Callable[[str, int, int], None]
+"""Told a step's name, how much of it is done, and its size."""
+
+
+def no_progress(step: str, done: int, total: int) -> None:
+    pass
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """Building many long-lived objects sets off garbage collections that free nothing."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@dataclass
+class Located:
+    settings: Settings
+    stores: list[Store] = field(default_factory=list)
+    searched: list[Path] = field(default_factory=list)
+    notices: list[Finding] = field(default_factory=list)
+    past: dict[Store, str | date] = field(default_factory=dict)
+    repositories: Repositories = field(default_factory=Repositories)
+
+
+def find_stores(request: Request) -> Located:
+    """The stores, before any is named. Local sources need no git process."""
+    found = Located(request.settings or find_settings(request.here))
+    if request.stores:
+        found.stores = [replace(store) for store in request.stores]
+        return found
+    sources = request.sources or (() if request.project_only else found.settings.sources)
+    if not sources:
+        look = discovery.project_places if request.project_only else discovery.default_places
+        places = look(request.here)
+        found.searched += [path for path, _ in places]
+        found.stores += discovery.stores_at(places, request.here)
+    for source in _fetched(sources, request, found):
+        found.stores += _stores_of(source, request, found)
+    for store in found.stores:
+        for source in found.settings.sources:
+            if source.path and store.root.is_relative_to(source.path):
+                _configure(store, source)
+        store.read_only = request.read_only or store.read_only
+    found.stores = [store for store in found.stores if request.local or not store.local]
+    return found
+
+
+def locate(request: Request) -> Located:
+    found = find_stores(request)
+    found.stores = distinct(found.stores, found.repositories)
+    found.notices += name_stores(found.stores, found.repositories)
+    return found
+
+
+def _fetched(sources: tuple[Source, ...], request: Request, found: Located) -> list[Source]:
+    """Each source with a path on this machine. Remote ones are fetched side by side."""
+    if not any(source.url for source in sources):
+        return list(sources)
+    from concurrent.futures import ThreadPoolExecutor
+
+    from memkit.sources.remote import fetch_source
+
+    def fetch(source: Source) -> Source | SourceError:
+        try:
+            return replace(source, path=fetch_source(source.url, source.ref)) if source.url else source
+        except SourceError as error:
+            return error
+
+    with ThreadPoolExecutor(8) as pool:
+        results = list(pool.map(fetch, sources))
+    _missing([str(result) for result in results if isinstance(result, SourceError)], request, found)
+    return [result for result in results if isinstance(result, Source)]
+
+
+def _missing(messages: list[str], request: Request, found: Located) -> None:
+    if messages and not request.allow_missing:
+        raise SourceError("\n".join([*messages, "To go on without such sources, pass --allow-missing."]))
+    fix = "Check the source in memkit.toml."
+    found.notices += [Finding("unreachable", "warning", "", None, None, message, fix) for message in messages]
+
+
+def _stores_of(source: Source, request: Request, found: Located) -> list[Store]:
+    path = source.path
+    assert path is not None
+    if not path.exists():
+        if not request.allow_missing:
+            raise FileNotFoundError(
+                f"The source {path} does not exist. Name a folder that holds agent memory."
+            )
+        _missing([f"The source {path.name} does not exist."], request, found)
+        return []
+    if not path.is_dir():
+        raise NotADirectoryError(f"The source {path} is a file. Name the folder that holds it: {path.parent}")
+    found.searched.append(path)
+    declared = next((other.format for other in found.settings.sources if other.path == path), None)
+    stores = discovery.stores_in_source(path, source.format or declared)
+    at = request.at or (None if source.url else source.ref)
+    if at and not (source.format or declared) and (repository := found.repositories.around(path)):
+        from memkit.sources.past import commit_at, stores_at_commit
+
+        commit = commit_at(repository, at)
+        if commit is None and not request.at:
+            _missing([f"The source {path.name} has no ref {at!r}."], request, found)
+        if then := list(stores_at_commit(repository, commit, path) if commit else ()):
+            stores = then + [store for store in stores if (store.format, store.root) != ("notes", path)]
+    if source.url and not stores:
+        from memkit.sources.remote import label
+
+        _missing(
+            [f"{label(source.url, source.ref)} has no memory on that branch. Set `ref`."], request, found
+        )
+    for store in stores:
+        _configure(store, source)
+        if source.url:
+            store.read_only = "it is a cached copy of a remote source; clone it to edit it"
+        if at:
+            found.past[store] = at
+    return stores
+
+
+def _configure(store: Store, source: Source) -> None:
+    assert source.path is not None
+    if source.project and (not store.pinned or store.root == source.path):
+        store.project = source.project
+    store.personal &= not source.publish
+    if source.private:
+        # A glob may be written from the source's folder or from the store's.
+        store.private_globs += source.private
+        store.glob_prefix = max(
+            store.glob_prefix, "/".join(store.root.parts[len(source.path.parts) :]), key=len
+        )
+
+
+def load_snapshot(request: Request, progress: Progress = no_progress) -> Snapshot:
+    found = locate(request)
+    stores: list[Contents] = []
+    with without_collection():
+        for done, store in enumerate(found.stores):
+            progress("Reading stores", done, len(found.stores))
+            if at := request.at or found.past.get(store):
+                stores += _read_past(store, at, found)
+            else:
+                store.commit = store.repository.commit if store.repository else None
+                stores.append(FORMATS[store.format].reader.read_store(store))
+        fill_dates(stores)
+    progress("Reading stores", len(found.stores), len(found.stores))
+    if (
+        request.at
+        and found.stores
+        and try_date(request.at) is None
+        and not any(s.commit for s in found.stores)
+    ):
+        raise ValueError(f"{request.at!r} is neither a date nor a ref in any store's git repository.")
+    snapshot = Snapshot(request, found.settings, stores, found.searched, found.notices)
+    snapshot.linker.hide_pointers_across_stores()
+    return snapshot
+
+
+def _read_past(store: Store, at: str | date, found: Located) -> list[Contents]:
+    from memkit.sources.past import commit_at, read_at
+
+    store.read_only = "it is a past version; load the memory without `at` or `ref`"
+    store.commit = commit_at(store.repository, at) if store.repository else None
+    if store.commit is None:
+        message = f"left out: it has no commit at {at}" if store.repository else "left out: it is not in git"
+        fix = "Only committed memory has a past; a shallow clone needs `git fetch --unshallow`."
+        found.notices.append(
+            Finding("undated", "note", store.name, None, None, message, fix, private=store.private)
+        )
+        return []
+    contents = read_at(store, store.commit)
+    return [contents] if contents.files else []

@@ -1,0 +1,86 @@
+"""Give each store its name, and count worktrees and clones of one store once."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from memkit.formats.model import Finding, Store
+from memkit.git.locations import primary_checkout, work_tree
+from memkit.git.repository import Repository
+from memkit.text.encoding import printable
+from memkit.text.words import digest
+
+
+class Repositories:
+    """One object for each work tree, so that git is asked each thing once."""
+
+    def __init__(self) -> None:
+        self._known: dict[Path, Repository] = {}
+
+    def around(self, folder: Path) -> Repository | None:
+        root = work_tree(folder)
+        return self._known.setdefault(root, Repository(root)) if root else None
+
+
+def _part(text: str) -> str:
+    return re.sub(r"[\x00-\x20/\\]+", "-", printable(text)).strip(".-")
+
+
+def _identity(store: Store) -> tuple[str, ...]:
+    repository = store.repository
+    if repository is None or store.private:
+        return store.format, str(store.root)
+    return store.format, repository.identity, repository.prefix(store.root), store.project
+
+
+def distinct(stores: list[Store], repositories: Repositories) -> list[Store]:
+    """The first of each, but a primary checkout before its linked worktrees."""
+    by_root: dict[tuple[str, Path], Store] = {}
+    for store in stores:
+        by_root.setdefault((store.format, store.root), store).private_globs += store.private_globs
+    for store in by_root.values():
+        store.repository = repositories.around(store.root)
+
+    def is_linked(store: Store) -> bool:
+        return (
+            store.repository is not None and primary_checkout(store.repository.root) != store.repository.root
+        )
+
+    kept: dict[tuple[str, ...], Store] = {}
+    for store in sorted(by_root.values(), key=is_linked):
+        first = kept.setdefault(_identity(store), store)
+        first.private_globs = tuple(dict.fromkeys(first.private_globs + store.private_globs))
+    return list(kept.values())
+
+
+def name_stores(stores: list[Store], repositories: Repositories) -> list[Finding]:
+    """Sets each name and sorts the list by it. Returns a problem for each name that needed a suffix."""
+    namesakes: dict[str, list[Store]] = defaultdict(list)
+    for store in stores:
+        if not store.project and store.base is not None:
+            repository = repositories.around(store.base)
+            store.project = (
+                repository.name if repository and repository.root == store.base else store.base.name
+            )
+        store.project = _part(store.project) or "project"
+        store.name = ".".join(filter(None, [store.project, store.format, _part(store.scope)]))
+        namesakes[store.name].append(store)
+    problems = []
+    for name, group in namesakes.items():
+        for store in sorted(group, key=lambda store: (store.private, _identity(store)))[1:]:
+            store.name = f"{name}-{digest('/'.join(_identity(store)), 6)}"
+            message = f"another store is also called {name}, so this one is {store.name}"
+            fix = "Give one of them a [[source]] with its own `project` in memkit.toml."
+            problems.append(
+                Finding(
+                    "store-name",
+                    "note",
+                    store.name,
+                    None,
+                    None,
+                    f"{message}; set `project` for its [[source]] in memkit.toml",
+                    fix,
+                )
+            )
+    stores.sort(key=lambda store: store.name)
+    return problems

@@ -1,0 +1,52 @@
+"""Memory as it was at a commit, read from git's objects. The work tree is never touched."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date, datetime, timedelta
+from pathlib import Path
+
+from memkit.formats import FORMATS
+from memkit.formats.contents import Contents
+from memkit.formats.model import Store
+from memkit.git.repository import Repository
+from memkit.sources.discovery import memory_paths, stores_below
+from memkit.text.dates import try_date
+
+
+def commit_at(repository: Repository, at: str | date) -> str | None:
+    """A ref, or the last commit up to a moment. A bare date means the end of that day, in UTC."""
+    if isinstance(at, str) and (commit := repository.resolve(at)):
+        return commit
+    moment = try_date(at)
+    if moment and not isinstance(at, datetime) and ":" not in str(at):
+        moment += timedelta(days=1, seconds=-1)
+    return repository.commit_before(moment) if moment else None
+
+
+def read_at(store: Store, commit: str) -> Contents:
+    assert store.repository is not None
+    reader = FORMATS[store.format].reader
+    tree = store.repository.tree(commit, store.repository.prefix(store.root))
+    wanted = {path: blob for path, blob in tree.items() if reader.covers(store, path)}
+    blobs = store.repository.blobs(wanted.values())
+    return reader.read_store(store, {path: blobs[blob] for path, blob in wanted.items() if blob in blobs})
+
+
+def stores_at_commit(repository: Repository, commit: str, within: Path) -> Iterator[Store]:
+    """Also those that have since been removed: they are found in a skeleton of the old tree."""
+    tree = repository.tree(commit)
+    paths = [path for path in memory_paths(tree) if ".." not in path.split("/") and not path.startswith("/")]
+    indexes = repository.blobs(tree[path] for path in paths if os.path.basename(path) == "MEMORY.md")
+    with tempfile.TemporaryDirectory() as scratch:
+        top = Path(scratch).resolve() / repository.root.name
+        (top / ".git").mkdir(parents=True)
+        for path in paths:
+            (top / path).parent.mkdir(parents=True, exist_ok=True)
+            (top / path).write_bytes(indexes.get(tree[path], b""))
+        for store in stores_below(top / within.relative_to(repository.root)):
+            inside = store.base is not None and store.base.is_relative_to(top)
+            base = repository.root / store.base.relative_to(top) if store.base and inside else None
+            if inside or store.project:
+                yield replace(store, root=repository.root / store.root.relative_to(top), base=base)

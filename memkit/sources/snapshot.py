@@ -1,0 +1,103 @@
+"""Everything that one load read. The dataframes, checks and site are all views of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+
+from memkit.formats import FORMATS
+from memkit.formats.contents import Contents
+from memkit.formats.links import Link, Linker, StoreLinks
+from memkit.formats.model import Finding, Record, Store
+from memkit.sources.settings import Settings, Source
+from memkit.text.words import listing
+
+
+@dataclass(frozen=True)
+class Request:
+    """What was asked for, so that it can be read again."""
+
+    here: Path
+    sources: tuple[Source, ...] = ()
+    local: bool = False
+    at: str | date | None = None
+    allow_missing: bool = False
+    project_only: bool = False
+    """Only what an agent working in `here` is given."""
+    read_only: str | None = None
+    settings: Settings | None = None
+    """Used instead of looking for `memkit.toml`."""
+    demo: bool = False
+    stores: tuple[Store, ...] = ()
+    """Read as they are, with no search: the stores of a scratch copy."""
+
+
+@dataclass(eq=False)
+class Snapshot:
+    request: Request
+    settings: Settings
+    stores: list[Contents]
+    searched: list[Path] = field(default_factory=list)
+    notices: list[Finding] = field(default_factory=list)
+    origin: Snapshot | None = None
+    """Of a public view, the whole memory. Budgets and checks need it to give true answers."""
+    mask: Callable[[str], str] = str
+
+    @property
+    def whole(self) -> Snapshot:
+        return self.origin or self
+
+    @cached_property
+    def records(self) -> list[Record]:
+        return [record for contents in self.stores for record in contents.records]
+
+    @cached_property
+    def by_uid(self) -> dict[str, Record]:
+        return {record.uid: record for record in self.records}
+
+    @cached_property
+    def by_name(self) -> dict[str, Contents]:
+        return {contents.store.name: contents for contents in self.stores}
+
+    @property
+    def problems(self) -> list[Finding]:
+        return [*self.notices, *(problem for contents in self.stores for problem in contents.problems)]
+
+    @cached_property
+    def linker(self) -> Linker:
+        return Linker(
+            [StoreLinks(contents, FORMATS[contents.store.format].reader) for contents in self.stores]
+        )
+
+    @cached_property
+    def links(self) -> list[Link]:
+        return self.linker.links()
+
+    def store(self, name: str) -> Contents:
+        if name not in self.by_name:
+            raise KeyError(
+                f"No store is called {name!r}. The stores are: {listing(list(self.by_name), 12) or 'none'}."
+            )
+        return self.by_name[name]
+
+    def record(self, uid: str) -> Record:
+        """By uid, or by id if only one record has it."""
+        if uid in self.by_uid:
+            return self.by_uid[uid]
+        matches = [contents.by_id[uid] for contents in self.stores if uid in contents.by_id]
+        if len(matches) == 1:
+            return matches[0]
+        hint = (
+            f"Give one of: {listing([r.uid for r in matches])}." if matches else "`memkit ls` lists the uids."
+        )
+        raise KeyError(f"No record has the uid {uid!r}. {hint}")
+
+    def nothing_found(self) -> str:
+        places = "".join(f"\n  {path}" for path in dict.fromkeys(self.searched))
+        return (
+            f"No agent memory was found. Looked in:{places}\n"
+            "Name a folder that holds some, or try the demo: `memkit ls --demo`, or `memkit.demo()`."
+        )

@@ -1,0 +1,1 @@
+"""A snapshot as dataframes, and the questions that can be asked of it."""

@@ -1,0 +1,110 @@
+"""What an agent is shown, as text and as a table."""
+
+from dataclasses import fields
+
+import pandas as pd
+
+from memkit.formats import FORMATS
+from memkit.formats.model import Record
+from memkit.formats.view import LOADED, Budget, View, ViewOptions
+from memkit.sources.snapshot import Snapshot
+from memkit.tables.frames import NUMBER, TEXT, frame, records_frame
+from memkit.tables.public import counterpart
+
+
+def store_view(snapshot: Snapshot, name: str, options: ViewOptions) -> View:
+    """Worked out on the whole memory, since private lines use up the budget too, then hidden as needed."""
+    snapshot.store(name)
+    contents = snapshot.whole.by_name[name]
+    format = FORMATS[contents.store.format]
+    usable = format.viewer.options if format.viewer else ()
+    for option in fields(options):
+        if getattr(options, option.name) != option.default and option.name not in usable:
+            raise ValueError(
+                f"`{option.name}` means nothing to {name}. Its options are: {', '.join(usable) or 'none'}."
+            )
+    if format.viewer is None:
+        view = View("Notes are read on demand; none is loaded at start")
+        view.rest_on_demand(contents)
+        return view if snapshot.origin is None else _public_view(snapshot, view)
+    view = format.viewer.view(contents, snapshot.whole.stores, options)
+    return view if snapshot.origin is None else _public_view(snapshot, view)
+
+
+def _public_view(snapshot: Snapshot, view: View) -> View:
+    public = View(view.label, budgets=[budget for budget in view.budgets if budget.store in snapshot.by_name])
+    public.say(snapshot.mask("".join(part.public for part in view.parts)))
+    public.states = {
+        shown: state for record, state in view.states.items() if (shown := counterpart(snapshot, record))
+    }
+    return public
+
+
+class Context:
+    """What an agent is shown at start. Made by `Memory.context` and `Memory.briefing`."""
+
+    def __init__(self, snapshot: Snapshot, store: str, view: View) -> None:
+        self._snapshot = snapshot
+        self._store = store
+        self._view = view
+        self._budget = view.tightest(store) or Budget(store, 0, None, "characters")
+
+    @property
+    def text(self) -> str:
+        """The text itself."""
+        return self._view.text
+
+    @property
+    def records(self) -> pd.DataFrame:
+        """The records, with `loaded` (true or false) and `visibility`: `loaded`, `on-demand` or `cut`."""
+        records: list[Record] = list(self._view.states)
+        states = pd.array(list(self._view.states.values()), dtype=TEXT)
+        return records_frame(self._snapshot, records).assign(loaded=states == LOADED, visibility=states)
+
+    @property
+    def used(self) -> int:
+        """How much of the store's tightest budget its memory needs. It can pass `limit`."""
+        return self._budget.used
+
+    @property
+    def limit(self) -> int | None:
+        """That budget, or None where the tool sets none."""
+        return self._budget.limit
+
+    @property
+    def unit(self) -> str:
+        """What `used` and `limit` count: `lines`, `characters`, `bytes` or `entries`."""
+        return self._budget.unit
+
+    @property
+    def budgets(self) -> pd.DataFrame:
+        """Every budget that applies, of each store in the text: `store`, `used`, `limit`, `unit`."""
+        return frame({"store": TEXT, "used": "int64", "limit": NUMBER, "unit": TEXT}, self._view.budgets)
+
+    def _usage(self) -> str:
+        states = list(self._view.states.values())
+        size = (
+            f"{self.used:,} of {self.limit:,} {self.unit}"
+            if self.limit
+            else f"{self.used:,} {self.unit}, no limit"
+        )
+        return f"{size}; {states.count(LOADED):,} loaded, {states.count('on-demand'):,} on demand, {states.count('cut'):,} cut off"
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"<Context of {self._store or 'all stores'}: {self._usage()}>"
+
+    def _repr_html_(self) -> str:
+        from memkit.text.templates import render
+
+        cut = [record for record, state in self._view.states.items() if state == "cut"]
+        values = {
+            "store": self._store,
+            "view": self._view,
+            "budget": self._budget,
+            "usage": self._usage(),
+            "cut": cut,
+        }
+        return render("display/context.html", **values)

@@ -1,0 +1,137 @@
+"""Rows to DataFrames, with the same columns and dtypes whether or not there are any."""
+
+import pickle
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from memkit.formats import FORMATS
+from memkit.formats.model import Finding, Record
+from memkit.git.locations import is_git_url
+from memkit.sources.changes import Change
+from memkit.sources.snapshot import Snapshot
+from memkit.tables.public import public_links
+from memkit.text.encoding import printable
+from memkit.text.words import estimate_tokens
+
+TEXT, TIME, NUMBER = "str", "datetime64[us, UTC]", "Int64"
+Schema = dict[str, str]
+
+
+def text_columns(*names: str) -> Schema:
+    return dict.fromkeys(names, TEXT)
+
+
+RECORDS: Schema = {
+    **text_columns("uid", "id", "store", "format", "project", "tier"),
+    "private": "bool",
+    **text_columns("kind", "category", "status", "title", "summary", "body"),
+    "tags": "object",
+    "author": TEXT,
+    "created": TIME,
+    "updated": TIME,
+    "path": TEXT,
+    "line": "int64",
+    "tokens": "int64",
+    "meta": "object",
+}
+STORES: Schema = {
+    **text_columns("store", "format", "project", "tier"),
+    "private": "bool",
+    **text_columns("root", "remote", "commit"),
+    "writable": "bool",
+}
+LINKS = text_columns("source", "target", "relation", "ref")
+PROBLEMS: Schema = {**text_columns("store", "path"), "line": NUMBER, "message": TEXT}
+FINDINGS: Schema = {
+    **text_columns("check", "severity", "store", "uid", "path"),
+    "line": NUMBER,
+    **text_columns("message", "fix"),
+}
+HISTORY: Schema = {
+    "commit": TEXT,
+    "time": TIME,
+    **text_columns("author", "host", "store", "uid", "change", "previous_uid", "path"),
+}
+
+
+def _column(values: Sequence[Any], dtype: str) -> Any:
+    if dtype == "object":
+        # Lists and dicts are copied, so that changing a cell cannot change the memory.
+        return np.fromiter(pickle.loads(pickle.dumps(values)), object, len(values))
+    return pd.array(values, dtype=dtype) if dtype in (TEXT, TIME, NUMBER) else np.array(values, dtype)
+
+
+def frame(schema: Schema, rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
+    columns = list(zip(*rows, strict=True)) or [()] * len(schema)
+    return _from_columns(schema, [list(column) for column in columns])
+
+
+def _from_columns(schema: Schema, columns: list[list[Any]]) -> pd.DataFrame:
+    data = {
+        name: _column(values, dtype) for (name, dtype), values in zip(schema.items(), columns, strict=True)
+    }
+    return pd.DataFrame(data, copy=False)
+
+
+def records_frame(snapshot: Snapshot, records: Sequence[Record]) -> pd.DataFrame:
+    derived = {
+        "format": [snapshot.by_name[record.store].store.format for record in records],
+        "tokens": [estimate_tokens(record.text) for record in records],
+    }
+    return _from_columns(
+        RECORDS, [derived.get(name) or list(map(attrgetter(name), records)) for name in RECORDS]
+    )
+
+
+def stores_frame(snapshot: Snapshot) -> pd.DataFrame:
+    rows = []
+    for store in (contents.store for contents in snapshot.stores):
+        root: str | None = printable(str(store.root))
+        remote = store.repository.remote if store.repository else None
+        if snapshot.origin:
+            root, remote = (
+                None,
+                remote if remote and is_git_url(remote) and not remote.startswith("file:") else None,
+            )
+        writer = FORMATS[store.format].writer
+        writable = writer is not None and not (store.read_only or writer.why_read_only(store))
+        rows.append(
+            (
+                store.name,
+                store.format,
+                store.project,
+                store.tier,
+                store.private,
+                root,
+                remote,
+                store.commit,
+                writable,
+            )
+        )
+    return frame(STORES, rows)
+
+
+def links_frame(snapshot: Snapshot) -> pd.DataFrame:
+    rows = []
+    for link in public_links(snapshot):
+        source, target = link.source.uid, link.target.uid if link.target else None
+        if link.relation == "superseded_by" and target:
+            rows.append((target, source, "supersedes", link.ref))
+        else:
+            rows.append((source, target, link.relation, link.ref))
+    # Both ends may declare one supersession.
+    unique = {row[:3] if row[1] and row[2] == "supersedes" else row: row for row in reversed(rows)}
+    return frame(LINKS, [row for row in dict.fromkeys(rows) if unique.get(row[:3], row) == row])
+
+
+def findings_frame(findings: Iterable[Finding], schema: Schema = FINDINGS) -> pd.DataFrame:
+    table = frame(schema, map(attrgetter(*schema), findings))
+    return table.assign(store=table["store"].where(table["store"] != ""))
+
+
+def history_frame(changes: Iterable[Change]) -> pd.DataFrame:
+    return frame(HISTORY, changes)

@@ -1,0 +1,1 @@
+"""Text as people and tools really save it. Knows no memory format."""

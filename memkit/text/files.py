@@ -1,0 +1,36 @@
+"""Write files so that a reader, or a crash, never meets half of one."""
+
+import os
+import shutil
+from pathlib import Path
+
+
+def staging_path(path: Path) -> Path:
+    return path.with_name(f".{path.name[:200]}.memkit.tmp")
+
+
+def write_atomically(path: Path, data: bytes, *, exclusive: bool = False, stage: Path | None = None) -> None:
+    """Replace a file and keep its mode. `exclusive` raises `FileExistsError` instead of replacing."""
+    stage = stage or path.with_name(f".{path.name[:200]}.{os.urandom(4).hex()}.tmp")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    stage.unlink(missing_ok=True)
+    try:
+        with open(stage, "xb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if exclusive:
+            os.link(stage, path)
+            return
+        if path.exists():
+            shutil.copymode(path, stage)
+        os.replace(stage, path)
+    finally:
+        stage.unlink(missing_ok=True)
+
+
+def read_if_present(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None

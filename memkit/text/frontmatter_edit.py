@@ -1,0 +1,102 @@
+"""Write frontmatter, and change single keys of it without touching the other lines."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from memkit.text import frontmatter
+from memkit.text.fields import fold_key
+from memkit.text.frontmatter import KEY, key_spans, quote
+
+
+class Verbatim(str):
+    """A value that is written as it is, such as an unquoted date."""
+
+
+def _line(key: str, value: Any) -> str:
+    return f"{quote(key)}: {value if isinstance(value, Verbatim) else quote(value)}"
+
+
+def compose(fields: Mapping[str, Any], body: str) -> str:
+    """A new file. Empty fields are left out."""
+    head = "".join(f"{_line(key, value)}\n" for key, value in fields.items() if value not in (None, "", []))
+    return f"---\n{head}---\n" + (f"\n{body.rstrip()}\n" if body.strip() else "")
+
+
+def with_body(text: str, body: str) -> str:
+    note = frontmatter.parse(text)
+    if note.head is None:
+        return body.rstrip() + "\n"
+    lines = text.split("\n")
+    closing = note.head_line + note.head.count("\n")
+    gap = "" if len(lines) > closing + 1 and lines[closing].strip() else "\n"
+    return "\n".join(lines[:closing]) + f"\n{gap}{body.rstrip()}\n"
+
+
+def with_fields(text: str, changes: Mapping[str, Any]) -> str:
+    """Set each key where it stands, also under `metadata:`. None removes it."""
+    note = frontmatter.parse(text)
+    if note.head is None:
+        return compose(changes, text) if any(value is not None for value in changes.values()) else text
+    lines = text.split("\n")
+    start = note.head_line - 1
+    end = start + note.head.count("\n")
+    head = lines[start:end]
+    for key, value in changes.items():
+        if not _set(head, key, value) and not _set_nested(head, key, value) and value is not None:
+            head.append(_line(key, value))
+    return "\n".join([*lines[:start], *head, *lines[end:]])
+
+
+def _set(lines: list[str], key: str, value: Any) -> bool:
+    for name, start, end in reversed(key_spans(lines)):
+        if fold_key(name) != fold_key(key):
+            continue
+        if value is None:
+            del lines[start:end]
+        elif (
+            isinstance(value, list) and value and end > start + 1 and lines[end - 1].lstrip().startswith("- ")
+        ):
+            indent = lines[end - 1].partition("-")[0]
+            old = {line.strip()[2:].split(" #")[0].strip(): line for line in lines[start + 1 : end]}
+            lines[start + 1 : end] = [old.get(quote(item), f"{indent}- {quote(item)}") for item in value]
+        else:
+            lines[start:end] = [_line(name, value) + _comment(lines[start], name)]
+        return True
+    return False
+
+
+def _set_nested(lines: list[str], key: str, value: Any) -> bool:
+    for name, start, end in key_spans(lines):
+        if fold_key(name) == "metadata" and end > start + 1:
+            indent = lines[start + 1][: len(lines[start + 1]) - len(lines[start + 1].lstrip())]
+            inner = [line.removeprefix(indent) for line in lines[start + 1 : end]]
+            if _set(inner, key, value):
+                lines[start + 1 : end] = [indent + line if line else line for line in inner]
+                return True
+    return False
+
+
+def _comment(line: str, key: str) -> str:
+    """The end of the line that the reader takes for a comment."""
+    whole = frontmatter.any_fields(line, []).get(key)
+    for found in re.finditer(r"\s+#", line):
+        if frontmatter.any_fields(line[: found.start()], []).get(key) == whole:
+            return line[found.start() :]
+    return ""
+
+
+def requoted(text: str) -> str:
+    """Quote each value that a strict reader rejects or cuts short, so that all readers agree."""
+    from memkit.text import strict_yaml
+
+    note = frontmatter.parse(text)
+    lines = (note.head or "").split("\n")
+    changes = {}
+    for key, start, end in key_spans(lines):
+        source, value = "\n".join(lines[start:end]) + "\n", note.fields.get(key)
+        if isinstance(value, str | list) and KEY.match(source):
+            strict = strict_yaml.value(source, default=None)
+            if not isinstance(strict, dict) or (isinstance(value, str) and strict.get(key) != value):
+                changes[key] = value
+    return with_fields(text, changes)

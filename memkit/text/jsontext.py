@@ -1,0 +1,121 @@
+"""JSON and JSON Lines, salvaging what a torn or doubled write left."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from memkit.text.limits import MAX_BYTES, MAX_NESTING, UnreadableError, too_deep, too_large
+
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
+_OBJECT_START = re.compile(r'\{\s*"')
+_BETWEEN = re.compile(r"[\s,\ufeff\x1e\x1a]*")
+_SALVAGE_TRIES = 20
+
+
+def _check_nesting(text: str, line: int | None) -> None:
+    if text.count("{") + text.count("[") <= MAX_NESTING:
+        return
+    depth = 0
+    for token in _STRING_OR_BRACKET.finditer(text):
+        depth += (token[0] in "[{") - (token[0] in "]}")
+        if depth > MAX_NESTING:
+            raise too_deep(line)
+
+
+def _encodable(value: Any, source: str) -> Any:
+    """Half of a surrogate pair, left where a tool cut an emoji, cannot be stored or printed."""
+    if "\\u" not in source or not _SURROGATE.search(source):
+        return value
+    return json.loads(re.sub("[\ud800-\udfff]", "\ufffd", json.dumps(value, ensure_ascii=False)))
+
+
+def parse_json(text: str) -> Any:
+    """The whole file's value; None for an empty file."""
+    _check_nesting(text, None)
+    try:
+        return _encodable(_DECODER.decode(text), text) if text.strip() else None
+    except ValueError as error:
+        cause, line = getattr(error, "msg", "a number is too long"), getattr(error, "lineno", None)
+        raise UnreadableError(f"invalid JSON: {cause}", "Correct the JSON at this line.", line) from None
+
+
+def parse_json_lines(text: str) -> Iterator[tuple[int, dict[str, Any] | UnreadableError]]:
+    """Each object with its line number, and an error for whatever else is there."""
+    lines = text.split("\n")
+    for number, line in enumerate(lines, 1):
+        if not line or line.isspace():
+            continue
+        try:
+            if len(line) > MAX_BYTES / 4 and len(line.encode()) > MAX_BYTES:
+                raise too_large("line", number)
+            _check_nesting(line, number)
+        except UnreadableError as error:
+            yield number, error
+            continue
+        for value in _objects(line, number, last=number == len(lines)):
+            yield number, value
+
+
+def _objects(line: str, number: int, last: bool) -> Iterator[dict[str, Any] | UnreadableError]:
+    position = _skip(line, 0) if line[0] != "{" else 0
+    while position < len(line):
+        try:
+            value, position = _DECODER.raw_decode(line, position)
+        except ValueError as error:
+            cause = "the last line is cut short" if last else getattr(error, "msg", "a number is too long")
+            yield UnreadableError(f"invalid JSON: {cause}", "Complete or remove this line.", number)
+            yield from _after_tear(line, position + 1)
+            return
+        if isinstance(value, dict):
+            yield _encodable(value, line)
+        else:
+            yield UnreadableError("the line is not a JSON object", "Write one object a line.", number)
+            yield from (
+                _encodable(v, line) for v in (value if isinstance(value, list) else ()) if isinstance(v, dict)
+            )
+            return
+        if position < len(line):
+            position = _skip(line, position)
+
+
+def _skip(line: str, position: int) -> int:
+    found = _BETWEEN.match(line, position)
+    return found.end() if found else position
+
+
+def _after_tear(line: str, position: int) -> Iterator[dict[str, Any]]:
+    """A whole record that was appended straight after a torn one."""
+    for _, start in zip(range(_SALVAGE_TRIES), _OBJECT_START.finditer(line, position), strict=False):
+        try:
+            value, end = _DECODER.raw_decode(line, start.start())
+        except ValueError:
+            continue
+        if not line[end:].strip() and "id" in value:
+            yield _encodable(value, line)
+            return
+
+
+def spans(text: str, start: int) -> Iterator[tuple[str | None, int, int, int]]:
+    """The members of the valid array or object at `start`: key, start, value's start and end."""
+    position = _skip(text, start + 1)
+    while text[position] not in "]}":
+        key, begin = None, position
+        if text[start] == "{":
+            key, position = _DECODER.raw_decode(text, position)
+            position = _skip(text, text.index(":", position) + 1)
+        end = _DECODER.raw_decode(text, position)[1]
+        yield key, begin, position, end
+        position = _skip(text, end)
+
+
+def unescape(text: str) -> str:
+    """JSON source with its escapes undone but its lines kept, to be scanned as prose."""
+
+    def plain(found: re.Match[str]) -> str:
+        char = chr(int(found[1][1:], 16)) if len(found[1]) == 5 else found[1]
+        return " " if found[1] in ("n", "r", "t") or not char.isprintable() else char
+
+    return re.sub(r"\\(u[0-9a-fA-F]{4}|.)", plain, text) if "\\" in text else text

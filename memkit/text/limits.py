@@ -1,0 +1,24 @@
+"""Bounds on one file, set well above real use, so that a runaway file cannot stall a load."""
+
+MAX_BYTES = 16 * 1024 * 1024
+MAX_FRONTMATTER = 64 * 1024
+MAX_NESTING = 100
+
+
+class UnreadableError(ValueError):
+    """A file, or a line of one, cannot be read. `fix` says what to do."""
+
+    def __init__(self, message: str, fix: str, line: int | None = None) -> None:
+        super().__init__(message)
+        self.fix = fix
+        self.line = line
+
+
+def too_large(what: str, line: int | None = None) -> UnreadableError:
+    return UnreadableError(
+        f"the {what} is over the 16 MB limit", "Split it, or move it out of the store.", line
+    )
+
+
+def too_deep(line: int | None = None) -> UnreadableError:
+    return UnreadableError(f"values are nested over {MAX_NESTING} deep", "Flatten the structure.", line)

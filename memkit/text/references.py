@@ -1,0 +1,69 @@
+"""What a piece of markdown points to: links, wikilinks and file names."""
+
+import re
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+import pyromark
+
+from memkit.text.blocks import GFM
+
+WIKILINK = re.compile(r"\[\[([^\s\[\]|][^\[\]|\n]{0,200})(?:\|([^\[\]\n]{0,200}))?\]\]")
+_MENTION = re.compile(r"(?<![\w./~@:-])[\w.][\w./-]{0,300}\.md(?![\w/-]|\.\w)")
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:(?!\d)|//")
+_CODE_PATH = re.compile(r"(?:\./)?[\w.@-]+(?:/[\w.@-]+)+\.[A-Za-z]\w{0,7}(?::\d+(?:-\d+)?|#[\w-]+)?")
+_SPACED_LINK = re.compile(r"\]\(([^()<>\n]{1,200}\.md)\)")
+
+
+class Reference(NamedTuple):
+    kind: str
+    """`link`, `wikilink`, `mention` (a markdown file's name) or `path` (another file, in a code span)."""
+    target: str
+
+
+def find_references(text: str) -> list[Reference]:
+    """In order, without repeats. Text in code is no link, though it may name a file."""
+    if not ("](" in text or "[[" in text or ".md" in text or "]:" in text or ("`" in text and "/" in text)):
+        return []
+    found: list[Reference] = []
+    in_code = in_link = False
+    event: Any
+    for event in pyromark.events(text, options=GFM):
+        if isinstance(event, str):
+            continue
+        ((name, value),) = event.items()
+        if name == "Start" and isinstance(value, dict):
+            in_code = "CodeBlock" in value
+            if "Link" in value:
+                in_link = True
+                if value["Link"]["link_type"] != "Email":
+                    found.append(Reference("link", value["Link"]["dest_url"]))
+        elif name == "End":
+            in_code, in_link = False, in_link and value != "Link"
+        elif name == "Code" and not in_link:
+            if value.endswith(".md") and "*" not in value and " " not in value:
+                found.append(Reference("mention", value))
+            elif _CODE_PATH.fullmatch(value):
+                found.append(Reference("path", value))
+        elif name in ("Text", "Html") and not in_code and not in_link:
+            found += _in_prose(value)
+    return list(dict.fromkeys(found))
+
+
+def _in_prose(text: str) -> list[Reference]:
+    found = [Reference("wikilink", link[1].strip()) for link in WIKILINK.finditer(text)]
+    if ".md" in text:
+        # Markdown refuses a bare space in a link's address; people write it all the same.
+        found += [Reference("link", target) for target in _SPACED_LINK.findall(text)]
+        rest = _SPACED_LINK.sub("", WIKILINK.sub("", text))
+        found += [Reference("mention", name) for name in _MENTION.findall(rest)]
+    return found
+
+
+def is_url(target: str) -> bool:
+    return _SCHEME.match(target) is not None
+
+
+def file_part(target: str) -> str:
+    """A reference without its `#fragment` or `:line`."""
+    return re.sub(r":\d+(?:[-:]\d+)?$", "", unquote(target.partition("#")[0])).replace("\\", "/").strip()
