@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from memkit.formats.contents import Contents, File
-from memkit.formats.model import Record
+from memkit.formats.model import Record, is_event
 from memkit.formats.reader import Reader, is_markdown
 from memkit.formats.records import without_extension
 from memkit.text.fields import Fields
@@ -62,10 +62,12 @@ class StoreLinks:
 
     def by_path(self, origin: str, target: str, from_root: bool = False) -> File | None:
         path = file_part(target)
-        file = self.contents.files.get(
-            os.path.normpath(os.path.join(os.path.dirname(origin), path)).replace("\\", "/")
-        )
-        return file or (self.contents.files.get(path) if from_root else None)
+        file = self.file(os.path.normpath(os.path.join(os.path.dirname(origin), path)))
+        return file or (self.file(path) if from_root else None)
+
+    def file(self, path: str) -> File | None:
+        path, files = path.replace("\\", "/"), self.contents.files
+        return files.get(path) or files.get(self.reader.relocated(path))
 
     def named_by(self, origin: str, reference: Reference) -> File | None:
         """The file that a reference probably means, even if a strict reader would not find it."""
@@ -83,11 +85,11 @@ class StoreLinks:
 class Linker:
     def __init__(self, stores: Sequence[StoreLinks]) -> None:
         self._stores = stores
-        self._by_root: dict[str, list[Contents]] = {}
+        self._by_root: dict[str, list[StoreLinks]] = {}
         self._by_project: dict[str, list[StoreLinks]] = {}
         for store in stores:
             self._by_project.setdefault(store.contents.store.project, []).append(store)
-            self._by_root.setdefault(str(store.contents.store.root), []).append(store.contents)
+            self._by_root.setdefault(str(store.contents.store.root), []).append(store)
 
     @cached_property
     def _by_uid(self) -> dict[str, Record]:
@@ -150,8 +152,8 @@ class Linker:
         folder = path
         while (above := os.path.dirname(folder)) != folder:
             folder = above
-            for contents in self._by_root.get(folder, ()):
-                if file := contents.files.get(path[len(folder) + 1 :].replace("\\", "/")):
+            for store in self._by_root.get(folder, ()):
+                if file := store.file(path[len(folder) + 1 :]):
                     return file
         return None
 
@@ -159,3 +161,15 @@ class Linker:
 def _link(source: Record, relation: str, ref: str, file: File | None) -> Link:
     """A link to a document leads to its first record."""
     return Link(source, relation, ref, file.records[0] if file and file.records else None, file)
+
+
+def cited_events(links: Iterable[Link]) -> set[Record]:
+    """The events that something curated cites."""
+    return {
+        link.target
+        for link in links
+        if link.target
+        and is_event(link.target)
+        and not is_event(link.source)
+        and link.source.category != "log"
+    }

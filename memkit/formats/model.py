@@ -46,6 +46,8 @@ class Store:
     """The owner names the project, so a source's `project` covers it only when it names this store."""
     local: bool = False
     """Read only on request, and never published."""
+    unveiled: bool = False
+    """Published under `--include-private`."""
     name: str = ""
     private_globs: tuple[str, ...] = ()
     glob_prefix: str = ""
@@ -57,7 +59,7 @@ class Store:
 
     @property
     def private(self) -> bool:
-        return self.personal or self.tier in PRIVATE_TIERS
+        return (self.personal or self.tier in PRIVATE_TIERS) and not self.unveiled
 
 
 @dataclass(slots=True, eq=False)
@@ -123,3 +125,8 @@ class Finding:
     """What tells it from its like in the same place, and survives moved lines."""
     private: bool = False
     """It tells of something unpublished, even if its store is public."""
+
+
+def is_event(record: Record) -> bool:
+    """What an organisation appends now and curates later."""
+    return record.tier == "org" and record.path.startswith("events/")

@@ -37,6 +37,10 @@ class Reader:
         """The id or alias that a declared reference means."""
         return ref
 
+    def relocated(self, path: str) -> str:
+        """Where a cited file is once it is archived, if references still count there."""
+        return path
+
     def boundary(self, path: str) -> bytes | None:
         """A mark at which a long file can be cut, with each part reading as it does in the whole."""
         return None

@@ -17,6 +17,7 @@ _RELATIONS = (
     ("supersedes", ("supersedes",)),
     ("superseded_by", ("superseded_by",)),
     ("related", ("related", "relates_to")),
+    ("source", ("source", "promoted_from")),
 )
 
 

@@ -5,10 +5,6 @@ import shutil
 from pathlib import Path
 
 
-def staging_path(path: Path) -> Path:
-    return path.with_name(f".{path.name[:200]}.memkit.tmp")
-
-
 def write_atomically(path: Path, data: bytes, *, exclusive: bool = False, stage: Path | None = None) -> None:
     """Replace a file and keep its mode. `exclusive` raises `FileExistsError` instead of replacing."""
     stage = stage or path.with_name(f".{path.name[:200]}.{os.urandom(4).hex()}.tmp")

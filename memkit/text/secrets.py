@@ -51,7 +51,7 @@ _HOME = re.compile(
     r"|(?<=projects/)-(?:home|Users)-(?P<c>[A-Za-z0-9]+)"
 )
 _NOBODY = frozenset(
-    "user username you me name runner node app ubuntu vscode linuxbrew shared public jovyan appuser".split()
+    "user username you me name runner node app ubuntu vscode linuxbrew shared public jovyan".split()
 )
 # An ssh user name is no credential, and the URL needs it.
 _USERINFO = re.compile(r"(?<=://)(?:(?<!ssh://)[^/\s]*|[^/\s:]*:[^/\s]*)@")

@@ -1,11 +1,17 @@
 """The HTML templates of the site and of notebook display. Everything put into one is escaped."""
 
+from datetime import datetime
 from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from memkit.text.secrets import mask_secrets
 from memkit.text.words import clip, count, plain
+
+
+def day(moment: datetime | None) -> str:
+    return f"{moment.day} {moment:%b %Y}" if moment else ""
 
 
 @cache
@@ -22,8 +28,9 @@ def environment() -> Environment:
         count=count,
         clip=clip,
         plain=plain,
+        masked=mask_secrets,
         number="{:,}".format,
-        day=lambda moment: f"{moment.day} {moment:%b %Y}" if moment else "",
+        day=day,
     )
     return env
 

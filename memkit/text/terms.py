@@ -11,10 +11,10 @@ _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+\d*|\d+")
 _COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|\w_\w")
 
 STOP_WORDS = frozenset(
-    """a about an and any are as at be been being but by can could did do does doing for from had has have he
-    her him his how i if in into is it its me my of on or our s she should so such t than that the their them
-    then there these they this those to us was we were what when where which who whom whose why will with would
-    you your""".split()
+    """a about an and any are as at be been being but by can could did do does doing for from had has have
+    he her him his how i if in into is it its me my of on or our s she should so such t than that
+    the their them then there these they this those to us was we were what when where which who whom
+    whose why will with would you your""".split()
 )
 
 
@@ -42,3 +42,13 @@ def query_terms(word: str) -> list[str]:
     """Like `expand`, but a run of several characters is asked for by its pairs alone."""
     terms = expand(word)
     return terms[len(word) :] if len(word) > 1 and _CJK_RUN.match(word) else terms
+
+
+def hidden_terms(text: str) -> list[str]:
+    """The terms inside identifiers and unbroken runs, which splitting at spaces would not find."""
+    if text.isascii() and not _COMPOUND.search(text):
+        return []
+    words = dict.fromkeys(
+        word for word in split_words(text) if _COMPOUND.search(word) or _CJK_RUN.match(word)
+    )
+    return list(dict.fromkeys(term for word in words for term in expand(word)))

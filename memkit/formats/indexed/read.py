@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from memkit.formats.contents import Contents, File
 from memkit.formats.indexed.layout import INDEX, is_code_folder, is_index
+from memkit.formats.indexed.rules import Rule, parse_rules
 from memkit.formats.links import StoreLinks
 from memkit.formats.model import Record, Store
 from memkit.formats.reader import Reader, is_markdown
@@ -17,6 +18,8 @@ _LEADING_LINK = re.compile(r"\**\[([^\]\n]+)\]\(")
 
 
 class IndexedReader(Reader):
+    deliberate_rules = True
+
     def enters(self, store: Store, folder: str) -> bool:
         """Not another store, and not the source tree around a `MEMORY.md` at a repository's root."""
         if os.path.exists(store.root / folder / INDEX):
@@ -25,14 +28,37 @@ class IndexedReader(Reader):
 
     def read(self, file: File) -> None:
         if is_index(file.path):
-            file.records += self.read_index(
+            file.records += self._read_index(
                 file, [block for block in document_blocks(file) if has_text(block)]
             )
         elif (record := read_note(file)) and file.path.startswith("archive/"):
             record.status, record.id = "archived", record.id.removeprefix("archive/")
 
-    def read_index(self, file: File, blocks: list[Block]) -> list[Record]:
-        return [index_entry(file, block) for block in blocks]
+    def _read_index(self, file: File, blocks: list[Block]) -> list[Record]:
+        if file.path != INDEX:
+            return [index_entry(file, block) for block in blocks]
+        text = file.text
+        lines, rules = (
+            text.split("\n"),
+            {rule.line: rule for rule in parse_rules(text, self.deliberate_rules)},
+        )
+        headings = {
+            line: block.headings for block in blocks for line in range(block.line, block.end_line + 1)
+        }
+        records = [_rule_record(file, rule, headings.get(rule.line, ())) for rule in rules.values()]
+        for block in blocks:
+            span = range(block.line, block.end_line + 1)
+            if not any(line in rules for line in span):
+                records.append(index_entry(file, block))
+                continue
+            # octo reads one line of a rule. The lines that it drops are kept as a note.
+            rest = [line for line in span if line not in rules and lines[line - 1].strip()]
+            starts = [line for line in rest if line - 1 not in rest]
+            ends = [line for line in rest if line + 1 not in rest]
+            for start, end in zip(starts, ends, strict=True):
+                note = "\n".join(line.strip() for line in lines[start - 1 : end])
+                records.append(index_entry(file, Block("paragraph", start, end, note, block.headings)))
+        return sorted(records, key=lambda record: record.line)
 
     def finish(self, contents: Contents) -> None:
         """Settle which lines are pointers, and hide those that point to something private."""
@@ -79,4 +105,12 @@ def index_entry(file: File, block: Block) -> Record:
     record = entry_record(file, block, "pointer" if is_pointer else "note")
     if is_pointer and (link := _LEADING_LINK.match(record.body)):
         record.title = clip(plain(link[1]), 200)
+    return record
+
+
+def _rule_record(file: File, rule: Rule, headings: tuple[str, ...]) -> Record:
+    record = entry_record(file, Block("item", rule.line, rule.line, rule.text, headings), rule.kind)
+    if rule.kind == "triggered":
+        record.tags = list(rule.keywords)
+        record.meta["triggers"] = list(rule.keywords)
     return record

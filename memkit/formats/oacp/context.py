@@ -86,7 +86,10 @@ def _recall(contents: Contents, project: Contents | None, org: Contents | None, 
 
 def _cut(pieces: list[tuple[str, File | None, str | None]], limit: int, store: str) -> View:
     view, size = View("The output of `agent-memory recall`"), sum(len(text) for text, _, _ in pieces)
-    notice = f"\n[agent-memory: recall cut at {limit} characters; raise --max-chars or read the remaining files directly]\n"
+    notice = (
+        f"\n[agent-memory: recall cut at {limit} characters; "
+        "raise --max-chars or read the remaining files directly]\n"
+    )
     notice = "" if size <= limit else notice if len(notice) < limit else "[cut]\n"[:limit]
     room = limit - len(notice)
     for text, file, public in pieces:

@@ -27,8 +27,8 @@ def _binding(here: Path) -> tuple[Path, str | None] | None:
                 f'{path} is malformed ({error}). It must read {{"schema_version": 1, "home": "<folder>"}}.'
             ) from None
     for folder in (here, *here.parents):
-        for path in _marker_candidates(folder):
-            real = Path(os.path.realpath(path))
+        for candidate in _marker_candidates(folder):
+            real = Path(os.path.realpath(candidate))
             if real.name == "workspace.json" and real.parent.parent.name == "projects" and real.is_file():
                 return real.parents[2], real.parent.name
     return None

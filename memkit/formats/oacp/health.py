@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from memkit.formats.checker import Checker, Inspection, cut_records, finding, on_disk, over_budget, quoted
 from memkit.formats.contents import Contents, File
-from memkit.formats.links import Link
-from memkit.formats.model import Finding, Record
+from memkit.formats.links import cited_events
+from memkit.formats.model import Finding, is_event
 from memkit.formats.oacp import layout
 from memkit.formats.oacp.context import VIEWER
 from memkit.formats.oacp.documents import is_placeholder
@@ -27,10 +27,6 @@ _DEBRIEF_KEYS = (
     "content_sha256",
     "immutable",
 )
-
-
-def is_event(record: Record) -> bool:
-    return record.tier == "org" and record.path.startswith("events/")
 
 
 class OacpChecker(Checker):
@@ -153,17 +149,6 @@ def _debrief(file: File) -> Iterator[Finding]:
         )
 
 
-def uncurated(org: Contents, family: Iterable[Contents], links: Mapping[str, list[Link]]) -> list[Record]:
-    """Live events that no curated file cites."""
-    cited = {
-        link.target
-        for contents in family
-        for link in links.get(contents.store.name, ())
-        if not is_event(link.source) and link.source.category != "log"
-    }
-    return [record for record in org.records if is_event(record) and record.live and record not in cited]
-
-
 def _organisation(org: Contents, family: list[Contents], inspection: Inspection) -> Iterator[Finding]:
     text, fix = org.text(layout.RECENT), "Move detail into topical files; `memkit curate` drafts that."
     if len(text) > layout.RECENT_CHARACTERS:
@@ -172,7 +157,10 @@ def _organisation(org: Contents, family: list[Contents], inspection: Inspection)
     elif (lines := text.count("\n")) > layout.RECENT_LINES:
         message = f"it has {lines:,} lines; about {layout.RECENT_LINES} are advised"
         yield finding("over-budget", "note", org.files[layout.RECENT], message, fix, subject="lines")
-    if events := [event for event in uncurated(org, family, inspection.links) if not event.private]:
+    cited = cited_events(
+        link for contents in family for link in inspection.links.get(contents.store.name, ())
+    )
+    if events := [r for r in org.records if is_event(r) and r.live and not r.private and r not in cited]:
         message = f"no curated file cites {count(len(events), 'event')}"
         yield finding(
             "uncurated-events",

@@ -40,6 +40,9 @@ class OacpReader(Reader):
             return [f"{name[1]}-{name[3]}"]
         return [record.id.rpartition("/")[2]] if record.kind == "debrief" else ()
 
+    def relocated(self, path: str) -> str:
+        return re.sub(r"^events/(?=[^/]+$)", "events/archive/", path)
+
     def boundary(self, path: str) -> bytes | None:
         return b"\n## " if path == DECISIONS else None
 

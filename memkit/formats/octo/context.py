@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 from memkit.formats.contents import Contents
 from memkit.formats.indexed.layout import INDEX, MAX_LINES
-from memkit.formats.octo.rules import MAX_INDEX_BYTES, kept_text, merged_rules, reminder_lines
+from memkit.formats.indexed.rules import MAX_INDEX_BYTES, kept_text, merged_rules, parse_rules, reminder_lines
 from memkit.formats.view import Budget, View, Viewer, ViewOptions, numbered
 
 _WARNING = "⚠ This MEMORY.md exceeds the injection budget (200 lines / 25KB). Move detail into topic files."
@@ -57,7 +57,7 @@ def _index(view: View, contents: Contents) -> None:
 def _reminder(view: View, scopes: list[Contents], prompt: str) -> None:
     rules = [
         (scopes[position].files[INDEX], rule)
-        for position, rule in merged_rules([_data(scope) for scope in scopes])
+        for position, rule in merged_rules([parse_rules(kept_text(_data(scope))[0]) for scope in scopes])
         if rule.kind == "always" or rule.fires_on(prompt)
     ]
     private = {rule for file, rule in rules if file.private or rule.line in file.private_lines()}

@@ -5,15 +5,10 @@ from memkit.formats.checker import Inspection, finding, quoted
 from memkit.formats.contents import Contents, File
 from memkit.formats.indexed.health import IndexedChecker
 from memkit.formats.indexed.layout import INDEX, in_octo_home
+from memkit.formats.indexed.rules import Rule, is_deliberate, is_heading, kept_text, parse_rules, sections
 from memkit.formats.model import Finding
 from memkit.formats.octo.find import REGISTRY, is_id_slug
-from memkit.formats.octo.rules import Rule, is_heading, kept_text, parse_rules, sections
 from memkit.text.encoding import is_utf8
-
-_DELIBERATE = re.compile(
-    r"必须遵守|触发(?:提醒|规则|词)|^\W*(?:always(?:[ -]appl\w+|[ -]on| follow| do)?|trigger(?:s|ed)?)(?: rules?| reminders?)?\W*$",
-    re.IGNORECASE,
-)
 
 
 class OctoChecker(IndexedChecker):
@@ -55,7 +50,7 @@ def _rules(index: File) -> Iterator[Finding]:
         groups[-1].append(row)
     for (start, heading, section), *lines in groups[1:]:
         title = heading.lstrip("# \t")
-        if section and _DELIBERATE.search(title):
+        if section and is_deliberate(title):
             yield from filter(None, (_rule_fault(index, number, line, rules) for number, line, _ in lines))
         elif any(number in rules for number, _, _ in lines):
             message = f"octo takes the heading {quoted(title)} for a section of {section} rules"

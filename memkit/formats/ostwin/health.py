@@ -85,7 +85,7 @@ def _entry(record: Record) -> Iterator[Finding]:
 def _forks(live: list[Record]) -> Iterator[Finding]:
     successors = defaultdict(list)
     for record in live:
-        for _, ref in record.cites:
+        for ref in (ref for relation, ref in record.cites if relation == "supersedes"):
             successors[ref].append(record)
     for ref, (first, *others) in successors.items():
         if others:
@@ -125,7 +125,10 @@ def _ledger(ledger: File, live: list[Record]) -> Iterator[Finding]:
         if n > QUERY_CAP
     ]
     if crowded:
-        message = f"a query returns the oldest {QUERY_CAP} matches, and there are more live entries of {listing(crowded, 6)}"
+        message = (
+            f"a query returns the oldest {QUERY_CAP} matches, "
+            f"and there are more live entries of {listing(crowded, 6)}"
+        )
         yield finding(
             "query-cap",
             "note",

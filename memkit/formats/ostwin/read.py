@@ -29,6 +29,8 @@ def _read_ledger(file: File) -> None:
         record.author = fields.text("author_role") or None
         record.created = record.updated = file.date(fields, "ts", at=line)
         record.cites = [("supersedes", ref) for ref in fields.items("supersedes")]
+        if "/" in (ref := fields.text("ref")):
+            record.cites.append(("related", ref))
         if kind == "artifact":
             record.category = "event"
         if fields.key("id") is None:

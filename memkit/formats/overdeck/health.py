@@ -15,6 +15,7 @@ from memkit.formats.model import Finding, Record
 from memkit.formats.overdeck.context import VIEWER
 from memkit.formats.overdeck.find import OBSERVATIONS
 from memkit.formats.overdeck.validity import (
+    UNIGNORE,
     description_seen,
     has_home_path,
     is_visible,
@@ -25,8 +26,6 @@ from memkit.formats.view import ViewOptions
 from memkit.text.fields import Fields
 from memkit.text.secrets import find_secrets
 from memkit.text.words import count, listing
-
-UNIGNORE = "In .gitignore, change `.overdeck/` to `.overdeck/*` and add `!.overdeck/memory/`."
 
 
 class OverdeckChecker(Checker):

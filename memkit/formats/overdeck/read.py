@@ -68,8 +68,6 @@ def _read_fact(file: File) -> None:
     record.title = fields.text("title") or derived_title(record.id)
     if record.live and fields.items("review"):
         record.status = "review"
-    if source := fields.text("source"):
-        record.cites.append(("source", source))
     file.records.append(record)
 
 

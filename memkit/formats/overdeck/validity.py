@@ -10,6 +10,7 @@ from memkit.text.secrets import MASK
 TYPES = ("feedback", "project", "reference", "user")
 ID = re.compile(r"[a-z0-9][a-z0-9-]{0,79}")
 MAX_DESCRIPTION = 200
+UNIGNORE = "In .gitignore, change `.overdeck/` to `.overdeck/*` and add `!.overdeck/memory/`."
 HOME_PATH = re.compile(r"/home/[^/\s]+/|/Users/[^/\s]+/|[A-Za-z]:\\Users\\")
 _FRONTMATTER = re.compile(rb"---\n[\s\S]*?\n---")
 _NUMBER = re.compile(r"(?m)(?:\[|,|^\s*-)\s*[-+]?\d+\.\d+\s*(?:,|\]|$)")
@@ -57,10 +58,8 @@ def why_ignored(file: File) -> tuple[str, str] | None:
             "its name is not a valid id",
             "Rename it with lower-case letters, digits and hyphens, and `.md`.",
         )
-    if (
-        any(problem.severity == "note" for problem in file.problems)
-        or "metadata" in fields
-        and not _top_level(file)
+    if any(problem.severity == "note" for problem in file.problems) or (
+        "metadata" in fields and not _top_level(file)
     ):
         return "its frontmatter is not valid YAML with top-level keys", "Put the value in double quotes."
     if fields.get("type") not in TYPES:

@@ -7,10 +7,12 @@ from memkit.formats.model import Finding, Record
 from memkit.formats.prd.layout import (
     HEALTH,
     ID,
+    MAX_CLAIM,
     MEMORY,
     PROVENANCE,
     TEXT_KEYS,
     is_keyed,
+    is_local_reference,
     objects,
     record_lists,
 )
@@ -18,13 +20,8 @@ from memkit.text.fields import Fields
 from memkit.text.jsontext import parse_json
 from memkit.text.words import count, listing, one_line
 
-MAX_CLAIM = 1000
 _LOCAL_PREFIXES = frozenset({"OBS", "SES", "AGENT"})
 _LISTS = ("memory", "decisions", "changelog", "tracking", "requests")
-
-
-def is_local_reference(ref: str) -> bool:
-    return ".prd_plugin/local" in ref.replace("\\", "/") or ref.startswith("local/sessions/")
 
 
 class PrdChecker(Checker):

@@ -12,6 +12,7 @@ SUMMARIES = "state/sessions/shared/promoted-session-summaries.jsonl"
 ID = re.compile(r"([A-Z]+)-(\d+)")
 TEXT_KEYS = ("claim", "summary", "title", "decision", "message", "body", "text", "description")
 PROVENANCE = ("source_refs", "created_from_session", "created_by_agent", "created_at")
+MAX_CLAIM = 1000
 _SINGLE = ("project", "session", "scratch", "handoff")
 
 Pointer = tuple[str | int, ...]
@@ -61,3 +62,7 @@ def objects(value: Any, stem: str) -> list[tuple[Pointer, Any]]:
     if is_keyed(value):
         return [((key,), item) for key, item in value.items()]
     return [((), value)] if value not in (None, {}) else []
+
+
+def is_local_reference(ref: str) -> bool:
+    return ".prd_plugin/local" in ref.replace("\\", "/") or ref.startswith("local/sessions/")

@@ -1,4 +1,8 @@
-"""octo's rule sections, parsed and matched exactly as octo does, accidents included."""
+"""Rule sections, parsed and matched exactly as octo does, accidents included.
+
+Claude Code has none of its own. In its index only a heading that is plainly meant as one counts
+(`deliberate`), and memkit's hooks deliver those rules.
+"""
 
 import re
 from collections.abc import Iterator
@@ -9,6 +13,11 @@ from memkit.formats.indexed.layout import MAX_LINES
 MAX_INDEX_BYTES = 25_600
 _BULLET = re.compile(r"\s*[-*]\s+(.*)", re.ASCII)
 _CLAUSE = re.compile(r"[(（]\s*(?:触发词|触发|triggers?)\s*[:：]([^)）]*)[)）]", re.IGNORECASE)
+_DELIBERATE = re.compile(
+    r"必须遵守|触发(?:提醒|规则|词)"
+    r"|^\W*(?:always(?:[ -]appl\w+|[ -]on| follow| do)?|trigger(?:s|ed)?)(?: rules?| reminders?)?\W*$",
+    re.IGNORECASE,
+)
 SEPARATORS = re.compile("[,，、|]")
 
 
@@ -36,19 +45,25 @@ def kept_text(data: bytes) -> tuple[str, bool]:
     return text, len(data) > MAX_INDEX_BYTES or len(lines) > MAX_LINES
 
 
-def section_opened_by(heading: str) -> str | None:
+def is_deliberate(heading: str) -> bool:
+    return _DELIBERATE.search(heading) is not None
+
+
+def section_opened_by(heading: str, deliberate: bool = False) -> str | None:
     heading = heading.lower()
+    if deliberate and not is_deliberate(heading):
+        return None
     if "必须遵守" in heading or "always" in heading:
         return "always"
     return "triggered" if "触发" in heading or "trigger" in heading else None
 
 
-def sections(text: str) -> Iterator[tuple[int, str, str | None]]:
+def sections(text: str, deliberate: bool = False) -> Iterator[tuple[int, str, str | None]]:
     """Each line's number and text, with the rule section that it lies in or opens."""
     section = None
     for number, line in enumerate(text.split("\n"), 1):
         if is_heading(line):
-            section = section_opened_by(line)
+            section = section_opened_by(line, deliberate)
         yield number, line, section
 
 
@@ -56,9 +71,9 @@ def is_heading(line: str) -> bool:
     return line.lstrip().startswith("#")
 
 
-def parse_rules(text: str) -> list[Rule]:
+def parse_rules(text: str, deliberate: bool = False) -> list[Rule]:
     rules = []
-    for number, line, section in sections(text):
+    for number, line, section in sections(text, deliberate):
         if section and (bullet := _BULLET.fullmatch(line)) and (rule := bullet[1].strip()):
             keywords: tuple[str, ...] = ()
             if section == "triggered" and (clause := _CLAUSE.match(rule)):
@@ -69,12 +84,12 @@ def parse_rules(text: str) -> list[Rule]:
     return rules
 
 
-def merged_rules(indexes: list[bytes]) -> list[tuple[int, Rule]]:
+def merged_rules(indexes: list[list[Rule]]) -> list[tuple[int, Rule]]:
     """The rules in force, each with its index's position. Give the project's index before the home one."""
     merged: list[tuple[int, Rule]] = []
-    for position, data in enumerate(indexes):
+    for position, rules in enumerate(indexes):
         taken = {rule.text for _, rule in merged}
-        merged += [(position, rule) for rule in parse_rules(kept_text(data)[0]) if rule.text not in taken]
+        merged += [(position, rule) for rule in rules if rule.text not in taken]
     return merged
 
 

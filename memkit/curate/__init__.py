@@ -1,0 +1,1 @@
+"""Plans: what a person selects, sees as a diff, applies and can undo."""

@@ -1,0 +1,32 @@
+"""Edits as a unified diff."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+
+from memkit.formats.draft import Edit
+from memkit.text.encoding import decode, split_lines
+from memkit.text.secrets import mask_secrets
+
+
+def unified(edits: Iterable[Edit]) -> str:
+    """Secrets are masked, since a diff is shown and a plan may be removing one."""
+    return mask_secrets("".join(line for edit in edits for line in _lines(edit)))
+
+
+def _lines(edit: Edit) -> Iterator[str]:
+    name = f"{edit.store.name}/{edit.path}"
+    old, new = (split_lines(decode(data or b"")) for data in (edit.before, edit.after))
+    if edit.mode == "append":
+        yield from (
+            f"--- a/{name}\n",
+            f"+++ b/{name}\n",
+            f"@@ -0,0 +1,{len(new)} @@ at the end of the file\n",
+        )
+        yield from (f"+{line}" for line in new)
+        return
+    labels = (
+        "/dev/null" if edit.before is None else f"a/{name}",
+        "/dev/null" if edit.after is None else f"b/{name}",
+    )
+    for line in difflib.unified_diff(old, new, *labels):
+        yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"

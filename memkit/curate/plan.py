@@ -1,0 +1,327 @@
+"""`Plan`: steps that are worked out at once, shown as a diff, and written only by `apply`."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from memkit.curate import actions, applying, diffs, dismissals, saved, steps
+from memkit.errors import RefusedError
+from memkit.formats.draft import Draft, writer_of
+from memkit.formats.model import Finding, Record
+from memkit.formats.writer import Entry, default_agent
+from memkit.sources.settings import ROLES
+from memkit.sources.snapshot import Snapshot
+from memkit.tables.frames import findings_frame, frame, text_columns
+from memkit.text.secrets import mask_secrets
+from memkit.text.templates import render
+from memkit.text.words import count, digest
+
+Selection = str | Iterable[str] | pd.DataFrame | pd.Series
+"""A uid, several, a DataFrame with a `uid` column, or one of its rows."""
+
+
+@dataclass
+class Step:
+    id: str
+    action: str
+    store: str
+    uid: str | None
+    reason: str
+    run: Callable[[Draft], object] | None = None
+    must_stay_private: Record | None = None
+    paths: list[str] = field(default_factory=list)
+
+
+class Plan:
+    """Changes to memory that are not written yet. Made by `Memory.plan`, `suggest` and `load_plan`.
+
+    Each verb returns the plan, and raises `RefusedError` at once if the step breaks a rule. `records`
+    is a uid, a list of them, or a DataFrame with a `uid` column.
+    """
+
+    def __init__(self, snapshot: Snapshot, role: str | None = None, agent: str | None = None) -> None:
+        role = role or snapshot.settings.role
+        if role not in ROLES:
+            raise ValueError(f"{role!r} is no role. Use agent or coordinator.")
+        self._snapshot = snapshot
+        self._draft = Draft(snapshot.by_name, role, agent or snapshot.settings.agent or default_agent())
+        self._steps: list[Step] = []
+        self._review: list[Finding] = []
+        self._applied = False
+
+    def add(
+        self,
+        store: str,
+        body: str = "",
+        *,
+        kind: str | None = None,
+        title: str | None = None,
+        summary: str | None = None,
+        tags: Iterable[str] | None = None,
+        meta: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """Add a record. `meta` holds the format's own fields, such as an event's `project`."""
+        target, entry = self._snapshot.store(store).store, _entry(body, kind, title, summary, tags, meta)
+        return self._do("add", store, None, lambda draft: steps.add(draft, target, entry))
+
+    def edit(
+        self,
+        records: Selection,
+        body: str | None = None,
+        *,
+        kind: str | None = None,
+        title: str | None = None,
+        summary: str | None = None,
+        tags: Iterable[str] | None = None,
+        meta: Mapping[str, Any] | None = None,
+        make_public: bool = False,
+    ) -> Self:
+        """Change only what is given. None in `meta` removes a key: `{"review": None}` clears a review marker."""
+        entry = _entry(body, kind, title, summary, tags, meta)
+        if entry == Entry():
+            raise ValueError("Nothing to edit. Give a body, kind, title, summary, tags or meta.")
+        return self._each(
+            "edit", records, lambda d, r: writer_of(d.store_of(r)).edit(d, r, entry), make_public
+        )
+
+    def supersede(
+        self,
+        records: Selection,
+        body: str = "",
+        *,
+        kind: str | None = None,
+        title: str | None = None,
+        summary: str | None = None,
+        tags: Iterable[str] | None = None,
+        meta: Mapping[str, Any] | None = None,
+        make_public: bool = False,
+    ) -> Self:
+        """Replace records of one store with one new record. It takes the first one's kind and tags by default."""
+        old, entry = self._records(records), _entry(body, kind, title, summary, tags, meta)
+        if not old:
+            return self
+        private = None if make_public else next((record for record in old if record.private), None)
+        return self._do(
+            "supersede", old[0].store, old[0].uid, lambda draft: steps.supersede(draft, old, entry), private
+        )
+
+    def promote(
+        self,
+        records: Selection,
+        to: str | None = None,
+        *,
+        body: str | None = None,
+        kind: str | None = None,
+        title: str | None = None,
+        summary: str | None = None,
+        tags: Iterable[str] | None = None,
+        meta: Mapping[str, Any] | None = None,
+        make_public: bool = False,
+    ) -> Self:
+        """Copy records into the store `to`, by default one tier up, noting where each came from."""
+        entry, target = _entry(body, kind, title, summary, tags, meta), to and self._snapshot.store(to).store
+
+        def run(draft: Draft, record: Record) -> None:
+            steps.promote(draft, record, target or steps.higher_store(draft, record), entry)
+
+        return self._each("promote", records, run, make_public)
+
+    def promote_merge(self, path: str | os.PathLike[str], to: str | None = None) -> Self:
+        """Add the approved "Durable Memory Updates" of an OACP merge decision, skipping those already there."""
+        file = Path(path).expanduser().resolve()
+        beside = [c.store for c in self._snapshot.stores if c.store.root == file.parent.parent / "memory"]
+        store = self._snapshot.store(to).store if to else next(iter(beside), None)
+        if store is None or (store.format, store.tier) != ("oacp", "project"):
+            raise ValueError(f"No loaded OACP project store lies beside {file}. Name one with `to`.")
+        return self._do("promote", store.name, None, lambda draft: steps.promote_merge(draft, store, file))
+
+    def retire(self, records: Selection, reason: str = "") -> Self:
+        """Take records out of use, in their tool's own way. Only Overdeck's way deletes a file."""
+        return self._each(
+            "retire", records, lambda d, r: writer_of(d.store_of(r)).retire(d, r, reason), True, reason
+        )
+
+    def archive(self, records: Selection, *, make_public: bool = False) -> Self:
+        """Take records out of use so that `restore` can bring them back."""
+
+        def run(draft: Draft, record: Record) -> None:
+            if record.status == "archived":
+                raise RefusedError(f"{record.uid} is already archived.")
+            writer_of(draft.store_of(record)).archive(draft, record)
+
+        return self._each("archive", records, run, make_public)
+
+    def restore(self, records: Selection, *, make_public: bool = False) -> Self:
+        """Bring archived records back."""
+        return self._each(
+            "restore", records, lambda d, r: writer_of(d.store_of(r)).restore(d, r), make_public
+        )
+
+    @property
+    def steps(self) -> pd.DataFrame:
+        """One row a step: `id`, `action`, `store`, `uid`, `files` and `reason`."""
+        rows = [(s.id, s.action, s.store, s.uid, ", ".join(s.paths), s.reason) for s in self._steps]
+        return frame(text_columns("id", "action", "store", "uid", "files", "reason"), rows)
+
+    @property
+    def review(self) -> pd.DataFrame:
+        """Findings that `suggest` leaves to a person: near duplicates, contradictions, and steps that were refused."""
+        return findings_frame(self._review)
+
+    def only(self, ids: str | Iterable[str]) -> "Plan":
+        """A new plan of just these steps."""
+        wanted = self._known(ids)
+        plan = Plan(self._snapshot, self._draft.role, self._draft.agent)
+        plan._draft.now, plan._draft.defers_budget = self._draft.now, self._draft.defers_budget
+        for step in self._steps:
+            if step.id in wanted:
+                plan._run(
+                    Step(
+                        step.id,
+                        step.action,
+                        step.store,
+                        step.uid,
+                        step.reason,
+                        step.run,
+                        step.must_stay_private,
+                    )
+                )
+        return plan
+
+    def dismiss(self, ids: str | Iterable[str]) -> "Plan":
+        """A new plan without these suggestions, which then stay away until their text changes."""
+        unwanted = self._known(ids)
+        dismissals.remember(unwanted)
+        return self.only(step.id for step in self._steps if step.id not in unwanted)
+
+    def diff(self) -> str:
+        """Every change, as a unified diff."""
+        return diffs.unified(self._draft.edits.values())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the plan as JSON, for review. It holds the changed files whole, private ones too."""
+        rows = [
+            {key: getattr(step, key) for key in ("id", "action", "store", "uid", "reason")}
+            for step in self._steps
+        ]
+        saved.save(Path(path), rows, self.diff(), list(self._draft.edits.values()))
+
+    def apply(self) -> list[str]:
+        """Write everything or nothing. Returns messages for the user, such as a git command to run."""
+        if self._applied:
+            raise RefusedError("This plan was already applied. Reload the memory, and make another.")
+        edits = applying.commit(list(self._draft.edits.values()), "apply")
+        self._applied = bool(edits)
+        return actions.after_writing(edits)
+
+    def _load(self, path: Path) -> Self:
+        self._steps = [Step(**step) for step in saved.load(path, self._draft)]
+        return self
+
+    def _known(self, ids: str | Iterable[str]) -> set[str]:
+        given = {ids} if isinstance(ids, str) else set(ids)
+        if unknown := given - {step.id for step in self._steps}:
+            raise KeyError(f"The plan has no step {unknown.pop()!r}. Its table lists the ids.")
+        return given
+
+    def _records(self, selection: Selection) -> list[Record]:
+        uids: Any = selection
+        if isinstance(selection, pd.DataFrame) or (
+            isinstance(selection, pd.Series) and "uid" in selection.index
+        ):
+            uids = selection["uid"]
+        return [
+            self._snapshot.record(uid) for uid in dict.fromkeys([uids] if isinstance(uids, str) else uids)
+        ]
+
+    def _each(
+        self,
+        action: str,
+        selection: Selection,
+        run: Callable[[Draft, Record], None],
+        may_publish: bool,
+        reason: str = "",
+    ) -> Self:
+        """If one record is refused, none is planned."""
+
+        def on(record: Record) -> Callable[[Draft], None]:
+            return lambda draft: run(draft, draft.current(record))
+
+        planned = len(self._steps)
+        try:
+            with self._draft.step():
+                for record in self._records(selection):
+                    private = record if record.private and not may_publish else None
+                    self._do(action, record.store, record.uid, on(record), private, reason)
+        except BaseException:
+            del self._steps[planned:]
+            raise
+        return self
+
+    def _do(
+        self,
+        action: str,
+        store: str,
+        uid: str | None,
+        run: Callable[[Draft], object],
+        private: Record | None = None,
+        reason: str = "",
+    ) -> Self:
+        self._run(
+            Step(
+                digest(f"{len(self._steps)} {action} {store} {uid}"), action, store, uid, reason, run, private
+            )
+        )
+        return self
+
+    def _run(self, step: Step) -> None:
+        if step.run is None:
+            raise RefusedError("A saved plan is applied whole. Pick its steps before saving it.")
+        with self._draft.step(step.must_stay_private) as step.paths:
+            step.run(self._draft)
+        if step.paths:
+            step.reason = mask_secrets(step.reason)
+            self._steps.append(step)
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def _headline(self) -> str:
+        state = "applied" if self._applied else "not applied"
+        return f"{count(len(self), 'step')} on {count(len(self._draft.edits), 'file')}, {state}"
+
+    def __repr__(self) -> str:
+        rows = "".join(
+            f"\n  {s.id}  {s.action} {s.uid or s.store}{s.reason and f': {s.reason}'}"
+            for s in self._steps[:20]
+        )
+        return f"<Plan: {self._headline()}>{rows}" + ("\n  ..." if len(self) > 20 else "")
+
+    def _repr_html_(self) -> str:
+        return render(
+            "display/plan.html", headline=self._headline(), steps=self._steps, diff=self.diff().splitlines()
+        )
+
+
+def _entry(
+    body: str | None,
+    kind: str | None,
+    title: str | None,
+    summary: str | None,
+    tags: Iterable[str] | None,
+    meta: Mapping[str, Any] | None,
+) -> Entry:
+    for name, value in (("body", body), ("kind", kind), ("title", title), ("summary", summary)):
+        if not isinstance(value, str | None):
+            raise TypeError(f"`{name}` must be text, not {type(value).__name__}.")
+    listed = (
+        None
+        if tags is None
+        else [str(tag).strip() for tag in (tags.split(",") if isinstance(tags, str) else tags)]
+    )
+    body = body and body.replace("\r\n", "\n").replace("\r", "\n")
+    return Entry(body, kind, title, summary, listed and list(filter(None, listed)), dict(meta or {}))

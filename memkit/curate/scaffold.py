@@ -1,0 +1,39 @@
+"""`memkit init`: an empty store and a settings file."""
+
+import os
+from pathlib import Path
+
+from memkit.formats import FORMATS
+from memkit.sources.settings import FILE_NAME
+
+
+def scaffold(folder: Path, format: str | None, project: str | None) -> list[Path]:
+    """Create what is missing. Nothing that exists is replaced or followed."""
+    files: dict[Path, str] = {}
+    if format is not None:
+        writable = {name: entry.writer for name, entry in FORMATS.items() if entry.writer}
+        if format not in writable:
+            raise ValueError(
+                f"{format!r} is not a format that memkit writes. Use one of: {', '.join(writable)}."
+            )
+        files |= writable[format].scaffold(folder, project)
+    outside = [path.parent for path in files if not path.is_relative_to(folder)]
+    sources = [".", *(f"~/{path.relative_to(Path.home()).as_posix()}" for path in outside)]
+    files[folder / FILE_NAME] = (
+        "".join(f'[[source]]\npath = "{source}"\n\n' for source in sources)
+        + '[site]\n# dir = "public"  # rebuilt after each sync\n'
+    )
+    return create_missing(folder, files)
+
+
+def create_missing(folder: Path, files: dict[Path, str]) -> list[Path]:
+    created = []
+    for path, text in files.items():
+        if not os.path.lexists(path) and not any(
+            above.is_symlink() for above in path.parents if folder in above.parents
+        ):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with open(path, "x", encoding="utf-8", newline="\n") as stream:
+                stream.write(text)
+            created.append(path)
+    return created

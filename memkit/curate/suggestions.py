@@ -1,0 +1,278 @@
+"""Findings turned into steps. None loses text or rewrites an entry of a decision log."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from functools import partial
+
+from memkit.curate.dismissals import dismissed
+from memkit.curate.plan import Plan, Step
+from memkit.errors import RefusedError
+from memkit.formats import FORMATS
+from memkit.formats.contents import Contents
+from memkit.formats.draft import Draft, writer_of
+from memkit.formats.indexed.edit import IndexedWriter
+from memkit.formats.indexed.layout import INDEX
+from memkit.formats.indexed.shrink import budget_share, shrink_index
+from memkit.formats.links import Link, cited_events, loosely
+from memkit.formats.model import Finding, Record, Store, is_event
+from memkit.formats.oacp import layout as oacp
+from memkit.formats.oacp.entries import shrink_recent
+from memkit.formats.writer import Entry
+from memkit.health.promotion import Pattern, uncovered_patterns
+from memkit.health.repeats import exact_groups
+from memkit.sources.snapshot import Snapshot
+from memkit.text.frontmatter_edit import requoted
+from memkit.text.references import file_part
+from memkit.text.words import digest, one_line
+
+
+class Suggester:
+    def __init__(self, snapshot: Snapshot, findings: list[Finding], now: datetime, plan: Plan) -> None:
+        self.snapshot, self.findings, self.now, self.plan = snapshot, findings, now, plan
+        self.draft = plan._draft
+        self.writable = {c.store.name: c for c in snapshot.stores if _can_write(c.store)}
+        self.patterns = uncovered_patterns(
+            snapshot.records, snapshot.links, snapshot.settings.check.promotion_events
+        )
+        self.linked: set[tuple[str, str]] = set()
+
+    def fill(self) -> Plan:
+        """In this order, since each kind of step may settle, or call for, one of a later kind."""
+        unwanted = dismissed()
+        self.draft.defers_budget = True
+        kinds = (
+            self._quotes,
+            self._links,
+            self._copies,
+            self._closed_threads,
+            self._topical,
+            self._old_events,
+            self._orphans,
+            self._budgets,
+        )
+        for step in (step for kind in kinds for step in kind() if step.id not in unwanted):
+            try:
+                self.plan._run(step)
+            except RefusedError as refusal:
+                self.plan._review.append(
+                    Finding(step.action, "note", step.store, None, None, step.reason, str(refusal), step.uid)
+                )
+        merged = {step.uid for step in self.plan._steps if step.action == "merge"}
+        self.plan._review += [
+            f for f in self.findings if f.check in ("duplicate", "contradiction") and f.uid not in merged
+        ]
+        return self.plan
+
+    def _about(self, check: str) -> Iterator[tuple[Finding, Contents]]:
+        return (
+            (f, self.writable[f.store])
+            for f in self.findings
+            if f.check == check and f.store in self.writable
+        )
+
+    def _quotes(self) -> Iterator[Step]:
+        for finding, contents in self._about("invalid-record"):
+            record = self.snapshot.by_uid.get(finding.uid or "")
+            if (
+                record
+                and "double quotes" in finding.fix
+                and record.category != "log"
+                and not is_event(record)
+            ):
+                yield _step(
+                    "quote",
+                    record,
+                    "strict YAML readers misread its frontmatter",
+                    partial(_requote, store=contents.store, path=record.path),
+                )
+
+    def _links(self) -> Iterator[Step]:
+        broken = {(f.uid, f.subject) for f, _ in self._about("broken-link")}
+        for link in self.snapshot.links:
+            record = link.source
+            if (
+                (record.uid, link.ref) in broken
+                and link.relation == "link"
+                and not is_event(record)
+                and record.path != oacp.DECISIONS
+            ):
+                if record.shape in ("file", "entry") and (
+                    target := _one_target(link, self.writable[record.store])
+                ):
+                    self.linked.add((record.store, target))
+                    yield _step(
+                        "mend",
+                        record,
+                        f"{link.ref} can only mean {target}",
+                        partial(_mend, link=link, target=target),
+                        link.ref,
+                    )
+
+    def _copies(self) -> Iterator[Step]:
+        cited = {link.target for link in self.snapshot.links if link.source.shape != "entry"}
+        for group in exact_groups(self.snapshot.records):
+            alike: dict[tuple[object, ...], list[Record]] = defaultdict(list)
+            for r in group if len(group) > 1 else ():
+                if (
+                    r.store in self.writable
+                    and not is_event(r)
+                    and r.path not in (oacp.DECISIONS, oacp.RECENT)
+                ):
+                    alike[r.store, r.kind, r.shape, r.private, *sorted(r.tags)].append(r)
+            for copies in alike.values():
+                kept, *others = sorted(copies, key=lambda record: (record not in cited, record.path != INDEX))
+                for copy in reversed(others):
+                    if copy.shape != "file" or copy not in cited:
+                        yield _step(
+                            "merge",
+                            copy,
+                            f"the same text as {kept.path}:{kept.line}",
+                            partial(_drop, copy=copy, kept=kept),
+                        )
+
+    def _closed_threads(self) -> Iterator[Step]:
+        for contents in self.writable.values():
+            for record in reversed(contents.records_in(oacp.THREADS)):
+                if record.status == "closed":
+                    yield _step(
+                        "archive",
+                        record,
+                        "the thread is closed, but agents still read it",
+                        partial(_archive, record=record),
+                    )
+
+    def _topical(self) -> Iterator[Step]:
+        for pattern in self.patterns:
+            last = pattern.events[-1]
+            if last.store in self.writable and not any(event.private for event in pattern.events):
+                reason = f"{len(pattern.events)} events are about {', '.join(pattern.words[:3])}"
+                yield _step("promote", last, reason, partial(_draft_entry, pattern=pattern))
+
+    def _old_events(self) -> Iterator[Step]:
+        """A decision or rule that nothing curated has taken up stays live, and so does a pattern's event."""
+        days, cited = self.snapshot.settings.archive_days, cited_events(self.snapshot.links)
+        drafted = {step.uid for step in self.plan._steps if step.action == "promote"}
+        waiting = {event for p in self.patterns if p.events[-1].uid not in drafted for event in p.events}
+        cited |= {event for p in self.patterns if p.events[-1].uid in drafted for event in p.events}
+        for contents in self.writable.values():
+            for record in filter(is_event, contents.records):
+                is_old = record.created is not None and self.now - record.created > timedelta(days)
+                settled = record.category == "event" or record in cited or not record.live
+                if is_old and settled and record.status != "archived" and record not in waiting:
+                    yield _step(
+                        "archive",
+                        record,
+                        f"the event is over {days} days old",
+                        partial(_archive, record=record),
+                    )
+
+    def _orphans(self) -> Iterator[Step]:
+        for finding, contents in self._about("orphan"):
+            writer, path = writer_of(contents.store), finding.path or ""
+            if (
+                isinstance(writer, IndexedWriter)
+                and (finding.store, path) not in self.linked
+                and self.draft.file(contents.store, path)
+            ):
+                run = partial(writer.add_pointer, store=contents.store, path=path)
+                yield _step("index", contents.records_in(path)[0], "nothing in the index leads to it", run)
+
+    def _budgets(self) -> Iterator[Step]:
+        oversize = {
+            f.store
+            for f, _ in self._about("over-budget")
+            if f.path == oacp.RECENT and f.subject in ("lines", "characters")
+        }
+        for name, contents in self.writable.items():
+            store = contents.store
+            if name in oversize:
+                path, run = oacp.RECENT, partial(shrink_recent, store=store)
+            elif (
+                isinstance(writer_of(store), IndexedWriter)
+                and budget_share(store, self.draft.data(store, INDEX) or b"") > 1
+            ):
+                path, run = INDEX, partial(shrink_index, store=store)
+            else:
+                continue
+            yield Step(
+                digest(f"shrink {name} {contents.text(path)}"),
+                "shrink",
+                name,
+                None,
+                f"{path} is over its budget",
+                run,
+            )
+
+
+def _can_write(store: Store) -> bool:
+    writer = FORMATS[store.format].writer
+    return writer is not None and not writer.why_read_only(store)
+
+
+def _step(action: str, record: Record, reason: str, run: Callable[[Draft], object], detail: str = "") -> Step:
+    step_id = digest(f"{action} {record.uid} {detail} {record.text}")
+    return Step(
+        step_id,
+        action,
+        record.store,
+        record.uid,
+        reason,
+        run,
+        record if record.private and action == "archive" else None,
+    )
+
+
+def _requote(draft: Draft, store: Store, path: str) -> None:
+    draft.write(store, path, requoted(draft.text(store, path)))
+
+
+def _one_target(link: Link, contents: Contents) -> str | None:
+    """The only live file whose name differs just in case, separators, folder or a `type_` prefix."""
+
+    def key(path: str) -> str:
+        return re.sub(r"^(?:user|feedback|project|reference)-", "", loosely(path.rpartition("/")[2]))
+
+    wanted = key(file_part(link.ref))
+    matches = [
+        path
+        for path, file in contents.files.items()
+        if key(path) == wanted and any(r.live for r in file.records)
+    ]
+    return matches[0] if len(matches) == 1 else None
+
+
+def _mend(draft: Draft, link: Link, target: str) -> None:
+    record, store = link.source, draft.store_of(link.source)
+    relative = (
+        os.path.relpath(target, os.path.dirname(record.path) or ".").replace("\\", "/").replace(" ", "%20")
+    )
+    new = relative + "".join(link.ref.partition("#")[1:])
+    text = draft.text(store, record.path)
+    draft.write(
+        store,
+        record.path,
+        re.sub(rf"(\]\(<?|\]: ){re.escape(link.ref)}(?=[)>\s])", lambda found: found[1] + new, text),
+    )
+
+
+def _drop(draft: Draft, copy: Record, kept: Record) -> None:
+    writer_of(draft.store_of(copy)).drop_copy(draft, draft.current(copy), kept)
+
+
+def _archive(draft: Draft, record: Record) -> None:
+    writer_of(draft.store_of(record)).archive(draft, draft.current(record))
+
+
+def _draft_entry(draft: Draft, pattern: Pattern) -> None:
+    """The newest event's own words: a person makes a rule of them."""
+    last = pattern.events[-1]
+    body = f"A draft from {len(pattern.events)} events. The latest says:\n\n> {one_line(last.body)}"
+    file = "rules.md" if any(event.kind == "rule" for event in pattern.events) else "decisions.md"
+    meta = {"file": file, "sources": [event.path for event in pattern.events]}
+    store = draft.store_of(last)
+    writer_of(store).add(
+        draft, store, Entry(body, title=f"Recurring: {', '.join(pattern.words[:3])}", meta=meta)
+    )

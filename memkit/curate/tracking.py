@@ -1,0 +1,129 @@
+"""`Tracker`: the PRD plugin's tracking branches and requests."""
+
+import copy
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from memkit.curate.actions import transact
+from memkit.curate.applying import recover
+from memkit.formats import FORMATS
+from memkit.formats.draft import Draft
+from memkit.formats.model import Record, Store
+from memkit.formats.prd import branches, requests, state
+from memkit.formats.prd.layout import BRANCHES, FOLDER
+from memkit.sources.snapshot import Snapshot
+from memkit.tables.public import public_snapshot
+
+T = TypeVar("T")
+
+
+class Tracker:
+    """One repository's tracking branches and requests. Made by `Memory.tracker`.
+
+    Each call reads the files afresh and writes at once, all or nothing, under the store's lock.
+    """
+
+    def __init__(self, snapshot: Snapshot, store: Store, agent: str) -> None:
+        self._snapshot = snapshot
+        self._store = store
+        self._agent = agent
+
+    def open(self, owner: str, *, id: str | None = None) -> dict[str, Any]:
+        """Open a tracking branch for a worker, and return it."""
+        return self._write(lambda draft: branches.open_branch(draft, self._store, owner, id))
+
+    def update(self, id: str, changes: Mapping[str, Any] | Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+        """Propose changes on a branch. Each is `{"target": "memory", "record": {...}}`."""
+        listed = [changes] if isinstance(changes, Mapping) else list(changes)
+        return self._write(lambda draft: branches.update_branch(draft, self._store, id, listed))
+
+    def promote(self, id: str) -> dict[str, Any]:
+        """Give a branch's changes their ids. A repeat returns the same `promoted_ids`."""
+        return self._write(lambda draft: branches.promote_branch(draft, self._store, id))
+
+    def status(self) -> dict[str, Any]:
+        """This session's role, and each branch's owner and state."""
+        rows = [
+            {key: record.meta.get(key) for key in ("owner", "status", "promoted_ids")} | {"id": record.id}
+            for record in self._records()
+            if record.path.startswith(BRANCHES)
+        ]
+        role = "worker" if state.is_worker() else "lead"
+        return {
+            "store": self._store.name,
+            "role": role,
+            "branch": os.environ.get("PRD_TRACKING_BRANCH_ID"),
+            "branches": rows,
+        }
+
+    def find(self, kind: str | None = None, text: str | None = None) -> list[dict[str, Any]]:
+        """Records by their id's prefix, such as `DBR` or `REQ`, and by a part of their text."""
+        return [
+            _as_written(record)
+            for record in self._records()
+            if (not kind or record.id.startswith(f"{kind.upper()}-"))
+            and (text or "").casefold() in f"{record.title} {record.text}".casefold()
+        ]
+
+    def get(self, id: str) -> dict[str, Any]:
+        """One record as its file has it."""
+        for record in self._records():
+            if record.id == id:
+                return _as_written(record)
+        raise KeyError(f"{self._store.name} has no record {id!r}. `memkit prd find` lists them.")
+
+    def request(self, title: str, text: str = "", *, visibility: str = "private") -> dict[str, Any]:
+        """File a request, or add a message to the thread of the one that it repeats."""
+        return self._write(lambda draft: requests.submit(draft, self._store, title, text, visibility))
+
+    def accept(self, id: str, links: str | Iterable[str] = ()) -> dict[str, Any]:
+        """Accept a request. It must be linked to a tracking or changelog record, a branch or a document."""
+        listed = [links] if isinstance(links, str) else list(links)
+        return self._write(lambda draft: requests.accept(draft, self._store, id, listed))
+
+    def export(self, id: str, *, to: str | None = None) -> Path:
+        """Write a sanitised package to `outbox/`; at the hub, `to` names the repository whose mailbox gets it."""
+        folder = requests.mailbox(to) if to else "outbox"
+        return self._store.root / self._write(
+            lambda draft: requests.write_package(draft, self._store, id, folder)
+        )
+
+    def stage(self, package: str | os.PathLike[str]) -> Path:
+        """At the hub, put a package from another repository's outbox into `inbox/`."""
+        return self._store.root / self._write(lambda draft: requests.stage(draft, self._store, Path(package)))
+
+    def intake(self) -> dict[str, list[str]]:
+        """At the hub, join the staged packages to its requests. Other files are listed as `unread`."""
+        return self._write(
+            lambda draft: requests.import_folder(draft, self._store, self._store.root / "inbox")
+        )
+
+    def pull(self, hub: str | os.PathLike[str]) -> dict[str, list[str]]:
+        """Read this repository's own mailbox in the hub's checkout, and nothing else there."""
+        top = Path(hub).expanduser()
+        top = top if top.name == FOLDER else top / FOLDER
+        if not top.is_dir():
+            raise FileNotFoundError(f"{top} does not exist. Name the folder of the hub's repository.")
+
+        def run(draft: Draft) -> dict[str, list[str]]:
+            return requests.import_folder(
+                draft, self._store, top / requests.mailbox(requests.repository_id(draft, self._store))
+            )
+
+        return self._write(run)
+
+    def _write(self, change: Callable[[Draft], T]) -> T:
+        return transact(self._store, self._agent, change)
+
+    def _records(self) -> list[Record]:
+        """Of a public view, only what is public. An interrupted promotion is settled first."""
+        recover()
+        contents = FORMATS["prd"].reader.read_store(self._store)
+        fresh = Snapshot(self._snapshot.request, self._snapshot.settings, [contents])
+        return (public_snapshot(fresh) if self._snapshot.origin else fresh).records
+
+
+def _as_written(record: Record) -> dict[str, Any]:
+    return {"id": record.id, **copy.deepcopy(record.meta)}

@@ -1,0 +1,3 @@
+from memkit.formats.indexed.edit import IndexedWriter
+
+WRITER = IndexedWriter()

@@ -1,0 +1,225 @@
+"""Edits held in memory over a snapshot. Each later step sees what the earlier ones did."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Literal
+
+from memkit.errors import RefusedError
+from memkit.formats import FORMATS
+from memkit.formats.contents import Contents, File
+from memkit.formats.model import Record, Store
+from memkit.formats.writer import Writer
+from memkit.text.encoding import rewrite, sniff
+from memkit.text.files import read_if_present
+from memkit.text.jsontext import unescape
+from memkit.text.secrets import find_secrets
+
+Mode = Literal["write", "publish", "append"]
+"""`publish` creates a file that is never changed again; `append` adds `after` to whatever is there."""
+
+
+@dataclass(frozen=True)
+class Edit:
+    store: Store
+    path: str
+    mode: Mode
+    before: bytes | None
+    after: bytes | None
+
+
+def writer_of(store: Store) -> Writer:
+    writer = FORMATS[store.format].writer
+    reason = store.read_only or (
+        writer.why_read_only(store) if writer else "plain note folders are read-only"
+    )
+    if reason or writer is None:
+        raise RefusedError(f"{store.name} cannot be written: {reason}.")
+    return writer
+
+
+class Draft:
+    def __init__(self, stores: Mapping[str, Contents], role: str, agent: str) -> None:
+        self.stores = stores
+        self.role = role
+        self.agent = agent
+        self.now = datetime.now(UTC).replace(microsecond=0)
+        self.defers_budget = False
+        """A later step brings each index under its budget, so lines may pass the cut until then."""
+        self.edits: dict[tuple[str, str], Edit] = {}
+        self._read: dict[tuple[str, str], tuple[Edit, File]] = {}
+        self._undo: list[tuple[tuple[str, str], Edit | None]] = []
+
+    @property
+    def today(self) -> str:
+        return f"{self.now:%Y-%m-%d}"
+
+    @contextmanager
+    def step(self, must_stay_private: Record | None = None) -> Iterator[list[str]]:
+        """A step that is refused leaves no trace. The list is then filled with the paths that it changed."""
+        mark, paths = len(self._undo), list[str]()
+        try:
+            yield paths
+            touched = dict(reversed(self._undo[mark:]))
+            paths += sorted(path for _, path in touched)
+            if must_stay_private and any(
+                self._has_new_public(*key, earlier) for key, earlier in touched.items()
+            ):
+                raise RefusedError(
+                    f"{must_stay_private.uid} is private, and this would make it public. "
+                    "If that is meant, pass make_public=True (--make-public)."
+                )
+        except BaseException:
+            while len(self._undo) > mark:
+                key, earlier = self._undo.pop()
+                if earlier is None:
+                    self.edits.pop(key, None)
+                else:
+                    self.edits[key] = earlier
+            raise
+
+    def _has_new_public(self, name: str, path: str, earlier: Edit | None) -> bool:
+        store = self.stores[name].store
+        file, old = self.file(store, path), self.stores[name].records_in(path)
+        if earlier and earlier.after:
+            old = old + FORMATS[store.format].reader.read_file(store, path, earlier.after).records
+        known = {record.id for record in old if not record.private or record.shape == "entry"}
+        # A pointer is as private as its target, which is judged by itself.
+        return any(
+            not (r.private or r.id in known or r.kind == "pointer") for r in (file.records if file else ())
+        )
+
+    def store_of(self, record: Record) -> Store:
+        return self.stores[record.store].store
+
+    def data(self, store: Store, path: str) -> bytes | None:
+        """Files that are not memory, such as an outbox, are not in the snapshot and come from disk."""
+        edit = self.edits.get((store.name, path))
+        if edit and edit.mode != "append":
+            return edit.after
+        file = self.stores[store.name].files.get(path)
+        is_memory = FORMATS[store.format].reader.covers(store, path)
+        data = file.data if file else None if is_memory else read_if_present(store.root / path)
+        return (
+            data if edit is None else (data or b"").rstrip(b"\n") + b"\n" * bool(data) + (edit.after or b"")
+        )
+
+    def file(self, store: Store, path: str) -> File | None:
+        key = (store.name, path)
+        if (edit := self.edits.get(key)) is None:
+            return self.stores[store.name].files.get(path)
+        if edit.after is None:
+            return None
+        if key not in self._read or self._read[key][0] is not edit:
+            self._read[key] = (
+                edit,
+                FORMATS[store.format].reader.read_file(store, path, self.data(store, path) or b""),
+            )
+        return self._read[key][1]
+
+    def text(self, store: Store, path: str) -> str:
+        file = self.file(store, path)
+        if file and (
+            not file.readable
+            or re.search(r"(?m)^<{7} ", file.text)
+            or any(p.check == "unreadable" for p in file.problems)
+        ):
+            raise RefusedError(
+                f"{store.root / path} is damaged, so it is left alone. `memkit check` says how to mend it."
+            )
+        return file.text if file else ""
+
+    def files(self, store: Store) -> list[File]:
+        paths = {*self.stores[store.name].files, *(path for name, path in self.edits if name == store.name)}
+        return [file for path in sorted(paths) if (file := self.file(store, path))]
+
+    def current(self, record: Record) -> Record:
+        """The record where it is now: earlier steps may have moved its lines."""
+        if (record.store, record.path) not in self.edits:
+            return record
+        file = self.file(self.store_of(record), record.path)
+        records = file.records if file else []
+        base = re.sub(r"~\d+$", "", record.id)
+        for candidates in (
+            [r for r in records if r.id == record.id],
+            [r for r in records if re.sub(r"~\d+$", "", r.id) == base],
+        ):
+            if candidates:
+                return replace(candidates[-1], private=record.private)
+        raise RefusedError(
+            f"{record.uid} was already moved, removed or reworded by an earlier step of this plan."
+        )
+
+    def free_path(self, store: Store, stem: str, separator: str = "-") -> str:
+        """A markdown path that nothing has, also on a disk that ignores case."""
+        for number in range(1, 1_000_000):
+            path = f"{stem}{f'{separator}{number}' if number > 1 else ''}.md"
+            taken = (
+                self.data(store, path) is not None or self.data(store, path.upper()[:-2] + "md") is not None
+            )
+            if not taken and ((store.name, path) in self.edits or not os.path.lexists(store.root / path)):
+                return path
+        raise AssertionError(stem)
+
+    def write(self, store: Store, path: str, text: str, *, keep_encoding: bool = True) -> None:
+        old = self.data(store, path)
+        refuse_secrets(store, path, text, self.text(store, path))
+        self.put(store, path, "write", rewrite(old, text) if old and keep_encoding else text.encode())
+
+    def publish(self, store: Store, path: str, text: str) -> None:
+        refuse_secrets(store, path, text)
+        if self.data(store, path) not in (None, text.encode()):
+            raise RefusedError(f"{store.root / path} exists, and is never replaced. Choose another name.")
+        if self.data(store, path) is None:
+            self.put(store, path, "publish", text.encode())
+
+    def append(self, store: Store, path: str, line: str) -> None:
+        refuse_secrets(store, path, line)
+        file, edit = self.stores[store.name].files.get(path), self.edits.get((store.name, path))
+        if file and sniff(file.data)[1] != "utf-8":
+            raise RefusedError(
+                f"{store.root / path} is not UTF-8, so a new line would damage it. Save it as UTF-8."
+            )
+        self.put(store, path, "append", ((edit.after or b"") if edit else b"") + line.encode() + b"\n")
+
+    def delete(self, store: Store, path: str) -> None:
+        self.put(store, path, "write", None)
+
+    def move(self, store: Store, path: str, target: str) -> None:
+        if self.data(store, target) is not None:
+            raise RefusedError(f"{store.root / target} already exists. Rename one of the two files first.")
+        self.put(store, target, "write", self.data(store, path))
+        self.delete(store, path)
+
+    def put(self, store: Store, path: str, mode: Mode, data: bytes | None) -> None:
+        if (
+            path.startswith("/")
+            or re.search(r"[\\\0:]" if os.name == "nt" else r"\0", path)
+            or {"", "..", ".git"} & set(path.split("/"))
+        ):
+            raise RefusedError(f"{path!r} is not a path inside {store.name}.")
+        writer_of(store).guard(self, store, path)
+        key = (store.name, path)
+        earlier = self.edits.get(key)
+        before = earlier.before if earlier else None if mode == "append" else self.data(store, path)
+        self._undo.append((key, earlier))
+        if data == before:
+            self.edits.pop(key, None)
+        else:
+            self.edits[key] = Edit(store, path, earlier.mode if earlier else mode, before, data)
+
+
+def refuse_secrets(store: Store, path: str, text: str, old: str = "") -> None:
+    """A secret that the file already had does not block the edit that may be removing another."""
+    if path.endswith((".json", ".jsonl")):
+        text, old = unescape(text), unescape(old)
+    for found in find_secrets(text):
+        value = text[found.start : found.end]
+        if text.count(value) > old.count(value):
+            raise RefusedError(
+                f"The text for {store.name} holds what looks like a credential ({found.kind}), so nothing was "
+                "written. Name the variable or vault entry that holds it instead."
+            )

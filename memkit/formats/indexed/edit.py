@@ -1,0 +1,267 @@
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import quote
+
+from memkit.errors import RefusedError
+from memkit.formats import FORMATS, documents
+from memkit.formats.contents import Contents, File
+from memkit.formats.documents import ARCHIVED_FROM, bullet, entry_text
+from memkit.formats.draft import Draft
+from memkit.formats.indexed.layout import INDEX, is_index
+from memkit.formats.indexed.rules import SEPARATORS, section_opened_by
+from memkit.formats.model import Record, Store
+from memkit.formats.view import CUT, View, ViewOptions
+from memkit.formats.writer import Entry, Writer
+from memkit.text import frontmatter
+from memkit.text.fields import Fields
+from memkit.text.frontmatter_edit import compose, with_body, with_fields
+from memkit.text.references import file_part, find_references
+from memkit.text.words import clip, digest, headline, one_line, slugify
+
+_RULE_KINDS = ("always", "triggered")
+_POINTER_KEY = "index_line"
+
+
+def pointer_line(path: str, title: str, hook: str) -> str:
+    label = re.sub(r"([\[\]])", r"\\\1", one_line(title))
+    target = re.sub(r"[\s()#%<>]", lambda found: quote(found[0]), path)
+    return f"- [{label}]({target})" + (f" — {clip(one_line(hook), 150)}" if hook else "")
+
+
+def index_view(store: Store, data: bytes) -> View:
+    format = FORMATS[store.format]
+    assert format.viewer is not None
+    return format.viewer.view(
+        Contents(store, {INDEX: format.reader.read_file(store, INDEX, data)}), (), ViewOptions()
+    )
+
+
+def with_note(text: str, line: str, heading: str | None = None) -> str:
+    """Never inside a rule section, where octo would take the line for a rule."""
+    if heading and section_opened_by(heading):
+        raise RefusedError(f"octo reads bullets under {heading!r} as rules. Choose another heading.")
+    blocks = documents.blocks_of(text)
+    in_rules, last = False, None
+    for block in blocks:
+        in_rules = bool(section_opened_by(block.text)) if block.kind == "heading" else in_rules
+        last = last if in_rules else block
+    if heading or not blocks:
+        return documents.add_under(text, heading, line)
+    return documents.add_after(text, last, line) if last else documents.add_under(text, "Notes", line)
+
+
+class IndexedWriter(Writer):
+    rule_headings: Mapping[str, str] = {"always": "Always apply", "triggered": "Triggered rules"}
+    trigger_word = "triggers"
+    folder = ".claude/memory"
+
+    def scaffold(self, folder: Path, project: str | None) -> Mapping[Path, str]:
+        return {folder / self.folder / INDEX: "# Memory index\n"}
+
+    def kind_for(self, store: Store, record: Record) -> str:
+        if record.kind in ("user", "feedback", "reference"):
+            return record.kind
+        return "feedback" if record.category == "rule" else "project"
+
+    def add(self, draft: Draft, store: Store, entry: Entry) -> str:
+        kind = entry.kind or ("project" if entry.title or entry.summary else "note")
+        if kind in (*_RULE_KINDS, "rule"):
+            self._write_index(draft, store, self._with_rule(draft.text(store, INDEX), kind, entry))
+            return INDEX
+        if kind == "note" and not (entry.title or entry.summary or entry.meta.keys() - {"heading"}):
+            line = bullet(entry_text(entry))
+            self._write_index(
+                draft, store, with_note(draft.text(store, INDEX), line, entry.option("heading"))
+            )
+            return INDEX
+        title = entry.title or headline(entry.text)
+        path = draft.free_path(store, slugify(entry.option("id") or title) or f"note-{digest(entry.text)}")
+        fields = {
+            "name": title,
+            "description": one_line(entry.summary or ""),
+            "type": None if kind in ("note", "topic") else kind,
+            "tags": entry.tags,
+            "source": entry.origin,
+            **{key: value for key, value in entry.meta.items() if key not in ("id", "heading")},
+        }
+        draft.write(store, path, compose(fields, entry.body or ""))
+        self.add_pointer(draft, store, path, entry.option("heading"))
+        return path
+
+    def _rule_line(self, kind: str, entry: Entry) -> str:
+        entry.only("A rule", "triggers")
+        keywords = [word.strip() for word in Fields(dict(entry.meta)).items("triggers") or entry.tags or ()]
+        if kind != "triggered":
+            return f"- {one_line(entry_text(entry))}"
+        given = entry.meta.get("triggers") if isinstance(entry.meta.get("triggers"), list) else keywords
+        if not keywords or any(
+            SEPARATORS.search(word) or re.search(r"[)）\n]", word) for word in given or ()
+        ):
+            raise RefusedError(
+                "A triggered rule needs keywords as its tags, with no comma, `|` or `)` in any of them."
+            )
+        return f"- ({self.trigger_word}: {', '.join(keywords)}) {one_line(entry_text(replace(entry, tags=None)))}"
+
+    def _with_rule(self, text: str, kind: str, entry: Entry) -> str:
+        if kind == "rule":
+            kind = "triggered" if entry.tags or entry.meta.get("triggers") else "always"
+        headings = [block.text for block in documents.blocks_of(text) if block.kind == "heading"]
+        existing = next(
+            (heading for heading in headings if section_opened_by(heading, deliberate=True) == kind), None
+        )
+        return documents.add_under(text, existing or self.rule_headings[kind], self._rule_line(kind, entry))
+
+    def _write_index(self, draft: Draft, store: Store, text: str) -> None:
+        """Refuse what would land past the cut, or push something else past it."""
+
+        def cut() -> set[str]:
+            view = index_view(store, draft.data(store, INDEX) or b"")
+            return {record.id for record, state in view.states.items() if state == CUT}
+
+        before = set() if draft.defers_budget else cut()
+        draft.write(store, INDEX, text)
+        if not draft.defers_budget and len(cut()) > len(before):
+            raise RefusedError(
+                f"{store.root / INDEX} is full: agents would not see the new line, or one that it pushes out. "
+                "`memkit curate` moves detail into topic files."
+            )
+
+    def add_pointer(self, draft: Draft, store: Store, path: str, heading: str | None = None) -> None:
+        file = draft.file(store, path)
+        assert file is not None
+        record = file.records[0]
+        hook = record.summary or (headline(record.body) if not record.body.startswith("#") else "")
+        line = pointer_line(path, record.title, "" if hook == record.title else hook)
+        self._write_index(draft, store, with_note(draft.text(store, INDEX), line, heading))
+
+    def edit(self, draft: Draft, record: Record, entry: Entry) -> None:
+        store = draft.store_of(record)
+        text = draft.text(store, record.path)
+        if record.kind in _RULE_KINDS and record.shape == "entry":
+            tags = record.tags if entry.tags is None else entry.tags
+            line = self._rule_line(record.kind, replace(entry, body=entry.body or record.body, tags=tags))
+            indent = re.match(r"\s*[-*]", documents.source_lines(text, record))
+            line = (indent[0] if indent else "-") + line[1:]
+            self._write_index(draft, store, documents.replace_lines(text, record.line, record.line, line))
+        elif record.shape == "entry":
+            documents.reword(draft, record, entry)
+        else:
+            title_key = "title" if Fields(record.meta).key("title") else "name"
+            given = {
+                title_key: entry.title,
+                "description": entry.summary,
+                "type": entry.kind,
+                "tags": entry.tags,
+            }
+            changes = {key: value for key, value in given.items() if value is not None} | dict(entry.meta)
+            text = with_fields(text, changes)
+            draft.write(store, record.path, text if entry.body is None else with_body(text, entry.body))
+            self._follow_edit(draft, record, entry)
+
+    def _follow_edit(self, draft: Draft, record: Record, entry: Entry) -> None:
+        """A pointer that repeats the old title or description gets the new one; other wording is the author's."""
+        store = draft.store_of(record)
+        for file, pointer in self._pointers(draft, record):
+            text = draft.text(store, file.path)
+            line = old = documents.source_lines(text, pointer)
+            if entry.title:
+                line = line.replace(f"[{record.title}](", pointer_line("", entry.title, "")[2:-1], 1)
+            if entry.summary and record.summary and line.endswith(record.summary):
+                line = line.removesuffix(record.summary) + one_line(entry.summary)
+            if line != old:
+                draft.write(
+                    store, file.path, documents.replace_lines(text, pointer.line, pointer.end_line, line)
+                )
+
+    def _pointers(self, draft: Draft, record: Record) -> list[tuple[File, Record]]:
+        """Last first, so that changing one does not move the next."""
+        store = draft.store_of(record)
+        paths = {
+            INDEX,
+            *filter(is_index, draft.stores[store.name].files),
+            *(p for _, p in draft.edits if is_index(p)),
+        }
+        return [
+            (file, entry)
+            for file in filter(None, (draft.file(store, path) for path in sorted(paths)))
+            for entry in reversed(file.records)
+            if entry.kind not in _RULE_KINDS
+            and any(
+                file_part(ref.target).removeprefix("./") == record.path for ref in find_references(entry.body)
+            )
+        ]
+
+    def _remove_pointers(self, draft: Draft, record: Record, new_path: str) -> list[str]:
+        """A line that also points elsewhere stays, and follows the file."""
+        store, removed = draft.store_of(record), []
+        for file, pointer in self._pointers(draft, record):
+            text = draft.text(store, file.path)
+            line = documents.source_lines(text, pointer)
+            if len({ref.target for ref in find_references(pointer.body) if ref.target.endswith(".md")}) == 1:
+                removed.append(line)
+                documents.remove_entry(draft, pointer)
+            elif new_path != record.path:
+                line = re.sub(rf"(?<![\w.-]){re.escape(record.path)}", lambda _: new_path, line)
+                draft.write(
+                    store, file.path, documents.replace_lines(text, pointer.line, pointer.end_line, line)
+                )
+        return removed
+
+    def supersede(self, draft: Draft, records: Sequence[Record], entry: Entry) -> None:
+        store, topics = draft.store_of(records[0]), [record for record in records if record.shape == "file"]
+        kept = {record: self._remove_pointers(draft, record, record.path) for record in topics}
+        for record in records:
+            if record.shape == "entry":
+                self.archive(draft, draft.current(record))
+        if topics:
+            title = entry.title or topics[0].title
+            entry = replace(entry, title=title, meta={"supersedes": [r.id for r in topics], **entry.meta})
+        path = self.add(draft, store, entry)
+        for record, lines in kept.items():
+            changes = {"superseded_by": path.removesuffix(".md"), _POINTER_KEY: lines or None}
+            draft.write(store, record.path, with_fields(draft.text(store, record.path), changes))
+
+    def archive(self, draft: Draft, record: Record) -> None:
+        store = draft.store_of(record)
+        if record.shape == "entry":
+            name = slugify(record.title, 40) if not record.private else ""
+            documents.archive_entry(
+                draft, record, draft.free_path(store, f"archive/{name or digest(record.body)}")
+            )
+            return
+        target = draft.free_path(store, f"archive/{record.path.rpartition('.')[0]}")
+        draft.move(store, record.path, target)
+        if lines := self._remove_pointers(draft, record, target):
+            draft.write(store, target, with_fields(draft.text(store, target), {_POINTER_KEY: lines}))
+
+    def drop_copy(self, draft: Draft, record: Record, kept: Record) -> None:
+        if record.shape == "entry":
+            documents.remove_entry(draft, record)
+        else:
+            self.archive(draft, record)
+
+    def restore(self, draft: Draft, record: Record) -> None:
+        store, fields = draft.store_of(record), Fields(record.meta)
+        if not record.path.startswith("archive/"):
+            raise RefusedError(
+                f"{record.uid} is not in archive/. Edit its `status` or `superseded_by` instead."
+            )
+        if fields.text(ARCHIVED_FROM):
+            text, heading = draft.text(store, INDEX), fields.text("heading")
+            place = (
+                documents.add_under(text, heading, record.body) if heading else with_note(text, record.body)
+            )
+            self._write_index(draft, store, place)
+            draft.delete(store, record.path)
+            return
+        path = record.path.removeprefix("archive/")
+        draft.move(store, record.path, path)
+        if not (lines := fields.items(_POINTER_KEY)):
+            self.add_pointer(draft, store, path)
+            return
+        text = with_fields(draft.text(store, path), {_POINTER_KEY: None})
+        note = frontmatter.parse(text)
+        draft.write(store, path, text if note.fields else note.body.lstrip("\n"))
+        self._write_index(draft, store, with_note(draft.text(store, INDEX), "\n".join(lines)))

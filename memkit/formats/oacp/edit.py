@@ -1,0 +1,252 @@
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from memkit.errors import RefusedError
+from memkit.formats import documents
+from memkit.formats.draft import Draft
+from memkit.formats.model import Record, Store, is_event
+from memkit.formats.oacp import entries, layout
+from memkit.formats.oacp.events import write_debrief, write_event
+from memkit.formats.oacp.sync import home_lock
+from memkit.formats.writer import Entry, Writer, choose_kind, unsupported
+from memkit.text.blocks import split_cells
+from memkit.text.fields import Fields, fold_key
+from memkit.text.frontmatter_edit import compose, with_body, with_fields
+from memkit.text.locks import Lock
+from memkit.text.words import digest, headline, one_line, slugify
+
+_ADDERS = {
+    "fact": (layout.FACTS, entries.with_fact),
+    "rule": (layout.FACTS, entries.with_fact),
+    "decision": (layout.DECISIONS, entries.with_decision),
+    "thread": (layout.THREADS, entries.with_thread),
+    "debt": (layout.DEBT, entries.with_debt),
+}
+_ARCHIVABLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
+
+
+def _is_fixed(record: Record) -> bool:
+    return is_event(record) or record.kind == "debrief" or record.path == layout.DECISIONS
+
+
+class OacpWriter(Writer):
+    def scaffold(self, folder: Path, project: str | None) -> Mapping[Path, str]:
+        org = folder / layout.ORG_FOLDER
+        files = {org / name: entries.TITLES[name] for name in layout.ORG_FILES}
+        files[org / layout.RECENT] += "".join(
+            f"\n## {heading}\n" for heading in entries.RECENT_SECTIONS.values()
+        )
+        files |= {org / name / ".gitkeep": "" for name in ("events", "debriefs")}
+        if project:
+            if not layout.PROJECT.fullmatch(project):
+                raise ValueError(
+                    f"{project!r} is no OACP project name: it may not start with a dot or hold a slash."
+                )
+            memory = folder / "projects" / project / "memory"
+            files |= {memory / name: entries.TITLES[name] for name in layout.PROJECT_FILES}
+            files[memory / layout.DEBT] += f"\n{entries.DEBT_TABLE}\n"
+        return files
+
+    def locks(self, store: Store) -> Iterable[Lock]:
+        home = layout.home_of(store)
+        return [home_lock(home)] if (home / ".git").exists() else ()
+
+    def stage(self, path: Path) -> Path:
+        return path.with_name(f".stage.{path.name[:200]}.memkit")
+
+    def guard(self, draft: Draft, store: Store, path: str) -> None:
+        if (
+            layout.is_org(store)
+            and not path.startswith(("events/", "debriefs/"))
+            and draft.role != "coordinator"
+        ):
+            raise RefusedError(
+                f"Only the coordinator edits {path}. Propose the change as a `rule` or `decision` event, "
+                "or act as coordinator: --role coordinator, or `role` in memkit.toml."
+            )
+
+    def kind_for(self, store: Store, record: Record) -> str:
+        kinds = layout.EVENT_TYPES if layout.is_org(store) else tuple(_ADDERS)
+        return record.category if record.category in kinds else "event" if layout.is_org(store) else "fact"
+
+    def promoted(self, store: Store, record: Record) -> dict[str, Any]:
+        if not layout.is_org(store):
+            return {}
+        if record.store == store.name and is_event(record):
+            return {"file": "rules.md" if record.kind == "rule" else "decisions.md"}
+        return {"project": record.project}
+
+    def add(self, draft: Draft, store: Store, entry: Entry) -> str:
+        if layout.is_org(store):
+            if "file" in entry.meta:
+                return self._add_curated(draft, store, entry)
+            kind = choose_kind(entry, (*layout.EVENT_TYPES, "debrief"), "event", store)
+            return (
+                write_debrief(draft, store, entry)
+                if kind == "debrief"
+                else write_event(draft, store, kind, entry)
+            )
+        kind = choose_kind(entry, (*_ADDERS, "note"), "fact", store)
+        if kind == "note":
+            path = draft.free_path(store, slugify(entry.title or headline(entry.text)) or digest(entry.text))
+            fields = {"title": entry.title, "tags": entry.tags, "source": entry.origin, **entry.meta}
+            draft.write(
+                store, path, compose(fields, entry.text) if any(fields.values()) else entry.text + "\n"
+            )
+            return path
+        path, adder = _ADDERS[kind]
+        draft.write(store, path, adder(draft, entries.opened(draft, store, path), entry))
+        return path
+
+    def _add_curated(self, draft: Draft, store: Store, entry: Entry) -> str:
+        path = entry.option("file")
+        if not _ARCHIVABLE.fullmatch(path) or not path.endswith(".md"):
+            raise RefusedError(f"{path!r} is no name for a topical file. Use one like `rules.md`.")
+        text = entries.opened(draft, store, path)
+        if path == layout.RECENT:
+            entry.only("An entry of recent.md", "file", "heading")
+            heading = entry.option("heading") or entries.RECENT_SECTIONS.get(
+                entry.kind or "", "Current State"
+            )
+            draft.write(
+                store, path, documents.add_under(text, heading, documents.bullet(documents.entry_text(entry)))
+            )
+        else:
+            draft.write(store, path, entries.with_section(draft, text, entry))
+        return path
+
+    def edit(self, draft: Draft, record: Record, entry: Entry) -> None:
+        store = draft.store_of(record)
+        if _is_fixed(record):
+            raise unsupported(record, "edited", "supersede it")
+        text = draft.text(store, record.path)
+        if record.shape == "file":
+            given = {"title": entry.title, "description": entry.summary, "tags": entry.tags}
+            text = with_fields(
+                text, {key: value for key, value in given.items() if value is not None} | dict(entry.meta)
+            )
+            draft.write(store, record.path, text if entry.body is None else with_body(text, entry.body))
+        elif record.titled:
+            entry.only("A topical entry")
+            heading = f"## {one_line(entry.title)}" if entry.title else text.split("\n")[record.line - 1]
+            new = f"{heading}\n\n{entries.section_prose(entry.text or record.body)}"
+            draft.write(store, record.path, documents.replace_lines(text, record.line, record.end_line, new))
+        elif entry.meta and (row := documents.source_lines(text, record)).lstrip().startswith("|"):
+            draft.write(
+                store,
+                record.path,
+                documents.replace_lines(text, record.line, record.line, _changed_row(row, record, entry)),
+            )
+        else:
+            documents.reword(draft, record, entry)
+
+    def supersede(self, draft: Draft, records: Sequence[Record], entry: Entry) -> None:
+        first, *others = records
+        store = draft.store_of(first)
+        if is_event(first):
+            meta = {
+                "project": first.project,
+                "supersedes": f"event/{first.id}",
+                "private": first.private or None,
+            }
+            self.add(draft, store, replace(entry, meta=meta | dict(entry.meta)))
+        elif first.path == layout.DECISIONS:
+            # The log has no links: a later entry overrides an earlier one in prose.
+            why = f"{entry.option('why')} Replaces: {'; '.join(record.title for record in records)}."
+            self.add(draft, store, replace(entry, meta={**entry.meta, "why": why}))
+            return
+        elif first.kind == "debrief":
+            self.add(draft, store, replace(entry, meta={"project": first.project, **entry.meta}))
+        else:
+            self.archive(draft, first)
+            topical = {"file": first.path} if layout.is_org(store) else {}
+            self.add(draft, store, replace(entry, meta=topical | dict(entry.meta)))
+        for other in others:
+            self.retire(draft, draft.current(other), f"merged into what replaces {first.id}")
+
+    def retire(self, draft: Draft, record: Record, reason: str) -> None:
+        if is_event(record) or record.kind == "debrief":
+            body = f"Retracted {record.id}" + (f": {reason}" if reason else ".")
+            kind = "event" if is_event(record) else "debrief"
+            self.supersede(draft, [record], Entry(body, kind, "Retraction"))
+        elif record.kind == "debt" and Fields(record.meta).key("status"):
+            self.edit(
+                draft,
+                record,
+                Entry(meta={"status": f"Closed {draft.today}" + (f" ({reason})" if reason else "")}),
+            )
+        else:
+            self.archive(draft, record)
+
+    def retract(self, draft: Draft, record: Record, replaced: Record | None) -> None:
+        if replaced is None:
+            self.retire(draft, record, "undone")
+        else:
+            meta = {"project": replaced.project, "private": replaced.private or None}
+            self.supersede(draft, [record], Entry(replaced.body, replaced.kind, meta=meta))
+
+    def archive(self, draft: Draft, record: Record) -> None:
+        store, prefix = draft.store_of(record), f"archive/{draft.now:%Y%m%dT%H%M%SZ}_"
+        if is_event(record):
+            draft.move(store, record.path, f"events/archive/{record.path.rpartition('/')[2]}")
+        elif _is_fixed(record):
+            raise unsupported(record, "removed", "supersede it")
+        elif record.shape == "entry":
+            name = ("" if record.private else slugify(record.title, 50)) or digest(record.body)
+            documents.archive_entry(draft, record, draft.free_path(store, prefix + name))
+        elif _ARCHIVABLE.fullmatch(record.path):
+            draft.move(store, record.path, prefix + record.path)
+        else:
+            raise RefusedError(
+                f"OACP archives only names of letters, digits, `.`, `_` and `-`. Rename {record.path} first."
+            )
+
+    def drop_copy(self, draft: Draft, record: Record, kept: Record) -> None:
+        if _is_fixed(record):
+            raise unsupported(record, "removed", "leave it")
+        if record.shape == "entry":
+            documents.remove_entry(draft, record)
+        else:
+            self.archive(draft, record)
+
+    def restore(self, draft: Draft, record: Record) -> None:
+        store, fields, name = draft.store_of(record), Fields(record.meta), record.path.rpartition("/")[2]
+        if record.path.startswith("events/archive/"):
+            draft.move(store, record.path, f"events/{name}")
+        elif not record.path.startswith("archive/") or not layout.ARCHIVE_PREFIX.match(name):
+            raise RefusedError(f"{record.uid} is not in archive/ under a timestamp prefix. Move it by hand.")
+        elif origin := fields.text(documents.ARCHIVED_FROM):
+            if not _ARCHIVABLE.fullmatch(origin) or not origin.endswith(".md"):
+                raise RefusedError(
+                    f"`{documents.ARCHIVED_FROM}` in {record.path} is not a file of this store. Correct it."
+                )
+            text, is_row = entries.opened(draft, store, origin), record.body.startswith("|")
+            text = (
+                entries.with_row(text, record.body)
+                if is_row
+                else documents.add_under(text, fields.text("heading"), record.body)
+            )
+            draft.write(store, origin, text)
+            draft.delete(store, record.path)
+        else:
+            draft.move(store, record.path, layout.ARCHIVE_PREFIX.sub("", name, count=1))
+
+
+def _changed_row(row: str, record: Record, entry: Entry) -> str:
+    """Only the named cells change, so the others keep their padding."""
+    columns = [fold_key(name) for name in record.meta if name != "heading"][: len(split_cells(row))]
+    values = {fold_key(key): entry.option(key) for key in entry.meta} | (
+        {columns[0]: entry.body} if entry.body else {}
+    )
+    if unknown := values.keys() - set(columns):
+        raise RefusedError(f"The table has no column {unknown.pop()!r}. It has: {', '.join(columns)}.")
+    cells = re.split(r"(?<!\\)\|", row)
+    for name, value in values.items():
+        cells[columns.index(name) + 1] = f" {documents.cell(value)} "
+    return "|".join(cells)
+
+
+WRITER = OacpWriter()

@@ -1,0 +1,48 @@
+"""The approved "Durable Memory Updates" of a merge decision."""
+
+import re
+import textwrap
+from pathlib import Path
+
+from memkit.errors import RefusedError
+from memkit.formats.oacp.documents import OPENED, PROVENANCE
+from memkit.formats.oacp.layout import PROJECT_FILES
+from memkit.text.blocks import split_blocks
+from memkit.text.encoding import decode
+from memkit.text.words import comparable, one_line
+
+
+def approved_updates(path: Path) -> list[tuple[str, str]]:
+    """Each entry's file and text."""
+    items = [block for block in split_blocks(decode(path.read_bytes())) if block.kind == "item"]
+
+    def under(heading: str) -> list[str]:
+        return [block.text for block in items if heading in map(str.lower, block.headings)]
+
+    if not any(comparable(item).replace(" ", "") == "verdict:approved" for item in under("qa signoff")):
+        raise RefusedError(
+            f"{path} is not approved. Its `QA Signoff` section needs the line `- verdict: approved`."
+        )
+    updates = []
+    for item in under("durable memory updates"):
+        first, _, rest = item.partition("\n")
+        label, _, inline = first.partition(":")
+        target = re.sub(r"[`*]", "", label).strip().lower().partition(" ")[0].removesuffix(".md") + ".md"
+        nested = split_blocks(textwrap.dedent(rest))
+        inline = " ".join([inline, *(block.text for block in nested if block.kind == "paragraph")])
+        for text in map(one_line, [inline, *(block.text for block in nested if block.kind == "item")]):
+            if target in PROJECT_FILES and comparable(text) not in ("", "none", "n/a"):
+                updates.append((target, text))
+    return updates
+
+
+def entry_key(text: str) -> str:
+    """Without case, spacing, emphasis, provenance and a table row's other cells."""
+    text = text.partition("\n\n- **")[0]
+    if opened := OPENED.search(text):
+        text = (
+            text[opened.end() :]
+            if len(text[opened.end() :].strip()) > opened.start() - 4
+            else text[: opened.start()]
+        )
+    return comparable(PROVENANCE.sub("", one_line(text)))

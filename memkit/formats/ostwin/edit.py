@@ -1,0 +1,127 @@
+import json
+import os
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from memkit.errors import RefusedError
+from memkit.formats.draft import Draft
+from memkit.formats.model import Record, Store
+from memkit.formats.ostwin.layout import INDEX, KINDS, LEDGER, LIMITS
+from memkit.formats.ostwin.read import READER
+from memkit.formats.writer import Entry, Writer, choose_kind
+from memkit.text.dates import stamp
+from memkit.text.fields import Fields
+from memkit.text.files import write_atomically
+from memkit.text.locks import Lock
+from memkit.text.words import clip, headline
+
+_KIND_OF_CATEGORY = {"rule": "convention", "decision": "decision", "debt": "warning", "thread": "warning"}
+_last_time = 0
+
+
+def _new_id(kind: str) -> str:
+    global _last_time
+    _last_time = max(time.time_ns(), _last_time + 1)
+    return f"mem-{kind[:3]}-{_last_time}-{os.getpid()}"
+
+
+def _context_of(record: Record) -> dict[str, Any]:
+    fields = Fields(record.meta)
+    return {
+        "room_id": fields.text("room_id"),
+        "ref": fields.text("ref"),
+        "supersedes": fields.text("id") or record.id,
+    }
+
+
+class OstwinWriter(Writer):
+    def why_read_only(self, store: Store) -> str | None:
+        return "a channel belongs to its own room" if store.tier == "room" else None
+
+    def scaffold(self, folder: Path, project: str | None) -> Mapping[Path, str]:
+        return {folder / ".agents/memory" / LEDGER: ""}
+
+    def locks(self, store: Store) -> Iterable[Lock]:
+        return [Lock(store.root / LEDGER)]
+
+    def kind_for(self, store: Store, record: Record) -> str:
+        return record.kind if record.kind in KINDS else _KIND_OF_CATEGORY.get(record.category, "artifact")
+
+    def add(self, draft: Draft, store: Store, entry: Entry) -> str:
+        entry.only("A ledger entry", "room_id", "author_role", "ref", "supersedes", "detail")
+        kind = choose_kind(entry, KINDS, "decision", store)
+        body = entry.body or ""
+        summary = (
+            entry.summary or entry.title or (headline(body) if entry.origin and len(body) > 400 else body)
+        )
+        if entry.title and entry.title not in summary:
+            summary = f"{entry.title}: {summary}"
+        texts = {
+            "summary": summary,
+            "detail": "\n\n".join(filter(None, ["" if body == summary else body, entry.option("detail")])),
+        }
+        for key, text in texts.items():
+            if (size := len(text.encode())) > LIMITS[key]:
+                raise RefusedError(
+                    f"The {key} has {size:,} bytes; OSTwin's limit is {LIMITS[key]:,}. Shorten or split it."
+                )
+        line = {
+            "id": _new_id(kind),
+            "ts": stamp(draft.now),
+            "kind": kind,
+            "room_id": entry.option("room_id", "memkit"),
+            "author_role": entry.option("author_role", draft.agent),
+            "ref": entry.option("ref", entry.origin or ""),
+            "tags": [tag.strip().lower() for tag in entry.tags or ()],
+            "summary": summary,
+        }
+        line |= {
+            key: text
+            for key, text in (("detail", texts["detail"]), ("supersedes", entry.option("supersedes")))
+            if text
+        }
+        draft.append(store, LEDGER, json.dumps(line))
+        return LEDGER
+
+    def supersede(self, draft: Draft, records: Sequence[Record], entry: Entry) -> None:
+        first, *others = records
+        self.add(draft, draft.store_of(first), replace(entry, meta=_context_of(first) | dict(entry.meta)))
+        for other in others:
+            self.retire(draft, other, f"merged into the entry that replaces {first.id}")
+
+    def retire(self, draft: Draft, record: Record, reason: str) -> None:
+        summary = f"Retracted {record.id}" + (f": {clip(reason, 500)}" if reason else ".")
+        self.add(
+            draft,
+            draft.store_of(record),
+            Entry(summary=summary, kind="warning", tags=["retraction", "ledger"], meta=_context_of(record)),
+        )
+
+    def drop_copy(self, draft: Draft, record: Record, kept: Record) -> None:
+        self.retire(draft, record, f"a duplicate of {kept.id}")
+
+    def retract(self, draft: Draft, record: Record, replaced: Record | None) -> None:
+        if replaced is None:
+            self.retire(draft, record, "undone")
+        else:
+            # Nothing makes a superseded entry live again, so its text is published anew.
+            meta = _context_of(replaced) | {"supersedes": record.id, "author_role": replaced.author}
+            self.add(
+                draft,
+                draft.store_of(record),
+                Entry(replaced.body, replaced.kind, None, replaced.summary, replaced.tags, meta),
+            )
+
+    def derive(self, store: Store) -> None:
+        live = [record.meta for record in READER.read_store(store).records if record.live]
+        index = {"updated_at": stamp(datetime.now(UTC)), "count": len(live), "entries": live}
+        write_atomically(
+            store.root / INDEX, json.dumps(index, indent=2).encode(), stage=self.stage(store.root / INDEX)
+        )
+
+
+WRITER = OstwinWriter()

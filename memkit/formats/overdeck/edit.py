@@ -1,0 +1,140 @@
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from memkit.errors import RefusedError
+from memkit.formats.draft import Draft
+from memkit.formats.model import Record, Store
+from memkit.formats.overdeck import validity
+from memkit.formats.overdeck.find import OBSERVATIONS
+from memkit.formats.overdeck.read import derived_title
+from memkit.formats.overdeck.sync import operator_lock
+from memkit.formats.writer import Entry, Writer, choose_kind
+from memkit.text.encoding import utf16_length
+from memkit.text.fields import Fields
+from memkit.text.frontmatter_edit import Verbatim, compose, with_body, with_fields
+from memkit.text.locks import Lock
+from memkit.text.words import clip, digest, headline, one_line, slugify
+
+
+class OverdeckWriter(Writer):
+    def why_read_only(self, store: Store) -> str | None:
+        return "only Overdeck's pipeline writes observations" if store.scope == OBSERVATIONS else None
+
+    def scaffold(self, folder: Path, project: str | None) -> Mapping[Path, str]:
+        return {folder / ".overdeck/memory/README.md": "Overdeck's project memory: one fact a file.\n"}
+
+    def locks(self, store: Store) -> Iterable[Lock]:
+        return [operator_lock(store.root)] if store.tier == "operator" else ()
+
+    def kind_for(self, store: Store, record: Record) -> str:
+        return (
+            record.kind
+            if record.kind in validity.TYPES
+            else "feedback"
+            if record.category == "rule"
+            else "project"
+        )
+
+    def advice(self, store: Store, paths: list[str]) -> str | None:
+        if store.tier != "project":
+            return None
+        top = store.repository.root if store.repository else store.base or store.root
+        git = f"git -C {shlex.quote(str(top))}"
+        files = shlex.join((store.root / path).relative_to(top).as_posix() for path in paths)
+        return (
+            f"Project facts reach agents once merged. Commit them: "
+            f"{git} add -- {files} && {git} commit -m 'Update project memory'"
+        )
+
+    def add(self, draft: Draft, store: Store, entry: Entry) -> str:
+        body, description = entry.body or "", entry.summary
+        if not description:
+            short = utf16_length(body.strip()) <= validity.MAX_DESCRIPTION and "\n" not in body.strip()
+            description, body = (body.strip(), "") if short else (headline(body), body)
+        elif entry.origin and utf16_length(one_line(description)) > validity.MAX_DESCRIPTION:
+            description, body = clip(one_line(description), 150), entry.text
+        stem = slugify(entry.title or description) or f"fact-{digest(description)}"
+        path = f"{entry.meta['id']}.md" if "id" in entry.meta else draft.free_path(store, stem)
+        if draft.data(store, path) is not None:
+            raise RefusedError(
+                f"{store.name} already has the fact {path[:-3]}. Edit it, or choose another id."
+            )
+        fields = {
+            "type": choose_kind(entry, validity.TYPES, "project", store),
+            "title": entry.title if entry.title != derived_title(path[:-3]) else None,
+            "description": one_line(description) if entry.origin else description,
+            "tags": entry.tags,
+            "updated": Verbatim(draft.today),
+            "source": entry.origin and clip(entry.origin, validity.MAX_DESCRIPTION),
+        }
+        if store.tier == "project" and store.repository and validity.ID.fullmatch(path[:-3]):
+            if store.repository.ignored([store.repository.prefix(store.root) + path]):
+                raise RefusedError(
+                    f"Git ignores {store.root}, so the fact would never be shared. {validity.UNIGNORE}"
+                )
+        self._save(
+            draft, store, path, compose(fields | {k: v for k, v in entry.meta.items() if k != "id"}, body)
+        )
+        return path
+
+    def _save(self, draft: Draft, store: Store, path: str, text: str) -> None:
+        """Always as LF without a byte-order mark: Overdeck reads nothing else."""
+        draft.write(store, path, text.lstrip(), keep_encoding=False)
+        file = draft.file(store, path)
+        assert file is not None
+        if validity.looks_secret(text):
+            raise RefusedError(
+                "Overdeck refuses text that reads like a secret, such as `token: value`. Reword it."
+            )
+        if validity.has_home_path(file):
+            match = validity.HOME_PATH.search(text)
+            raise RefusedError(
+                f"The fact names a home folder ({match and match[0]}). Use `~`, a relative path or the machine store."
+            )
+        if ignored := validity.why_ignored(file):
+            raise RefusedError(f"Overdeck would ignore {path}: {ignored[0]}. {ignored[1]}")
+
+    def _change(
+        self, draft: Draft, record: Record, changes: Mapping[str, Any], body: str | None = None
+    ) -> None:
+        store = draft.store_of(record)
+        text = with_fields(draft.text(store, record.path), {**changes, "updated": Verbatim(draft.today)})
+        self._save(draft, store, record.path, text if body is None else with_body(text, body))
+
+    def edit(self, draft: Draft, record: Record, entry: Entry) -> None:
+        given = {"type": entry.kind, "title": entry.title, "description": entry.summary, "tags": entry.tags}
+        changes = {key: value for key, value in given.items() if value is not None} | dict(entry.meta)
+        self._change(
+            draft, record, {key: None if value == [] else value for key, value in changes.items()}, entry.body
+        )
+
+    def supersede(self, draft: Draft, records: Sequence[Record], entry: Entry) -> None:
+        meta = {"supersedes": [record.id for record in records], **entry.meta}
+        path = self.add(draft, draft.store_of(records[0]), replace(entry, meta=meta))
+        for record in records:
+            self._hide(draft, record, "superseded", superseded_by=path[:-3])
+
+    def _hide(self, draft: Draft, record: Record, status: str, **more: str) -> None:
+        """Earlier builds know only `review`, so that is set too."""
+        self._change(
+            draft,
+            record,
+            {"status": status, **more, "review": [*Fields(record.meta).items("review"), status]},
+        )
+
+    def retire(self, draft: Draft, record: Record, reason: str) -> None:
+        draft.delete(draft.store_of(record), record.path)
+
+    def archive(self, draft: Draft, record: Record) -> None:
+        self._hide(draft, record, "retired")
+
+    def restore(self, draft: Draft, record: Record) -> None:
+        if record.status == "superseded":
+            raise RefusedError(f"{record.uid} was replaced by another fact. Supersede that one instead.")
+        self._change(draft, record, {"status": None, "review": None})
+
+
+WRITER = OverdeckWriter()

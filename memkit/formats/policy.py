@@ -1,0 +1,63 @@
+"""What a format decides about syncing. `memkit.syncing` does the git work."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from memkit.text.encoding import decode
+from memkit.text.jsontext import unescape
+from memkit.text.limits import UnreadableError
+from memkit.text.locks import Lock
+from memkit.text.secrets import find_secrets
+
+
+class SyncPolicy:
+    always_merges = False
+    """Also lets git combine edits to different lines, where otherwise only `resolve` may."""
+    after_write = False
+    """Sync once after each write."""
+    needs_reachable_remote = False
+    """Set-up changes nothing unless the remote answers."""
+    branch: str | None = None
+    """The branch that the owner insists on."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def enabled(self) -> bool:
+        raise NotImplementedError
+
+    def locks(self) -> Iterable[Lock]:
+        raise NotImplementedError
+
+    def shares(self, path: str) -> bool:
+        raise NotImplementedError
+
+    def may_delete(self, path: str) -> bool:
+        return True
+
+    def why_held(self, path: str, data: bytes) -> str | None:
+        try:
+            text = decode(data)
+        except UnreadableError:
+            text = data.decode("latin-1")
+        return "secret-like content" if find_secrets(unescape(text) if ".json" in path else text) else None
+
+    def subject(self, files: int, agent: str | None) -> str:
+        raise NotImplementedError
+
+    def identity(self) -> tuple[str, str] | None:
+        """The author of its commits, where that is not the user."""
+        return None
+
+    def set_up(self) -> list[str]:
+        """Prepare the folder, which is already a repository. Returns what the user should be told."""
+        raise NotImplementedError
+
+    def disable(self) -> None:
+        raise NotImplementedError
+
+    def resolve(
+        self, path: str, base: bytes | None, ours: bytes | None, theirs: bytes | None, taken: set[str]
+    ) -> Mapping[str, bytes | None] | None:
+        """The files that settle a conflict, or None to stop. `taken` has the paths in use."""
+        raise NotImplementedError

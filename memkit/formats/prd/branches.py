@@ -1,0 +1,119 @@
+"""Tracking branches: one worker's proposals, which get ids only when the lead promotes them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from memkit.errors import RefusedError
+from memkit.formats.draft import Draft
+from memkit.formats.model import Record, Store
+from memkit.formats.prd import state
+from memkit.formats.prd.edit import FILES, WRITER
+from memkit.formats.prd.layout import BRANCHES, MEMORY, TEXT_KEYS
+from memkit.formats.writer import Entry
+from memkit.text import jsontext_edit
+from memkit.text.dates import stamp
+from memkit.text.fields import Fields
+
+TARGETS = {"memory": None, "decisions": "decision", "changelog": "changelog", "tracking": "tracking"}
+
+
+def open_branch(draft: Draft, store: Store, owner: str, branch_id: str | None) -> dict[str, Any]:
+    if not owner.strip():
+        raise ValueError("A tracking branch needs an owner.")
+    branch_id = branch_id or state.next_id(draft, store, "DBR")
+    path = f"{BRANCHES}{branch_id}.json"
+    if not branch_id.startswith("DBR-") or "/" in branch_id or draft.data(store, path) is not None:
+        raise RefusedError(f"{branch_id} is taken, or is not of the form DBR-001. Choose another id.")
+    branch = {
+        "id": branch_id,
+        "owner": owner,
+        "status": "open",
+        "created_at": stamp(draft.now),
+        "changes": [],
+        "promoted_ids": [],
+    }
+    draft.write(store, path, state.as_file(branch))
+    return branch
+
+
+def _own_branch(draft: Draft, store: Store, branch_id: str) -> Record:
+    path = f"{BRANCHES}{branch_id}.json"
+    draft.text(store, path)
+    if (file := draft.file(store, path)) is None or not file.records:
+        raise KeyError(f"No tracking branch is called {branch_id!r}. `memkit prd status` lists them.")
+    meta = file.records[0].meta
+    changes = meta.get("changes")
+    if not (
+        meta.get("status") in ("open", "promoted")
+        and isinstance(meta.get("promoted_ids"), list)
+        and isinstance(changes, list)
+        and all(
+            isinstance(c, dict) and c.get("target") in list(TARGETS) and isinstance(c.get("record"), dict)
+            for c in changes
+        )
+    ):
+        raise RefusedError(f"{store.root / path} is not in memkit's shape, so it is left to the PRD plugin.")
+    return file.records[0]
+
+
+def _as_change(given: Mapping[str, Any]) -> dict[str, Any]:
+    """`{"target": ..., "record": {...}}`, or a record's fields with an optional `target` among them."""
+    target = given.get("target", "memory")
+    record = (
+        given["record"]
+        if "record" in given
+        else {key: value for key, value in given.items() if key != "target"}
+    )
+    if target not in list(TARGETS) or not isinstance(record, dict) or not Fields(record).text(*TEXT_KEYS):
+        raise ValueError(
+            f"A change has a `target` ({', '.join(TARGETS)}) and a `record` with a `claim` or `summary`."
+        )
+    if "id" in record and state.is_worker():
+        raise RefusedError("Ids are allocated at promotion. Leave `id` out of the change.")
+    state.check_shareable(record, needs_provenance=target == "memory")
+    return {"target": target, "record": record}
+
+
+def update_branch(
+    draft: Draft, store: Store, branch_id: str, changes: list[Mapping[str, Any]]
+) -> dict[str, Any]:
+    WRITER.guard(draft, store, f"{BRANCHES}{branch_id}.json")
+    branch = _own_branch(draft, store, branch_id)
+    if branch.meta["status"] != "open":
+        raise RefusedError(f"{branch_id} is already promoted. Ask the lead to open another branch.")
+    text = draft.text(store, branch.path)
+    for change in map(_as_change, changes):
+        if change not in branch.meta["changes"]:
+            text = jsontext_edit.put(text, ("changes",), None, change)
+    draft.write(store, branch.path, text)
+    return _own_branch(draft, store, branch_id).meta
+
+
+def promote_branch(draft: Draft, store: Store, branch_id: str) -> dict[str, Any]:
+    """Each record is stamped with its branch and place there, so an interrupted promotion resumes."""
+    if state.is_worker():
+        raise RefusedError(
+            "Only the lead promotes a tracking branch, once the worker's git branch is merged."
+        )
+    branch = _own_branch(draft, store, branch_id)
+    if branch.meta["status"] == "promoted":
+        return branch.meta
+    ids = []
+    for position, change in enumerate(branch.meta["changes"], 1):
+        mark = {"tracking_branch": branch_id, "tracking_change": position}
+        kind, meta = TARGETS[change["target"]], dict(change["record"])
+        path = FILES.get(kind or "", MEMORY)
+        if _stamped(draft, store, path, mark) is None:
+            text = str(meta.pop(Fields(meta).key(*TEXT_KEYS) or "", ""))
+            WRITER.add(draft, store, Entry(text, kind, meta=meta | mark))
+        ids.append(_stamped(draft, store, path, mark))
+    state.update_record(draft, branch, {"status": "promoted", "promoted_ids": ids})
+    return _own_branch(draft, store, branch_id).meta
+
+
+def _stamped(draft: Draft, store: Store, path: str, mark: dict[str, Any]) -> str | None:
+    file = draft.file(store, path)
+    return next(
+        (r.id for r in (file.records if file else ()) if all(r.meta.get(k) == v for k, v in mark.items())),
+        None,
+    )

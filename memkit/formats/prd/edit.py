@@ -1,0 +1,189 @@
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from memkit.errors import RefusedError
+from memkit.formats.draft import Draft
+from memkit.formats.model import Record, Store
+from memkit.formats.prd import state
+from memkit.formats.prd.layout import BRANCHES, FOLDER, MEMORY, SUMMARIES, TEXT_KEYS
+from memkit.formats.writer import Entry, Writer, unsupported
+from memkit.text.dates import stamp
+from memkit.text.fields import Fields
+from memkit.text.locks import Lock
+from memkit.text.words import comparable, digest
+
+FILES = {
+    "decision": "state/decisions.json",
+    "changelog": "state/changelog.json",
+    "tracking": "state/tracking.json",
+}
+_PROMOTED = ("source_refs", "source_observations", "created_from_session", "created_by_agent", "confidence")
+
+
+class PrdWriter(Writer):
+    def why_read_only(self, store: Store) -> str | None:
+        return "local sessions belong to the plugin; promote from them instead" if store.local else None
+
+    def scaffold(self, folder: Path, project: str | None) -> Mapping[Path, str]:
+        return {
+            folder / FOLDER / MEMORY: state.as_file({"records": []}),
+            folder / FOLDER / ".gitignore": "local/\n",
+        }
+
+    def locks(self, store: Store) -> Iterable[Lock]:
+        return [Lock(store.root / "local/memkit.lock", "pid")]
+
+    def guard(self, draft: Draft, store: Store, path: str) -> None:
+        if not state.is_worker() or not path.startswith("state/"):
+            return
+        branch = os.environ.get("PRD_TRACKING_BRANCH_ID", "")
+        file = draft.stores[store.name].files.get(path)
+        owner = Fields(file.records[0].meta).text("owner") if file and file.records else None
+        if path != f"{BRANCHES}{branch}.json" or owner != os.environ.get("PRD_TRACKING_BRANCH_OWNER"):
+            raise RefusedError(
+                f"A worker writes only its own tracking branch, not {path}. Check PRD_TRACKING_BRANCH_ID and "
+                "PRD_TRACKING_BRANCH_OWNER, and leave the rest to the lead."
+            )
+
+    def advice(self, store: Store, paths: list[str]) -> str | None:
+        guessed = [
+            path
+            for path in paths
+            if path.startswith("state/")
+            and store.repository
+            and store.repository.prefix(store.root) + path not in store.repository.tracked
+        ]
+        return (
+            f"The plugin's file shapes are not public. A new file, such as {guessed[0]}, has memkit's own."
+            if guessed
+            else None
+        )
+
+    def kind_for(self, store: Store, record: Record) -> str:
+        return "repo_fact"
+
+    def promoted(self, store: Store, record: Record) -> dict[str, Any]:
+        """Only the fields of a memory record leave a session."""
+        fields = Fields(record.meta)
+        meta = {key: fields.get(key) for key in _PROMOTED if fields.key(key)}
+        if record.tier == "session" and record.path.startswith("sessions/"):
+            meta.setdefault(
+                "created_from_session", fields.text("session_id", "session") or record.path.split("/")[1]
+            )
+            meta.setdefault("created_by_agent", fields.text("agent_id", "agent") or None)
+            meta |= {"source_observations": [record.id]} if record.id.startswith("OBS-") else {}
+        return meta
+
+    def add(self, draft: Draft, store: Store, entry: Entry) -> str:
+        meta = {key: value for key, value in entry.meta.items() if value is not None}
+        prefix, fields = meta.pop("prefix", None), Fields(meta)
+        path = SUMMARIES if entry.kind == "session-summary" else FILES.get(entry.kind or "", MEMORY)
+        item: dict[str, Any] = {"id": None}
+        item |= (
+            {"type": entry.kind or "repo_fact", "claim": entry.text}
+            if path == MEMORY
+            else {"summary": entry.text}
+        )
+        item |= {key: value for key, value in (("title", entry.title), ("tags", entry.tags)) if value}
+        item |= meta | {
+            key: fields.items(key) for key in ("source_refs", "source_observations") if key in meta
+        }
+        if path == MEMORY:
+            item.setdefault("confidence", "medium")
+        item |= {
+            "status": meta.get("status", "active"),
+            "created_at": meta.get("created_at", stamp(draft.now)),
+        }
+        item |= {"promoted_from": entry.origin} if entry.origin and ".prd.local/" not in entry.origin else {}
+        state.check_shareable(item, needs_provenance=path == MEMORY)
+        if path == SUMMARIES:
+            draft.append(
+                store, path, json.dumps(item | {"id": item["id"] or f"summary-{digest(repr(item))}"})
+            )
+        elif "supersedes" in meta or "tracking_branch" in meta or not _already_promoted(draft, store, item):
+            item["id"] = item["id"] or state.next_id(
+                draft, store, state.prefix_for(draft, store, path, prefix)
+            )
+            state.append_record(draft, store, path, item)
+        return path
+
+    def _update(self, draft: Draft, record: Record, changes: Mapping[str, Any]) -> None:
+        if record.shape != "json":
+            raise unsupported(record, "changed", "supersede or retire it")
+        if record.path.startswith(BRANCHES):
+            raise RefusedError(
+                f"{record.uid} is a tracking branch. Use `memkit prd update` or `memkit prd promote`."
+            )
+        if str(changes.get("status")).lower() == "accepted" and record.kind == "request":
+            raise RefusedError("A request is accepted only once it is linked. Use `memkit prd accept`.")
+        state.check_shareable(changes, needs_provenance=False)
+        state.update_record(draft, record, {**changes, "updated_at": stamp(draft.now)})
+
+    def edit(self, draft: Draft, record: Record, entry: Entry) -> None:
+        text_key = Fields(record.meta).key(*(key for key in TEXT_KEYS if key != "title")) or "summary"
+        given = {text_key: entry.text or None, "type": entry.kind, "title": entry.title, "tags": entry.tags}
+        self._update(
+            draft,
+            record,
+            {key: value for key, value in given.items() if value is not None} | dict(entry.meta),
+        )
+
+    def supersede(self, draft: Draft, records: Sequence[Record], entry: Entry) -> None:
+        first, store = records[0], draft.store_of(records[0])
+        inherited = {key: first.meta[key] for key in _PROMOTED if key in first.meta}
+        kind = next(
+            (kind for kind, path in FILES.items() if path == first.path),
+            "session-summary" if first.shape == "line" else entry.kind,
+        )
+        meta = inherited | {"supersedes": [record.id for record in records]} | dict(entry.meta)
+        file = draft.file(store, self.add(draft, store, replace(entry, kind=kind, meta=meta)))
+        assert file is not None
+        for record in records:
+            if record.shape == "json":
+                self._update(
+                    draft,
+                    draft.current(record),
+                    {"status": "superseded", "superseded_by": file.records[-1].id},
+                )
+
+    def retire(self, draft: Draft, record: Record, reason: str) -> None:
+        if record.shape == "line":
+            self.supersede(
+                draft,
+                [record],
+                Entry(f"Retracted {record.id}: {reason or 'no longer holds'}", meta={"status": "retired"}),
+            )
+        else:
+            self._update(
+                draft, record, {"status": "retired", **({"retired_because": reason} if reason else {})}
+            )
+
+    def retract(self, draft: Draft, record: Record, replaced: Record | None) -> None:
+        if replaced is None:
+            self.retire(draft, record, "undone")
+        else:
+            self.supersede(draft, [record], Entry(replaced.text))
+
+    def archive(self, draft: Draft, record: Record) -> None:
+        self._update(draft, record, {"status": "archived"})
+
+    def restore(self, draft: Draft, record: Record) -> None:
+        if record.status == "superseded":
+            raise RefusedError(f"{record.uid} was replaced by another record. Supersede that one instead.")
+        self._update(draft, record, {"status": "active"})
+
+
+def _already_promoted(draft: Draft, store: Store, item: Mapping[str, Any]) -> bool:
+    file, session = draft.file(store, MEMORY), item.get("created_from_session")
+    return "claim" in item and any(
+        record.meta.get("created_from_session") == session
+        and comparable(record.summary) == comparable(item["claim"])
+        for record in (file.records if file else ())
+    )
+
+
+WRITER = PrdWriter()

@@ -1,0 +1,233 @@
+"""Requests, their threads, and the packages in which they travel between repositories."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from memkit.errors import RefusedError
+from memkit.formats.draft import Draft
+from memkit.formats.model import Record, Store
+from memkit.formats.prd import state
+from memkit.formats.prd.layout import ID, REQUESTS, is_shared
+from memkit.text import jsontext_edit
+from memkit.text.dates import stamp
+from memkit.text.encoding import decode
+from memkit.text.fields import Fields
+from memkit.text.jsontext import parse_json
+from memkit.text.secrets import mask_home_paths, mask_secrets
+from memkit.text.terms import STOP_WORDS, split_words
+
+PACKAGE_FORMAT, PACKAGE_VERSION = "memkit-request", 1
+_REPOSITORY_ID = re.compile(r"[A-Za-z0-9][\w.-]{0,99}")
+_LOCAL_PATH = re.compile(r"\S*(?:\.prd_plugin[/\\]local|local[/\\]sessions)\S*")
+_SAME_REQUEST = 0.75
+
+
+def repository_id(draft: Draft, store: Store) -> str:
+    file = draft.file(store, "state/project.json")
+    declared = Fields(file.records[0].meta).text("repo_id") if file and file.records else ""
+    return _safe(declared or store.project)
+
+
+def _safe(name: str) -> str:
+    if not _REPOSITORY_ID.fullmatch(name):
+        raise RefusedError(f"{name!r} cannot be part of a file name. Use letters, digits, `.`, `_` and `-`.")
+    return name
+
+
+def _records(draft: Draft, store: Store, messages: bool = False) -> list[Record]:
+    file = draft.file(store, REQUESTS)
+    return [record for record in (file.records if file else ()) if (record.kind == "message") == messages]
+
+
+def _request(draft: Draft, store: Store, request_id: str) -> Record:
+    for record in _records(draft, store):
+        if record.id == request_id:
+            return record
+    raise KeyError(f"No request is called {request_id!r}. `memkit prd find --kind REQ` lists them.")
+
+
+def _thread(draft: Draft, store: Store, request_id: str) -> list[Record]:
+    return [
+        record for record in _records(draft, store, messages=True) if record.meta["request"] == request_id
+    ]
+
+
+def _same_request(draft: Draft, store: Store, title: str) -> Record | None:
+    def words(text: str) -> set[str]:
+        return {word.lower() for word in split_words(text)} - STOP_WORDS
+
+    wanted = words(title)
+    scored = [
+        (len(wanted & words(r.title)) / (len(wanted | words(r.title)) or 1), r)
+        for r in _records(draft, store)
+    ]
+    likeness, best = max(scored, key=lambda pair: pair[0], default=(0, None))
+    return best if likeness >= _SAME_REQUEST else None
+
+
+def add_message(draft: Draft, store: Store, request_id: str, body: str, visibility: str, **more: Any) -> str:
+    if visibility not in ("private", "upstream", "public"):
+        raise ValueError("A message's visibility is private, upstream or public.")
+    request = _request(draft, store, request_id)
+    message = {
+        "id": state.next_id(draft, store, "MSG"),
+        "author": draft.agent,
+        "created_at": stamp(draft.now),
+    }
+    message |= {"visibility": visibility, "body": body, **more}
+    text = draft.text(store, REQUESTS)
+    start, end = jsontext_edit.locate(text, request.pointer)
+    thread = json.loads(text[start:end], strict=False).get("thread")
+    if isinstance(thread, list):
+        text = jsontext_edit.put(text, (*request.pointer, "thread"), None, message)
+    elif isinstance(thread, dict) and isinstance(thread.get("messages"), list):
+        text = jsontext_edit.put(text, (*request.pointer, "thread", "messages"), None, message)
+    else:
+        text = jsontext_edit.put(text, request.pointer, "thread", {**(thread or {}), "messages": [message]})
+    draft.write(store, REQUESTS, text)
+    return message["id"]
+
+
+def _new_request(draft: Draft, store: Store, title: str, summary: str) -> str:
+    request_id = state.next_id(draft, store, "REQ")
+    item = {
+        "id": request_id,
+        "title": title,
+        "summary": summary,
+        "status": "proposed",
+        "created_by_agent": draft.agent,
+    }
+    state.check_shareable(item, needs_provenance=False)
+    state.append_record(
+        draft, store, REQUESTS, {**item, "created_at": stamp(draft.now), "thread": {"messages": []}}
+    )
+    return request_id
+
+
+def submit(draft: Draft, store: Store, title: str, text: str, visibility: str) -> dict[str, Any]:
+    """The title is shared with the request. The text is a message, and so private unless marked otherwise."""
+    if not title.strip():
+        raise ValueError("A request needs a title.")
+    existing = _same_request(draft, store, title)
+    request_id = existing.id if existing else _new_request(draft, store, title, title)
+    message = add_message(draft, store, request_id, text or title, visibility) if existing or text else None
+    return {"id": request_id, "joined": existing is not None, "message": message}
+
+
+def accept(draft: Draft, store: Store, request_id: str, links: Sequence[str]) -> dict[str, Any]:
+    request = _request(draft, store, request_id)
+    links = list(dict.fromkeys([*Fields(request.meta).items("links"), *links]))
+    if not any(_is_work(draft, store, link) for link in links):
+        raise RefusedError(
+            f"{request_id} is accepted only once it is linked to work that exists: a tracking or changelog "
+            "record, a tracking branch, a document, or a requirement under docs/."
+        )
+    state.update_record(
+        draft, request, {"status": "accepted", "links": links, "updated_at": stamp(draft.now)}
+    )
+    return _request(draft, store, request_id).meta
+
+
+def _is_work(draft: Draft, store: Store, link: str) -> bool:
+    for file in draft.files(store):
+        if any(record.id == link for record in file.records):
+            return file.stem in ("tracking", "changelog") or file.stem.startswith("DBR-")
+    base = store.base or store.root.parent
+    if ID.fullmatch(link):
+        return any(
+            re.search(rf"\b{link}\b", path.read_text(errors="replace")) for path in base.glob("docs/**/*.md")
+        )
+    return link.startswith("docs/") and ".." not in link and (base / link.partition("#")[0]).is_file()
+
+
+def _sanitised(text: str) -> str:
+    return mask_secrets(mask_home_paths(_LOCAL_PATH.sub("[local file]", text)))
+
+
+def write_package(draft: Draft, store: Store, request_id: str, folder: str) -> str:
+    """Only listed fields leave, and only messages marked for sharing."""
+    request, origin = _request(draft, store, request_id), repository_id(draft, store)
+    if request.private:
+        raise RefusedError(f"{request_id} is marked private, so it does not leave this repository.")
+    thread = _thread(draft, store, request_id)
+    package = {
+        "format": PACKAGE_FORMAT,
+        "schema_version": PACKAGE_VERSION,
+        "origin": origin,
+        "request": {
+            "id": request.id,
+            "title": _sanitised(request.title),
+            "summary": _sanitised(request.summary),
+        },
+        "messages": [
+            {"id": message.id, "body": _sanitised(message.text)}
+            for message in thread
+            if is_shared(message.meta) and not message.private and "imported_from" not in message.meta
+        ],
+    }
+    path = f"{folder}/{origin}--{_safe(request.id)}.json"
+    draft.write(store, path, state.as_file(package))
+    return path
+
+
+def mailbox(name: str) -> str:
+    return f"mailboxes/{_safe(name)}"
+
+
+def read_package(path: Path) -> dict[str, Any] | None:
+    """None for a file of any other shape, which is listed and never interpreted."""
+    try:
+        value = None if path.is_symlink() else parse_json(decode(path.read_bytes()))
+        if (value["format"], value["schema_version"]) != (PACKAGE_FORMAT, PACKAGE_VERSION):  # type: ignore[index]
+            return None
+        assert value is not None
+        return {
+            "format": PACKAGE_FORMAT,
+            "schema_version": PACKAGE_VERSION,
+            "origin": _safe(value["origin"]),
+            "request": {key: _sanitised(value["request"][key]) for key in ("id", "title", "summary")},
+            "messages": [
+                {key: _sanitised(message[key]) for key in ("id", "body")} for message in value["messages"]
+            ],
+        }
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RefusedError):
+        return None
+
+
+def stage(draft: Draft, store: Store, source: Path) -> str:
+    if (package := read_package(source)) is None:
+        raise RefusedError(
+            f"{source} is not a request package of version {PACKAGE_VERSION}. `memkit prd export` writes one."
+        )
+    path = f"inbox/{package['origin']}--{_safe(package['request']['id'])}.json"
+    draft.write(store, path, state.as_file(package))
+    return path
+
+
+def import_folder(draft: Draft, store: Store, folder: Path) -> dict[str, list[str]]:
+    """Join each package to its thread. A message that is already there is not added again."""
+    result: dict[str, list[str]] = {"requests": [], "unread": []}
+    for path in sorted(folder.glob("*")) if not folder.is_symlink() else ():
+        if (package := read_package(path)) is None:
+            result["unread"].append(path.name)
+            continue
+        title, summary = package["request"]["title"], package["request"]["summary"]
+        existing = _same_request(draft, store, title)
+        request_id = existing.id if existing else _new_request(draft, store, title, summary)
+        seen = {message.meta.get("imported_from") for message in _thread(draft, store, request_id)}
+        for message in package["messages"]:
+            if (mark := f"{package['origin']}/{message['id'].lower()}") not in seen:
+                add_message(
+                    draft,
+                    store,
+                    request_id,
+                    message["body"],
+                    "upstream",
+                    author=package["origin"],
+                    imported_from=mark,
+                )
+        result["requests"].append(request_id)
+    return result

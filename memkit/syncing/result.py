@@ -1,0 +1,33 @@
+"""How a sync ended."""
+
+from dataclasses import dataclass
+
+_FINE = frozenset({"synced", "local-only", "disabled", "in-repository"})
+
+
+@dataclass(frozen=True)
+class SyncResult:
+    """One store's state after a sync. Trouble is a state, not an exception, so that agents keep working.
+
+    `state` is `synced`, `local-only`, `disabled`, `in-repository` (it travels with code), `dirty`,
+    `ahead`, `behind`, `diverged`, `held-back`, `unreachable` or `failed`.
+    """
+
+    store: str
+    state: str
+    message: str
+    pulled: bool = False
+    pushed: bool = False
+    committed: bool = False
+    held_back: tuple[str, ...] = ()
+    """Paths that were not sent, because of a secret or a machine's own path."""
+
+    @property
+    def ok(self) -> bool:
+        """Whether nothing needs a person's attention."""
+        return self.state in _FINE
+
+    @property
+    def changed(self) -> bool:
+        """Whether a commit was made, received or sent."""
+        return self.pulled or self.pushed or self.committed

@@ -1,0 +1,91 @@
+"""Turn sync on for a folder, or fetch one that another machine shares."""
+
+import shutil
+from datetime import UTC, datetime
+
+from memkit.errors import MemkitError, RefusedError
+from memkit.formats.policy import SyncPolicy
+from memkit.git.command import GitError, operand, run
+from memkit.git.remotes import default_branch
+from memkit.git.repository import Repository
+from memkit.syncing.result import SyncResult
+from memkit.syncing.session import Session
+from memkit.text.locks import holding
+from memkit.text.secrets import without_credentials
+
+_CLONE_SECONDS = 300.0
+
+
+def _branch_of(policy: SyncPolicy, url: str) -> str | None:
+    """Git must run somewhere, and the folder may not exist yet."""
+    return default_branch(next(folder for folder in policy.root.parents if folder.is_dir()), url)
+
+
+def initialise(policy: SyncPolicy, url: str | None, agent: str | None) -> SyncResult:
+    root, repository, branch = policy.root, Repository(policy.root), None
+    is_repository = (root / ".git").exists()
+    if url is None and policy.needs_reachable_remote and not is_repository:
+        raise ValueError("This store syncs through a private remote that you create. Pass --remote URL.")
+    if url is not None:
+        if is_repository and repository.remote not in (None, without_credentials(url)):
+            raise RefusedError(
+                f"{root} already syncs with {repository.remote}. Change that with `git remote set-url`."
+            )
+        try:
+            branch = _branch_of(policy, url)
+        except GitError as error:
+            if policy.needs_reachable_remote:
+                raise RefusedError(
+                    f"{without_credentials(url)} cannot be reached, so nothing was changed: {error}"
+                ) from None
+    root.mkdir(parents=True, exist_ok=True)
+    if not is_repository:
+        run(root, "init", "--quiet", f"--initial-branch={policy.branch or branch or 'main'}")
+    with holding(policy.locks()):
+        notes = policy.set_up()
+        if url is not None and not (is_repository and repository.remote):
+            repository.run("remote", "add", "origin", "--", url)
+    session = Session(policy, agent)
+    session.notes += notes
+    return session.run(pull=True, push=True, merge=branch is not None and repository.resolve("HEAD") is None)
+
+
+def clone(policy: SyncPolicy, url: str, force: bool) -> SyncResult:
+    """Cloned beside the folder and then renamed, so a failure leaves what was there."""
+    root, label = policy.root, without_credentials(operand(url, "git URL"))
+    occupied = root.exists() and any(root.iterdir())
+    if occupied and not force:
+        raise RefusedError(f"{root} is not empty. Pass --force to move it aside first.")
+    now = f"{datetime.now(UTC):%Y%m%d%H%M%S}"
+    fresh, backup = root.with_name(f".{root.name}.clone-{now}"), root.with_name(f"{root.name}.backup-{now}")
+    try:
+        if (branch := _branch_of(policy, url)) is None:
+            raise GitError("it is empty; run `memkit sync init --remote URL` where the memory is")
+        root.parent.mkdir(parents=True, exist_ok=True)
+        run(
+            root.parent,
+            "clone",
+            "--quiet",
+            f"--branch={branch}",
+            "--",
+            url,
+            str(fresh),
+            timeout=_CLONE_SECONDS,
+        )
+        if not type(policy)(fresh).enabled():
+            raise GitError(f"its branch {branch} holds no synced memory")
+        if occupied:
+            root.rename(backup)
+        elif root.exists():
+            root.rmdir()
+        fresh.rename(root)
+    except GitError as error:
+        raise MemkitError(f"{label} could not be cloned, and nothing was changed: {error}") from None
+    finally:
+        shutil.rmtree(fresh, ignore_errors=True)
+    return SyncResult(
+        "",
+        "synced",
+        f"cloned {label}" + (f"; what was here is now {backup}" if occupied else ""),
+        pulled=True,
+    )

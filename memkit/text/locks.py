@@ -1,0 +1,83 @@
+"""The two kinds of lock that owning tools take."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from memkit.errors import MemkitError
+
+_STALE_SECONDS = 300
+
+
+class Lock(NamedTuple):
+    path: Path
+    kind: Literal["flock", "pid"] = "flock"
+    """`flock` locks the file itself; `pid` is held by creating the file."""
+
+
+@contextmanager
+def holding(locks: Iterable[Lock], seconds: float = 120) -> Iterator[None]:
+    """Always in one order, so that two holders cannot wait for each other."""
+    with ExitStack() as stack:
+        for lock in sorted(set(locks)):
+            lock.path.parent.mkdir(parents=True, exist_ok=True)
+            stack.enter_context((_flock if lock.kind == "flock" else _pid_file)(lock.path, seconds))
+        yield
+
+
+def _wait(path: Path, seconds: float, attempt: Callable[[], None]) -> None:
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            return attempt()
+        except (BlockingIOError, FileExistsError, PermissionError):
+            if time.monotonic() > deadline:
+                raise MemkitError(f"Another process holds {path}. Try again once it has finished.") from None
+            time.sleep(0.02)
+
+
+@contextmanager
+def _flock(path: Path, seconds: float) -> Iterator[None]:
+    with open(path, "ab") as stream:
+        if sys.platform == "win32":
+            import msvcrt
+
+            stream.seek(0)
+            _wait(path, seconds, lambda: msvcrt.locking(stream.fileno(), msvcrt.LK_NBLCK, 1))
+        else:
+            import fcntl
+
+            _wait(path, seconds, lambda: fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB))
+        yield
+
+
+@contextmanager
+def _pid_file(path: Path, seconds: float) -> Iterator[None]:
+    def create() -> None:
+        if _is_abandoned(path):
+            path.unlink(missing_ok=True)
+        with open(path, "x") as stream:
+            stream.write(f"{os.getpid()}\n")
+
+    _wait(path, seconds, create)
+    try:
+        yield
+    finally:
+        path.unlink(missing_ok=True)
+
+
+def _is_abandoned(path: Path) -> bool:
+    with suppress(OSError, ValueError, OverflowError):
+        age, holder = time.time() - path.stat().st_mtime, path.read_text()
+        if age > (_STALE_SECONDS if holder else 2):
+            return True
+        if os.name == "posix":
+            try:
+                os.kill(int(holder), 0)
+            except ProcessLookupError:
+                return path.read_text() == holder
+    return False
