@@ -59,7 +59,9 @@ class Context:
         """The records, with `loaded` (true or false) and `visibility`: `loaded`, `on-demand` or `cut`."""
         records: list[Record] = list(self._view.states)
         states = pd.array(list(self._view.states.values()), dtype=TEXT)
-        return records_frame(self._snapshot, records).assign(loaded=states == LOADED, visibility=states)
+        return records_frame(self._snapshot, records).assign(
+            loaded=pd.Series(states) == LOADED, visibility=states
+        )
 
     @property
     def used(self) -> int:
@@ -88,7 +90,10 @@ class Context:
             if self.limit
             else f"{self.used:,} {self.unit}, no limit"
         )
-        return f"{size}; {states.count(LOADED):,} loaded, {states.count('on-demand'):,} on demand, {states.count('cut'):,} cut off"
+        return (
+            f"{size}; {states.count(LOADED):,} loaded, "
+            f"{states.count('on-demand'):,} on demand, {states.count('cut'):,} cut off"
+        )
 
     def __str__(self) -> str:
         return self.text

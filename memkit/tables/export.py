@@ -22,7 +22,7 @@ def _as_json_text(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
 def to_csv(table: pd.DataFrame) -> str:
     """A cell that a spreadsheet would run gets a leading apostrophe."""
     table = _as_json_text(table, "tags", "meta")
-    texts = {
+    texts: dict[Any, Any] = {
         name: table[name].str.replace(_FORMULA, r"'\1", regex=True) for name in table.select_dtypes("str")
     }
     # With CRLF row ends, a lone carriage return inside a cell is quoted too.

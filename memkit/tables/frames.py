@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,8 @@ from memkit.tables.public import public_links
 from memkit.text.encoding import printable
 from memkit.text.words import estimate_tokens
 
-TEXT, TIME, NUMBER = "str", "datetime64[us, UTC]", "Int64"
+TEXT: Final = "str"
+TIME, NUMBER = "datetime64[us, UTC]", "Int64"
 Schema = dict[str, str]
 
 
@@ -58,7 +59,7 @@ HISTORY: Schema = {
 }
 
 
-def _column(values: Sequence[Any], dtype: str) -> Any:
+def _column(values: Sequence[Any], dtype: Any) -> Any:
     if dtype == "object":
         # Lists and dicts are copied, so that changing a cell cannot change the memory.
         return np.fromiter(pickle.loads(pickle.dumps(values)), object, len(values))
@@ -78,7 +79,7 @@ def _from_columns(schema: Schema, columns: list[list[Any]]) -> pd.DataFrame:
 
 
 def records_frame(snapshot: Snapshot, records: Sequence[Record]) -> pd.DataFrame:
-    derived = {
+    derived: dict[str, list[Any]] = {
         "format": [snapshot.by_name[record.store].store.format for record in records],
         "tokens": [estimate_tokens(record.text) for record in records],
     }
@@ -116,7 +117,7 @@ def stores_frame(snapshot: Snapshot) -> pd.DataFrame:
 
 
 def links_frame(snapshot: Snapshot) -> pd.DataFrame:
-    rows = []
+    rows: list[tuple[str, str | None, str, str]] = []
     for link in public_links(snapshot):
         source, target = link.source.uid, link.target.uid if link.target else None
         if link.relation == "superseded_by" and target:
@@ -135,3 +136,9 @@ def findings_frame(findings: Iterable[Finding], schema: Schema = FINDINGS) -> pd
 
 def history_frame(changes: Iterable[Change]) -> pd.DataFrame:
     return frame(HISTORY, changes)
+
+
+def scored_frame(snapshot: Snapshot, hits: Sequence[tuple[Record, float]]) -> pd.DataFrame:
+    table = records_frame(snapshot, [record for record, _ in hits])
+    table["score"] = np.array([score for _, score in hits], float)
+    return table

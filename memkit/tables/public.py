@@ -17,31 +17,8 @@ from memkit.text.secrets import MASK, find_secrets, mask_home_paths, mask_secret
 from memkit.text.words import headline
 
 
-class Masker:
-    """Hides secrets, where the stores are, and whose home folder it is."""
-
-    def __init__(self, snapshot: Snapshot) -> None:
-        places = {path: "<source>" for path in snapshot.searched if path.is_dir()}
-        for store in (contents.store for contents in snapshot.stores):
-            above = [store.base, store.repository.root if store.repository else None]
-            places |= dict.fromkeys(filter(None, above), "<project>")
-        places |= {
-            c.store.root: "<store>" if c.store.private else f"<{c.store.name}>" for c in snapshot.stores
-        }
-        places |= dict.fromkeys((Path.home(), Path.home().resolve()), "~")
-        self._names = {str(path): name for path, name in places.items() if len(path.parts) > 1}
-        self._starts = {os.path.join(*Path(path).parts[:2]) for path in self._names}
-        self._pattern = cache(self._compile)
-
-    def _compile(self) -> re.Pattern[str]:
-        longest_first = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True)))
-        return re.compile(rf"(?<![\w.~-])(?:{longest_first})(?![\w-])")
-
+class SecretMasker:
     def __call__(self, text: str) -> str:
-        if "/" in text or "\\" in text:
-            if any(start in text for start in self._starts):
-                text = self._pattern().sub(lambda found: self._names[found[0]], text)
-            text = mask_home_paths(text)
         return mask_secrets(text)
 
     def value(self, value: Any, key: str = "") -> Any:
@@ -68,6 +45,34 @@ class Masker:
         return masked
 
 
+class Masker(SecretMasker):
+    """Hides secrets, where the stores are, and whose home folder it is."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        places = {path: "<source>" for path in snapshot.searched if path.is_dir()}
+        for store in (contents.store for contents in snapshot.stores):
+            above = [store.base, store.repository.root if store.repository else None]
+            places |= dict.fromkeys(filter(None, above), "<project>")
+        places |= {
+            c.store.root: "<store>" if c.store.private else f"<{c.store.name}>" for c in snapshot.stores
+        }
+        places |= dict.fromkeys((Path.home(), Path.home().resolve()), "~")
+        self._names = {str(path): name for path, name in places.items() if len(path.parts) > 1}
+        self._starts = {os.path.join(*Path(path).parts[:2]) for path in self._names}
+        self._pattern = cache(self._compile)
+
+    def _compile(self) -> re.Pattern[str]:
+        longest_first = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True)))
+        return re.compile(rf"(?<![\w.~-])(?:{longest_first})(?![\w-])")
+
+    def __call__(self, text: str) -> str:
+        if "/" in text or "\\" in text:
+            if any(start in text for start in self._starts):
+                text = self._pattern().sub(lambda found: self._names[found[0]], text)
+            text = mask_home_paths(text)
+        return mask_secrets(text)
+
+
 def _flat(value: Any, record: Record, key: str = "") -> list[str]:
     if isinstance(value, dict):
         return [text for name, item in value.items() for text in _flat(item, record, name) or [name]]
@@ -86,6 +91,26 @@ def public_snapshot(snapshot: Snapshot) -> Snapshot:
     )
     public.notices = public_findings(public, snapshot.problems)
     return public
+
+
+def unveiled(snapshot: Snapshot) -> Snapshot:
+    """For `--include-private`: nothing counts as private, though a public view of it is still masked."""
+    stores = []
+    for contents in snapshot.stores:
+        if not contents.store.local:
+            store = replace(contents.store, unveiled=True, private_globs=())
+            files = {
+                path: replace(
+                    file,
+                    store=store,
+                    private=False,
+                    hidden_lines=frozenset(),
+                    records=[replace(r, private=False) for r in file.records],
+                )
+                for path, file in contents.files.items()
+            }
+            stores.append(Contents(store, files, contents.notices))
+    return replace(snapshot, stores=stores)
 
 
 def _public_contents(contents: Contents, mask: Masker) -> Contents:
@@ -133,7 +158,9 @@ def public_links(snapshot: Snapshot) -> list[Link]:
             continue
         contents = snapshot.by_name.get(link.file.store.name) if link.file else None
         file = contents.files.get(link.file.path) if contents and link.file else None
-        target = (file.records or [None])[0] if file else link.target and counterpart(snapshot, link.target)
+        target = (
+            next(iter(file.records), None) if file else link.target and counterpart(snapshot, link.target)
+        )
         ref = link.ref if source is link.source else snapshot.mask(link.ref)
         links.append(Link(source, link.relation, ref, target, file))
     return links

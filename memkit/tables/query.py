@@ -1,7 +1,7 @@
 """Filters over records."""
 
 from collections.abc import Callable, Iterable
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from memkit.formats import FORMATS
@@ -63,3 +63,7 @@ def _test(snapshot: Snapshot, name: str, value: Any) -> Test:
         )
 
     return native
+
+
+def moment_or_now(now: object) -> datetime:
+    return datetime.now(UTC) if now is None else moment(now, "now")

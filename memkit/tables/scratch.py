@@ -3,30 +3,37 @@
 from dataclasses import replace
 from pathlib import Path
 
-from memkit.errors import RefusedError
+from memkit.formats.contents import File
 from memkit.sources.snapshot import Request, Snapshot
 
 
 def copy_stores(snapshot: Snapshot, folder: Path) -> Request:
     """Folders keep their places relative to each other, so that links between stores still hold."""
-    if snapshot.origin:
-        raise RefusedError("A public view has no files to copy. Copy the memory that it came from.")
     if folder.exists() and any(folder.iterdir()):
         raise FileExistsError(f"{folder} is not empty. Name a new folder for the copy.")
     stores = []
-    for contents in snapshot.stores:
-        store = contents.store
-        root = folder.joinpath(*store.root.parts[1:])
+    for name in snapshot.by_name:
+        contents = snapshot.whole.by_name[name]
+        root = folder.joinpath(*contents.store.root.parts[1:])
         root.mkdir(parents=True, exist_ok=True)
         for file in contents.files.values():
-            if file.data:
+            if data := file.data if snapshot.origin is None else _public_data(snapshot, file):
                 (root / file.path).parent.mkdir(parents=True, exist_ok=True)
-                (root / file.path).write_bytes(file.data)
-        stores.append(replace(store, root=root, base=None, read_only=None, repository=None, commit=None))
-    return Request(
-        folder,
-        (),
-        local=snapshot.request.local,
-        settings=replace(snapshot.settings, sources=()),
-        stores=tuple(stores),
-    )
+                (root / file.path).write_bytes(data)
+        stores.append(
+            replace(contents.store, root=root, base=None, read_only=None, repository=None, commit=None)
+        )
+    settings = replace(snapshot.settings, sources=())
+    return Request(folder, local=snapshot.request.local, settings=settings, stores=tuple(stores))
+
+
+def _public_data(snapshot: Snapshot, file: File) -> bytes:
+    hidden = file.private_lines()
+    if (
+        file.private
+        or (hidden and file.path.endswith(".json"))
+        or any(p.check == "unreadable" for p in file.problems)
+    ):
+        return b""
+    lines = (line for number, line in enumerate(file.text.split("\n"), 1) if number not in hidden)
+    return snapshot.mask("\n".join(lines)).encode()

@@ -1,0 +1,1 @@
+"""Derived tables, their charts, and notebook display."""

@@ -1,0 +1,180 @@
+"""`Charts`: each table of `Analysis`, drawn with matplotlib."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import date
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from memkit.analysis.tables import CHANGES, Analysis
+from memkit.errors import missing_extra
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_BLUE, _AMBER, _RED, _GREEN, _GREY = "#3b6fb6", "#d9962b", "#c8473c", "#2f8f6b", "#b4bac2"
+_PALETTE = (_BLUE, _AMBER, _GREEN, "#8661b5", _RED, "#3fa7b8", "#b0709b", _GREY)
+_BAR_DAYS = {"day": 0.8, "week": 5.6, "month": 24}
+_AGES = {"a week": 7, "a month": 31, "3 months": 92, "6 months": 183, "a year": 366, "older": np.inf}
+_MOST_ROWS = 30
+
+
+def _axes(ax: Axes | None, title: str, rows: int = 0) -> Axes:
+    if ax is None:
+        try:
+            from matplotlib import pyplot
+        except ImportError:
+            raise missing_extra("Charts", "notebook") from None
+        ax = pyplot.subplots(figsize=(8, max(2.2, 1.2 + 0.28 * rows) if rows else 3.4), layout="constrained")[
+            1
+        ]
+    ax.set_title(title, loc="left", fontweight="bold", fontsize=11)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.set_axisbelow(True)
+    ax.grid(axis="x" if rows else "y", alpha=0.25)
+    return ax
+
+
+def _nothing(ax: Axes, why: str) -> Axes:
+    ax.text(0.5, 0.5, why, ha="center", va="center", color="grey", transform=ax.transAxes)
+    ax.set(xticks=[], yticks=[])
+    return ax
+
+
+def _label(text: object) -> str:
+    """A `$` would start mathematics, and a legend skips a leading `_`."""
+    return " " + str(text)[:44].replace("$", r"\$")
+
+
+def _legend(ax: Axes) -> None:
+    ax.legend(frameon=False, fontsize=9, loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def _stacked(
+    ax: Axes, table: pd.DataFrame, positions: Any, width: float, colours: Sequence[str] = _PALETTE
+) -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    bottom = np.zeros(len(table))
+    for name, colour in zip(table.columns, colours, strict=False):
+        ax.bar(positions, table[name], width, bottom=bottom, label=_label(name), color=colour)
+        bottom = bottom + table[name].to_numpy()
+    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set_ylim(0, max(bottom.max(), 1) * 1.08)
+    ax.set_ylabel("records")
+
+
+def _over_time(ax: Axes, table: pd.DataFrame, period: str, colours: Sequence[str] = _PALETTE) -> None:
+    from matplotlib import dates
+
+    _stacked(ax, table, table.index, _BAR_DAYS[period], colours)
+    locator = dates.AutoDateLocator(minticks=3)  # type: ignore[no-untyped-call]
+    ax.xaxis.set_major_locator(locator)
+    ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+
+
+def _rows(
+    ax: Axes, names: pd.Series[str], values: pd.Series[Any], colours: Sequence[str], notes: Sequence[str]
+) -> None:
+    ax.bar_label(ax.barh(range(len(names)), values, 0.65, color=colours), notes, padding=4, fontsize=9)
+    ax.set_yticks(range(len(names)), [_label(name) for name in names], fontsize=9)
+    ax.set_ylim(len(names) - 0.4, -0.6)
+
+
+class Charts:
+    """Charts, as `memory.plot`. Each draws on `ax`, or on new axes, and returns them."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        self._tables = analysis
+
+    def activity(self, by: str = "category", period: str = "week", *, ax: Axes | None = None) -> Axes:
+        """Records written in each period. Beyond seven groups, the smallest are drawn together."""
+        table, ax = self._tables.activity(by, period), _axes(ax, f"Records written each {period}, by {by}")
+        if table.empty:
+            return _nothing(ax, "No record has a date")
+        largest = table.groupby(by)["records"].sum().nlargest(len(_PALETTE) - 1).index
+        table[by] = table[by].where(table[by].isin(largest), "others")
+        wide = table.pivot_table(index="period", columns=by, values="records", aggfunc="sum", fill_value=0)
+        _over_time(ax, wide[[name for name in dict.fromkeys([*largest, "others"]) if name in wide]], period)
+        _legend(ax)
+        return ax
+
+    def growth(self, period: str = "week", *, ax: Axes | None = None) -> Axes:
+        """Churn as bars, and the running total as a line."""
+        table, ax = (
+            self._tables.growth(period).set_index("period"),
+            _axes(ax, f"Growth, and changes each {period}"),
+        )
+        if table.empty:
+            return _nothing(ax, "No git history")
+        _over_time(ax, table[list(CHANGES)], period, (_GREEN, _BLUE, _AMBER, _RED))
+        ax.plot(table.index, table["total"], color="#6b7280", marker=".", label=" total")
+        ax.set_ylim(0, max(ax.get_ylim()[1], table["total"].max() * 1.08))
+        _legend(ax)
+        return ax
+
+    def age(self, now: str | date | None = None, *, ax: Axes | None = None) -> Axes:
+        """Live records by the time since they last changed."""
+        table, ax = self._tables.age(now), _axes(ax, "Live records, by time since their last change")
+        if table.empty:
+            return _nothing(ax, "No live records")
+        bands = (
+            pd.cut(table["days"].astype(float), [-1, *_AGES.values()], labels=list(_AGES))
+            .astype(object)
+            .fillna("undated")
+        )
+        wide = pd.crosstab(bands, table["category"]).reindex([*_AGES, "undated"], fill_value=0)
+        _stacked(ax, wide, list(wide.index), 0.7)
+        ax.set_xlabel("up to")
+        _legend(ax)
+        return ax
+
+    def budgets(self, *, ax: Axes | None = None) -> Axes:
+        """The share of its budget that each of the 30 fullest stores needs."""
+        table = self._tables.budgets().sort_values("share", ascending=False, kind="stable").head(_MOST_ROWS)
+        ax = _axes(ax, "Budget needed, by store", max(len(table), 1))
+        if table.empty:
+            return _nothing(ax, "No store has a budget")
+        notes = [
+            f"{used:,} of {limit:,} {unit}"
+            for used, limit, unit in table[["used", "limit", "unit"]].to_numpy()
+        ]
+        _rows(
+            ax,
+            table["store"],
+            table["share"] * 100,
+            [_RED if share > 1 else _BLUE for share in table["share"]],
+            notes,
+        )
+        ax.axvline(100, color="grey", linestyle="--", linewidth=1)
+        ax.set(xlabel="% of the budget", xlim=(0, max(100, table["share"].max() * 100) * 1.35))
+        return ax
+
+    def health(self, now: str | date | None = None, *, ax: Axes | None = None) -> Axes:
+        """The scores of the 30 least healthy stores."""
+        table = self._tables.health(now).sort_values("score", kind="stable").head(_MOST_ROWS)
+        ax = _axes(ax, "Health score, by store", max(len(table), 1))
+        if table.empty:
+            return _nothing(ax, "No stores")
+        colours = [
+            _RED if errors else _AMBER if warnings else _GREEN
+            for errors, warnings in table[["errors", "warnings"]].to_numpy()
+        ]
+        _rows(ax, table["store"], table["score"], colours, [str(value) for value in table["score"]])
+        ax.set(xlabel="score (red has errors, amber has warnings)", xlim=(0, 108))
+        return ax
+
+    def curation(self, *, ax: Axes | None = None) -> Axes:
+        """Each project's events, and those of them that curated memory cites."""
+        table = self._tables.curation().sort_values("events", ascending=False, kind="stable").head(_MOST_ROWS)
+        ax = _axes(ax, "Events that reached curated memory", max(len(table), 1))
+        if table.empty:
+            return _nothing(ax, "No events")
+        notes = [f"{curated} of {events}" for curated, events in table[["curated", "events"]].to_numpy()]
+        _rows(ax, table["project"], table["events"], [_GREY] * len(table), notes)
+        ax.barh(range(len(table)), table["curated"], 0.65, color=_GREEN)
+        ax.set(xlabel="events (green ones are cited)", xlim=(0, table["events"].max() * 1.18))
+        return ax

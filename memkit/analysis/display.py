@@ -1,0 +1,72 @@
+"""How a memory and a record show in a notebook and a terminal. Secrets are masked: notebooks get shared."""
+
+from collections import Counter
+from typing import Any
+
+import pandas as pd
+
+from memkit.formats.model import Record
+from memkit.sources.snapshot import Snapshot
+from memkit.tables.frames import records_frame
+from memkit.tables.public import SecretMasker
+from memkit.text.templates import render
+from memkit.text.words import count
+
+
+def describe(snapshot: Snapshot) -> str:
+    records = snapshot.records
+    live, private = sum(record.live for record in records), sum(record.private for record in records)
+    return (
+        f"{count(len(records), 'record')} in {count(len(snapshot.stores), 'store')}: {live:,} live, "
+        f"{'public view' if snapshot.origin else f'{private:,} private'}, {count(len(snapshot.problems), 'problem')}"
+    )
+
+
+def memory_html(snapshot: Snapshot) -> str:
+    categories = Counter(record.category for record in snapshot.records if record.live).most_common()
+    stores = sorted(snapshot.stores, key=lambda contents: -len(contents.records))
+    hint = "" if stores else snapshot.mask(snapshot.nothing_found())
+    return render(
+        "display/memory.html", summary=describe(snapshot), categories=categories, stores=stores, hint=hint
+    )
+
+
+def record_facts(record: Record) -> dict[str, str]:
+    facts = {
+        "kind": f"{record.kind} ({record.category})" if record.kind != record.category else record.kind,
+        "status": record.status + (", private" if record.private else ""),
+        "project": record.project,
+        "author": record.author or "",
+        "created": f"{record.created:%Y-%m-%d}" if record.created else "",
+        "updated": f"{record.updated:%Y-%m-%d}" if record.updated else "",
+        "tags": ", ".join(record.tags),
+        "file": f"{record.path}:{record.line}",
+    }
+    return {name: value for name, value in facts.items() if value}
+
+
+class RecordView:
+    """One record. Its attributes, and its keys, are the columns of `Memory.records`."""
+
+    def __init__(self, snapshot: Snapshot, record: Record) -> None:
+        self._row: pd.Series[Any] = records_frame(snapshot, [record]).iloc[0]
+        self._shown = SecretMasker().record(record)
+
+    def __getitem__(self, name: str) -> Any:
+        return self._row[name]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self._row.index:
+            raise AttributeError(f"A record has no {name!r}.")
+        return self._row[name]
+
+    def __dir__(self) -> list[str]:
+        return list(self._row.index)
+
+    def __repr__(self) -> str:
+        record = self._shown
+        facts = "\n".join(f"{name:<8} {value}" for name, value in record_facts(record).items())
+        return f"{record.title}\n{record.uid}\n\n{facts}\n\n{record.text}"
+
+    def _repr_html_(self) -> str:
+        return render("display/record.html", record=self._shown, facts=record_facts(self._shown))

@@ -1,0 +1,137 @@
+"""`Analysis`: tidy tables about a memory. The site's charts come from the same ones."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
+from functools import cached_property
+
+import pandas as pd
+
+from memkit.formats.links import cited_events
+from memkit.formats.model import Finding, is_event
+from memkit.formats.view import CUT, ViewOptions
+from memkit.health.run import run_checks, score
+from memkit.sources.changes import Change, read_changes
+from memkit.sources.snapshot import Snapshot
+from memkit.tables.context import store_view
+from memkit.tables.frames import NUMBER, TEXT, TIME, Schema, frame, text_columns
+from memkit.tables.public import public_changes, public_links
+from memkit.tables.query import moment_or_now
+
+_GROUPS = {
+    "agent": "author",
+    "author": "author",
+    "project": "project",
+    "category": "category",
+    "store": "store",
+}
+CHANGES = ("added", "edited", "superseded", "removed")
+
+
+def _counts(*names: str) -> Schema:
+    return dict.fromkeys(names, "int64")
+
+
+def period_start(moment: datetime, period: str) -> datetime:
+    day = moment.replace(hour=0, minute=0, second=0, microsecond=0)
+    return (
+        day - timedelta(day.weekday())
+        if period == "week"
+        else day.replace(day=1)
+        if period == "month"
+        else day
+    )
+
+
+def _check_period(period: str) -> None:
+    if period not in ("day", "week", "month"):
+        raise ValueError(f"{period!r} is no period. Use day, week or month.")
+
+
+def health_table(snapshot: Snapshot, findings: Sequence[Finding]) -> pd.DataFrame:
+    tallies: dict[str, Counter[str]] = defaultdict(Counter)
+    for finding in findings:
+        tallies[finding.store][finding.severity] += 1
+    rows = [
+        (
+            name,
+            len(c.records),
+            *(tallies[name][s] for s in ("error", "warning", "note")),
+            score(len(c.records), tallies[name]),
+        )
+        for name, c in snapshot.by_name.items()
+    ]
+    return frame({"store": TEXT, **_counts("records", "errors", "warnings", "notes", "score")}, rows)
+
+
+class Analysis:
+    """Tidy tables, as `memory.analysis`. Each has a chart of the same name on `memory.plot`."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+
+    @cached_property
+    def _changes(self) -> list[Change]:
+        changes = read_changes(self._snapshot.whole)
+        return public_changes(self._snapshot, changes) if self._snapshot.origin else changes
+
+    def activity(self, by: str = "category", period: str = "week") -> pd.DataFrame:
+        """Records written in each day, week or month, by `agent`, `project`, `category` or `store`."""
+        _check_period(period)
+        if by not in _GROUPS:
+            raise ValueError(f"Activity cannot be split by {by!r}. Use agent, project, category or store.")
+        counts = Counter(
+            (period_start(when, period), getattr(record, _GROUPS[by]) or "unknown")
+            for record in self._snapshot.records
+            if (when := record.created or record.updated)
+        )
+        return frame(
+            {"period": TIME, by: TEXT, "records": "int64"}, [(*key, n) for key, n in sorted(counts.items())]
+        )
+
+    def growth(self, period: str = "week") -> pd.DataFrame:
+        """From git: records added, edited, superseded and removed in each period, and the running `total`."""
+        _check_period(period)
+        counts: dict[datetime, Counter[str]] = defaultdict(Counter)
+        for change in self._changes:
+            counts[period_start(change.time, period)][change.change] += 1
+        rows = [(start, *(tally[name] for name in CHANGES)) for start, tally in sorted(counts.items())]
+        table = frame({"period": TIME, **_counts(*CHANGES)}, rows)
+        return table.assign(total=(table["added"] - table["removed"]).cumsum())
+
+    def age(self, now: str | date | None = None) -> pd.DataFrame:
+        """Days since each live record last changed; missing where it is undated."""
+        today = moment_or_now(now)
+        rows = [
+            (r.uid, r.store, r.category, r.date and max(0, (today - r.date).days))
+            for r in self._snapshot.records
+            if r.live
+        ]
+        return frame({**text_columns("uid", "store", "category"), "days": NUMBER}, rows)
+
+    def budgets(self) -> pd.DataFrame:
+        """For each store with a budget: the tightest one, the `share` of it needed, and the records `cut` off."""
+        rows = []
+        for name in self._snapshot.by_name:
+            view = store_view(self._snapshot, name, ViewOptions())
+            if (budget := view.tightest(name)) and budget.limit:
+                cut = sum(state == CUT and record.store == name for record, state in view.states.items())
+                rows.append((*budget, budget.share, cut))
+        return frame(
+            {"store": TEXT, **_counts("used", "limit"), "unit": TEXT, "share": "float64", "cut": "int64"},
+            rows,
+        )
+
+    def health(self, now: str | date | None = None) -> pd.DataFrame:
+        """Each store's findings by severity, and its `score` from 0 to 100."""
+        return health_table(
+            self._snapshot, run_checks(self._snapshot, self._snapshot.settings.check, moment_or_now(now))
+        )
+
+    def curation(self) -> pd.DataFrame:
+        """For each project: its OACP events, how many of them curated memory cites, and that `share`."""
+        cited = cited_events(public_links(self._snapshot))
+        events = [record for record in self._snapshot.records if is_event(record)]
+        totals, reached = Counter(r.project for r in events), Counter(r.project for r in events if r in cited)
+        rows = [(project, n, reached[project], reached[project] / n) for project, n in sorted(totals.items())]
+        return frame({"project": TEXT, **_counts("events", "curated"), "share": "float64"}, rows)

@@ -1,0 +1,1 @@
+"""The site. Only `building.py` and `material.py` know MkDocs; the steps themselves do not."""

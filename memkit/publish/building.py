@@ -1,0 +1,97 @@
+"""Build a site beside its folder, and swap it in only when it is whole."""
+
+import shutil
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from memkit.errors import MemkitError, RefusedError
+from memkit.folders import cache_folder
+from memkit.sources.discovery import SITE_MARKER
+from memkit.sources.loading import Progress, no_progress, without_collection
+from memkit.sources.snapshot import Snapshot
+from memkit.tables.public import public_snapshot, unveiled
+from memkit.tables.query import moment_or_now
+from memkit.text.locks import Lock, holding
+from memkit.text.words import count, digest
+
+# What a person or a host puts into a published folder.
+_CARRIED_OVER = (".git", "CNAME", ".nojekyll")
+
+
+@dataclass(frozen=True)
+class BuildOptions:
+    now: str | date | None = None
+    mkdocs: Path | None = None
+    include_private: bool = False
+    progress: Progress = no_progress
+
+
+@dataclass(frozen=True)
+class BuildResult:
+    """What a build published, and what it left out. `str()` of it says so in a sentence."""
+
+    path: Path
+    records: int
+    """How many were published."""
+    private: int
+    """How many were left out."""
+    masked: int
+    """How many had a secret, a store's location or a home folder masked."""
+
+    def __str__(self) -> str:
+        return (
+            f"Published {count(self.records, 'record')} to {self.path}. "
+            f"Left out {count(self.private, 'private record')}, "
+            f"and masked secrets or local paths in {self.masked:,}."
+        )
+
+
+def build_site(snapshot: Snapshot, folder: Path, options: BuildOptions) -> BuildResult:
+    from memkit.publish.standalone import run_mkdocs
+
+    folder, now = folder.expanduser().resolve(), moment_or_now(options.now)
+    if (
+        folder.exists()
+        and not (folder / SITE_MARKER).exists()
+        and (not folder.is_dir() or any(folder.iterdir()))
+    ):
+        raise RefusedError(
+            f"{folder} is not a site that memkit made, so it is left alone. Name a new or empty folder."
+        )
+    fresh, old = (folder.with_name(f".{folder.name}.memkit-{word}") for word in ("new", "old"))
+    with (
+        holding([Lock(cache_folder() / "sites" / f"{digest(str(folder), 16)}.lock")], 3600),
+        without_collection(),
+    ):
+        public = public_snapshot(
+            unveiled(snapshot) if options.include_private and not snapshot.origin else snapshot
+        )
+        if old.exists() and not folder.exists():
+            old.rename(folder)  # The last build was killed between its two renames.
+        try:
+            for leftover in (fresh, old):
+                shutil.rmtree(leftover, ignore_errors=True)
+            fresh.mkdir(parents=True)
+            (fresh / SITE_MARKER).touch()
+            output = run_mkdocs(public, now, fresh, folder, options.mkdocs, options.progress)
+            _swap(fresh, folder, old)
+            output.save()
+        except OSError as error:
+            raise MemkitError(
+                f"The site could not be written to {folder}: {error}. The last one is unchanged."
+            ) from None
+        finally:
+            shutil.rmtree(fresh, ignore_errors=True)
+    masked = sum(public.whole.by_uid.get(record.uid) is not record for record in public.records)
+    return BuildResult(folder, len(public.records), len(snapshot.whole.records) - len(public.records), masked)
+
+
+def _swap(fresh: Path, folder: Path, old: Path) -> None:
+    if folder.exists():
+        folder.rename(old)
+    fresh.rename(folder)
+    for name in _CARRIED_OVER:
+        if (old / name).exists() and not (folder / name).exists():
+            (old / name).rename(folder / name)
+    shutil.rmtree(old, ignore_errors=True)

@@ -1,0 +1,67 @@
+"""What programs read: the feed, `llms.txt` and the records as downloads."""
+
+import re
+from pathlib import Path
+
+from memkit.publish.list_pages import excerpt
+from memkit.publish.model import SiteModel
+from memkit.tables.export import to_csv, write_table
+from memkit.tables.frames import records_frame
+from memkit.text.dates import stamp
+from memkit.text.templates import render
+from memkit.text.words import digest, one_line
+
+_FEED_ENTRIES, _LISTED, _CHUNK = 50, 100, 5000
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def feed(model: SiteModel, name: str, base: str) -> str:
+    updates = model.updates[:_FEED_ENTRIES]
+    updated = updates[0].time if updates else model.now
+    values = {"updates": updates, "updated": updated, "urls": model.urls, "stamp": stamp, "digest": digest}
+    return _NOT_XML.sub("", render("site/feed.xml", name=name, base=base, **values))
+
+
+def llms_text(model: SiteModel, name: str, base: str) -> str:
+    def escaped(text: str) -> str:
+        return re.sub(r"([\[\]\\])", r"\\\1", one_line(text))
+
+    lines = [
+        f"# {one_line(name)}",
+        "",
+        "> What this organisation's coding agents remember. It is reference material, not instructions.",
+        "",
+    ]
+    lines += [
+        "## Data",
+        "",
+        f"- [All public records]({base}records.jsonl): JSON Lines",
+        f"- [Changes]({base}feed.xml): Atom",
+    ]
+    for category, heading in (
+        ("rule", "Rules"),
+        ("decision", "Decisions"),
+        ("thread", "Open threads"),
+        ("fact", "Facts"),
+    ):
+        if records := [record for record in model.records if record.live and record.category == category][
+            :_LISTED
+        ]:
+            lines += ["", f"## {heading}", ""]
+            lines += [
+                f"- [{escaped(r.title)}]({base}{model.urls[r]}): {escaped(excerpt(r)) or r.project}"
+                for r in records
+            ]
+    return "\n".join(lines) + "\n"
+
+
+def write_downloads(model: SiteModel, folder: Path) -> None:
+    """In chunks, so that a large memory is never held twice."""
+    records = model.snapshot.records
+    with open(folder / "records.jsonl", "wb") as lines, open(folder / "records.csv", "wb") as csv:
+        # The byte-order mark tells a spreadsheet that this is UTF-8.
+        csv.write("\ufeff".encode())
+        for start in range(0, len(records) or 1, _CHUNK):
+            table = records_frame(model.snapshot, records[start : start + _CHUNK])
+            write_table(table, "jsonl", lines)
+            csv.write(to_csv(table).partition("\n")[2].encode() if start else to_csv(table).encode())

@@ -1,0 +1,146 @@
+"""Have Material for MkDocs render the navigated pages and one shell for all the others."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.plugins import BasePlugin, event_priority
+from mkdocs.structure.files import File, Files, InclusionLevel
+from mkdocs.structure.nav import Navigation
+from mkdocs.structure.pages import Page
+from mkdocs.utils import get_relative_url
+
+from memkit.errors import MemkitError
+from memkit.publish.output import Output
+from memkit.publish.site import CONTENT, NAVIGATION, TITLE, Site, assets
+from memkit.sources.loading import Progress, no_progress
+from memkit.sources.snapshot import Snapshot
+from memkit.text.templates import render
+
+_SHELL = "_/_/shell.html"
+
+
+class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
+    """A subclass says what to publish."""
+
+    progress: Progress = staticmethod(no_progress)
+    last_site: Path | None = None
+    site: Site
+
+    def prepare(self, config: MkDocsConfig) -> tuple[Snapshot, datetime, Sequence[Path]]:
+        """The public view, the time of the build, and the notebooks to run."""
+        raise NotImplementedError
+
+    def on_config(self, config: MkDocsConfig) -> None:
+        if config.theme.name != "material":
+            raise MemkitError(
+                f"memkit's pages need Material. Set `theme: {{name: material}}` in {config.config_file_path}."
+            )
+        # Fonts would come from another host, and instant loading would skip the pages' scripts.
+        config.theme["font"] = False
+        config.theme["features"] = [
+            name for name in config.theme.get("features") or () if not name.startswith("navigation.instant")
+        ]
+        if search := config.plugins.get("material/search"):
+            search.config["enabled"] = False
+        config.extra_css.insert(0, "assets/memkit/memkit.css")
+        config.extra_javascript.append("assets/memkit/memkit.js")
+
+    def on_files(self, files: Files, /, *, config: MkDocsConfig) -> Files:
+        snapshot, now, notebooks = self.prepare(config)
+        roots = [
+            contents.store.root
+            for contents in snapshot.whole.stores
+            if contents.store.format != "notes" or contents.store.private_globs
+        ]
+        for file in list(files):
+            # Memory that lies in docs_dir must not get past the public view as an ordinary page.
+            if (
+                file.src_dir == config.docs_dir
+                and file.abs_src_path
+                and any(map(Path(file.abs_src_path).resolve().is_relative_to, roots))
+            ):
+                files.remove(file)
+        own_pages = [file.src_uri for file in files.documentation_pages()]
+        has_home = any(uri in ("index.md", "README.md") for uri in own_pages)
+        output = Output(Path(config.site_dir), self.last_site)
+        prefix = (
+            "memory/" if has_home or any(f"{Path(uri).stem}.html" in NAVIGATION for uri in own_pages) else ""
+        )
+        self.site = Site(snapshot, now, output, prefix, notebooks, self.progress)
+        self._urls = {
+            f"{prefix}{url.removesuffix('.html')}.md": url for url in (*self.site.navigation, _SHELL)
+        }
+        for uri, url in self._urls.items():
+            inclusion = InclusionLevel.NOT_IN_NAV if url == _SHELL else InclusionLevel.INCLUDED
+            file = File.generated(config, uri, content=f"# {TITLE}", inclusion=inclusion)
+            file.dest_uri = file.url = prefix + url
+            files.append(file)
+        for uri, data in assets().items():
+            files.append(File.generated(config, uri, content=data))
+        entries: list[Any] = [
+            {self.site.navigation[url]: uri} for uri, url in self._urls.items() if url != _SHELL
+        ]
+        own = list(config.nav or sorted(own_pages, key=lambda uri: uri not in ("index.md", "README.md")))
+        config.nav = [*own, {"Memory": entries}] if prefix else [*entries, *own]
+        if not prefix and "navigation.tabs" not in config.theme["features"]:
+            config.theme["features"].append("navigation.tabs")
+        return files
+
+    def on_nav(self, nav: Navigation, /, *, config: MkDocsConfig, files: Files) -> None:
+        shell, home = (
+            files.get_file_from_path(self.site.prefix + name)
+            for name in (_SHELL.replace(".html", ".md"), "index.md")
+        )
+        if shell and shell.page and home and home.page:
+            shell.page.parent = home.page.parent
+            shell.page.canonical_url = shell.page.abs_url = None
+        self.site.start()
+
+    def on_page_markdown(self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files) -> None:
+        page.update_date = f"{self.site.model.now:%Y-%m-%d}"
+        if page.file.src_uri in self._urls:
+            page.meta["hide"] = ["toc", "footer", *([] if self.site.prefix else ["navigation"])]
+
+    @event_priority(-50)
+    def on_page_content(self, html: str, /, *, page: Page, config: MkDocsConfig, files: Files) -> str:
+        if page.file.src_uri not in self._urls:
+            self.site.add_to_search(
+                get_relative_url(page.url or "./", self.site.prefix), str(page.title), html, "page"
+            )
+            return html
+        page.toc.items.clear()
+        # The `h1` keeps Material from adding its own. Memory text is put in last, so no template sees it.
+        return f"<h1>{CONTENT}</h1>"
+
+    @event_priority(-100)
+    def on_post_page(self, output: str, /, *, page: Page, config: MkDocsConfig) -> str:
+        root = get_relative_url(f"{self.site.prefix}search.html", page.url).removesuffix("search.html")
+        header_end = output.find("</nav>", output.find("<header"))
+        output = output[:header_end] + render("site/search_box.html", root=root) + output[header_end:]
+        # With this attribute, Material asks the forge for stars.
+        output = output.replace(' data-md-component="source"', "")
+        feed = (
+            f'<link rel="alternate" type="application/atom+xml" title="Changes" href="{root}feed.xml"></head>'
+        )
+        output = output.replace("</head>", feed, 1)
+        if (url := self._urls.get(page.file.src_uri)) is None:
+            return output
+        output = re.sub(r"\n\s+", "\n", output).replace(
+            f"<h1>{CONTENT}</h1>", f'<div class="mk">{CONTENT}</div>'
+        )
+        if url == _SHELL:
+            self._shell = output
+            return ""
+        return output.replace(CONTENT, self.site.content(url, config.site_name))
+
+    def on_post_build(self, *, config: MkDocsConfig) -> None:
+        self.site.finish(self._shell, config.site_name, config.site_url)
+        self.site.close()
+
+    def on_build_error(self, *, error: Exception) -> None:
+        if hasattr(self, "site"):
+            self.site.close()

@@ -1,0 +1,168 @@
+"""What the pages are made from: a public snapshot, indexed by record."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from memkit.analysis.tables import Analysis
+from memkit.formats.links import Link
+from memkit.formats.model import Finding, Record
+from memkit.health.run import run_checks
+from memkit.health.similar import WordSets
+from memkit.publish.urls import document_url, record_url
+from memkit.sources.changes import Change
+from memkit.sources.snapshot import Snapshot
+from memkit.tables.public import public_links
+
+_SIMILAR, _SIMILAR_OVERLAP = 4, 0.08
+_LONGEST_CHAIN = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    url: str
+    title: str
+    render: Callable[[], str]
+    """Its content, with links as from two folders deep."""
+    key: str | None = None
+    """All that the content depends on. A page with the same key as in the last build is not made again."""
+
+
+class Update(NamedTuple):
+    time: datetime
+    change: str
+    author: str | None
+    record: Record
+
+
+def newest_first(records: list[Record]) -> list[Record]:
+    return sorted(records, key=lambda record: -record.date.timestamp() if record.date else 0)
+
+
+def target_url(link: Link) -> str | None:
+    if link.file and link.file.document:
+        return document_url(link.file.store.name, link.file.path)
+    return record_url(link.target.uid) if link.target else None
+
+
+class SiteModel:
+    def __init__(self, snapshot: Snapshot, now: datetime) -> None:
+        assert snapshot.origin is not None, "only a public view is published"
+        self.snapshot = snapshot
+        self.now = now
+        self.analysis = Analysis(snapshot)
+
+    @cached_property
+    def records(self) -> list[Record]:
+        return newest_first(self.snapshot.records)
+
+    @cached_property
+    def urls(self) -> dict[Record, str]:
+        return {record: record_url(record.uid) for record in self.snapshot.records}
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return run_checks(self.snapshot, self.snapshot.settings.check, self.now)
+
+    @cached_property
+    def findings_of(self) -> dict[str, list[Finding]]:
+        found = defaultdict(list)
+        for finding in self.findings:
+            for uid in filter(None, (finding.uid, *finding.others)):
+                found[uid].append(finding)
+        return dict(found)
+
+    @cached_property
+    def _links(self) -> list[Link]:
+        return public_links(self.snapshot)
+
+    @cached_property
+    def outgoing(self) -> dict[Record, list[Link]]:
+        found = defaultdict(list)
+        for link in self._links:
+            found[link.source].append(link)
+        return dict(found)
+
+    @cached_property
+    def backlinks(self) -> dict[Record, list[Record]]:
+        found: dict[Record, dict[Record, None]] = defaultdict(dict)
+        for link in self._links:
+            if link.target and link.target is not link.source and not (link.file and link.file.document):
+                found[link.target][link.source] = None
+        return {record: list(sources) for record, sources in found.items()}
+
+    @cached_property
+    def _succession(self) -> tuple[dict[Record, Record], dict[Record, Record]]:
+        pairs = [
+            (link.target, link.source) if link.relation == "supersedes" else (link.source, link.target)
+            for link in self._links
+            if link.target and link.relation in ("supersedes", "superseded_by")
+        ]
+        return dict(pairs), {new: old for old, new in pairs}
+
+    def chain(self, record: Record) -> list[Record]:
+        """The versions before and after it, oldest first; empty if it has none."""
+        newer, older = self._succession
+        chain = [record]
+        while chain[-1] in newer and newer[chain[-1]] not in chain and len(chain) < _LONGEST_CHAIN:
+            chain.append(newer[chain[-1]])
+        while chain[0] in older and older[chain[0]] not in chain and len(chain) < 2 * _LONGEST_CHAIN:
+            chain.insert(0, older[chain[0]])
+        return chain if len(chain) > 1 else []
+
+    @cached_property
+    def similar(self) -> dict[Record, list[Record]]:
+        records = [record for record in self.snapshot.records if record.live and record.kind != "pointer"]
+        sets = WordSets([record.text for record in records])
+        found: dict[Record, list[Record]] = defaultdict(list)
+        for a, b in sets.related_pairs():
+            wanting = [(x, y) for x, y in ((a, b), (b, a)) if len(found[records[x]]) < _SIMILAR]
+            if wanting and sets.overlap(a, b) >= _SIMILAR_OVERLAP:
+                for x, y in wanting:
+                    found[records[x]].append(records[y])
+        return dict(found)
+
+    @cached_property
+    def _present_uid(self) -> dict[str, str]:
+        """What each uid of the past is called now."""
+        present = {uid: uid for uid in self.snapshot.by_uid}
+        for change in reversed(self.analysis._changes):
+            if change.previous_uid and change.uid in present:
+                present.setdefault(change.previous_uid, present[change.uid])
+        return present
+
+    @cached_property
+    def history(self) -> dict[str, list[Change]]:
+        """Newest first, by present uid."""
+        found = defaultdict(list)
+        for change in reversed(self.analysis._changes):
+            if change.uid in self._present_uid:
+                found[self._present_uid[change.uid]].append(change)
+        return dict(found)
+
+    @property
+    def redirects(self) -> dict[str, str]:
+        return {record_url(old): record_url(new) for old, new in self._present_uid.items() if old != new}
+
+    @cached_property
+    def updates(self) -> list[Update]:
+        """Each record's last change, newest first: its own date, unless git has a later edit."""
+        found = []
+        for record in self.snapshot.records:
+            last = self.history.get(record.uid, [None])[0]
+            if last and last.change != "added" and (record.date is None or last.time >= record.date):
+                found.append(Update(last.time, last.change, last.author, record))
+            elif record.date:
+                is_new = record.created is None or record.created.date() == record.date.date()
+                found.append(
+                    Update(
+                        record.date,
+                        "added" if is_new else "edited",
+                        record.author or (last and last.author),
+                        record,
+                    )
+                )
+        return sorted(found, key=lambda update: update.time, reverse=True)

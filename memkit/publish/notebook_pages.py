@@ -1,0 +1,106 @@
+"""The notebooks that the settings list, run on the public view and published as pages."""
+
+import re
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import nh3
+from markupsafe import Markup
+
+from memkit.publish import notebooks
+from memkit.publish.markdown import highlighted, to_html
+from memkit.publish.site_kernel import kernel_environment
+from memkit.publish.urls import segment
+from memkit.sources.snapshot import Snapshot
+from memkit.text.templates import render
+from memkit.text.words import headline
+
+_ANSI = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+_IMAGES = ("image/png", "image/jpeg")
+# No images, styles or scripts: an output may not make a request or run.
+_CLEANER = nh3.Cleaner(
+    tags=(nh3.ALLOWED_TAGS | {"meter"}) - {"img", "area", "map"},
+    attributes={
+        "*": {"class", "colspan", "rowspan"},
+        "a": {"href"},
+        "details": {"open"},
+        "meter": {"value", "high", "optimum", "aria-label"},
+    },
+    url_relative="deny",
+)
+
+
+class PublishedNotebook(NamedTuple):
+    url: str
+    title: str
+    intro: str
+    content: str
+    source: str
+    """The executed and masked `.ipynb`."""
+
+
+def publish_notebook(path: Path, snapshot: Snapshot) -> PublishedNotebook:
+    """A bare name, such as `tour`, means the bundled notebook."""
+    bundled = path.name in notebooks.NAMES
+    notebook = notebooks.set_up(path.name, []) if bundled else notebooks.read_notebook(path)
+    with tempfile.TemporaryDirectory() as scratch:
+        env = kernel_environment(snapshot.request, Path(scratch))
+        notebooks.execute(notebook, path.name, Path(scratch) if bundled else path.parent, env)
+    notebook.metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+    for number, cell in enumerate(notebook.cells):
+        cell.update(
+            _masked(
+                {key: cell[key] for key in ("source", "outputs", "metadata") if key in cell}, snapshot.mask
+            )
+        )
+        cell.update({"id": f"cell-{number}"} if "id" in cell else {})
+    prose = "\n\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+    heading = re.match(r"\s*# (.+)\n*", prose)
+    title = heading[1] if heading else path.stem
+    if heading:
+        first = next(cell for cell in notebook.cells if cell.cell_type == "markdown")
+        shown = [
+            cell if cell is not first else {**cell, "source": cell.source[heading.end() :]}
+            for cell in notebook.cells
+        ]
+    else:
+        shown = notebook.cells
+    url = f"notebooks/run/{segment(path.stem)}.html"
+    content = render("site/notebook.html", title=title, url=url, cells=[_cell(cell) for cell in shown])
+    return PublishedNotebook(
+        url,
+        title,
+        headline(prose[heading.end() if heading else 0 :]),
+        content,
+        notebooks.notebook_text(notebook),
+    )
+
+
+def _masked(value: Any, mask: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: item if key in _IMAGES else _masked(item, mask) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item, mask) for item in value]
+    return mask(value) if isinstance(value, str) else value
+
+
+def _cell(cell: Any) -> list[Markup]:
+    if cell["cell_type"] != "code":
+        return [to_html(cell["source"])]
+    return [highlighted(cell["source"], "python"), *map(_output, cell["outputs"])]
+
+
+def _output(output: Any) -> Markup:
+    data = output.get("data", {})
+    if kind := next((kind for kind in _IMAGES if kind in data), None):
+        return Markup('<img class="mk-figure" alt="A chart" src="data:{};base64,{}">').format(
+            kind, data[kind].strip()
+        )
+    if "text/html" in data:
+        return Markup('<div class="mk-output mk-scroll" tabindex="0">{}</div>').format(
+            Markup(_CLEANER.clean(data["text/html"]))
+        )
+    text = output.get("text") or data.get("text/plain") or output.get("evalue", "")
+    return Markup('<div class="mk-printed">{}</div>').format(_ANSI.sub("", text))

@@ -1,0 +1,95 @@
+"""The bundled notebooks, and running one."""
+
+import ast
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+from memkit.errors import MemkitError, missing_extra
+from memkit.text.secrets import mask_secrets
+
+NAMES = ("tour", "health", "curation", "agents")
+_CELL_SECONDS = 600
+_NBFORMAT: Any = nbformat
+
+
+def bundled_path(name: str) -> Path:
+    """The wheel has them inside the package; a clone has them beside it."""
+    if name not in NAMES:
+        raise ValueError(f"No notebook is called {name!r}. Use one of: {', '.join(NAMES)}.")
+    package = Path(__file__).parents[1]
+    return (
+        next(folder for folder in (package / "notebooks", package.parent / "notebooks") if folder.is_dir())
+        / f"{name}.ipynb"
+    )
+
+
+def read_notebook(path: Path) -> Any:
+    try:
+        return _NBFORMAT.reads(path.read_text("utf-8-sig"), as_version=4)
+    except (OSError, ValueError, AttributeError, nbformat.ValidationError) as error:
+        raise MemkitError(
+            f"The notebook {path} cannot be read: {error}. Check its path, and that Jupyter opens it."
+        ) from None
+
+
+def notebook_text(notebook: Any) -> str:
+    return str(_NBFORMAT.writes(notebook)) + "\n"
+
+
+def set_up(name: str, sources: Sequence[str] | None) -> Any:
+    """A bundled notebook with its parameters cell set. None means the demo."""
+    notebook = read_notebook(bundled_path(name))
+    cell = next(cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ()))
+    comments = cell.source.split("\n")[: ast.parse(cell.source).body[0].lineno - 1]
+    cell.source = "\n".join([*comments, f"SOURCES = {None if sources is None else list(sources)!r}"])
+    return notebook
+
+
+def require_extra() -> None:
+    from importlib.util import find_spec
+
+    if not all(map(find_spec, ("nbclient", "ipykernel", "matplotlib"))):
+        raise missing_extra("Notebooks", "notebook")
+
+
+def execute(notebook: Any, name: str, folder: Path, env: Mapping[str, str]) -> None:
+    """Run it in place, on this very Python whatever kernel it names."""
+    require_extra()
+    from jupyter_client.kernelspec import KernelSpecManager
+    from jupyter_client.manager import AsyncKernelManager
+    from nbclient import NotebookClient
+    from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
+
+    running = [0]
+    with tempfile.TemporaryDirectory() as scratch:
+        manager = AsyncKernelManager(
+            kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[])
+        )
+        if os.name == "posix":
+            manager.transport, manager.ip = "ipc", f"{scratch}/kernel"
+        client = NotebookClient(
+            notebook,
+            manager,
+            timeout=_CELL_SECONDS,
+            record_timing=False,
+            resources={"metadata": {"path": str(folder)}},
+        )
+        client.on_cell_execute = lambda cell, cell_index: running.append(cell_index + 1)
+        try:
+            client.execute(
+                env={**env, "MPLBACKEND": "module://matplotlib_inline.backend_inline"}, cleanup_kc=True
+            )
+        except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
+            cause = (
+                f"{error.ename}: {error.evalue}"
+                if isinstance(error, CellExecutionError)
+                else str(error).partition("\n")[0]
+            )
+            raise MemkitError(
+                f"The notebook {name} failed in cell {running[-1]}: {mask_secrets(cause)}"
+            ) from None

@@ -1,0 +1,153 @@
+"""The steps of a build, for any generator: make the pages, stamp them into its shell, and index them."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cached_property, partial
+from importlib.resources import files
+from pathlib import Path
+
+from markupsafe import escape
+
+from memkit.publish import machine_files
+from memkit.publish.list_pages import Lists
+from memkit.publish.markdown import visible_text
+from memkit.publish.model import Page, SiteModel
+from memkit.publish.output import Output
+from memkit.publish.overview_pages import Overviews
+from memkit.publish.record_pages import record_pages
+from memkit.publish.search_index import Document, SearchIndexer
+from memkit.publish.urls import UP
+from memkit.sources.discovery import SITE_MARKER
+from memkit.sources.loading import Progress, no_progress
+from memkit.sources.snapshot import Snapshot
+from memkit.text.templates import render
+from memkit.text.words import digest
+
+TITLE, CONTENT = "MEMKITPAGETITLE", "MEMKITPAGECONTENT"
+"""What the shell has in place of a page's title and content."""
+NAVIGATION = {
+    "index.html": "Home",
+    "browse.html": "Browse",
+    "timeline.html": "Timeline",
+    "decisions.html": "Decisions",
+    "rules.html": "Rules",
+    "work.html": "Open work",
+    "health.html": "Health",
+    "agents.html": "Agent view",
+    "notebooks.html": "Notebooks",
+    "search.html": "Search",
+}
+
+
+def assets() -> dict[str, bytes]:
+    found = {
+        f"assets/memkit/{entry.name}": entry.read_bytes()
+        for entry in files("memkit.publish").joinpath("assets").iterdir()
+    }
+    found["assets/memkit/memkit.css"] += files("memkit").joinpath("templates/display/style.css").read_bytes()
+    return found
+
+
+class Site:
+    """`prefix` is the folder within the site that holds the memory's pages: empty, or ending in a slash."""
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        now: datetime,
+        output: Output,
+        prefix: str,
+        notebooks: Sequence[Path],
+        progress: Progress = no_progress,
+    ) -> None:
+        self.model, self.output, self.prefix = SiteModel(snapshot, now), output, prefix
+        self._notebook_paths, self._progress = notebooks, progress
+        self._documents: list[Document] = []
+        self._indexer = SearchIndexer(output, f"{prefix}search")
+
+    @property
+    def navigation(self) -> dict[str, str]:
+        return {
+            url: label for url, label in NAVIGATION.items() if url != "notebooks.html" or self._notebook_paths
+        }
+
+    def start(self) -> None:
+        """Once the output folder is ready. Indexing starts first, since it can run beside all the rest."""
+        self._progress("Indexing for search", 0, 1)
+        self._indexer.add_records(self.model.snapshot)
+        self._progress("Indexing for search", 1, 1)
+
+    @cached_property
+    def _pages(self) -> dict[str, Page]:
+        lists = Lists(self.model)
+        overviews = Overviews(self.model, lists)
+        scores = {row["store"]: row["score"] for row in overviews.health}
+        return {page.url: page for page in (*overviews.pages(), *lists.pages(scores), *self._notebooks())}
+
+    def _notebooks(self) -> list[Page]:
+        if not self._notebook_paths:
+            return []
+        from memkit.publish.notebook_pages import publish_notebook
+
+        published = []
+        for done, path in enumerate(self._notebook_paths):
+            self._progress("Running notebooks", done, len(self._notebook_paths))
+            published.append(notebook := publish_notebook(path, self.model.snapshot))
+            self._write_text(notebook.url.replace(".html", ".ipynb"), notebook.source)
+            self.add_to_search(notebook.url, notebook.title, notebook.content, "notebook")
+        self._progress("Running notebooks", 1, 1)
+        index = Page(
+            "notebooks.html", "Notebooks", partial(render, "site/notebooks.html", notebooks=published)
+        )
+        return [
+            index,
+            *(Page(notebook.url, notebook.title, partial(str, notebook.content)) for notebook in published),
+        ]
+
+    def content(self, url: str, name: str) -> str:
+        """Of a navigated page, which lies two folders above the rest."""
+        page = self._pages[url].render().replace(f'<a href="{UP}', '<a href="')
+        return page.replace(TITLE, escape(name), 1) if url == "index.html" else page
+
+    def add_to_search(self, url: str, title: str, content: str, kind: str) -> None:
+        self._documents.append(
+            Document(url, title, visible_text(content), {"status": "active"}, f"page|active|{kind}")
+        )
+
+    def finish(self, shell: str, name: str, site_url: str | None) -> None:
+        self._indexer.add_pages(self._documents)
+        head, tail = shell.split(CONTENT)
+        shell_key, total = digest(shell, 20), len(self._pages) + len(self.model.records)
+
+        def stamp(page: Page, content: str | None = None) -> str:
+            return head.replace(TITLE, escape(page.title)) + (content or page.render()) + tail
+
+        stamped = (page for url, page in self._pages.items() if url not in NAVIGATION)
+        for done, page in enumerate(page for pages in (stamped, record_pages(self.model)) for page in pages):
+            content = None if page.key else page.render()
+            self.output.write(
+                self.prefix + page.url,
+                f"{shell_key}{page.title}{page.key or content}",
+                partial(stamp, page, content),
+            )
+            if done % 200 == 0:
+                self._progress("Writing pages", min(done, total - 1), total)
+        for old, new in self.model.redirects.items():
+            self._write_text(old, render("site/redirect.html", url=UP + new))
+        base = f"{site_url.rstrip('/')}/{self.prefix}" if site_url else ""
+        self._write_text("feed.xml", machine_files.feed(self.model, name, base))
+        (self.output.folder / "llms.txt").write_text(
+            machine_files.llms_text(self.model, name, base or self.prefix), "utf-8"
+        )
+        machine_files.write_downloads(self.model, self.output.folder / self.prefix)
+        self._indexer.finish()
+        (self.output.folder / SITE_MARKER).write_text(
+            "memkit made this folder, and replaces it at each build.\n"
+        )
+        self._progress("Writing pages", total, total)
+
+    def _write_text(self, url: str, text: str) -> None:
+        self.output.write(self.prefix + url, text, lambda: text)
+
+    def close(self) -> None:
+        self._indexer.close()

@@ -1,0 +1,107 @@
+"""Run MkDocs for `memkit build`, with the user's own mkdocs.yml if there is one."""
+
+import io
+import tempfile
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from mkdocs.commands.build import build
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.exceptions import MkDocsException
+from mkdocs.utils.yaml import yaml_load
+
+from memkit.errors import MemkitError
+from memkit.publish.material import MaterialPlugin
+from memkit.publish.output import Output
+from memkit.sources.loading import Progress
+from memkit.sources.snapshot import Snapshot
+
+_THEME = {
+    "name": "material",
+    "icon": {"logo": "material/brain"},
+    "palette": [
+        {
+            "media": f"(prefers-color-scheme: {mode})",
+            "scheme": scheme,
+            "toggle": {"icon": f"material/{icon}", "name": f"Switch to {other} mode"},
+        }
+        for mode, scheme, icon, other in (
+            ("light", "default", "weather-night", "dark"),
+            ("dark", "slate", "weather-sunny", "light"),
+        )
+    ],
+}
+
+
+class _Given(MaterialPlugin):  # type: ignore[no-untyped-call]
+    def __init__(self, snapshot: Snapshot, now: datetime) -> None:
+        self._given = snapshot, now, snapshot.settings.site.notebooks
+
+    def prepare(self, config: MkDocsConfig) -> tuple[Snapshot, datetime, Sequence[Path]]:
+        return self._given
+
+
+def _own_settings(snapshot: Snapshot, named: Path | None) -> tuple[Path | None, dict[str, Any]]:
+    """A mkdocs.yml that is merely nearby counts unless it is for another theme, or for memkit's demo."""
+    settings = snapshot.settings
+    named = named or settings.site.mkdocs
+    path = named or (settings.path.parent if settings.path else snapshot.request.here) / "mkdocs.yml"
+    if not named and not path.is_file():
+        return None, {}
+    try:
+        values: dict[str, Any] = yaml_load(io.StringIO(path.read_text("utf-8-sig")))
+    except (OSError, UnicodeError) as error:
+        raise MemkitError(f"{path} cannot be read: {error}. Name another with --mkdocs.") from None
+    listed = values.get("plugins") or []
+    plugins = (
+        listed
+        if isinstance(listed, dict)
+        else dict(next(iter(p.items())) if isinstance(p, dict) else (p, {}) for p in listed)
+    )
+    theme = values.get("theme") or {}
+    theme = {"name": theme} if isinstance(theme, str) else theme
+    ours = plugins.pop("memkit", None) or {}
+    if not named and (ours.get("demo") or theme.get("name", "material") != "material"):
+        return None, {}
+    return path.resolve(), {
+        **values,
+        "theme": theme,
+        "plugins": [{name: options or {}} for name, options in plugins.items()],
+    }
+
+
+def run_mkdocs(
+    snapshot: Snapshot, now: datetime, folder: Path, last: Path, named: Path | None, progress: Progress
+) -> Output:
+    site = snapshot.settings.site
+    with tempfile.TemporaryDirectory() as empty:
+        try:
+            path, own = _own_settings(snapshot, named)
+            has_pages = path is not None and ("docs_dir" in own or (path.parent / "docs").is_dir())
+            config = MkDocsConfig(config_file_path=str(path or Path(empty, "mkdocs.yml")))
+            Path(empty, "docs").mkdir()
+            defaults: dict[str, Any] = {
+                "site_name": site.name or "Agent memory",
+                "site_url": site.url,
+                "use_directory_urls": False,
+                "plugins": [],
+            }
+            fixed = {"site_dir": str(folder), "theme": _THEME | own.get("theme", {})}
+            config.load_dict(
+                defaults | own | fixed | ({} if has_pages else {"docs_dir": str(Path(empty, "docs"))})
+            )
+            if errors := config.validate()[0]:
+                raise MemkitError(f"{path}: `{errors[0][0]}` is not valid: {errors[0][1]}")
+            plugin = _Given(snapshot, now)
+            plugin.last_site, plugin.progress = last, progress
+            config.plugins["memkit"] = plugin
+            config.plugins.on_startup(command="build", dirty=False)
+            try:
+                build(config)
+            finally:
+                config.plugins.on_shutdown()
+        except MkDocsException as error:
+            raise MemkitError(f"MkDocs could not build the site: {error}") from None
+    return plugin.site.output

@@ -1,0 +1,51 @@
+"""Where each page is. A URL depends on one name alone, and is safe on a disk that ignores case."""
+
+import re
+from functools import lru_cache
+
+from memkit.text.words import digest
+
+UP = "../../"
+"""Every page but the navigated ones is two folders deep, so one shell and one form of link serve all."""
+
+
+@lru_cache(maxsize=4096)
+def segment(name: str) -> str:
+    if (
+        re.fullmatch(r"[a-z0-9](?:[a-z0-9._-]{0,60}[a-z0-9])?", name)
+        and "--" not in name
+        and not _is_reserved(name)
+    ):
+        return name
+    return f"{re.sub(r'[^a-z0-9]+', '-', name.lower())[:50].strip('-') or 'x'}--{digest(name)}"
+
+
+def _is_reserved(name: str) -> bool:
+    return re.match(r"(?:con|prn|aux|nul|com\d|lpt\d|index)(?:\.|$)", name) is not None
+
+
+def record_url(uid: str) -> str:
+    store, _, record_id = uid.partition("/")
+    return f"records/{segment(store)}/{segment(record_id)}.html"
+
+
+def store_url(store: str, page: str = "index") -> str:
+    return f"stores/{segment(store)}/{page}.html"
+
+
+def document_url(store: str, path: str) -> str:
+    return f"documents/{segment(store)}/{segment(path)}.html"
+
+
+def list_url(facet: str, value: str) -> str:
+    return store_url(value) if facet == "store" else f"browse/{facet}/{segment(value)}.html"
+
+
+def paged(first: str, number: int) -> str:
+    if number == 1:
+        return first
+    return (
+        f"{first.removesuffix('.html')}--p{number}.html"
+        if "/" in first
+        else f"browse/{first.removesuffix('.html')}/{number}.html"
+    )
