@@ -10,6 +10,7 @@ from memkit.errors import ChangedError, MemkitError, RefusedError, SourceError
 TYPE_CHECKING = False  # Importing `typing` would double the time that `import memkit` takes.
 if TYPE_CHECKING:
     from memkit.analysis.charts import Charts
+    from memkit.analysis.display import RecordView
     from memkit.analysis.tables import Analysis
     from memkit.api import build, demo, init, load, sync, undo
     from memkit.curate.plan import Plan
@@ -31,6 +32,7 @@ __all__ = [
     "MemkitError",
     "Memory",
     "Plan",
+    "RecordView",
     "RefusedError",
     "SourceError",
     "SyncResult",
@@ -53,6 +55,7 @@ _MODULES = {
     "Ledger": "tables.ledger",
     "Memory": "memory",
     "Plan": "curate.plan",
+    "RecordView": "analysis.display",
     "SyncResult": "syncing.result",
     "Tracker": "curate.tracking",
 }

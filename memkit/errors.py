@@ -15,3 +15,10 @@ class ChangedError(RefusedError):
 
 class SourceError(MemkitError):
     """A remote source, or a past version of one, could not be read."""
+
+
+def missing_extra(what: str, extra: str) -> MemkitError:
+    return MemkitError(
+        f"{what} need the `{extra}` extra. Install memkit again with it: "
+        f'pip install "memkit-reporter[{extra}] @ git+<memkit\'s URL>", or pip install ".[{extra}]" in a clone.'
+    )

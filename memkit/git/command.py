@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from memkit.errors import MemkitError
 from memkit.text.secrets import without_credentials
@@ -63,7 +64,7 @@ def run(
         command = ["env", *(f"-u{name}" for name in unset if name not in (env or {})), *command]
     try:
         # A session of its own has no terminal for ssh to prompt on, and can be killed as a whole.
-        handle = Git().execute(  # type: ignore[call-overload]
+        handle: Any = Git().execute(
             command,
             as_process=True,
             istream=subprocess.PIPE,

@@ -6,8 +6,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from memkit.formats.checker import finding
-from memkit.formats.links import Link
-from memkit.formats.model import Finding, Record
+from memkit.formats.links import Link, cited_events
+from memkit.formats.model import Finding, Record, is_event
 from memkit.health.similar import WordSets, content_words, groups_of
 from memkit.text.terms import STOP_WORDS
 from memkit.text.words import digest, listing
@@ -19,21 +19,6 @@ _KEY_WORDS = 6
 class Pattern(NamedTuple):
     events: list[Record]
     words: list[str]
-
-
-def is_event(record: Record) -> bool:
-    """What an organisation appends and later curates."""
-    return record.tier == "org" and record.path.startswith("events/")
-
-
-def is_curated(record: Record) -> bool:
-    return not is_event(record) and record.category not in ("log", "event") and record.status != "proposed"
-
-
-def cited_events(links: Sequence[Link]) -> set[Record]:
-    return {
-        link.target for link in links if link.target and is_event(link.target) and is_curated(link.source)
-    }
 
 
 def uncovered_patterns(records: Sequence[Record], links: Sequence[Link], at_least: int) -> list[Pattern]:
@@ -89,7 +74,10 @@ def _key_words(events: list[Record]) -> list[str]:
 
 def check_promotions(patterns: list[Pattern]) -> Iterator[Finding]:
     for events, words in patterns:
-        message = f"{len(events)} events are about {', '.join(words[:4])}, and no curated file covers that: {listing([e.id for e in events], 3)}"
+        message = (
+            f"{len(events)} events are about {', '.join(words[:4])}, "
+            f"and no curated file covers that: {listing([e.id for e in events], 3)}"
+        )
         others = tuple(event.uid for event in events[:-1])
         fix = "Add a topical entry that cites them; `memkit curate` drafts one."
         yield finding(

@@ -86,7 +86,7 @@ def _missing(repository: Repository | None, commit: str | None, group: list[_Cit
     for link, full, has_folder in absent:
         # A declared source must exist. A path in prose may be an example, a plan or another repository's.
         certain = full in known or (link.relation, link.ref) in link.source.cites
-        if full not in ignored and (certain or has_folder):
+        if full not in ignored and (certain or (has_folder and repository)):
             message = f"it cites {quoted(link.ref)}, which is {'gone' if full in known else 'not in the repository'}"
             fix = "Check that the record still holds, then correct the path or retire it."
             yield finding(
@@ -148,7 +148,10 @@ def _vanished_in(repository: Repository, commit: str, ref: str, stores: list[Con
         for path in paths:
             old, now = reader.read_file(store, path, blobs[tree[path]]), contents.files.get(path)
             lost = [r for r in old.records if r.id not in contents.by_id and comparable(r.text) not in texts]
-            restore = f"git -C {shlex.quote(str(repository.root))} restore --source={shlex.quote(ref)} -- {shlex.quote(prefix + path)}"
+            restore = (
+                f"git -C {shlex.quote(str(repository.root))} restore "
+                f"--source={shlex.quote(ref)} -- {shlex.quote(prefix + path)}"
+            )
             yield from _loss(old, now, lost, ref, restore)
 
 

@@ -18,7 +18,10 @@ _LABEL = re.compile(
 _NUMBER = re.compile(r"(?<![a-z\d.])v?(\d+(?:[.,]\d+)*)")
 _WORD = re.compile(rf"[{CJK}]|[^\W_{CJK}]+")
 _NUMBER_WORDS = {"once": "1", "twice": "2"} | {
-    word: str(n) for n, word in enumerate("one two three four five six seven eight nine ten".split(), 1)
+    word: str(n)
+    for n, word in enumerate(
+        ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 1
+    )
 }
 _FILLER = STOP_WORDS | {"always", "must", "may", "ever", "times", "time", "必", "须", "要", "需"}
 

@@ -51,7 +51,7 @@ class Located:
 def find_stores(request: Request) -> Located:
     """The stores, before any is named. Local sources need no git process."""
     found = Located(request.settings or find_settings(request.here))
-    if request.stores:
+    if request.stores is not None:
         found.stores = [replace(store) for store in request.stores]
         return found
     sources = request.sources or (() if request.project_only else found.settings.sources)
@@ -69,6 +69,16 @@ def find_stores(request: Request) -> Located:
         store.read_only = request.read_only or store.read_only
     found.stores = [store for store in found.stores if request.local or not store.local]
     return found
+
+
+def local_part(request: Request) -> Request:
+    """The same request without its remote sources."""
+    settings = request.settings or find_settings(request.here)
+    sources = request.sources or settings.sources
+    local = tuple(source for source in sources if source.path)
+    return replace(
+        request, sources=local, settings=settings, stores=() if sources and not local else request.stores
+    )
 
 
 def locate(request: Request) -> Located:

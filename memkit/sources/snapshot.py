@@ -31,7 +31,7 @@ class Request:
     settings: Settings | None = None
     """Used instead of looking for `memkit.toml`."""
     demo: bool = False
-    stores: tuple[Store, ...] = ()
+    stores: tuple[Store, ...] | None = None
     """Read as they are, with no search: the stores of a scratch copy."""
 
 

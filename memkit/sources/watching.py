@@ -1,24 +1,19 @@
 """Notice that memory changed on disk, without reading it."""
 
 import os
-
-from memkit.formats.finder import SKIPPED_FOLDERS
-from memkit.formats import FORMATS
-from memkit.sources.loading import find_stores
-from memkit.sources.snapshot import Request
-from memkit.sources.settings import find_settings
 from dataclasses import replace
+
+from memkit.formats import FORMATS
+from memkit.formats.finder import SKIPPED_FOLDERS
+from memkit.sources.loading import find_stores, local_part
+from memkit.sources.snapshot import Request
 
 
 def fingerprint(request: Request) -> int:
     """Differs when a local store gains, loses or changes a file. Remote sources are not polled."""
-    settings = request.settings or find_settings(request.here)
-    sources = request.sources or settings.sources
-    local = tuple(source for source in sources if source.path)
-    if sources and not local:
-        return hash(repr(settings))
-    marks: list[object] = [repr(settings)]
-    for store in find_stores(replace(request, sources=local, settings=settings, allow_missing=True)).stores:
+    request = local_part(request)
+    marks: list[object] = [repr(request.settings)]
+    for store in find_stores(replace(request, allow_missing=True)).stores:
         reader = FORMATS[store.format].reader
         for folder, subfolders, names in os.walk(store.root):
             prefix = folder[len(str(store.root)) + 1 :].replace(os.sep, "/")

@@ -1,0 +1,133 @@
+"""The public functions."""
+
+import logging
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+from memkit.curate.actions import undo_last
+from memkit.curate.scaffold import scaffold
+from memkit.formats.policy import SyncPolicy
+from memkit.memory import Memory, read
+from memkit.publish.building import BuildOptions, BuildResult, build_site
+from memkit.publish.site_kernel import site_request
+from memkit.sources.loading import local_part, locate
+from memkit.sources.settings import Source, find_settings
+from memkit.sources.snapshot import Request
+from memkit.syncing.result import SyncResult
+from memkit.syncing.session import Session
+from memkit.syncing.stores import each_store, own_on_push, run_on_push
+
+_log = logging.getLogger("memkit")
+StrPath = str | os.PathLike[str]
+
+
+def load(
+    *sources: StrPath, local: bool = False, at: str | date | None = None, allow_missing: bool = False
+) -> Memory:
+    """Read agent memory. Reading changes nothing.
+
+    A source is a store, a folder to search, or a git URL with an optional `#ref`. Without any, the
+    sources in memkit.toml are read, or else all that is found from here and in the home folder.
+    `local` also reads the PRD plugin's `local/`. `at` is a git ref or a date to read instead of the
+    work tree. `allow_missing` turns a source that cannot be reached into a problem row.
+    """
+    request = request_for(sources, local=local, at=at, allow_missing=allow_missing)
+    if published := site_request():
+        return read(request if sources or at else published).public()
+    memory = read(request)
+    if not memory._snapshot.stores:
+        _log.warning(memory._snapshot.nothing_found())
+    return memory
+
+
+def demo() -> Memory:
+    """Six months of a fictional organisation's memory, in every format, with a few flaws to find."""
+    from memkit.sample.unpack import demo_request
+
+    memory = read(demo_request())
+    return memory.public() if site_request() else memory
+
+
+def build(
+    memory: Memory,
+    output: StrPath = "public",
+    *,
+    now: str | date | None = None,
+    mkdocs: StrPath | None = None,
+    include_private: bool = False,
+) -> BuildResult:
+    """Write the site of `memory.public()`. A failed build leaves the last site whole.
+
+    `mkdocs` names your own mkdocs.yml; by default the one beside memkit.toml is used. With
+    `include_private`, private records are published too, though secrets are still masked.
+    """
+    options = BuildOptions(now, Path(mkdocs) if mkdocs else None, include_private)
+    return build_site(memory._snapshot, Path(output), options)
+
+
+def sync(
+    *sources: StrPath,
+    pull: bool = True,
+    push: bool = True,
+    merge: bool = False,
+    agent: str | None = None,
+    on_push: str | None = None,
+) -> list[SyncResult]:
+    """Pull, then push, every store that has sync on. Returns one result for each store.
+
+    With neither `pull` nor `push` it only reports, offline. `merge` keeps both sides' entries where
+    both only added. `on_push` is a shell command to run after a push. If anything changed and
+    memkit.toml sets `site.dir`, the site is rebuilt.
+    """
+    request = request_for(sources)
+    return sync_stores(
+        request, lambda policy: Session(policy, agent).run(pull=pull, push=push, merge=merge), on_push
+    )
+
+
+def init(format: str | None = None, folder: StrPath = ".", *, project: str | None = None) -> list[Path]:
+    """Scaffold an empty store and a memkit.toml, overwriting nothing. Returns the files that it created.
+
+    For `oacp` the folder is the home, and `project` adds that project's four files.
+    """
+    return scaffold(Path(folder).expanduser().resolve(), format, project)
+
+
+def undo() -> list[str]:
+    """Undo the last apply, unless a file has changed since. An append is undone by a retraction."""
+    return undo_last()
+
+
+def request_for(
+    sources: tuple[StrPath, ...],
+    *,
+    local: bool = False,
+    at: str | date | None = None,
+    allow_missing: bool = False,
+) -> Request:
+    named = tuple(Source.named(source if isinstance(source, str) else Path(source)) for source in sources)
+    return Request(Path.cwd().resolve(), named, local, at, allow_missing)
+
+
+def sync_stores(
+    request: Request, act: Callable[[SyncPolicy], SyncResult], on_push: str | None
+) -> list[SyncResult]:
+    found = locate(local_part(request))
+    # Settled before the pull, which could bring another settings file.
+    own, ignored = (on_push, None) if on_push else own_on_push(found.settings)
+    results = each_store(found.stores, act)
+    if any(result.pushed for result in results) and (trouble := run_on_push(own) if own else ignored):
+        _log.warning(trouble)
+    if (folder := found.settings.site.dir) and any(result.changed for result in results):
+        rebuild(request, folder)
+    return results
+
+
+def rebuild(request: Request, folder: Path) -> None:
+    """The site has every source in memkit.toml, whichever of them were synced."""
+    settings = request.settings or find_settings(request.here)
+    whole = replace(request, sources=() if settings.sources else request.sources)
+    _log.info("%s", build_site(read(whole)._snapshot, folder, BuildOptions()))

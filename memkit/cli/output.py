@@ -1,0 +1,108 @@
+"""Data goes to standard output; messages and progress to standard error. Memory text is never markup."""
+
+from __future__ import annotations
+
+import io
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from memkit.text.secrets import mask_secrets
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from rich.console import Console
+
+    from memkit.sources.loading import Progress
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def safe(text: object) -> str:
+    """Without secrets, and without the characters that a terminal would obey."""
+    return _CONTROL.sub("\ufffd", mask_secrets(str(text)))
+
+
+def tell(message: object) -> None:
+    print(safe(message), file=sys.stderr, flush=True)
+
+
+def emit(text: str) -> None:
+    """Data is UTF-8 whatever the locale."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
+        sys.stdout.reconfigure(encoding="utf-8")
+    sys.stdout.write(text)
+    sys.stdout.flush()
+
+
+def console() -> Console:
+    from rich.console import Console
+
+    emit("")
+    return Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def _cell(value: Any) -> str:
+    import pandas as pd
+
+    if isinstance(value, pd.Timestamp):
+        return f"{value:%Y-%m-%d}"
+    return "" if pd.isna(value) else " ".join(safe(value).split())
+
+
+def print_rows(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Aligned columns, one line a row. Only the last is ever shortened, and only on a terminal."""
+    from rich.cells import cell_len, set_cell_size
+
+    lines = [list(map(_cell, row)) for row in (*([header] if header else []), *rows)]
+    widths = [min(60, max(map(cell_len, column))) for column in zip(*lines, strict=True)]
+    out = console()
+    for number, cells in enumerate(lines):
+        lead = "".join(
+            cell + " " * (max(width - cell_len(cell), 0) + 2)
+            for cell, width in zip(cells[:-1], widths, strict=False)
+        )
+        room = max(out.width - cell_len(lead), 24)
+        last = (
+            set_cell_size(cells[-1], room - 1) + "…"
+            if out.is_terminal and cell_len(cells[-1]) > room
+            else cells[-1]
+        )
+        if header and not number:
+            out.print((lead + last).upper(), style="bold")
+        else:
+            sys.stdout.write(f"{lead}{last}".rstrip() + "\n")
+    sys.stdout.flush()
+
+
+def print_table(table: pd.DataFrame, format: str, columns: Sequence[str] | None = None) -> None:
+    """`columns` are the ones for people; JSON and CSV have all."""
+    from memkit.tables.export import to_csv, to_json
+
+    if format == "table":
+        shown = table[list(columns or table.columns)]
+        print_rows(list(shown.columns), shown.itertuples(index=False))
+    else:
+        emit(to_json(table) if format == "json" else to_csv(table))
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield lambda step, done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress as Bars
+    from rich.progress import TaskID
+
+    tasks: dict[str, TaskID] = {}
+    with Bars(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+
+        def update(step: str, done: int, total: int) -> None:
+            if step not in tasks:
+                tasks[step] = bars.add_task(step)
+            bars.update(tasks[step], completed=done, total=total)
+
+        yield update

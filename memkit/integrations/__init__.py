@@ -1,0 +1,1 @@
+"""Thin layers that bring memkit to other programs: hooks, MCP, MkDocs and GitHub Actions."""

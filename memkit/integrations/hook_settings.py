@@ -1,0 +1,65 @@
+"""Register memkit's hooks in `.claude/settings.json`, leaving everything else there alone."""
+
+import json
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+from memkit.errors import RefusedError
+from memkit.text.encoding import decode, rewrite
+from memkit.text.files import read_if_present, write_atomically
+
+_EVENTS = {"SessionStart": None, "UserPromptSubmit": None, "PostToolUse": "Bash"}
+_OURS = re.compile(r"(?:^|[/\\ ])memkit['\"]? hook run$")
+
+
+def _is_ours(hook: Any) -> bool:
+    return isinstance(hook, dict) and _OURS.search(str(hook.get("command"))) is not None
+
+
+def set_hooks(path: Path, installed: bool) -> bool:
+    """Returns whether the file changed."""
+    data = read_if_present(path) or b""
+    # A bare name works on a teammate's machine too.
+    command = (
+        "memkit hook run" if shutil.which("memkit") else f"{shlex.quote(sys.executable)} -m memkit hook run"
+    )
+    try:
+        text = decode(data)
+        settings = json.loads(text or "{}")
+        before = json.dumps(settings)
+        hooks = settings.setdefault("hooks", {})
+        for event, matcher in _EVENTS.items():
+            groups = hooks.get(event, [])
+            mine = [group for group in groups if any(map(_is_ours, group.get("hooks", ())))]
+            if installed and not mine:
+                hooks[event] = [
+                    *groups,
+                    {
+                        **({"matcher": matcher} if matcher else {}),
+                        "hooks": [{"type": "command", "command": command}],
+                    },
+                ]
+            for group in [] if installed else mine:
+                group["hooks"] = [hook for hook in group["hooks"] if not _is_ours(hook)]
+                if not group["hooks"]:
+                    groups.remove(group)
+                if not groups:
+                    del hooks[event]
+    except (ValueError, AttributeError, TypeError) as error:
+        raise RefusedError(
+            f"{path} is not the JSON that Claude Code expects ({error}). Correct it; nothing was changed."
+        ) from None
+    unchanged = json.dumps(settings) == before
+    if not hooks:
+        del settings["hooks"]
+    if unchanged or json.dumps(settings) == before:
+        return False
+    indent = found[1] if (found := re.search(r"\n([ \t]+)", text)) else "  "
+    write_atomically(
+        path.resolve(), rewrite(data, json.dumps(settings, indent=indent, ensure_ascii=False) + "\n")
+    )
+    return True

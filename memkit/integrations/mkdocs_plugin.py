@@ -1,0 +1,61 @@
+"""`plugins: [memkit]` in mkdocs.yml."""
+
+import logging
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+from mkdocs.config import config_options as options
+from mkdocs.config.base import Config
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.exceptions import PluginError
+
+from memkit.errors import MemkitError
+from memkit.git.locations import is_git_url
+from memkit.publish.material import MaterialPlugin
+from memkit.sources.loading import load_snapshot
+from memkit.sources.settings import Source
+from memkit.sources.snapshot import Request, Snapshot
+from memkit.tables.public import public_snapshot
+from memkit.tables.query import moment_or_now
+
+
+class MemkitConfig(Config):  # type: ignore[no-untyped-call]
+    sources = options.ListOfItems(options.Type(str), default=[])
+    demo = options.Type(bool, default=False)
+    notebooks = options.ListOfItems(options.Type(str), default=[])
+    now = options.Optional(options.Type(object))
+
+
+class MemkitPlugin(MaterialPlugin):  # type: ignore[no-untyped-call]
+    config_class = MemkitConfig
+    config: MemkitConfig
+
+    def prepare(self, config: MkDocsConfig) -> tuple[Snapshot, datetime, Sequence[Path]]:
+        here = Path(config.config_file_path).resolve().parent
+        named = [
+            source if is_git_url(source) else here / Path(source).expanduser()
+            for source in self.config.sources
+        ]
+        try:
+            if self.config.demo:
+                from memkit.sample.unpack import demo_request
+
+                snapshot = load_snapshot(demo_request())
+            else:
+                snapshot = load_snapshot(Request(here, tuple(map(Source.named, named))))
+            if not snapshot.stores:
+                raise MemkitError(snapshot.nothing_found())
+            now = moment_or_now(self.config.now)
+        except (MemkitError, OSError, ValueError) as error:
+            raise PluginError(str(error)) from None
+        public = public_snapshot(snapshot)
+        left_out = len(snapshot.records) - len(public.records)
+        logging.getLogger("mkdocs.plugins.memkit").info(
+            "memkit: %d records; %d private ones left out", len(public.records), left_out
+        )
+        return (
+            public,
+            now,
+            [*snapshot.settings.site.notebooks, *(here / name for name in self.config.notebooks)],
+        )
