@@ -164,9 +164,8 @@ def curate(arguments: Namespace) -> None:
             )
         )
     else:
-        tell(
-            f"\n{count(len(plan), 'step')}; nothing was written. See them with --diff, and write them with --apply."
-        )
+        how = "This memory is read-only." if plan._draft.previews else "--apply writes them."
+        tell(f"\n{count(len(plan), 'step')}; nothing was written. --diff shows the changes. {how}")
 
 
 def _uncurated(memory: Memory, arguments: Namespace) -> None:

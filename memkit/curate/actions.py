@@ -7,7 +7,7 @@ from memkit.curate import journal
 from memkit.curate.applying import commit, exclusively, recover, remove_empty
 from memkit.errors import ChangedError, RefusedError
 from memkit.formats import FORMATS
-from memkit.formats.draft import Draft, Edit, writer_of
+from memkit.formats.draft import Draft, Edit, refuse_read_only, writer_of
 from memkit.formats.model import Store
 from memkit.formats.writer import default_agent
 from memkit.syncing.session import Session
@@ -39,6 +39,7 @@ def transact(store: Store, agent: str, change: Callable[[Draft], T]) -> T:
         commit(list(draft.edits.values()), "agent")
         return result
 
+    refuse_read_only(store)
     writer_of(store)
     return retrying(attempt)
 
@@ -72,7 +73,9 @@ def undo_last() -> list[str]:
         edits = commit(list(draft.edits.values()), "undo")
         remove_empty(last.new_folders)
     done = [
-        f"{'Restored' if e.mode == 'write' else 'Added a retraction:'} {e.store.root / e.path}" for e in edits
+        f"{'Added a retraction:' if e.mode != 'write' else 'Removed' if e.after is None else 'Restored'} "
+        f"{e.store.root / e.path}"
+        for e in edits
     ]
     return [*done, *after_writing(edits)]
 

@@ -2,15 +2,16 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from memkit.curate import journal
 from memkit.curate.journal import Journal
 from memkit.errors import ChangedError, MemkitError, RefusedError
-from memkit.formats.draft import Edit, writer_of
+from memkit.formats.draft import Edit, refuse_read_only, writer_of
 from memkit.formats.model import Finding, Store
 from memkit.text.files import read_if_present, write_atomically
 from memkit.text.locks import Lock, holding
@@ -40,7 +41,12 @@ def _stores(edits: Iterable[Edit]) -> list[Store]:
 
 
 def _owner_locks(edits: Iterable[Edit]) -> list[Lock]:
-    return [lock for store in _stores(edits) for lock in writer_of(store).locks(store)]
+    """The folder too, since most owners have no lock and other users have journals of their own."""
+    return [
+        lock
+        for store in _stores(edits)
+        for lock in (Lock(store.root, "folder"), *writer_of(store).locks(store))
+    ]
 
 
 def _place(edit: Edit) -> Path:
@@ -49,31 +55,44 @@ def _place(edit: Edit) -> Path:
 
 def commit(edits: Sequence[Edit], purpose: str) -> list[Edit]:
     """Returns the edits as they were made."""
-    with exclusively():
+    for edit in edits:
+        refuse_read_only(edit.store)
+        _refuse_symlinks(edit)
+    if not edits:
         recover()
-        if not edits:
-            return []
-        for edit in edits:
-            _refuse_symlinks(edit)
-        with holding(_owner_locks(edits)):
-            # Deletions follow the copies that replace them. What cannot be taken back comes last.
-            order = sorted(
-                edits, key=lambda edit: (edit.mode == "append", edit.mode == "publish", edit.after is None)
-            )
-            ready = [checked for edit in order if (checked := _checked(edit, edits))]
-            folders = {str(above) for edit in ready for above in _place(edit).parents if not above.exists()}
-            entry = Journal(ready, purpose, sorted(folders, reverse=True))
-            journal.write(journal.pending_path(), entry)
-            try:
-                _forward(entry)
-            except OSError as error:
-                if any(edit.mode == "append" and _is_done(edit) for edit in ready):
-                    raise MemkitError(
-                        f"The apply stopped halfway: {error}. Mend that; the next write completes it."
-                    ) from None
-                _backward(entry)
-                raise MemkitError(f"Nothing was changed: {error}") from None
-            return ready
+        return []
+    with exclusively(), ExitStack() as locks:
+        recover()
+        try:
+            locks.enter_context(holding(_owner_locks(edits)))
+            entry = _begin(edits, purpose)
+        except OSError as error:
+            raise MemkitError(f"Nothing was changed: {error}") from None
+        try:
+            _forward(entry, range(len(entry.edits)))
+        except (OSError, ChangedError) as error:
+            if _has_appended(entry):
+                raise MemkitError(
+                    f"The apply stopped halfway: {error}. Mend that; the next write completes it."
+                ) from None
+            _backward(entry)
+            if isinstance(error, ChangedError):
+                raise
+            raise MemkitError(f"Nothing was changed: {error}") from None
+        return list(entry.edits)
+
+
+def _begin(edits: Sequence[Edit], purpose: str) -> Journal:
+    # Text is copied to its new place before it leaves the old one. What cannot be taken back comes last.
+    order = sorted(
+        edits, key=lambda e: (e.mode == "append", e.mode == "publish", e.after is None, e.before is not None)
+    )
+    ready = [checked for edit in order if (checked := _checked(edit, edits))]
+    folders = {str(above) for edit in ready for above in _place(edit).parents if not above.exists()}
+    entry = Journal(ready, purpose, sorted(folders, reverse=True))
+    journal.progress_path().write_bytes(b"")
+    journal.write(journal.pending_path(), entry)
+    return entry
 
 
 def _refuse_symlinks(edit: Edit) -> None:
@@ -98,7 +117,11 @@ def _checked(edit: Edit, edits: Sequence[Edit]) -> Edit | None:
             renamed = replace(edit, path=f"events/{stem[:70].rstrip('-')}-{digest(edit.after.decode())}.md")
             if not _place(renamed).exists():
                 return renamed
-    raise ChangedError(
+    raise _changed(edit)
+
+
+def _changed(edit: Edit) -> ChangedError:
+    return ChangedError(
         f"{_place(edit)} changed after it was read, so nothing was written. Reload, and plan again."
     )
 
@@ -108,14 +131,35 @@ def _is_done(edit: Edit) -> bool:
     return (edit.after or b"") in (now or b"") if edit.mode == "append" else now == edit.after
 
 
-def _set(edit: Edit, data: bytes | None) -> None:
-    path = _place(edit)
+def _has_appended(entry: Journal) -> bool:
+    return any(edit.mode == "append" and _is_done(edit) for edit in entry.edits)
+
+
+def _stage(edit: Edit) -> Path:
+    return writer_of(edit.store).stage(_place(edit))
+
+
+def _set(edit: Edit, data: bytes | None, at_last: Callable[[], object] = bool) -> None:
     if data is None:
-        path.unlink(missing_ok=True)
+        at_last()
+        _place(edit).unlink(missing_ok=True)
     else:
-        write_atomically(
-            path, data, exclusive=edit.mode == "publish", stage=writer_of(edit.store).stage(path)
-        )
+        exclusive = edit.mode == "publish"
+        write_atomically(_place(edit), data, exclusive=exclusive, stage=_stage(edit), when_staged=at_last)
+
+
+def _note(word: str) -> None:
+    """`3?` says that edit 3 is staged, so it is made once its stage is gone. `3` says that it is made."""
+    with open(journal.progress_path(), "a") as stream:
+        stream.write(f"{word}\n")
+
+
+def _last_look(edit: Edit, number: int) -> None:
+    """Tools that take no lock may have written since the first check."""
+    if read_if_present(_place(edit)) != edit.before:
+        raise _changed(edit)
+    if edit.after is not None:
+        _note(f"{number}?")
 
 
 def _append(edit: Edit) -> None:
@@ -134,14 +178,17 @@ def _append(edit: Edit) -> None:
         os.fsync(stream.fileno())
 
 
-def _forward(entry: Journal) -> None:
-    for edit in entry.edits:
+def _forward(entry: Journal, numbers: Iterable[int]) -> None:
+    for number in numbers:
+        edit = entry.edits[number]
         if edit.mode == "append":
             _append(edit)
-        elif read_if_present(_place(edit)) == edit.before:
-            _set(edit, edit.after)
+        else:
+            _set(edit, edit.after, partial(_last_look, edit, number))
+            _note(str(number))
     for store in _stores(entry.edits):
-        writer_of(store).derive(store)
+        if store.root.is_dir():
+            writer_of(store).derive(store)
     if entry.purpose == "apply":
         os.replace(journal.pending_path(), journal.last_path())
         return
@@ -171,19 +218,44 @@ def recover() -> str | None:
     with exclusively():
         if (entry := journal.read(journal.pending_path())) is None:
             return None
-        entry = entry._replace(edits=[edit for edit in entry.edits if edit.store.root.is_dir()])
-        with holding(_owner_locks(entry.edits)):
-            for edit in entry.edits:
-                writer_of(edit.store).stage(_place(edit)).unlink(missing_ok=True)
-            changed = any(
-                e.mode != "append" and read_if_present(_place(e)) not in (e.before, e.after)
-                for e in entry.edits
-            )
-            if changed and not any(edit.mode == "append" and _is_done(edit) for edit in entry.edits):
-                _backward(entry)
-                return "An interrupted apply was rolled back, because one of its files has changed since."
-            _forward(entry)
-            return "An interrupted apply was completed."
+        present = {n: edit for n, edit in enumerate(entry.edits) if edit.store.root.is_dir()}
+        try:
+            with holding(_owner_locks(present.values())):
+                return _settle(entry, list(present))
+        except OSError as error:
+            raise MemkitError(
+                f"An interrupted apply cannot be settled: {error}. Mend that, and run `memkit curate`."
+            ) from None
+
+
+def _settle(entry: Journal, numbers: list[int]) -> str:
+    """A file that someone has changed since is never overwritten, and no text is left without a home."""
+    progress = set((read_if_present(journal.progress_path()) or b"").decode().split())
+    todo, blocked, built_on = [], [], []
+    for number in numbers:
+        edit = entry.edits[number]
+        was_made = str(number) in progress or (f"{number}?" in progress and not _stage(edit).exists())
+        if edit.mode == "append" or (now := read_if_present(_place(edit))) == edit.before:
+            todo.append(number)
+        elif now != edit.after:
+            (built_on if was_made else blocked).append(edit)
+    # Stages go last: until the journal is settled, they are the evidence for the next try.
+    if not blocked:
+        _forward(entry, todo)
+        message = "An interrupted apply was completed."
+    elif built_on or _has_appended(entry):
+        journal.pending_path().unlink()
+        message = (
+            f"An interrupted apply was left half done, because {_place(blocked[0])} and other files have "
+            "changed since. No text was lost, but some may be there twice."
+        )
+    else:
+        _backward(entry)
+        message = "An interrupted apply was rolled back, because one of its files has changed since."
+    for number in numbers:
+        _stage(entry.edits[number]).unlink(missing_ok=True)
+    remove_empty(entry.new_folders)
+    return message
 
 
 def unfinished(stores: Iterable[Store]) -> list[Finding]:

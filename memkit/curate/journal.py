@@ -31,6 +31,10 @@ def last_path() -> Path:
     return state_folder() / "journal/last.json"
 
 
+def progress_path() -> Path:
+    return state_folder() / "journal/progress"
+
+
 def pack(data: bytes | None) -> str | None:
     return None if data is None else base64.b64encode(data).decode()
 

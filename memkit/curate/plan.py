@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,7 +10,8 @@ import pandas as pd
 
 from memkit.curate import actions, applying, diffs, dismissals, saved, steps
 from memkit.errors import RefusedError
-from memkit.formats.draft import Draft, writer_of
+from memkit.formats import FORMATS
+from memkit.formats.draft import Draft, refuse_read_only, writer_of
 from memkit.formats.model import Finding, Record
 from memkit.formats.writer import Entry, default_agent
 from memkit.sources.settings import ROLES
@@ -34,6 +35,7 @@ class Step:
     run: Callable[[Draft], object] | None = None
     must_stay_private: Record | None = None
     paths: list[str] = field(default_factory=list)
+    defers_budget: bool = False
 
 
 class Plan:
@@ -133,17 +135,26 @@ class Plan:
     def promote_merge(self, path: str | os.PathLike[str], to: str | None = None) -> Self:
         """Add the approved "Durable Memory Updates" of an OACP merge decision, skipping those already there."""
         file = Path(path).expanduser().resolve()
-        beside = [c.store for c in self._snapshot.stores if c.store.root == file.parent.parent / "memory"]
+        beside = [
+            c.store
+            for c in self._snapshot.stores
+            if (writer := FORMATS[c.store.format].writer) and writer.owns_merge(c.store, file)
+        ]
         store = self._snapshot.store(to).store if to else next(iter(beside), None)
-        if store is None or (store.format, store.tier) != ("oacp", "project"):
+        if store is None:
             raise ValueError(f"No loaded OACP project store lies beside {file}. Name one with `to`.")
         return self._do("promote", store.name, None, lambda draft: steps.promote_merge(draft, store, file))
 
     def retire(self, records: Selection, reason: str = "") -> Self:
         """Take records out of use, in their tool's own way. Only Overdeck's way deletes a file."""
-        return self._each(
-            "retire", records, lambda d, r: writer_of(d.store_of(r)).retire(d, r, reason), True, reason
-        )
+
+        def run(draft: Draft, record: Record) -> None:
+            writer = writer_of(draft.store_of(record))
+            if not writer.retire_deletes:
+                steps.refuse_if_gone(record)
+            writer.retire(draft, record, reason)
+
+        return self._each("retire", records, run, False, reason)
 
     def archive(self, records: Selection, *, make_public: bool = False) -> Self:
         """Take records out of use so that `restore` can bring them back."""
@@ -157,9 +168,13 @@ class Plan:
 
     def restore(self, records: Selection, *, make_public: bool = False) -> Self:
         """Bring archived records back."""
-        return self._each(
-            "restore", records, lambda d, r: writer_of(d.store_of(r)).restore(d, r), make_public
-        )
+
+        def run(draft: Draft, record: Record) -> None:
+            if record.live or record.status == "proposed":
+                raise RefusedError(f"{record.uid} is not archived, so there is nothing to restore.")
+            writer_of(draft.store_of(record)).restore(draft, record)
+
+        return self._each("restore", records, run, make_public)
 
     @property
     def steps(self) -> pd.DataFrame:
@@ -176,20 +191,11 @@ class Plan:
         """A new plan of just these steps."""
         wanted = self._known(ids)
         plan = Plan(self._snapshot, self._draft.role, self._draft.agent)
-        plan._draft.now, plan._draft.defers_budget = self._draft.now, self._draft.defers_budget
+        plan._draft.now, plan._draft.previews = self._draft.now, self._draft.previews
+        plan._review = list(self._review)
         for step in self._steps:
             if step.id in wanted:
-                plan._run(
-                    Step(
-                        step.id,
-                        step.action,
-                        step.store,
-                        step.uid,
-                        step.reason,
-                        step.run,
-                        step.must_stay_private,
-                    )
-                )
+                plan._run(replace(step))
         return plan
 
     def dismiss(self, ids: str | Iterable[str]) -> "Plan":
@@ -204,10 +210,8 @@ class Plan:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the plan as JSON, for review. It holds the changed files whole, private ones too."""
-        rows = [
-            {key: getattr(step, key) for key in ("id", "action", "store", "uid", "reason")}
-            for step in self._steps
-        ]
+        keys = ("id", "action", "store", "uid", "reason", "paths")
+        rows = [{key: getattr(step, key) for key in keys} for step in self._steps]
         saved.save(Path(path), rows, self.diff(), list(self._draft.edits.values()))
 
     def apply(self) -> list[str]:
@@ -271,6 +275,8 @@ class Plan:
         private: Record | None = None,
         reason: str = "",
     ) -> Self:
+        if action != "promote":
+            refuse_read_only(self._snapshot.store(store).store)
         self._run(
             Step(
                 digest(f"{len(self._steps)} {action} {store} {uid}"), action, store, uid, reason, run, private
@@ -281,6 +287,7 @@ class Plan:
     def _run(self, step: Step) -> None:
         if step.run is None:
             raise RefusedError("A saved plan is applied whole. Pick its steps before saving it.")
+        self._draft.defers_budget = step.defers_budget
         with self._draft.step(step.must_stay_private) as step.paths:
             step.run(self._draft)
         if step.paths:

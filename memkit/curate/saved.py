@@ -9,7 +9,7 @@ from typing import Any
 from memkit.curate.journal import pack, unpack
 from memkit.errors import ChangedError, MemkitError, RefusedError
 from memkit.formats import FORMATS
-from memkit.formats.draft import Draft, Edit, refuse_secrets
+from memkit.formats.draft import Draft, Edit, refuse_secrets, writer_of
 from memkit.text.encoding import decode, is_utf8, split_lines
 from memkit.text.files import write_atomically
 
@@ -64,7 +64,8 @@ def load(path: Path, draft: Draft) -> list[dict[str, Any]]:
         for change in value["changes"]:
             _restore(draft, change, moved)
         return [
-            {key: step[key] for key in ("id", "action", "store", "uid", "reason")} for step in value["steps"]
+            {key: step[key] for key in ("id", "action", "store", "uid", "reason", "paths")}
+            for step in value["steps"]
         ]
     except (ValueError, KeyError, TypeError) as error:
         raise MemkitError(
@@ -83,6 +84,14 @@ def _restore(draft: Draft, change: dict[str, Any], moved: str) -> None:
         raise RefusedError(f"The plan writes {path!r}, which is not one of {store.name}'s memory files.")
     if path.endswith(".jsonl") != (mode == "append"):
         raise RefusedError(f"The plan would rewrite {path}, or append to it, against its format's rules.")
+    file, writer = draft.file(store, path), writer_of(store)
+    if (
+        mode == "write"
+        and data
+        and file
+        and any(r.shape == "file" and writer.is_fixed(r) for r in file.records)
+    ):
+        raise RefusedError(f"The plan would rewrite {path}, which is never changed once it is written.")
     now = draft.data(store, path) or b""
     if (
         (bool(data) and data in now)

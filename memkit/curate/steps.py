@@ -8,8 +8,6 @@ from pathlib import Path
 from memkit.errors import RefusedError
 from memkit.formats.draft import Draft, writer_of
 from memkit.formats.model import Record, Store, is_event
-from memkit.formats.oacp import merges
-from memkit.formats.oacp.layout import DECISIONS, PROJECT_FILES
 from memkit.formats.writer import Entry
 from memkit.text.secrets import mask_secrets
 from memkit.text.words import comparable
@@ -39,16 +37,15 @@ def supersede(draft: Draft, records: Sequence[Record], entry: Entry) -> None:
         raise RefusedError(
             "A record can replace only records of its own store. Promote it, then retire the others."
         )
-    if dead := [record for record in records if record.status == "superseded"]:
-        raise RefusedError(f"{dead[0].uid} is already superseded. Supersede what replaced it.")
+    for record in records:
+        refuse_if_gone(record)
     refuse_secret_names(entry)
     store = draft.store_of(first)
     if (
         first.private
-        and first.shape == "file"
-        and first.kind != "user"
+        and first.shape != "entry"
         and not store.private
-        and first.kind != "debrief"
+        and first.kind not in ("user", "debrief")
     ):
         entry = replace(entry, meta={"private": True, **entry.meta})
     entry = replace(
@@ -57,25 +54,31 @@ def supersede(draft: Draft, records: Sequence[Record], entry: Entry) -> None:
     writer_of(store).supersede(draft, [draft.current(record) for record in records], entry)
 
 
+def refuse_if_gone(record: Record) -> None:
+    if record.status == "superseded":
+        raise RefusedError(f"{record.uid} is already superseded. Choose the record that replaced it.")
+    if record.status == "archived":
+        raise RefusedError(f"{record.uid} is already archived. To change it, restore it first.")
+
+
 def promote(draft: Draft, record: Record, store: Store, given: Entry) -> None:
-    writer = writer_of(store)
-    text = comparable(record.text)
+    """Nothing is added if the store already has this text."""
+    if record.store == store.name and not is_event(record) and record.tier == store.tier and not given.meta:
+        raise RefusedError(f"{record.uid} is already in {store.name}. Name another store with `to`.")
+    entry = writer_of(store).promotion(store, record, given)
+    text, words = comparable(entry.text), _words(entry.text)
     for other in draft.stores[store.name].records:
-        if other.live and other is not record and text and comparable(other.text) == text:
+        if not other.live or other is record or (record.store == store.name and is_event(other)):
+            continue
+        # An earlier promotion has its title and origin written around the text.
+        is_copy = record.id in f"{other.body} {other.cites}" and words in _words(other.text)
+        if text and (is_copy or comparable(other.text) == text):
             return
-    entry = Entry(
-        body=record.body if given.body is None else given.body,
-        kind=given.kind or writer.kind_for(store, record),
-        title=given.title or (record.title if record.titled and record.title != record.id else None),
-        summary=given.summary or (record.summary if given.body is None else None) or None,
-        tags=record.tags if given.tags is None else given.tags,
-        meta=({} if "file" in given.meta else writer.promoted(store, record)) | dict(given.meta),
-        origin=record.path if is_event(record) and record.store == store.name else record.uid,
-    )
-    if store.format == "prd" and given.body is None:
-        # Only the claim leaves a session: the rest of an observation may be raw output.
-        entry = replace(entry, body=None if record.summary else record.body, title=None, tags=given.tags)
     add(draft, store, entry)
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
 
 
 def higher_store(draft: Draft, record: Record) -> Store:
@@ -90,10 +93,5 @@ def higher_store(draft: Draft, record: Record) -> Store:
 
 
 def promote_merge(draft: Draft, store: Store, path: Path) -> None:
-    for target, text in merges.approved_updates(path):
-        file = draft.file(store, target)
-        if merges.entry_key(text) not in {
-            merges.entry_key(record.body) for record in (file.records if file else ())
-        }:
-            meta = {"source": f"merges/{path.name}"} if target == DECISIONS else {}
-            add(draft, store, Entry(re.sub(r"^\*\*(.*)\*\*$", r"\1", text), PROJECT_FILES[target], meta=meta))
+    for entry in writer_of(store).merge_entries(draft, store, path):
+        add(draft, store, entry)

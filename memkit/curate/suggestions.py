@@ -13,27 +13,28 @@ from memkit.errors import RefusedError
 from memkit.formats import FORMATS
 from memkit.formats.contents import Contents
 from memkit.formats.draft import Draft, writer_of
-from memkit.formats.indexed.edit import IndexedWriter
-from memkit.formats.indexed.layout import INDEX
-from memkit.formats.indexed.shrink import budget_share, shrink_index
 from memkit.formats.links import Link, cited_events, loosely
 from memkit.formats.model import Finding, Record, Store, is_event
-from memkit.formats.oacp import layout as oacp
-from memkit.formats.oacp.entries import shrink_recent
-from memkit.formats.writer import Entry
+from memkit.formats.writer import Writer
 from memkit.health.promotion import Pattern, uncovered_patterns
 from memkit.health.repeats import exact_groups
 from memkit.sources.snapshot import Snapshot
 from memkit.text.frontmatter_edit import requoted
 from memkit.text.references import file_part
-from memkit.text.words import digest, one_line
+from memkit.text.words import digest
 
 
 class Suggester:
     def __init__(self, snapshot: Snapshot, findings: list[Finding], now: datetime, plan: Plan) -> None:
         self.snapshot, self.findings, self.now, self.plan = snapshot, findings, now, plan
         self.draft = plan._draft
-        self.writable = {c.store.name: c for c in snapshot.stores if _can_write(c.store)}
+        # The demo or a remote source alone can still show what would be done. A public view hides text.
+        self.draft.previews = snapshot.origin is None and all(c.store.read_only for c in snapshot.stores)
+        self.writable = {
+            c.store.name: c
+            for c in snapshot.stores
+            if _has_writer(c.store) and (self.draft.previews or not c.store.read_only)
+        }
         self.patterns = uncovered_patterns(
             snapshot.records, snapshot.links, snapshot.settings.check.promotion_events
         )
@@ -42,18 +43,18 @@ class Suggester:
     def fill(self) -> Plan:
         """In this order, since each kind of step may settle, or call for, one of a later kind."""
         unwanted = dismissed()
-        self.draft.defers_budget = True
         kinds = (
             self._quotes,
-            self._links,
             self._copies,
             self._closed_threads,
+            self._links,
             self._topical,
             self._old_events,
             self._orphans,
             self._budgets,
         )
         for step in (step for kind in kinds for step in kind() if step.id not in unwanted):
+            step.defers_budget = True
             try:
                 self.plan._run(step)
             except RefusedError as refusal:
@@ -73,57 +74,44 @@ class Suggester:
             if f.check == check and f.store in self.writable
         )
 
+    def _writer(self, record: Record) -> Writer:
+        return writer_of(self.draft.store_of(record))
+
     def _quotes(self) -> Iterator[Step]:
         for finding, contents in self._about("invalid-record"):
             record = self.snapshot.by_uid.get(finding.uid or "")
-            if (
-                record
-                and "double quotes" in finding.fix
-                and record.category != "log"
-                and not is_event(record)
-            ):
-                yield _step(
-                    "quote",
-                    record,
-                    "strict YAML readers misread its frontmatter",
-                    partial(_requote, store=contents.store, path=record.path),
-                )
+            if record and "double quotes" in finding.fix and not self._writer(record).is_fixed(record):
+                run = partial(_requote, store=contents.store, path=record.path)
+                yield _step("quote", record, "strict YAML readers misread its frontmatter", run)
 
     def _links(self) -> Iterator[Step]:
         broken = {(f.uid, f.subject) for f, _ in self._about("broken-link")}
         for link in self.snapshot.links:
             record = link.source
-            if (
-                (record.uid, link.ref) in broken
-                and link.relation == "link"
-                and not is_event(record)
-                and record.path != oacp.DECISIONS
-            ):
-                if record.shape in ("file", "entry") and (
-                    target := _one_target(link, self.writable[record.store])
-                ):
+            if (record.uid, link.ref) not in broken or link.relation != "link":
+                continue
+            if record.shape not in ("file", "entry") or self._writer(record).is_fixed(record):
+                continue
+            contents = self.writable[record.store]
+            if (target := _one_target(link, contents)) and self.draft.file(contents.store, target):
+                run = partial(_mend, link=link, target=target)
+                step = _step("mend", record, f"{link.ref} can only mean {target}", run, link.ref)
+                yield step
+                if step.paths and record.live:
                     self.linked.add((record.store, target))
-                    yield _step(
-                        "mend",
-                        record,
-                        f"{link.ref} can only mean {target}",
-                        partial(_mend, link=link, target=target),
-                        link.ref,
-                    )
 
     def _copies(self) -> Iterator[Step]:
         cited = {link.target for link in self.snapshot.links if link.source.shape != "entry"}
         for group in exact_groups(self.snapshot.records):
             alike: dict[tuple[object, ...], list[Record]] = defaultdict(list)
             for r in group if len(group) > 1 else ():
-                if (
-                    r.store in self.writable
-                    and not is_event(r)
-                    and r.path not in (oacp.DECISIONS, oacp.RECENT)
-                ):
+                if r.store in self.writable and not self._writer(r).may_repeat(r):
                     alike[r.store, r.kind, r.shape, r.private, *sorted(r.tags)].append(r)
             for copies in alike.values():
-                kept, *others = sorted(copies, key=lambda record: (record not in cited, record.path != INDEX))
+                # The shortest path keeps a line in the main index, not in a secondary one.
+                kept, *others = sorted(
+                    copies, key=lambda r: (r not in cited, r.shape == "entry" and len(r.path))
+                )
                 for copy in reversed(others):
                     if copy.shape != "file" or copy not in cited:
                         yield _step(
@@ -135,8 +123,8 @@ class Suggester:
 
     def _closed_threads(self) -> Iterator[Step]:
         for contents in self.writable.values():
-            for record in reversed(contents.records_in(oacp.THREADS)):
-                if record.status == "closed":
+            for record in reversed(contents.records):
+                if self._writer(record).is_finished(record):
                     yield _step(
                         "archive",
                         record,
@@ -172,42 +160,20 @@ class Suggester:
     def _orphans(self) -> Iterator[Step]:
         for finding, contents in self._about("orphan"):
             writer, path = writer_of(contents.store), finding.path or ""
-            if (
-                isinstance(writer, IndexedWriter)
-                and (finding.store, path) not in self.linked
-                and self.draft.file(contents.store, path)
-            ):
+            if (finding.store, path) not in self.linked and self.draft.file(contents.store, path):
                 run = partial(writer.add_pointer, store=contents.store, path=path)
                 yield _step("index", contents.records_in(path)[0], "nothing in the index leads to it", run)
 
     def _budgets(self) -> Iterator[Step]:
-        oversize = {
-            f.store
-            for f, _ in self._about("over-budget")
-            if f.path == oacp.RECENT and f.subject in ("lines", "characters")
-        }
         for name, contents in self.writable.items():
-            store = contents.store
-            if name in oversize:
-                path, run = oacp.RECENT, partial(shrink_recent, store=store)
-            elif (
-                isinstance(writer_of(store), IndexedWriter)
-                and budget_share(store, self.draft.data(store, INDEX) or b"") > 1
-            ):
-                path, run = INDEX, partial(shrink_index, store=store)
-            else:
-                continue
-            yield Step(
-                digest(f"shrink {name} {contents.text(path)}"),
-                "shrink",
-                name,
-                None,
-                f"{path} is over its budget",
-                run,
-            )
+            writer = writer_of(contents.store)
+            if path := writer.over_budget(self.draft, contents.store):
+                step_id = digest(f"shrink {name} {contents.text(path)}")
+                run = partial(writer.shrink, store=contents.store)
+                yield Step(step_id, "shrink", name, None, f"{path} is over its budget", run)
 
 
-def _can_write(store: Store) -> bool:
+def _has_writer(store: Store) -> bool:
     writer = FORMATS[store.format].writer
     return writer is not None and not writer.why_read_only(store)
 
@@ -221,7 +187,7 @@ def _step(action: str, record: Record, reason: str, run: Callable[[Draft], objec
         record.uid,
         reason,
         run,
-        record if record.private and action == "archive" else None,
+        record if record.private and action in ("archive", "merge") else None,
     )
 
 
@@ -251,11 +217,9 @@ def _mend(draft: Draft, link: Link, target: str) -> None:
     )
     new = relative + "".join(link.ref.partition("#")[1:])
     text = draft.text(store, record.path)
-    draft.write(
-        store,
-        record.path,
-        re.sub(rf"(\]\(<?|\]: ){re.escape(link.ref)}(?=[)>\s])", lambda found: found[1] + new, text),
-    )
+    mended = re.sub(rf"(\]\(<?|\]: ){re.escape(link.ref)}(?=[)>\s])", lambda found: found[1] + new, text)
+    if mended != text:
+        draft.write(store, record.path, mended)
 
 
 def _drop(draft: Draft, copy: Record, kept: Record) -> None:
@@ -267,12 +231,5 @@ def _archive(draft: Draft, record: Record) -> None:
 
 
 def _draft_entry(draft: Draft, pattern: Pattern) -> None:
-    """The newest event's own words: a person makes a rule of them."""
-    last = pattern.events[-1]
-    body = f"A draft from {len(pattern.events)} events. The latest says:\n\n> {one_line(last.body)}"
-    file = "rules.md" if any(event.kind == "rule" for event in pattern.events) else "decisions.md"
-    meta = {"file": file, "sources": [event.path for event in pattern.events]}
-    store = draft.store_of(last)
-    writer_of(store).add(
-        draft, store, Entry(body, title=f"Recurring: {', '.join(pattern.words[:3])}", meta=meta)
-    )
+    store = draft.store_of(pattern.events[-1])
+    writer_of(store).add_pattern(draft, store, f"Recurring: {', '.join(pattern.words[:3])}", pattern.events)

@@ -67,7 +67,8 @@ def without(text: str, spans: Sequence[tuple[int, int]]) -> str:
 
 
 def append_block(text: str, new: str) -> str:
-    return (f"{text.rstrip(chr(10))}\n\n" if text.strip() else "") + f"{new}\n"
+    gap = "" if not text or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
+    return f"{text}{gap}{new}\n"
 
 
 def add_under(text: str, heading: str | None, new: str) -> str:

@@ -33,12 +33,15 @@ class Edit:
 
 def writer_of(store: Store) -> Writer:
     writer = FORMATS[store.format].writer
-    reason = store.read_only or (
-        writer.why_read_only(store) if writer else "plain note folders are read-only"
-    )
+    reason = writer.why_read_only(store) if writer else "plain note folders are read-only"
     if reason or writer is None:
         raise RefusedError(f"{store.name} cannot be written: {reason}.")
     return writer
+
+
+def refuse_read_only(store: Store) -> None:
+    if store.read_only:
+        raise RefusedError(f"{store.name} cannot be written: {store.read_only}.")
 
 
 class Draft:
@@ -49,6 +52,8 @@ class Draft:
         self.now = datetime.now(UTC).replace(microsecond=0)
         self.defers_budget = False
         """A later step brings each index under its budget, so lines may pass the cut until then."""
+        self.previews = False
+        """Read-only stores are edited too, to be shown. Applying is still refused."""
         self.edits: dict[tuple[str, str], Edit] = {}
         self._read: dict[tuple[str, str], tuple[Edit, File]] = {}
         self._undo: list[tuple[tuple[str, str], Edit | None]] = []
@@ -70,7 +75,7 @@ class Draft:
             ):
                 raise RefusedError(
                     f"{must_stay_private.uid} is private, and this would make it public. "
-                    "If that is meant, pass make_public=True (--make-public)."
+                    "If that is meant, pass make_public=True (--make-public); for `retire`, use `archive`."
                 )
         except BaseException:
             while len(self._undo) > mark:
@@ -143,12 +148,12 @@ class Draft:
         file = self.file(self.store_of(record), record.path)
         records = file.records if file else []
         base = re.sub(r"~\d+$", "", record.id)
-        for candidates in (
-            [r for r in records if r.id == record.id],
-            [r for r in records if re.sub(r"~\d+$", "", r.id) == base],
-        ):
-            if candidates:
-                return replace(candidates[-1], private=record.private)
+        twins = [r for r in records if re.sub(r"~\d+$", "", r.id) == base]
+        if twins:
+            # Repeats are numbered afresh after each step, so the heading is the better guide.
+            heading = record.meta.get("heading")
+            best = max(reversed(twins), key=lambda r: (r.meta.get("heading") == heading, r.id == record.id))
+            return replace(best, private=record.private)
         raise RefusedError(
             f"{record.uid} was already moved, removed or reworded by an earlier step of this plan."
         )
@@ -201,6 +206,8 @@ class Draft:
             or {"", "..", ".git"} & set(path.split("/"))
         ):
             raise RefusedError(f"{path!r} is not a path inside {store.name}.")
+        if not self.previews:
+            refuse_read_only(store)
         writer_of(store).guard(self, store, path)
         key = (store.name, path)
         earlier = self.edits.get(key)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memkit.errors import RefusedError
-from memkit.formats.model import Record, Store
+from memkit.formats.model import Record, Store, is_event
 from memkit.text.locks import Lock
 
 if TYPE_CHECKING:
@@ -50,11 +50,26 @@ class Entry:
 
 
 class Writer:
+    retire_deletes = False
+    """Retiring removes the file, so it also applies to a record that is already out of use."""
+
     def why_read_only(self, store: Store) -> str | None:
         return None
 
     def guard(self, draft: Draft, store: Store, path: str) -> None:
         """Refuse a path that this role may not write."""
+
+    def is_fixed(self, record: Record) -> bool:
+        """Whether its text stays as it was first written, so that no suggestion touches it."""
+        return False
+
+    def may_repeat(self, record: Record) -> bool:
+        """Whether it stays even if another record says the same."""
+        return self.is_fixed(record)
+
+    def is_finished(self, record: Record) -> bool:
+        """Whether it is a closed thread that agents still have to read."""
+        return False
 
     def add(self, draft: Draft, store: Store, entry: Entry) -> str:
         """Returns the path that it wrote."""
@@ -90,6 +105,42 @@ class Writer:
     def promoted(self, store: Store, record: Record) -> dict[str, Any]:
         """The `meta` that it can take from such a record."""
         return {}
+
+    def promotion(self, store: Store, record: Record, given: Entry) -> Entry:
+        """A record as a new entry of `store`. What the user gave comes first."""
+        return Entry(
+            body=record.body if given.body is None else given.body,
+            kind=given.kind or self.kind_for(store, record),
+            title=given.title or (record.title if record.titled and record.title != record.id else None),
+            summary=given.summary or (record.summary if given.body is None else None) or None,
+            tags=record.tags if given.tags is None else given.tags,
+            meta=({} if "file" in given.meta else self.promoted(store, record)) | dict(given.meta),
+            origin=record.path if is_event(record) and record.store == store.name else record.uid,
+        )
+
+    def owns_merge(self, store: Store, path: Path) -> bool:
+        """Whether a merge decision at this path is about this store."""
+        return False
+
+    def merge_entries(self, draft: Draft, store: Store, path: Path) -> Iterable[Entry]:
+        """The approved updates of a merge decision. Each is added before the next is looked for."""
+        raise ValueError(f"{store.name} takes no merge decisions. Name an OACP project store with `to`.")
+
+    def add_pattern(self, draft: Draft, store: Store, title: str, events: Sequence[Record]) -> None:
+        """Draft a curated entry that cites events on one subject."""
+        raise RefusedError(f"{store.name} has no place for what its events have in common.")
+
+    def add_pointer(self, draft: Draft, store: Store, path: str) -> None:
+        """Lead agents to a file."""
+        raise RefusedError(f"{store.name} has no index.")
+
+    def over_budget(self, draft: Draft, store: Store) -> str | None:
+        """The file that `shrink` would shorten, if it needs that."""
+        return None
+
+    def shrink(self, draft: Draft, store: Store) -> None:
+        """Move text out of that file, losing none."""
+        raise NotImplementedError
 
     def locks(self, store: Store) -> Iterable[Lock]:
         return ()

@@ -2,11 +2,22 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 
-def write_atomically(path: Path, data: bytes, *, exclusive: bool = False, stage: Path | None = None) -> None:
-    """Replace a file and keep its mode. `exclusive` raises `FileExistsError` instead of replacing."""
+def write_atomically(
+    path: Path,
+    data: bytes,
+    *,
+    exclusive: bool = False,
+    stage: Path | None = None,
+    when_staged: Callable[[], object] | None = None,
+) -> None:
+    """Replace a file and keep its mode. `exclusive` raises `FileExistsError` instead of replacing.
+
+    `when_staged` runs at the last moment before the file takes its name, and may raise to prevent that.
+    """
     stage = stage or path.with_name(f".{path.name[:200]}.{os.urandom(4).hex()}.tmp")
     path.parent.mkdir(parents=True, exist_ok=True)
     stage.unlink(missing_ok=True)
@@ -15,12 +26,11 @@ def write_atomically(path: Path, data: bytes, *, exclusive: bool = False, stage:
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
-        if exclusive:
-            os.link(stage, path)
-            return
-        if path.exists():
+        if not exclusive and path.exists():
             shutil.copymode(path, stage)
-        os.replace(stage, path)
+        if when_staged:
+            when_staged()
+        (os.link if exclusive else os.replace)(stage, path)
     finally:
         stage.unlink(missing_ok=True)
 

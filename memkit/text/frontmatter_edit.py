@@ -6,7 +6,7 @@ from typing import Any
 
 from memkit.text import frontmatter
 from memkit.text.fields import fold_key
-from memkit.text.frontmatter import KEY, key_spans, quote
+from memkit.text.frontmatter import key_spans, quote
 
 
 class Verbatim(str):
@@ -41,11 +41,17 @@ def with_fields(text: str, changes: Mapping[str, Any]) -> str:
     lines = text.split("\n")
     start = note.head_line - 1
     end = start + note.head.count("\n")
-    head = lines[start:end]
+    indents = (line[: len(line) - len(line.lstrip())] for line in lines[start:end] if line.strip())
+    indent = min(indents, key=len, default="")
+    head = [line.removeprefix(indent) for line in lines[start:end]]
     for key, value in changes.items():
-        if not _set(head, key, value) and not _set_nested(head, key, value) and value is not None:
+        if value is None:
+            # A repeated key would bring its earlier value back.
+            while _set(head, key, None) or _set_nested(head, key, None):
+                pass
+        elif not _set(head, key, value) and not _set_nested(head, key, value):
             head.append(_line(key, value))
-    return "\n".join([*lines[:start], *head, *lines[end:]])
+    return "\n".join([*lines[:start], *(indent + line if line else line for line in head), *lines[end:]])
 
 
 def _set(lines: list[str], key: str, value: Any) -> bool:
@@ -88,15 +94,29 @@ def _comment(line: str, key: str) -> str:
 
 def requoted(text: str) -> str:
     """Quote each value that a strict reader rejects or cuts short, so that all readers agree."""
+    note = frontmatter.parse(text)
+    if note.head is None:
+        return text
+    lines, start = text.split("\n"), note.head_line - 1
+    end = start + note.head.count("\n")
+    return "\n".join([*lines[:start], *_requoted(lines[start:end]), *lines[end:]])
+
+
+def _requoted(lines: list[str]) -> list[str]:
     from memkit.text import strict_yaml
 
-    note = frontmatter.parse(text)
-    lines = (note.head or "").split("\n")
-    changes = {}
-    for key, start, end in key_spans(lines):
-        source, value = "\n".join(lines[start:end]) + "\n", note.fields.get(key)
-        if isinstance(value, str | list) and KEY.match(source):
-            strict = strict_yaml.value(source, default=None)
-            if not isinstance(strict, dict) or (isinstance(value, str) and strict.get(key) != value):
-                changes[key] = value
-    return with_fields(text, changes)
+    for key, start, end in reversed(key_spans(lines)):
+        own = lines[start:end]
+        source = "\n".join(own) + "\n"
+        value, strict = frontmatter.any_fields(source, []).get(key), strict_yaml.value(source, default=None)
+        if isinstance(value, dict) and len(own) > 1:
+            indent = own[1][: len(own[1]) - len(own[1].lstrip())]
+            inner = [line.removeprefix(indent) for line in own[1:]]
+            if (mended := _requoted(list(inner))) != inner:
+                own[1:] = [indent + line if line else line for line in mended]
+        elif isinstance(value, str | list) and (
+            not isinstance(strict, dict) or (isinstance(value, str) and strict.get(key) != value)
+        ):
+            _set(own, key, value)
+        lines[start:end] = own
+    return lines

@@ -43,6 +43,18 @@ def put(text: str, container: Pointer, key: str | None, value: Any) -> str:
     return f"{text[:last_end]},{gap}{label}{_dump(text, value, indent, inline)}{text[last_end:]}"
 
 
+def remove(text: str, container: Pointer, key: str) -> str:
+    """Remove a key of an object, with its comma."""
+    start, end = locate(text, container)
+    members = list(spans(text, start))
+    for n, (name, begin, _, value_end) in enumerate(members):
+        if name == key:
+            if n + 1 < len(members):
+                return remove(text[:begin] + text[members[n + 1][1] :], container, key)
+            return text[: members[n - 1][3]] + text[value_end:] if n else text[: start + 1] + text[end - 1 :]
+    return text
+
+
 def _indent_at(text: str, position: int) -> str:
     line = text[text.rfind("\n", 0, position) + 1 : position]
     return line[: len(line) - len(line.lstrip())]

@@ -1,4 +1,4 @@
-"""The two kinds of lock that owning tools take."""
+"""The kinds of lock that owning tools take, and memkit's own."""
 
 import os
 import sys
@@ -11,12 +11,14 @@ from typing import Literal, NamedTuple
 from memkit.errors import MemkitError
 
 _STALE_SECONDS = 300
+# Windows reports a held lock as a lack of permission.
+_BUSY = (BlockingIOError, FileExistsError, *([PermissionError] if os.name == "nt" else []))
 
 
 class Lock(NamedTuple):
     path: Path
-    kind: Literal["flock", "pid"] = "flock"
-    """`flock` locks the file itself; `pid` is held by creating the file."""
+    kind: Literal["flock", "pid", "folder"] = "flock"
+    """`flock` locks the file itself; `pid` is held by creating the file; `folder` leaves no file behind."""
 
 
 @contextmanager
@@ -25,7 +27,8 @@ def holding(locks: Iterable[Lock], seconds: float = 120) -> Iterator[None]:
     with ExitStack() as stack:
         for lock in sorted(set(locks)):
             lock.path.parent.mkdir(parents=True, exist_ok=True)
-            stack.enter_context((_flock if lock.kind == "flock" else _pid_file)(lock.path, seconds))
+            take = {"flock": _flock, "pid": _pid_file, "folder": _folder}[lock.kind]
+            stack.enter_context(take(lock.path, seconds))
         yield
 
 
@@ -34,7 +37,7 @@ def _wait(path: Path, seconds: float, attempt: Callable[[], None]) -> None:
     while True:
         try:
             return attempt()
-        except (BlockingIOError, FileExistsError, PermissionError):
+        except _BUSY:
             if time.monotonic() > deadline:
                 raise MemkitError(f"Another process holds {path}. Try again once it has finished.") from None
             time.sleep(0.02)
@@ -52,6 +55,20 @@ def _flock(path: Path, seconds: float) -> Iterator[None]:
             import fcntl
 
             _wait(path, seconds, lambda: fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB))
+        yield
+
+
+@contextmanager
+def _folder(path: Path, seconds: float) -> Iterator[None]:
+    """Skipped where a folder cannot be locked, as on Windows and NFS."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):
+                descriptor = os.open(path, os.O_RDONLY)
+                stack.callback(os.close, descriptor)
+                _wait(path, seconds, lambda: fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB))
         yield
 
 

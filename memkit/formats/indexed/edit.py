@@ -1,55 +1,29 @@
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import quote
 
 from memkit.errors import RefusedError
-from memkit.formats import FORMATS, documents
-from memkit.formats.contents import Contents, File
+from memkit.formats import documents
+from memkit.formats.contents import File
 from memkit.formats.documents import ARCHIVED_FROM, bullet, entry_text
 from memkit.formats.draft import Draft
+from memkit.formats.indexed.index import index_view, pointer_line, with_note
 from memkit.formats.indexed.layout import INDEX, is_index
 from memkit.formats.indexed.rules import SEPARATORS, section_opened_by
+from memkit.formats.indexed.shrink import budget_share, shrink_index
 from memkit.formats.model import Record, Store
-from memkit.formats.view import CUT, View, ViewOptions
+from memkit.formats.view import CUT
 from memkit.formats.writer import Entry, Writer
 from memkit.text import frontmatter
 from memkit.text.fields import Fields
 from memkit.text.frontmatter_edit import compose, with_body, with_fields
 from memkit.text.references import file_part, find_references
-from memkit.text.words import clip, digest, headline, one_line, slugify
+from memkit.text.words import digest, headline, one_line, slugify
 
 _RULE_KINDS = ("always", "triggered")
 _POINTER_KEY = "index_line"
-
-
-def pointer_line(path: str, title: str, hook: str) -> str:
-    label = re.sub(r"([\[\]])", r"\\\1", one_line(title))
-    target = re.sub(r"[\s()#%<>]", lambda found: quote(found[0]), path)
-    return f"- [{label}]({target})" + (f" — {clip(one_line(hook), 150)}" if hook else "")
-
-
-def index_view(store: Store, data: bytes) -> View:
-    format = FORMATS[store.format]
-    assert format.viewer is not None
-    return format.viewer.view(
-        Contents(store, {INDEX: format.reader.read_file(store, INDEX, data)}), (), ViewOptions()
-    )
-
-
-def with_note(text: str, line: str, heading: str | None = None) -> str:
-    """Never inside a rule section, where octo would take the line for a rule."""
-    if heading and section_opened_by(heading):
-        raise RefusedError(f"octo reads bullets under {heading!r} as rules. Choose another heading.")
-    blocks = documents.blocks_of(text)
-    in_rules, last = False, None
-    for block in blocks:
-        in_rules = bool(section_opened_by(block.text)) if block.kind == "heading" else in_rules
-        last = last if in_rules else block
-    if heading or not blocks:
-        return documents.add_under(text, heading, line)
-    return documents.add_after(text, last, line) if last else documents.add_under(text, "Notes", line)
 
 
 class IndexedWriter(Writer):
@@ -64,6 +38,12 @@ class IndexedWriter(Writer):
         if record.kind in ("user", "feedback", "reference"):
             return record.kind
         return "feedback" if record.category == "rule" else "project"
+
+    def over_budget(self, draft: Draft, store: Store) -> str | None:
+        return INDEX if budget_share(store, draft.data(store, INDEX) or b"") > 1 else None
+
+    def shrink(self, draft: Draft, store: Store) -> None:
+        shrink_index(draft, store)
 
     def add(self, draft: Draft, store: Store, entry: Entry) -> str:
         kind = entry.kind or ("project" if entry.title or entry.summary else "note")
@@ -114,15 +94,21 @@ class IndexedWriter(Writer):
         return documents.add_under(text, existing or self.rule_headings[kind], self._rule_line(kind, entry))
 
     def _write_index(self, draft: Draft, store: Store, text: str) -> None:
+        with self._within_budget(draft, store):
+            draft.write(store, INDEX, text)
+
+    @contextmanager
+    def _within_budget(self, draft: Draft, store: Store) -> Iterator[None]:
         """Refuse what would land past the cut, or push something else past it."""
 
-        def cut() -> set[str]:
-            view = index_view(store, draft.data(store, INDEX) or b"")
-            return {record.id for record, state in view.states.items() if state == CUT}
+        def cut() -> int:
+            if draft.defers_budget:
+                return 0
+            return list(index_view(store, draft.data(store, INDEX) or b"").states.values()).count(CUT)
 
-        before = set() if draft.defers_budget else cut()
-        draft.write(store, INDEX, text)
-        if not draft.defers_budget and len(cut()) > len(before):
+        before = cut()
+        yield
+        if cut() > before:
             raise RefusedError(
                 f"{store.root / INDEX} is full: agents would not see the new line, or one that it pushes out. "
                 "`memkit curate` moves detail into topic files."
@@ -140,13 +126,16 @@ class IndexedWriter(Writer):
         store = draft.store_of(record)
         text = draft.text(store, record.path)
         if record.kind in _RULE_KINDS and record.shape == "entry":
+            if entry.kind not in (None, record.kind):
+                raise RefusedError(f"A rule's kind is its section. To move {record.uid}, supersede it.")
             tags = record.tags if entry.tags is None else entry.tags
-            line = self._rule_line(record.kind, replace(entry, body=entry.body or record.body, tags=tags))
+            line = self._rule_line(record.kind, replace(entry, body=entry.text or record.body, tags=tags))
             indent = re.match(r"\s*[-*]", documents.source_lines(text, record))
             line = (indent[0] if indent else "-") + line[1:]
             self._write_index(draft, store, documents.replace_lines(text, record.line, record.line, line))
         elif record.shape == "entry":
-            documents.reword(draft, record, entry)
+            with self._within_budget(draft, store):
+                documents.reword(draft, record, entry)
         else:
             title_key = "title" if Fields(record.meta).key("title") else "name"
             given = {
@@ -215,6 +204,11 @@ class IndexedWriter(Writer):
         for record in records:
             if record.shape == "entry":
                 self.archive(draft, draft.current(record))
+        if not topics and entry.kind in ("note", "pointer"):
+            # It takes the place of a line, so it is a line too.
+            heading = records[0].meta.get("heading", "").rpartition(" / ")[2]
+            place = {"heading": heading} if heading and not section_opened_by(heading) else {}
+            entry = replace(entry, kind="note", meta=place | dict(entry.meta))
         if topics:
             title = entry.title or topics[0].title
             entry = replace(entry, title=title, meta={"supersedes": [r.id for r in topics], **entry.meta})
@@ -249,17 +243,26 @@ class IndexedWriter(Writer):
                 f"{record.uid} is not in archive/. Edit its `status` or `superseded_by` instead."
             )
         if fields.text(ARCHIVED_FROM):
-            text, heading = draft.text(store, INDEX), fields.text("heading")
+            origin = fields.text(ARCHIVED_FROM)
+            origin = origin if is_index(origin) and draft.file(store, origin) else INDEX
+            text, heading = draft.text(store, origin), fields.text("heading")
             place = (
                 documents.add_under(text, heading, record.body) if heading else with_note(text, record.body)
             )
-            self._write_index(draft, store, place)
+            with self._within_budget(draft, store):
+                draft.write(store, origin, place)
             draft.delete(store, record.path)
             return
         path = record.path.removeprefix("archive/")
         draft.move(store, record.path, path)
+        shared = self._pointers(draft, record)
+        for file, pointer in shared:
+            text = draft.text(store, file.path)
+            line = documents.source_lines(text, pointer).replace(record.path, path)
+            draft.write(store, file.path, documents.replace_lines(text, pointer.line, pointer.end_line, line))
         if not (lines := fields.items(_POINTER_KEY)):
-            self.add_pointer(draft, store, path)
+            if not shared:
+                self.add_pointer(draft, store, path)
             return
         text = with_fields(draft.text(store, path), {_POINTER_KEY: None})
         note = frontmatter.parse(text)

@@ -2,7 +2,7 @@
 
 from memkit.formats import documents
 from memkit.formats.draft import Draft
-from memkit.formats.indexed.edit import index_view, pointer_line, with_note
+from memkit.formats.indexed.index import index_view, pointer_line, with_note
 from memkit.formats.indexed.layout import INDEX
 from memkit.formats.indexed.rules import section_opened_by
 from memkit.formats.model import Record, Store
@@ -31,7 +31,13 @@ def shrink_index(draft: Draft, store: Store) -> None:
     ]
     movable = [record for record in movable if record.category != "rule"]
     # A line that names a file may be private through it, and only an index keeps that so.
-    notes = [r for r in movable if not any(ref.kind != "path" for ref in find_references(r.body))]
+    loaded = draft.stores[store.name].records_in(INDEX)
+    hidden = set() if index.private else {record.id for record in loaded if record.private}
+    notes = [
+        r
+        for r in movable
+        if r.id not in hidden and all(ref.kind == "path" for ref in find_references(r.body))
+    ]
     plain = set(notes)
     order = sorted(notes, key=lambda r: (-len(r.body) // 200, -r.line)) + [
         r for r in reversed(movable) if r not in plain

@@ -8,7 +8,7 @@ from memkit.errors import RefusedError
 from memkit.formats import documents
 from memkit.formats.draft import Draft
 from memkit.formats.model import Record, Store, is_event
-from memkit.formats.oacp import entries, layout
+from memkit.formats.oacp import entries, layout, merges
 from memkit.formats.oacp.events import write_debrief, write_event
 from memkit.formats.oacp.sync import home_lock
 from memkit.formats.writer import Entry, Writer, choose_kind, unsupported
@@ -26,10 +26,6 @@ _ADDERS = {
     "debt": (layout.DEBT, entries.with_debt),
 }
 _ARCHIVABLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
-
-
-def _is_fixed(record: Record) -> bool:
-    return is_event(record) or record.kind == "debrief" or record.path == layout.DECISIONS
 
 
 class OacpWriter(Writer):
@@ -67,6 +63,48 @@ class OacpWriter(Writer):
                 f"Only the coordinator edits {path}. Propose the change as a `rule` or `decision` event, "
                 "or act as coordinator: --role coordinator, or `role` in memkit.toml."
             )
+
+    def is_fixed(self, record: Record) -> bool:
+        return is_event(record) or record.kind == "debrief" or record.path == layout.DECISIONS
+
+    def may_repeat(self, record: Record) -> bool:
+        """`recent.md` is a summary of the other files."""
+        return self.is_fixed(record) or record.path == layout.RECENT
+
+    def is_finished(self, record: Record) -> bool:
+        return record.path == layout.THREADS and record.status == "closed"
+
+    def over_budget(self, draft: Draft, store: Store) -> str | None:
+        file = draft.file(store, layout.RECENT) if layout.is_org(store) else None
+        return layout.RECENT if file and file.records and not entries.fits_recent(file.text) else None
+
+    def shrink(self, draft: Draft, store: Store) -> None:
+        entries.shrink_recent(draft, store)
+
+    def owns_merge(self, store: Store, path: Path) -> bool:
+        return store.root == path.parent.parent / "memory"
+
+    def merge_entries(self, draft: Draft, store: Store, path: Path) -> Iterable[Entry]:
+        if layout.is_org(store):
+            return super().merge_entries(draft, store, path)
+        return merges.missing_entries(draft, store, path)
+
+    def add_pattern(self, draft: Draft, store: Store, title: str, events: Sequence[Record]) -> None:
+        """The newest event's own words: a person makes a rule of them."""
+        body = f"A draft from {len(events)} events. The latest says:\n\n> {one_line(events[-1].body)}"
+        file = "rules.md" if any(event.kind == "rule" for event in events) else "decisions.md"
+        meta = {"file": file, "sources": [event.path for event in events]}
+        self.add(draft, store, Entry(body, title=title, meta=meta))
+
+    def promotion(self, store: Store, record: Record, given: Entry) -> Entry:
+        if record.kind == "debrief" and layout.is_org(store) and given.body is None and not given.summary:
+            raise RefusedError(
+                f"A debrief's raw text never goes into events or curated files. Give what {record.uid} "
+                "taught as the `summary`."
+            )
+        if record.kind == "debrief":
+            given = replace(given, body=given.body or "") if given.summary else given
+        return super().promotion(store, record, given)
 
     def kind_for(self, store: Store, record: Record) -> str:
         kinds = layout.EVENT_TYPES if layout.is_org(store) else tuple(_ADDERS)
@@ -120,7 +158,7 @@ class OacpWriter(Writer):
 
     def edit(self, draft: Draft, record: Record, entry: Entry) -> None:
         store = draft.store_of(record)
-        if _is_fixed(record):
+        if self.is_fixed(record):
             raise unsupported(record, "edited", "supersede it")
         text = draft.text(store, record.path)
         if record.shape == "file":
@@ -162,8 +200,14 @@ class OacpWriter(Writer):
             self.add(draft, store, replace(entry, meta={"project": first.project, **entry.meta}))
         else:
             self.archive(draft, first)
-            topical = {"file": first.path} if layout.is_org(store) else {}
-            self.add(draft, store, replace(entry, meta=topical | dict(entry.meta)))
+            place, heading = {}, first.meta.get("heading", "").rpartition(" / ")[2]
+            if layout.is_org(store):
+                place["file"] = first.path
+            if heading and entry.kind == first.kind and first.path in (layout.FACTS, layout.RECENT):
+                place["heading"] = heading
+            kind = "note" if first.shape == "file" and entry.kind == first.kind else entry.kind
+            title = entry.title or (first.title if first.titled else None)
+            self.add(draft, store, replace(entry, kind=kind, title=title, meta=place | dict(entry.meta)))
         for other in others:
             self.retire(draft, draft.current(other), f"merged into what replaces {first.id}")
 
@@ -192,7 +236,7 @@ class OacpWriter(Writer):
         store, prefix = draft.store_of(record), f"archive/{draft.now:%Y%m%dT%H%M%SZ}_"
         if is_event(record):
             draft.move(store, record.path, f"events/archive/{record.path.rpartition('/')[2]}")
-        elif _is_fixed(record):
+        elif self.is_fixed(record):
             raise unsupported(record, "removed", "supersede it")
         elif record.shape == "entry":
             name = ("" if record.private else slugify(record.title, 50)) or digest(record.body)
@@ -205,7 +249,7 @@ class OacpWriter(Writer):
             )
 
     def drop_copy(self, draft: Draft, record: Record, kept: Record) -> None:
-        if _is_fixed(record):
+        if self.is_fixed(record):
             raise unsupported(record, "removed", "leave it")
         if record.shape == "entry":
             documents.remove_entry(draft, record)

@@ -137,6 +137,10 @@ def section_prose(text: str) -> str:
     return "\n".join(lines)
 
 
+def fits_recent(text: str) -> bool:
+    return len(text) <= layout.RECENT_CHARACTERS and text.count("\n") <= layout.RECENT_LINES
+
+
 def shrink_recent(draft: Draft, store: Store) -> None:
     """Move entries to a topical file: state before decisions before rules, and from the end of each."""
     file, text = draft.file(store, layout.RECENT), draft.text(store, layout.RECENT)
@@ -145,24 +149,20 @@ def shrink_recent(draft: Draft, store: Store) -> None:
             f"{layout.RECENT} is private, and a topical file would not be. Shorten it by hand."
         )
     rank = list(RECENT_SECTIONS)
+    pointer = "- Earlier entries are in `earlier.md`."
     order = sorted(file.records, key=lambda r: (rank.index(r.category), -r.line))
-    spans, pointer = (
-        [(record.line, record.end_line) for record in order],
-        "- Earlier entries are in `earlier.md`.",
-    )
+    spans = [(record.line, record.end_line) for record in order if record.body != pointer[2:]]
 
     def split(moving: int) -> tuple[str, str]:
         kept, moved = documents.moved_out(text, spans[:moving])
         return kept if pointer in kept else documents.add_under(kept, RECENT_SECTIONS["fact"], pointer), moved
 
-    def fits(moving: int) -> bool:
-        kept = split(moving)[0]
-        return len(kept) <= layout.RECENT_CHARACTERS and kept.count("\n") <= layout.RECENT_LINES
-
-    kept, moved = split(documents.fewest(len(spans), fits, store, layout.RECENT))
+    kept, moved = split(
+        documents.fewest(len(spans), lambda n: fits_recent(split(n)[0]), store, layout.RECENT)
+    )
     draft.write(
         store,
         "earlier.md",
-        documents.append_block(opened(draft, store, "earlier.md"), moved.replace(pointer, "")),
+        documents.append_block(opened(draft, store, "earlier.md"), moved),
     )
     draft.write(store, layout.RECENT, kept)

@@ -33,9 +33,14 @@ def _scalar(key: str, value: str) -> str:
     return f"{key}: {value}\n"
 
 
+def _text(entry: Entry) -> str:
+    """A body keeps its own indentation, as it does with the owner."""
+    return entry.text if entry.summary else entry.body or ""
+
+
 def write_event(draft: Draft, store: Store, kind: str, entry: Entry) -> str:
     entry.only("An event", "project", "agent", "slug", "source_ref", "related", "supersedes", "private")
-    body, title = entry.text, entry.title or ""
+    body, title = _text(entry).rstrip("\n"), entry.title or ""
     # The file's name holds a plain title; any other goes into the text, so that it is not lost.
     if title and title not in body and (not title.isascii() or len(title) > 50 or "slug" in entry.meta):
         body = f"**{title}**\n\n{body}"
@@ -73,7 +78,7 @@ def write_debrief(draft: Draft, store: Store, entry: Entry) -> str:
         raise RefusedError(
             "A debrief's `started_utc` and `ended_utc` are YYYY-MM-DDTHH:MM:SSZ, and it cannot end before it starts."
         )
-    body = entry.text + "\n"
+    body = _text(entry).removesuffix("\n") + "\n"
     fields = {
         "project": _name(entry.option("project", store.project), layout.PROJECT, "project name"),
         "agent": agent,

@@ -2,11 +2,15 @@
 
 import re
 import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 
 from memkit.errors import RefusedError
+from memkit.formats.draft import Draft
+from memkit.formats.model import Store
 from memkit.formats.oacp.documents import OPENED, PROVENANCE
-from memkit.formats.oacp.layout import PROJECT_FILES
+from memkit.formats.oacp.layout import DECISIONS, PROJECT_FILES
+from memkit.formats.writer import Entry
 from memkit.text.blocks import split_blocks
 from memkit.text.encoding import decode
 from memkit.text.words import comparable, one_line
@@ -34,6 +38,14 @@ def approved_updates(path: Path) -> list[tuple[str, str]]:
             if target in PROJECT_FILES and comparable(text) not in ("", "none", "n/a"):
                 updates.append((target, text))
     return updates
+
+
+def missing_entries(draft: Draft, store: Store, path: Path) -> Iterator[Entry]:
+    for target, text in approved_updates(path):
+        file = draft.file(store, target)
+        if entry_key(text) not in {entry_key(record.body) for record in (file.records if file else ())}:
+            meta = {"source": f"merges/{path.name}"} if target == DECISIONS else {}
+            yield Entry(re.sub(r"^\*\*([^*]*)\*\*$", r"\1", text), PROJECT_FILES[target], meta=meta)
 
 
 def entry_key(text: str) -> str:

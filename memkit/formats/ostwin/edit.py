@@ -35,6 +35,7 @@ def _context_of(record: Record) -> dict[str, Any]:
         "room_id": fields.text("room_id"),
         "ref": fields.text("ref"),
         "supersedes": fields.text("id") or record.id,
+        "private": record.private,
     }
 
 
@@ -52,7 +53,7 @@ class OstwinWriter(Writer):
         return record.kind if record.kind in KINDS else _KIND_OF_CATEGORY.get(record.category, "artifact")
 
     def add(self, draft: Draft, store: Store, entry: Entry) -> str:
-        entry.only("A ledger entry", "room_id", "author_role", "ref", "supersedes", "detail")
+        entry.only("A ledger entry", "room_id", "author_role", "ref", "supersedes", "detail", "private")
         kind = choose_kind(entry, KINDS, "decision", store)
         body = entry.body or ""
         summary = (
@@ -69,7 +70,7 @@ class OstwinWriter(Writer):
                 raise RefusedError(
                     f"The {key} has {size:,} bytes; OSTwin's limit is {LIMITS[key]:,}. Shorten or split it."
                 )
-        line = {
+        line: dict[str, Any] = {
             "id": _new_id(kind),
             "ts": stamp(draft.now),
             "kind": kind,
@@ -84,6 +85,7 @@ class OstwinWriter(Writer):
             for key, text in (("detail", texts["detail"]), ("supersedes", entry.option("supersedes")))
             if text
         }
+        line |= {"private": True} if Fields(dict(entry.meta)).flag("private") else {}
         draft.append(store, LEDGER, json.dumps(line))
         return LEDGER
 

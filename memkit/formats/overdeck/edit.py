@@ -20,6 +20,8 @@ from memkit.text.words import clip, digest, headline, one_line, slugify
 
 
 class OverdeckWriter(Writer):
+    retire_deletes = True
+
     def why_read_only(self, store: Store) -> str | None:
         return "only Overdeck's pipeline writes observations" if store.scope == OBSERVATIONS else None
 
@@ -46,7 +48,7 @@ class OverdeckWriter(Writer):
         files = shlex.join((store.root / path).relative_to(top).as_posix() for path in paths)
         return (
             f"Project facts reach agents once merged. Commit them: "
-            f"{git} add -- {files} && {git} commit -m 'Update project memory'"
+            f"{git} add -- {files} && {git} commit -m 'Update project memory' -- {files}"
         )
 
     def add(self, draft: Draft, store: Store, entry: Entry) -> str:
@@ -134,7 +136,10 @@ class OverdeckWriter(Writer):
     def restore(self, draft: Draft, record: Record) -> None:
         if record.status == "superseded":
             raise RefusedError(f"{record.uid} was replaced by another fact. Supersede that one instead.")
-        self._change(draft, record, {"status": None, "review": None})
+        # A marker that was there before it was archived still stands.
+        markers = [m for m in Fields(record.meta).items("review") if m != "retired"]
+        kept = markers if record.status == "archived" else []
+        self._change(draft, record, {"status": None, "review": kept or None})
 
 
 WRITER = OverdeckWriter()

@@ -9,7 +9,7 @@ from memkit.errors import RefusedError
 from memkit.formats.draft import Draft
 from memkit.formats.model import Record, Store
 from memkit.formats.prd import state
-from memkit.formats.prd.layout import BRANCHES, FOLDER, MEMORY, SUMMARIES, TEXT_KEYS
+from memkit.formats.prd.layout import BRANCHES, FOLDER, MEMORY, REQUESTS, SUMMARIES, TEXT_KEYS
 from memkit.formats.writer import Entry, Writer, unsupported
 from memkit.text.dates import stamp
 from memkit.text.fields import Fields
@@ -78,6 +78,13 @@ class PrdWriter(Writer):
             meta |= {"source_observations": [record.id]} if record.id.startswith("OBS-") else {}
         return meta
 
+    def promotion(self, store: Store, record: Record, given: Entry) -> Entry:
+        entry = super().promotion(store, record, given)
+        if given.body is not None:
+            return entry
+        # Only the claim leaves a session: the rest of an observation may be raw output.
+        return replace(entry, body=None if entry.summary else record.body, title=given.title, tags=given.tags)
+
     def add(self, draft: Draft, store: Store, entry: Entry) -> str:
         meta = {key: value for key, value in entry.meta.items() if value is not None}
         prefix, fields = meta.pop("prefix", None), Fields(meta)
@@ -134,6 +141,10 @@ class PrdWriter(Writer):
 
     def supersede(self, draft: Draft, records: Sequence[Record], entry: Entry) -> None:
         first, store = records[0], draft.store_of(records[0])
+        if first.path == REQUESTS or first.path.startswith(BRANCHES):
+            raise RefusedError(
+                f"{first.uid} is a proposal, which no record replaces. See `memkit prd --help`."
+            )
         inherited = {key: first.meta[key] for key in _PROMOTED if key in first.meta}
         kind = next(
             (kind for kind, path in FILES.items() if path == first.path),
@@ -155,7 +166,10 @@ class PrdWriter(Writer):
             self.supersede(
                 draft,
                 [record],
-                Entry(f"Retracted {record.id}: {reason or 'no longer holds'}", meta={"status": "retired"}),
+                Entry(
+                    f"Retracted {record.id}: {reason or 'no longer holds'}",
+                    meta={"status": "retired", "private": record.private or None},
+                ),
             )
         else:
             self._update(
@@ -166,7 +180,7 @@ class PrdWriter(Writer):
         if replaced is None:
             self.retire(draft, record, "undone")
         else:
-            self.supersede(draft, [record], Entry(replaced.text))
+            self.supersede(draft, [record], Entry(replaced.text, meta={"private": replaced.private or None}))
 
     def archive(self, draft: Draft, record: Record) -> None:
         self._update(draft, record, {"status": "archived"})
@@ -174,7 +188,7 @@ class PrdWriter(Writer):
     def restore(self, draft: Draft, record: Record) -> None:
         if record.status == "superseded":
             raise RefusedError(f"{record.uid} was replaced by another record. Supersede that one instead.")
-        self._update(draft, record, {"status": "active"})
+        self._update(draft, record, {"status": "active", "retired_because": None})
 
 
 def _already_promoted(draft: Draft, store: Store, item: Mapping[str, Any]) -> bool:

@@ -66,7 +66,7 @@ def check_shareable(item: Mapping[str, Any], needs_provenance: bool) -> None:
     required = [key for key in ("claim", *PROVENANCE) if key != "created_at"] if needs_provenance else []
     if missing := [key for key in required if fields.get(key) in (None, [])]:
         raise RefusedError(f"Promoted memory needs its provenance. Give {listing(missing)} in `meta`.")
-    if needs_provenance and len(fields.text("claim")) > MAX_CLAIM:
+    if len(fields.text("claim")) > MAX_CLAIM:
         raise RefusedError(
             f"A claim must be concise. Keep it under {MAX_CLAIM:,} characters, and cite the detail."
         )
@@ -105,5 +105,9 @@ def update_record(draft: Draft, record: Record, changes: Mapping[str, Any]) -> N
     store, fields = draft.store_of(record), Fields(record.meta)
     text = draft.text(store, record.path)
     for key, value in changes.items():
-        text = jsontext_edit.put(text, record.pointer, fields.key(key) or key, value)
+        name = fields.key(key) or key
+        if value is None:
+            text = jsontext_edit.remove(text, record.pointer, name)
+        else:
+            text = jsontext_edit.put(text, record.pointer, name, value)
     draft.write(store, record.path, text)
