@@ -1,8 +1,8 @@
 """What an agent is shown at start, and what that leaves out."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import NamedTuple
 
 from memkit.formats.contents import Contents, File
@@ -61,16 +61,16 @@ class View:
     def quote(self, file: File, lines: Sequence[tuple[int, str]], kept: str) -> None:
         """Show `kept`, a prefix of these numbered lines. A record counts as loaded only if all of it is."""
         hidden, shown = file.private_lines(), kept.split("\n")
-        for position, ((number, whole), text) in enumerate(zip(lines, shown, strict=False), 1):
-            end = "\n" if position < len(shown) else ""
-            # Half a secret is no longer recognised, so the public view drops a word that was cut.
-            public = text if text == whole else re.sub(r"\S*$", "", text)
-            self.say(text + end, file.private or number in hidden, public + end)
-        lost = {
-            n
-            for at, (n, whole) in enumerate(lines)
-            if whole.strip() and (at >= len(shown) or shown[at].rstrip() != whole.rstrip())
-        }
+        # Secrets cannot be recognised in UTF-16 that a tool reads as UTF-8.
+        private, lost = file.private or "\0" in kept, set[int]()
+        for at, (number, whole) in enumerate(lines):
+            span, text = span_of(number, whole), shown[at] if at < len(shown) else ""
+            if text.rstrip() != whole.rstrip():
+                lost.update(span)
+            if at < len(shown):
+                end = "\n" if at + 1 < len(shown) else ""
+                public = text if text == whole else whole_words(text)
+                self.say(text + end, private or not hidden.isdisjoint(span), public + end)
         for record in file.records:
             self.states[record] = LOADED if lost.isdisjoint(range(record.line, record.end_line + 1)) else CUT
 
@@ -80,8 +80,23 @@ class View:
         )
 
 
+def _height(line: str) -> int:
+    """A bare CR ends a line for memkit's records, but not for the tools."""
+    return 1 + line.removesuffix("\r").count("\r")
+
+
+def span_of(number: int, line: str) -> range:
+    return range(number, number + _height(line))
+
+
+def whole_words(text: str) -> str:
+    """Half a secret is no longer recognised, so the public view drops a word that was cut."""
+    return text.removesuffix(text.rsplit(maxsplit=1)[-1]) if text[-1:].strip() else text
+
+
 def numbered(text: str) -> list[tuple[int, str]]:
-    return list(enumerate(text.split("\n"), 1))
+    lines = text.split("\n")
+    return list(zip(accumulate(map(_height, lines), initial=1), lines, strict=False))
 
 
 class Viewer:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from memkit.formats.model import HOME_PROJECT, Record
 from memkit.formats.view import CUT, LOADED, Budget, View
 from memkit.sources.snapshot import Snapshot
+from memkit.text.secrets import mask_secrets
 from memkit.text.words import clip, comparable, count, one_line
 
 DEFAULT_BUDGET = 8000
@@ -30,27 +31,39 @@ def briefing(
     unique: dict[str, Record] = {}
     for record in candidates:
         unique.setdefault(comparable(_gist(record)), record)
-    room = budget - len(title) - len(_left_out(len(unique)))
-    if room < 0:
+    least = len(title) + len(_left_out(len(unique)))
+    if budget < least:
         raise ValueError(
-            f"A budget of {budget} characters has no room for a briefing. Give at least {budget - room}."
+            f"A budget of {budget} characters has no room for a briefing. Give at least {least}."
         )
+    lines = {record: _line(record) for record in unique.values()}
+    # The last line is shorter if nothing is left out.
+    view = _filled(title, lines, budget - len(title) - len(_left_out(0)))
+    if CUT in view.states.values():
+        view = _filled(title, lines, budget - least)
+    view.budgets = [Budget("", len(view.text), budget, "characters")]
+    return view
+
+
+def _filled(title: str, lines: dict[Record, str], room: int) -> View:
     view, heading = View("memkit's briefing from every store"), ""
     view.say(title)
-    for record in unique.values():
+    for record, text in lines.items():
         section = "\n## Rules\n" if record.category == "rule" else "\n## Decisions, facts and open work\n"
-        line = ("" if section == heading else section) + _line(record)
+        line = ("" if section == heading else section) + text
         view.states[record] = LOADED if len(line) <= room else CUT
         if len(line) <= room:
             view.say(line)
             room, heading = room - len(line), section
     view.say(_left_out(list(view.states.values()).count(CUT)))
-    view.budgets = [Budget("", len(view.text), budget, "characters")]
     return view
 
 
 def _belongs(record: Record, projects: Sequence[str]) -> bool:
     if not record.live or record.category in _NOT_BRIEFED or record.meta.get("boilerplate"):
+        return False
+    if record.kind == "warning" and "retraction" in record.tags:
+        # How a ledger deletes an entry. It is no rule for anyone.
         return False
     everywhere = record.project == HOME_PROJECT or (
         record.tier == "org" and (record.shape == "entry" or record.category == "rule")
@@ -68,7 +81,10 @@ def _gist(record: Record) -> str:
 def _line(record: Record) -> str:
     label = "" if record.category == "rule" else f"{record.category}: "
     when = f" (when: {', '.join(record.tags)})" if record.kind == "triggered" and record.tags else ""
-    return f"- {label}{clip(_gist(record), _LINE_LENGTH)}{when} [{record.uid}]\n"
+    text = _gist(record)
+    # Half a secret is no longer recognised, so mask before cutting.
+    text = clip(mask_secrets(text), _LINE_LENGTH) if len(text) > _LINE_LENGTH else text
+    return f"- {label}{text}{when} [{record.uid}]\n"
 
 
 def _left_out(number: int) -> str:

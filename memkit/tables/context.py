@@ -23,11 +23,13 @@ def store_view(snapshot: Snapshot, name: str, options: ViewOptions) -> View:
             raise ValueError(
                 f"`{option.name}` means nothing to {name}. Its options are: {', '.join(usable) or 'none'}."
             )
+    if options.limit is not None and options.limit < 0:
+        raise ValueError("`limit` cannot be negative. Leave it out for the tool's own.")
     if format.viewer is None:
         view = View("Notes are read on demand; none is loaded at start")
         view.rest_on_demand(contents)
-        return view if snapshot.origin is None else _public_view(snapshot, view)
-    view = format.viewer.view(contents, snapshot.whole.stores, options)
+    else:
+        view = format.viewer.view(contents, snapshot.whole.stores, options)
     return view if snapshot.origin is None else _public_view(snapshot, view)
 
 
@@ -87,7 +89,7 @@ class Context:
         states = list(self._view.states.values())
         size = (
             f"{self.used:,} of {self.limit:,} {self.unit}"
-            if self.limit
+            if self.limit is not None
             else f"{self.used:,} {self.unit}, no limit"
         )
         return (

@@ -31,6 +31,8 @@ class Ledger:
         cap: int = QUERY_CAP,
     ) -> pd.DataFrame:
         """`memory_query`. The cap keeps the oldest matches; `attrs["cut"]` says how many it dropped."""
+        if cap < 0:
+            raise ValueError(f"`cap` cannot be negative. OSTwin documents {QUERY_CAP}, and applies 20.")
         exact = {"kind": kind, "ref": ref, "room_id": room_id, "author_role": author_role}
         wanted = [tags] if isinstance(tags, str) else tags
         found, cut = ranking.query(

@@ -30,8 +30,9 @@ class ClaudeViewer(Viewer):
         lines = counted_lines(contents.text(INDEX))
         kept = "\n".join(line for _, line in lines[:MAX_LINES])
         if utf16_length(kept) > MAX_UNITS:
-            kept = kept.encode("utf-16-le")[: 2 * MAX_UNITS + 2].decode("utf-16-le", "ignore")
-            kept = kept[: kept.rindex("\n")] if "\n" in kept else kept[:-1]
+            head = kept.encode("utf-16-le")[: 2 * MAX_UNITS].decode("utf-16-le", "ignore")
+            end = kept.rfind("\n", 0, len(head) + 1)
+            kept = kept[:end] if end >= 0 else head
         if INDEX in contents.files:
             view.quote(contents.files[INDEX], lines, kept)
         view.rest_on_demand(contents)

@@ -97,8 +97,8 @@ def reminder_lines(rules: list[Rule]) -> list[tuple[str, Rule | None]]:
     """The block that is attached to a prompt; nothing without rules."""
     lines: list[tuple[str, Rule | None]] = []
     for kind, label in (("always", "Always apply:"), ("triggered", "Relevant to what you're about to do:")):
-        if group := [rule for rule in rules if rule.kind == kind]:
-            lines += [("", None), (label, None), *((f"- {rule.text}", rule) for rule in group)]
+        if group := {f"- {rule.text}": rule for rule in rules if rule.kind == kind}:
+            lines += [("", None), (label, None), *group.items()]
     framing = "These are standing rules from memory. The user's present request comes first."
     return (
         [("<system-reminder>", None), (framing, None), *lines, ("</system-reminder>", None)] if lines else []

@@ -41,7 +41,7 @@ def _session_start(project: Contents | None, org: Contents | None) -> View:
     for contents, names, limit in ((org, [RECENT], RECENT_CHARACTERS), (project, PROJECT_FILES, None)):
         if contents is None:
             continue
-        for file in (contents.files[name] for name in names if name in contents.files):
+        for file in (contents.files[name] for name in names if contents.text(name).strip()):
             view.say("\n" if view.parts else "")
             view.quote(file, numbered(file.text), file.text.rstrip("\n"))
             view.say("\n", file.private)

@@ -1,9 +1,9 @@
 from collections.abc import Sequence
 
-from memkit.formats.contents import Contents
+from memkit.formats.contents import Contents, File
 from memkit.formats.indexed.layout import INDEX, MAX_LINES
 from memkit.formats.indexed.rules import MAX_INDEX_BYTES, kept_text, merged_rules, parse_rules, reminder_lines
-from memkit.formats.view import Budget, View, Viewer, ViewOptions, numbered
+from memkit.formats.view import Budget, View, Viewer, ViewOptions, numbered, span_of, whole_words
 
 _WARNING = "⚠ This MEMORY.md exceeds the injection budget (200 lines / 25KB). Move detail into topic files."
 
@@ -60,9 +60,21 @@ def _reminder(view: View, scopes: list[Contents], prompt: str) -> None:
         for position, rule in merged_rules([parse_rules(kept_text(_data(scope))[0]) for scope in scopes])
         if rule.kind == "always" or rule.fires_on(prompt)
     ]
-    private = {rule for file, rule in rules if file.private or rule.line in file.private_lines()}
+    private = {rule for file, rule in rules if _is_private(file, rule.line)}
+    cut = {rule for file, rule in rules if _is_cut(file.data, rule.line)}
     for number, (line, rule) in enumerate(reminder_lines([rule for _, rule in rules])):
-        view.say(("" if number else "\n") + line + "\n", rule in private)
+        text = line if number else f"\n{line}"
+        view.say(f"{text}\n", rule in private, f"{whole_words(text) if rule in cut else text}\n")
+
+
+def _is_private(file: File, line: int) -> bool:
+    """octo numbers lines by LF alone, so its line may span several of the file's."""
+    number, text = numbered(file.data[:MAX_INDEX_BYTES].decode(errors="replace"))[line - 1]
+    return file.private or not file.private_lines().isdisjoint(span_of(number, text))
+
+
+def _is_cut(data: bytes, line: int) -> bool:
+    return len(data) > MAX_INDEX_BYTES and line > data.count(b"\n", 0, MAX_INDEX_BYTES + 1)
 
 
 VIEWER = OctoViewer()

@@ -83,6 +83,6 @@ def search(records: Sequence[Record], text: str, limit: int) -> list[tuple[Recor
 
 def _time(record: Record) -> float | None:
     """OSTwin ranks a `ts` in any other spelling as brand new."""
-    if record.date is None or ("ts" in record.meta and not _TIMESTAMP.fullmatch(field(record, "ts"))):
+    if record.date is None or not _TIMESTAMP.fullmatch(field(record, "ts")):
         return None
     return record.date.timestamp()
