@@ -1,14 +1,16 @@
 """The rules that a prompt brings. Only indexes are read, and git is not run."""
 
 import os
+import sys
 from pathlib import Path
 
+from memkit.errors import MemkitError
 from memkit.formats import FORMATS
 from memkit.formats.finder import Folder, nearest
 from memkit.formats.indexed.layout import INDEX, is_octo
 from memkit.formats.indexed.rules import Rule, kept_text, merged_rules, parse_rules, reminder_lines
-from memkit.text.encoding import decode, utf16_length
-from memkit.text.limits import MAX_BYTES
+from memkit.text.encoding import decode, is_utf8, utf16_length
+from memkit.text.limits import MAX_BYTES, UnreadableError
 from memkit.text.secrets import mask_secrets
 
 _FRAME = 300
@@ -20,7 +22,10 @@ def _folders(here: Path) -> list[Path]:
     if nearest(here, "memkit.toml"):
         from memkit.sources.settings import find_settings
 
-        folders[:0] = [source.path for source in find_settings(here).sources if source.path]
+        try:
+            folders[:0] = [source.path for source in find_settings(here).sources if source.path]
+        except MemkitError as error:
+            print(f"memkit: {error}", file=sys.stderr)
     return list(dict.fromkeys(path.resolve() for path in folders))
 
 
@@ -28,9 +33,14 @@ def _rules(folder: Path) -> list[Rule]:
     path = folder / INDEX
     if not os.path.isfile(path) or os.path.islink(path) or path.stat().st_size > MAX_BYTES:
         return []
-    return parse_rules(
-        kept_text(decode(path.read_bytes()).encode())[0], deliberate=not is_octo(Folder(folder, [INDEX]))
-    )
+    try:
+        data = path.read_bytes()
+        # The cut is in the file's own bytes, so a CR counts.
+        text = decode(kept_text(data if is_utf8(data) else decode(data).encode())[0].encode())
+    except (OSError, UnreadableError) as error:
+        print(f"memkit: the rules in {path} were skipped: {error}", file=sys.stderr)
+        return []
+    return parse_rules(text, deliberate=not is_octo(Folder(folder, [INDEX])))
 
 
 def reminder(here: Path, prompt: str, delivered: list[str], limit: int) -> tuple[str, list[str]]:

@@ -20,16 +20,24 @@ def _is_ours(hook: Any) -> bool:
     return isinstance(hook, dict) and _OURS.search(str(hook.get("command"))) is not None
 
 
+def _is_gone(command: str) -> bool:
+    """Its program was in an environment that has since been moved or deleted."""
+    program = Path(shlex.split(command)[0])
+    return program.is_absolute() and not program.exists()
+
+
 def set_hooks(path: Path, installed: bool) -> bool:
     """Returns whether the file changed."""
     data = read_if_present(path) or b""
-    # A bare name works on a teammate's machine too.
+    # A bare name works on a teammate's machine too. -P keeps the project's own modules from being imported.
     command = (
-        "memkit hook run" if shutil.which("memkit") else f"{shlex.quote(sys.executable)} -m memkit hook run"
+        "memkit hook run"
+        if shutil.which("memkit")
+        else f"{shlex.quote(sys.executable)} -P -m memkit hook run"
     )
     try:
         text = decode(data)
-        settings = json.loads(text or "{}")
+        settings = json.loads(text.strip() or "{}")
         before = json.dumps(settings)
         hooks = settings.setdefault("hooks", {})
         for event, matcher in _EVENTS.items():
@@ -43,6 +51,9 @@ def set_hooks(path: Path, installed: bool) -> bool:
                         "hooks": [{"type": "command", "command": command}],
                     },
                 ]
+            for hook in (hook for group in mine for hook in group["hooks"]) if installed else ():
+                if _is_ours(hook) and _is_gone(hook["command"]):
+                    hook["command"] = command
             for group in [] if installed else mine:
                 group["hooks"] = [hook for hook in group["hooks"] if not _is_ours(hook)]
                 if not group["hooks"]:

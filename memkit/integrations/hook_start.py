@@ -4,12 +4,14 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from memkit.errors import MemkitError
+from memkit.formats.model import Store
 from memkit.git.repository import find_repository
 from memkit.sources.loading import load_snapshot, locate
-from memkit.sources.settings import find_settings
+from memkit.sources.settings import Settings, find_settings
 from memkit.sources.snapshot import Request
 from memkit.syncing.session import Session
-from memkit.syncing.stores import each_store
+from memkit.syncing.stores import each_store, policy_of
 from memkit.tables.briefing import briefing
 from memkit.text.encoding import utf16_length
 from memkit.text.secrets import mask_secrets
@@ -17,18 +19,35 @@ from memkit.text.secrets import mask_secrets
 _PULL_SECONDS = 10
 
 
-def start_text(here: Path, limit: int) -> str:
-    """From the tools' places for this project, and from the local sources in memkit.toml."""
-    settings = find_settings(here)
+def _stores(here: Path, settings: Settings) -> tuple[list[Store], list[Store]]:
+    """Those in the tools' places for this project, and those in memkit.toml's local sources."""
     nearby = locate(Request(here, project_only=True, settings=settings)).stores
     sources = tuple(source for source in settings.sources if source.path)
     named = locate(Request(here, sources, allow_missing=True, settings=settings)).stores if sources else []
-    stores = [*nearby, *named]
+    return nearby, named
+
+
+def _pull(stores: list[Store]) -> bool:
     results = each_store(
-        stores, lambda policy: Session(policy, timeout=_PULL_SECONDS).run(pull=True, push=False, merge=None)
+        [store for store in stores if policy_of(store)],
+        lambda policy: Session(policy, timeout=_PULL_SECONDS).run(pull=True, push=False, merge=None),
     )
     for message in dict.fromkeys(result.message for result in results if not result.ok):
         print(f"memkit: {message}", file=sys.stderr)
+    return any(result.pulled for result in results)
+
+
+def start_text(here: Path, limit: int) -> str:
+    try:
+        settings = find_settings(here)
+    except MemkitError as error:
+        print(f"memkit: {error}", file=sys.stderr)
+        settings = Settings()
+    nearby, named = _stores(here, settings)
+    if _pull(nearby + named):
+        # The pull may have brought this project's store for the first time.
+        nearby, named = _stores(here, settings)
+    stores = nearby + named
     repository = find_repository(here)
     own = [store for store in named if store.base and here.is_relative_to(store.base)]
     projects = {

@@ -5,8 +5,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,8 +28,7 @@ def run_hook() -> int:
         payload = json.loads(sys.stdin.buffer.read())
         event = payload["hook_event_name"]
         handler = {"SessionStart": _start, "UserPromptSubmit": _prompt, "PostToolUse": _tool}.get(event)
-        with _conversation(str(payload.get("session_id", ""))) as state:
-            text = handler(payload, state) if handler else ""
+        text = handler(payload) if handler else ""
         if text:
             print(json.dumps({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}))
     except Exception as error:
@@ -38,61 +36,63 @@ def run_hook() -> int:
     return 0
 
 
-@contextmanager
-def _conversation(session: str) -> Iterator[dict[str, Any]]:
-    """What has been delivered so far. If that cannot be kept, a rule is repeated, not lost."""
-    path = state_folder() / "conversations" / f"{re.sub(r'[^A-Za-z0-9-]', '_', session)[:120]}.json"
-    state: dict[str, Any] = {}
-    with suppress(OSError, ValueError, TypeError):
-        state.update(json.loads(path.read_bytes()))
-    before = dict(state)
-    yield state
-    if state != before:
-        with suppress(OSError):
-            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            path.write_text(json.dumps(state))
+def _state(payload: dict[str, Any], name: str) -> Path:
+    """A file of what this conversation was told. If it cannot be kept, text is repeated, not lost."""
+    folder = state_folder() / "conversations"
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    return folder / f"{re.sub(r'[^A-Za-z0-9-]', '_', str(payload.get('session_id')))[:120]}.{name}"
+
+
+def _forget(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
 
 
 def _here(payload: dict[str, Any]) -> Path:
     return Path(payload.get("cwd") or os.getcwd()).resolve()
 
 
-def _start(payload: dict[str, Any], state: dict[str, Any]) -> str:
+def _start(payload: dict[str, Any]) -> str:
     from memkit.integrations.hook_start import start_text
 
+    fired = _state(payload, "fired")
+    # After `clear` or `compact` the agent no longer has the rules that it was given.
     if payload.get("source") != "resume":
-        state.clear()
-    for path in (state_folder() / "conversations").glob("*.json"):
-        with suppress(OSError):
+        _forget(fired)
+    with suppress(OSError):
+        for path in fired.parent.iterdir():
             if time.time() - path.stat().st_mtime > _KEPT_SECONDS:
-                path.unlink()
+                _forget(path)
     return start_text(_here(payload), MAX_CHARACTERS)
 
 
-def _prompt(payload: dict[str, Any], state: dict[str, Any]) -> str:
+def _prompt(payload: dict[str, Any]) -> str:
     from memkit.integrations.hook_rules import reminder
 
-    state.pop("nudged", None)
-    text, fired = reminder(
-        _here(payload), str(payload.get("prompt", "")), state.get("fired", []), MAX_CHARACTERS
-    )
+    _forget(_state(payload, "nudged"))
+    path, delivered = _state(payload, "fired"), list[str]()
+    with suppress(OSError):
+        delivered = path.read_bytes().decode(errors="replace").split("\n")
+    text, fired = reminder(_here(payload), str(payload.get("prompt", "")), delivered, MAX_CHARACTERS)
     if fired:
-        state["fired"] = [*state.get("fired", []), *fired]
+        with suppress(OSError), open(path, "ab") as stream:
+            stream.write("".join(f"\n{rule}" for rule in fired).encode())
     return text
 
 
-def _tool(payload: dict[str, Any], state: dict[str, Any]) -> str:
+def _tool(payload: dict[str, Any]) -> str:
     given, response = payload.get("tool_input"), payload.get("tool_response")
-    command = given.get("command", "") if isinstance(given, dict) else ""
+    command = str(given.get("command")) if isinstance(given, dict) else ""
     result = response if isinstance(response, dict) else {}
     signs = ("exit_code", "exitCode", "returncode", "is_error", "isError", "error", "interrupted")
     failed = any(map(result.get, signs)) or result.get("success") is False
-    if (
-        failed
-        or state.get("nudged")
-        or payload.get("tool_name") != "Bash"
-        or not _PULL_REQUEST.search(command)
-    ):
+    if failed or payload.get("tool_name") != "Bash" or not _PULL_REQUEST.search(command):
         return ""
-    state["nudged"] = True
+    with suppress(OSError):
+        try:
+            # Tool calls run side by side, and only one of their hooks can create the file.
+            _state(payload, "nudged").touch(exist_ok=False)
+        except FileExistsError:
+            return ""
     return _NUDGE

@@ -33,7 +33,8 @@ def _with_errors_as_text(function: Callable[..., Any]) -> Callable[..., Any]:
     def tool(**arguments: Any) -> Any:
         try:
             return function(**arguments)
-        except (MemkitError, KeyError, ValueError) as error:
-            return f"error:{mask_home_paths(mask_secrets(str(error.args[0])))}"
+        except (MemkitError, KeyError, OSError, ValueError) as error:
+            message = error.args[0] if isinstance(error, KeyError) else error
+            return f"error:{mask_home_paths(mask_secrets(str(message)))}"
 
     return tool

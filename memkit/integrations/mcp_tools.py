@@ -4,6 +4,8 @@ import json
 import threading
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from memkit.curate.actions import transact
@@ -11,12 +13,14 @@ from memkit.curate.tracking import Tracker
 from memkit.formats import FORMATS
 from memkit.formats.draft import Draft, writer_of
 from memkit.formats.model import Record, Store
+from memkit.formats.oacp.layout import home_of
 from memkit.formats.ostwin import ranking
 from memkit.formats.ostwin.context import MAX_ENTRIES, cross_room
 from memkit.formats.ostwin.edit import WRITER
 from memkit.formats.ostwin.layout import KINDS, LEDGER, LIMITS, QUERY_CAP
 from memkit.formats.view import ViewOptions
 from memkit.formats.writer import Entry, default_agent
+from memkit.git.locations import work_tree
 from memkit.memory import Memory, read
 from memkit.sources.snapshot import Request
 from memkit.sources.watching import fingerprint
@@ -31,6 +35,10 @@ _MOST_FINDINGS = 100
 
 def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
+
+
+def _is_ledger(store: Store) -> bool:
+    return (store.format, store.tier) == ("ostwin", "project")
 
 
 class Tools:
@@ -51,39 +59,51 @@ class Tools:
                 self._seen = now
             return self._served
 
-    def _entries(self, store: str | None, ledger_last: bool = False) -> list[Record]:
-        """Ledger entries, and every other live record in the shape of one."""
+    def _nearest(self, format: str) -> Path:
+        """Where the owning tool would keep its store for an agent that works here."""
+        return next(iter(FORMATS[format].finder.for_project(self._request.here))).resolve()
+
+    def _entries(self, store: str | None) -> tuple[list[Record], list[Record]]:
+        """The agent's own ledger in its order, and every other live record as an entry, oldest first."""
         snapshot = self._refresh()._snapshot
-        own, others = list[Record](), list[Record]()
-        for contents in [snapshot.store(store)] if store else snapshot.stores:
-            for record in contents.records:
-                if record.live and record.path == LEDGER:
-                    own.append(record)
-                elif record.live and record.category != "pointer":
-                    others.append(_as_entry(contents.store, record))
-        return others + own if ledger_last else own + others
+        stores = [snapshot.store(store)] if store else snapshot.stores
+        ledgers = [contents for contents in stores if _is_ledger(contents.store)]
+        nearest = self._nearest("ostwin")
+        home = ledgers if len(ledgers) == 1 else [c for c in ledgers if c.store.root == nearest]
+        others = [
+            record if _is_ledger(contents.store) else _as_entry(contents.store, record)
+            for contents in stores
+            if contents not in home
+            for record in contents.records
+            if record.live and record.category != "pointer"
+        ]
+        others.sort(key=lambda record: record.date.timestamp() if record.date else 0)
+        return [record for contents in home for record in contents.records if record.live], others
 
     def _ledger(self, name: str | None) -> Store:
         self._refresh()
-        snapshot = self._whole._snapshot
-        ledgers = [
-            c.store for c in snapshot.stores if (c.store.format, c.store.tier) == ("ostwin", "project")
-        ]
-        (default,) = FORMATS["ostwin"].finder.for_project(self._request.here)
-        if name is None and (nearest := [store for store in ledgers if store.root == default.resolve()]):
-            return nearest[0]
-        if name is None and not ledgers and not self._request.read_only:
-            # Like OSTwin, the first publish creates the ledger: in the first source, so that it is read back.
-            paths = [
-                source.path for source in self._request.sources or snapshot.settings.sources if source.path
-            ]
-            root = (
-                paths[0] / ".agents/memory"
-                if paths and not any(map(default.is_relative_to, paths))
-                else default
-            )
-            return Store("ostwin", root.resolve(), name="ledger")
+        if name is None:
+            stores = [contents.store for contents in self._whole._snapshot.stores]
+            nearest = self._nearest("ostwin")
+            if found := [store for store in stores if _is_ledger(store) and store.root == nearest]:
+                return found[0]
+            if not self._request.read_only and (root := self._new_ledger(stores, nearest)):
+                return Store("ostwin", root, name="ledger")
         return self._whole._sole("ostwin", name).store
+
+    def _new_ledger(self, stores: list[Store], nearest: Path) -> Path | None:
+        """Like OSTwin, the first publish creates the ledger, but only where it will be read back."""
+        sources = self._request.sources or self._whole._snapshot.settings.sources
+        paths = [source.path for source in sources if source.path and source.format is None]
+        ledgers = [store.root for store in stores if _is_ledger(store)]
+        if not sources or any(map(nearest.is_relative_to, paths)):
+            project = work_tree(self._request.here)
+            return None if any(not project or root.is_relative_to(project) for root in ledgers) else nearest
+        # A ledger has no place inside another tool's store or home.
+        taken = {s.root for s in stores if s.format != "notes"}
+        taken |= {home_of(s) for s in stores if s.format == "oacp"}
+        free = [path for path in paths if path not in taken]
+        return free[0] / ".agents/memory" if free and not ledgers else None
 
     def memory_publish(
         self,
@@ -132,11 +152,16 @@ class Tools:
         last_n: int | None = None,
         store: str | None = None,
     ) -> list[str]:
-        """Live entries that match all filters, and any of `tags`, as JSON: at most 50, oldest first."""
+        """Live entries that match all filters, and any of `tags`, as JSON: at most 50, the ledger's first."""
         exact = {"kind": kind, "ref": ref, "room_id": room_id, "author_role": author_role}
-        found, cut = ranking.query(
-            self._entries(store), tags=tags, exclude_room=exclude_room, last_n=last_n, cap=QUERY_CAP, **exact
+        own, others = (
+            ranking.query(records, tags=tags, exclude_room=exclude_room, last_n=last_n, cap=None, **exact)[0]
+            for records in self._entries(store)
         )
+        if last_n and last_n > 0:
+            # Other stores only fill the places that the ledger leaves.
+            others = others[max(0, len(own) + len(others) - last_n) :]
+        found, cut = (own + others)[:QUERY_CAP], max(0, len(own) + len(others) - QUERY_CAP)
         note = [f"{cut} later matches were cut. Narrow the filters, or use last_n."] if cut else []
         return [_json([record.meta for record in found]), *note]
 
@@ -149,7 +174,9 @@ class Tools:
         store: str | None = None,
     ) -> str:
         """Search every store by relevance and recency. Returns entries as JSON, best first."""
-        candidates, _ = ranking.query(self._entries(store), kind=kind, exclude_room=exclude_room, cap=None)
+        candidates, _ = ranking.query(
+            chain(*self._entries(store)), kind=kind, exclude_room=exclude_room, cap=None
+        )
         found = [record for record, _ in ranking.search(candidates, text, max_results)]
         if not found and not text.isascii():
             # OSTwin's tokens are ASCII only.
@@ -168,14 +195,15 @@ class Tools:
     ) -> str:
         """What other rooms and stores know, as markdown: the best matches for the keywords, or else the latest."""
         options = ViewOptions(room=room_id, keywords=tuple(brief_keywords or ()), limit=max_entries)
-        return cross_room(self._entries(store, ledger_last=True), options).text
+        own, others = self._entries(store)
+        return cross_room(others + own, options).text
 
     def memory_list_memories(self, kind: str | None = None, store: str | None = None) -> str:
         """Every live entry as JSON, with the start of its summary and without its detail."""
         return _json(
             [
                 ranking.listed(record.meta)
-                for record in ranking.query(self._entries(store), kind=kind, cap=None)[0]
+                for record in ranking.query(chain(*self._entries(store)), kind=kind, cap=None)[0]
             ]
         )
 
@@ -200,7 +228,9 @@ class Tools:
         self._refresh()
         snapshot = self._whole._snapshot
         view = snapshot if self._include_private else self._served._snapshot
-        target = self._served._sole("prd", store).store.name
+        nearest = self._nearest("prd")
+        near = (c.store.name for c in snapshot.stores if (c.store.format, c.store.root) == ("prd", nearest))
+        target = self._served._sole("prd", store or next(near, None)).store.name
         return Tracker(view, snapshot.store(target).store, snapshot.settings.agent or default_agent())
 
     def _masked(self, value: Any) -> str:
@@ -269,4 +299,4 @@ def _as_entry(store: Store, record: Record) -> Record:
     }
     entry |= {"author_role": record.author or "", "ref": record.uid}
     meta = {**entry, "tags": record.tags, "summary": summary, **({"detail": detail} if detail else {})}
-    return replace(record, kind=kind, summary=summary, body=detail if not detail else record.body, meta=meta)
+    return replace(record, kind=kind, summary=summary, body=record.body if detail else "", meta=meta)
