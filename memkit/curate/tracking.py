@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from memkit.curate.actions import transact
-from memkit.curate.applying import recover
+from memkit.errors import RefusedError
 from memkit.formats import FORMATS
 from memkit.formats.draft import Draft
 from memkit.formats.model import Record, Store
 from memkit.formats.prd import branches, requests, state
-from memkit.formats.prd.layout import BRANCHES, FOLDER
+from memkit.formats.prd.layout import BRANCHES, FOLDER, REQUESTS
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.public import public_snapshot
 
@@ -37,7 +37,9 @@ class Tracker:
     def update(self, id: str, changes: Mapping[str, Any] | Iterable[Mapping[str, Any]]) -> dict[str, Any]:
         """Propose changes on a branch. Each is `{"target": "memory", "record": {...}}`."""
         listed = [changes] if isinstance(changes, Mapping) else list(changes)
-        return self._write(lambda draft: branches.update_branch(draft, self._store, id, listed))
+        return transact(
+            self._store, self._agent, lambda draft: branches.update_branch(draft, self._store, id, listed)
+        )
 
     def promote(self, id: str) -> dict[str, Any]:
         """Give a branch's changes their ids. A repeat returns the same `promoted_ids`."""
@@ -60,18 +62,20 @@ class Tracker:
 
     def find(self, kind: str | None = None, text: str | None = None) -> list[dict[str, Any]]:
         """Records by their id's prefix, such as `DBR` or `REQ`, and by a part of their text."""
+        records = self._records()
         return [
-            _as_written(record)
-            for record in self._records()
+            _as_written(record, records)
+            for record in records
             if (not kind or record.id.startswith(f"{kind.upper()}-"))
             and (text or "").casefold() in f"{record.title} {record.text}".casefold()
         ]
 
     def get(self, id: str) -> dict[str, Any]:
         """One record as its file has it."""
-        for record in self._records():
+        records = self._records()
+        for record in records:
             if record.id == id:
-                return _as_written(record)
+                return _as_written(record, records)
         raise KeyError(f"{self._store.name} has no record {id!r}. `memkit prd find` lists them.")
 
     def request(self, title: str, text: str = "", *, visibility: str = "private") -> dict[str, Any]:
@@ -92,7 +96,9 @@ class Tracker:
 
     def stage(self, package: str | os.PathLike[str]) -> Path:
         """At the hub, put a package from another repository's outbox into `inbox/`."""
-        return self._store.root / self._write(lambda draft: requests.stage(draft, self._store, Path(package)))
+        return self._store.root / self._write(
+            lambda draft: requests.stage(draft, self._store, Path(package).expanduser())
+        )
 
     def intake(self) -> dict[str, list[str]]:
         """At the hub, join the staged packages to its requests. Other files are listed as `unread`."""
@@ -115,15 +121,26 @@ class Tracker:
         return self._write(run)
 
     def _write(self, change: Callable[[Draft], T]) -> T:
+        if state.is_worker():
+            raise RefusedError(
+                "A worker writes only its own tracking branch, with `memkit prd update`. Leave this to the lead."
+            )
         return transact(self._store, self._agent, change)
 
     def _records(self) -> list[Record]:
-        """Of a public view, only what is public. An interrupted promotion is settled first."""
-        recover()
+        """Of a public view, only what is public. A store that cannot be written is shown as it was loaded."""
+        if self._store.read_only:
+            return self._snapshot.store(self._store.name).records
         contents = FORMATS["prd"].reader.read_store(self._store)
         fresh = Snapshot(self._snapshot.request, self._snapshot.settings, [contents])
         return (public_snapshot(fresh) if self._snapshot.origin else fresh).records
 
 
-def _as_written(record: Record) -> dict[str, Any]:
-    return {"id": record.id, **copy.deepcopy(record.meta)}
+def _as_written(record: Record, records: list[Record]) -> dict[str, Any]:
+    """A request's messages are read as records of their own, so they are put back in its thread."""
+    item = {"id": record.id, **record.meta}
+    if record.path == REQUESTS and record.kind != "message" and isinstance(item.get("thread"), dict):
+        thread = (r.meta for r in records if r.kind == "message" and r.meta.get("request") == record.id)
+        messages = [{key: value for key, value in meta.items() if key != "request"} for meta in thread]
+        item["thread"] = {**item["thread"], "messages": messages}
+    return copy.deepcopy(item)

@@ -1,5 +1,7 @@
 """Tracking branches: one worker's proposals, which get ids only when the lead promotes them."""
 
+import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +15,7 @@ from memkit.formats.writer import Entry
 from memkit.text import jsontext_edit
 from memkit.text.dates import stamp
 from memkit.text.fields import Fields
+from memkit.text.words import comparable
 
 TARGETS = {"memory": None, "decisions": "decision", "changelog": "changelog", "tracking": "tracking"}
 
@@ -22,7 +25,7 @@ def open_branch(draft: Draft, store: Store, owner: str, branch_id: str | None) -
         raise ValueError("A tracking branch needs an owner.")
     branch_id = branch_id or state.next_id(draft, store, "DBR")
     path = f"{BRANCHES}{branch_id}.json"
-    if not branch_id.startswith("DBR-") or "/" in branch_id or draft.data(store, path) is not None:
+    if not re.fullmatch(r"DBR-[\w-]{1,100}", branch_id) or draft.data(store, path) is not None:
         raise RefusedError(f"{branch_id} is taken, or is not of the form DBR-001. Choose another id.")
     branch = {
         "id": branch_id,
@@ -58,6 +61,9 @@ def _own_branch(draft: Draft, store: Store, branch_id: str) -> Record:
 
 def _as_change(given: Mapping[str, Any]) -> dict[str, Any]:
     """`{"target": ..., "record": {...}}`, or a record's fields with an optional `target` among them."""
+    if not isinstance(given, Mapping):
+        raise ValueError('A change is a mapping, such as {"target": "memory", "record": {...}}.')
+    given = json.loads(json.dumps(dict(given)))
     target = given.get("target", "memory")
     record = (
         given["record"]
@@ -70,8 +76,27 @@ def _as_change(given: Mapping[str, Any]) -> dict[str, Any]:
         )
     if "id" in record and state.is_worker():
         raise RefusedError("Ids are allocated at promotion. Leave `id` out of the change.")
+    if target == "memory":
+        text_key = Fields(record).key(*TEXT_KEYS)
+        record = {"claim" if key == text_key else key: value for key, value in record.items()}
     state.check_shareable(record, needs_provenance=target == "memory")
     return {"target": target, "record": record}
+
+
+def _path_of(change: dict[str, Any]) -> str:
+    return FILES.get(TARGETS[change["target"]] or "", MEMORY)
+
+
+def _require_free(draft: Draft, store: Store, record_id: Any, changes: list[dict[str, Any]]) -> None:
+    taken = [record.id for file in draft.files(store) for record in file.records]
+    if record_id and record_id in [*taken, *(change["record"].get("id") for change in changes)]:
+        raise RefusedError(f"{record_id} is taken. Leave `id` out, and one is allocated at promotion.")
+
+
+def _require_prefix(draft: Draft, store: Store, change: dict[str, Any]) -> None:
+    """A change cannot be taken back, so one that would block the promotion is refused now."""
+    if not change["record"].get("id"):
+        state.prefix_for(draft, store, _path_of(change), change["record"].get("prefix"))
 
 
 def update_branch(
@@ -82,8 +107,12 @@ def update_branch(
     if branch.meta["status"] != "open":
         raise RefusedError(f"{branch_id} is already promoted. Ask the lead to open another branch.")
     text = draft.text(store, branch.path)
+    known = list(branch.meta["changes"])
     for change in map(_as_change, changes):
-        if change not in branch.meta["changes"]:
+        if change not in known:
+            _require_free(draft, store, change["record"].get("id"), known)
+            known.append(change)
+            _require_prefix(draft, store, next(c for c in known if c["target"] == change["target"]))
             text = jsontext_edit.put(text, ("changes",), None, change)
     draft.write(store, branch.path, text)
     return _own_branch(draft, store, branch_id).meta
@@ -91,10 +120,6 @@ def update_branch(
 
 def promote_branch(draft: Draft, store: Store, branch_id: str) -> dict[str, Any]:
     """Each record is stamped with its branch and place there, so an interrupted promotion resumes."""
-    if state.is_worker():
-        raise RefusedError(
-            "Only the lead promotes a tracking branch, once the worker's git branch is merged."
-        )
     branch = _own_branch(draft, store, branch_id)
     if branch.meta["status"] == "promoted":
         return branch.meta
@@ -102,13 +127,24 @@ def promote_branch(draft: Draft, store: Store, branch_id: str) -> dict[str, Any]
     for position, change in enumerate(branch.meta["changes"], 1):
         mark = {"tracking_branch": branch_id, "tracking_change": position}
         kind, meta = TARGETS[change["target"]], dict(change["record"])
-        path = FILES.get(kind or "", MEMORY)
-        if _stamped(draft, store, path, mark) is None:
+        path = _path_of(change)
+        earlier = _stamped(draft, store, path, mark) or (None if kind else _same_claim(draft, store, meta))
+        if earlier is None:
             text = str(meta.pop(Fields(meta).key(*TEXT_KEYS) or "", ""))
             WRITER.add(draft, store, Entry(text, kind, meta=meta | mark))
-        ids.append(_stamped(draft, store, path, mark))
+        ids.append(earlier or _stamped(draft, store, path, mark))
     state.update_record(draft, branch, {"status": "promoted", "promoted_ids": ids})
     return _own_branch(draft, store, branch_id).meta
+
+
+def _same_claim(draft: Draft, store: Store, meta: dict[str, Any]) -> str | None:
+    """The live record that this session already promoted with the same words."""
+    file, claim = draft.file(store, MEMORY), comparable(Fields(meta).text("claim"))
+    for record in file.records if file and not meta.get("supersedes") else ():
+        same_session = record.meta.get("created_from_session") == meta.get("created_from_session")
+        if record.live and same_session and comparable(record.summary) == claim:
+            return record.id
+    return None
 
 
 def _stamped(draft: Draft, store: Store, path: str, mark: dict[str, Any]) -> str | None:

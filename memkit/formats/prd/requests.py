@@ -16,13 +16,16 @@ from memkit.text.dates import stamp
 from memkit.text.encoding import decode
 from memkit.text.fields import Fields
 from memkit.text.jsontext import parse_json
+from memkit.text.limits import MAX_BYTES
 from memkit.text.secrets import mask_home_paths, mask_secrets
 from memkit.text.terms import STOP_WORDS, split_words
+from memkit.text.words import comparable
 
 PACKAGE_FORMAT, PACKAGE_VERSION = "memkit-request", 1
 _REPOSITORY_ID = re.compile(r"[A-Za-z0-9][\w.-]{0,99}")
-_LOCAL_PATH = re.compile(r"\S*(?:\.prd_plugin[/\\]local|local[/\\]sessions)\S*")
+_LOCAL_PATH = re.compile(r"(?<!\S)\S*(?:\.prd_plugin[/\\]local|local[/\\]sessions)\S*")
 _SAME_REQUEST = 0.75
+_NEGATIONS = frozenset({"not", "no", "never", "without", "cannot", "stop"})
 
 
 def repository_id(draft: Draft, store: Store) -> str:
@@ -46,6 +49,7 @@ def _request(draft: Draft, store: Store, request_id: str) -> Record:
     for record in _records(draft, store):
         if record.id == request_id:
             return record
+    draft.text(store, REQUESTS)  # Refuses a damaged file, which is the likelier cause.
     raise KeyError(f"No request is called {request_id!r}. `memkit prd find --kind REQ` lists them.")
 
 
@@ -56,21 +60,27 @@ def _thread(draft: Draft, store: Store, request_id: str) -> list[Record]:
 
 
 def _same_request(draft: Draft, store: Store, title: str) -> Record | None:
+    """A repeat may add or drop a few words. One that swaps a word, or negates, asks for something else."""
+    from Stemmer import Stemmer
+
+    stem = Stemmer("english").stemWord
+
     def words(text: str) -> set[str]:
-        return {word.lower() for word in split_words(text)} - STOP_WORDS
+        found = {word.lower() for word in split_words(re.sub(r"(?i)n['’]t\b", " not", text))}
+        return set(map(stem, found - STOP_WORDS)) or {comparable(text)}
+
+    def likeness(request: Record) -> float:
+        shorter, longer = sorted((wanted, words(request.title)), key=len)
+        return (
+            len(shorter) / len(longer) if shorter <= longer and _NEGATIONS.isdisjoint(longer - shorter) else 0
+        )
 
     wanted = words(title)
-    scored = [
-        (len(wanted & words(r.title)) / (len(wanted | words(r.title)) or 1), r)
-        for r in _records(draft, store)
-    ]
-    likeness, best = max(scored, key=lambda pair: pair[0], default=(0, None))
-    return best if likeness >= _SAME_REQUEST else None
+    best = max(_records(draft, store), key=likeness, default=None)
+    return best if best and likeness(best) >= _SAME_REQUEST else None
 
 
 def add_message(draft: Draft, store: Store, request_id: str, body: str, visibility: str, **more: Any) -> str:
-    if visibility not in ("private", "upstream", "public"):
-        raise ValueError("A message's visibility is private, upstream or public.")
     request = _request(draft, store, request_id)
     message = {
         "id": state.next_id(draft, store, "MSG"),
@@ -111,6 +121,8 @@ def submit(draft: Draft, store: Store, title: str, text: str, visibility: str) -
     """The title is shared with the request. The text is a message, and so private unless marked otherwise."""
     if not title.strip():
         raise ValueError("A request needs a title.")
+    if visibility not in ("private", "upstream", "public"):
+        raise ValueError("A message's visibility is private, upstream or public.")
     existing = _same_request(draft, store, title)
     request_id = existing.id if existing else _new_request(draft, store, title, title)
     message = add_message(draft, store, request_id, text or title, visibility) if existing or text else None
@@ -150,24 +162,34 @@ def _sanitised(text: str) -> str:
 def write_package(draft: Draft, store: Store, request_id: str, folder: str) -> str:
     """Only listed fields leave, and only messages marked for sharing."""
     request, origin = _request(draft, store, request_id), repository_id(draft, store)
-    if request.private:
+    if request.private or (Fields(request.meta).key("visibility") and not is_shared(request.meta)):
         raise RefusedError(f"{request_id} is marked private, so it does not leave this repository.")
     thread = _thread(draft, store, request_id)
-    package = {
+    # An absolute path into this checkout means nothing elsewhere, and tells where it is.
+    checkout = f"{store.base or store.root.parent}/"
+
+    def clean(text: str) -> str:
+        return _sanitised(text.replace(checkout, ""))
+
+    package: dict[str, Any] = {
         "format": PACKAGE_FORMAT,
         "schema_version": PACKAGE_VERSION,
         "origin": origin,
         "request": {
             "id": request.id,
-            "title": _sanitised(request.title),
-            "summary": _sanitised(request.summary),
+            "title": clean(request.title),
+            "summary": clean(request.summary),
         },
         "messages": [
-            {"id": message.id, "body": _sanitised(message.text)}
+            {"id": message.id, "body": clean(message.text)}
             for message in thread
             if is_shared(message.meta) and not message.private and "imported_from" not in message.meta
         ],
     }
+    for source in Fields(request.meta).items("imported_from"):
+        repository, _, theirs = source.partition("/")
+        if folder == f"mailboxes/{repository}":
+            package.setdefault("in_reply_to", theirs.upper())
     path = f"{folder}/{origin}--{_safe(request.id)}.json"
     draft.write(store, path, state.as_file(package))
     return path
@@ -180,29 +202,37 @@ def mailbox(name: str) -> str:
 def read_package(path: Path) -> dict[str, Any] | None:
     """None for a file of any other shape, which is listed and never interpreted."""
     try:
-        value = None if path.is_symlink() else parse_json(decode(path.read_bytes()))
-        if (value["format"], value["schema_version"]) != (PACKAGE_FORMAT, PACKAGE_VERSION):  # type: ignore[index]
+        if path.is_symlink() or not path.is_file() or path.stat().st_size > MAX_BYTES:
             return None
-        assert value is not None
-        return {
+        value: Any = parse_json(decode(path.read_bytes()))
+        if (value["format"], value["schema_version"]) != (PACKAGE_FORMAT, PACKAGE_VERSION):
+            return None
+        request = {key: _sanitised(value["request"][key]) for key in ("id", "title", "summary")}
+        package = {
             "format": PACKAGE_FORMAT,
             "schema_version": PACKAGE_VERSION,
             "origin": _safe(value["origin"]),
-            "request": {key: _sanitised(value["request"][key]) for key in ("id", "title", "summary")},
+            "request": request | {"id": _safe(request["id"])},
             "messages": [
                 {key: _sanitised(message[key]) for key in ("id", "body")} for message in value["messages"]
             ],
+            **({"in_reply_to": _safe(value["in_reply_to"])} if "in_reply_to" in value else {}),
         }
+        return package if request["title"].strip() else None
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RefusedError):
         return None
 
 
 def stage(draft: Draft, store: Store, source: Path) -> str:
+    if not source.exists():
+        raise FileNotFoundError(
+            f"{source} does not exist. Name a package in a repository's .prd_plugin/outbox/."
+        )
     if (package := read_package(source)) is None:
         raise RefusedError(
             f"{source} is not a request package of version {PACKAGE_VERSION}. `memkit prd export` writes one."
         )
-    path = f"inbox/{package['origin']}--{_safe(package['request']['id'])}.json"
+    path = f"inbox/{package['origin']}--{package['request']['id']}.json"
     draft.write(store, path, state.as_file(package))
     return path
 
@@ -210,24 +240,46 @@ def stage(draft: Draft, store: Store, source: Path) -> str:
 def import_folder(draft: Draft, store: Store, folder: Path) -> dict[str, list[str]]:
     """Join each package to its thread. A message that is already there is not added again."""
     result: dict[str, list[str]] = {"requests": [], "unread": []}
-    for path in sorted(folder.glob("*")) if not folder.is_symlink() else ():
+    for path in sorted(folder.glob("[!.]*")) if not folder.is_symlink() else ():
         if (package := read_package(path)) is None:
             result["unread"].append(path.name)
-            continue
-        title, summary = package["request"]["title"], package["request"]["summary"]
-        existing = _same_request(draft, store, title)
-        request_id = existing.id if existing else _new_request(draft, store, title, summary)
-        seen = {message.meta.get("imported_from") for message in _thread(draft, store, request_id)}
-        for message in package["messages"]:
-            if (mark := f"{package['origin']}/{message['id'].lower()}") not in seen:
-                add_message(
-                    draft,
-                    store,
-                    request_id,
-                    message["body"],
-                    "upstream",
-                    author=package["origin"],
-                    imported_from=mark,
-                )
-        result["requests"].append(request_id)
+        elif (request_id := _import(draft, store, package)) not in result["requests"]:
+            result["requests"].append(request_id)
     return result
+
+
+def _import(draft: Draft, store: Store, package: dict[str, Any]) -> str:
+    origin, theirs, messages = package["origin"], package["request"], package["messages"]
+
+    def mark(item: dict[str, str]) -> str:
+        """In lower case, so that another repository's id is not taken for one of ours."""
+        return f"{origin}/{item['id'].lower()}"
+
+    # By id first, since either side may have changed the title.
+    known = (
+        request
+        for request in _records(draft, store)
+        if mark(theirs) in Fields(request.meta).items("imported_from")
+        or request.id.upper() == package.get("in_reply_to")
+    )
+    request = next(known, None)
+    if request is None and (request := _same_request(draft, store, theirs["title"])):
+        messages = messages or [{"id": theirs["id"], "body": theirs["summary"] or theirs["title"]}]
+    request = request or _request(
+        draft, store, _new_request(draft, store, theirs["title"], theirs["summary"])
+    )
+    if mark(theirs) not in (sources := Fields(request.meta).items("imported_from")):
+        state.update_record(draft, request, {"imported_from": [*sources, mark(theirs)]})
+    seen = [message.meta.get("imported_from") for message in _thread(draft, store, request.id)]
+    for message in messages:
+        if mark(message) not in seen:
+            add_message(
+                draft,
+                store,
+                request.id,
+                message["body"],
+                "upstream",
+                author=origin,
+                imported_from=mark(message),
+            )
+    return request.id
