@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 
 from memkit.formats.contents import File
 from memkit.formats.model import STATUSES, Record, category_of
@@ -94,7 +95,7 @@ def document_blocks(file: File) -> list[Block]:
 
 
 def entry_id(path: str, text: str) -> str:
-    return f"{without_extension(path)}-{digest(one_line(text))}"
+    return f"{without_extension(path)}-{digest(one_line(unicodedata.normalize('NFC', text)))}"
 
 
 def entry_record(file: File, block: Block, kind: str) -> Record:

@@ -22,9 +22,8 @@ def _as_json_text(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
 def to_csv(table: pd.DataFrame) -> str:
     """A cell that a spreadsheet would run gets a leading apostrophe."""
     table = _as_json_text(table, "tags", "meta")
-    texts: dict[Any, Any] = {
-        name: table[name].str.replace(_FORMULA, r"'\1", regex=True) for name in table.select_dtypes("str")
-    }
+    names = [name for name in table.columns if table[name].dtype == "str"]
+    texts = {name: table[name].str.replace(_FORMULA, r"'\1", regex=True) for name in names}
     # With CRLF row ends, a lone carriage return inside a cell is quoted too.
     return table.assign(**texts).to_csv(index=False, date_format="%Y-%m-%dT%H:%M:%SZ", lineterminator="\r\n")
 

@@ -46,6 +46,9 @@ def split_blocks(text: str, first_line: int = 1) -> list[Block]:
     """Top-level blocks in order. A fenced block joins the item or paragraph before it."""
     if "<<<<<<<" in text:
         text = CONFLICT_MARKER.sub("", text)
+    if "\xa0" in text:
+        # Pasted from a web page, a marker is often followed by a no-break space.
+        text = re.sub(r"(?m)^([ \t]*(?:[-*+]|#+|\d+\.))\xa0", r"\1 ", text)
     lines = text.split("\n")
     blocks: list[Block] = []
     trail: list[Block] = []

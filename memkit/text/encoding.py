@@ -52,7 +52,7 @@ def decode(data: bytes) -> str:
     text = data[len(mark) :].decode(encoding, "memkit-1252" if encoding == "utf-8" else "replace")
     if "\0" in text:
         text = text.rstrip("\0")
-        if text.count("\0") > 2 + len(text) / 100:
+        if len(re.findall("[\0-\x08\x0e-\x1a]", text)) > 2 + len(text) / 100:
             raise UnreadableError("the file is binary, not text", "Restore it, or move it out of the store.")
         text = text.replace("\0", "\ufffd")
     if "\r" in text:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from memkit.text.limits import MAX_BYTES, MAX_NESTING, UnreadableError, too_deep, too_large
@@ -32,18 +33,42 @@ def _encodable(value: Any, source: str) -> Any:
     return json.loads(re.sub("[\ud800-\udfff]", "\ufffd", json.dumps(value, ensure_ascii=False)))
 
 
+def _cause(error: ValueError) -> str:
+    if not isinstance(error, json.JSONDecodeError):
+        return "a number is too long"
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 3]
+    if after.startswith(("//", "/*", "#", "```")):
+        return "it has a comment or a code fence"
+    return "it has a trailing comma" if before.endswith(",") and after[:1] in ("]", "}") else error.msg
+
+
 def parse_json(text: str) -> Any:
     """The whole file's value; None for an empty file."""
     _check_nesting(text, None)
     try:
         return _encodable(_DECODER.decode(text), text) if text.strip() else None
     except ValueError as error:
-        cause, line = getattr(error, "msg", "a number is too long"), getattr(error, "lineno", None)
-        raise UnreadableError(f"invalid JSON: {cause}", "Correct the JSON at this line.", line) from None
+        line = getattr(error, "lineno", None)
+        raise UnreadableError(
+            f"invalid JSON: {_cause(error)}", "Correct the JSON at this line.", line
+        ) from None
 
 
 def parse_json_lines(text: str) -> Iterator[tuple[int, dict[str, Any] | UnreadableError]]:
     """Each object with its line number, and an error for whatever else is there."""
+    if re.match(r"\s*[\[{]\s*\n", text) and len(text) <= MAX_BYTES:
+        with suppress(UnreadableError):
+            value = parse_json(text)
+            yield (
+                1,
+                UnreadableError("the file is one JSON value, not JSON Lines", "Write one object a line.", 1),
+            )
+            yield from (
+                (1, item)
+                for item in (value if isinstance(value, list) else [value])
+                if isinstance(item, dict)
+            )
+            return
     lines = text.split("\n")
     for number, line in enumerate(lines, 1):
         if not line or line.isspace():
@@ -65,7 +90,7 @@ def _objects(line: str, number: int, last: bool) -> Iterator[dict[str, Any] | Un
         try:
             value, position = _DECODER.raw_decode(line, position)
         except ValueError as error:
-            cause = "the last line is cut short" if last else getattr(error, "msg", "a number is too long")
+            cause = "the last line is cut short" if last else _cause(error)
             yield UnreadableError(f"invalid JSON: {cause}", "Complete or remove this line.", number)
             yield from _after_tear(line, position + 1)
             return

@@ -45,10 +45,18 @@ def query_terms(word: str) -> list[str]:
 
 
 def hidden_terms(text: str) -> list[str]:
-    """The terms inside identifiers and unbroken runs, which splitting at spaces would not find."""
-    if text.isascii() and not _COMPOUND.search(text):
-        return []
-    words = dict.fromkeys(
-        word for word in split_words(text) if _COMPOUND.search(word) or _CJK_RUN.match(word)
+    """The terms inside identifiers, paths, versions and unbroken runs, which splitting at spaces would miss."""
+    chunks = dict.fromkeys(
+        chunk
+        for chunk in text.split()
+        if not (chunk.rstrip(".,").isalpha() and chunk.isascii() and chunk[1:].islower())
     )
-    return list(dict.fromkeys(term for word in words for term in expand(word)))
+    return list(
+        dict.fromkeys(
+            term
+            for chunk in chunks
+            for word in split_words(chunk)
+            for term in expand(word)
+            if term != chunk.lower()
+        )
+    )

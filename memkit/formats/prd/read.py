@@ -103,6 +103,7 @@ def _record(file: File, fields: Fields, line: int, fallback_id: str) -> Record:
     record.status = lifecycle(fields)
     if kind == "tracking-branch":
         record.status, record.body = "proposed", _proposals(fields) or body
+        record.title = title or f"Tracking branch {record.id}"
     if category == "thread" and fields.text("status").lower() in _FINISHED:
         record.status = "closed"
     record.author = fields.text("created_by_agent", "author", "agent", "owner") or None

@@ -1,0 +1,122 @@
+import bm25s
+import pytest
+import Stemmer
+from support import entry, note, write
+
+import memkit
+
+
+@pytest.fixture
+def memory(tmp_path):
+    ledger = [
+        entry(
+            "retry", "Failed payments are retried three times", tags=["billing"], ts="2026-01-10T10:00:00Z"
+        ),
+        entry("old", "Payments were retried nightly", room_id="room-2"),
+        entry("new", "The queue drains hourly", kind="convention", supersedes="old", author_role="qa"),
+        entry("snake", "Call check_tool_call first"),
+        entry("camel", "UserService.create_user sends mail"),
+        entry("zh", "数据库迁移必须先备份"),
+        entry("ja", "デプロイの前にテストを実行する"),
+    ]
+    channel = '{"id": "raw", "body": "retry retry retry payments"}'
+    return memkit.load(
+        write(
+            tmp_path / "shop",
+            {".agents/memory/ledger.jsonl": "".join(ledger), ".war-rooms/r/channel.jsonl": channel},
+        )
+    )
+
+
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("tool_call", "snake"),
+        ("create_user", "camel"),
+        ("userservice", "camel"),
+        ("service", "camel"),
+        ("迁移", "zh"),
+        ("库", "zh"),
+        ("テスト", "ja"),
+        ("billing", "retry"),
+        ("How often do we retry a payment that fails?", "retry"),
+        ("What do we know about draining?", "new"),
+    ],
+)
+def test_the_best_match_comes_first(memory, query, first):
+    assert memory.search(query).id[0] == first
+
+
+@pytest.mark.parametrize("query", ["", "the", "zebra", "(["])
+def test_no_match_is_an_empty_table(memory, query):
+    assert list(memory.search(query).columns) == [*memory.records.columns, "score"]
+    assert memory.search(query).empty
+
+
+@pytest.mark.parametrize(
+    ("filters", "ids"),
+    [
+        ({"category": "rule"}, ["new"]),
+        ({"tags": ["BILLING", "none"], "kind": "decision"}, ["retry"]),
+        ({"author": "qa", "project": "shop", "format": "ostwin", "ref": "EPIC-1"}, ["new"]),
+        ({"room_id": "room-2"}, []),
+        ({"room_id": "room-2", "status": "all"}, ["old"]),
+        ({"status": ["superseded"]}, ["old"]),
+        ({"since": "2026-01-10", "until": "2026-01-10"}, ["retry"]),
+        ({"tier": "room"}, ["raw"]),
+    ],
+)
+def test_filters(memory, filters, ids):
+    assert memory.query(**filters).id.tolist() == ids
+
+
+def test_search_filters_before_it_limits(memory):
+    assert memory.search("payments", limit=1, status="superseded").id.tolist() == ["old"]
+
+
+@pytest.mark.parametrize("filters", [{"category": "rules"}, {"since": "01/02/2026"}])
+def test_a_bad_filter_is_an_error(memory, filters):
+    with pytest.raises(ValueError, match=r"Use one of|ambiguous"):
+        memory.query(**filters)
+
+
+def test_the_command_puts_curated_records_first_and_highlights(memory, cli, monkeypatch):
+    assert memory.search("retry").id.tolist() == ["raw", "retry"]
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    out = cli("search", "retry", "shop").out
+    assert out.index("shop.ostwin/retry") < out.index("shop.ostwin.rooms/raw")
+    assert "\x1b[1;33mretried" in out
+
+
+def test_it_ranks_at_least_as_well_as_stock_bm25s(corpus, tmp_path):
+    """An index line's hook is the question, and the topic file that it points to the answer."""
+    real = memkit.load(corpus)
+    records = real.records.set_index("uid")
+    links = real.links.dropna(subset="target").query("relation == 'link'")
+    pairs = [
+        (records.body[s].partition(" — ")[2], t)
+        for s, t in links[["source", "target"]].values
+        if " — " in records.body[s]
+    ]
+    bodies = records.body[records.kind != "pointer"]
+    memory = memkit.load(
+        write(tmp_path / "n", {f"{n}.md": note(body, title="-") for n, body in enumerate(bodies)})
+    )
+    options = {"stopwords": "en", "stemmer": Stemmer.Stemmer("english"), "show_progress": False}
+    stock = bm25s.BM25()
+    stock.index(bm25s.tokenize(bodies.tolist(), **options), show_progress=False)
+
+    def reciprocal_rank(ranked, answer):
+        uids = [bodies.index[int(n)] for n in ranked]
+        return 1 / (uids.index(answer) + 1) if answer in uids else 0
+
+    ours = sum(reciprocal_rank(memory.search(question).id, answer) for question, answer in pairs)
+    theirs = sum(
+        reciprocal_rank(stock.retrieve(bm25s.tokenize(q, **options), k=10, show_progress=False)[0][0], a)
+        for q, a in pairs
+    )
+    print(f"{len(pairs)} questions: memkit {ours / len(pairs):.3f}, bm25s {theirs / len(pairs):.3f}")
+    assert len(pairs) > 100
+    assert ours >= theirs
