@@ -15,7 +15,7 @@ from memkit.publish import urls
 from memkit.publish.model import Page, SiteModel
 from memkit.text.fields import Fields
 from memkit.text.templates import day, render
-from memkit.text.words import clip, plain
+from memkit.text.words import clip, flattened
 
 T = TypeVar("T")
 PAGE_SIZE, _TABLE_SIZE, _FACET_SIZE = 100, 500, 40
@@ -46,7 +46,7 @@ def paginate(
 
 def excerpt(record: Record) -> str:
     """What follows the title."""
-    text = plain((record.summary or record.body)[:420].lstrip("#> -"))
+    text = flattened((record.summary or record.body)[:340])
     if text.startswith(title := record.title.removesuffix("…")):
         text = text[len(title) :].lstrip(" .:—-。")
         text = f"… {text}" if record.title.endswith("…") and text else text

@@ -38,7 +38,7 @@ def read_notebook(path: Path) -> Any:
 
 
 def notebook_text(notebook: Any) -> str:
-    return str(_NBFORMAT.writes(notebook)) + "\n"
+    return str(_NBFORMAT.writes(_NBFORMAT.from_dict(notebook))) + "\n"
 
 
 def set_up(name: str, sources: Sequence[str] | None) -> Any:

@@ -26,7 +26,7 @@ from memkit.publish.output import Output
 from memkit.publish.urls import record_url
 from memkit.sources.snapshot import Snapshot
 from memkit.text.terms import STOP_WORDS, hidden_terms
-from memkit.text.words import CJK, digest, plain
+from memkit.text.words import CJK, digest, flattened
 
 _RECORDS_A_FRAGMENT = 6
 _UNUSED = re.compile(r"pagefind-.*(?:ui|highlight)\.")
@@ -45,24 +45,22 @@ class Document(NamedTuple):
     def as_html(self) -> str:
         """After the divider come the terms that Pagefind would not find itself. Snippets leave them out."""
         text, title = html.escape(self.text.replace(_DIVIDER, "*")), html.escape(self.title)
+        # Pagefind searches metadata but not filters, so what a result only shows travels as a filter.
         filters = "".join(
             f'<i data-pagefind-filter="{name}[title]" title="{html.escape(value)}"></i>'
-            for name, value in self.filters.items()
+            for name, value in (*self.filters.items(), ("about", f"{self.url}|{self.about}"))
         )
-        extra = " ".join(hidden_terms(f"{self.title} {self.text}"))
+        extra = " ".join(hidden_terms(f"{self.title} {self.text}" if self.titled else self.text))
         return (
-            f'<html lang="en"><body><i data-pagefind-meta="title[title],href[href],about[alt]" title="{title}" '
-            f'href="{self.url}" alt="{html.escape(self.about)}"></i>{filters}'
-            f"<p>{text} {_DIVIDER} {extra}</p>{f'<h2>{title}</h2>' if self.titled else ''}</body></html>"
+            f'<html><body><i data-pagefind-meta="title[title]" title="{title}"></i>{filters}'
+            f"<p>{text} {_DIVIDER} {extra}</p></body></html>"
         )
 
 
 def record_document(snapshot: Snapshot, record: Record) -> Document:
     tool = FORMATS[snapshot.by_name[record.store].store.format].label
     filters = {"project": record.project, "kind": record.kind, "tool": tool, "status": record.status}
-    text = plain(
-        re.sub(r"(?m)^(?:#+ |```\w*|\|?[ :|-]{5,}$)", "", record.text) if "\n" in record.text else record.text
-    )
+    text = flattened(record.text)
     about = "|".join([record.category, record.status, record.kind, record.store])
     return Document(
         record_url(record.uid), record.title, " ".join([text, *record.tags]), filters, about, record.titled
@@ -150,6 +148,8 @@ def _run_pagefind(source: Path, target: Path, pages: int, is_first: bool) -> Non
         str(fragments),
         "--silent",
     ]
+    # Each result's id starts with its index's language, which is how the browser tells the shards apart.
+    command += ["--force-language", f"en-x-{target.name}"]
     # Run in the scratch folder, so that no pagefind.yml of the user's is read.
     done = subprocess.run(command, cwd=source, capture_output=True, text=True, stdin=subprocess.DEVNULL)
     if done.returncode:

@@ -21,7 +21,7 @@
     if (!first) return { search: async () => ({ results: [] }) };
     const pagefind = await import(new URL("pagefind.js", first));
     await pagefind.options({ basePath: first.pathname, noWorker: true });
-    await Promise.all(others.map((shard) => pagefind.mergeIndex(shard.pathname, { language: "en" })));
+    await Promise.all(others.map((shard) => pagefind.mergeIndex(shard.pathname)));
     return pagefind;
   }
 
@@ -38,13 +38,35 @@
     return [...new Set(telling.length ? telling : all)];
   }
 
-  // Pagefind wants every word. A question seldom has them all in one record, so then any will do.
+  const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+  // What any other form of a word still starts with.
+  function root(term) {
+    const bare = folded(term).replace(/(?<=..)(ing|ed|ies|es|ly|[sye])$/, "");
+    return bare.slice(0, Math.max(3, Math.min(term.length - 4, Math.ceil(term.length * 0.55))));
+  }
+
+  // A shard that lacks a word has Pagefind drop it, or try its first letters. One hit shows whether it did.
+  async function having(pagefind, words, filters) {
+    const { results } = await pagefind.search(words.join(" ") || null, { filters });
+    const shardOf = (hit) => hit.id.split("_")[0];
+    const firsts = new Map([...results].reverse().map((hit) => [shardOf(hit), hit]));
+    const sound = new Set();
+    await Promise.all([...firsts].map(async ([shard, hit]) => {
+      const data = await hit.data();
+      const found = folded(`${data.meta.title} ${data.content}`).split(/[^\p{L}\p{N}]+/u);
+      if (words.map(root).every((start) => found.some((word) => word.startsWith(start)))) sound.add(shard);
+    }));
+    return results.filter((hit) => sound.has(shardOf(hit)));
+  }
+
+  // A question seldom has all its words in one record, so then any two will do.
   async function matches(pagefind, filters) {
-    const exact = (await pagefind.search(terms.join(" ") || null, { filters })).results;
+    const exact = await having(pagefind, terms, filters);
     if (exact.length || terms.length < 3) return exact;
     const scored = new Map();
     for (const term of terms) {
-      for (const hit of (await pagefind.search(term, { filters })).results) {
+      for (const hit of await having(pagefind, [term], filters)) {
         const known = scored.get(hit.id);
         scored.set(hit.id, { hit, words: (known?.words ?? 0) + 1, score: (known?.score ?? 0) + hit.score });
       }
@@ -71,9 +93,9 @@
   }
 
   function row(data) {
-    const [category, state, ...facts] = data.meta.about.split("|");
+    const [href, category, state, ...facts] = data.filters.about[0].split("|");
     const item = element("li", "", { className: `mk-${category}` });
-    item.append(element("a", data.meta.title, { href: data.meta.href }));
+    item.append(element("a", data.meta.title, { href }));
     if (state !== "active") item.append(element("span", state, { className: "mk-status" }));
     item.append(snippet(data), element("small", facts.join(" · ")));
     return item;

@@ -1,0 +1,68 @@
+import ast
+import sys
+
+import pytest
+from support import ROOT, run
+
+import memkit
+from memkit.formats import FORMATS
+
+LAYERS = [
+    "errors", "folders", "text", "git", "formats", "sources", "syncing", "tables", "health", "curate", "analysis",
+    "publish", "sample", "memory", "api", "integrations", "cli", "__main__",
+]  # fmt: skip
+PACKAGE = ROOT / "memkit"
+
+
+def imports():
+    """Each module's layer and path, with everything that it imports, also inside functions."""
+    for path in sorted(set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                for name in (
+                    [node.module]
+                    if isinstance(node, ast.ImportFrom)
+                    else [alias.name for alias in node.names]
+                ):
+                    yield path.relative_to(PACKAGE).parts[0].removesuffix(".py"), path, name.split(".")
+
+
+def test_imports_point_one_way():
+    own = [(layer, path, name[1]) for layer, path, name in imports() if name[0] == "memkit" and name[1:]]
+    assert len(own) > 300
+    assert [(path, used) for layer, path, used in own if LAYERS.index(used) > LAYERS.index(layer)] == []
+
+
+@pytest.mark.parametrize(
+    ("library", "allowed"),
+    [
+        ("pandas", set(LAYERS[LAYERS.index("tables") :])),
+        ("git", {"git"}),
+        ("mkdocs", {"material.py", "standalone.py", "mkdocs_plugin.py"}),
+    ],
+)
+def test_heavy_libraries_stay_in_their_place(library, allowed):
+    assert [
+        path for layer, path, name in imports() if name[0] == library and not {layer, path.name} & allowed
+    ] == []
+
+
+def test_no_format_imports_another():
+    pairs = {
+        (path.parent.name, name[2])
+        for _, path, name in imports()
+        if name[:2] == ["memkit", "formats"] and name[2:]
+    }
+    assert [(a, b) for a, b in pairs if a != b and a in FORMATS and b in FORMATS] == []
+
+
+def test_importing_memkit_and_help_stay_light():
+    code = "import sys, memkit.cli\ntry: memkit.cli.main(['--help'])\nfinally: print(*sys.modules, file=sys.stderr)"
+    loaded = run(sys.executable, "-c", code).err.split()
+    assert "argparse" in loaded
+    assert not {"pandas", "git", "rich", "yaml", "numpy"} & set(loaded)
+
+
+def test_every_public_name_is_its_own_documented_object():
+    assert [name for name in memkit.__all__ if not getattr(memkit, name).__doc__] == []
+    assert set(memkit.__all__).isdisjoint(LAYERS)
