@@ -9,6 +9,7 @@ from pathlib import Path
 
 from memkit.curate.actions import undo_last
 from memkit.curate.scaffold import scaffold
+from memkit.errors import MemkitError
 from memkit.formats.policy import SyncPolicy
 from memkit.memory import Memory, read
 from memkit.publish.building import BuildOptions, BuildResult, build_site
@@ -18,7 +19,7 @@ from memkit.sources.settings import Source, find_settings
 from memkit.sources.snapshot import Request
 from memkit.syncing.result import SyncResult
 from memkit.syncing.session import Session
-from memkit.syncing.stores import each_store, own_on_push, run_on_push
+from memkit.syncing.stores import each_store, own_on_push, run_on_push, stores_to_sync
 
 _log = logging.getLogger("memkit")
 StrPath = str | os.PathLike[str]
@@ -80,11 +81,14 @@ def sync(
 
     With neither `pull` nor `push` it only reports, offline. `merge` keeps both sides' entries where
     both only added. `on_push` is a shell command to run after a push. If anything changed and
-    memkit.toml sets `site.dir`, the site is rebuilt.
+    memkit.toml sets `site.dir`, the site is rebuilt; a rebuild that fails is logged as a warning.
     """
     request = request_for(sources)
     return sync_stores(
-        request, lambda policy: Session(policy, agent).run(pull=pull, push=push, merge=merge), on_push
+        request,
+        lambda policy: Session(policy, agent).run(pull=pull, push=push, merge=merge),
+        on_push,
+        remote_too=pull,
     )
 
 
@@ -113,17 +117,51 @@ def request_for(
 
 
 def sync_stores(
-    request: Request, act: Callable[[SyncPolicy], SyncResult], on_push: str | None
+    request: Request,
+    act: Callable[[SyncPolicy], SyncResult],
+    on_push: str | None,
+    *,
+    remote_too: bool = False,
+    warn: Callable[[str], None] = _log.warning,
 ) -> list[SyncResult]:
-    found = locate(local_part(request))
+    def work() -> list[SyncResult]:
+        return each_store(stores_to_sync(locate(local_part(request))), act)
+
+    return with_follow_up(request, work, on_push, remote_too=remote_too, warn=warn)
+
+
+def with_follow_up(
+    request: Request,
+    work: Callable[[], list[SyncResult]],
+    on_push: str | None,
+    *,
+    remote_too: bool = False,
+    warn: Callable[[str], None] = _log.warning,
+) -> list[SyncResult]:
+    """Sync, then run `on_push` and rebuild. With `remote_too`, a change in a URL source also rebuilds."""
     # Settled before the pull, which could bring another settings file.
-    own, ignored = (on_push, None) if on_push else own_on_push(found.settings)
-    results = each_store(found.stores, act)
+    settings = request.settings or find_settings(request.here)
+    own, ignored = (on_push, None) if on_push else own_on_push(settings)
+    results = work()
     if any(result.pushed for result in results) and (trouble := run_on_push(own) if own else ignored):
-        _log.warning(trouble)
-    if (folder := found.settings.site.dir) and any(result.changed for result in results):
-        rebuild(request, folder)
+        warn(trouble)
+    if folder := settings.site.dir:
+        sources = (request.sources or settings.sources) if remote_too else ()
+        try:
+            if any(result.changed for result in results) or _any_moved(sources):
+                rebuild(replace(request, settings=settings), folder)
+        except (MemkitError, OSError, ValueError) as error:
+            warn(f"The site in {folder} was not rebuilt: {error}")
     return results
+
+
+def _any_moved(sources: tuple[Source, ...]) -> bool:
+    from concurrent.futures import ThreadPoolExecutor
+
+    from memkit.sources.remote import has_moved
+
+    with ThreadPoolExecutor(8) as pool:
+        return any(pool.map(lambda source: source.url and has_moved(source.url, source.ref), sources))
 
 
 def rebuild(request: Request, folder: Path) -> None:

@@ -2,9 +2,12 @@
 
 import logging
 import re
+import signal
+import sys
 import time
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 
@@ -27,28 +30,59 @@ from memkit.syncing.stores import policy_of
 from memkit.text.words import listing
 
 _ACTIONS = ("init", "clone", "pull", "push", "status", "disable")
+_ONLY_WITH: dict[str, tuple[str | None, ...]] = {
+    "remote": ("init",),
+    "force": ("clone",),
+    "operator": ("init", "clone", "disable"),
+    "every": (None, "pull", "push", "status"),
+}
 _UNITS = {"s": 1, "m": 60, "h": 3600}
 
 
 def sync(arguments: Namespace) -> int:
-    logger = logging.getLogger("memkit")
-    logger.setLevel(logging.INFO)
-    logger.handlers = [logging.StreamHandler()]
     words = arguments.words
     action = words.pop(0) if words and words[0] in _ACTIONS else None
-    if action in ("init", "clone", "disable"):
-        return _report([_set_up(action, words, arguments)], arguments, action)
+    for option, actions in _ONLY_WITH.items():
+        if getattr(arguments, option) not in (None, False) and action not in actions:
+            raise ValueError(f"--{option} goes only with: {', '.join(a or 'a plain sync' for a in actions)}.")
     pull, push = action in (None, "pull"), action in (None, "push")
 
+    def act(policy: SyncPolicy) -> SyncResult:
+        return Session(policy, arguments.agent).run(pull=pull, push=push, merge=arguments.merge)
+
     def once() -> int:
-        def act(policy: SyncPolicy) -> SyncResult:
-            return Session(policy, arguments.agent).run(pull=pull, push=push, merge=arguments.merge)
+        troubles: list[str] = []
+        if action in ("init", "clone", "disable"):
+            results = api.with_follow_up(
+                api.request_for(()),
+                lambda: [_set_up(action, words, arguments)],
+                arguments.on_push,
+                warn=troubles.append,
+            )
+        else:
+            request = api.request_for(tuple(words))
+            results = api.sync_stores(request, act, arguments.on_push, remote_too=pull, warn=troubles.append)
+        status = _report(results, arguments, action)
+        for trouble in troubles:
+            tell(f"WARNING {trouble}")
+        return int(status or bool(arguments.strict and troubles))
 
-        return _report(
-            api.sync_stores(api.request_for(tuple(words)), act, arguments.on_push), arguments, action
-        )
+    with _telling():
+        return _repeat(once, _seconds(arguments.every)) if arguments.every else once()
 
-    return _repeat(once, _seconds(arguments.every)) if arguments.every else once()
+
+@contextmanager
+def _telling() -> Iterator[None]:
+    """The library logs what it rebuilt."""
+    logger, handler = logging.getLogger("memkit"), logging.StreamHandler()
+    level = logger.level
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
 
 
 def _seconds(text: str) -> float:
@@ -59,6 +93,8 @@ def _seconds(text: str) -> float:
 
 
 def _repeat(once: Callable[[], int], seconds: float) -> int:
+    # Git runs in a session of its own, so it is ended only if this process unwinds.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     once()
     while True:
         time.sleep(seconds)

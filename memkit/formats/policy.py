@@ -56,6 +56,10 @@ class SyncPolicy:
     def disable(self) -> None:
         raise NotImplementedError
 
+    def conflict_copies(self) -> list[str]:
+        """The ids of the copies that `resolve` left for a person to review."""
+        return []
+
     def resolve(
         self, path: str, base: bytes | None, ours: bytes | None, theirs: bytes | None, taken: set[str]
     ) -> Mapping[str, bytes | None] | None:

@@ -30,6 +30,8 @@ _SETTINGS = (
     "gc.autoDetach=false",
     "protocol.ext.allow=never",
     "core.quotePath=false",
+    "log.follow=false",
+    "i18n.logOutputEncoding=UTF-8",
 )
 
 
@@ -57,6 +59,7 @@ def run(
     except ImportError:
         raise GitError("git is not installed. Install it and put it on PATH.") from None
 
+    verb = arguments[2] if arguments[0] == "-c" else arguments[0]
     settings = [part for setting in _SETTINGS for part in ("-c", setting)]
     unset: dict[str, str | None] = dict.fromkeys(name for name in _INHERITED if name in os.environ)
     command = ["git", "-C", str(folder), *settings, *arguments]
@@ -77,18 +80,19 @@ def run(
         try:
             output, errors = process.communicate(stdin, timeout)
         except BaseException as error:
-            _kill(process)
+            kill_group(process)
             if isinstance(error, subprocess.TimeoutExpired):
-                raise GitError(f"git {arguments[0]} gave no answer in {timeout:.0f} s") from None
+                raise GitError(f"git {verb} gave no answer in {timeout:.0f} s") from None
             raise
     if process.returncode not in ok:
         lines = [line for line in (errors or output).decode(errors="replace").splitlines() if line.strip()]
         message = " ".join(line.strip() for line in lines[:4] if not line.startswith("hint:"))
-        raise GitError(without_credentials(message or f"git {arguments[0]} failed"))
+        raise GitError(without_credentials(message or f"git {verb} failed"))
     return bytes(output)
 
 
-def _kill(process: "subprocess.Popen[bytes]") -> None:
+def kill_group(process: "subprocess.Popen[bytes]") -> None:
+    """End a process that was started in a session of its own, and all that it started."""
     with suppress(ProcessLookupError):
         if os.name == "posix":
             os.killpg(process.pid, signal.SIGKILL)

@@ -35,13 +35,18 @@ class Addition(NamedTuple):
 
 
 def commits(
-    repository: Repository, head: str, prefixes: Sequence[str], renames: bool = False
+    repository: Repository,
+    head: str,
+    prefixes: Sequence[str],
+    renames: bool = False,
+    options: Sequence[str] = (),
+    stdin: bytes = b"",
 ) -> list[Commit]:
     """Oldest first. A merge has only the files that differ from all its parents."""
     output = repository.run(
         "log", *_QUIET, "--reverse", "--date-order", "--raw", "-c", "--no-abbrev", "-z",
-        "-M" if renames else "--no-renames", "--format=%x01%H%x00%at%x00%aN%x00%s", head,
-        "--", *(prefix or "." for prefix in prefixes),
+        "-M" if renames else "--no-renames", "--format=%x01%H%x00%at%x00%aN%x00%s", head, *options,
+        "--", *(prefix or "." for prefix in prefixes), stdin=stdin,
     )  # fmt: skip
     found: list[Commit] = []
     tokens = iter(output.split(b"\0"))
@@ -60,6 +65,60 @@ def commits(
             new = parts[-2].decode() if parts[parents].startswith(_REGULAR) else None
             found[-1].changes.append(FileChange(path, old_path, old, new))
     return found
+
+
+def followed(
+    repository: Repository, head: str, prefixes: Sequence[str], suffixes: tuple[str, ...]
+) -> list[Commit]:
+    """The commits of these kinds of file, with renames, also from before they moved below the prefixes.
+
+    Git's own detection would read the code in every commit, which a clone without blobs must download.
+    """
+    places = tuple(prefixes)
+    while True:
+        log = commits(repository, head, places, options=["--full-diff"])
+        log = [c._replace(changes=[f for f in c.changes if f.path.endswith(suffixes)]) for c in log]
+        moves = _moves(repository, log, places)
+        outside = {move.old_path for move in moves.values() if not move.old_path.startswith(places)}
+        if not outside:
+            break
+        places += tuple({path[: path.rfind("/") + 1] or path for path in outside})
+    for commit in log:
+        changes = [moves.get((commit.id, c.path), c) for c in commit.changes if c.path.startswith(places)]
+        left = {change.old_path for change in changes if change.old_path != change.path}
+        commit.changes[:] = [change for change in changes if change.path not in left]
+    return log
+
+
+def _moves(
+    repository: Repository, log: list[Commit], places: tuple[str, ...]
+) -> dict[tuple[str, str], FileChange]:
+    """By commit and new path. Only files that were both moved and edited are compared."""
+    moves = {}
+    unsure: dict[str, list[str]] = {}
+    for commit in log:
+        gone: dict[str | None, list[FileChange]] = {}
+        for change in commit.changes:
+            if change.new_blob is None:
+                gone.setdefault(change.old_blob, []).append(change)
+        born = []
+        for change in commit.changes if gone else ():
+            if change.old_blob is None and change.new_blob and change.path.startswith(places):
+                if gone.get(change.new_blob):
+                    old = gone[change.new_blob].pop(0)
+                    moves[commit.id, change.path] = change._replace(old_path=old.path, old_blob=old.old_blob)
+                else:
+                    born.append(change.path)
+        names = set(map(os.path.basename, born))
+        rest = [change.path for changes in gone.values() for change in changes]
+        if born and (rest := [p for p in rest if p.startswith(places) or os.path.basename(p) in names]):
+            unsure[commit.id] = born + rest
+    if unsure:
+        paths = sorted({path for paths in unsure.values() for path in paths if "\n" not in path})
+        asked = os.fsencode("".join(f"{line}\n" for line in (*unsure, "--", *paths)))
+        for commit in commits(repository, "--stdin", [], True, ["--no-walk"], asked):
+            moves |= {(commit.id, c.path): c for c in commit.changes if c.old_path != c.path}
+    return moves
 
 
 def added_lines(repository: Repository, head: str, paths: Sequence[str]) -> Iterator[Addition]:

@@ -33,7 +33,9 @@ class Repository:
         return self.ask("rev-parse", "--verify", "--quiet", f"{operand(ref, 'git ref')}^{{commit}}")
 
     def commit_before(self, moment: datetime) -> str | None:
-        return self.ask("rev-list", "-1", "--first-parent", f"--before={moment.isoformat()}", "HEAD")
+        # Git reads a written year outside 1970 to 2099 as "now", without complaint.
+        seconds = max(int(moment.timestamp()), 0)
+        return self.ask("rev-list", "-1", "--first-parent", f"--before=@{seconds} +0000", "HEAD")
 
     @cached_property
     def commit(self) -> str | None:
@@ -123,6 +125,13 @@ class Repository:
                 found[blob] = output[position : position + int(header[2])]
                 position += int(header[2]) + 1
         return found
+
+    def sizes(self, ids: Iterable[str]) -> dict[str, int]:
+        """Far cheaper than the blobs, since git need not rebuild them."""
+        wanted = "".join(f"{blob}\n" for blob in dict.fromkeys(ids)).encode()
+        output = self.run("cat-file", "--batch-check", "--buffer", stdin=wanted) if wanted else b""
+        rows = (line.split() for line in output.decode().splitlines())
+        return {row[0]: int(row[2]) for row in rows if row[-1] != "missing"}
 
     def ahead_behind(self, other: str) -> tuple[int, int]:
         ahead, behind = self.run("rev-list", "--left-right", "--count", f"HEAD...{other}").split()

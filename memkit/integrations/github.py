@@ -26,6 +26,7 @@ def workflow_text(
         "SECRET": secret,
         "BUILD": build,
         "CHECK": check,
+        "SUMMARY": check.removesuffix(" --fail-on never"),
     }.items():
         text = text.replace(f"@{name}@", value)
     return text

@@ -2,11 +2,10 @@
 
 import hashlib
 import re
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from memkit.formats import FORMATS
 from memkit.formats.contents import Contents
@@ -54,36 +53,46 @@ class _Timeline:
         self.contents, self.store = contents, contents.store
         self.reader = FORMATS[self.store.format].reader
         self.alive: dict[str, int] = {}
+        self.paths: dict[str, str] = {}
+        self.superseded: set[str] = set()
         self.index = self.reader.index(contents)
         self._last: dict[str, tuple[str, list[Record]]] = {}
 
-    def current(self, path: str, blob: str | None) -> bytes | None:
-        """The loaded bytes, where they are this very blob."""
+    def current(self, path: str, blob: str, size: int) -> memoryview | None:
+        """The blob, where the loaded file is or starts with it: hashing is far cheaper than asking git."""
         file = self.contents.files.get(path)
-        if file is None or blob is None:
+        if file is None or size > len(file.data):
             return None
-        header = b"blob %d\0" % len(file.data)
-        return (
-            file.data if hashlib.sha1(header + file.data, usedforsecurity=False).hexdigest() == blob else None
+        start = memoryview(file.data)[:size]
+        digest = hashlib.new(
+            "sha1" if len(blob) == 40 else "sha256", b"blob %d\0" % size, usedforsecurity=False
         )
+        digest.update(start)
+        return start if digest.hexdigest() == blob else None
 
     def versions(
-        self, path: str, change: FileChange, blobs: dict[str, bytes]
+        self, path: str, change: FileChange, blobs: dict[str, memoryview]
     ) -> tuple[list[Record], list[Record]]:
-        old, new = (blobs.get(blob or "", b"") for blob in (change.old_blob, change.new_blob))
-        if (
-            (mark := self.reader.boundary(path))
-            and min(len(old), len(new)) > _TRIM_ABOVE
-            and b"\0" not in new[:9]
-        ):
-            old, new = _differing(old, new, mark)
-            return self._read(path, old), self._read(path, new)
+        old, new = (blobs.get(blob or "", memoryview(b"")) for blob in (change.old_blob, change.new_blob))
+        mark = self.reader.boundary(path)
+        if mark and min(len(old), len(new)) > _TRIM_ABOVE and (parts := _differing(old, new, mark)):
+            before, after = (self._read(path, part) for part in parts)
+            if not self._may_repeat(before, after):
+                return before, after
         cached_blob, before = self._last.get(path, ("", []))
-        before = before if cached_blob == change.old_blob else self._read(path, old)
+        before = before if cached_blob == change.old_blob else self._read(path, bytes(old))
         file = self.contents.files.get(path)
-        after = file.records if file and new is file.data else self._read(path, new)
+        is_loaded = file is not None and new.obj is file.data and len(new) == len(file.data)
+        after = file.records if file and is_loaded and not change.old_blob else self._read(path, bytes(new))
         self._last[path] = (change.new_blob or "", after)
         return before, after
+
+    def _may_repeat(self, before: list[Record], after: list[Record]) -> bool:
+        """Repeats of an id are numbered through the whole file, so a part cannot tell their uids."""
+        old, new = ({record.uid for record in records} for records in (before, after))
+        return any(f"{uid}~2" in self.alive for uid in old | new) or any(
+            uid in self.alive for uid in new - old
+        )
 
     def _read(self, path: str, data: bytes) -> list[Record]:
         return self.reader.read_file(self.store, path, data).records if data else []
@@ -91,42 +100,47 @@ class _Timeline:
     def apply(self, commit: Commit, old: list[Record], new: list[Record]) -> Iterator[Change]:
         agent, host = self.reader.committer(commit.subject)
 
-        def row(record: Record, change: str, previous: str | None = None) -> Change:
+        def row(uid: str, change: str, previous: str | None = None) -> Change:
             who = agent or commit.author
             return Change(
-                commit.id, commit.time, who, host, self.store.name, record.uid, change, previous, record.path
+                commit.id, commit.time, who, host, self.store.name, uid, change, previous, self.paths[uid]
             )
 
         before, after = ({record.uid: record for record in records} for records in (old, new))
         gone = [record for uid, record in before.items() if uid not in after and uid in self.alive]
-        reported, replaced = set(), []
+        replaced = []
         for uid, record in after.items():
             state = _state(record)
             # `alive` keeps a merge from repeating what its parents' commits already did.
-            if self.alive.get(uid) == state or (
-                uid in before and uid in self.alive and _state(before[uid]) == state
-            ):
+            if self.alive.get(uid) == state or (uid in before and _state(before[uid]) == state):
                 continue
+            self.paths[uid] = record.path
             if uid in self.alive:
-                retired = record.status == "superseded" and _says_so(record) and not _says_so(before.get(uid))
-                yield row(record, "superseded" if retired else "edited")
-                reported.add(uid)
+                retired = _says_so(record) and not _says_so(before.get(uid)) and uid not in self.superseded
+                self.superseded.update([uid] * retired)
+                yield row(uid, "superseded" if retired else "edited")
             elif earlier := _predecessor(record, gone):
                 gone.remove(earlier)
                 del self.alive[earlier.uid]
-                yield row(record, "edited", earlier.uid)
+                yield row(uid, "edited", earlier.uid)
             else:
-                yield row(record, "added")
-            known = before[uid].cites if uid in before else []
-            replaced += [cite[1] for cite in record.cites if cite[0] == "supersedes" and cite not in known]
+                yield row(uid, "added")
+            replaced += [ref for ref in _replaces(record) if ref not in _replaces(before.get(uid))]
             self.alive[uid] = state
         for record in gone:
             del self.alive[record.uid]
-            yield row(record, "removed")
-        for ref in replaced:
-            target = self.index.get(self.reader.reference_id(ref))
-            if target and target.uid in self.alive and target.uid not in reported:
-                yield row(target, "superseded")
+            self.superseded.discard(record.uid)
+            yield row(record.uid, "removed")
+        for name in map(self.reader.reference_id, replaced):
+            uid = self.index[name].uid if name in self.index else f"{self.store.name}/{name}"
+            if uid in self.alive and uid not in self.superseded:
+                self.superseded.add(uid)
+                yield row(uid, "superseded")
+
+
+def _replaces(record: Record | None) -> list[str]:
+    cites = record.cites if record and record.status != "proposed" else []
+    return [ref for relation, ref in cites if relation == "supersedes"]
 
 
 def _state(record: Record) -> int:
@@ -136,7 +150,7 @@ def _state(record: Record) -> int:
 def _says_so(record: Record | None) -> bool:
     """Whether its own fields, rather than another record, mark it as superseded."""
     return record is not None and (
-        "superseded_by" in record.meta or record.meta.get("status") == "superseded"
+        bool(record.meta.get("superseded_by")) or record.meta.get("status") == "superseded"
     )
 
 
@@ -159,41 +173,84 @@ def _words(record: Record) -> set[str]:
     return set(re.findall(r"[a-z0-9]+|\w", record.body.lower()))
 
 
-def _differing(old: bytes, new: bytes, mark: bytes) -> tuple[bytes, bytes]:
-    """Without the records that both versions start and end with, so that an append costs its own size."""
+def _differing(before: memoryview, after: memoryview, mark: bytes) -> tuple[bytes, bytes] | None:
+    """Without the records that both versions start and end with, so that an append costs its own size.
+
+    None where the parts would not read as they do in the whole.
+    """
+    if b"\0" in bytes(after[:9]) + bytes(before[:9]):
+        return None
+    if before.obj is after.obj and mark == b"\n":
+        start = cast(bytes, after.obj).rfind(mark, 0, min(len(before), len(after))) + 1
+        return bytes(before[start:]), bytes(after[start:])
+    old, new = bytes(before), bytes(after)
     limit = min(len(old), len(new))
-    head = limit if new.startswith(old) else _longest(limit, lambda n: old[:n] == new[:n])
+    head = _longest(limit, lambda low, high: new.startswith(before[low:high], low))
     start = old.rfind(mark, 0, head) + 1
-    tail = _longest(limit - head, lambda n: old[len(old) - n :] == new[len(new) - n :])
+    tail = _longest(
+        limit - head,
+        lambda low, high: new.endswith(before[len(old) - high : len(old) - low], 0, len(new) - low),
+    )
     cut = old.find(mark, len(old) - tail)
+    # One line of what follows stays, since the end of a document has rules of its own.
+    cut = cut if cut < 0 else old.find(b"\n", cut + 1)
     kept = 0 if cut < 0 else len(old) - cut - 1
-    return old[start : len(old) - kept], new[start : len(new) - kept]
+    parts = old[start : len(old) - kept], new[start : len(new) - kept]
+    return None if mark != b"\n" and any(map(_ends_inside_a_block, (old[:start], *parts))) else parts
 
 
-def _longest(limit: int, matches: Callable[[int], bool]) -> int:
-    return bisect_left(range(limit + 1), True, key=lambda n: not matches(n)) - 1
+def _ends_inside_a_block(text: bytes) -> bool:
+    """A heading in a code fence or a comment is no heading."""
+    # Looking for one byte first is many times faster.
+    fenced = any(fence[:1] in text and text.count(fence) % 2 for fence in (b"```", b"~~~"))
+    return fenced or (b"<" in text and text.rfind(b"<!--") > text.rfind(b"-->"))
+
+
+def _longest(limit: int, matches: Callable[[int, int], bool]) -> int:
+    """By halving. Only the stretch still in doubt is compared, so no byte is looked at often."""
+    low = 0
+    while low < limit:
+        middle = (low + limit + 1) // 2
+        low, limit = (middle, limit) if matches(low, middle) else (low, middle - 1)
+    return low
 
 
 def _changes(repository: Repository, head: str, stores: list[Contents]) -> Iterator[Change]:
     timelines: dict[str, list[_Timeline]] = defaultdict(list)
     for contents in stores:
         timelines[repository.prefix(contents.store.root)].append(_Timeline(contents))
-    batch: list[tuple[Commit, list[tuple[_Timeline, str, FileChange]]]] = []
-    size = 0
-    for commit in commits(repository, head, sorted(timelines)):
-        touched = [
-            (timeline, path, change)
-            for change in commit.changes
-            for timeline, path in _owners(change.path, timelines)
-        ]
-        batch.append((commit, touched))
-        size += sum(
-            len(t.contents.files[path].data) if path in t.contents.files else 5000 for t, path, _ in touched
+    log = [
+        (
+            commit,
+            [(t, path, change) for change in commit.changes for t, path in _owners(change.path, timelines)],
         )
-        if size > _BATCH_BYTES:
-            yield from _replay(repository, batch)
-            batch, size = [], 0
-    yield from _replay(repository, batch)
+        for commit in commits(repository, head, sorted(timelines))
+    ]
+    sizes = repository.sizes(
+        blob
+        for _, touched in log
+        for *_, change in touched
+        for blob in (change.old_blob, change.new_blob)
+        if blob
+    )
+    loaded: dict[str, memoryview | None] = {}
+    start, wanted, size = 0, set[str](), 0
+    for end, (_, touched) in enumerate(log, 1):
+        for timeline, path, change in touched:
+            for blob in (change.old_blob, change.new_blob):
+                if blob in sizes and blob not in loaded:
+                    loaded[blob] = timeline.current(path, blob, sizes[blob])
+                if blob in sizes and loaded[blob] is None and blob not in wanted:
+                    wanted.add(blob)
+                    size += sizes[blob]
+        if size > _BATCH_BYTES or end == len(log):
+            blobs = {
+                blob: memoryview(data)
+                for blob, data in repository.blobs(sorted(wanted, key=sizes.__getitem__)).items()
+            }
+            blobs |= {blob: data for blob, data in loaded.items() if data is not None}
+            yield from _replay(repository, log[start:end], blobs)
+            start, wanted, size = end, set(), 0
 
 
 def _owners(path: str, timelines: dict[str, list[_Timeline]]) -> Iterator[tuple[_Timeline, str]]:
@@ -205,20 +262,10 @@ def _owners(path: str, timelines: dict[str, list[_Timeline]]) -> Iterator[tuple[
 
 
 def _replay(
-    repository: Repository, batch: list[tuple[Commit, list[tuple[_Timeline, str, FileChange]]]]
+    repository: Repository,
+    batch: list[tuple[Commit, list[tuple[_Timeline, str, FileChange]]]],
+    blobs: dict[str, memoryview],
 ) -> Iterator[Change]:
-    blobs: dict[str, bytes] = {}
-    wanted: list[str] = []
-    for _, touched in batch:
-        for timeline, path, change in touched:
-            wanted += filter(None, (change.old_blob, change.new_blob))
-            if (
-                change.old_blob is None
-                and change.new_blob
-                and (data := timeline.current(path, change.new_blob))
-            ):
-                blobs[change.new_blob] = data
-    blobs |= repository.blobs(blob for blob in wanted if blob not in blobs)
     for commit, touched in batch:
         versions: dict[_Timeline, tuple[list[Record], list[Record]]] = defaultdict(lambda: ([], []))
         for timeline, path, change in touched:

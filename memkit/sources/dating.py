@@ -1,12 +1,13 @@
 """Dates for the records that state none, from git and then from file names."""
 
+import os
 from collections import defaultdict
 from datetime import datetime
 
 from memkit.formats.contents import Contents, File
 from memkit.formats.model import Finding, Record
 from memkit.git.command import GitError
-from memkit.git.log import added_lines, commits
+from memkit.git.log import Commit, added_lines, followed
 from memkit.git.repository import Repository
 from memkit.text.dates import date_in_name
 from memkit.text.words import one_line
@@ -15,7 +16,7 @@ _Undated = list[tuple[Contents, File, list[Record]]]
 
 
 def fill_dates(stores: list[Contents]) -> None:
-    """At most two git processes for a repository."""
+    """A few git processes for a repository, however many files it has."""
     groups: dict[tuple[Repository | None, str | None], _Undated] = defaultdict(list)
     for contents in stores:
         for file in contents.files.values():
@@ -47,11 +48,17 @@ def _from_git(repository: Repository, head: str, undated: _Undated) -> None:
     prefixes = {contents: repository.prefix(contents.store.root) for contents, _, _ in undated}
     whole = [item for item in undated if item[2][0].shape == "file"]
     split = [item for item in undated if item[2][0].shape != "file"]
-    first, last = _file_dates(repository, head, sorted({prefixes[contents] for contents, _, _ in whole}))
-    lines = _line_dates(repository, head, [prefixes[contents] + file.path for contents, file, _ in split])
-    for contents, file, (record,) in whole:
+    suffixes = tuple({os.path.splitext(file.path)[1] for _, file, _ in undated})
+    # A file of entries is named itself, so that git can skip the thousands of dated files beside it.
+    places = {prefixes[contents] for contents, _, _ in whole}
+    paths = [prefixes[contents] + file.path for contents, file, _ in split]
+    log = followed(repository, head, sorted(places.union(paths)), suffixes)
+    first, last = _file_dates(repository, log)
+    lines = _line_dates(repository, head, paths, log)
+    for contents, file, records in whole:
         path = prefixes[contents] + file.path
-        _assign(record, first.get(path), last.get(path))
+        for record in records:
+            _assign(record, first.get(path), last.get(path))
     for contents, file, records in split:
         introduced, text = lines.get(prefixes[contents] + file.path, {}), file.text.split("\n")
         for record in records:
@@ -77,17 +84,17 @@ def _assign(record: Record, first: datetime | None, last: datetime | None) -> No
 
 
 def _file_dates(
-    repository: Repository, head: str, prefixes: list[str]
+    repository: Repository, log: list[Commit]
 ) -> tuple[dict[str, datetime | None], dict[str, datetime | None]]:
     first: dict[str, datetime | None] = {}
     last: dict[str, datetime | None] = {}
-    for commit in commits(repository, head, prefixes, renames=True) if prefixes else ():
+    for commit in log:
         time = None if commit.id in repository.shallow_commits else commit.time
         for change in commit.changes:
             if change.new_blob is None:
                 first.pop(change.path, None)
                 continue
-            first[change.path] = first.get(change.old_path, time)
+            first[change.path] = first.pop(change.old_path, time)
             last[change.path] = (
                 last.get(change.old_path, time) if change.old_blob == change.new_blob else time
             )
@@ -98,12 +105,19 @@ def _line_key(line: str) -> str:
     return one_line(line).lstrip("\ufeff").rstrip(",")
 
 
-def _line_dates(repository: Repository, head: str, paths: list[str]) -> dict[str, dict[str, datetime | None]]:
+def _line_dates(
+    repository: Repository, head: str, paths: list[str], log: list[Commit]
+) -> dict[str, dict[str, datetime | None]]:
+    today = {path: path for path in paths}
+    for change in (change for commit in reversed(log) for change in commit.changes):
+        if change.path in today:
+            today.setdefault(change.old_path, today[change.path])
     dates: dict[str, dict[str, datetime | None]] = defaultdict(dict)
-    for addition in added_lines(repository, head, paths) if paths else ():
+    for addition in added_lines(repository, head, list(today)) if paths else ():
         time = None if addition.commit in repository.shallow_commits else addition.time
+        known = dates[today.get(addition.path, addition.path)]
         for line in addition.lines:
-            dates[addition.path].setdefault(_line_key(line.decode("utf-8", "memkit-1252")), time)
+            known.setdefault(_line_key(line.decode("utf-8", "memkit-1252")), time)
     return dates
 
 

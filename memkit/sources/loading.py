@@ -42,6 +42,8 @@ def without_collection() -> Iterator[None]:
 class Located:
     settings: Settings
     stores: list[Store] = field(default_factory=list)
+    copies: list[Store] = field(default_factory=list)
+    """Further clones and worktrees of those stores. They are not named or read."""
     searched: list[Path] = field(default_factory=list)
     notices: list[Finding] = field(default_factory=list)
     past: dict[Store, str | date] = field(default_factory=dict)
@@ -83,8 +85,11 @@ def local_part(request: Request) -> Request:
 
 def locate(request: Request) -> Located:
     found = find_stores(request)
+    every = {(store.format, store.root): store for store in reversed(found.stores)}
     found.stores = distinct(found.stores, found.repositories)
     found.notices += name_stores(found.stores, found.repositories)
+    kept = set(found.stores)
+    found.copies = [store for store in every.values() if store not in kept]
     return found
 
 

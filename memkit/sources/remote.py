@@ -9,7 +9,9 @@ from filelock import FileLock
 
 from memkit.errors import SourceError
 from memkit.folders import cache_folder
-from memkit.git.command import GitError, names, operand
+from memkit.formats import FORMATS
+from memkit.formats.reader import is_markdown
+from memkit.git.command import NETWORK_SECONDS, GitError, names, operand, run
 from memkit.git.log import commits
 from memkit.git.remotes import default_branch, with_credentials
 from memkit.git.repository import Repository
@@ -26,10 +28,30 @@ def label(url: str, ref: str | None) -> str:
     return without_credentials(url) + (f"#{ref}" if ref else "")
 
 
+def _folder(url: str, ref: str | None) -> Path:
+    return cache_folder().resolve() / "sources" / digest(label(url, ref), 16)
+
+
+def has_moved(url: str, ref: str | None) -> bool:
+    """Bring the cached copy up to date, and say whether that changed its memory."""
+    listing = _folder(url, ref) / ".git/index"
+
+    def memory() -> bytes | None:
+        try:
+            entries = Repository(_folder(url, ref)).run("ls-files", "-stz") if listing.exists() else b""
+        except GitError:
+            return None
+        return b"".join(entry for entry in entries.split(b"\0") if entry.startswith(b"H"))
+
+    before = memory()
+    fetch_source(url, ref)
+    return memory() != before
+
+
 def fetch_source(url: str, ref: str | None) -> Path:
     """Bring the cached copy up to date and return its folder."""
     operand(url, "git URL")
-    folder = cache_folder().resolve() / "sources" / digest(label(url, ref), 16)
+    folder = _folder(url, ref)
     folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     env = with_credentials(url)
     with FileLock(f"{folder}.lock"):
@@ -37,6 +59,10 @@ def fetch_source(url: str, ref: str | None) -> Path:
             branch = default_branch(folder.parent, url) if ref is None else operand(ref, "git ref")
             if branch is None:
                 raise GitError("the repository is empty")
+            if ref is not None:
+                # A remote that is down must not be waited for twice, nor be taken for a damaged cache.
+                probe = ("ls-remote", "--", without_credentials(url), "HEAD")
+                run(folder.parent, *probe, timeout=NETWORK_SECONDS, env=env)
             try:
                 _update(Repository(folder), without_credentials(url), branch, env)
             except GitError:
@@ -62,11 +88,12 @@ def _update(repository: Repository, url: str, ref: str, env: dict[str, str]) -> 
         git("remote", "add", "origin", "--", url)
         for key, value in (("symlinks", "false"), ("sparseCheckout", "true"), ("autocrlf", "false")):
             git("config", f"core.{key}", value)
-    before = repository.ask("rev-parse", "--verify", "--quiet", "HEAD")
     git(*_FETCH, "origin", f"+{ref}:{_FETCHED}")
     head = git("rev-parse", f"{_FETCHED}^{{commit}}").decode().strip()
-    paths = memory_paths(names(git("ls-tree", "-rz", "--name-only", head)))
-    if head != before and paths and repository.ask("config", "remote.origin.promisor"):
+    paths = _wanted(names(git("ls-tree", "-rz", "--name-only", head)))
+    # A new commit or a lost pack changes the stamp.
+    complete = repository.root / ".git/memkit-complete"
+    if paths and (not complete.exists() or complete.read_text(errors="replace") != _stamp(repository, head)):
         _fetch_past_versions(repository, head, paths, env)
     patterns = "".join(
         "/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) + "\n" for path in paths if "\n" not in path
@@ -74,22 +101,38 @@ def _update(repository: Repository, url: str, ref: str, env: dict[str, str]) -> 
     (repository.root / ".git/info").mkdir(exist_ok=True)
     (repository.root / ".git/info/sparse-checkout").write_bytes(os.fsencode(patterns or "!/*\n"))
     git("-c", "core.sparseCheckoutCone=false", "checkout", "--quiet", "--force", "--detach", head)
+    git("clean", "--quiet", "-fdx")
+    complete.write_text(_stamp(repository, head))
+
+
+def _stamp(repository: Repository, head: str) -> str:
+    packs = sorted((repository.root / ".git/objects/pack").glob("pack-*"))
+    return " ".join([head, *(f"{pack.name}:{pack.stat().st_size}" for pack in packs)])
+
+
+def _wanted(paths: list[str]) -> list[str]:
+    """JSON is memory only beside a store's own mark; elsewhere it belongs to the code."""
+    found = memory_paths(paths)
+    anchors = [f"/{anchor}/" for format in FORMATS.values() for anchor in format.finder.anchors]
+    data = [path for path in found if not is_markdown(path)]
+    marked = any(anchor in f"/{path}/" for path in data for anchor in anchors)
+    return [*filter(is_markdown, found), *(memory_paths(data) if marked else ())]
 
 
 def _fetch_past_versions(repository: Repository, head: str, paths: list[str], env: dict[str, str]) -> None:
     """In one request; git would otherwise fetch each version as dating and history come to it."""
-    folders = sorted({path.rpartition("/")[0] for path in paths})
-    listed = repository.run("rev-list", "--objects", "--missing=print", head, env=env).decode(
-        errors="replace"
-    )
-    missing = {line[1:] for line in listed.splitlines() if line.startswith("?")}
-    wanted = {
-        change.new_blob
-        for commit in commits(repository, head, folders)
-        for change in commit.changes
-        if change.new_blob in missing
-        and change.path.lower().endswith((".md", ".markdown", ".json", ".jsonl"))
-    }
+    listed = repository.run("rev-list", "--objects", "--no-object-names", "--missing=print", head, env=env)
+    missing = {line[1:] for line in listed.decode().splitlines() if line.startswith("?")}
+    if not missing:
+        return
+    log = commits(repository, head, [""], options=["--full-history"])
+    changes = [change for commit in log for change in commit.changes]
+    past = list({change.path for change in changes})
+    # Also of stores that are gone, which `at` can still load.
+    memory = set(_wanted(past))
+    if not memory.issuperset(paths):
+        memory.update(paths, filter(is_markdown, past))
+    wanted = {change.new_blob for change in changes if change.new_blob in missing and change.path in memory}
     if wanted:
         arguments = (
             "-c",

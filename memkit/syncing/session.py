@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterable
+from functools import cached_property
 
 from memkit.errors import MemkitError
 from memkit.formats.policy import SyncPolicy
-from memkit.git.command import NETWORK_SECONDS, GitError, nul_joined, operand
+from memkit.git.command import NETWORK_SECONDS, GitError, names, nul_joined, operand
 from memkit.git.locations import git_folder
 from memkit.git.log import commits
 from memkit.git.repository import Repository
@@ -16,6 +17,7 @@ from memkit.text.words import count, listing
 
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 _PUSH_TRIES = 3
+_DEFAULT_BRANCHES = ("main", "master")
 _FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 
@@ -87,19 +89,40 @@ class Session:
                 "failed", f"a merge or rebase is under way in {self.policy.root}; finish or abort it"
             )
 
-    def _target(self) -> tuple[str, str]:
-        """The remote and its branch."""
-        local = self.repository.ask("symbolic-ref", "--quiet", "--short", "HEAD")
-        if local is None:
+    @cached_property
+    def _branch(self) -> str:
+        if (local := self.repository.ask("symbolic-ref", "--quiet", "HEAD")) is None:
             raise _StopError("failed", f"{self.policy.root} is on no branch; check one out")
-        remote = self.repository.ask("config", f"branch.{local}.remote") or "origin"
-        upstream = (self.repository.ask("config", f"branch.{local}.merge") or local).removeprefix(
-            "refs/heads/"
-        )
-        return operand(remote, "remote"), self.policy.branch or upstream
+        return local.removeprefix("refs/heads/")
+
+    @cached_property
+    def _remote(self) -> str:
+        known = (self.repository.ask("remote") or "origin").splitlines()
+        named = self.repository.ask("config", f"branch.{self._branch}.remote")
+        return operand(next(name for name in (named, "origin", *known) if name and name in known), "remote")
+
+    @cached_property
+    def _upstream(self) -> str | None:
+        name = self.repository.ask("config", f"branch.{self._branch}.merge")
+        return name and name.removeprefix("refs/heads/")
+
+    def _target(self) -> tuple[str, str | None]:
+        """The remote's branch, and its commit as of the last fetch."""
+        top = f"refs/remotes/{self._remote}/"
+        lines = self.repository.ask("for-each-ref", "--format=%(refname) %(objectname)", top) or ""
+        tips = dict(line[len(top) :].split(" ") for line in lines.splitlines())
+        tips.pop("HEAD", None)
+        branch = self.policy.branch or self._upstream or self._branch
+        if branch not in tips and branch in _DEFAULT_BRANCHES and not self.policy.branch:
+            # Machines differ in git's default name; a second branch would split the memory unnoticed.
+            branch = next(
+                (name for name in (*_DEFAULT_BRANCHES, *(tips if len(tips) == 1 else ())) if name in tips),
+                branch,
+            )
+        return branch, tips.get(branch)
 
     def _theirs(self) -> str | None:
-        return self.repository.resolve("refs/remotes/{}/{}".format(*self._target()))
+        return self._target()[1]
 
     def _distance(self) -> tuple[int, int]:
         head, theirs = self.repository.resolve("HEAD"), self._theirs()
@@ -119,11 +142,16 @@ class Session:
                 "--quiet",
                 "--prune",
                 "--no-tags",
-                self._target()[0],
+                self._remote,
                 timeout=self.timeout or NETWORK_SECONDS,
             )
         except GitError as error:
             raise _StopError("unreachable", f"cannot reach {self.repository.remote}: {error}") from None
+        branch, theirs = self._target()
+        if theirs and branch != self._upstream:
+            # The owner's tool goes by the upstream.
+            self.repository.run("config", f"branch.{self._branch}.remote", self._remote)
+            self.repository.run("config", f"branch.{self._branch}.merge", f"refs/heads/{branch}")
 
     def _fast_forward(self, commit: str) -> bool:
         """Git allows it over uncommitted files that the incoming commits do not touch."""
@@ -137,8 +165,13 @@ class Session:
                 "--no-overwrite-ignore",
                 commit,
             )
-        except GitError:
-            return False
+        except GitError as error:
+            if any(
+                sign in str(error)
+                for sign in ("would be overwritten", "would be removed", "would lose", "not uptodate")
+            ):
+                return False
+            raise
         self.pulled = True
         return True
 
@@ -159,11 +192,12 @@ class Session:
         paths = self._commit()
         try:
             if self._distance()[0]:
+                differing = names(self.repository.run("diff-tree", "-r", "-z", "--name-only", "HEAD", theirs))
                 theirs = merge_commit(
                     self.repository,
                     self.policy,
                     theirs,
-                    self.policy.subject(len(paths), self.agent),
+                    self.policy.subject(len(differing), self.agent),
                     self._identity(),
                 )
             if not self._fast_forward(theirs):
@@ -182,8 +216,8 @@ class Session:
             raise
 
     def _uncommit(self, before: str | None, paths: list[str]) -> None:
-        if paths and before:
-            self.repository.run("reset", "--quiet", "--soft", before)
+        if paths:
+            self.repository.run("update-ref", *(("HEAD", before) if before else ("-d", "HEAD")))
             self.repository.run("reset", "--quiet", *_FROM_STDIN, stdin=nul_joined(paths))
             self.committed = False
 
@@ -242,12 +276,14 @@ class Session:
         theirs = self._theirs()
         changes = [
             c
-            for commit in commits(self.repository, f"{theirs}..HEAD" if theirs else "HEAD", [""])
+            for commit in commits(self.repository, f"{theirs}..HEAD" if theirs else "HEAD", [])
             for c in commit.changes
         ]
         blobs = self.repository.blobs(change.new_blob for change in changes if change.new_blob)
         for change in changes:
-            if change.new_blob in blobs:
+            if change.new_blob is None and not self.policy.may_delete(change.path):
+                yield change.path, "deleted, in a commit"
+            elif change.new_blob in blobs:
                 reason = self.policy.why_held(change.path, blobs[change.new_blob])
                 if reason or not self.policy.shares(change.path):
                     yield change.path, f"{reason or 'outside the allowlist'}, in a commit"
@@ -264,15 +300,15 @@ class Session:
             raise _StopError(
                 "held-back", "nothing was pushed; undo the local commits with `git reset`, then sync again"
             )
-        remote, branch = self._target()
+        branch = self._target()[0]
         try:
             self.repository.run(
                 "push",
                 "--quiet",
                 "--set-upstream",
-                remote,
+                self._remote,
                 f"HEAD:refs/heads/{branch}",
-                timeout=NETWORK_SECONDS,
+                timeout=self.timeout or NETWORK_SECONDS,
             )
         except GitError as error:
             if may_retry and any(
@@ -290,8 +326,8 @@ class Session:
         if offline:
             last = self.repository.ask("log", "-1", "--no-show-signature", "--format=%h %cs") or "none"
             self.notes += [f"remote: {self.repository.remote or 'none'}", f"last commit: {last}"]
-            copies = sorted(path.stem for path in self.policy.root.glob("*-conflict-*.md"))
-            self.notes += [f"conflict copies: {listing(copies)}"] if copies else []
+        if copies := self.policy.conflict_copies():
+            self.notes.append(f"conflict copies: {listing(copies)}")
         since = " as of the last fetch" if offline else ""
         if ahead and behind:
             return "diverged", f"{ahead} ahead and {behind} behind{since}; run `memkit sync --merge`"

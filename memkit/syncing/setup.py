@@ -7,7 +7,7 @@ from memkit.errors import MemkitError, RefusedError
 from memkit.formats.policy import SyncPolicy
 from memkit.git.command import GitError, operand, run
 from memkit.git.remotes import default_branch
-from memkit.git.repository import Repository
+from memkit.git.repository import Repository, find_repository
 from memkit.syncing.result import SyncResult
 from memkit.syncing.session import Session
 from memkit.text.locks import holding
@@ -26,6 +26,12 @@ def initialise(policy: SyncPolicy, url: str | None, agent: str | None) -> SyncRe
     is_repository = (root / ".git").exists()
     if url is None and policy.needs_reachable_remote and not is_repository:
         raise ValueError("This store syncs through a private remote that you create. Pass --remote URL.")
+    outer = None if is_repository else find_repository(root)
+    if outer and any(path.startswith(outer.prefix(root)) for path in outer.tracked):
+        raise RefusedError(
+            f"{root} is tracked by the repository at {outer.root}, and travels with it. "
+            "To sync it by itself, move it out first."
+        )
     if url is not None:
         if is_repository and repository.remote not in (None, without_credentials(url)):
             raise RefusedError(
@@ -66,6 +72,7 @@ def clone(policy: SyncPolicy, url: str, force: bool) -> SyncResult:
             root.parent,
             "clone",
             "--quiet",
+            "--origin=origin",
             f"--branch={branch}",
             "--",
             url,
@@ -78,7 +85,12 @@ def clone(policy: SyncPolicy, url: str, force: bool) -> SyncResult:
             root.rename(backup)
         elif root.exists():
             root.rmdir()
-        fresh.rename(root)
+        try:
+            fresh.rename(root)
+        except OSError:
+            if occupied:
+                backup.rename(root)
+            raise
     except GitError as error:
         raise MemkitError(f"{label} could not be cloned, and nothing was changed: {error}") from None
     finally:

@@ -7,9 +7,12 @@ from pathlib import Path
 
 from memkit.formats import FORMATS
 from memkit.formats.model import Store
+from memkit.formats.oacp.layout import MARKER, ORG_FOLDER
 from memkit.formats.policy import SyncPolicy
-from memkit.git.command import GitError
+from memkit.git.command import GitError, kill_group
 from memkit.git.repository import find_repository
+from memkit.sources.loading import Located
+from memkit.sources.naming import name_stores
 from memkit.sources.settings import Settings
 from memkit.syncing.result import SyncResult
 from memkit.text.words import count
@@ -20,6 +23,20 @@ _ON_PUSH_SECONDS = 300
 def policy_of(store: Store) -> SyncPolicy | None:
     make = FORMATS[store.format].sync_policy
     return make(store) if make and not store.read_only else None
+
+
+def stores_to_sync(found: Located) -> list[Store]:
+    """Also each further clone, though it is read only once, and a synced home that has no store yet."""
+    stores = list(found.stores)
+    homes = [path for path in found.searched if (path / MARKER).exists()]
+    empty = [Store("oacp", path / ORG_FOLDER, project="org", tier="org") for path in homes]
+    roots = {policy.root for policy in map(policy_of, stores) if policy}
+    for store in (*found.copies, *empty):
+        if (policy := policy_of(store)) and policy.root not in roots:
+            name_stores([store], found.repositories)
+            roots.add(policy.root)
+            stores.append(store)
+    return stores
 
 
 def each_store(stores: Sequence[Store], act: Callable[[SyncPolicy], SyncResult]) -> list[SyncResult]:
@@ -42,6 +59,10 @@ def _travelling(store: Store) -> SyncResult:
     prefix = store.repository.prefix(store.root)
     try:
         changed = [path for path in store.repository.changes if path.startswith(prefix)]
+        if not changed and not any(path.startswith(prefix) for path in store.repository.tracked):
+            return SyncResult(
+                store.name, "in-repository", f"git has none of {prefix or 'it'}: it is empty or ignored"
+            )
     except GitError as error:
         return SyncResult(store.name, "failed", str(error))
     todo = f"{count(len(changed), 'file')} not committed; commit {prefix or 'them'} with your code"
@@ -55,9 +76,9 @@ def own_on_push(settings: Settings) -> tuple[str | None, str | None]:
     for path in {settings.path, settings.path.resolve()}:
         repository = find_repository(path.parent)
         try:
-            tracked = (
-                repository is not None and repository.prefix(path.parent) + path.name in repository.tracked
-            )
+            # On a disk that ignores case, a pull could bring it under another spelling.
+            name = (repository.prefix(path.parent) + path.name).lower() if repository else ""
+            tracked = repository is not None and name in map(str.lower, repository.tracked)
         except GitError:
             tracked = True
         if tracked:
@@ -70,10 +91,14 @@ def own_on_push(settings: Settings) -> tuple[str | None, str | None]:
 
 def run_on_push(command: str) -> str | None:
     """Returns what went wrong, if anything. The command is the user's own, so a shell runs it."""
-    try:
-        status = subprocess.run(
-            command, shell=True, stdin=subprocess.DEVNULL, stdout=2, timeout=_ON_PUSH_SECONDS
-        ).returncode
-    except subprocess.TimeoutExpired:
-        return f"on_push did not finish in {_ON_PUSH_SECONDS} s."
+    with subprocess.Popen(
+        command, shell=True, stdin=subprocess.DEVNULL, stdout=2, start_new_session=True
+    ) as process:
+        try:
+            status = process.wait(_ON_PUSH_SECONDS)
+        except BaseException as error:
+            kill_group(process)
+            if isinstance(error, subprocess.TimeoutExpired):
+                return f"on_push did not finish in {_ON_PUSH_SECONDS} s."
+            raise
     return f"on_push exited with status {status}." if status else None

@@ -18,28 +18,25 @@ jobs:
     runs-on: ubuntu-latest
     permissions:
       contents: read
-    env: &credentials
+    env:
       # A token that can read the private sources. Git asks for it only on github.com.
       SOURCES_TOKEN: ${{ secrets.@SECRET@ }}
       GIT_CONFIG_COUNT: "1"
       GIT_CONFIG_KEY_0: credential.https://github.com.helper
       GIT_CONFIG_VALUE_0: '!f() { echo username=x-access-token; echo "password=$SOURCES_TOKEN"; }; f'
     steps:
-      - &checkout
-        uses: actions/checkout@v5
+      - uses: actions/checkout@v5
         with:
           fetch-depth: 0
           persist-credentials: false
-      - &python
-        uses: actions/setup-python@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - &install
-        name: Install memkit
+      - name: Install memkit
         run: python -m pip install "$MEMKIT_PACKAGE"
       - name: Check
         run: |
-          @CHECK@ --format markdown --fail-on never >> "$GITHUB_STEP_SUMMARY"
+          @SUMMARY@ --format markdown --fail-on never >> "$GITHUB_STEP_SUMMARY"
           @CHECK@ --format github
 
   build:
@@ -47,11 +44,21 @@ jobs:
     runs-on: ubuntu-latest
     permissions:
       contents: read
-    env: *credentials
+    env:
+      SOURCES_TOKEN: ${{ secrets.@SECRET@ }}
+      GIT_CONFIG_COUNT: "1"
+      GIT_CONFIG_KEY_0: credential.https://github.com.helper
+      GIT_CONFIG_VALUE_0: '!f() { echo username=x-access-token; echo "password=$SOURCES_TOKEN"; }; f'
     steps:
-      - *checkout
-      - *python
-      - *install
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Install memkit
+        run: python -m pip install "$MEMKIT_PACKAGE"
       - name: Build
         run: @BUILD@
       - uses: actions/upload-pages-artifact@v4

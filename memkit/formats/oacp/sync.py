@@ -4,6 +4,7 @@ import socket
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from difflib import SequenceMatcher
+from itertools import pairwise
 from pathlib import Path
 
 from memkit.formats.model import Store
@@ -12,8 +13,15 @@ from memkit.formats.oacp.layout import MARKER, home_of
 from memkit.formats.policy import SyncPolicy
 from memkit.formats.writer import default_agent
 from memkit.git.locations import git_folder
+from memkit.git.repository import Repository
 from memkit.text.files import read_if_present, write_atomically
 from memkit.text.locks import Lock
+
+_HALF_WRITTEN = re.compile(r"\.stage\..*|\..*\.tmp", re.DOTALL)
+_PLACEHOLDER = re.compile(rb"[-|] _?None yet\.")
+_FENCES = (b"```", b"~~~")
+_ITEM = re.compile(rb"[-*+] |\d+[.)] |\|(?![ :|-]*$)")
+_Lines = list[bytes]
 
 
 def home_lock(home: Path) -> Lock:
@@ -28,7 +36,7 @@ class OacpPolicy(SyncPolicy):
         return [home_lock(self.root)]
 
     def shares(self, path: str) -> bool:
-        return allowlist.is_shared(path) and not path.rpartition("/")[2].startswith(".stage.")
+        return allowlist.is_shared(path) and not _HALF_WRITTEN.fullmatch(path.rpartition("/")[2])
 
     def may_delete(self, path: str) -> bool:
         return path != MARKER
@@ -46,7 +54,11 @@ class OacpPolicy(SyncPolicy):
             custom = "".join(f"{line}\n" for line in text.splitlines() if line not in managed)
             write_atomically(path, (allowlist.GITIGNORE + custom).encode())
         if not os.path.lexists(self.root / MARKER):
-            (self.root / MARKER).write_text("Sync is on for this OACP home while this file exists.\n")
+            # The committed text, so that turning sync back on is no change.
+            marker = Repository(self.root).run("cat-file", "blob", f"HEAD:{MARKER}", ok=(0, 128))
+            (self.root / MARKER).write_bytes(
+                marker or b"Sync is on for this OACP home while this file exists.\n"
+            )
         return []
 
     def disable(self) -> None:
@@ -56,7 +68,9 @@ class OacpPolicy(SyncPolicy):
         self, path: str, base: bytes | None, ours: bytes | None, theirs: bytes | None, taken: set[str]
     ) -> Mapping[str, bytes | None] | None:
         if path == MARKER:
-            return {path: theirs or ours}
+            return {path: ours if theirs is None else theirs}
+        if path == ".gitignore" and base is None and ours == allowlist.GITIGNORE.encode():
+            return {path: theirs}
         if (
             ours is None
             or theirs is None
@@ -68,72 +82,129 @@ class OacpPolicy(SyncPolicy):
         return None if merged is None else {path: merged}
 
 
-def _insertions(base: list[bytes], side: list[bytes]) -> dict[int, list[bytes]] | None:
-    """What a side put before each line of the base; None if it also changed or removed an entry."""
-    added: dict[int, list[bytes]] = {}
-    matcher = SequenceMatcher(
-        None, [line.rstrip() for line in base], [line.rstrip() for line in side], autojunk=False
-    )
-    for tag, start, end, side_start, side_end in matcher.get_opcodes():
-        if tag != "equal":
-            if any(line.strip() for line in base[start:end]):
-                return None
-            added[start] = side[side_start:side_end]
-    return added
+def _filled(lines: _Lines) -> _Lines:
+    """The lines that say something, as they are compared."""
+    return [line.rstrip() for line in lines if line.strip() and not _PLACEHOLDER.match(line)]
 
 
-def _sections(lines: list[bytes]) -> dict[bytes, list[bytes]]:
-    sections: dict[bytes, list[bytes]] = {b"": []}
-    current = b""
+def _anchors(lines: _Lines) -> dict[int, tuple[bytes, ...]]:
+    """Each filled line with its heading and its entry's first line, since new entries repeat old lines."""
+    anchors: dict[int, tuple[bytes, ...]] = {}
+    heading = lead = b""
+    for at, (line, plain) in enumerate(_outside_fences(lines)):
+        if _filled([line]):
+            if plain and re.match(rb"#{2,6} ", line):
+                heading = line.rstrip()
+            if plain and _starts_entry(lines, at):
+                lead = line.rstrip()
+            anchors[at] = heading, lead, line.rstrip()
+    return anchors
+
+
+def _starts_entry(lines: _Lines, at: int) -> bool:
+    if not lines[at][:1].strip():
+        return False
+    after_break = at == 0 or not _filled([lines[at - 1]]) or b"#" in (lines[at][:1], lines[at - 1][:1])
+    return after_break or bool(_ITEM.match(lines[at].rstrip()))
+
+
+def _gaps(base: _Lines, side: _Lines) -> list[_Lines] | None:
+    """What a side has around the base's filled lines, each gap but the last ending with that line.
+
+    None if it changed or removed one. Blank lines are no anchors: they would match anywhere.
+    """
+    anchors = _anchors(side)
+    places, old, new = list(anchors), list(_anchors(base).values()), list(anchors.values())
+    blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
+    matched = [block.b + step for block in blocks for step in range(block.size)]
+    if len(matched) < len(old):
+        # The longest runs can step over a repeated line.
+        rest = iter(enumerate(new))
+        matched = [
+            at for line in old for at in [next((at for at, text in rest if text == line), -1)] if at >= 0
+        ]
+    if len(matched) < len(old):
+        return None
+    return [side[start:end] for start, end in pairwise([0, *(places[at] + 1 for at in matched), len(side)])]
+
+
+def _outside_fences(lines: _Lines) -> Iterable[tuple[bytes, bool]]:
+    fenced = False
     for line in lines:
-        current = line if line.startswith((b"# ", b"## ")) else current
-        sections.setdefault(current, []).extend([] if line == current else [line])
+        is_fence = line.lstrip().startswith(_FENCES)
+        yield line, not (fenced or is_fence)
+        fenced ^= is_fence
+
+
+def _sections(lines: _Lines, level: int) -> dict[tuple[bytes, int], _Lines]:
+    """By heading and its repeat. Each starts with its heading; the first, with an empty line for one."""
+    current = [b""]
+    sections = {(b"", 0): current}
+    for line, plain in _outside_fences(lines):
+        if plain and line.startswith(b"#" * level + b" "):
+            current = sections[line.rstrip(), sum(name == line.rstrip() for name, _ in sections)] = []
+        current.append(line)
     return sections
 
 
-def _joined(ours: list[bytes], theirs: list[bytes]) -> list[bytes]:
+def _joined(ours: _Lines, theirs: _Lines, newline: bytes, level: int = 1) -> _Lines:
     """Two insertions at one place. A heading that both added, such as today's date, stands once."""
-    if not ours or not theirs or ours == theirs:
-        return ours or theirs
-    mine, other = _sections(ours), _sections(theirs)
-    headings = list(mine | other)
-    if all(re.match(rb"## \d{4}-\d\d-\d\d\s*$", heading) for heading in headings[1:]):
-        headings[1:] = sorted(headings[1:], reverse=True)
-    lines: list[bytes] = []
-    for heading in headings:
-        first, second = mine.get(heading, []), other.get(heading, [])
-        lines += [heading] * bool(heading) + _one_after_the_other(first, second)
+    if not _filled(ours) or not _filled(theirs) or _filled(ours) == _filled(theirs):
+        return ours if _filled(ours) or not theirs else theirs
+    if level > 6:
+        return _one_after_the_other(ours, theirs, newline)
+    mine, other = _sections(ours, level), _sections(theirs, level)
+    keys = list(mine | other)
+    if all(re.fullmatch(rb"## \d{4}-\d\d-\d\d", name) for name, _ in keys[1:]):
+        keys[1:] = sorted(keys[1:], key=lambda key: key[0], reverse=True)
+    lines: _Lines = []
+    for key in keys:
+        first, second = mine.get(key, []), other.get(key, [])
+        if heading := (first or second)[0]:
+            lines += [newline, heading] if lines and lines[-1].strip() else [heading]
+        lines += _joined(first[1:], second[1:], newline, level + 1)
     return lines
 
 
-def _one_after_the_other(first: list[bytes], second: list[bytes]) -> list[bytes]:
-    filled = [[at for at, line in enumerate(side) if line.strip()] for side in (first, second)]
-    if not all(filled) or first == second:
-        return first if filled[0] else second or first
-    second = second[filled[1][0] :]
-    # Both may have started the same table.
-    while len(second) > 1 and second[0].startswith(b"|") and second[0] in first:
-        second = second[1:]
-    continues = second[0].startswith((b"- ", b"* ", b"|"))
-    return first[: filled[0][-1] + 1] + [b"\n"] * (not continues) + second
+def _entries(lines: _Lines) -> list[_Lines]:
+    """List items, table rows and paragraphs. The first is what only continues the entry above the gap."""
+    entries: list[_Lines] = [[]]
+    for at, (line, plain) in enumerate(_outside_fences(lines)):
+        if plain and _starts_entry(lines, at):
+            entries.append([])
+        entries[-1] += [] if plain and _PLACEHOLDER.match(line) else [line]
+    return entries
+
+
+def _one_after_the_other(ours: _Lines, theirs: _Lines, newline: bytes) -> _Lines:
+    (lead, *first), (other_lead, *second) = _entries(ours), _entries(theirs)
+    known = [_filled(entry) for entry in first]
+    added = [line for entry in second if _filled(entry) not in known for line in entry]
+    lines = lead + other_lead if _filled(other_lead) not in ([], _filled(lead)) else lead
+    lines += [line for entry in first for line in entry]
+    if not _filled(added):
+        return lines
+    last = first[-1][0] if first else None
+    while first and not lines[-1].strip():
+        lines.pop()
+    same_list = last is not None and _ITEM.match(last) and _ITEM.match(added[0]) and last[0] == added[0][0]
+    return lines + [newline] * bool(last and not same_list) + added
 
 
 def both_additions(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     """Both sides' entries, where neither did anything but add. Replacing `None yet` counts as adding."""
-
-    def lines(data: bytes) -> list[bytes]:
-        ended = data if data.endswith(b"\n") or not data else data + b"\n"
-        return [line for line in ended.splitlines(keepends=True) if not re.match(rb"[-|] _?None yet\.", line)]
-
-    old = lines(base)
-    mine, other = _insertions(old, lines(ours)), _insertions(old, lines(theirs))
+    newline = b"\r\n" if b"\r\n" in ours else b"\n"
+    old, *sides = (
+        (data if data.endswith(b"\n") or not data else data + newline).splitlines(keepends=True)
+        for data in (base, ours, theirs)
+    )
+    mine, other = (_gaps(old, side) for side in sides)
     if mine is None or other is None:
         return None
-    return b"".join(
-        line
-        for at in range(len(old) + 1)
-        for line in [*_joined(mine.get(at, []), other.get(at, [])), *old[at : at + 1]]
-    )
+    lines = []
+    for first, second in zip(mine[:-1], other[:-1], strict=True):
+        lines += [*_joined(first[:-1], second[:-1], newline), first[-1]]
+    return b"".join(lines + _joined(mine[-1], other[-1], newline))
 
 
 def policy_for(store: Store) -> SyncPolicy | None:

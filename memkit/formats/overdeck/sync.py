@@ -70,6 +70,10 @@ class OperatorPolicy(SyncPolicy):
             f"Overdeck syncs {self.root} for as long as it has a .git folder. Move that folder away to stop."
         )
 
+    def conflict_copies(self) -> list[str]:
+        paths = filter(Path.is_file, self.root.glob("*-conflict-*.md"))
+        return sorted(path.stem for path in paths if b"sync-conflict" in path.read_bytes())
+
     def resolve(
         self, path: str, base: bytes | None, ours: bytes | None, theirs: bytes | None, taken: set[str]
     ) -> Mapping[str, bytes | None]:

@@ -1,0 +1,108 @@
+"""The GitHub Actions workflow."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from support import ROOT, TOKEN, commit, note, run, write
+
+from memkit.integrations.github import WORKFLOW, workflow_text
+
+URL = "https://git.example.com/tools/memkit.git"
+
+
+@pytest.fixture
+def workflow(cli, tmp_path):
+    done = cli("init", "--ci", "github", "--memkit-url", URL, "--secret", "READ_MEMORY")
+    assert (done.status, "Pages may be public" in done.err) == (0, True)
+    return yaml.safe_load((tmp_path / WORKFLOW).read_text())
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH; conda-forge has it")
+def test_actionlint_accepts_the_workflows(workflow):
+    assert run("actionlint", WORKFLOW, ROOT / WORKFLOW) == (0, "", "")
+
+
+def test_it_has_three_triggers_least_permissions_and_a_deploy_that_waits_for_no_check(workflow):
+    jobs = workflow["jobs"]
+    # YAML 1.1 reads the key `on` as true.
+    assert list(workflow[True]) == ["push", "schedule", "workflow_dispatch"]
+    assert workflow["permissions"] == {}
+    assert {name: (job["permissions"], job.get("needs")) for name, job in jobs.items()} == {
+        "check": ({"contents": "read"}, None),
+        "build": ({"contents": "read"}, None),
+        "deploy": ({"pages": "write", "id-token": "write"}, "build"),
+    }
+    assert jobs["build"]["steps"][0]["with"]["fetch-depth"] == 0
+    assert jobs["build"]["steps"][:3] == jobs["check"]["steps"][:3]
+    assert jobs["build"]["env"] == jobs["check"]["env"]
+
+
+def test_the_named_secret_is_gits_password_for_github_only(workflow):
+    env = workflow["jobs"]["build"]["env"]
+    assert env["SOURCES_TOKEN"] == "${{ secrets.READ_MEMORY }}"
+    env = {**os.environ, **env, "SOURCES_TOKEN": "sesame", "GIT_TERMINAL_PROMPT": "0"}
+
+    def password_for(host):
+        # This asks git's helpers, and no server.
+        return run("git", "credential", "fill", input=f"protocol=https\nhost={host}\n", env=env).out
+
+    assert "password=sesame" in password_for("github.com")
+    assert password_for("git.example.com") == ""
+
+
+def test_its_shell_steps_check_and_build_a_remote_source(workflow, tmp_path):
+    """`python` is a stub that records its arguments, since pip would need the network."""
+    shop, summary = tmp_path / "shop", tmp_path / "summary.txt"
+    commit(shop, {".overdeck/memory/a.md": note(TOKEN, type="project", description="Bill in cents.")})
+    write(
+        tmp_path,
+        {"memkit.toml": f'[[source]]\nurl = "{shop.as_uri()}"\n', "bin/python": '#!/bin/sh\necho "$@"\n'},
+    )
+    (tmp_path / "bin/python").chmod(0o755)
+    path = os.pathsep.join([str(tmp_path / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]])
+
+    def steps(job):
+        env = {
+            **os.environ,
+            **workflow["env"],
+            **job["env"],
+            "PATH": path,
+            "GITHUB_STEP_SUMMARY": str(summary),
+        }
+        return [run("bash", "-e", "-c", step["run"], env=env) for step in job["steps"] if "run" in step]
+
+    install, check = steps(workflow["jobs"]["check"])
+    assert install.out == f"-m pip install memkit-reporter[notebook] @ git+{URL}\n"
+    assert (check.status, "::error" in check.out) == (1, True), check.err
+    assert ("secret" in summary.read_text(), TOKEN in summary.read_text() + check.out) == (True, False)
+    assert [step.status for step in steps(workflow["jobs"]["build"])] == [0, 0]
+    assert any("Bill in cents" in page.read_text() for page in tmp_path.glob("public/**/index.html"))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        [],
+        ["--memkit-url", "https://dana:sesame@git.example.com/memkit.git"],
+        ["--memkit-url", "https://git.example.com/${{ github.token }}"],
+        ["--memkit-url", URL, "--secret", "not a name"],
+    ],
+)
+def test_a_missing_or_unfit_url_or_secret_writes_nothing(cli, tmp_path, words):
+    done = cli("init", "--ci", "github", *words)
+    assert (done.status, "sesame" in done.err, list(tmp_path.iterdir())) == (2, False, [])
+
+
+def test_a_synced_home_gets_no_workflow(cli, tmp_path):
+    write(tmp_path, {".oacp-memory-repo": ""})
+    done = cli("init", "--ci", "github", "--memkit-url", URL)
+    assert (done.status, "allowlist" in done.err, (tmp_path / ".github").exists()) == (1, True, False)
+
+
+def test_this_repositorys_workflow_is_in_step_with_the_template():
+    build, check = "mkdocs build --strict --site-dir public", "memkit check --demo --fail-on never"
+    assert (ROOT / WORKFLOW).read_text() == workflow_text(".[notebook]", "MEMKIT_TOKEN", build, check)
