@@ -126,7 +126,7 @@ def test_making_a_private_record_public_takes_an_option(top, call):
 
     call(plan(top), make_public=True).apply()
 
-    assert len(memkit.load(top).public().search("tea")) == 1
+    assert "Likes tea" in memkit.load(top).public().records.to_csv()
 
 
 @pytest.mark.parametrize("verb", ["retire", "archive"])
@@ -166,7 +166,14 @@ def test_a_record_is_promoted_across_tools_once_with_its_origin(top, uid, to, ki
 
     memory = memkit.load(top)
     citing = memory.links.query("target == @uid").source
-    assert list(memory.query(store=to).query("uid in @citing").kind) == [kind]
+    records = memory.query(store=to)
+    assert list(records[records.uid.isin(citing)].kind) == [kind]
+
+
+def test_a_longer_text_is_not_taken_for_an_earlier_promotion(top):
+    write(top, {"oacp/projects/shop/memory/project_facts.md": "- A rule: never bill in cents.\n"})
+
+    assert len(plan(top).promote("shop.ostwin/a", "shop.oacp")) == 1
 
 
 def test_promotion_goes_one_tier_up_by_default(top):

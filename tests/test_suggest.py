@@ -56,9 +56,23 @@ def curated(folder, role="coordinator"):
             {"MEMORY.md": "- [A](feedback_my-note.md#x) — hook\n"},
         ),
         (
-            {"MEMORY.md": "- a.md\n", "a.md": "See [[old/b]].\n", "new/b.md": "Text."},
-            [],
-            {"a.md": "See [[old/b]].\n"},
+            {
+                "MEMORY.md": "- a.md\n",
+                "a.md": "[[use-uv|it]], [[unwritten]]\n",
+                "feedback_use_uv.md": "Text.",
+            },
+            ["mend"],
+            {"a.md": "[[feedback_use_uv|it]], [[unwritten]]\n"},
+        ),
+        (
+            {"MEMORY.md": "- [Use uv](use-uv.md) — now\n- [Use uv](Use_Uv.md) — now\n", "use-uv.md": "Text."},
+            ["mend"],
+            {"MEMORY.md": "- [Use uv](use-uv.md) — now\n"},
+        ),
+        (
+            {"MEMORY.md": "- [A](a.md)\n- [B](b.md)\n  Own words.\n", "a.md": RETRY, "b.md": RETRY},
+            ["merge"],
+            {"MEMORY.md": "- [A](a.md)\n- [B](a.md)\n  Own words.\n"},
         ),
         ({"MEMORY.md": "- [A](a.md) x/a.md y/a.md\n", "x/a.md": "X", "y/a.md": "Y"}, [], {}),
         (
@@ -152,6 +166,13 @@ def test_shrinking_publishes_no_private_line(tmp_path, line):
 
     assert curated(store)[-1] == "shrink"
     assert not memkit.load(store).public().records.body.str.contains("Hidden").any()
+
+
+def test_shrinking_keeps_a_heading_that_still_has_a_subsection(tmp_path):
+    index = f"## Backend\n- {'long ' * 6000}\n\n### Ports\n- 8080\n"
+
+    assert curated(write(tmp_path / NOTES, {"MEMORY.md": index})) == ["shrink"]
+    assert (tmp_path / NOTES / "MEMORY.md").read_text().startswith("## Backend\n\n### Ports\n- 8080\n")
 
 
 def test_an_index_of_nothing_but_rules_is_left_to_a_person(tmp_path):

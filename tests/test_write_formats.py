@@ -139,6 +139,7 @@ OCTO = "# Shop\n- Old note\n\n## 必须遵守\n- Old rule\n"
             OCTO + "\n## 触发提醒\n\n- (触发: ship, 部署) New\n",
         ),
         ("## 必须遵守\n- Old rule\n", {}, "## 必须遵守\n- Old rule\n\n## Notes\n\n- New\n"),
+        (f"{OCTO}\nMore\n===\n", {}, f"{OCTO}\nMore\n===\n".replace("note\n", "note\n- New\n")),
         ("- Old", {"kind": "rule"}, "- Old\n\n## Always apply\n\n- New\n"),
         ("- Old\n\n\n", {"meta": {"heading": "Team"}}, "- Old\n\n\n## Team\n\n- New\n"),
         ("- Old\n", {"title": "A [b]", "summary": "Hook"}, "- Old\n- [A \\[b\\]](a-b.md) — Hook\n"),
@@ -192,6 +193,16 @@ def test_restoring_gives_back_what_was_retired(shop, files, chosen):
     assert memory.check(select=["broken-link", "orphan"]).empty
 
     memory.plan().restore(memory.query(status="archived")).apply()
+
+    assert tree(shop / NOTES) == before
+
+
+def test_a_topic_comes_back_under_its_own_name_and_heading(shop):
+    files = {"MEMORY.md": "## A\n- x\n- [A](a.md)\n\n## B\n- y\n", "a.md": "New\n", "archive/a.md": "Older\n"}
+    before, memory = tree(write(shop / NOTES, files)), memkit.load(shop)
+    memory.plan().archive([*memory.query(kind="pointer").uid, "shop.claude/a"]).apply()
+
+    plan(shop).restore("shop.claude/a-2").apply()
 
     assert tree(shop / NOTES) == before
 
@@ -263,6 +274,16 @@ def test_only_the_claim_of_a_local_observation_is_promoted_and_only_once(shop):
         "status": "active",
         "created_at": None,
     }
+
+
+def test_the_shape_of_a_new_state_file_is_declared_a_guess(shop):
+    write(shop, {STATE: "[]"})
+    said = [
+        plan(shop).add("shop.prd", text, kind="decision", meta={"prefix": "DEC"}).apply() for text in "ab"
+    ]
+
+    assert ("is a guess" in said[0][0], said[1]) == (True, [])
+    assert statuses(shop) == {"DEC-001": "active", "DEC-002": "active"}
 
 
 def test_a_worker_leaves_canonical_state_alone(shop, monkeypatch):

@@ -35,6 +35,7 @@ STYLES = st.fixed_dictionaries({"indent": st.sampled_from([None, 2, 4, "\t"]), "
 @given(LINES, st.sampled_from(CODINGS), st.integers(0, 7), st.text("ab é", max_size=5))
 def test_rewriting_one_line_keeps_the_bytes_of_the_others(lines, coding, place, new):
     mark, encoding = coding
+    # Without the space, Windows-1252 text such as `é’€` is valid UTF-8, which no reader could tell apart.
     raw = [f"{n}{text}{end}".replace("é", "é ").encode(encoding) for n, (text, end) in enumerate(lines)]
     original, place = mark + b"".join(raw), place % len(raw)
     edited = decode(original).split("\n")

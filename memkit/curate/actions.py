@@ -46,7 +46,7 @@ def transact(store: Store, agent: str, change: Callable[[Draft], T]) -> T:
 
 def after_writing(edits: Sequence[Edit]) -> list[str]:
     """Sync the stores that do so after each write. Returns what the user should know."""
-    messages = []
+    messages = [writer_of(e.store).caveat(e.path) for e in edits if e.mode == "write" and e.before is None]
     for store in {edit.store.name: edit.store for edit in edits}.values():
         messages.append(
             writer_of(store).advice(store, [edit.path for edit in edits if edit.store.name == store.name])

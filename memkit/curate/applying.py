@@ -231,7 +231,7 @@ def recover() -> str | None:
 def _settle(entry: Journal, numbers: list[int]) -> str:
     """A file that someone has changed since is never overwritten, and no text is left without a home."""
     progress = set((read_if_present(journal.progress_path()) or b"").decode().split())
-    todo, blocked, built_on = [], [], []
+    todo, blocked, built_on = list[int](), list[Edit](), list[Edit]()
     for number in numbers:
         edit = entry.edits[number]
         was_made = str(number) in progress or (f"{number}?" in progress and not _stage(edit).exists())

@@ -252,13 +252,20 @@ class Plan:
     ) -> Self:
         """If one record is refused, none is planned."""
 
+        removes = action in ("archive", "retire")
+
         def on(record: Record) -> Callable[[Draft], None]:
-            return lambda draft: run(draft, draft.current(record))
+            def step(draft: Draft) -> None:
+                # A pointer that is chosen with its topic has already left with it.
+                if not (removes and record.kind == "pointer" and draft.find(record) is None):
+                    run(draft, draft.current(record))
+
+            return step
 
         planned = len(self._steps)
         try:
             with self._draft.step():
-                for record in self._records(selection):
+                for record in sorted(self._records(selection), key=lambda r: removes and r.kind == "pointer"):
                     private = record if record.private and not may_publish else None
                     self._do(action, record.store, record.uid, on(record), private, reason)
         except BaseException:

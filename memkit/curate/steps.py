@@ -71,7 +71,9 @@ def promote(draft: Draft, record: Record, store: Store, given: Entry) -> None:
         if not other.live or other is record or (record.store == store.name and is_event(other)):
             continue
         # An earlier promotion has its title and origin written around the text.
-        is_copy = record.id in f"{other.body} {other.cites}" and words in _words(other.text)
+        is_copy = (entry.origin or record.uid) in f"{other.body} {other.cites}" and words in _words(
+            other.text
+        )
         if text and (is_copy or comparable(other.text) == text):
             return
     add(draft, store, entry)

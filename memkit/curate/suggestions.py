@@ -15,6 +15,7 @@ from memkit.formats.contents import Contents
 from memkit.formats.draft import Draft, writer_of
 from memkit.formats.links import Link, cited_events, loosely
 from memkit.formats.model import Finding, Record, Store, is_event
+from memkit.formats.records import without_extension
 from memkit.formats.writer import Writer
 from memkit.health.promotion import Pattern, uncovered_patterns
 from memkit.health.repeats import exact_groups
@@ -88,12 +89,13 @@ class Suggester:
         broken = {(f.uid, f.subject) for f, _ in self._about("broken-link")}
         for link in self.snapshot.links:
             record = link.source
-            if (record.uid, link.ref) not in broken or link.relation != "link":
+            if (record.uid, link.ref) not in broken or link.relation not in ("link", "wikilink"):
                 continue
             if record.shape not in ("file", "entry") or self._writer(record).is_fixed(record):
                 continue
             contents = self.writable[record.store]
-            if (target := _one_target(link, contents)) and self.draft.file(contents.store, target):
+            target = _one_target(link, contents)
+            if target and target != record.path and self.draft.file(contents.store, target):
                 run = partial(_mend, link=link, target=target)
                 step = _step("mend", record, f"{link.ref} can only mean {target}", run, link.ref)
                 yield step
@@ -211,15 +213,24 @@ def _one_target(link: Link, contents: Contents) -> str | None:
 
 
 def _mend(draft: Draft, link: Link, target: str) -> None:
-    record, store = link.source, draft.store_of(link.source)
-    relative = (
-        os.path.relpath(target, os.path.dirname(record.path) or ".").replace("\\", "/").replace(" ", "%20")
-    )
-    new = relative + "".join(link.ref.partition("#")[1:])
-    text = draft.text(store, record.path)
-    mended = re.sub(rf"(\]\(<?|\]: ){re.escape(link.ref)}(?=[)>\s])", lambda found: found[1] + new, text)
-    if mended != text:
-        draft.write(store, record.path, mended)
+    path, store = link.source.path, draft.store_of(link.source)
+    if link.relation == "wikilink":
+        new, before, after = without_extension(target), r"\[\[\s*", r"\s*(?:\||\]\])"
+    else:
+        new = os.path.relpath(target, os.path.dirname(path) or ".").replace("\\", "/").replace(" ", "%20")
+        before, after = r"\]\(<?|\]: ", r"[)>\s]|$"
+    new += "".join(link.ref.partition("#")[1:])
+    text = draft.text(store, path)
+    mended = re.sub(rf"({before}){re.escape(link.ref)}(?={after})", lambda found: found[1] + new, text)
+    if mended == text:
+        return
+    draft.write(store, path, mended)
+    # A mended line may now repeat one that was right all along.
+    writer, file = writer_of(store), draft.file(store, path)
+    for kept, *copies in exact_groups([r for r in (file.records if file else ()) if new in r.body]):
+        for copy in reversed(copies):
+            if copy.kind == kept.kind and copy.tags == kept.tags and not writer.may_repeat(copy):
+                _drop(draft, copy, kept)
 
 
 def _drop(draft: Draft, copy: Record, kept: Record) -> None:

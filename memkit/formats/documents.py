@@ -40,6 +40,10 @@ def entry_text(entry: Entry) -> str:
     return text + (f"{gap}({one_line('; '.join(notes))})" if notes else "")
 
 
+def heading_of(record: Record) -> str:
+    return str(record.meta.get("heading", "")).rpartition(" / ")[2]
+
+
 def source_lines(text: str, record: Record) -> str:
     return "\n".join(text.split("\n")[record.line - 1 : record.end_line])
 
@@ -138,7 +142,7 @@ def archive_entry(draft: Draft, record: Record, target: str) -> None:
     fields = {
         "title": record.title,
         ARCHIVED_FROM: record.path,
-        "heading": None if record.titled else record.meta.get("heading", "").rpartition(" / ")[2],
+        "heading": None if record.titled else heading_of(record),
         "private": record.private or None,
     }
     draft.write(store, target, compose(fields, source_lines(draft.text(store, record.path), record)))
@@ -154,12 +158,14 @@ def moved_out(text: str, spans: Sequence[tuple[int, int]]) -> tuple[str, str]:
     heading: Block | None = None
     for position, block in enumerate(blocks):
         if block.kind == "heading":
-            heading, section = block, []
+            heading, section, needed = block, [], block.level == 1
             for other in blocks[position + 1 :]:
                 if other.kind == "heading":
+                    # It still heads what follows: a subsection, or an underlined heading that octo misses.
+                    needed |= other.level > block.level or other.line != other.end_line
                     break
                 section.append(other.line)
-            if section and leaving.issuperset(section) and block.level > 1:
+            if section and leaving.issuperset(section) and not needed:
                 emptied.append((block.line, block.end_line))
         elif block.line in leaving:
             if heading and heading.level > 1:

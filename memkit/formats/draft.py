@@ -141,7 +141,7 @@ class Draft:
         paths = {*self.stores[store.name].files, *(path for name, path in self.edits if name == store.name)}
         return [file for path in sorted(paths) if (file := self.file(store, path))]
 
-    def current(self, record: Record) -> Record:
+    def find(self, record: Record) -> Record | None:
         """The record where it is now: earlier steps may have moved its lines."""
         if (record.store, record.path) not in self.edits:
             return record
@@ -154,6 +154,11 @@ class Draft:
             heading = record.meta.get("heading")
             best = max(reversed(twins), key=lambda r: (r.meta.get("heading") == heading, r.id == record.id))
             return replace(best, private=record.private)
+        return None
+
+    def current(self, record: Record) -> Record:
+        if found := self.find(record):
+            return found
         raise RefusedError(
             f"{record.uid} was already moved, removed or reworded by an earlier step of this plan."
         )

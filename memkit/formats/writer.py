@@ -156,6 +156,10 @@ class Writer:
         """What the user has to do next."""
         return None
 
+    def caveat(self, path: str) -> str | None:
+        """What the user should know about a file that was just created."""
+        return None
+
     def scaffold(self, folder: Path, project: str | None) -> Mapping[Path, str]:
         """The files of an empty store in a project's folder."""
         raise NotImplementedError

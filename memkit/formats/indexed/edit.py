@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from memkit.errors import RefusedError
-from memkit.formats import documents
+from memkit.formats import FORMATS, documents
 from memkit.formats.contents import File
 from memkit.formats.documents import ARCHIVED_FROM, bullet, entry_text
 from memkit.formats.draft import Draft
@@ -23,7 +23,7 @@ from memkit.text.references import file_part, find_references
 from memkit.text.words import digest, headline, one_line, slugify
 
 _RULE_KINDS = ("always", "triggered")
-_POINTER_KEY = "index_line"
+_POINTER_KEY, _HEADING_KEY, _PATH_KEY = "index_line", "index_heading", "restore_to"
 
 
 class IndexedWriter(Writer):
@@ -183,12 +183,13 @@ class IndexedWriter(Writer):
         ]
 
     def _remove_pointers(self, draft: Draft, record: Record, new_path: str) -> list[str]:
-        """A line that also points elsewhere stays, and follows the file."""
+        """An entry that also points elsewhere, or has lines of its own, stays and follows the file."""
         store, removed = draft.store_of(record), []
         for file, pointer in self._pointers(draft, record):
             text = draft.text(store, file.path)
             line = documents.source_lines(text, pointer)
-            if len({ref.target for ref in find_references(pointer.body) if ref.target.endswith(".md")}) == 1:
+            targets = {ref.target for ref in find_references(pointer.body) if ref.target.endswith(".md")}
+            if len(targets) <= 1 and pointer.line == pointer.end_line:
                 removed.append(line)
                 documents.remove_entry(draft, pointer)
             elif new_path != record.path:
@@ -206,7 +207,7 @@ class IndexedWriter(Writer):
                 self.archive(draft, draft.current(record))
         if not topics and entry.kind in ("note", "pointer"):
             # It takes the place of a line, so it is a line too.
-            heading = records[0].meta.get("heading", "").rpartition(" / ")[2]
+            heading = documents.heading_of(records[0])
             place = {"heading": heading} if heading and not section_opened_by(heading) else {}
             entry = replace(entry, kind="note", meta=place | dict(entry.meta))
         if topics:
@@ -222,19 +223,31 @@ class IndexedWriter(Writer):
         if record.shape == "entry":
             name = slugify(record.title, 40) if not record.private else ""
             documents.archive_entry(
-                draft, record, draft.free_path(store, f"archive/{name or digest(record.body)}")
+                draft, record, draft.free_path(store, f"archive/line-{name or digest(record.body)}")
             )
-            return
+        else:
+            self._archive_topic(draft, store, record)
+
+    def _archive_topic(self, draft: Draft, store: Store, record: Record, heir: str | None = None) -> None:
         target = draft.free_path(store, f"archive/{record.path.rpartition('.')[0]}")
         draft.move(store, record.path, target)
-        if lines := self._remove_pointers(draft, record, target):
-            draft.write(store, target, with_fields(draft.text(store, target), {_POINTER_KEY: lines}))
+        headings = [
+            documents.heading_of(p) for file, p in self._pointers(draft, record) if file.path == INDEX
+        ]
+        lines = self._remove_pointers(draft, record, heir or target)
+        memo = {
+            _POINTER_KEY: lines,
+            _HEADING_KEY: lines and headings and headings[-1],
+            _PATH_KEY: target != f"archive/{record.path}" and record.path,
+        }
+        if memo := {key: value for key, value in memo.items() if value}:
+            draft.write(store, target, with_fields(draft.text(store, target), memo))
 
     def drop_copy(self, draft: Draft, record: Record, kept: Record) -> None:
         if record.shape == "entry":
             documents.remove_entry(draft, record)
         else:
-            self.archive(draft, record)
+            self._archive_topic(draft, draft.store_of(record), record, kept.path)
 
     def restore(self, draft: Draft, record: Record) -> None:
         store, fields = draft.store_of(record), Fields(record.meta)
@@ -253,18 +266,28 @@ class IndexedWriter(Writer):
                 draft.write(store, origin, place)
             draft.delete(store, record.path)
             return
-        path = record.path.removeprefix("archive/")
+        self._restore_topic(draft, store, record)
+
+    def _restore_topic(self, draft: Draft, store: Store, record: Record) -> None:
+        fields = Fields(record.meta)
+        path = fields.text(_PATH_KEY) or record.path.removeprefix("archive/")
+        if not FORMATS[store.format].reader.covers(store, path):
+            raise RefusedError(f"`{_PATH_KEY}` in {record.path} is not a file of this store. Correct it.")
         draft.move(store, record.path, path)
+        if memo := [key for key in (_POINTER_KEY, _HEADING_KEY, _PATH_KEY) if fields.key(key)]:
+            text = with_fields(draft.text(store, path), dict.fromkeys(memo))
+            note = frontmatter.parse(text)
+            draft.write(store, path, text if note.fields else note.body.lstrip("\n"))
         shared = self._pointers(draft, record)
         for file, pointer in shared:
             text = draft.text(store, file.path)
             line = documents.source_lines(text, pointer).replace(record.path, path)
             draft.write(store, file.path, documents.replace_lines(text, pointer.line, pointer.end_line, line))
-        if not (lines := fields.items(_POINTER_KEY)):
-            if not shared:
-                self.add_pointer(draft, store, path)
-            return
-        text = with_fields(draft.text(store, path), {_POINTER_KEY: None})
-        note = frontmatter.parse(text)
-        draft.write(store, path, text if note.fields else note.body.lstrip("\n"))
-        self._write_index(draft, store, with_note(draft.text(store, INDEX), "\n".join(lines)))
+        if lines := fields.items(_POINTER_KEY):
+            heading = fields.text(_HEADING_KEY)
+            text = with_note(
+                draft.text(store, INDEX), "\n".join(lines), "" if section_opened_by(heading) else heading
+            )
+            self._write_index(draft, store, text)
+        elif not shared and not self._pointers(draft, replace(record, path=path)):
+            self.add_pointer(draft, store, path)

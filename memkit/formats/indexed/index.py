@@ -34,7 +34,9 @@ def with_note(text: str, line: str, heading: str | None = None) -> str:
     blocks = documents.blocks_of(text)
     in_rules, last = False, None
     for block in blocks:
-        in_rules = bool(section_opened_by(block.text)) if block.kind == "heading" else in_rules
+        # octo knows no underlined headings.
+        if block.kind == "heading" and block.line == block.end_line:
+            in_rules = bool(section_opened_by(block.text))
         last = last if in_rules else block
     if heading or not blocks:
         return documents.add_under(text, heading, line)

@@ -25,9 +25,7 @@ def shrink_index(draft: Draft, store: Store) -> None:
     assert index is not None
     starts = {block.line for block in documents.blocks_of(text)}
     movable = [
-        r
-        for r in index.records
-        if r.line in starts and not section_opened_by(r.meta.get("heading", "").rpartition(" / ")[2])
+        r for r in index.records if r.line in starts and not section_opened_by(documents.heading_of(r))
     ]
     movable = [record for record in movable if record.category != "rule"]
     # A line that names a file may be private through it, and only an index keeps that so.

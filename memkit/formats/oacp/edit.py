@@ -68,8 +68,8 @@ class OacpWriter(Writer):
         return is_event(record) or record.kind == "debrief" or record.path == layout.DECISIONS
 
     def may_repeat(self, record: Record) -> bool:
-        """`recent.md` is a summary of the other files."""
-        return self.is_fixed(record) or record.path == layout.RECENT
+        """`recent.md` is a summary of the other files, and so is what has left it."""
+        return self.is_fixed(record) or record.path in (layout.RECENT, entries.EARLIER)
 
     def is_finished(self, record: Record) -> bool:
         return record.path == layout.THREADS and record.status == "closed"
@@ -200,7 +200,7 @@ class OacpWriter(Writer):
             self.add(draft, store, replace(entry, meta={"project": first.project, **entry.meta}))
         else:
             self.archive(draft, first)
-            place, heading = {}, first.meta.get("heading", "").rpartition(" / ")[2]
+            place, heading = {}, documents.heading_of(first)
             if layout.is_org(store):
                 place["file"] = first.path
             if heading and entry.kind == first.kind and first.path in (layout.FACTS, layout.RECENT):
@@ -260,8 +260,12 @@ class OacpWriter(Writer):
         store, fields, name = draft.store_of(record), Fields(record.meta), record.path.rpartition("/")[2]
         if record.path.startswith("events/archive/"):
             draft.move(store, record.path, f"events/{name}")
-        elif not record.path.startswith("archive/") or not layout.ARCHIVE_PREFIX.match(name):
-            raise RefusedError(f"{record.uid} is not in archive/ under a timestamp prefix. Move it by hand.")
+        elif not record.path.startswith("archive/"):
+            raise RefusedError(
+                f"{record.uid} is {record.status}, not archived. Edit it, or add its text again."
+            )
+        elif not layout.ARCHIVE_PREFIX.match(name):
+            raise RefusedError(f"{record.uid} has no timestamp prefix. Move it by hand.")
         elif origin := fields.text(documents.ARCHIVED_FROM):
             if not _ARCHIVABLE.fullmatch(origin) or not origin.endswith(".md"):
                 raise RefusedError(

@@ -26,6 +26,7 @@ TITLES = {
     "decisions.md": "# Org Decisions\n",
     "rules.md": "# Org Rules\n",
 }
+EARLIER = "earlier.md"
 RECENT_SECTIONS = {"fact": "Current State", "decision": "Active Decisions", "rule": "Standing Rules"}
 _DATE_HEADING = re.compile(r"^## (\d{4}-\d{2}-\d{2})[^\S\n]*$", re.MULTILINE)
 
@@ -149,7 +150,7 @@ def shrink_recent(draft: Draft, store: Store) -> None:
             f"{layout.RECENT} is private, and a topical file would not be. Shorten it by hand."
         )
     rank = list(RECENT_SECTIONS)
-    pointer = "- Earlier entries are in `earlier.md`."
+    pointer = f"- Earlier entries are in `{EARLIER}`."
     order = sorted(file.records, key=lambda r: (rank.index(r.category), -r.line))
     spans = [(record.line, record.end_line) for record in order if record.body != pointer[2:]]
 
@@ -162,7 +163,7 @@ def shrink_recent(draft: Draft, store: Store) -> None:
     )
     draft.write(
         store,
-        "earlier.md",
-        documents.append_block(opened(draft, store, "earlier.md"), moved),
+        EARLIER,
+        documents.append_block(opened(draft, store, EARLIER), moved),
     )
     draft.write(store, layout.RECENT, kept)

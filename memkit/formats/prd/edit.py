@@ -49,19 +49,10 @@ class PrdWriter(Writer):
                 "PRD_TRACKING_BRANCH_OWNER, and leave the rest to the lead."
             )
 
-    def advice(self, store: Store, paths: list[str]) -> str | None:
-        guessed = [
-            path
-            for path in paths
-            if path.startswith("state/")
-            and store.repository
-            and store.repository.prefix(store.root) + path not in store.repository.tracked
-        ]
-        return (
-            f"The plugin's file shapes are not public. A new file, such as {guessed[0]}, has memkit's own."
-            if guessed
-            else None
-        )
+    def caveat(self, path: str) -> str | None:
+        if path.startswith("state/") and not path.startswith(BRANCHES):
+            return f"The plugin's file shapes are not public, so the shape of the new {path} is a guess."
+        return None
 
     def kind_for(self, store: Store, record: Record) -> str:
         return "repo_fact"
