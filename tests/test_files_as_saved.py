@@ -1,6 +1,7 @@
 import codecs
 import json
 import os
+from itertools import pairwise
 
 import pandas as pd
 import pytest
@@ -161,9 +162,7 @@ def test_splitting_loses_no_word(pieces):
     kept = " ".join(f"{block.text} {' '.join(block.cells)}" for block in split_blocks(text))
     lines = text.split("\n")
     # A table's header is no record.
-    headers = " ".join(
-        line for line, below in zip(lines, lines[1:], strict=False) if "|" in below and "---" in below
-    )
+    headers = " ".join(line for line, below in pairwise(lines) if "|" in below and "---" in below)
     assert [n for n, piece in enumerate(pieces) if piece is None and f"w{n}w" not in kept + headers] == []
 
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from memkit.text import frontmatter
 from memkit.text.dates import parse_date
 from memkit.text.limits import UnreadableError
+from memkit.text.words import any_headline, headline
 
 
 def fields(head):
@@ -79,11 +80,17 @@ _LISTS = st.lists(st.sampled_from(["a", '"PR #1"', "1", "b c", '""', "x.y/z", "n
 
 @given(st.dictionaries(_KEYS, _AWKWARD.map("a{}".format) | _AWKWARD | _LISTS, min_size=1, max_size=2))
 def test_the_quick_way_equals_the_general_one(values):
-    head = "".join(f"{key}: {value}\n" for key, value in values.items())
-    quick = frontmatter.flat_fields(head)
-    if quick is not None:
-        assert quick == frontmatter.any_fields(head, [])
-        assert yaml.load(head, yaml.BaseLoader).keys() == values.keys()
+    text = "---\n" + "".join(f"{key}: {value}\n" for key, value in values.items()) + "---\nBody"
+    assert frontmatter.parse(text) == frontmatter.parse_any(text)
+
+
+@given(
+    st.lists(
+        st.sampled_from(["Word ", "a" * 20, "b" * 37 + " ", "vs", ". ", ".", " ", "\n", ", ", "`", "-"])
+    ).map("".join)
+)
+def test_the_quick_headline_equals_the_general_one(text):
+    assert headline(text) == any_headline(text)
 
 
 def test_ordinary_frontmatter_takes_the_quick_way():

@@ -17,7 +17,8 @@ def rows(memory, *columns):
 
 def test_oacp_project_files(tmp_path):
     files = {
-        "project_facts.md": "# Project Facts\n\n## Roles\n- QA: <agent name>\n- Stack: Go\n  - and Redis\n\n```\nx\n```\n",
+        "project_facts.md": "# Project Facts\n\n## Roles\n- QA: <agent name>\n"
+        "- Stack: Go\n  - and Redis\n\n```\nx\n```\n",
         "decision_log.md": "# Log\n## 2026-03-04\n- **Whole cents** Why: drift (mira, 2026-03-04T09:15:00Z, source: "
         "PR #7 (round 2))\n\n## 2026-01-02\n\n- Plain one\n",
         "open_threads.md": "## Open\n**Rate limits** (opened 2026-02-01, nova)\nDue soon.\n\n## Recently Closed\n\n"
@@ -134,7 +135,10 @@ def test_overdeck_tiers_markers_and_observations(tmp_path, home):
 
 
 def test_octo_rules_notes_and_pointers(tmp_path):
-    index = "# Notes\n- See `b.md`\n- Plain\n\n## 必须遵守\n- Use a worktree,\n  always.\n  - Nested\n\n## 触发提醒\n- （触发：deploy、部署）Smoke first.\n"
+    index = (
+        "# Notes\n- See `b.md`\n- Plain\n\n## 必须遵守\n- Use a worktree,\n  always.\n  - Nested\n\n"
+        "## 触发提醒\n- （触发：deploy、部署）Smoke first.\n"
+    )
     memory = load(tmp_path, {"memory/MEMORY.md": index, "memory/b.md": "# Billing\nText"})
     assert rows(memory, "kind", "body", "tags") == [
         ["pointer", "See `b.md`", []],

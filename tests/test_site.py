@@ -130,7 +130,10 @@ def test_the_corpus_has_a_page_for_every_public_record_and_no_broken_link(corpus
 def test_nothing_private_is_anywhere_in_the_output(tmp_path, home, cli):
     words = [f"plantedword{chr(97 + n)}z" for n in range(20)]
     w = iter(words).__next__
-    index = f"- [{w()}](me.md)\n- [[hidden]] {w()}\n<!-- me.md {w()} -->\n- [Open](open.md)\n- [x](../agent-memory-local/qa/t.md) {w()}\n"
+    index = (
+        f"- [{w()}](me.md)\n- [[hidden]] {w()}\n"
+        f"<!-- me.md {w()} -->\n- [Open](open.md)\n- [x](../agent-memory-local/qa/t.md) {w()}\n"
+    )
     shared = "The same long sentence stands in a public record and in a private record"
     messages = [{"id": "MSG-001", "body": w()}]
     shop = {
@@ -284,7 +287,10 @@ def test_files_for_machines(demo):
 
 @pytest.mark.parametrize("command", ["memkit", "mkdocs"])
 def test_the_users_own_mkdocs_yml(tmp_path, command):
-    config = "site_name: Our brain\nsite_dir: public\ntheme:\n  name: material\n  palette: {primary: teal}\nplugins: [memkit]\n"
+    config = (
+        "site_name: Our brain\nsite_dir: public\ntheme:\n  name: material\n"
+        "  palette: {primary: teal}\nplugins: [memkit]\n"
+    )
     files = {
         "mkdocs.yml": config,
         "docs/index.md": "# Welcome",

@@ -47,6 +47,7 @@ def prd(arguments: Namespace) -> None:
     tracker = load(*(words or nearest)).tracker(arguments.store, agent=arguments.agent)
     options: dict[str, dict[str, Any]] = {
         "update": {"changes": _changes(arguments.change) if action == "update" else None},
+        "open": {"id": arguments.id},
         "find": {"kind": arguments.kind, "text": arguments.text},
         "request": {"text": arguments.text or "", "visibility": arguments.visibility},
         "accept": {"links": arguments.link or ()},

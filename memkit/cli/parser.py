@@ -337,6 +337,7 @@ def _prd(parser: Parser) -> None:
     parser.add_argument(
         "--change", action="append", metavar="JSON", help="update: a change; default: JSON on standard input"
     )
+    parser.add_argument("--id", help="open: the branch's id, where the plugin's registry allocates them")
     parser.add_argument("--kind", help="find: an id's prefix, such as DBR")
     parser.add_argument("--text", help="find: a part of the text; request: the message")
     parser.add_argument(

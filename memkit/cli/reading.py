@@ -17,7 +17,7 @@ from memkit.formats.model import Record
 from memkit.git.locations import is_git_url
 from memkit.memory import Memory
 from memkit.sources.watching import fingerprint
-from memkit.tables.export import plain_rows, to_csv, to_json, write_table
+from memkit.tables.export import json_lines, plain_rows, to_csv, to_json, write_table
 from memkit.tables.frames import records_frame, scored_frame
 from memkit.tables.public import SecretMasker, unveiled
 from memkit.text.files import write_atomically
@@ -67,7 +67,7 @@ def _follow(memory: Memory, arguments: Namespace) -> None:
         if arguments.format == "table":
             print_rows(_RECORD_COLUMNS if first else (), table[list(_RECORD_COLUMNS)].itertuples(index=False))
         elif arguments.format == "json":
-            emit("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in plain_rows(table)))
+            emit(json_lines(plain_rows(table)))
         else:
             emit(to_csv(table) if first else to_csv(table).partition("\n")[2])
         while (now := fingerprint(memory._snapshot.request)) == state:

@@ -43,7 +43,7 @@ class File:
 
     @property
     def stem(self) -> str:
-        return self.name.rpartition(".")[0]
+        return self.path.rpartition("/")[2].rpartition(".")[0]
 
     def private_lines(self) -> set[int]:
         spans = (range(record.line, record.end_line + 1) for record in self.records if record.private)

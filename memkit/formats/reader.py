@@ -12,6 +12,8 @@ from memkit.formats.model import PRIVATE_TIERS, Record, Store
 from memkit.text.encoding import printable
 from memkit.text.limits import MAX_BYTES, UnreadableError, too_large
 
+_SMALL_FILE = 32_768
+
 
 class Reader:
     """`read` sees one file alone, so that history and plans can read a single version of it."""
@@ -72,7 +74,7 @@ class Reader:
         return contents
 
     def read_file(self, store: Store, path: str, data: bytes) -> File:
-        file = File(store, path, data, private=is_private_path(store, path))
+        file = File(store, path, data, [], [], is_private_path(store, path))
         try:
             if len(data) > MAX_BYTES and not path.lower().endswith(".jsonl"):
                 raise too_large("file")
@@ -148,7 +150,7 @@ def is_markdown(path: str) -> bool:
 
 def is_private_path(store: Store, path: str) -> bool:
     """A glob may name the file or any folder above it, in any letter case."""
-    if store.private or not store.private_globs:
+    if not store.private_globs or store.private:
         return store.private
     parts = f"{store.glob_prefix}/{path}".lower().strip("/").split("/")
     globs = [glob.lower().replace("\\", "/").removeprefix("./").strip("/") for glob in store.private_globs]
@@ -168,10 +170,17 @@ def _read_bytes(store: Store, entry: os.DirEntry[str]) -> bytes | None:
         )
     if not entry.is_file():
         raise UnreadableError("this is not a regular file", "Move it out of the store.")
-    with open(entry.path, "rb", buffering=0) as stream:
-        if os.fstat(stream.fileno()).st_size > MAX_BYTES and not entry.name.lower().endswith(".jsonl"):
+    # Nearly every file is small, and for those a file object costs as much as the read.
+    descriptor = os.open(entry.path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        if len(data := os.read(descriptor, _SMALL_FILE)) < _SMALL_FILE:
+            return data
+        if os.fstat(descriptor).st_size > MAX_BYTES and not entry.name.lower().endswith(".jsonl"):
             raise too_large("file")
-        return stream.readall()
+        with open(descriptor, "rb", closefd=False) as stream:
+            return data + stream.read()
+    finally:
+        os.close(descriptor)
 
 
 def _denied(error: OSError) -> UnreadableError:

@@ -7,7 +7,7 @@ from itertools import combinations
 
 from memkit.formats.checker import finding
 from memkit.formats.model import HOME_PROJECT, Finding, Record
-from memkit.health.similar import WordSets, groups_of
+from memkit.health.similar import Lexicon, WordSets, groups_of
 from memkit.health.statements import Statement, disagreement, parse_statement
 from memkit.text.words import comparable, digest, estimate_tokens, listing
 
@@ -39,7 +39,7 @@ def claim_text(record: Record) -> str:
     return record.summary if record.summary == record.body else record.text
 
 
-def check_repeats(records: Sequence[Record], similarity: float) -> Iterator[Finding]:
+def check_repeats(records: Sequence[Record], similarity: float, lexicon: Lexicon) -> Iterator[Finding]:
     groups = exact_groups(records)
     for group in groups:
         if len(group) > 1:
@@ -49,7 +49,7 @@ def check_repeats(records: Sequence[Record], similarity: float) -> Iterator[Find
     statement = cache(parse_statement)
     opposed = dict(_opposed_claims(distinct, statement))
     alike = []
-    for a, b, _ in WordSets(texts).near_pairs(similarity):
+    for a, b, _ in WordSets(texts, lexicon).near_pairs(similarity):
         first, second = statement(texts[a]), statement(texts[b])
         if (a, b) in opposed or _derived(distinct[a], distinct[b]):
             continue

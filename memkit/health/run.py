@@ -17,6 +17,7 @@ from memkit.health.promotion import check_promotions, uncovered_patterns
 from memkit.health.references import check_cycles, check_links
 from memkit.health.repeats import check_repeats
 from memkit.health.repository import missing_sources, vanished
+from memkit.health.similar import Lexicon
 from memkit.sources.loading import without_collection
 from memkit.sources.settings import CheckSettings
 from memkit.sources.snapshot import Snapshot
@@ -32,13 +33,17 @@ def links_by_store(snapshot: Snapshot) -> dict[str, list[Link]]:
 
 
 def run_checks(
-    snapshot: Snapshot, settings: CheckSettings, now: datetime, network: bool = False
+    snapshot: Snapshot,
+    settings: CheckSettings,
+    now: datetime,
+    network: bool = False,
+    lexicon: Lexicon | None = None,
 ) -> list[Finding]:
     """Worst first. Files are always checked whole; a public view then keeps what tells of nothing private."""
     wanted = (catalogue.known(settings.select) or set(catalogue.all_checks())) - catalogue.known(
         settings.ignore
     )
-    whole = snapshot.whole
+    whole, lexicon = snapshot.whole, Lexicon() if lexicon is None else lexicon
     with without_collection():
         inspection = Inspection(now, whole.stores, links_by_store(whole), network)
         found = [*whole.notices, *check_cycles(whole.links)]
@@ -52,10 +57,12 @@ def run_checks(
             found = public_findings(snapshot, found)
         found += _stale(snapshot.records, settings.stale_days, now)
         if wanted & {"duplicate", "contradiction"}:
-            found += check_repeats(snapshot.records, settings.similarity)
+            found += check_repeats(snapshot.records, settings.similarity, lexicon)
         if "promotion-due" in wanted:
             found += check_promotions(
-                uncovered_patterns(snapshot.records, public_links(snapshot), settings.promotion_events)
+                uncovered_patterns(
+                    snapshot.records, public_links(snapshot), settings.promotion_events, lexicon
+                )
             )
     found = [
         replace(f, message=mask_secrets(f.message), fix=mask_secrets(f.fix))

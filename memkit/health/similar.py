@@ -2,8 +2,8 @@
 
 import re
 import zlib
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from array import array
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,17 +38,22 @@ class _Hashes(dict[str, int]):
         return self[word]
 
 
+class Lexicon(dict[str, bytes]):
+    """Each text's words as packed hashes. Whoever shares one splits each text only once."""
+
+    def __init__(self) -> None:
+        self._hash = _Hashes().__getitem__
+
+    def __missing__(self, text: str) -> bytes:
+        self[text] = packed = array("I", map(self._hash, content_words(text) or {text})).tobytes()
+        return packed
+
+
 class WordSets:
-    def __init__(self, texts: Sequence[str]) -> None:
-        hashes, sizes = _Hashes(), []
-
-        def hashed(text: str) -> Iterator[int]:
-            words = content_words(text) or {text}
-            sizes.append(len(words))
-            return map(hashes.__getitem__, words)
-
-        self._words = np.fromiter(chain.from_iterable(map(hashed, texts)), np.uint32)
-        self._sizes = np.array(sizes, np.int64)
+    def __init__(self, texts: Sequence[str], lexicon: Lexicon) -> None:
+        packed = list(map(lexicon.__getitem__, texts))
+        self._words = np.frombuffer(b"".join(packed), np.uint32)
+        self._sizes = np.array(list(map(len, packed)), np.int64) // self._words.itemsize
         self._starts = np.concatenate([[0], np.cumsum(self._sizes)]).astype(np.int64)
 
     def _set(self, text: int) -> set[int]:

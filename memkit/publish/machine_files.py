@@ -5,8 +5,8 @@ from pathlib import Path
 
 from memkit.publish.list_pages import excerpt
 from memkit.publish.model import SiteModel
-from memkit.tables.export import to_csv, write_table
-from memkit.tables.frames import records_frame
+from memkit.tables.export import csv_rows, json_lines, plain_rows
+from memkit.tables.frames import RECORDS, records_frame
 from memkit.text.dates import stamp
 from memkit.text.templates import render
 from memkit.text.words import digest, one_line
@@ -60,8 +60,8 @@ def write_downloads(model: SiteModel, folder: Path) -> None:
     records = model.snapshot.records
     with open(folder / "records.jsonl", "wb") as lines, open(folder / "records.csv", "wb") as csv:
         # The byte-order mark tells a spreadsheet that this is UTF-8.
-        csv.write("\ufeff".encode())
-        for start in range(0, len(records) or 1, _CHUNK):
-            table = records_frame(model.snapshot, records[start : start + _CHUNK])
-            write_table(table, "jsonl", lines)
-            csv.write(to_csv(table).partition("\n")[2].encode() if start else to_csv(table).encode())
+        csv.write(f"\ufeff{csv_rows([RECORDS])}".encode())
+        for start in range(0, len(records), _CHUNK):
+            rows = list(plain_rows(records_frame(model.snapshot, records[start : start + _CHUNK])))
+            lines.write(json_lines(rows).encode())
+            csv.write(csv_rows(row.values() for row in rows).encode())

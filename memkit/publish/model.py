@@ -11,7 +11,7 @@ from memkit.analysis.tables import Analysis
 from memkit.formats.links import Link
 from memkit.formats.model import Finding, Record
 from memkit.health.run import run_checks
-from memkit.health.similar import WordSets
+from memkit.health.similar import Lexicon, WordSets
 from memkit.publish.urls import document_url, record_url
 from memkit.sources.changes import Change
 from memkit.sources.snapshot import Snapshot
@@ -54,6 +54,7 @@ class SiteModel:
         self.snapshot = snapshot
         self.now = now
         self.analysis = Analysis(snapshot)
+        self._lexicon = Lexicon()
 
     @cached_property
     def records(self) -> list[Record]:
@@ -65,7 +66,7 @@ class SiteModel:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return run_checks(self.snapshot, self.snapshot.settings.check, self.now)
+        return run_checks(self.snapshot, self.snapshot.settings.check, self.now, lexicon=self._lexicon)
 
     @cached_property
     def findings_of(self) -> dict[str, list[Finding]]:
@@ -116,7 +117,7 @@ class SiteModel:
     @cached_property
     def similar(self) -> dict[Record, list[Record]]:
         records = [record for record in self.snapshot.records if record.live and record.kind != "pointer"]
-        sets = WordSets([record.text for record in records])
+        sets = WordSets([record.text for record in records], self._lexicon)
         found: dict[Record, list[Record]] = defaultdict(list)
         for a, b in sets.related_pairs():
             wanting = [(x, y) for x, y in ((a, b), (b, a)) if len(found[records[x]]) < _SIMILAR]

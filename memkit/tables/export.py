@@ -1,31 +1,45 @@
 """Tables as files for other programs."""
 
+import csv
+import io
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
+import numpy as np
 import pandas as pd
 
-EXPORT_FORMATS = ("csv", "jsonl", "parquet")
 # A spreadsheet runs a cell that starts with one of these, also after leading space.
-_FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])"
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def _as_json_text(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
     present = [name for name in columns if name in table]
-    return table.assign(
-        **{name: pd.array([encode(value) for value in table[name]], dtype="str") for name in present}
-    )
+    return table.assign(**{name: pd.array(list(map(_encode, table[name])), dtype="str") for name in present})
+
+
+def _csv_cell(value: Any) -> Any:
+    """A cell that a spreadsheet would run gets a leading apostrophe."""
+    if isinstance(value, str):
+        return f"'{value}" if _FORMULA.match(value) else value
+    return _encode(value) if isinstance(value, list | dict) else value
+
+
+def csv_rows(rows: Iterable[Iterable[Any]]) -> str:
+    """Rows end in CRLF, so a lone carriage return inside a cell is quoted too."""
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_csv_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def json_lines(rows: Iterable[dict[str, Any]]) -> str:
+    return "".join(f"{_encode(row)}\n" for row in rows)
 
 
 def to_csv(table: pd.DataFrame) -> str:
-    """A cell that a spreadsheet would run gets a leading apostrophe."""
-    table = _as_json_text(table, "tags", "meta")
-    names = [name for name in table.columns if table[name].dtype == "str"]
-    texts = {name: table[name].str.replace(_FORMULA, r"'\1", regex=True) for name in names}
-    # With CRLF row ends, a lone carriage return inside a cell is quoted too.
-    return table.assign(**texts).to_csv(index=False, date_format="%Y-%m-%dT%H:%M:%SZ", lineterminator="\r\n")
+    return csv_rows([table.columns, *(row.values() for row in plain_rows(table))])
 
 
 def plain_rows(table: pd.DataFrame) -> Iterator[dict[str, Any]]:
@@ -34,11 +48,11 @@ def plain_rows(table: pd.DataFrame) -> Iterator[dict[str, Any]]:
     for name in table:
         values = table[name]
         if isinstance(values.dtype, pd.DatetimeTZDtype):
-            values = values.dt.strftime("%Y-%m-%dT%H:%M:%SZ")
+            values = pd.Series(np.datetime_as_string(values.dt.tz_localize(None), "s", "UTC"))
         columns.append(
             [
                 None if missing else value
-                for value, missing in zip(values.tolist(), values.isna(), strict=True)
+                for value, missing in zip(values.tolist(), table[name].isna(), strict=True)
             ]
         )
     names = list(map(str, table.columns))
@@ -52,8 +66,5 @@ def to_json(table: pd.DataFrame) -> str:
 def write_table(table: pd.DataFrame, format: str, stream: BinaryIO) -> None:
     if format == "parquet":
         _as_json_text(table, "meta").to_parquet(stream, index=False)
-    elif format == "csv":
-        stream.write(to_csv(table).encode())
     else:
-        encode = json.JSONEncoder(ensure_ascii=False).encode
-        stream.writelines(f"{encode(row)}\n".encode() for row in plain_rows(table))
+        stream.write((to_csv(table) if format == "csv" else json_lines(plain_rows(table))).encode())

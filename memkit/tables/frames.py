@@ -1,6 +1,6 @@
 """Rows to DataFrames, with the same columns and dtypes whether or not there are any."""
 
-import pickle
+import marshal
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import Any, Final
@@ -62,7 +62,7 @@ HISTORY: Schema = {
 def _column(values: Sequence[Any], dtype: Any) -> Any:
     if dtype == "object":
         # Lists and dicts are copied, so that changing a cell cannot change the memory.
-        return np.fromiter(pickle.loads(pickle.dumps(values)), object, len(values))
+        return np.fromiter(marshal.loads(marshal.dumps(values)), object, len(values))
     return pd.array(values, dtype=dtype) if dtype in (TEXT, TIME, NUMBER) else np.array(values, dtype)
 
 

@@ -12,6 +12,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+_RETURN, _NUL = b"\r\0"
 _RAW_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
@@ -48,6 +49,8 @@ def is_utf8(data: bytes) -> bool:
 
 def decode(data: bytes) -> str:
     """Text with `\\n` line ends and no byte-order mark."""
+    if data.isascii() and _RETURN not in data and _NUL not in data:
+        return data.decode()
     mark, encoding = sniff(data)
     text = data[len(mark) :].decode(encoding, "memkit-1252" if encoding == "utf-8" else "replace")
     if "\0" in text:

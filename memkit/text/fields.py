@@ -14,9 +14,19 @@ def fold_key(key: str) -> str:
     return re.sub(r"[\s_-]+", "", key).lower()
 
 
-@lru_cache(maxsize=4096)
-def _spellings(keys: tuple[str, ...]) -> dict[str, str]:
-    return {fold_key(key): key for key in reversed(keys)}
+class _Spellings(dict[str, str | None]):
+    """How one set of keys spells each name. Thousands of records share a set, so each is worked out once."""
+
+    def __init__(self, keys: tuple[str, ...]) -> None:
+        super().__init__({key: key for key in keys})
+        self._folded = {fold_key(key): key for key in reversed(keys)}
+
+    def __missing__(self, name: str) -> str | None:
+        self[name] = self._folded.get(fold_key(name))
+        return self[name]
+
+
+_spellings = lru_cache(maxsize=4096)(_Spellings)
 
 
 def as_text(value: Any) -> str:
@@ -27,7 +37,16 @@ def as_text(value: Any) -> str:
     return "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
+def as_items(value: Any) -> list[str]:
+    """A list, also where it was written as one value or as `a, b`."""
+    if not isinstance(value, list):
+        value = _SEPARATORS.split(value) if isinstance(value, str) else [value]
+    return list(filter(None, map(as_text, value)))
+
+
 class Fields:
+    """Where several names are given, the first that has a value counts."""
+
     __slots__ = ("_spelled", "raw")
 
     def __init__(self, raw: dict[str, Any]) -> None:
@@ -35,10 +54,13 @@ class Fields:
         self._spelled = _spellings(tuple(raw))
 
     def key(self, *names: str) -> str | None:
-        """The file's own spelling of the first of these keys that has a value."""
+        """The file's own spelling."""
         for name in names:
-            key = name if name in self.raw else self._spelled.get(fold_key(name))
-            if key is not None and self.raw[key] not in (None, ""):
+            if (
+                (key := self._spelled[name]) is not None
+                and (value := self.raw[key]) is not None
+                and value != ""
+            ):
                 return key
         return None
 
@@ -46,18 +68,14 @@ class Fields:
         key = self.key(*names)
         return None if key is None else self.raw[key]
 
-    def text(self, *names: str) -> str:
-        key = self.key(*names)
-        return "" if key is None else as_text(self.raw[key])
+    def text(self, name: str, *others: str) -> str:
+        value = "" if (key := self._spelled[name]) is None else self.raw[key]
+        text = value.strip() if type(value) is str else as_text(value)
+        return text if text or not others else self.text(*others)
 
-    def items(self, *names: str) -> list[str]:
-        """A list, also where it was written as one value or as `a, b`."""
-        value = self.get(*names)
-        if value is None:
-            return []
-        if not isinstance(value, list):
-            value = _SEPARATORS.split(value) if isinstance(value, str) else [value]
-        return [text for item in value if (text := as_text(item))]
+    def items(self, name: str, *others: str) -> list[str]:
+        items = [] if (key := self._spelled[name]) is None else as_items(self.raw[key])
+        return items if items or not others else self.items(*others)
 
     def flag(self, name: str) -> bool:
-        return self.text(name).lower() in ("true", "yes", "on", "1", "y")
+        return self._spelled[name] is not None and self.text(name).lower() in ("true", "yes", "on", "1", "y")

@@ -9,6 +9,7 @@ import json
 import re
 import textwrap
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from memkit.text import strict_yaml
@@ -21,7 +22,7 @@ KEY = re.compile(
     r"""("[^"\n]*"|'[^'\n]*'|(?![-*+>|] |[#\[{`]|\*\*)\S[^:\n]{0,100}?)[ \t]*(?::(?:\s+|$)|：\s*)"""
     r"|([A-Za-z_]+):(?!//)"
 )
-_FLAT = re.compile(r"^([a-z_]+): ([A-Za-z0-9](?:[^\n:#\t]|:(?=\S))*(?<!\s)|\[[^\n]*\])$", re.MULTILINE)
+_FLAT = re.compile(r"([a-z_]+): ([A-Za-z0-9](?:[^:#\t\xa0]++|:(?=\S))*+(?<!\s)|\[.*\])")
 _SAFE_ITEM = r"""(?:"[^"\\\n]*"|[A-Za-z0-9][\w./ -]*)"""
 _SAFE_LIST = re.compile(rf"\[(?:{_SAFE_ITEM}(?:, ?{_SAFE_ITEM})*)?\]")
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')"""
@@ -60,6 +61,14 @@ class Note:
 
 
 def parse(text: str) -> Note:
+    if text.startswith("---\n") and (end := text.find("\n---\n", 3, MAX_FRONTMATTER // 4)) > 3:
+        head = text[4 : end + 1]
+        if (fields := flat_fields(head)) is not None:
+            return Note(fields, text[end + 5 :], head, 2, len(fields) + 3)
+    return parse_any(text)
+
+
+def parse_any(text: str) -> Note:
     opened = _OPEN.match(text)
     if opened is None:
         return Note({}, text)
@@ -71,10 +80,7 @@ def parse(text: str) -> Note:
     if len(head) > MAX_FRONTMATTER / 4 and len(head.encode()) > MAX_FRONTMATTER and _starts_with_key(head):
         raise UnreadableError("the frontmatter is over the 64 KB limit", "Move the text into the body.", 1)
     body, body_line = text[closed.end() + 1 :], head_line + head.count("\n") + 1
-    fields = flat_fields(head)
-    if fields is not None:
-        return Note(fields, body, head, head_line, body_line)
-    if not _starts_with_key(head):
+    if head.strip() and not _starts_with_key(head):
         return Note({}, text)
     fault = strict_yaml.fault(head)
     stray: list[str] = []
@@ -98,16 +104,28 @@ def _unclosed(text: str, start: int, head_line: int) -> Note:
 
 def flat_fields(head: str) -> dict[str, Any] | None:
     """The quick way, for one plain `key: value` a line. None if the head is anything else."""
-    pairs = _FLAT.findall(head)
+    lines = head[:-1].split("\n")
     fields: dict[str, Any] = {}
-    for key, value in pairs:
-        if value[0] == "[":
-            if key in _PROSE_KEYS or not _SAFE_LIST.fullmatch(value):
-                return None
-            fields[key] = _flow_items(value[1:-1])
-        else:
-            fields[key] = value if len(value) > 18 or key in _PROSE_KEYS else _typed(value)
-    return fields if len(fields) == head.count("\n") else None
+    for pair in map(_flat_pair, lines):
+        if pair is None:
+            return None
+        key, value = pair
+        fields[key] = list(value) if type(value) is tuple else value
+    return fields if len(fields) == len(lines) else None
+
+
+@lru_cache(maxsize=4096)
+def _flat_pair(line: str) -> tuple[str, Any] | None:
+    """Most lines, such as `agent: claude`, recur from file to file."""
+    if (found := _FLAT.fullmatch(line)) is None or not line.isprintable():
+        return None
+    key, value = found.groups()
+    is_prose = fold_key(key) in _PROSE_KEYS
+    if value[0] == "[":
+        return (
+            (key, tuple(_flow_items(value[1:-1]))) if not is_prose and _SAFE_LIST.fullmatch(value) else None
+        )
+    return key, value if is_prose or len(value) > 18 else _typed(value)
 
 
 def any_fields(head: str, stray: list[str], depth: int = 0) -> dict[str, Any]:

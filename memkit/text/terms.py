@@ -3,10 +3,9 @@
 import re
 import unicodedata
 
-from memkit.text.words import CJK
+from memkit.text.words import CJK, CJK_CHAR
 
 _WORD = re.compile(rf"[{CJK}]+|[^\W_{CJK}]+(?:_+[^\W_{CJK}]+)*")
-_CJK_RUN = re.compile(f"[{CJK}]+")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+\d*|\d+")
 _COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|\w_\w")
 
@@ -27,7 +26,7 @@ def split_words(text: str) -> list[str]:
 
 def expand(word: str) -> list[str]:
     """All that finds a word: itself, an identifier's parts, or a run's characters and their pairs."""
-    if _CJK_RUN.match(word):
+    if CJK_CHAR.match(word):
         return [*word, *(word[n : n + 2] for n in range(len(word) - 1))]
     if not word.isascii():
         word = "".join(c for c in unicodedata.normalize("NFKD", word) if not unicodedata.combining(c))
@@ -41,7 +40,7 @@ def expand(word: str) -> list[str]:
 def query_terms(word: str) -> list[str]:
     """Like `expand`, but a run of several characters is asked for by its pairs alone."""
     terms = expand(word)
-    return terms[len(word) :] if len(word) > 1 and _CJK_RUN.match(word) else terms
+    return terms[len(word) :] if len(word) > 1 and CJK_CHAR.match(word) else terms
 
 
 def hidden_terms(text: str) -> list[str]:

@@ -7,7 +7,7 @@ import unicodedata
 from memkit.text.secrets import mask_secrets
 
 CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uac00-\ud7af"
-_CJK_CHAR = re.compile(f"[{CJK}]")
+CJK_CHAR = re.compile(f"[{CJK}]")
 _LINK = re.compile(r"!?\[([^\[\]\n]*)\]\([^()\n]*\)")
 _EMPHASIS = re.compile(r"\*\*|~~|`|(?<![\w*])\*(?=\w)|(?<=\w)\*(?![\w*])")
 _LEAD = re.compile(r"\*\*([^\n]{12,120}?)\*\*")
@@ -15,6 +15,8 @@ _LINE_START = re.compile(r"^(?:#{1,6} |> ?|[-*+] (?:\[[ xX]\] )?|\[[ xX]\] |```.
 _BLOCK_MARKS = re.compile(r"^ *(?:#+ |> ?|[-*+] (?:\[[ xX]\] )?|```\w*|[ :|-]{3,}$)", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?=\s)|[。！？]")
 TITLE_LENGTH = 90
+# Plain words, up to a full stop or past the length of a title: the usual case, with nothing to clean.
+_SIMPLE_START = re.compile(r"[A-Za-z0-9][A-Za-z0-9, -]{11,93}+(?:(?<!vs)\.(?=\s|$)|(?<=.{94}))")
 
 
 def one_line(text: str) -> str:
@@ -42,16 +44,27 @@ def clip(text: str, length: int) -> str:
 
 def headline(text: str) -> str:
     """A title for text that has none: its bold lead, else its first sentence."""
+    if (simple := _SIMPLE_START.match(text)) and "  " not in simple[0]:
+        return _as_title(simple[0])
+    return any_headline(text)
+
+
+def any_headline(text: str) -> str:
     start = text[:600].lstrip().partition("\n\n")[0]
     if not start[:1].isalnum():
         start = _LINE_START.sub("", start)
         if (lead := _LEAD.match(start)) and not lead[1].endswith(":") and start[lead.end() :][:1] != ":":
             start = lead[1]
     start = plain(start.partition("\n- ")[0])
-    if end := _SENTENCE_END.search(start, 12, TITLE_LENGTH + 2):
-        start = start[: end.end()]
-    # Half a secret is no longer recognised, so mask before cutting.
-    return clip(mask_secrets(start), TITLE_LENGTH) if len(start) > TITLE_LENGTH else start.rstrip(".。")
+    end = _SENTENCE_END.search(start, 12, TITLE_LENGTH + 2)
+    return _as_title(start[: end.end()] if end else start)
+
+
+def _as_title(text: str) -> str:
+    if len(text) <= TITLE_LENGTH:
+        return text.rstrip(".。")
+    # Half a secret is no longer recognised, so mask before a cut that has no space to fall on.
+    return clip(text if " " in text[TITLE_LENGTH // 2 : TITLE_LENGTH] else mask_secrets(text), TITLE_LENGTH)
 
 
 def slugify(text: str, length: int = 60) -> str:
@@ -72,7 +85,7 @@ def comparable(text: str) -> str:
 
 def estimate_tokens(text: str) -> int:
     """Four characters a token, but one for each Chinese, Japanese or Korean character."""
-    wide = 0 if text.isascii() else len(_CJK_CHAR.findall(text))
+    wide = 0 if text.isascii() else len(CJK_CHAR.findall(text))
     return (len(text) - wide + 3) // 4 + wide
 
 

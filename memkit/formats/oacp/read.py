@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterable
 
 from memkit.formats.contents import File
-from memkit.formats.model import Record, Store, category_of
+from memkit.formats.model import Record, Store
 from memkit.formats.oacp import documents
 from memkit.formats.oacp.layout import ARCHIVE_PREFIX, DECISIONS, EVENT_NAME, PROJECT_FILES, RECENT, is_org
 from memkit.formats.reader import Reader
@@ -68,14 +68,14 @@ def _read_event(file: File) -> None:
     created = file.date(fields, "created_at_utc", "date", at=note)
     if created is None and (name := EVENT_NAME.match(stem)):
         created = try_date(f"{name[1]}T{name[2]}")
-    cites = [("related", ref) for ref in fields.items("related")]
-    cites += [("supersedes", ref) for ref in fields.items("supersedes")]
-    cites += [("source", ref)] if (ref := fields.text("source_ref")) else []
+    cites = [(relation, ref) for relation in ("related", "supersedes") for ref in fields.items(relation)]
+    if source := fields.text("source_ref"):
+        cites.append(("source", source))
     file.records.append(
         Record(
             id=stem,
             kind=kind,
-            category=category_of(kind) if kind in ("decision", "rule") else "event",
+            category=kind if kind in ("decision", "rule") else "event",
             title=headline(body) or stem,
             body=body,
             shape="file",
