@@ -1,0 +1,138 @@
+"""Run memkit beside its baselines, and print each ratio with its target.
+
+    python benchmarks/run.py TOOLS [--only speed|site|scale]
+
+TOOLS is the folder with make_org.py and baseline.py. Every measurement is a new process.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import probes
+import shapes
+
+PYTHON = sys.executable
+MEMKIT = str(Path(PYTHON).with_name("memkit"))
+
+
+def output(*command, **options):
+    return subprocess.run(
+        list(map(str, command)), check=True, capture_output=True, text=True, **options
+    ).stdout
+
+
+def seconds(*command, **options):
+    start = time.perf_counter()
+    output(*command, **options)
+    return time.perf_counter() - start
+
+
+def best(times, *measures):
+    """The least of several runs of each. They take turns, so a slow spell hits all alike."""
+    return [
+        min(column)
+        for column in zip(*([measure() for measure in measures] for _ in range(times)), strict=True)
+    ]
+
+
+def probe(name, *arguments):
+    return float(output(PYTHON, probes.__file__, name, *arguments))
+
+
+def report(work, ours, baseline, target, unit="s"):
+    verdict = "met" if ours / baseline <= target else "MISSED"
+    print(
+        f"{work:<46} {ours:9.3f} {unit:<2} {baseline:9.3f} {unit:<2} {ours / baseline:8.3f}x {target:6g}x  {verdict}",
+        flush=True,
+    )
+
+
+def speed(tools, org):
+    jobs = [lambda name=name: probe(name, org) for name in ("load", "check", "search")]
+    baseline, load, check, search = best(
+        5, lambda: float(output(PYTHON, tools / "baseline.py", "load", org)), *jobs
+    )
+    report("Load", load, baseline, 0.5)
+    report("All checks", check, baseline, 2)
+    report("One search", search, baseline, 0.01)
+    project, prompt = shapes.project_with_rules(Path("project").resolve())
+    pandas, usage, hook = best(
+        9,
+        lambda: seconds(PYTHON, "-c", "import pandas"),
+        lambda: seconds(MEMKIT, "--help"),
+        lambda: seconds(MEMKIT, "hook", "run", input=prompt, cwd=project),
+    )
+    report("memkit --help", usage, pandas, 0.3)
+    report("The prompt hook", hook, pandas, 0.3)
+
+
+def site(tools, org):
+    output(PYTHON, tools / "baseline.py", "pages", org, "stock", "--no-nav")
+
+    def clean_build():
+        for folder in ("public", os.environ["MEMKIT_CACHE_DIR"]):
+            shutil.rmtree(folder, ignore_errors=True)
+        return seconds(MEMKIT, "build", org, "-o", "public")
+
+    ours, stock = best(2, clean_build, lambda: seconds(PYTHON, "-m", "mkdocs", "build", "-q", cwd="stock"))
+    report("Build", ours, stock, 0.5)
+    index = Path("stock/site/search/search_index.json").stat().st_size
+    report("First browser search", probe("first_search", "public") / 1e6, index / 1e6, 0.12, "MB")
+
+    def after_an_event():
+        output(MEMKIT, "add", "org.oacp", f"One more event at {time.time()}.", org, "--agent", "bench")
+        return seconds(MEMKIT, "build", org, "-o", "public")
+
+    def after_a_page():
+        Path("stock/docs/records/1.md").write_text(f"# Changed\n\n{time.time()}\n")
+        return seconds(PYTHON, "-m", "zensical", "build", cwd="stock")
+
+    after_a_page()
+    report("Build after one new event", *best(3, after_an_event, after_a_page), 0.5)
+
+
+def scale(tools, org):
+    output(PYTHON, tools / "make_org.py", "large", 100_000, "--git")
+    small, large = (
+        probes.time_and_peak([PYTHON, probes.__file__, "everything", path, f"{path}-site"])
+        for path in (org, "large")
+    )
+    report("Load, check and build: 100,000 to 10,000", large[0], small[0], 12)
+    report("  its peak memory, to 2 GB", large[1] / 1e9, 2, 1, "GB")
+    for work, make, size in (
+        ("One ledger: 200,000 lines to 20,000", shapes.ledger, 200_000),
+        ("Stores: 500 to 50", shapes.stores, 500),
+        ("History: 5,000 commits to 500", shapes.history, 5000),
+    ):
+        folders = [make(Path(f"{make.__name__}-{n}"), n) for n in (size, size // 10)]
+        report(
+            work,
+            *best(2, *(lambda folder=folder: probe("read_everything", folder) for folder in folders)),
+            12,
+        )
+
+
+def main():
+    parts = {part.__name__: part for part in (speed, site, scale)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("tools", type=lambda text: Path(text).resolve())
+    parser.add_argument("--only", choices=parts, action="append")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="memkit-bench-") as scratch:
+        os.chdir(scratch)
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ.update(MEMKIT_CACHE_DIR=f"{scratch}/cache", MEMKIT_STATE_DIR=f"{scratch}/state")
+        output(PYTHON, arguments.tools / "make_org.py", "org", 10_000, "--git")
+        print(f"{'Work':<46} {'memkit':>12} {'baseline':>12} {'ratio':>9} {'target':>7}")
+        for name in arguments.only or parts:
+            parts[name](arguments.tools, Path("org").resolve())
+
+
+if __name__ == "__main__":
+    main()
