@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 from memkit.curate.actions import undo_last
 from memkit.curate.scaffold import scaffold
 from memkit.errors import MemkitError
+from memkit.folders import cache_folder
 from memkit.formats.policy import SyncPolicy
 from memkit.memory import Memory, read
 from memkit.publish.building import BuildOptions, BuildResult, build_site
@@ -20,6 +22,7 @@ from memkit.sources.snapshot import Request
 from memkit.syncing.result import SyncResult
 from memkit.syncing.session import Session
 from memkit.syncing.stores import each_store, own_on_push, run_on_push, stores_to_sync
+from memkit.text.words import digest
 
 _log = logging.getLogger("memkit")
 StrPath = str | os.PathLike[str]
@@ -147,11 +150,17 @@ def with_follow_up(
         warn(trouble)
     if folder := settings.site.dir:
         sources = (request.sources or settings.sources) if remote_too else ()
+        # What changed before a rebuild that failed would otherwise wait for the next change.
+        owed = cache_folder() / "rebuilds" / digest(str(folder), 16)
         try:
-            if any(result.changed for result in results) or _any_moved(sources):
+            if any(r.changed for r in results) or (remote_too and owed.exists()) or _any_moved(sources):
                 rebuild(replace(request, settings=settings), folder)
+                owed.unlink(missing_ok=True)
         except (MemkitError, OSError, ValueError) as error:
             warn(f"The site in {folder} was not rebuilt: {error}")
+            with suppress(OSError):
+                owed.parent.mkdir(parents=True, exist_ok=True)
+                owed.touch()
     return results
 
 

@@ -95,6 +95,29 @@ def test_work_on_two_branches_is_told_once(shop):
     assert rows == [[edit, "edited"], [addition, "added"], [merge, "added"]]
 
 
+@pytest.mark.parametrize("code_files", [0, 9])
+@pytest.mark.parametrize("winner", ["main", "side"])
+def test_a_merge_that_takes_one_side_tells_what_it_undid(shop, winner, code_files):
+    kept, dropped = ".overdeck/memory/kept.md", ".overdeck/memory/dropped.md"
+    commit(shop, {kept: fact(), **{f"{n}.py": "" for n in range(code_files)}}, when="2026-03-01")
+    git(shop, "branch", "side")
+    git(shop, "switch", "-q", winner)
+    commit(shop, {kept: fact("Edited.")}, when="2026-03-02")
+    git(shop, "switch", "-q", "side" if winner == "main" else "main")
+    (shop / kept).unlink()
+    commit(shop, {dropped: fact("Other.")}, when="2026-03-03")
+    git(shop, "switch", "-q", "main")
+    git(shop, "merge", "-q", "--no-commit", "--strategy=ours", "side")
+    git(shop, "read-tree", "--reset", "-u", winner)
+    commit(shop, when="2026-03-04")
+    assert story(shop)[2:] == [
+        ("added", "dropped"),
+        ("removed", "kept"),
+        ("added", "kept"),
+        ("removed", "dropped"),
+    ]
+
+
 def test_a_ledger_tells_appends_and_an_edit_that_was_reverted(shop):
     one, two = entry("mem-1", "First."), entry("mem-2", "Second.", supersedes="mem-1")
     for text in (one, one.replace("First", "Fixed"), one, one + two):

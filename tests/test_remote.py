@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from support import commit, entry, event, git, note, write
+from support import MEMKIT, commit, entry, event, git, note, write
 
 import memkit
 from memkit.folders import cache_folder
@@ -277,3 +277,16 @@ def test_a_remote_that_never_answers_times_out_and_leaves_nothing_open(tmp_path,
                 connection.settimeout(30)
                 while connection.recv(4096):
                     pass
+
+
+def test_a_sync_that_is_terminated_takes_its_git_along(tmp_path):
+    commit(tmp_path / "oacp", {".oacp-memory-repo": ""})
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(30)
+        git("oacp", "remote", "add", "origin", f"http://127.0.0.1:{listener.getsockname()[1]}/memory")
+        with subprocess.Popen([*MEMKIT, "sync", "oacp"]) as process, listener.accept()[0] as connection:
+            process.terminate()
+            connection.settimeout(30)
+            while connection.recv(4096):
+                pass
+    assert process.returncode == 143

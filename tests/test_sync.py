@@ -312,7 +312,8 @@ def test_a_home_with_no_store_yet_is_still_pulled(cli, home, tmp_path):
 
 def test_two_clones_of_one_home_are_both_synced(mine, theirs):
     write(mine, EVENT)
-    memkit.sync(mine, theirs)
+    messages = {result.message for result in memkit.sync(mine, theirs)}
+    assert messages == {f"committed, pushed (in {mine})", f"pulled (in {theirs})"}
     assert tree(mine) == tree(theirs)
 
 

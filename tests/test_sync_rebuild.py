@@ -91,6 +91,16 @@ def test_an_unreachable_source_keeps_the_last_site(cli, other, tmp_path):
     assert tree(tmp_path / "public") == site
 
 
+def test_a_rebuild_that_failed_is_made_up_for_once(other, tmp_path, builds):
+    settings(tmp_path, 'path = "other"', f'url = "{(tmp_path / "gone").as_uri()}"')
+    write(other, event("20260302-second", "Second."))
+    assert (memkit.sync()[0].pushed, builds) == (True, [])
+    settings(tmp_path, 'path = "other"')
+    memkit.sync()
+    memkit.sync()
+    assert len(builds) == 1
+
+
 def test_every_keeps_syncing_and_rebuilding_until_it_is_stopped(other, tmp_path):
     git(tmp_path, "clone", "-q", "remote.git", "mine")
     settings(tmp_path, 'path = "mine"')

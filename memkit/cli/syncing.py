@@ -67,7 +67,7 @@ def sync(arguments: Namespace) -> int:
             tell(f"WARNING {trouble}")
         return int(status or bool(arguments.strict and troubles))
 
-    with _telling():
+    with _telling(), _unwinding(0 if arguments.every else 128 + signal.SIGTERM):
         return _repeat(once, _seconds(arguments.every)) if arguments.every else once()
 
 
@@ -85,6 +85,16 @@ def _telling() -> Iterator[None]:
         logger.setLevel(level)
 
 
+@contextmanager
+def _unwinding(status: int) -> Iterator[None]:
+    """Git runs in a session of its own, so it would outlive a process that a signal ended outright."""
+    before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(status))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
 def _seconds(text: str) -> float:
     found = re.fullmatch(r"(\d+(?:\.\d+)?)([smh])", text)
     if found is None or not float(found[1]):
@@ -93,8 +103,6 @@ def _seconds(text: str) -> float:
 
 
 def _repeat(once: Callable[[], int], seconds: float) -> int:
-    # Git runs in a session of its own, so it is ended only if this process unwinds.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     once()
     while True:
         time.sleep(seconds)

@@ -42,7 +42,7 @@ def commits(
     options: Sequence[str] = (),
     stdin: bytes = b"",
 ) -> list[Commit]:
-    """Oldest first. A merge has only the files that differ from all its parents."""
+    """Oldest first. Unless `options` say otherwise, a merge has only the files that differ from all parents."""
     output = repository.run(
         "log", *_QUIET, "--reverse", "--date-order", "--raw", "-c", "--no-abbrev", "-z",
         "-M" if renames else "--no-renames", "--format=%x01%H%x00%at%x00%aN%x00%s", head, *options,

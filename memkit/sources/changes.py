@@ -219,12 +219,17 @@ def _changes(repository: Repository, head: str, stores: list[Contents]) -> Itera
     timelines: dict[str, list[_Timeline]] = defaultdict(list)
     for contents in stores:
         timelines[repository.prefix(contents.store.root)].append(_Timeline(contents))
+    # Matching paths costs git more than it saves where the repository is mostly memory.
+    mostly_memory = len(repository.tracked) < 2 * sum(len(contents.files) for contents in stores)
+    options = ["--full-history", "--diff-merges=separate"]
     log = [
         (
             commit,
             [(t, path, change) for change in commit.changes for t, path in _owners(change.path, timelines)],
         )
-        for commit in commits(repository, head, sorted(timelines))
+        for commit in _news(
+            commits(repository, head, [] if mostly_memory else sorted(timelines), options=options)
+        )
     ]
     sizes = repository.sizes(
         blob
@@ -251,6 +256,24 @@ def _changes(repository: Repository, head: str, stores: list[Contents]) -> Itera
             blobs |= {blob: data for blob, data in loaded.items() if data is not None}
             yield from _replay(repository, log[start:end], blobs)
             start, wanted, size = end, set(), 0
+
+
+def _news(log: list[Commit]) -> Iterator[Commit]:
+    """A merge comes once for each parent. What it only carries over from the other is left out unread."""
+    latest: dict[str, str | None] = {}
+    outdated: set[tuple[str, str | None]] = set()
+    for commit in log:
+        changes = [
+            change
+            for change in commit.changes
+            if change.new_blob != latest.get(change.path)
+            or (change.old_blob and (change.path, change.old_blob) not in outdated)
+        ]
+        for change in changes:
+            latest[change.path] = change.new_blob
+            outdated.add((change.path, change.old_blob))
+            outdated.discard((change.path, change.new_blob))
+        yield commit._replace(changes=changes)
 
 
 def _owners(path: str, timelines: dict[str, list[_Timeline]]) -> Iterator[tuple[_Timeline, str]]:

@@ -1,6 +1,7 @@
 """Sync a set of stores: each synced folder once, with one result for each store in it."""
 
 import subprocess
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -28,27 +29,30 @@ def policy_of(store: Store) -> SyncPolicy | None:
 def stores_to_sync(found: Located) -> list[Store]:
     """Also each further clone, though it is read only once, and a synced home that has no store yet."""
     stores = list(found.stores)
-    homes = [path for path in found.searched if (path / MARKER).exists()]
-    empty = [Store("oacp", path / ORG_FOLDER, project="org", tier="org") for path in homes]
+    for store in filter(policy_of, found.copies):
+        name_stores([store], found.repositories)
+        stores.append(store)
     roots = {policy.root for policy in map(policy_of, stores) if policy}
-    for store in (*found.copies, *empty):
-        if (policy := policy_of(store)) and policy.root not in roots:
-            name_stores([store], found.repositories)
-            roots.add(policy.root)
-            stores.append(store)
-    return stores
+    empty = [path for path in dict.fromkeys(found.searched) if path not in roots and (path / MARKER).exists()]
+    return stores + [
+        Store("oacp", path / ORG_FOLDER, project="org", tier="org", name="org.oacp") for path in empty
+    ]
 
 
 def each_store(stores: Sequence[Store], act: Callable[[SyncPolicy], SyncResult]) -> list[SyncResult]:
     done: dict[Path, SyncResult] = {}
     results = []
+    roots = {(store.name, store.root) for store in stores}
+    namesakes = Counter(name for name, _ in roots)
     for store in stores:
         if (policy := policy_of(store)) is None:
             results.append(_travelling(store))
             continue
         if policy.root not in done:
             done[policy.root] = act(policy)
-        results.append(replace(done[policy.root], store=store.name))
+        result = done[policy.root]
+        place = f" (in {policy.root})" if namesakes[store.name] > 1 else ""
+        results.append(replace(result, store=store.name, message=result.message + place))
     return results
 
 
