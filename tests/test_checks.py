@@ -84,7 +84,7 @@ def loud(findings):
         (claude(MEMORY="- Cites `~/.config/tool/x.toml` and `src/app.py`\n"), []),
         (
             claude(
-                MEMORY="- Logs are in /Users/bo/logs\n- CI has /home/runner/work, https://x.example/home/a/\n"
+                MEMORY="- Logs are in /Users/bo/logs\n- Not /home/bo/code/..., but /home/runner/work, https://x.example/home/a/\n"
             ),
             ["home-path"],
         ),
@@ -351,7 +351,6 @@ def test_prose_about_secrets(text):
 
 def test_the_corpus_has_few_loud_findings(corpus):
     assert loud(memkit.load(corpus).check("2026-12-25")) == [
-        "home-path",
         "home-path",
         "orphan",
         "stale",

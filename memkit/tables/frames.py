@@ -59,7 +59,7 @@ HISTORY: Schema = {
 }
 
 
-def _column(values: Sequence[Any], dtype: Any) -> Any:
+def _column(values: list[Any], dtype: Any) -> Any:
     if dtype == "object":
         # Lists and dicts are copied, so that changing a cell cannot change the memory.
         return np.fromiter(marshal.loads(marshal.dumps(values)), object, len(values))

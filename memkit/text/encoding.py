@@ -85,13 +85,21 @@ def rewrite(original: bytes, text: str) -> bytes:
         return text.encode()
     narrow = encoding == "utf-8"
     errors = "surrogateescape" if narrow else "surrogatepass"
-    content = original[len(mark) :].decode(encoding, errors)
+    try:
+        content = original[len(mark) :].decode(encoding, errors)
+    except UnicodeDecodeError:
+        raise UnreadableError(
+            f"the file is damaged {encoding.upper()}; save it again", "Save it as UTF-8."
+        ) from None
     raw, old, new = split_lines(content), split_lines(decode(original)), split_lines(text)
     ending = max(("\n", "\r\n", "\r"), key=lambda end: sum(_ending(line) == end for line in raw))
     legacy = narrow and not content.isascii() and content.encode("utf-8", "ignore").isascii()
     lines = [(_in_windows_1252(line) if legacy else line).replace("\n", ending) for line in new]
     for old_index, new_index in _kept_lines(old, new):
         lines[new_index] = raw[old_index]
+    for at in range(1, len(lines)):
+        if lines[at - 1].endswith("\r") and lines[at].startswith("\n"):
+            lines[at] = f"\r{lines[at]}"  # Else the two would read as one CRLF.
     return mark + "".join(lines).encode(encoding, errors)
 
 

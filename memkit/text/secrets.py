@@ -50,6 +50,7 @@ _HOME = re.compile(
     r"|(?<!\w)[A-Za-z]:[\\/]+Users[\\/]+(?P<b>\w[\w.@-]*(?: \w+(?=[\\/]))?)"
     r"|(?<=projects/)-(?:home|Users)-(?P<c>[A-Za-z0-9]+)"
 )
+_ELIDED = re.compile(r"[\w/\\-]{0,200}[/\\](?:\.\.\.|…)(?![\w/])")
 _NOBODY = frozenset(
     "user username you me name runner node app ubuntu vscode linuxbrew shared public jovyan".split()
 )
@@ -137,6 +138,7 @@ def find_home_paths(text: str) -> list[Found]:
         Found("home folder", *match.span())
         for match in _HOME.finditer(text)
         if (match["a"] or match["b"] or match["c"]).lower() not in _NOBODY
+        and not _ELIDED.match(text, match.end())
     ]
 
 

@@ -97,10 +97,10 @@ def _as_thread(file: File, record: Record, block: Block) -> None:
 def _as_debt(file: File, record: Record, block: Block) -> None:
     cells = Fields(block.cells)
     if any(char.isdigit() for char in cells.text("date found")):
-        record.created = file.date(cells, "date found", at=block.line)
+        record.created = record.updated = file.date(cells, "date found", at=block.line)
     if _SETTLED.match(cells.text("status")):
         record.status = "closed"
-        record.updated = try_date(day[0]) if (day := _DAY.search(cells.text("status"))) else None
+        record.updated = try_date(day[0]) if (day := _DAY.search(cells.text("status"))) else record.created
 
 
 def kind_named(name: str) -> str:
@@ -154,6 +154,7 @@ def _section(
     author = re.search(
         r"(?:^|by )([A-Za-z][\w.-]*)", attributes.get("decided by") or attributes.get("promoted", "")
     )
+    decided = try_date(day[0]) if day else None
     slug = slugify(title) if title.isascii() else ""
     return Record(
         id=f"{without_extension(file.path)}-{slug or digest(title)}",
@@ -164,7 +165,8 @@ def _section(
         body=body,
         shape="entry",
         author=author[1] if author else None,
-        created=try_date(day[0]) if day else None,
+        created=decided,
+        updated=decided,
         line=heading.line,
         end_line=end,
         meta={**attributes, "heading": heading.text},

@@ -54,9 +54,7 @@ def prefix_for(draft: Draft, store: Store, path: str, given: str | None) -> str:
     used = [found[1] for record in (file.records if file else ()) if (found := ID.fullmatch(record.id))]
     prefix = given or _KNOWN_PREFIXES.get(path) or (used[-1] if used else "")
     if not re.fullmatch("[A-Z]+", prefix):
-        raise RefusedError(
-            f"The id prefix of {path} is not known. Give `prefix`, such as DEC, or a whole `id`."
-        )
+        raise RefusedError(f"The id prefix of {path} is not known. Give `prefix`, such as DEC.")
     return prefix
 
 
@@ -65,7 +63,7 @@ def check_shareable(item: Mapping[str, Any], needs_provenance: bool) -> None:
     fields, text = Fields(dict(item)), unescape(json.dumps(item, ensure_ascii=False))
     required = [key for key in ("claim", *PROVENANCE) if key != "created_at"] if needs_provenance else []
     if missing := [key for key in required if fields.get(key) in (None, [])]:
-        raise RefusedError(f"Promoted memory needs its provenance. Give {listing(missing)} in `meta`.")
+        raise RefusedError(f"Promoted memory needs its provenance. Give {listing(missing)}.")
     if len(fields.text("claim")) > MAX_CLAIM:
         raise RefusedError(
             f"A claim must be concise. Keep it under {MAX_CLAIM:,} characters, and cite the detail."
