@@ -1,4 +1,3 @@
-import csv
 import gzip
 import json
 import os
@@ -12,7 +11,7 @@ from xml.etree import ElementTree
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import TOKEN, commit, entry, event, git, note, run, tree, write
+from support import MEMKIT, TOKEN, commit, entry, event, git, note, run, tree, write
 
 import memkit
 from memkit.publish import search_index
@@ -235,6 +234,20 @@ def test_a_rebuild_equals_a_clean_build_whatever_was_damaged(tmp_path, home):
     assert tree(build(shop)) == tree("clean")
 
 
+def test_a_rebuild_that_forks_equals_a_clean_build(tmp_path):
+    """In a process of its own, since one with other threads never forks."""
+    ledger = [
+        entry(str(n), f"Use version {n % 2} of the part{n // 2} tool", kind="convention") for n in range(2100)
+    ]
+    command = [*MEMKIT, "build", "shop", "--now", NOW, "-o"]
+    for lines in (ledger[:-1], ledger):
+        write(tmp_path / "shop", {".agents/memory/ledger.jsonl": "".join(lines)})
+        assert run(*command, "public").status == 0
+    assert run(*command, "clean").status == 0
+    assert tree("public") == tree("clean")
+    assert "contradiction" in Path("public/health.html").read_text()
+
+
 def test_a_record_page_has_its_chain_links_history_and_source(tmp_path):
     home = tmp_path / "oacp"
     facts = "projects/shop/memory/project_facts.md"
@@ -276,8 +289,6 @@ def test_files_for_machines(demo):
     assert [
         json.loads(line)["uid"] for line in (site / "records.jsonl").read_text().splitlines()
     ] == public.uid.tolist()
-    with open(site / "records.csv", encoding="utf-8-sig", newline="") as file:
-        assert [row["uid"] for row in csv.DictReader(file)] == public.uid.tolist()
     entries = ElementTree.parse(site / "feed.xml").findall("{*}entry/{*}link")
     listed = re.findall(r"\]\((records/[^)]+)\)", (site / "llms.txt").read_text())
     assert (len(entries), len(listed) > 50) == (50, True)

@@ -1,5 +1,6 @@
 """The command: parse, call, print. Nothing heavy is imported until a command needs it."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -33,4 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         tell(f"memkit: {error.args[0] if isinstance(error, KeyError) else error}")
         return 1 if isinstance(error, RefusedError) else 2
+    if argv is None:
+        # The process ends here, and a last collection over every record would only delay that.
+        gc.freeze()
     return int(status or 0)

@@ -13,6 +13,7 @@ from memkit.text.encoding import printable
 from memkit.text.limits import MAX_BYTES, UnreadableError, too_large
 
 _SMALL_FILE = 32_768
+_READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
 class Reader:
@@ -136,8 +137,9 @@ class Reader:
         ]
         if not refs:
             return
-        index = self.index(contents)
-        named = {target.id for ref in refs if (target := index.get(self.reference_id(ref)))}
+        ids = set(map(self.reference_id, refs))
+        index = contents.by_id if ids <= contents.by_id.keys() else self.index(contents)
+        named = {index[name].id for name in ids if name in index}
         for record in contents.records:
             # An owner that goes by ID hides every record that shares it.
             if record.id in named or ("~" in record.id and re.sub(r"~\d+$", "", record.id) in named):
@@ -171,7 +173,7 @@ def _read_bytes(store: Store, entry: os.DirEntry[str]) -> bytes | None:
     if not entry.is_file():
         raise UnreadableError("this is not a regular file", "Move it out of the store.")
     # Nearly every file is small, and for those a file object costs as much as the read.
-    descriptor = os.open(entry.path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    descriptor = os.open(entry.path, _READ_BYTES)
     try:
         if len(data := os.read(descriptor, _SMALL_FILE)) < _SMALL_FILE:
             return data

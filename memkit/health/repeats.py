@@ -1,6 +1,6 @@
 """Duplicates and contradictions. A group of any size is one finding."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import combinations
@@ -8,7 +8,7 @@ from itertools import combinations
 from memkit.formats.checker import finding
 from memkit.formats.model import HOME_PROJECT, Finding, Record
 from memkit.health.similar import Lexicon, WordSets, groups_of
-from memkit.health.statements import Statement, disagreement, parse_statement
+from memkit.health.statements import Statement, disagreement, parse_statement, rough_key
 from memkit.text.words import comparable, digest, estimate_tokens, listing
 
 _CLAIMS = ("rule", "decision", "fact")
@@ -83,11 +83,17 @@ def _opposed_claims(
 ) -> Iterator[tuple[tuple[int, int], str]]:
     """Short claims are matched on their words alone: one `never` is a large part of a short text."""
     sides: dict[tuple[tuple[str, ...], ...], dict[Statement, int]] = defaultdict(dict)
-    for n, record in enumerate(records):
-        if record.category in _CLAIMS:
-            for text in (claim_text(record),) if record.shape == "entry" else (record.summary, record.body):
-                if 0 < len(text) <= _SHORT_CLAIM and (claim := statement(text)).words:
-                    sides[claim.words, claim.labels].setdefault(claim, n)
+    texts = [
+        (n, text, rough_key(text))
+        for n, record in enumerate(records)
+        if record.category in _CLAIMS
+        for text in ((claim_text(record),) if record.shape == "entry" else (record.summary, record.body))
+        if 0 < len(text) <= _SHORT_CLAIM
+    ]
+    sharing = Counter(key for _, _, key in texts)
+    for n, text, key in texts:
+        if sharing[key] > 1 and (claim := statement(text)).words:
+            sides[claim.words, claim.labels].setdefault(claim, n)
     for claims in sides.values():
         for (first, a), (second, b) in combinations(claims.items(), 2) if len(claims) <= _MOST_SIDES else ():
             if a != b and (reason := disagreement(first, second)) and not _parallel(records[a], records[b]):

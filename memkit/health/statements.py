@@ -17,6 +17,7 @@ _LABEL = re.compile(
 )
 _NUMBER = re.compile(r"(?<![a-z\d.])v?(\d+(?:[.,]\d+)*)")
 _WORD = re.compile(rf"[{CJK}]|[^\W_{CJK}]+")
+_LONG_WORD = re.compile(r"[a-z]{8,}")  # Longer than any negation, number or filler.
 _NUMBER_WORDS = {"once": "1", "twice": "2"} | {
     word: str(n)
     for n, word in enumerate(
@@ -43,6 +44,13 @@ def parse_statement(text: str) -> Statement:
     numbers += [_NUMBER_WORDS[word] for word in words if word in _NUMBER_WORDS]
     kept = (word.removesuffix("s") for word in words if word not in _FILLER and word not in _NUMBER_WORDS)
     return Statement(tuple(kept), negations, tuple(numbers), tuple(labels))
+
+
+def rough_key(text: str) -> frozenset[str]:
+    """Its long words: the same for statements with the same words, and much cheaper than parsing them."""
+    return frozenset(
+        word.removesuffix("s") for word in _LONG_WORD.findall(text.lower()) if len(word.removesuffix("s")) > 7
+    )
 
 
 def disagreement(first: Statement, second: Statement) -> str | None:

@@ -28,6 +28,7 @@ def paginate(
     items: Sequence[T],
     draw: Callable[[Sequence[T], dict[str, Any]], str],
     size: int = PAGE_SIZE,
+    key: Callable[[T], str] | None = None,
 ) -> Iterator[Page]:
     last = max(1, -(-len(items) // size))
     for number in range(1, last + 1):
@@ -39,9 +40,9 @@ def paginate(
             "pages": [(n, urls.paged(url, n)) for n in near],
             "urls": urls,
         }
-        yield Page(
-            urls.paged(url, number), title, partial(draw, items[(number - 1) * size : number * size], values)
-        )
+        shown = items[(number - 1) * size : number * size]
+        page_key = f"{len(items)} {number} {' '.join(map(key, shown))}" if key else None
+        yield Page(urls.paged(url, number), title, partial(draw, shown, values), page_key)
 
 
 def excerpt(record: Record) -> str:
@@ -57,6 +58,11 @@ class Lists:
     def __init__(self, model: SiteModel) -> None:
         self.model = model
         self._rows: dict[Record, str] = {}
+
+    def prepare(self) -> None:
+        """What needs no findings, while those may still be under way on another core."""
+        _ = self.facets, self.model.updates, self.model.keys, self.model.backlinks, self.model.outgoing
+        self.rows(self.model.records)
 
     def rows(self, records: Sequence[Record]) -> Markup:
         """A record is in many lists, so its row is made once, and without a template's overhead."""
@@ -108,7 +114,11 @@ class Lists:
                 )
             for value, records in self.facets[facet].items():
                 yield from paginate(
-                    urls.list_url(facet, value), value, records, partial(self._list, facet.capitalize(), "")
+                    urls.list_url(facet, value),
+                    value,
+                    records,
+                    partial(self._list, facet.capitalize(), ""),
+                    key=self.model.keys.__getitem__,
                 )
         for contents in self.model.snapshot.stores:
             name = contents.store.name

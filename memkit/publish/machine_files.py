@@ -1,12 +1,12 @@
-"""What programs read: the feed, `llms.txt` and the records as downloads."""
+"""What programs read: the feed, `llms.txt` and the records as a download."""
 
 import re
 from pathlib import Path
 
 from memkit.publish.list_pages import excerpt
 from memkit.publish.model import SiteModel
-from memkit.tables.export import csv_rows, json_lines, plain_rows
-from memkit.tables.frames import RECORDS, records_frame
+from memkit.tables.export import write_table
+from memkit.tables.frames import records_frame
 from memkit.text.dates import stamp
 from memkit.text.templates import render
 from memkit.text.words import digest, one_line
@@ -55,13 +55,9 @@ def llms_text(model: SiteModel, name: str, base: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def write_downloads(model: SiteModel, folder: Path) -> None:
+def write_download(model: SiteModel, path: Path) -> None:
     """In chunks, so that a large memory is never held twice."""
     records = model.snapshot.records
-    with open(folder / "records.jsonl", "wb") as lines, open(folder / "records.csv", "wb") as csv:
-        # The byte-order mark tells a spreadsheet that this is UTF-8.
-        csv.write(f"\ufeff{csv_rows([RECORDS])}".encode())
+    with open(path, "wb") as stream:
         for start in range(0, len(records), _CHUNK):
-            rows = list(plain_rows(records_frame(model.snapshot, records[start : start + _CHUNK])))
-            lines.write(json_lines(rows).encode())
-            csv.write(csv_rows(row.values() for row in rows).encode())
+            write_table(records_frame(model.snapshot, records[start : start + _CHUNK]), "jsonl", stream)

@@ -12,10 +12,12 @@ from memkit.formats.links import Link
 from memkit.formats.model import Finding, Record
 from memkit.health.run import run_checks
 from memkit.health.similar import Lexicon, WordSets
+from memkit.publish.forking import Job
 from memkit.publish.urls import document_url, record_url
 from memkit.sources.changes import Change
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.public import public_links
+from memkit.text.words import digest
 
 _SIMILAR, _SIMILAR_OVERLAP = 4, 0.08
 _LONGEST_CHAIN = 20
@@ -48,13 +50,41 @@ def target_url(link: Link) -> str | None:
     return record_url(link.target.uid) if link.target else None
 
 
+def _key(record: Record) -> str:
+    texts = [
+        record.uid,
+        record.kind,
+        record.category,
+        record.status,
+        record.project,
+        record.path,
+        record.title,
+    ]
+    dates = [moment and moment.timestamp() for moment in (record.created, record.updated)]
+    others = repr((record.titled, record.tags, record.author, record.line, record.meta, dates))
+    return digest("\0".join([*texts, record.summary, record.body, others]), 20)
+
+
+def _similar(records: list[Record], lexicon: Lexicon) -> dict[str, list[str]]:
+    records = [record for record in records if record.live and record.kind != "pointer"]
+    sets = WordSets([record.text for record in records], lexicon)
+    found: dict[str, list[str]] = defaultdict(list)
+    for a, b in sets.related_pairs():
+        uids = records[a].uid, records[b].uid
+        wanting = [(one, other) for one, other in (uids, uids[::-1]) if len(found[one]) < _SIMILAR]
+        if wanting and sets.overlap(a, b) >= _SIMILAR_OVERLAP:
+            for one, other in wanting:
+                found[one].append(other)
+    return dict(found)
+
+
 class SiteModel:
     def __init__(self, snapshot: Snapshot, now: datetime) -> None:
         assert snapshot.origin is not None, "only a public view is published"
         self.snapshot = snapshot
         self.now = now
         self.analysis = Analysis(snapshot)
-        self._lexicon = Lexicon()
+        self.review = Job(self._review)
 
     @cached_property
     def records(self) -> list[Record]:
@@ -65,8 +95,26 @@ class SiteModel:
         return {record: record_url(record.uid) for record in self.snapshot.records}
 
     @cached_property
+    def keys(self) -> dict[Record, str]:
+        """A hash of all that pages show of each record itself."""
+        return {record: _key(record) for record in self.snapshot.records}
+
+    def _review(self) -> tuple[list[Finding], dict[str, list[str]]]:
+        """The findings, and each record's similar ones. Both compare every record's words."""
+        lexicon = Lexicon()
+        findings = run_checks(self.snapshot, self.snapshot.settings.check, self.now, lexicon=lexicon)
+        return findings, _similar(self.snapshot.records, lexicon)
+
+    @cached_property
+    def _reviewed(self) -> tuple[list[Finding], dict[str, list[str]]]:
+        return self.review.result()
+
+    @property
     def findings(self) -> list[Finding]:
-        return run_checks(self.snapshot, self.snapshot.settings.check, self.now, lexicon=self._lexicon)
+        return self._reviewed[0]
+
+    def similar(self, record: Record) -> list[Record]:
+        return [self.snapshot.by_uid[uid] for uid in self._reviewed[1].get(record.uid, ())]
 
     @cached_property
     def findings_of(self) -> dict[str, list[Finding]]:
@@ -113,18 +161,6 @@ class SiteModel:
         while chain[0] in older and older[chain[0]] not in chain and len(chain) < 2 * _LONGEST_CHAIN:
             chain.insert(0, older[chain[0]])
         return chain if len(chain) > 1 else []
-
-    @cached_property
-    def similar(self) -> dict[Record, list[Record]]:
-        records = [record for record in self.snapshot.records if record.live and record.kind != "pointer"]
-        sets = WordSets([record.text for record in records], self._lexicon)
-        found: dict[Record, list[Record]] = defaultdict(list)
-        for a, b in sets.related_pairs():
-            wanting = [(x, y) for x, y in ((a, b), (b, a)) if len(found[records[x]]) < _SIMILAR]
-            if wanting and sets.overlap(a, b) >= _SIMILAR_OVERLAP:
-                for x, y in wanting:
-                    found[records[x]].append(records[y])
-        return dict(found)
 
     @cached_property
     def _present_uid(self) -> dict[str, str]:

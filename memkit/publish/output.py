@@ -47,6 +47,10 @@ class Output:
             if last and (saved := json.loads(self._manifest().read_bytes()))["code"] == _code_version():
                 self._known = dict(saved["files"])
 
+    @property
+    def is_rebuild(self) -> bool:
+        return bool(self._known) and self._last is not None and self._last.exists()
+
     def _manifest(self) -> Path:
         return cache_folder() / "sites" / f"{digest(str(self._last), 16)}.json"
 

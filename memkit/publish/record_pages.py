@@ -85,7 +85,7 @@ def record_pages(model: SiteModel) -> Iterator[Page]:
                     model.urls[record],
                     record.title,
                     partial(_record_html, record, values),
-                    repr((record, values)),
+                    f"{model.keys[record]}{values}",
                 )
             if file.document and file.records:
                 title = f"{file.path} in {store.name}"
@@ -122,9 +122,7 @@ def _values(model: SiteModel, record: Record, file: File, source: str | None) ->
         "chain": mentions(chain),
         "links": mentions(list(dict.fromkeys(linked))),
         "backlinks": mentions(backlinks),
-        "similar": mentions(
-            [r for r in model.similar.get(record, ()) if r not in linked and r not in backlinks]
-        ),
+        "similar": mentions([r for r in model.similar(record) if r not in linked and r not in backlinks]),
         "findings": [
             (f.severity, f.check, f.message, f.fix)
             for f in model.findings_of.get(record.uid, ())[:_MOST_LISTED]

@@ -9,6 +9,7 @@ from pathlib import Path
 from markupsafe import escape
 
 from memkit.publish import machine_files
+from memkit.publish.forking import Job, can_fork
 from memkit.publish.list_pages import Lists
 from memkit.publish.markdown import visible_text
 from memkit.publish.model import Page, SiteModel
@@ -25,6 +26,8 @@ from memkit.text.words import digest
 
 TITLE, CONTENT = "MEMKITPAGETITLE", "MEMKITPAGECONTENT"
 """What the shell has in place of a page's title and content."""
+# Below this a child saves nothing. Above it, the copies that children make of memory would be too large.
+_WORTH_FORKING = range(2000, 40_000)
 NAVIGATION = {
     "index.html": "Home",
     "browse.html": "Browse",
@@ -62,6 +65,9 @@ class Site:
     ) -> None:
         self.model, self.output, self.prefix = SiteModel(snapshot, now), output, prefix
         self._notebook_paths, self._progress = notebooks, progress
+        self._download = Job(
+            partial(machine_files.write_download, self.model, output.folder / prefix / "records.jsonl")
+        )
         self._documents: list[Document] = []
         self._indexer = SearchIndexer(output, f"{prefix}search")
 
@@ -73,6 +79,10 @@ class Site:
 
     def start(self) -> None:
         """Once the output folder is ready. Indexing starts first, since it can run beside all the rest."""
+        (self.output.folder / self.prefix).mkdir(parents=True, exist_ok=True)
+        if self.output.is_rebuild and len(self.model.snapshot.records) in _WORTH_FORKING and can_fork():
+            self.model.review.start()
+            self._download.start()
         self._progress("Indexing for search", 0, 1)
         self._indexer.add_records(self.model.snapshot)
         self._progress("Indexing for search", 1, 1)
@@ -80,6 +90,7 @@ class Site:
     @cached_property
     def _pages(self) -> dict[str, Page]:
         lists = Lists(self.model)
+        lists.prepare()
         overviews = Overviews(self.model, lists)
         scores = {row["store"]: row["score"] for row in overviews.health}
         return {page.url: page for page in (*overviews.pages(), *lists.pages(scores), *self._notebooks())}
@@ -139,7 +150,7 @@ class Site:
         (self.output.folder / "llms.txt").write_text(
             machine_files.llms_text(self.model, name, base or self.prefix), "utf-8"
         )
-        machine_files.write_downloads(self.model, self.output.folder / self.prefix)
+        self._download.result()
         self._indexer.finish()
         (self.output.folder / SITE_MARKER).write_text(
             "memkit made this folder, and replaces it at each build.\n"
@@ -150,4 +161,6 @@ class Site:
         self.output.write(self.prefix + url, text, lambda: text)
 
     def close(self) -> None:
+        self.model.review.cancel()
+        self._download.cancel()
         self._indexer.close()

@@ -35,6 +35,10 @@ def without_collection() -> Iterator[None]:
         yield
     finally:
         if enabled:
+            if not gc.get_freeze_count():
+                # Moves them to the oldest generation at once, instead of by two passes over them all.
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()
 
 

@@ -27,19 +27,15 @@ def _csv_cell(value: Any) -> Any:
     return _encode(value) if isinstance(value, list | dict) else value
 
 
-def csv_rows(rows: Iterable[Iterable[Any]]) -> str:
-    """Rows end in CRLF, so a lone carriage return inside a cell is quoted too."""
-    text = io.StringIO()
-    csv.writer(text).writerows(map(_csv_cell, row) for row in rows)
-    return text.getvalue()
-
-
 def json_lines(rows: Iterable[dict[str, Any]]) -> str:
     return "".join(f"{_encode(row)}\n" for row in rows)
 
 
 def to_csv(table: pd.DataFrame) -> str:
-    return csv_rows([table.columns, *(row.values() for row in plain_rows(table))])
+    """Rows end in CRLF, so a lone carriage return inside a cell is quoted too."""
+    text = io.StringIO()
+    csv.writer(text).writerows([table.columns, *(map(_csv_cell, row.values()) for row in plain_rows(table))])
+    return text.getvalue()
 
 
 def plain_rows(table: pd.DataFrame) -> Iterator[dict[str, Any]]:
@@ -49,12 +45,7 @@ def plain_rows(table: pd.DataFrame) -> Iterator[dict[str, Any]]:
         values = table[name]
         if isinstance(values.dtype, pd.DatetimeTZDtype):
             values = pd.Series(np.datetime_as_string(values.dt.tz_localize(None), "s", "UTC"))
-        columns.append(
-            [
-                None if missing else value
-                for value, missing in zip(values.tolist(), table[name].isna(), strict=True)
-            ]
-        )
+        columns.append(values.astype(object).where(table[name].notna().to_numpy(), None).tolist())
     names = list(map(str, table.columns))
     return (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
 

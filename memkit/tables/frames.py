@@ -7,6 +7,7 @@ from typing import Any, Final
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from memkit.formats import FORMATS
 from memkit.formats.model import Finding, Record
@@ -63,7 +64,15 @@ def _column(values: list[Any], dtype: Any) -> Any:
     if dtype == "object":
         # Lists and dicts are copied, so that changing a cell cannot change the memory.
         return np.fromiter(marshal.loads(marshal.dumps(values)), object, len(values))
-    return pd.array(values, dtype=dtype) if dtype in (TEXT, TIME, NUMBER) else np.array(values, dtype)
+    if dtype in (TEXT, TIME):
+        # Arrow converts a list several times faster than pandas does.
+        return (
+            pa.array(values, pa.large_string() if dtype == TEXT else pa.timestamp("us", "UTC"))
+            .to_pandas()
+            .astype(dtype)
+            .array
+        )
+    return pd.array(values, dtype=dtype) if dtype == NUMBER else np.array(values, dtype)
 
 
 def frame(schema: Schema, rows: Iterable[Sequence[Any]]) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
 
 MASK = "[REDACTED]"
@@ -72,7 +73,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 def find_secrets(text: str) -> list[Found]:
     """In order of position; where two overlap, they count as one."""
     merged: list[Found] = []
-    for found in sorted(_candidates(text), key=lambda found: found.start):
+    for found in sorted(_candidates(text), key=attrgetter("start")):
         if merged and found.start < merged[-1].end:
             merged[-1] = merged[-1]._replace(end=max(found.end, merged[-1].end))
         else:
@@ -96,7 +97,9 @@ def _candidates(text: str) -> Iterator[Found]:
 
 
 def _assignments(text: str) -> Iterator[Found]:
-    lowered = text.lower() if text.isascii() else re.sub("[A-Z]+", lambda run: run[0].lower(), text)
+    lowered = text.lower()
+    if len(lowered) != len(text):
+        lowered = re.sub("[A-Z]+", lambda run: run[0].lower(), text)
     for word in _SECRET_WORDS:
         position = lowered.find(word)
         while position >= 0:
