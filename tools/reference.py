@@ -14,7 +14,7 @@ _NOTICE = "<!-- Written by `make reference`. Change the code, not this page. -->
 
 
 def commands():
-    lines = [_NOTICE, "", "# Commands", ""]
+    lines = ["# Commands", "", _NOTICE, ""]
     lines += [
         "Data goes to standard output; messages and progress bars go to standard error. The exit status is 0 for",
         "success, 1 for findings or a refusal, and 2 if the command could not run. Without a `SOURCE`, a command reads",
@@ -50,9 +50,9 @@ def _signature(function):
 
 def api():
     lines = [
-        _NOTICE,
-        "",
         "# Python API",
+        "",
+        _NOTICE,
         "",
         "These names are public and stay supported. Every module below `memkit` is private.",
     ]

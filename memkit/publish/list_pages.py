@@ -18,7 +18,7 @@ from memkit.text.templates import day, render
 from memkit.text.words import clip, flattened
 
 T = TypeVar("T")
-PAGE_SIZE, _TABLE_SIZE, _FACET_SIZE = 100, 500, 40
+PAGE_SIZE, _TABLE_SIZE, _FACET_SIZE = 100, 500, 24
 _FACETS = {"project": "Projects", "kind": "Kinds", "agent": "Agents", "tag": "Tags"}
 
 

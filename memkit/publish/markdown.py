@@ -138,6 +138,7 @@ def _link(href: str, label: str, resolve: Resolver) -> str:
 
 
 def visible_text(content: str) -> str:
+    content = re.sub(r'<a class="headerlink".*?</a>', "", content)
     return " ".join(
         html.unescape(
             re.sub(

@@ -123,9 +123,8 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
         output = output[:header_end] + render("site/search_box.html", root=root) + output[header_end:]
         # With this attribute, Material asks the forge for stars.
         output = output.replace(' data-md-component="source"', "")
-        feed = (
-            f'<link rel="alternate" type="application/atom+xml" title="Changes" href="{root}feed.xml"></head>'
-        )
+        # Material takes a plain `rel="alternate"` for a translation, and fetches its sitemap.
+        feed = f'<link rel="alternate feed" type="application/atom+xml" title="Changes" href="{root}feed.xml"></head>'
         output = output.replace("</head>", feed, 1)
         if (url := self._urls.get(page.file.src_uri)) is None:
             return output

@@ -5,8 +5,6 @@ from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
-from filelock import FileLock
-
 from memkit.folders import cache_folder
 from memkit.formats.octo.find import path_slug
 from memkit.git.command import GitError, run
@@ -15,6 +13,7 @@ from memkit.sources.settings import Settings, SiteSettings, Source
 from memkit.sources.snapshot import Request
 from memkit.text.dates import parse_date
 from memkit.text.files import read_if_present
+from memkit.text.locks import Lock, holding
 from memkit.text.words import digest
 
 
@@ -22,7 +21,7 @@ def demo_request() -> Request:
     texts = stories()
     top = cache_folder().resolve() / f"demo-{digest(''.join(texts.values()))}"
     top.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{top}.lock"):
+    with holding([Lock(Path(f"{top}.lock"))], 3600):
         for name, story in texts.items():
             folder = top / name
             steps = list(replay(story.replace("@HOME_SCOPE@", path_slug(folder))))

@@ -5,8 +5,6 @@ import re
 import shutil
 from pathlib import Path
 
-from filelock import FileLock
-
 from memkit.errors import SourceError
 from memkit.folders import cache_folder
 from memkit.formats import FORMATS
@@ -16,6 +14,7 @@ from memkit.git.log import commits
 from memkit.git.remotes import default_branch, with_credentials
 from memkit.git.repository import Repository
 from memkit.sources.discovery import memory_paths
+from memkit.text.locks import Lock, holding
 from memkit.text.secrets import without_credentials
 from memkit.text.words import digest
 
@@ -54,7 +53,7 @@ def fetch_source(url: str, ref: str | None) -> Path:
     folder = _folder(url, ref)
     folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     env = with_credentials(url)
-    with FileLock(f"{folder}.lock"):
+    with holding([Lock(Path(f"{folder}.lock"))], 3600):
         try:
             branch = default_branch(folder.parent, url) if ref is None else operand(ref, "git ref")
             if branch is None:

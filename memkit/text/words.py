@@ -55,7 +55,7 @@ def any_headline(text: str) -> str:
         start = _LINE_START.sub("", start)
         if (lead := _LEAD.match(start)) and not lead[1].endswith(":") and start[lead.end() :][:1] != ":":
             start = lead[1]
-    start = plain(start.partition("\n- ")[0])
+    start = plain(re.split(r"\n(?:- |```)", start, maxsplit=1)[0])
     end = _SENTENCE_END.search(start, 12, TITLE_LENGTH + 2)
     return _as_title(start[: end.end()] if end else start)
 

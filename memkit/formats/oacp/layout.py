@@ -18,7 +18,6 @@ AGENT = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 PROJECT = re.compile(r"[^./\\][^/\\]*")
 SLUG = re.compile(r"[a-z0-9]([a-z0-9-]{0,62}[a-z0-9])?")
 EVENT_NAME = re.compile(r"(\d{8})-(\d{6})-(.+)")
-TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 DEBRIEF_PATH = re.compile(
     rf"debriefs/(?P<project>{PROJECT.pattern})/(?P<year>\d{{4}})/(?P<month>\d\d)/"
     rf"(?P<day>(?P=year)(?P=month)\d\d)-(?P<agent>{AGENT.pattern})-(?P<session>[a-z0-9]{{1,32}})\.md"

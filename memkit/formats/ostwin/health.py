@@ -7,11 +7,11 @@ from memkit.formats.checker import Checker, Inspection, duplicate_ids, finding, 
 from memkit.formats.contents import Contents, File
 from memkit.formats.model import Finding, Record
 from memkit.formats.ostwin.layout import INDEX, KINDS, LEDGER, LIMITS, QUERY_CAP
+from memkit.text.dates import STAMP
 from memkit.text.encoding import sniff
 from memkit.text.files import read_if_present
 from memkit.text.words import count, listing
 
-_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 _TAG = re.compile(r"[^\sA-Z_]+")
 _REPUBLISH = "Supersede it with a corrected entry."
 
@@ -64,7 +64,7 @@ def _entry(record: Record) -> Iterator[Finding]:
         )
     if not record.live:
         return
-    if (record.created or not entry.get("ts")) and not _TIMESTAMP.fullmatch(str(entry.get("ts"))):
+    if (record.created or not entry.get("ts")) and not STAMP.fullmatch(str(entry.get("ts"))):
         message = "`ts` is not YYYY-MM-DDTHH:MM:SSZ, so OSTwin ranks the entry as brand new"
         yield finding("invalid-record", "warning", record, message, _REPUBLISH)
     for key, text in (("summary", record.summary), ("detail", record.body)):

@@ -8,10 +8,10 @@ from typing import Any
 
 from memkit.formats.model import Record
 from memkit.formats.ostwin.layout import QUERY_CAP
+from memkit.text.dates import STAMP
 from memkit.text.fields import Fields
 
 _HALF_LIVES = {"artifact": 1800, "code": 7200, "interface": 7200, "convention": 86_400, "warning": 86_400}
-_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 
 
 def field(record: Record, key: str) -> str:
@@ -83,6 +83,6 @@ def search(records: Sequence[Record], text: str, limit: int) -> list[tuple[Recor
 
 def _time(record: Record) -> float | None:
     """OSTwin ranks a `ts` in any other spelling as brand new."""
-    if record.date is None or not _TIMESTAMP.fullmatch(field(record, "ts")):
+    if record.date is None or not STAMP.fullmatch(field(record, "ts")):
         return None
     return record.date.timestamp()

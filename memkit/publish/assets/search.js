@@ -82,7 +82,7 @@
     const text = data.content.split(settings.divider)[0].trim();
     const words = data.content.split(/\s+/);
     const matched = data.locations.map((at) => words[at]?.replace(/[^\p{L}\p{N}]/gu, "")).filter((word) => word?.length < 16);
-    const wanted = [...new Set([...terms, ...matched])].filter(Boolean).sort((a, b) => b.length - a.length);
+    const wanted = [...new Set([...terms, ...matched, ...(form.elements.q.value.match(new RegExp(`[${settings.cjk}]+`, "g")) ?? [])])].filter(Boolean).sort((a, b) => b.length - a.length);
     const pattern = new RegExp(`(${wanted.join("|") || "$^"})`, "iu");
     const first = Math.max(text.search(pattern), 0);
     const from = first < 70 ? 0 : text.lastIndexOf(" ", first - 50) + 1 || first - 50;

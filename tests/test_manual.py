@@ -1,0 +1,71 @@
+import os
+import re
+import runpy
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT, run, write
+
+from memkit.health.catalogue import all_checks
+from memkit.sources.settings import read_settings
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "site").rglob("*.md"))]
+
+
+def examples(language):
+    found = {
+        page: re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+        for page in PAGES
+    }
+    return [
+        pytest.param(blocks, id=page.name)
+        for page, blocks in found.items()
+        if blocks and page.name != "api.md"
+    ]
+
+
+@pytest.mark.parametrize("blocks", examples("console"))
+def test_every_command_runs(blocks, cli):
+    for line in "".join(blocks).splitlines():
+        program, *words = shlex.split(line.removeprefix("$ "))
+        result = cli(*words) if program == "memkit" else run(program, *words)
+        assert (result.status, "WARNING" in result.err) == (0, False), f"{line}\n{result.err}"
+
+
+@pytest.mark.parametrize("blocks", examples("python"))
+def test_every_example_runs(blocks):
+    result = run(sys.executable, "-c", "\n".join(blocks), env={**os.environ, "MPLBACKEND": "Agg"})
+    assert (result.status, result.err) == (0, "")
+
+
+@pytest.mark.parametrize("blocks", examples("toml"))
+def test_every_settings_example_is_valid(blocks, tmp_path):
+    for block in blocks:
+        assert read_settings(write(tmp_path, {"memkit.toml": block}) / "memkit.toml").site.notebooks
+
+
+def test_the_generated_pages_are_current():
+    for page, make in runpy.run_path(str(ROOT / "tools/reference.py"))["PAGES"].items():
+        assert (ROOT / "site" / page).read_text() == make(), "Run `make reference`."
+
+
+def test_every_check_has_an_example():
+    listed = re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "site/checks.md").read_text(), re.MULTILINE)
+    assert sorted(listed) == sorted(all_checks())
+
+
+def test_plain_mkdocs_builds_the_manual_with_the_demo_and_its_notebooks(tmp_path):
+    result = run(
+        sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path / "built", cwd=ROOT
+    )
+    assert result.status == 0, result.err
+    assert len(list(Path("built/memory/records").rglob("*.html"))) > 100
+    assert {page.stem for page in Path("built/memory/notebooks/run").glob("*.html")} == {
+        "tour",
+        "health",
+        "curation",
+        "agents",
+    }
+    assert "data:image/png" in Path("built/memory/notebooks/run/health.html").read_text()
