@@ -110,6 +110,10 @@ def loud(findings):
             [],
         ),
         ({"projects/p/memory/open_threads.md": "**Old** (opened 2025-01-01, qa)\n\n- Undated\n"}, ["stale"]),
+        (claude(MEMORY="- 详见b.md里\n- GET /home/dashboard is slow\n", b="B"), []),
+        (claude(MEMORY="- Prefer pnpm over npm in this repo\n- Prefer npm over pnpm in this repo\n"), []),
+        (claude(MEMORY="- Set the cursor offset to -1\n- Set the cursor offset to 1\n"), ["contradiction"]),
+        ({"memory-bank/a.md": note(superseded_by="none", supersedes="n/a")}, []),
         # OACP
         ({"org-memory/events/20260101-090000-x.md": "garbage"}, ["invalid-record"]),
         (event("20260101-a", "Text", date="2026-01-02"), ["invalid-record"]),
@@ -322,6 +326,14 @@ def test_what_git_shares_and_hides(tmp_path):
         "xox" + "b-1234567890-" + "aB3" * 6,
         "postgres://app:" + "s3cr3t-Value@db.example/x",
         "DB_PASSWORD=" + "hunter2hunter2",
+        *(
+            form.format("9a8b7c6d" * 3)
+            for form in ("password：{}，别提交", "API_KEY      = {}", "DB_PASS={}", "bearer {}")
+        ),
+        *(
+            form.format("9a8b7c6d" * 3)
+            for form in ("SECRET_KEY_BASE={}", "--password {}", "| password | {} |", 'pwd: "{}(x"')
+        ),
         '"api_key": "' + "9f8e7d6c5b4a39281706" + '"',
         "-----BEGIN RSA PRIVATE" + " KEY-----\n" + "MIIEow" * 10 + "\n-----END RSA PRIVATE KEY-----",
         "eyJ" + "hbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0In0.c2lnbmF0dXJlMTIz",
@@ -335,6 +347,9 @@ def test_secrets(text):
     "text",
     [
         "token: expires hourly",
+        "pwd=src/v2/api",
+        "sk-learn-compatible-estimatorinterfaces",
+        "password = hash2(input)",
         "password: ${DB_PASSWORD}",
         "API_KEY=<your key>",
         "token=[REDACTED]",
@@ -351,6 +366,7 @@ def test_prose_about_secrets(text):
 
 def test_the_corpus_has_few_loud_findings(corpus):
     assert loud(memkit.load(corpus).check("2026-12-25")) == [
+        "home-path",
         "home-path",
         "orphan",
         "stale",

@@ -52,6 +52,20 @@ def test_oacp_project_files(tmp_path):
     assert records.body[8] == "Stack: Go\n- and Redis\n\n```\nx\n```"
 
 
+def test_real_text_is_not_taken_for_scaffold_or_for_closed(tmp_path):
+    files = {
+        "decision_log.md": "## 2026-01-02: Switch to Postgres\n\n## 2026-01-01\n### Use Redis\n- Why: fast\n",
+        "open_threads.md": "## Not yet closed\n- Open one\n",
+        "project_facts.md": "- Tenants are at https://<domain>/admin\n\n---\nWe dropped MySQL.\n",
+    }
+    memory = load(tmp_path, {f"projects/api/memory/{name}": text for name, text in files.items()})
+    assert len(memory.query()) == 5
+    assert [memory.search(word).body[0] for word in ("postgres", "redis")] == [
+        "2026-01-02: Switch to Postgres",
+        "Why: fast",
+    ]
+
+
 def test_the_owners_scaffold_has_no_records(tmp_path):
     assert run(*AGENT_MEMORY, "init", "--home", tmp_path / "oacp", "--project", "shop").status == 0
     memory = memkit.load(tmp_path / "oacp")

@@ -286,3 +286,12 @@ def test_all_suggestions_lower_the_findings_and_lose_no_text(request, tmp_path, 
     assert before - words(tmp_path) <= mended
     memkit.undo()
     assert tree(tmp_path) == files
+
+
+def test_shrinking_keeps_headings_that_are_entries(tmp_path):
+    lines = [f"## Keep the word{n}x in mind" for n in range(230)]
+    store = write(tmp_path / "shop/memory", {"MEMORY.md": "\n".join(lines) + "\n"})
+    memkit.load(store).suggest().apply()
+    kept = "".join(path.read_text() for path in store.iterdir())
+    assert [line for line in lines if line[3:] not in kept] == []
+    assert "over-budget" not in set(memkit.load(store).check().check)

@@ -169,6 +169,8 @@ def context(arguments: Namespace) -> None:
 def export(arguments: Namespace) -> None:
     ending = Path(arguments.output or "").suffix.lstrip(".").lower()
     format = arguments.format or (ending if ending in ("jsonl", "parquet", "json") else "csv")
+    if arguments.output and os.path.isdir(arguments.output):
+        raise IsADirectoryError(f"{arguments.output} is a folder. Name a file, such as memory.csv.")
     if format == "parquet" and not arguments.output and sys.stdout.isatty():
         raise ValueError("Parquet is binary. Name a file with -o.")
     memory = memory_of(arguments)

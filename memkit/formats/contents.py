@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,9 +15,13 @@ from memkit.text.dates import parse_date
 from memkit.text.encoding import decode
 from memkit.text.fields import Fields
 from memkit.text.jsontext import parse_json_lines
-from memkit.text.limits import UnreadableError
+from memkit.text.limits import MAX_FRONTMATTER, UnreadableError
 from memkit.text.secrets import mask_secrets
 from memkit.text.words import clip
+
+_PRIVATE_KEY = re.compile(
+    r"""^[ \t]*(?:private: *["']?(?:true|yes)|type: *["']?user)(?![\w-])""", re.I | re.M
+)
 
 
 @dataclass(slots=True, eq=False)
@@ -31,7 +36,7 @@ class File:
     document: bool = False
     """Markdown that is split into entries but can be read whole."""
     hidden_lines: frozenset[int] = frozenset()
-    """Headings and comments of a document that name something private."""
+    """The lines of a document that tell of something private."""
 
     @property
     def text(self) -> str:
@@ -66,7 +71,9 @@ class File:
         self.report(error.line, str(error), error.fix, "unreadable")
 
     def note(self) -> frontmatter.Note:
-        note = frontmatter.parse(self.text)
+        text = self.text
+        note = frontmatter.parse(text)
+        self.private |= _is_marked_private(text, note)
         if note.fault and note.head is None:
             self.invalid(
                 1, f"the frontmatter cannot be told from the text: {note.fault}", "Add the line `---`."
@@ -122,3 +129,12 @@ class Contents:
 
     def records_in(self, path: str) -> list[Record]:
         return self.files[path].records if path in self.files else []
+
+
+def _is_marked_private(text: str, note: frontmatter.Note) -> bool:
+    """However the key is indented or nested, and also in frontmatter that a comment or a conflict displaced."""
+    head = note.head
+    if head is None:
+        displaced = text.lstrip().startswith(("<!--", "<<<<<<<"))
+        head = text[:MAX_FRONTMATTER].rpartition("\n---")[0] if displaced else ""
+    return ("user" in head or "ivate" in head) and _PRIVATE_KEY.search(head) is not None

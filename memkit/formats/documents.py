@@ -157,7 +157,7 @@ def moved_out(text: str, spans: Sequence[tuple[int, int]]) -> tuple[str, str]:
     emptied: list[tuple[int, int]] = []
     heading: Block | None = None
     for position, block in enumerate(blocks):
-        if block.kind == "heading":
+        if block.kind == "heading" and block.line not in leaving:
             heading, section, needed = block, [], block.level == 1
             for other in blocks[position + 1 :]:
                 if other.kind == "heading":

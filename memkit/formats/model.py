@@ -103,6 +103,11 @@ class Record:
         return self.summary or self.body
 
     @property
+    def heading(self) -> str:
+        """The headings that an entry stands under."""
+        return str(self.meta.get("heading", "")) if self.shape == "entry" else ""
+
+    @property
     def date(self) -> datetime | None:
         return self.updated or self.created
 

@@ -3,6 +3,8 @@
 import json
 import re
 import unicodedata
+from dataclasses import replace
+from itertools import pairwise
 
 from memkit.formats.contents import File
 from memkit.formats.model import STATUSES, Record, category_of
@@ -13,6 +15,7 @@ from memkit.text.words import digest, headline, one_line, plain
 
 ENTRY_BLOCKS = ("item", "row", "paragraph", "code")
 _RETIRED = frozenset({"retired", "deprecated", "rejected", "deleted", "obsolete"})
+_NOTHING = frozenset({"none", "n/a", "null", "false", "-"})
 _FIRST_HEADING = re.compile(r"\s*(?:<!--.*?-->\s*)?#{1,6}[ \t]+([^\n]*\S)", re.DOTALL)
 _RELATIONS = (
     ("supersedes", ("supersedes",)),
@@ -26,14 +29,19 @@ def without_extension(path: str) -> str:
     return path.rpartition(".")[0]
 
 
+def references(fields: Fields, *keys: str) -> list[str]:
+    """Without the words that people write for "none"."""
+    return [ref for ref in fields.items(*keys) if ref.lower() not in _NOTHING]
+
+
 def declared(fields: Fields) -> list[tuple[str, str]]:
-    return [(relation, ref) for relation, keys in _RELATIONS for ref in fields.items(*keys)]
+    return [(relation, ref) for relation, keys in _RELATIONS for ref in references(fields, *keys)]
 
 
 def lifecycle(fields: Fields) -> str:
     """The status that a record's own fields give it. An unknown word is live."""
     word = fields.text("status").lower()
-    if fields.get("superseded_by") not in (None, []):
+    if references(fields, "superseded_by"):
         return "superseded"
     return "archived" if word in _RETIRED else word if word in STATUSES else "active"
 
@@ -91,7 +99,15 @@ def document_blocks(file: File) -> list[Block]:
     fields = note_fields(note)
     file.document = True
     file.private |= fields.flag("private") or fields.text("type").lower() == "user"
-    return split_blocks(note.body, note.body_line)
+    blocks = []
+    for block, following in pairwise([*split_blocks(note.body, note.body_line), None]):
+        assert block is not None
+        blocks.append(block)
+        is_empty = following is None or (following.kind == "heading" and following.level <= block.level)
+        if block.kind == "heading" and block.level > 1 and is_empty and len(block.text.split()) >= 4:
+            # A sentence with nothing under it is the entry itself, not the name of a section.
+            blocks.append(replace(block, kind="paragraph", headings=block.headings[:-1]))
+    return blocks
 
 
 def entry_id(path: str, text: str) -> str:

@@ -8,7 +8,7 @@ from itertools import combinations
 from memkit.formats.checker import finding
 from memkit.formats.model import HOME_PROJECT, Finding, Record
 from memkit.health.similar import Lexicon, WordSets, groups_of
-from memkit.health.statements import Statement, disagreement, parse_statement, rough_key
+from memkit.health.statements import Statement, disagreement, parse_statement, restates, rough_key
 from memkit.text.words import comparable, digest, estimate_tokens, listing
 
 _CLAIMS = ("rule", "decision", "fact")
@@ -55,10 +55,7 @@ def check_repeats(records: Sequence[Record], similarity: float, lexicon: Lexicon
             continue
         is_long_claim = len(texts[a]) > _SHORT_CLAIM or first.words != second.words
         if (reason := disagreement(first, second)) is None:
-            same_facts = (first.numbers, first.labels) == (second.numbers, second.labels) or len(
-                first.words
-            ) > 40
-            alike += [(a, b)] if same_facts and len(first.words) >= 3 else []
+            alike += [(a, b)] if restates(first, second, similarity) else []
         elif is_long_claim and distinct[a].category in _CLAIMS and distinct[b].category in _CLAIMS:
             opposed[a, b] = reason
     for members in groups_of([*alike, *_same_bodies(distinct, opposed)]):

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from memkit.text.terms import STOP_WORDS
@@ -15,9 +16,10 @@ _LABEL = re.compile(
     r"\d{4}-\d\d-\d\d(?:t[\d:]+z?)?|#\d+|\b[a-z]+[-_]\d+\b(?!\.\d)"
     r"|\b(?:pr|issue|step|phase|round|item|note|rule|fact|entry|case|line|number|task|room|decision) \d+\b"
 )
-_NUMBER = re.compile(r"(?<![a-z\d.])v?(\d+(?:[.,]\d+)*)")
-_WORD = re.compile(rf"[{CJK}]|[^\W_{CJK}]+")
+_NUMBER = re.compile(r"(?<![a-z\d.])v?((?:(?<= )-)?\d+(?:[.,]\d+)*)")
+_WORD = re.compile(rf"[{CJK}]|[^\W_{CJK}]+(?:\+\+|#)?")
 _LONG_WORD = re.compile(r"[a-z]{8,}")  # Longer than any negation, number or filler.
+_LONG_TEXT = 40
 _NUMBER_WORDS = {"once": "1", "twice": "2"} | {
     word: str(n)
     for n, word in enumerate(
@@ -51,6 +53,15 @@ def rough_key(text: str) -> frozenset[str]:
     return frozenset(
         word.removesuffix("s") for word in _LONG_WORD.findall(text.lower()) if len(word.removesuffix("s")) > 7
     )
+
+
+def restates(first: Statement, second: Statement, similarity: float) -> bool:
+    """Sharing words is not enough: a short text must have the same figures, and its words in much the same order."""
+    if len(first.words) > _LONG_TEXT:
+        return True
+    same_figures = (first.numbers, first.labels) == (second.numbers, second.labels)
+    order = SequenceMatcher(None, first.words, second.words, autojunk=False)
+    return same_figures and len(first.words) >= 3 and order.ratio() > similarity
 
 
 def disagreement(first: Statement, second: Statement) -> str | None:

@@ -53,6 +53,17 @@ def distinct(stores: list[Store], repositories: Repositories) -> list[Store]:
     return list(kept.values())
 
 
+def _difference(store: Store, namesakes: list[Store]) -> str:
+    """Its place in the project where that is enough, since an absolute path differs between machines."""
+    if (
+        store.base
+        and all(other.base == store.base for other in namesakes)
+        and store.root.is_relative_to(store.base)
+    ):
+        return store.root.relative_to(store.base).as_posix()
+    return "/".join(_identity(store))
+
+
 def name_stores(stores: list[Store], repositories: Repositories) -> list[Finding]:
     """Sets each name and sorts the list by it. Returns a problem for each name that needed a suffix."""
     namesakes: dict[str, list[Store]] = defaultdict(list)
@@ -67,8 +78,10 @@ def name_stores(stores: list[Store], repositories: Repositories) -> list[Finding
         namesakes[store.name].append(store)
     problems = []
     for name, group in namesakes.items():
-        for store in sorted(group, key=lambda store: (store.private, _identity(store)))[1:]:
-            store.name = f"{name}-{digest('/'.join(_identity(store)), 6)}"
+        for store in sorted(
+            group, key=lambda store: (store.private, ".claude" not in store.root.parts, _identity(store))
+        )[1:]:
+            store.name = f"{name}-{digest(_difference(store, group), 6)}"
             message = f"another store is also called {name}, so this one is {store.name}"
             fix = "Give one of them a [[source]] with its own `project` in memkit.toml."
             problems.append(

@@ -1,5 +1,6 @@
 """`memkit.toml`."""
 
+import os
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -70,7 +71,7 @@ class Source:
         if isinstance(given, str) and is_git_url(given):
             url, _, ref = given.partition("#")
             return cls(url=url, ref=ref or None)
-        return cls(path=Path(given).expanduser().resolve())
+        return cls(path=Path(os.path.expanduser(given)).resolve())
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ def read_settings(path: Path) -> Settings:
     _validate(path, "", data, _SCHEMA)
 
     def place(text: str) -> Path:
-        return (path.parent / Path(text).expanduser()).resolve()
+        return (path.parent / os.path.expanduser(text)).resolve()
 
     def converted(table: dict[str, Any], *paths: str) -> dict[str, Any]:
         values = {key: tuple(value) if isinstance(value, list) else value for key, value in table.items()}

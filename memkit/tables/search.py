@@ -20,7 +20,9 @@ _WORD = re.compile(rf"[{CJK}]+|[^\W{CJK}]+")
 
 def searchable(record: Record) -> str:
     """A title that only repeats the start of the text is not counted again."""
-    return " ".join([record.title if record.titled else "", record.summary, *record.tags, record.body])
+    return " ".join(
+        [record.title if record.titled else record.heading, record.summary, *record.tags, record.body]
+    )
 
 
 class _Vocabulary(dict[str, tuple[int, ...]]):

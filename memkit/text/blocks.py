@@ -14,7 +14,7 @@ GFM = (
 )
 CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7}|\|{7})(?: .*)?$|^={7}$", re.MULTILINE)
 MARKER = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])(?:[ \t]+|$)")
-_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_ONLY_COMMENTS = re.compile(r"(?>\s*<!--.*?-->)++\s*", re.DOTALL)
 _KINDS = {
     "Item": "item",
     "TableRow": "row",
@@ -110,13 +110,15 @@ def _block(kind: str, lines: list[str], line: int) -> Block:
         rest = (re.sub(rf"^(?: {{1,{max(width, 1)}}}|\t)", "", other) for other in lines[1:])
         block.text = "\n".join([lines[0][width:], *rest]).strip()
     elif kind == "heading":
-        if hashes := re.fullmatch(r"\s*(#{1,6})(?:\s+(.*?))?(?:\s+#+)?", block.text):
-            block.level, block.text = len(hashes[1]), hashes[2] or ""
+        if len(lines) == 1 and (hashes := re.match(r"\s*(#{1,6})", block.text)):
+            title = block.text[hashes.end() :].strip()
+            bare = title.rstrip("#")
+            block.level, block.text = len(hashes[1]), bare.rstrip() if bare[-1:] in ("", " ", "\t") else title
         else:
             block.text, block.level = "\n".join(lines[:-1]).strip(), 1 if "=" in lines[-1] else 2
             # A sentence with a rule right under it is not meant as a heading.
             if len(lines) > 2 or len(block.text) > 80 or block.text.endswith("."):
                 block.kind, block.end_line = "paragraph", block.end_line - 1
-    elif block.text.lstrip().startswith("<!--") and not _COMMENT.sub("", block.text).strip():
+    elif block.text.lstrip().startswith("<!--") and _ONLY_COMMENTS.fullmatch(block.text):
         block.kind = "comment"
     return block

@@ -9,7 +9,9 @@ import pyromark
 from memkit.text.blocks import GFM
 
 WIKILINK = re.compile(r"\[\[([^\s\[\]|][^\[\]|\n]{0,200})(?:\|([^\[\]\n]{0,200}))?\]\]")
-_MENTION = re.compile(r"(?<![\w./~@:-])[\w.][\w./-]{0,300}\.md(?![\w/-]|\.\w)")
+_MENTION = re.compile(r"(?<![\w./~@:-])[\w.][\w./-]{0,300}\.md(?![A-Za-z0-9_/-]|\.\w)")
+# Chinese and Japanese put no space before a file's name.
+_AFTER_PROSE = re.compile(r"(?<=[^\x00-\u2fff])[A-Za-z0-9][A-Za-z0-9_./-]{0,300}\.md(?![A-Za-z0-9_/-])")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:(?!\d)|//")
 _CODE_PATH = re.compile(r"(?:\./)?[\w.@-]+(?:/[\w.@-]+)+\.[A-Za-z]\w{0,7}(?::\d+(?:-\d+)?|#[\w-]+)?")
 _SPACED_LINK = re.compile(r"\]\(([^()<>\n]{1,200}\.md)\)")
@@ -56,7 +58,7 @@ def _in_prose(text: str) -> list[Reference]:
         # Markdown refuses a bare space in a link's address; people write it all the same.
         found += [Reference("link", target) for target in _SPACED_LINK.findall(text)]
         rest = _SPACED_LINK.sub("", WIKILINK.sub("", text))
-        found += [Reference("mention", name) for name in _MENTION.findall(rest)]
+        found += [Reference("mention", name) for name in _MENTION.findall(rest) + _AFTER_PROSE.findall(rest)]
     return found
 
 

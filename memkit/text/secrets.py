@@ -26,30 +26,41 @@ _TOKENS = (
     ("AWS key", ("AKIA", "ASIA"), _START + r"A[KS]IA[0-9A-Z]{16}(?![A-Za-z0-9])"),
     ("Google key", ("AIza",), r"AIza[\w-]{35}"),
     ("Stripe key", ("k_live_", "whsec_"), r"(?:[sr]k_live|whsec)_[A-Za-z0-9]{16,}"),
-    ("API key", ("sk-",), _START + r"sk-(?=[\w-]{0,80}[A-Za-z0-9]{16})[\w-]{20,}"),
+    (
+        "API key",
+        ("sk-",),
+        _START + r"sk-(?!(?:[a-z]+-){2,}[a-z]+\b(?!-))(?=[\w-]{0,80}[A-Za-z0-9]{16})[\w-]{20,}",
+    ),
     ("JSON web token", ("eyJ",), _START + r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}"),
     (
         "bearer token",
-        ("Bearer ", "Basic "),
-        r"(?:Bearer|: Basic) (?P<value>(?=[\w.~+/-]{0,60}\d)[\w.~+/=-]{20,})",
+        ("earer ", "Basic "),
+        r"(?:[Bb]earer|: Basic) (?P<value>(?=[\w.~+/-]{0,60}\d)[\w.~+/=-]{20,})",
     ),
     ("password in a URL", ("://",), r"://(?P<user>[^\s/:@]{0,100}):(?P<value>[^\s/]{1,200})@(?=[\w\[])"),
 )
-_SECRET_WORDS = ("passw", "secret", "token", "key", "pwd")
+_SECRET_WORDS = ("pass", "secret", "token", "key", "pwd")
+_NAME = (
+    r"password|passwd|(?<=_)pass|pwd|secret|token|(?:api|private|access|secret|signing)[ _-]?key(?:_base)?"
+)
+# `name: value`, `name = value`, `--name value`, or neighbouring cells of a table.
 _ASSIGNMENT = re.compile(
-    r"(?P<name>password|passwd|pwd|secret|token|(?:api|private|access|secret|signing)[ _-]?key)"
-    r"""(?:\*\*|["'`])?[ \t]{0,4}[:=](?:\*\*)?[ \t]{0,4}["'`]?(?P<value>[^\s"'`,;]{6,400})""",
+    rf"""(?:(?P<flag>--)|(?P<cell>\| ))?(?P<name>{_NAME})(?:\*\*|["'`])?"""
+    r"(?:[ \t]{0,30}[:=：](?:\*\*)?|(?(flag) |(?(cell) {0,30}\||(?!))))"
+    r"""[ \t]{0,30}(?P<quote>["'`])?(?P<value>[!#-&(-_a-~]{6,400})""",
     re.IGNORECASE,
 )
+_MAY_ASSIGN = re.compile(r"""[\w*"'`]{0,12}[ \t]{0,30}[:=：|]""")
 _PLACEHOLDER = re.compile(
-    r"^[$<{\[%(*.~/…]|[(<{]|\.\.\.|\*\*\*|xxx|example|change[-_]?me|placeholder|redacted|dummy|^your|^os\.|^process\."
+    r"^[$<{\[%(*.~/…]|<\w+>|\$[({]|\{\w*\}|\.\.\.|\*\*\*|xxx|example|change[-_]?me|placeholder|redacted|dummy|^your|^os\.|^process\."
     r"|^(?:my|the|test|fake)?[-_]?(?:pass(?:word|wd)?|pwd?|secret|token|key)$",
     re.IGNORECASE,
 )
 _HOME = re.compile(
-    r"(?:(?<![\w.~}/-])|(?<=file://))(?:/mnt/[a-z]|/[a-z](?=/Users))?/(?:home|Users)/(?P<a>[\w][\w.@-]*(?<!\.))"
-    r"|(?<!\w)[A-Za-z]:[\\/]+Users[\\/]+(?P<b>\w[\w.@-]*(?: \w+(?=[\\/]))?)"
-    r"|(?<=projects/)-(?:home|Users)-(?P<c>[A-Za-z0-9]+)"
+    r"(?:(?<![\w.~}/-])|(?<=file://)|(?<=://file)|(?<=\s-[IL]))(?<!GET )(?<!POST )(?<!PUT )"
+    r"(?:/mnt/[a-z]|/[a-z](?=/Users)|/var|/Volumes/[\w-]+)?/(?:home|Users)/(?P<a>(?!\d+\b)\w[\w.@-]*(?<!\.))"
+    r"|(?:(?<!\w)[A-Za-z]:[\\/]+[Uu]sers|\\\\wsl[\w.$]*\\[\w.-]+\\home)[\\/]+(?P<b>\w[\w.@-]*(?: \w+(?=[\\/]))?)"
+    r"|(?<=/)-(?:home|Users)-(?P<c>[A-Za-z0-9]+)[\w-]*"
 )
 _ELIDED = re.compile(r"[\w/\\-]{0,200}[/\\](?:\.\.\.|…)(?![\w/])")
 _NOBODY = frozenset(
@@ -92,7 +103,7 @@ def _candidates(text: str) -> Iterator[Found]:
                     elif not _PLACEHOLDER.search(parts["value"]) and parts["value"] != parts.get("user"):
                         yield Found(kind, *match.span("value"))
                 break
-    if ":" in text or "=" in text:
+    if ":" in text or "=" in text or "--" in text or "|" in text or "：" in text:
         yield from _assignments(text)
 
 
@@ -103,17 +114,24 @@ def _assignments(text: str) -> Iterator[Found]:
     for word in _SECRET_WORDS:
         position = lowered.find(word)
         while position >= 0:
-            near = lowered[position : position + 17]
-            if ":" in near or "=" in near:
-                match = _ASSIGNMENT.search(text, max(0, position - 8), position + 430)
-                if match and match.start() <= position and _looks_secret(match["name"], match["value"]):
-                    yield Found("password or key", *match.span("value"))
+            if (
+                _MAY_ASSIGN.match(lowered, position + len(word))
+                or "--" in lowered[max(0, position - 10) : position]
+            ):
+                match = _ASSIGNMENT.search(text, max(0, position - 10), position + 480)
+                if match and match.start() <= position and _looks_secret(match):
+                    yield Found(
+                        "password or key",
+                        match.start("value"),
+                        match.start("value") + len(match["value"].rstrip(",;")),
+                    )
             position = lowered.find(word, position + 1)
 
 
-def _looks_secret(name: str, value: str) -> bool:
-    value = value.rstrip(".)")
-    if _PLACEHOLDER.search(value) or "://" in value or not value.isascii():
+def _looks_secret(match: re.Match[str]) -> bool:
+    name, value = match["name"], match["value"].rstrip(".),;")
+    is_code = not match["quote"] and re.search(r"[(<{\[]|^[\w.-]*,\w+=", value)
+    if is_code or _PLACEHOLDER.search(value) or "://" in value or (name.lower() == "pwd" and "/" in value):
         return False
     if re.fullmatch(r"[A-Z0-9]+(_[A-Z0-9]+)+|[A-Za-z_]\w*(\.[A-Za-z_]+)+|[\d.:T-]+Z?|\d+-\w+", value):
         return False
@@ -130,7 +148,7 @@ def mask_secrets(text: str) -> str:
 
 
 def _may_name_home(text: str) -> bool:
-    return "/home/" in text or "Users" in text or "/-home-" in text
+    return "home" in text or "Users" in text or "users" in text
 
 
 def find_home_paths(text: str) -> list[Found]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from memkit.formats.contents import Contents, File
 from memkit.formats.indexed.layout import INDEX, is_code_folder, is_index
+from memkit.formats.indexed.privacy import hide_private_pointers
 from memkit.formats.indexed.rules import Rule, parse_rules
 from memkit.formats.links import StoreLinks
 from memkit.formats.model import Record, Store
@@ -64,22 +65,12 @@ class IndexedReader(Reader):
         """Settle which lines are pointers, and hide those that point to something private."""
         links = StoreLinks(contents, self)
 
-        def targets(file: File, text: str) -> list[File]:
-            return [found for ref in find_references(text) if (found := links.named_by(file.path, ref))]
-
-        for file in (file for file in contents.files.values() if file.document):
-            covered = {line for record in file.records for line in range(record.line, record.end_line + 1)}
-            file.hidden_lines = frozenset(
-                number
-                for number, line in enumerate(file.text.split("\n"), 1)
-                if number not in covered and any(t.private for t in targets(file, line.replace("<!--", "")))
-            )
-            for record in file.records:
-                named = targets(file, record.body)
-                under_heading = targets(file, record.meta.get("heading", ""))
-                record.private |= any(target.private for target in named + under_heading)
-                if record.kind == "note" and any(target is not file for target in named):
+        for file in contents.files.values():
+            for record in file.records if file.document else ():
+                named = (links.named_by(file.path, ref) for ref in find_references(record.body))
+                if record.kind == "note" and any(target not in (None, file) for target in named):
                     record.kind = record.category = "pointer"
+        hide_private_pointers(contents, links)
 
     def aliases(self, record: Record) -> Iterable[str]:
         if record.shape != "file":

@@ -11,16 +11,23 @@ from memkit.formats.records import document_blocks, entry_record, has_text, with
 from memkit.text.blocks import Block
 from memkit.text.dates import try_date
 from memkit.text.fields import Fields
+from memkit.text.secrets import mask_home_paths, mask_secrets
 from memkit.text.words import digest, headline, plain, slugify
 
-PLACEHOLDER = re.compile(r"^[_*(]*none yet\.?[_*)]*$|<agent name>|<domain>", re.IGNORECASE)
+PLACEHOLDER = re.compile(
+    r"^[_*(]*none yet\.?[_*)]*$|<agent name>|(?<![/.@`])<domain>(?![/.]\w)", re.IGNORECASE
+)
 BOILERPLATE = ("Project workspace initialized.", "Shared handoff protocol version: v0.2.0")
 PROVENANCE = re.compile(
     r" \((?P<agent>[^()]+?), (?P<at>\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ)(?:, source: (?P<source>.*))?\)$"
 )
 OPENED = re.compile(r"\(opened ([^,()]+?)(?:, (?!closed)([^,()]+))?(?:, closed ([^,()]+))?\)")
 _CAPTURED = re.compile(r"\*\*(?P<decision>.+?)\*\*(?: Why: (?P<why>.*))?")
-_SETTLED = re.compile(r"[\W_]*(?:paid|resolved|closed|fixed|done)", re.IGNORECASE)
+_SETTLED = re.compile(r"[\W_]*(?:paid|resolved|closed|fixed|done)(?![\w-])", re.IGNORECASE)
+_CLOSED = re.compile(r"(?<!not )(?<!not yet )\b(?:closed|resolved)\b", re.IGNORECASE)
+_HOUSEKEEPING = re.compile(
+    r"archiv|curat|\bmove|prun|clean|updat|maintain|housekeep|this file|\bkeep", re.IGNORECASE
+)
 _DAY = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}")
 _ATTRIBUTE = re.compile(r"\*\*([^*:\n]{1,40})(?:\*\*:|:\*\*)\s*(.*)", re.DOTALL)
 _ATTRIBUTE_NAMES = frozenset({"source", "sources", "decided by", "promoted", "enforcement"})
@@ -37,7 +44,7 @@ def _memory_blocks(blocks: list[Block]) -> list[Block]:
     kept = [block for block in blocks if block.kind != "comment" and not is_placeholder(block)]
     if [block.kind for block in kept[-2:]] == ["rule", "paragraph"]:
         last = kept[-1]
-        if last.line == last.end_line and not last.text.startswith("**"):
+        if last.line == last.end_line and not last.text.startswith("**") and _HOUSEKEEPING.search(last.text):
             kept.pop()
     return kept
 
@@ -90,7 +97,7 @@ def _as_thread(file: File, record: Record, block: Block) -> None:
         record.created, record.author = file.parse_date("opened", opened[1], block.line), opened[2]
         record.updated = file.parse_date("closed", opened[3], block.line) if opened[3] else record.created
         record.meta |= {"opened": opened[1], **({"closed": opened[3]} if opened[3] else {})}
-    if (opened and opened[3]) or any("closed" in heading.lower() for heading in block.headings):
+    if (opened and opened[3]) or any(map(_CLOSED.search, block.headings)):
         record.status = "closed"
 
 
@@ -155,7 +162,8 @@ def _section(
         r"(?:^|by )([A-Za-z][\w.-]*)", attributes.get("decided by") or attributes.get("promoted", "")
     )
     decided = try_date(day[0]) if day else None
-    slug = slugify(title) if title.isascii() else ""
+    # In a slug, a secret would be published and no longer be recognised.
+    slug = slugify(title) if title.isascii() and mask_secrets(mask_home_paths(title)) == title else ""
     return Record(
         id=f"{without_extension(file.path)}-{slug or digest(title)}",
         kind=kind,

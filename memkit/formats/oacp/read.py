@@ -6,7 +6,7 @@ from memkit.formats.model import Record, Store
 from memkit.formats.oacp import documents
 from memkit.formats.oacp.layout import ARCHIVE_PREFIX, DECISIONS, EVENT_NAME, PROJECT_FILES, RECENT, is_org
 from memkit.formats.reader import Reader
-from memkit.formats.records import read_note
+from memkit.formats.records import read_note, references
 from memkit.text.dates import try_date
 from memkit.text.fields import Fields
 from memkit.text.words import headline
@@ -68,7 +68,9 @@ def _read_event(file: File) -> None:
     created = file.date(fields, "created_at_utc", "date", at=note)
     if created is None and (name := EVENT_NAME.match(stem)):
         created = try_date(f"{name[1]}T{name[2]}")
-    cites = [(relation, ref) for relation in ("related", "supersedes") for ref in fields.items(relation)]
+    cites = [
+        (relation, ref) for relation in ("related", "supersedes") for ref in references(fields, relation)
+    ]
     if source := fields.text("source_ref"):
         cites.append(("source", source))
     file.records.append(

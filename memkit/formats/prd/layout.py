@@ -10,7 +10,7 @@ MEMORY, REQUESTS, HEALTH = "state/memory.json", "state/requests.json", "state/he
 BRANCHES = "state/tracking-branches/"
 SUMMARIES = "state/sessions/shared/promoted-session-summaries.jsonl"
 ID = re.compile(r"([A-Z]+)-(\d+)")
-TEXT_KEYS = ("claim", "summary", "title", "decision", "message", "body", "text", "description")
+TEXT_KEYS = ("claim", "summary", "title", "decision", "message", "body", "text", "description", "content")
 PROVENANCE = ("source_refs", "created_from_session", "created_by_agent", "created_at")
 MAX_CLAIM = 1000
 _SINGLE = ("project", "session", "scratch", "handoff")
@@ -32,13 +32,7 @@ def record_lists(value: Any, stem: str) -> list[Pointer]:
     for name in ("records", stem, "memories", "items", "entries", "findings"):
         if (key := fields.key(name)) and isinstance(value[key], list):
             return [(key,)]
-    return [
-        (key,)
-        for key, items in value.items()
-        if isinstance(items, list)
-        and items
-        and all(isinstance(i, dict) and Fields(i).key("id") for i in items)
-    ]
+    return [(key,) for key, items in value.items() if _has_ids(items)]
 
 
 def is_keyed(value: Any) -> bool:
@@ -66,3 +60,19 @@ def objects(value: Any, stem: str) -> list[tuple[Pointer, Any]]:
 
 def is_local_reference(ref: str) -> bool:
     return ".prd_plugin/local" in ref.replace("\\", "/") or ref.startswith("local/sessions/")
+
+
+def passed_over(value: Any, stem: str) -> list[str]:
+    """The keys of other lists whose items have ids."""
+    read = record_lists(value, stem)
+    if not isinstance(value, dict) or not read or stem in _SINGLE or stem.startswith("DBR-"):
+        return []
+    return [key for key, items in value.items() if (key,) not in read and _has_ids(items)]
+
+
+def _has_ids(items: Any) -> bool:
+    return (
+        isinstance(items, list)
+        and bool(items)
+        and all(isinstance(i, dict) and Fields(i).key("id") for i in items)
+    )

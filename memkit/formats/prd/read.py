@@ -5,7 +5,7 @@ from typing import Any
 
 from memkit.formats.contents import File
 from memkit.formats.model import Record, Store
-from memkit.formats.prd.layout import BRANCHES, HEALTH, REQUESTS, TEXT_KEYS, Pointer, is_shared, objects
+from memkit.formats.prd.layout import BRANCHES, HEALTH, TEXT_KEYS, Pointer, is_shared, objects, passed_over
 from memkit.formats.reader import Reader
 from memkit.formats.records import declared, lifecycle, line_record, without_extension
 from memkit.text.fields import Fields
@@ -33,7 +33,8 @@ class PrdReader(Reader):
     def read(self, file: File) -> None:
         if file.path.lower().endswith(".jsonl"):
             for position, (line, fields) in enumerate(file.json_lines(), 1):
-                file.records.append(_record(file, fields, line, f"{without_extension(file.path)}-{position}"))
+                record = _record(file, fields, line, f"{without_extension(file.path)}-{position}")
+                file.records += [record, *_messages(file, record, None)]
             return
         text = file.text
         value = parse_json(text)
@@ -50,7 +51,10 @@ class PrdReader(Reader):
             own = own or (file.stem if file.path.startswith(BRANCHES) else None)
             fallback = own or without_extension(file.path) + (f"-{position}" if pointer else "")
             record = _json_record(file, item, pointer, places, fallback)
-            file.records += [record, *(_messages(file, record, places) if file.path == REQUESTS else ())]
+            file.records += [record, *_messages(file, record, places)]
+        for key in passed_over(value, file.stem):
+            message = f"the list `{key}` looks like records too, but only one list is read"
+            file.invalid(places.lines((key,))[0], message, "Move its items into that list.", "note")
 
 
 class _Places:
@@ -89,7 +93,7 @@ def _record(file: File, fields: Fields, line: int, fallback_id: str) -> Record:
     elif file.store.local or "/sessions/" in file.path:
         kind, category = ("observation", "log") if file.store.local else ("session-summary", "event")
     else:
-        kind, category = _KINDS.get(file.stem, ("note", "fact"))
+        kind, category = _KINDS.get(file.stem.lower(), ("note", "fact"))
     title = fields.text("title")
     texts = list(dict.fromkeys(filter(None, (fields.text(key) for key in TEXT_KEYS))))
     texts = [text for text in texts if text != title] or texts
@@ -101,6 +105,9 @@ def _record(file: File, fields: Fields, line: int, fallback_id: str) -> Record:
     if title or not texts:
         record.title, record.titled = title or fields.text("name") or record.id, True
     record.status = lifecycle(fields)
+    record.private |= _is_private(
+        fields.raw if kind != "tracking-branch" else [fields.raw, fields.get("changes")]
+    )
     if kind == "tracking-branch":
         record.status, record.body = "proposed", _proposals(fields) or body
         record.title = title or f"Tracking branch {record.id}"
@@ -129,26 +136,46 @@ def _proposals(branch: Fields) -> str:
     return "\n".join(lines)
 
 
-def _messages(file: File, request: Record, places: _Places) -> Iterator[Record]:
+def _is_private(value: Any) -> bool:
+    """Whether an object, or a change in a list of them, is marked so."""
+    if not isinstance(value, dict):
+        return isinstance(value, list) and any(map(_is_private, value))
+    fields = Fields(value)
+    return (
+        fields.flag("private")
+        or fields.text("visibility").lower() == "private"
+        or _is_private(fields.get("record"))
+    )
+
+
+def _messages(file: File, request: Record, places: _Places | None) -> Iterator[Record]:
     """A request's messages are records of their own, so that a private one is not in its parent's `meta`."""
-    thread_key = Fields(request.meta).key("thread")
-    thread = request.meta[thread_key] if thread_key else None
-    key = Fields(thread).key("messages") if isinstance(thread, dict) else None
-    messages = thread[key] if isinstance(thread, dict) and key else thread
-    if thread_key is None or not isinstance(messages, list):
-        return
-    rest = {name: value for name, value in thread.items() if name != key} if isinstance(thread, dict) else {}
-    request.meta = {**request.meta, thread_key: rest}
-    for n, item in enumerate(messages):
-        item = item if isinstance(item, dict) else {"body": item}
-        pointer = (*request.pointer, thread_key, *([key] if key else []), n)
-        message = _json_record(file, item, pointer, places, f"{request.id}-message-{n + 1}")
-        message.kind, message.category = "message", "log"
-        message.title = headline(message.text) or message.id
-        message.private |= request.private or not is_shared(item)
-        message.meta = {**item, "request": request.id}
-        message.cites.append(("related", request.id))
-        yield message
+    for key in filter(None, map(Fields(request.meta).key, ("thread", "messages"))):
+        thread = request.meta[key]
+        inner = Fields(thread).key("messages") if isinstance(thread, dict) else None
+        messages = thread[inner] if inner else thread
+        if not (
+            isinstance(messages, list)
+            or (isinstance(messages, dict) and (inner or key.lower() == "messages"))
+        ):
+            continue
+        rest = {name: value for name, value in thread.items() if name != inner} if inner else {}
+        request.meta = {**request.meta, key: rest}
+        for step, item in messages.items() if isinstance(messages, dict) else enumerate(messages):
+            item = item if isinstance(item, dict) else {"body": item}
+            pointer = (*request.pointer, key, *([inner] if inner else []), step)
+            fallback = step if isinstance(step, str) else f"{request.id}-message-{step + 1}"
+            message = (
+                _json_record(file, item, pointer, places, fallback)
+                if places
+                else _record(file, Fields(item), request.line, fallback)
+            )
+            message.kind, message.category = "message", "log"
+            message.title = headline(message.text) or message.id
+            message.private |= request.private or not is_shared(item)
+            message.meta = {**item, "request": request.id}
+            message.cites.append(("related", request.id))
+            yield message
 
 
 READER = PrdReader()
