@@ -22,9 +22,10 @@ MEMKIT = str(Path(PYTHON).with_name("memkit"))
 
 
 def output(*command, **options):
-    return subprocess.run(
-        list(map(str, command)), check=True, capture_output=True, text=True, **options
-    ).stdout
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    if done.returncode:
+        sys.exit(f"{done.args} failed:\n{done.stderr}")
+    return done.stdout
 
 
 def seconds(*command, **options):
@@ -128,6 +129,8 @@ def main():
         os.chdir(scratch)
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ.update(MEMKIT_CACHE_DIR=f"{scratch}/cache", MEMKIT_STATE_DIR=f"{scratch}/state")
+        # After a large commit git repacks in the background, which would run beside the first measurements.
+        os.environ.update(GIT_CONFIG_COUNT="1", GIT_CONFIG_KEY_0="gc.autoDetach", GIT_CONFIG_VALUE_0="false")
         output(PYTHON, arguments.tools / "make_org.py", "org", 10_000, "--git")
         print(f"{'Work':<46} {'memkit':>12} {'baseline':>12} {'ratio':>9} {'target':>7}")
         for name in arguments.only or parts:
