@@ -22,6 +22,7 @@ from pagefind_bin import get_executable
 from memkit.errors import MemkitError
 from memkit.formats import FORMATS
 from memkit.formats.model import Record
+from memkit.publish.forking import Job
 from memkit.publish.output import Output
 from memkit.publish.urls import record_url
 from memkit.sources.snapshot import Snapshot
@@ -86,10 +87,13 @@ class SearchIndexer:
         self._output, self._folder = output, folder
         self._pool = ThreadPoolExecutor(1)
         self._scratch = tempfile.TemporaryDirectory(prefix="memkit-index-")
-        self._running: list[tuple[Future[None], str, str]] = []
+        self._running: list[tuple[Future[None] | Job[None], str, str]] = []
+        self._may_fork = False
         self._shards: list[str] = []
 
-    def add_records(self, snapshot: Snapshot) -> None:
+    def add_records(self, snapshot: Snapshot, fork: bool) -> None:
+        """With `fork`, the first shard that has changed is left wholly to a child."""
+        self._may_fork = fork
         shards: list[list[Record]] = [[] for _ in range(shard_count(len(snapshot.records)))]
         for record in snapshot.records:
             shards[zlib.crc32(record.uid.encode()) % len(shards)].append(record)
@@ -104,6 +108,7 @@ class SearchIndexer:
             )
 
     def add_pages(self, documents: Sequence[Document]) -> None:
+        self._may_fork = False
         if documents:
             self._add(repr(documents), lambda: documents)
 
@@ -113,12 +118,18 @@ class SearchIndexer:
         folder = f"{self._folder}/{name}"
         if self._output.reuse_folder(folder, key):
             return
-        source, pages = Path(self._scratch.name, name), documents()
-        source.mkdir()
-        for number, document in enumerate(pages):
-            with open(f"{source}/{number}.html", "wb", buffering=0) as stream:
-                stream.write(document.as_html().encode())
-        job = self._pool.submit(_run_pagefind, source, self._output.folder / folder, len(pages), name == "s0")
+        source, target = Path(self._scratch.name, name), self._output.folder / folder
+
+        def whole_shard() -> None:
+            _run_pagefind(source, target, _write_input(source, documents()))
+            shutil.rmtree(source)
+
+        job: Future[None] | Job[None]
+        if self._may_fork:
+            self._may_fork, job = False, Job(whole_shard)
+            job.start()
+        else:
+            job = self._pool.submit(_run_pagefind, source, target, _write_input(source, documents()))
         self._running.append((job, folder, key))
 
     def finish(self) -> None:
@@ -131,11 +142,21 @@ class SearchIndexer:
         self._output.write(f"{self._folder}/shards.json", settings, lambda: settings)
 
     def close(self) -> None:
+        for job, _, _ in self._running:
+            job.cancel()
         self._pool.shutdown(cancel_futures=True)
         self._scratch.cleanup()
 
 
-def _run_pagefind(source: Path, target: Path, pages: int, is_first: bool) -> None:
+def _write_input(folder: Path, documents: Sequence[Document]) -> int:
+    folder.mkdir(exist_ok=True)
+    for number, document in enumerate(documents):
+        with open(f"{folder}/{number}.html", "wb", buffering=0) as stream:
+            stream.write(document.as_html().encode())
+    return len(documents)
+
+
+def _run_pagefind(source: Path, target: Path, pages: int) -> None:
     shutil.rmtree(target, ignore_errors=True)
     fragments = max(500, pages // _RECORDS_A_FRAGMENT)
     command = [
@@ -157,5 +178,5 @@ def _run_pagefind(source: Path, target: Path, pages: int, is_first: bool) -> Non
             f"Pagefind could not build the search index: {(done.stderr or done.stdout).strip()}"
         )
     for path in target.iterdir():
-        if _UNUSED.match(path.name) or (not is_first and path.name.startswith(_CLIENT)):
+        if _UNUSED.match(path.name) or (target.name != "s0" and path.name.startswith(_CLIENT)):
             path.unlink()

@@ -80,11 +80,12 @@ class Site:
     def start(self) -> None:
         """Once the output folder is ready. Indexing starts first, since it can run beside all the rest."""
         (self.output.folder / self.prefix).mkdir(parents=True, exist_ok=True)
-        if self.output.is_rebuild and len(self.model.snapshot.records) in _WORTH_FORKING and can_fork():
+        fork = self.output.is_rebuild and len(self.model.snapshot.records) in _WORTH_FORKING and can_fork()
+        if fork:
             self.model.review.start()
             self._download.start()
         self._progress("Indexing for search", 0, 1)
-        self._indexer.add_records(self.model.snapshot)
+        self._indexer.add_records(self.model.snapshot, fork)
         self._progress("Indexing for search", 1, 1)
 
     @cached_property

@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
+from itertools import filterfalse
 
 from memkit.text.words import CJK, CJK_CHAR
 
 _WORD = re.compile(rf"[{CJK}]+|[^\W_{CJK}]+(?:_+[^\W_{CJK}]+)*")
+_PLAIN_WORD = re.compile(r"[A-Za-z][a-z]*[.,]?")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+\d*|\d+")
 _COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|\w_\w")
 
@@ -45,11 +47,7 @@ def query_terms(word: str) -> list[str]:
 
 def hidden_terms(text: str) -> list[str]:
     """The terms inside identifiers, paths, versions and unbroken runs, which splitting at spaces would miss."""
-    chunks = dict.fromkeys(
-        chunk
-        for chunk in text.split()
-        if not (chunk.rstrip(".,").isalpha() and chunk.isascii() and chunk[1:].islower())
-    )
+    chunks = dict.fromkeys(filterfalse(_PLAIN_WORD.fullmatch, text.split()))
     return list(
         dict.fromkeys(
             term
