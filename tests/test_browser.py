@@ -140,6 +140,7 @@ def test_from_a_file_pages_read_and_search_says_how_to_serve(page, sites):
     page.get_by_text("standing rules").first.click()
     page.locator(".mk-rows a").first.click()
     expect(page.locator(".mk-facts")).to_contain_text("active")
+    page.wait_for_load_state()
     page.keyboard.type("/retry\n")
     expect(page.locator("#mk-search-status")).to_contain_text("memkit serve")
 
