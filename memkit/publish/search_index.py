@@ -88,12 +88,10 @@ class SearchIndexer:
         self._pool = ThreadPoolExecutor(1)
         self._scratch = tempfile.TemporaryDirectory(prefix="memkit-index-")
         self._running: list[tuple[Future[None] | Job[None], str, str]] = []
-        self._may_fork = False
         self._shards: list[str] = []
 
     def add_records(self, snapshot: Snapshot, fork: bool) -> None:
         """With `fork`, the first shard that has changed is left wholly to a child."""
-        self._may_fork = fork
         shards: list[list[Record]] = [[] for _ in range(shard_count(len(snapshot.records)))]
         for record in snapshot.records:
             shards[zlib.crc32(record.uid.encode()) % len(shards)].append(record)
@@ -105,14 +103,14 @@ class SearchIndexer:
             self._add(
                 digest("\n".join(parts), 32),
                 partial(_documents, snapshot, records),
+                fork=fork and not self._running,
             )
 
     def add_pages(self, documents: Sequence[Document]) -> None:
-        self._may_fork = False
         if documents:
             self._add(repr(documents), lambda: documents)
 
-    def _add(self, key: str, documents: Callable[[], Sequence[Document]]) -> None:
+    def _add(self, key: str, documents: Callable[[], Sequence[Document]], fork: bool = False) -> None:
         name = f"s{len(self._shards)}"
         self._shards.append(name)
         folder = f"{self._folder}/{name}"
@@ -125,8 +123,8 @@ class SearchIndexer:
             shutil.rmtree(source)
 
         job: Future[None] | Job[None]
-        if self._may_fork:
-            self._may_fork, job = False, Job(whole_shard)
+        if fork:
+            job = Job(whole_shard)
             job.start()
         else:
             job = self._pool.submit(_run_pagefind, source, target, _write_input(source, documents()))

@@ -49,9 +49,7 @@ def shrink_index(draft: Draft, store: Store) -> None:
             (second, "More topics", order[len(notes) : moving]),
         ):
             if group:
-                headings = list(
-                    dict.fromkeys(filter(None, (r.meta.get("heading") for r in group if path == topic)))
-                )
+                headings = list(dict.fromkeys(filter(None, (r.heading for r in group if path == topic))))
                 hook = listing(headings) or f"{count(len(group), 'entry')} moved from this index"
                 body = f"# {title}\n\n{documents.moved_out(text, _spans(group))[1]}\n"
                 files[path] = (
