@@ -1,0 +1,168 @@
+"""Secrets that are known by where they stand: after a label, in a table, a header, a URL or a command."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from memkit.text.secret_values import HEX, Found, is_key, is_password, is_placeholder, is_random, longest_part
+
+LABELLED = "password or key"
+_ASCII_PASSWORDS = "kennwort wachtwoord senha parola".split()
+_OTHER_PASSWORDS = "contraseña hasło lösenord şifre пароль 密码 密碼 口令 パスワード 비밀번호 पासवर्ड".split()
+_OTHER_KEYS = (
+    "schlüssel clé токен ключ секрет 密钥 秘钥 密鑰 金鑰 令牌 トークン シークレット キー 토큰".split()
+)
+# Every label has one of these, and a pattern is tried only where one stands.
+_ASCII_STEMS = ["pass", "pwd", "secret", "token", "key", "auth", "credential", *_ASCII_PASSWORDS]
+_OTHER_STEMS = {stem: max(stem) for stem in _OTHER_PASSWORDS + _OTHER_KEYS}
+_ASCII = bytes(range(128))
+_LABEL = rf"""
+    (?: (?P<password> pass(?:words?|wd|wort|phrase|code) | (?<=_)pass | (?<=de\ )passe | pwd
+                    | {"|".join(_ASCII_PASSWORDS + _OTHER_PASSWORDS)} )
+      | (?P<vague> auth | credentials? )
+      | (?P<key> key(?:_base)? ) | secret | token | {"|".join(_OTHER_KEYS)} )
+    (?: _(?:prod|production|staging|dev|\d) | \ ?\([\w\ -]{{1,20}}\) | \ (?:for|für|от|для)\ [\w.-]{{1,30}} )?
+    [*_"'`]{{0,3}}"""
+_VALUE = r"""(?:\*\*|\*(?=\w+\*))? (?P<quote>["'`])? (?P<value>[!#-&(-_a-~]{6,400})"""
+_ASSIGNMENT = rf"""{_LABEL}
+    (?: [\ \t]{{0,30}} (?::=|=>|[:=：是为]) (?:\*\*|__|[*_](?=\ ))? | \ is(?=\ ["'`]) | (?P<space>\ )(?![a-z]+\W) )
+    [\ \t]{{0,30}} {_VALUE}"""
+_LABEL_CELL = rf"{_LABEL} \s*$"
+_VALUE_CELL = rf"""\s* {_VALUE} ["'`*]{{0,3}} (?:\s*$|\ \()"""
+# `key` alone says little: there are cache keys, sort keys and public keys.
+_SECRET_KEY = re.compile(
+    r"(?i:api|private|access|secret|signing|encryption|master|account|auth|license|admin|hmac)[ _-]?$"
+    r"|(?<!PUBLIC)(?<!CACHE)(?<!PUBLISHABLE)(?<=[A-Z])_$"
+)
+_FLAG = re.compile(r"--[\w-]*$")
+_CODE = re.compile(r"[(<{\[]|^[\w.-]*,\w+=")
+_TABLE_RULE = re.compile(r"[ \t>|:]*-[ \t|:-]*")
+_CELL = re.compile(r"(?:[^|\\]|\\.?)+")
+
+# Kind, a literal of the lower-cased text, and a pattern.
+_CREDENTIAL = r"(?P<value>[\w.~+/=-]{20,})"
+_PLACES = (
+    ("bearer token", "bearer ", rf"bearer\ {_CREDENTIAL}"),
+    ("bearer token", "basic ", rf"(?-i::\ Basic)\ {_CREDENTIAL}"),
+    (
+        "bearer token",
+        "authorization",
+        rf"""authorization["'`*]*:["'`*\ ]*(?:[a-z-]{{3,12}}\ )?{_CREDENTIAL}""",
+    ),
+    ("password in a URL", "://", r"://(?P<user>[^\s/:@]{0,100}):(?P<value>[^\s/]{1,200})@(?=[\w\[])"),
+    (
+        LABELLED,
+        "curl",
+        r"""curl\b (?:(?!curl\ )[^\n]|(?<=\\)\n){0,1000}? \s(?:-[a-z]{0,4}u\ ?|--(?:proxy-)?user[\ =])
+        ["']? (?P<user>[^\s:"'`]{0,100}) : (?P<value>[^\s"'`]{4,200})""",
+    ),
+)
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE | re.VERBOSE)
+
+
+def by_place(text: str) -> Iterator[Found]:
+    # `İ` is the one letter whose lower case is longer, which would shift every position.
+    lowered = text.replace("İ", "i").lower()
+    for kind, literal, pattern in _PLACES:
+        if literal in lowered:
+            for match in _compiled(pattern).finditer(text, max(0, lowered.find(literal) - 2)):
+                if _is_credential(match):
+                    yield Found(kind, *match.span("value"))
+    stems = _stems_in(lowered)
+    for stem in stems:
+        position = -1
+        while (position := lowered.find(stem, position + 1)) >= 0:
+            match = _compiled(_ASSIGNMENT).match(text, position)
+            if match and (not match["space"] or _FLAG.search(_before(match))):
+                yield from _value(match, _test_for(match))
+    if stems and "|" in text:
+        yield from _in_tables(text, lowered, stems)
+
+
+def _stems_in(lowered: str) -> list[str]:
+    stems = [stem for stem in _ASCII_STEMS if stem in lowered]
+    if not lowered.isascii():
+        # Mostly a few dashes and arrows, which are quicker to search than the whole text.
+        rest = lowered.encode(errors="ignore").translate(None, _ASCII).decode()
+        stems += [stem for stem, letter in _OTHER_STEMS.items() if letter in rest and stem in lowered]
+    return stems
+
+
+def _is_credential(match: re.Match[str]) -> bool:
+    value = match["value"]
+    if is_placeholder(value):
+        return False
+    if "user" in match.re.groupindex:
+        return bool(value != match["user"])
+    return re.search(r"\d", value) is not None or is_key(value)
+
+
+def _before(label: re.Match[str]) -> str:
+    return label.string[max(0, label.start() - 24) : label.start()]
+
+
+def _test_for(label: re.Match[str]) -> Callable[[str], bool] | None:
+    """What a value must look like to be a secret under this label."""
+    if label["password"]:
+        return _is_not_folder if label["password"].lower() == "pwd" else is_password
+    if label["key"] and not _SECRET_KEY.search(_before(label)):
+        return None
+    return _is_login if label["vague"] else is_key
+
+
+def _is_not_folder(value: str) -> bool:
+    return "/" not in value and is_password(value)
+
+
+def _is_login(value: str) -> bool:
+    """Prose puts much after `auth:`, such as the name of a class or a short commit hash."""
+    if ":" in value:
+        return "://" not in value and is_password(value.partition(":")[2])
+    return is_key(value) and is_random(longest_part(value)) and not (HEX.fullmatch(value) and len(value) < 16)
+
+
+def _value(match: re.Match[str] | None, test: Callable[[str], bool] | None) -> Iterator[Found]:
+    if match is None or test is None:
+        return
+    # In a connection string, the next setting follows a semicolon.
+    value = re.split(r";(?=[A-Za-z]{4,}=)", match["value"])[0].rstrip(",;").removesuffix("**")
+    bare = value.rstrip(".),;")
+    if (match["quote"] or not _CODE.search(bare)) and test(bare):
+        start, end = match.start("value"), match.start("value") + len(value)
+        if end == match.end("value") and (rest := _compiled(r"[a-z0-9+/=_.-]+").match(match.string, end)):
+            end = rest.end()
+        yield Found(LABELLED, start, end)
+
+
+def _may_label(row: str, stems: list[str]) -> bool:
+    return any(
+        stem in cell and len(cell.strip()) <= 50 for stem in stems if stem in row for cell in row.split("|")
+    )
+
+
+def _in_tables(text: str, lowered: str, stems: list[str]) -> Iterator[Found]:
+    """A label names the cells to its right, or in a table's head those below it."""
+    columns: dict[int, Callable[[str], bool]] = {}
+    labels: dict[int, Callable[[str], bool]] = {}
+    end = -1
+    for line in text.split("\n"):
+        start, end = end + 1, end + 1 + len(line)
+        if "|" not in line:
+            columns, labels = {}, {}
+        elif _TABLE_RULE.fullmatch(line):
+            columns = labels
+        elif columns or _may_label(lowered[start:end], stems):
+            labels, row = {}, None
+            for number, cell in enumerate(_CELL.finditer(text, end - len(line.lstrip(" \t>")), end)):
+                if test := columns.get(number) or row:
+                    yield from _value(_compiled(_VALUE_CELL).match(text, *cell.span()), test)
+                name = cell[0].strip()
+                label = _compiled(_LABEL_CELL).search(name) if _may_label(name.lower(), stems) else None
+                if label and (test := _test_for(label)):
+                    labels[number] = row = test
+        else:
+            labels = {}
