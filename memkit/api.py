@@ -8,15 +8,16 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from memkit.curate.actions import undo_last
 from memkit.curate.scaffold import scaffold
+from memkit.curate.undo import preview_undo, undo_last
 from memkit.errors import MemkitError
 from memkit.folders import cache_folder
 from memkit.formats.policy import SyncPolicy
+from memkit.git.locations import work_tree
 from memkit.memory import Memory, read
 from memkit.publish.building import BuildOptions, BuildResult, build_site
 from memkit.publish.site_kernel import site_request
-from memkit.sources.loading import local_part, locate
+from memkit.sources.loading import find_stores, local_part, locate
 from memkit.sources.settings import Source, find_settings
 from memkit.sources.snapshot import Request
 from memkit.syncing.result import SyncResult
@@ -103,9 +104,26 @@ def init(format: str | None = None, folder: StrPath = ".", *, project: str | Non
     return scaffold(Path(folder).expanduser().resolve(), format, project)
 
 
-def undo() -> list[str]:
-    """Undo the last apply, unless a file has changed since. An append is undone by a retraction."""
-    return undo_last()
+def undo(*sources: StrPath, dry_run: bool = False) -> list[str]:
+    """Undo the last apply, unless a file has changed since. An append is undone by a retraction.
+
+    With `sources`, it is the last apply to their stores, if they have had one. With `dry_run`, nothing
+    is written, and the first item is the diff. Returns what was taken back.
+    """
+    circles = store_circles(request_for(sources)) if sources else []
+    return (preview_undo if dry_run else undo_last)(circles)
+
+
+def store_circles(request: Request) -> list[set[Path]]:
+    """The folders of the stores that a request means: this project's own, then all that it finds."""
+    local = replace(local_part(request), allow_missing=True)
+    stores = find_stores(local).stores
+    if request.sources:
+        return [{store.root for store in stores}]
+    top = work_tree(request.here) or request.here
+    own = [*find_stores(replace(request, project_only=True)).stores, *stores]
+    inside = {store.root for store in own if store.root.is_relative_to(top) or store.base == top}
+    return [inside, {store.root for store in own if not store.personal}]
 
 
 def request_for(

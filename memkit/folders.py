@@ -3,16 +3,48 @@
 import os
 from pathlib import Path
 
+from memkit.errors import MemkitError
+
 
 def cache_folder() -> Path:
-    """May be deleted at any time."""
+    """May be deleted at any time. Where the home folder cannot be written, a temporary one does as well."""
     from platformdirs import user_cache_path
 
-    return Path(os.environ.get("MEMKIT_CACHE_DIR") or user_cache_path("memkit"))
+    chosen = os.environ.get("MEMKIT_CACHE_DIR")
+    folder = Path(chosen or user_cache_path("memkit"))
+    if _can_write(folder):
+        return folder
+    if chosen:
+        raise MemkitError(f"{folder} cannot be written. Set MEMKIT_CACHE_DIR to a folder that can.")
+    import atexit
+    import shutil
+    import tempfile
+
+    # Through the variable, later calls and a notebook's kernel find the same one.
+    os.environ["MEMKIT_CACHE_DIR"] = temporary = tempfile.mkdtemp(prefix="memkit-cache-")
+    atexit.register(shutil.rmtree, temporary, ignore_errors=True)
+    return Path(temporary)
 
 
 def state_folder() -> Path:
-    """The journal of the last apply, dismissed suggestions, and what hooks have delivered."""
+    """The journal of applies, dismissed suggestions, and what hooks have delivered."""
     from platformdirs import user_state_path
 
     return Path(os.environ.get("MEMKIT_STATE_DIR") or user_state_path("memkit"))
+
+
+def writable_state_folder(inner: str = "") -> Path:
+    if not _can_write(folder := state_folder() / inner):
+        raise MemkitError(
+            f"memkit keeps its journal in {state_folder()}, which cannot be written, so nothing was changed. "
+            "Set MEMKIT_STATE_DIR to a folder that can."
+        )
+    return folder
+
+
+def _can_write(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    except OSError:
+        return False
+    return os.access(folder, os.W_OK)

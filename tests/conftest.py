@@ -27,6 +27,7 @@ def _isolate(patch, home):
     for name in list(os.environ):
         if name.startswith((*_TOOL_VARIABLES, "MEMKIT_")) and name != "MEMKIT_REQUIRE_BROWSER":
             patch.delenv(name)
+    patch.delenv("CI", raising=False)
     patch.setenv("HOME", str(home))
     patch.setenv("USER", "tester")
     patch.setenv("GIT_CONFIG_NOSYSTEM", "1")

@@ -51,7 +51,8 @@ def sites(tmp_path_factory, demo):
             memkit.load(write(top / "shop", {".agents/memory/ledger.jsonl": "".join(ledger)})),
             top / "team/small",
         )
-    with serving(top, 0) as url:
+    with serving(top, 0) as preview:
+        url = preview.url
         yield top / "team", f"{url}team/"
 
 
@@ -164,7 +165,8 @@ def test_every_kind_of_page_is_accessible_and_fits(page, sites, scheme, width):
 
 def test_corpus_records_are_found_by_their_titles(page, corpus, tmp_path):
     memory = memkit.load(corpus)
-    with serving(memkit.build(memory, "public").path, 0) as url:
+    with serving(memkit.build(memory, "public").path, 0) as preview:
+        url = preview.url
         page.goto(f"{url}search.html")
         for record in (
             memory.public().records.query("kind != 'pointer'").sample(15, random_state=1).itertuples()

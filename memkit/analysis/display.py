@@ -8,7 +8,6 @@ import pandas as pd
 from memkit.formats.model import Record
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.frames import records_frame
-from memkit.tables.public import SecretMasker
 from memkit.text.templates import render
 from memkit.text.words import count
 
@@ -50,7 +49,7 @@ class RecordView:
 
     def __init__(self, snapshot: Snapshot, record: Record) -> None:
         self._row: pd.Series[Any] = records_frame(snapshot, [record]).iloc[0]
-        self._shown = SecretMasker().record(record)
+        self._shown = snapshot.masked([record])[0]
 
     def __getitem__(self, name: str) -> Any:
         return self._row[name]

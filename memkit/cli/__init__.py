@@ -1,6 +1,7 @@
 """The command: parse, call, print. Nothing heavy is imported until a command needs it."""
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -20,6 +21,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     from memkit.cli.parser import parse
 
     arguments = parse(words)
+    if isinstance(raw := getattr(sys.stdout, "buffer", None), io.RawIOBase) and sys.stdout is sys.__stdout__:
+        # Unbuffered, as under PYTHONUNBUFFERED, a write that is cut short goes unnoticed.
+        sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), "utf-8", line_buffering=True)
     module, _, function = arguments.handler.partition(".")
     try:
         status = getattr(import_module(f"memkit.cli.{module}"), function)(arguments)

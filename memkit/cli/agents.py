@@ -33,7 +33,6 @@ def mcp(arguments: Namespace) -> None:
 def prd(arguments: Namespace) -> None:
     from memkit import load
     from memkit.formats import FORMATS
-    from memkit.tables.public import SecretMasker
 
     action, words = arguments.action, arguments.words
     if PRD_ACTIONS[action] and not words:
@@ -44,7 +43,8 @@ def prd(arguments: Namespace) -> None:
         for path in FORMATS["prd"].finder.for_project(Path.cwd())
         if path.is_dir() and not arguments.store
     ]
-    tracker = load(*(words or nearest)).tracker(arguments.store, agent=arguments.agent)
+    memory = load(*(words or nearest))
+    tracker = memory.tracker(arguments.store, agent=arguments.agent)
     options: dict[str, dict[str, Any]] = {
         "update": {"changes": _changes(arguments.change) if action == "update" else None},
         "open": {"id": arguments.id},
@@ -57,7 +57,7 @@ def prd(arguments: Namespace) -> None:
     emit(
         f"{result}\n"
         if isinstance(result, Path)
-        else json.dumps(SecretMasker().value(result), ensure_ascii=False, indent=2) + "\n"
+        else json.dumps(memory._snapshot.mask.value(result), ensure_ascii=False, indent=2) + "\n"
     )
 
 

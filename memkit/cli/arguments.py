@@ -1,6 +1,7 @@
 """From parsed arguments to the library's."""
 
 import json
+import os
 from argparse import Namespace
 from dataclasses import replace
 from typing import Any
@@ -31,8 +32,12 @@ def memory_of(arguments: Namespace) -> Memory:
     with progress_bars() as progress:
         memory = read(request_of(arguments), progress)
     for notice in memory._snapshot.notices:
-        if notice.check == "unreachable" or not memory._snapshot.stores:
-            tell(f"warning: {notice.store}{' ' if notice.store else ''}{notice.message}")
+        if (
+            not notice.store and not (notice.private and os.environ.get("CI"))
+        ) or not memory._snapshot.stores:
+            tell(
+                f"warning: {notice.store}{' ' if notice.store else ''}{notice.message.rstrip('.')}. {notice.fix}"
+            )
     if not memory._snapshot.stores:
         raise MemkitError(memory._snapshot.nothing_found())
     return memory

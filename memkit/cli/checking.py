@@ -11,10 +11,12 @@ from memkit.analysis.tables import health_table
 from memkit.cli.arguments import memory_of
 from memkit.cli.output import console, emit, print_rows, print_table, safe, tell
 from memkit.formats.model import SEVERITIES, Finding
+from memkit.git.locations import work_tree
 from memkit.health.baseline import baselined, write_baseline
 from memkit.health.catalogue import all_checks
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.frames import findings_frame
+from memkit.tables.public import for_shared_log, masked_finding
 from memkit.text.words import count, one_line
 
 _DEFAULT_BASELINE = "memkit-baseline.json"
@@ -43,22 +45,39 @@ def check(arguments: Namespace) -> int:
     known = baselined(baseline, findings) if baseline else [False] * len(findings)
     rows = list(zip(findings, known, strict=True))
     if arguments.format in ("json", "csv"):
-        table = findings_frame(findings)
+        table = findings_frame(masked_finding(finding, snapshot.mask) for finding in findings)
         print_table(table.assign(baselined=known) if baseline else table, arguments.format)
+        tell(_totals(snapshot, rows))
     else:
-        {"table": _report, "github": _annotations, "markdown": _summary}[arguments.format](snapshot, rows)
-    tell(_totals(snapshot, rows))
+        is_log = arguments.format != "table" or os.environ.get("CI", "").lower() not in ("", "0", "false")
+        shown, scores = rows, _scores(snapshot, rows)
+        if is_log and not arguments.include_private:
+            own = work_tree(Path(os.environ.get("GITHUB_WORKSPACE") or snapshot.request.here).resolve())
+            allowed = zip(for_shared_log(snapshot, findings, own), known, strict=True)
+            shown = [(finding, old) for finding, old in allowed if finding]
+            named = {finding.store for finding, _ in shown}
+            scores = {n: s for n, s in scores.items() if n in named or not snapshot.store(n).store.private}
+        totals = _totals(snapshot, rows, len(rows) - len(shown))
+        if arguments.format == "github":
+            _annotations(snapshot, shown)
+        elif arguments.format == "markdown":
+            _summary(shown, scores, totals)
+        else:
+            _report(shown, scores)
+        tell(totals)
     level = arguments.fail_on or settings.fail_on
     failing = SEVERITIES[: SEVERITIES.index(level) + 1] if level in SEVERITIES else ()
     return int(any(finding.severity in failing and not old for finding, old in rows))
 
 
-def _totals(snapshot: Snapshot, rows: _Rows) -> str:
+def _totals(snapshot: Snapshot, rows: _Rows, withheld: int = 0) -> str:
     tally, old = Counter(finding.severity for finding, _ in rows), sum(old for _, old in rows)
     totals = ", ".join(count(tally[severity], severity) for severity in SEVERITIES)
-    return f"{totals} in {count(len(snapshot.records), 'record')}" + (
+    totals += f" in {count(len(snapshot.records), 'record')}" + (
         f"; {old:,} in the baseline." if old else "."
     )
+    hint = f" Not shown: {withheld:,} about private memory; run `memkit check` on your own machine."
+    return totals + (hint if withheld else "")
 
 
 def _place(finding: Finding) -> str:
@@ -70,10 +89,10 @@ def _scores(snapshot: Snapshot, rows: _Rows) -> dict[str, int]:
     return dict(zip(table["store"], table["score"], strict=True))
 
 
-def _report(snapshot: Snapshot, rows: _Rows) -> None:
+def _report(rows: _Rows, scores: dict[str, int]) -> None:
     from rich.text import Text
 
-    out, scores = console(), _scores(snapshot, rows)
+    out = console()
     for store, group in groupby(sorted(rows, key=lambda row: row[0].store), lambda row: row[0].store):
         text = Text.assemble(
             (safe(store or "sources"), "bold"),
@@ -112,7 +131,7 @@ def _annotations(snapshot: Snapshot, rows: _Rows) -> None:
         emit(safe(f"::{level} {properties}::{escaped(f'{finding.message}. {finding.fix}')}") + "\n")
 
 
-def _summary(snapshot: Snapshot, rows: _Rows) -> None:
+def _summary(rows: _Rows, scores: dict[str, int], totals: str) -> None:
     def row(*cells: object) -> str:
         return (
             "| "
@@ -120,8 +139,8 @@ def _summary(snapshot: Snapshot, rows: _Rows) -> None:
             + " |"
         )
 
-    lines = ["## Memory health", "", _totals(snapshot, rows), "", row("Store", "Score"), "|---|--:|"]
-    lines += [row(*item) for item in sorted(_scores(snapshot, rows).items(), key=lambda item: item[1])]
+    lines = ["## Memory health", "", totals, "", row("Store", "Score"), "|---|--:|"]
+    lines += [row(*item) for item in sorted(scores.items(), key=lambda item: item[1])]
     if rows:
         lines += ["", row("Severity", "Check", "Place", "Finding", "Fix"), "|---|---|---|---|---|"]
     for f, old in rows[:_MOST_IN_SUMMARY]:

@@ -156,6 +156,7 @@ def _check(parser: Parser) -> None:
     parser.add_argument("--against", metavar="REF", help="the git ref for `vanished` (default: HEAD)")
     _flag(parser, "--network", "fetch, to check remotes")
     _flag(parser, "--list", "list the checks instead")
+    _flag(parser, "--include-private", "in CI, also print findings about private files of other repositories")
     _now(parser)
     _format(parser, "github", "markdown")
 
@@ -280,7 +281,7 @@ def _curate(parser: Parser) -> None:
     parser.add_argument(
         "--since", metavar="DATE", help="instead, list the events since then that nothing curated cites"
     )
-    _flag(parser, "--undo", "instead, undo the last apply")
+    _flag(parser, "--undo", "instead, undo the last apply to these stores; with --diff, only show it")
     _writing(parser)
     _now(parser)
     _format(parser)

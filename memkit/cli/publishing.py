@@ -49,16 +49,19 @@ def serve(arguments: Namespace) -> None:
     with tempfile.TemporaryDirectory(prefix="memkit-serve-") as scratch:
         folder, state = Path(scratch, "site"), fingerprint(request)
         _build(memory_of(arguments), folder, arguments)
-        with serving(folder, arguments.port) as url:
-            tell(f"Serving at {url} until you press Ctrl+C.")
+        with serving(folder, arguments.port) as preview:
+            tell(f"Serving at {preview.url} until you press Ctrl+C.")
             while True:
                 time.sleep(_POLL_SECONDS)
                 try:
-                    if (now := fingerprint(request)) != state:
+                    if (now := fingerprint(request)) != state or preview.failure:
                         state = now
                         _build(memory_of(arguments), folder, arguments)
+                        preview.rebuilt()
                 except (MemkitError, OSError) as error:
-                    tell(f"warning: still serving the last site: {error}")
+                    if preview.failure is None:
+                        tell(f"warning: nothing is served until this is mended: {error}")
+                        preview.rebuilt("The terminal in which `memkit serve` runs says why.")
 
 
 def notebook(arguments: Namespace) -> None:

@@ -19,7 +19,7 @@ from memkit.memory import Memory
 from memkit.sources.watching import fingerprint
 from memkit.tables.export import json_lines, plain_rows, to_csv, to_json, write_table
 from memkit.tables.frames import records_frame, scored_frame
-from memkit.tables.public import SecretMasker, unveiled
+from memkit.tables.public import unveiled
 from memkit.text.files import write_atomically
 from memkit.text.words import count
 
@@ -32,7 +32,7 @@ _COLUMNS = {
 
 
 def _masked(memory: Memory, records: Sequence[Record]) -> pd.DataFrame:
-    return records_frame(memory._snapshot, list(map(SecretMasker().record, records)))
+    return records_frame(memory._snapshot, memory._snapshot.masked(records))
 
 
 def ls(arguments: Namespace) -> None:
@@ -40,7 +40,9 @@ def ls(arguments: Namespace) -> None:
     if arguments.table != "records":
         table = memory.history() if arguments.table == "history" else getattr(memory, arguments.table)
         texts = {
-            name: table[name].map(safe, na_action="ignore").astype("str")
+            name: table[name]
+            .map(lambda text: safe(memory._snapshot.mask(text)), na_action="ignore")
+            .astype("str")
             for name in table.select_dtypes("str")
         }
         print_table(table.assign(**texts), arguments.format, _COLUMNS.get(arguments.table))
@@ -97,7 +99,7 @@ def search(arguments: Namespace) -> None:
     ranked = sorted(
         memory._hits(arguments.query, None, filters_of(arguments)), key=lambda hit: hit[0].category == "log"
     )
-    hits = [(SecretMasker().record(record), score) for record, score in ranked[: arguments.limit]]
+    hits = [(memory._snapshot.mask.record(record), score) for record, score in ranked[: arguments.limit]]
     if arguments.format != "table":
         print_table(scored_frame(memory._snapshot, hits), arguments.format)
         return
@@ -147,13 +149,14 @@ def context(arguments: Namespace) -> None:
         print_table(memory.analysis.budgets().round(2), arguments.format)
         tell("For the text, name a store (`memkit context STORE`), or pass --all for one briefing.")
         return
+    text = safe(memory._snapshot.mask(shown.text))
     if arguments.format == "table":
-        emit(safe(shown.text) + ("" if shown.text.endswith("\n") else "\n"))
+        emit(text + ("" if text.endswith("\n") else "\n"))
         tell(shown._usage())
         return
     table = _masked(memory, list(shown._view.states)).join(shown.records[["loaded", "visibility"]])
     whole = {
-        "text": safe(shown.text),
+        "text": text,
         "used": shown.used,
         "limit": shown.limit,
         "unit": shown.unit,

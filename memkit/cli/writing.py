@@ -13,12 +13,13 @@ from memkit.cli.output import emit, print_table, safe, tell
 from memkit.curate.actions import retrying
 from memkit.curate.applying import recover
 from memkit.curate.plan import Plan
+from memkit.curate.undo import preview_undo, undo_last
+from memkit.errors import RefusedError
 from memkit.formats import FORMATS
 from memkit.formats.links import cited_events
 from memkit.formats.model import is_event
 from memkit.memory import Memory
 from memkit.tables.frames import records_frame
-from memkit.tables.public import SecretMasker
 from memkit.text.encoding import decode
 from memkit.text.words import count
 
@@ -123,11 +124,11 @@ def restore(arguments: Namespace) -> None:
 
 
 def curate(arguments: Namespace) -> None:
-    if settled := recover():
-        tell(settled)
     if arguments.undo:
-        tell("\n".join(api.undo()))
+        _undo(arguments)
         return
+    for message in recover():
+        tell(message)
     memory = memory_of(arguments)
     if arguments.since:
         _uncurated(memory, arguments)
@@ -168,10 +169,24 @@ def curate(arguments: Namespace) -> None:
         tell(f"\n{count(len(plan), 'step')}; nothing was written. --diff shows the changes. {how}")
 
 
+def _undo(arguments: Namespace) -> None:
+    for name in ("only", "dismiss", "save", "plan", "since", "demo"):
+        if getattr(arguments, name):
+            raise RefusedError(f"An apply is undone whole, so --undo takes no --{name}. Nothing was changed.")
+    circles = api.store_circles(api.request_for(tuple(arguments.sources)))
+    if arguments.diff:
+        diff, message = preview_undo(circles)
+        emit(safe(diff))
+        if not arguments.apply:
+            tell(message)
+            return
+    tell("\n".join(undo_last(circles)))
+
+
 def _uncurated(memory: Memory, arguments: Namespace) -> None:
     cited = cited_events(memory._snapshot.links)
     events = [
-        SecretMasker().record(r)
+        memory._snapshot.mask.record(r)
         for r in memory._select({"since": arguments.since})
         if is_event(r) and r not in cited
     ]

@@ -2,20 +2,22 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 from memkit.curate import journal
 from memkit.curate.journal import Journal
 from memkit.errors import ChangedError, MemkitError, RefusedError
+from memkit.folders import writable_state_folder
 from memkit.formats.draft import Edit, refuse_read_only, writer_of
 from memkit.formats.model import Finding, Store
 from memkit.text.files import read_if_present, write_atomically
 from memkit.text.locks import Lock, holding
-from memkit.text.words import digest
+from memkit.text.words import digest, listing
 
 _held = threading.local()
 
@@ -26,9 +28,7 @@ def exclusively() -> Iterator[None]:
     if getattr(_held, "journal", False):
         yield
         return
-    folder = journal.pending_path().parent
-    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-    with holding([Lock(folder / "lock")], 600):
+    with holding([Lock(writable_state_folder("journal") / "lock")], 600):
         _held.journal = True
         try:
             yield
@@ -53,8 +53,8 @@ def _place(edit: Edit) -> Path:
     return edit.store.root / edit.path
 
 
-def commit(edits: Sequence[Edit], purpose: str) -> list[Edit]:
-    """Returns the edits as they were made."""
+def commit(edits: Sequence[Edit], purpose: str, what: str = "", undoes: str = "") -> list[Edit]:
+    """Returns the edits as they were made. `what` describes them for a later undo."""
     for edit in edits:
         refuse_read_only(edit.store)
         _refuse_symlinks(edit)
@@ -62,37 +62,49 @@ def commit(edits: Sequence[Edit], purpose: str) -> list[Edit]:
         recover()
         return []
     with exclusively(), ExitStack() as locks:
-        recover()
+        recover(needed={edit.store.root for edit in edits})
+        pending = journal.new_pending_path()
         try:
             locks.enter_context(holding(_owner_locks(edits)))
-            entry = _begin(edits, purpose)
+            summary = f"{datetime.now().astimezone():%Y-%m-%d %H:%M}, {what}" if what else ""
+            entry = _ordered(edits, purpose)._replace(summary=summary, undoes=undoes)
+            journal.write(pending, entry)
         except OSError as error:
             raise MemkitError(f"Nothing was changed: {error}") from None
+        lengths = {_place(e): _length(_place(e)) for e in entry.edits if e.mode == "append"}
         try:
-            _forward(entry, range(len(entry.edits)))
+            _forward(pending, entry, range(len(entry.edits)))
         except (OSError, ChangedError) as error:
-            if _has_appended(entry):
+            try:
+                _backward(pending, entry, lengths)
+            except OSError:
+                changed = listing([str(_place(edit)) for edit in entry.edits if _is_done(edit)])
                 raise MemkitError(
-                    f"The apply stopped halfway: {error}. Mend that; the next write completes it."
+                    f"The apply stopped halfway: {error}. Changed so far: {changed or 'nothing'}. "
+                    "Mend that; the next write completes it."
                 ) from None
-            _backward(entry)
             if isinstance(error, ChangedError):
                 raise
             raise MemkitError(f"Nothing was changed: {error}") from None
         return list(entry.edits)
 
 
-def _begin(edits: Sequence[Edit], purpose: str) -> Journal:
+def _length(path: Path) -> int | None:
+    return path.stat().st_size if path.is_file() else None
+
+
+def _ordered(edits: Sequence[Edit], purpose: str) -> Journal:
     # Text is copied to its new place before it leaves the old one. What cannot be taken back comes last.
     order = sorted(
         edits, key=lambda e: (e.mode == "append", e.mode == "publish", e.after is None, e.before is not None)
     )
     ready = [checked for edit in order if (checked := _checked(edit, edits))]
-    folders = {str(above) for edit in ready for above in _place(edit).parents if not above.exists()}
-    entry = Journal(ready, purpose, sorted(folders, reverse=True))
-    journal.progress_path().write_bytes(b"")
-    journal.write(journal.pending_path(), entry)
-    return entry
+    parents = {
+        above for parent in {_place(edit).parent for edit in ready} for above in (parent, *parent.parents)
+    }
+    return Journal(
+        ready, purpose, sorted((str(above) for above in parents if not above.exists()), reverse=True)
+    )
 
 
 def _refuse_symlinks(edit: Edit) -> None:
@@ -148,61 +160,91 @@ def _set(edit: Edit, data: bytes | None, at_last: Callable[[], object] = bool) -
         write_atomically(_place(edit), data, exclusive=exclusive, stage=_stage(edit), when_staged=at_last)
 
 
-def _note(word: str) -> None:
+def _note(pending: Path, word: str) -> None:
     """`3?` says that edit 3 is staged, so it is made once its stage is gone. `3` says that it is made."""
-    with open(journal.progress_path(), "a") as stream:
+    with open(journal.progress_path(pending), "a") as stream:
         stream.write(f"{word}\n")
 
 
-def _last_look(edit: Edit, number: int) -> None:
+def _last_look(pending: Path, edit: Edit, number: int) -> None:
     """Tools that take no lock may have written since the first check."""
     if read_if_present(_place(edit)) != edit.before:
         raise _changed(edit)
     if edit.after is not None:
-        _note(f"{number}?")
+        _note(pending, f"{number}?")
 
 
 def _append(edit: Edit) -> None:
     """In place, because the owner's lock is on the file itself."""
     path, data = _place(edit), edit.after or b""
     existing = read_if_present(path) or b""
-    torn = existing[existing.rfind(b"\n") + 1 :]
-    missing = b"".join(line for line in data.splitlines(keepends=True) if line not in existing)
+    torn, present = existing[existing.rfind(b"\n") + 1 :], set(existing.splitlines(keepends=True))
+    missing = b"".join(line for line in data.splitlines(keepends=True) if line not in present)
     if torn:
         # A kill may have cut this very line short.
         missing = missing[len(torn) :] if missing.startswith(torn) else b"\n" + missing
     path.parent.mkdir(parents=True, exist_ok=True)
-    with open(path, "ab") as stream:
-        stream.write(missing)
-        stream.flush()
-        os.fsync(stream.fileno())
+    try:
+        with open(path, "ab") as stream:
+            stream.write(missing)
+            stream.flush()
+            os.fsync(stream.fileno())
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
 
 
-def _forward(entry: Journal, numbers: Iterable[int]) -> None:
+def _take_back_append(edit: Edit, length: int | None) -> None:
+    """The owner's lock is still held. A tool that ignores it may have appended too, and then nothing is cut."""
+    added = (read_if_present(_place(edit)) or b"")[length or 0 :]
+    if not (edit.after or b"").startswith(added.lstrip(b"\n")):
+        raise OSError(f"{_place(edit)} has grown meanwhile")
+    if length is None:
+        _place(edit).unlink(missing_ok=True)
+    elif added:
+        os.truncate(_place(edit), length)
+
+
+def _derive(entry: Journal) -> None:
+    for store in _stores(entry.edits):
+        if store.root.is_dir():
+            writer_of(store).derive(store)
+
+
+def _forward(pending: Path, entry: Journal, numbers: Iterable[int]) -> None:
     for number in numbers:
         edit = entry.edits[number]
         if edit.mode == "append":
             _append(edit)
         else:
-            _set(edit, edit.after, partial(_last_look, edit, number))
-            _note(str(number))
-    for store in _stores(entry.edits):
-        if store.root.is_dir():
-            writer_of(store).derive(store)
+            _set(edit, edit.after, partial(_last_look, pending, edit, number))
+            _note(pending, str(number))
+    _derive(entry)
     if entry.purpose == "apply":
-        os.replace(journal.pending_path(), journal.last_path())
-        return
-    if entry.purpose == "undo":
-        journal.last_path().unlink(missing_ok=True)
-    journal.pending_path().unlink()
+        journal.keep_for_undo(pending)
+    elif entry.purpose == "undo":
+        journal.mark_undone(entry.undoes)
+    _close(pending)
 
 
-def _backward(entry: Journal) -> None:
+def _backward(pending: Path, entry: Journal, lengths: Mapping[Path, int | None]) -> None:
+    """`lengths` has the size that each file had before it was appended to."""
+    had_appended = _has_appended(entry)
     for edit in reversed(entry.edits):
-        if edit.mode != "append" and _is_done(edit):
-            _set(edit, edit.before)
+        if edit.mode != "append":
+            if _is_done(edit):
+                _set(edit, edit.before)
+        elif _place(edit) in lengths:
+            _take_back_append(edit, lengths[_place(edit)])
+    if had_appended:
+        with suppress(OSError):
+            _derive(entry)
     remove_empty(entry.new_folders)
-    journal.pending_path().unlink()
+    _close(pending)
+
+
+def _close(pending: Path) -> None:
+    pending.unlink(missing_ok=True)
+    journal.progress_path(pending).unlink(missing_ok=True)
 
 
 def remove_empty(folders: Iterable[str]) -> None:
@@ -211,26 +253,32 @@ def remove_empty(folders: Iterable[str]) -> None:
             os.rmdir(folder)
 
 
-def recover() -> str | None:
-    """Settle an apply that was killed: complete it, or roll it back if a file has changed since."""
-    if not journal.pending_path().exists():
-        return None
-    with exclusively():
-        if (entry := journal.read(journal.pending_path())) is None:
-            return None
-        present = {n: edit for n, edit in enumerate(entry.edits) if edit.store.root.is_dir()}
-        try:
-            with holding(_owner_locks(present.values())):
-                return _settle(entry, list(present))
-        except OSError as error:
-            raise MemkitError(
-                f"An interrupted apply cannot be settled: {error}. Mend that, and run `memkit curate`."
-            ) from None
+def recover(needed: Collection[Path] = ()) -> list[str]:
+    """Settle each apply that was killed: complete it, or roll it back if a file has changed since.
+
+    One that cannot be settled is told of. It is an error only for a write that has `needed` its stores.
+    """
+    messages = []
+    for pending in journal.pending_paths():
+        with exclusively():
+            if (entry := journal.read(pending)) is None:
+                continue
+            present = {n: edit for n, edit in enumerate(entry.edits) if edit.store.root.is_dir()}
+            try:
+                with holding(_owner_locks(present.values())):
+                    messages.append(_settle(pending, entry, list(present)))
+            except OSError as error:
+                messages.append(
+                    f"An interrupted apply cannot be settled: {error}. Mend that, and run `memkit curate`."
+                )
+                if not entry.roots.isdisjoint(needed):
+                    raise MemkitError(messages[-1]) from None
+    return messages
 
 
-def _settle(entry: Journal, numbers: list[int]) -> str:
+def _settle(pending: Path, entry: Journal, numbers: list[int]) -> str:
     """A file that someone has changed since is never overwritten, and no text is left without a home."""
-    progress = set((read_if_present(journal.progress_path()) or b"").decode().split())
+    progress = set((read_if_present(journal.progress_path(pending)) or b"").decode().split())
     todo, blocked, built_on = list[int](), list[Edit](), list[Edit]()
     for number in numbers:
         edit = entry.edits[number]
@@ -241,16 +289,16 @@ def _settle(entry: Journal, numbers: list[int]) -> str:
             (built_on if was_made else blocked).append(edit)
     # Stages go last: until the journal is settled, they are the evidence for the next try.
     if not blocked:
-        _forward(entry, todo)
+        _forward(pending, entry, todo)
         message = "An interrupted apply was completed."
     elif built_on or _has_appended(entry):
-        journal.pending_path().unlink()
+        _close(pending)
         message = (
             f"An interrupted apply was left half done, because {_place(blocked[0])} and other files have "
             "changed since. No text was lost, but some may be there twice."
         )
     else:
-        _backward(entry)
+        _backward(pending, entry, {})
         message = "An interrupted apply was rolled back, because one of its files has changed since."
     for number in numbers:
         _stage(entry.edits[number]).unlink(missing_ok=True)
@@ -261,10 +309,11 @@ def _settle(entry: Journal, numbers: list[int]) -> str:
 def unfinished(stores: Iterable[Store]) -> list[Finding]:
     """Reading changes nothing, so a load only tells of an interrupted apply."""
     try:
-        entry = journal.read(journal.pending_path())
+        roots = {
+            root for entry in map(journal.read, journal.pending_paths()) if entry for root in entry.roots
+        }
     except (MemkitError, OSError):
         return []
-    roots = {edit.store.root for edit in entry.edits} if entry else set()
     message, fix = (
         "an apply was interrupted, so these files may be half changed",
         "Run `memkit curate`; any write settles it.",

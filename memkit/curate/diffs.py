@@ -1,16 +1,19 @@
 """Edits as a unified diff."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 from memkit.formats.draft import Edit
 from memkit.text.encoding import decode, split_lines
+from memkit.text.known_secrets import KnownSecrets, values_in
 from memkit.text.secrets import mask_secrets
 
 
-def unified(edits: Iterable[Edit]) -> str:
+def unified(edits: Collection[Edit]) -> str:
     """Secrets are masked, since a diff is shown and a plan may be removing one."""
-    return mask_secrets("".join(line for edit in edits for line in _lines(edit)))
+    texts = (decode(data) for edit in edits for data in (edit.before, edit.after) if data)
+    known = KnownSecrets(value for text in texts for value in values_in(text))
+    return known.mask(mask_secrets("".join(line for edit in edits for line in _lines(edit))))
 
 
 def _lines(edit: Edit) -> Iterator[str]:

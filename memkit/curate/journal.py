@@ -1,8 +1,17 @@
-"""The record of an apply, written before any store is touched. It finishes or undoes that apply."""
+"""The records of applies. Each is written before any store is touched, and finishes or undoes its apply.
+
+In the state folder, `pending*.json` are under way, `last.json` is the newest that finished, and
+`earlier/` keeps the last one of each other store.
+"""
 
 import base64
+import glob
 import json
-from collections.abc import Sequence
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,26 +22,70 @@ from memkit.formats.model import Store
 from memkit.text.files import read_if_present, write_atomically
 
 _VERSION = 1
+_MOST_KEPT = 30
 _STORE_FIELDS = ("format", "project", "scope", "tier", "name")
 
 
 class Journal(NamedTuple):
     edits: Sequence[Edit]
     purpose: str
-    """`apply`, which can be undone; `undo`; or `agent`, which leaves a person's last apply undoable."""
+    """`apply`, which can be undone; `undo`; `undone`; or `agent`, which leaves a person's last apply undoable."""
     new_folders: Sequence[str] = ()
+    summary: str = ""
+    """When it was made, and what it did."""
+    undoes: str = "last.json"
+    """Of an undo, the journal that it takes back."""
+
+    @property
+    def roots(self) -> set[Path]:
+        return {edit.store.root for edit in self.edits}
 
 
-def pending_path() -> Path:
-    return state_folder() / "journal/pending.json"
+def folder() -> Path:
+    return state_folder() / "journal"
 
 
 def last_path() -> Path:
-    return state_folder() / "journal/last.json"
+    return folder() / "last.json"
 
 
-def progress_path() -> Path:
-    return state_folder() / "journal/progress"
+def new_pending_path() -> Path:
+    return folder() / f"pending-{time.time_ns()}.json"
+
+
+def progress_path(pending: Path) -> Path:
+    return pending.with_name(pending.stem.replace("pending", "progress"))
+
+
+def pending_paths() -> list[Path]:
+    return sorted(map(Path, glob.glob(f"{glob.escape(str(folder()))}/pending*.json")))
+
+
+def finished() -> Iterator[tuple[Path, Journal]]:
+    """Newest first."""
+    for path in [last_path(), *sorted(folder().glob("earlier/*.json"), reverse=True)]:
+        if entry := read(path):
+            yield path, entry
+
+
+def keep_for_undo(pending: Path) -> None:
+    if last_path().exists():
+        (folder() / "earlier").mkdir(exist_ok=True)
+        os.replace(last_path(), folder() / f"earlier/{time.time_ns()}.json")
+    os.replace(pending, last_path())
+    newer: set[Path] = set()
+    with suppress(OSError, MemkitError):
+        for position, (path, entry) in enumerate(finished()):
+            if position and (entry.roots <= newer or position > _MOST_KEPT):
+                path.unlink()
+            newer |= entry.roots
+
+
+def mark_undone(name: str) -> None:
+    """Its stores are remembered, so that a second undo there does not go on to another repository's."""
+    if entry := read(folder() / name):
+        edits = [replace(edit, before=None, after=None) for edit in entry.edits]
+        write(folder() / name, entry._replace(edits=edits, purpose="undone"))
 
 
 def pack(data: bytes | None) -> str | None:
@@ -61,6 +114,8 @@ def write(path: Path, journal: Journal) -> None:
         "version": _VERSION,
         "purpose": journal.purpose,
         "new_folders": journal.new_folders,
+        "summary": journal.summary,
+        "undoes": journal.undoes,
         "edits": edits,
     }
     write_atomically(path, json.dumps(value).encode(), stage=path.with_suffix(".tmp"))
@@ -82,7 +137,8 @@ def read(path: Path) -> Journal | None:
             Edit(store(e["store"]), e["path"], e["mode"], unpack(e["before"]), unpack(e["after"]))
             for e in value["edits"]
         ]
-        return Journal(edits, value["purpose"], value["new_folders"])
+        optional = {key: value[key] for key in ("summary", "undoes") if key in value}
+        return Journal(edits, value["purpose"], value["new_folders"], **optional)
     except (ValueError, KeyError, TypeError) as error:
         raise MemkitError(
             f"The journal {path} cannot be read ({error}). Check your stores, then delete it."

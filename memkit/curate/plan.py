@@ -1,8 +1,11 @@
 """`Plan`: steps that are worked out at once, shown as a diff, and written only by `apply`."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +14,7 @@ import pandas as pd
 from memkit.curate import actions, applying, diffs, dismissals, saved, steps
 from memkit.errors import RefusedError
 from memkit.formats import FORMATS
-from memkit.formats.draft import Draft, refuse_read_only, writer_of
+from memkit.formats.draft import Draft, refuse_read_only
 from memkit.formats.model import Finding, Record
 from memkit.formats.writer import Entry, default_agent
 from memkit.sources.settings import ROLES
@@ -19,10 +22,11 @@ from memkit.sources.snapshot import Snapshot
 from memkit.tables.frames import findings_frame, frame, text_columns
 from memkit.text.secrets import mask_secrets
 from memkit.text.templates import render
-from memkit.text.words import count, digest
+from memkit.text.words import count, digest, listing
 
 Selection = str | Iterable[str] | pd.DataFrame | pd.Series
 """A uid, several, a DataFrame with a `uid` column, or one of its rows."""
+_BATCHED = ("archive", "merge", "mend", "index")
 
 
 @dataclass
@@ -32,7 +36,9 @@ class Step:
     store: str
     uid: str | None
     reason: str
-    run: Callable[[Draft], object] | None = None
+    run: Callable[[Draft, list[Any]], object] | None = None
+    """Given the `item` of each step in a row that shares it, so that a long file is rewritten once."""
+    item: Any = None
     must_stay_private: Record | None = None
     paths: list[str] = field(default_factory=list)
     defers_budget: bool = False
@@ -86,9 +92,7 @@ class Plan:
         entry = _entry(body, kind, title, summary, tags, meta)
         if entry == Entry():
             raise ValueError("Nothing to edit. Give a body, kind, title, summary, tags or meta.")
-        return self._each(
-            "edit", records, lambda d, r: writer_of(d.store_of(r)).edit(d, r, entry), make_public
-        )
+        return self._each("edit", records, _one_by_one(partial(steps.edit, entry=entry)), make_public)
 
     def supersede(
         self,
@@ -130,7 +134,7 @@ class Plan:
         def run(draft: Draft, record: Record) -> None:
             steps.promote(draft, record, target or steps.higher_store(draft, record), entry)
 
-        return self._each("promote", records, run, make_public)
+        return self._each("promote", records, _one_by_one(run), make_public)
 
     def promote_merge(self, path: str | os.PathLike[str], to: str | None = None) -> Self:
         """Add the approved "Durable Memory Updates" of an OACP merge decision, skipping those already there."""
@@ -148,33 +152,21 @@ class Plan:
     def retire(self, records: Selection, reason: str = "") -> Self:
         """Take records out of use, in their tool's own way. Only Overdeck's way deletes a file."""
 
-        def run(draft: Draft, record: Record) -> None:
-            writer = writer_of(draft.store_of(record))
-            if not writer.retire_deletes:
-                steps.refuse_if_gone(record)
-            writer.retire(draft, record, reason)
+        def run(draft: Draft, chosen: list[Record]) -> None:
+            for record in chosen:
+                # A pointer that is chosen with its topic has already left with it.
+                if record.kind != "pointer" or draft.find(record):
+                    steps.retire(draft, draft.current(record), reason)
 
         return self._each("retire", records, run, False, reason)
 
     def archive(self, records: Selection, *, make_public: bool = False) -> Self:
         """Take records out of use so that `restore` can bring them back."""
-
-        def run(draft: Draft, record: Record) -> None:
-            if record.status == "archived":
-                raise RefusedError(f"{record.uid} is already archived.")
-            writer_of(draft.store_of(record)).archive(draft, record)
-
-        return self._each("archive", records, run, make_public)
+        return self._each("archive", records, steps.archive, make_public)
 
     def restore(self, records: Selection, *, make_public: bool = False) -> Self:
         """Bring archived records back."""
-
-        def run(draft: Draft, record: Record) -> None:
-            if record.live or record.status == "proposed":
-                raise RefusedError(f"{record.uid} is not archived, so there is nothing to restore.")
-            writer_of(draft.store_of(record)).restore(draft, record)
-
-        return self._each("restore", records, run, make_public)
+        return self._each("restore", records, _one_by_one(steps.restore), make_public)
 
     @property
     def steps(self) -> pd.DataFrame:
@@ -193,9 +185,7 @@ class Plan:
         plan = Plan(self._snapshot, self._draft.role, self._draft.agent)
         plan._draft.now, plan._draft.previews = self._draft.now, self._draft.previews
         plan._review = list(self._review)
-        for step in self._steps:
-            if step.id in wanted:
-                plan._run(replace(step))
+        plan._run([replace(step) for step in self._steps if step.id in wanted])
         return plan
 
     def dismiss(self, ids: str | Iterable[str]) -> "Plan":
@@ -218,7 +208,8 @@ class Plan:
         """Write everything or nothing. Returns messages for the user, such as a git command to run."""
         if self._applied:
             raise RefusedError("This plan was already applied. Reload the memory, and make another.")
-        edits = applying.commit(list(self._draft.edits.values()), "apply")
+        what = listing([f"{step.action} {step.uid or step.store}" for step in self._steps], 3)
+        edits = applying.commit(list(self._draft.edits.values()), "apply", what)
         self._applied = bool(edits)
         return actions.after_writing(edits)
 
@@ -246,28 +237,21 @@ class Plan:
         self,
         action: str,
         selection: Selection,
-        run: Callable[[Draft, Record], None],
+        run: Callable[[Draft, list[Record]], None],
         may_publish: bool,
         reason: str = "",
     ) -> Self:
         """If one record is refused, none is planned."""
-
-        removes = action in ("archive", "retire")
-
-        def on(record: Record) -> Callable[[Draft], None]:
-            def step(draft: Draft) -> None:
-                # A pointer that is chosen with its topic has already left with it.
-                if not (removes and record.kind == "pointer" and draft.find(record) is None):
-                    run(draft, draft.current(record))
-
-            return step
-
-        planned = len(self._steps)
+        removes, planned, new = action in ("archive", "retire"), len(self._steps), list[Step]()
+        for record in sorted(self._records(selection), key=lambda r: removes and r.kind == "pointer"):
+            if action != "promote":
+                refuse_read_only(self._snapshot.store(record.store).store)
+            step_id = digest(f"{planned + len(new)} {action} {record.store} {record.uid}")
+            private = record if record.private and not may_publish else None
+            new.append(Step(step_id, action, record.store, record.uid, reason, run, record, private))
         try:
             with self._draft.step():
-                for record in sorted(self._records(selection), key=lambda r: removes and r.kind == "pointer"):
-                    private = record if record.private and not may_publish else None
-                    self._do(action, record.store, record.uid, on(record), private, reason)
+                self._run(new)
         except BaseException:
             del self._steps[planned:]
             raise
@@ -280,26 +264,48 @@ class Plan:
         uid: str | None,
         run: Callable[[Draft], object],
         private: Record | None = None,
-        reason: str = "",
     ) -> Self:
-        if action != "promote":
-            refuse_read_only(self._snapshot.store(store).store)
-        self._run(
-            Step(
-                digest(f"{len(self._steps)} {action} {store} {uid}"), action, store, uid, reason, run, private
-            )
-        )
+        refuse_read_only(self._snapshot.store(store).store)
+        step_id = digest(f"{len(self._steps)} {action} {store} {uid}")
+        self._run([Step(step_id, action, store, uid, "", lambda draft, _: run(draft), None, private)])
         return self
 
-    def _run(self, step: Step) -> None:
-        if step.run is None:
+    def _run(self, new: Iterable[Step], refused: Callable[[Step, RefusedError], None] | None = None) -> None:
+        """With `refused`, a step that breaks a rule is passed to it, and the others still run."""
+        pending = [list(group) for _, group in groupby(new, _batch_key)][::-1]
+        while pending:
+            batch = pending.pop()
+            try:
+                self._run_batch(batch)
+            except RefusedError as refusal:
+                if refused is None:
+                    raise
+                if len(batch) == 1:
+                    refused(batch[0], refusal)
+                else:
+                    pending += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
+
+    def _run_batch(self, batch: list[Step]) -> None:
+        first = batch[0]
+        if first.run is None:
             raise RefusedError("A saved plan is applied whole. Pick its steps before saving it.")
-        self._draft.defers_budget = step.defers_budget
-        with self._draft.step(step.must_stay_private) as step.paths:
-            step.run(self._draft)
-        if step.paths:
-            step.reason = mask_secrets(step.reason)
-            self._steps.append(step)
+        self._draft.defers_budget = first.defers_budget
+        with self._draft.step(first.must_stay_private) as paths:
+            first.run(self._draft, [step.item for step in batch])
+        for step, own in zip(batch, self._share_out(paths, batch), strict=True):
+            step.paths, step.reason = own, mask_secrets(step.reason)
+            self._steps += [step] * bool(own)
+
+    def _share_out(self, paths: list[str], batch: list[Step]) -> list[list[str]]:
+        """Each step's files: its record's, those made for that record, and any that serve them all."""
+        if len(batch) == 1:
+            return [paths]
+        records = [self._snapshot.by_uid[step.uid or ""] for step in batch]
+        owners: dict[str | None, set[str]] = defaultdict(set)
+        places, changed = {record.path for record in records}, set(paths)
+        for path in changed - places:
+            owners[self._draft.made_for.get((batch[0].store, path))].add(path)
+        return [sorted(owners[r.uid] | owners[None] | ({r.path} & changed)) for r in records]
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -319,6 +325,19 @@ class Plan:
         return render(
             "display/plan.html", headline=self._headline(), steps=self._steps, diff=self.diff().splitlines()
         )
+
+
+def _batch_key(step: Step) -> object:
+    """Edits and promotions are proved one at a time, and may turn out to change nothing."""
+    return (step.run, step.store, not step.must_stay_private) if step.action in _BATCHED else step.id
+
+
+def _one_by_one(run: Callable[[Draft, Record], None]) -> Callable[[Draft, list[Record]], None]:
+    def each(draft: Draft, records: list[Record]) -> None:
+        for record in records:
+            run(draft, draft.current(record))
+
+    return each
 
 
 def _entry(

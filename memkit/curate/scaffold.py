@@ -5,6 +5,7 @@ from pathlib import Path
 
 from memkit.formats import FORMATS
 from memkit.sources.settings import FILE_NAME
+from memkit.text.files import write_atomically
 
 
 def scaffold(folder: Path, format: str | None, project: str | None) -> list[Path]:
@@ -32,8 +33,6 @@ def create_missing(folder: Path, files: dict[Path, str]) -> list[Path]:
         if not os.path.lexists(path) and not any(
             above.is_symlink() for above in path.parents if folder in above.parents
         ):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with open(path, "x", encoding="utf-8", newline="\n") as stream:
-                stream.write(text)
+            write_atomically(path, text.encode(), exclusive=True)
             created.append(path)
     return created

@@ -5,19 +5,52 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from memkit.curate.readback import Intent, proving
 from memkit.errors import RefusedError
 from memkit.formats.draft import Draft, writer_of
 from memkit.formats.model import Record, Store, is_event
 from memkit.formats.writer import Entry
+from memkit.text.sameness import comparable
 from memkit.text.secrets import mask_secrets
-from memkit.text.words import comparable
 
 
 def add(draft: Draft, store: Store, entry: Entry) -> None:
     if not entry.text and not entry.meta.get("detail"):
         raise ValueError("A record needs some text. Give a `body` or a `summary`.")
     refuse_secret_names(entry)
-    writer_of(store).add(draft, store, entry)
+    with proving(draft, Intent(text=entry.text, entries=1)):
+        writer_of(store).add(draft, store, entry)
+
+
+def edit(draft: Draft, record: Record, entry: Entry) -> None:
+    with proving(draft, Intent([record], entry.text, entries=1)):
+        writer_of(draft.store_of(record)).edit(draft, record, entry)
+
+
+def retire(draft: Draft, record: Record, reason: str) -> None:
+    writer = writer_of(draft.store_of(record))
+    if not writer.retire_deletes:
+        refuse_if_gone(record)
+    with proving(draft, Intent([record], entries=1)):
+        writer.retire(draft, record, reason)
+
+
+def archive(draft: Draft, records: Sequence[Record]) -> None:
+    """Records of one store. A pointer that is chosen with its topic has already left with it."""
+    if archived := next((record for record in records if record.status == "archived"), None):
+        raise RefusedError(f"{archived.uid} is already archived.")
+    for is_pointer in (False, True):
+        group = [r for r in records if (r.kind == "pointer") == is_pointer]
+        if group := [draft.current(r) for r in group if not is_pointer or draft.find(r)]:
+            with proving(draft, Intent(group, keeps_words=True)):
+                writer_of(draft.store_of(group[0])).archive(draft, group)
+
+
+def restore(draft: Draft, record: Record) -> None:
+    if record.live or record.status == "proposed":
+        raise RefusedError(f"{record.uid} is not archived, so there is nothing to restore.")
+    with proving(draft, Intent([record], entries=1, keeps_words=True)):
+        writer_of(draft.store_of(record)).restore(draft, record)
 
 
 def refuse_secret_names(entry: Entry) -> None:
@@ -51,7 +84,9 @@ def supersede(draft: Draft, records: Sequence[Record], entry: Entry) -> None:
     entry = replace(
         entry, kind=entry.kind or first.kind, tags=first.tags if entry.tags is None else entry.tags
     )
-    writer_of(store).supersede(draft, [draft.current(record) for record in records], entry)
+    current = [draft.current(record) for record in records]
+    with proving(draft, Intent(current, entry.text, entries=len(records))):
+        writer_of(store).supersede(draft, current, entry)
 
 
 def refuse_if_gone(record: Record) -> None:

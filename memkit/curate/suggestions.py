@@ -3,12 +3,15 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cache
+from typing import Any
 
 from memkit.curate.dismissals import dismissed
 from memkit.curate.plan import Plan, Step
+from memkit.curate.readback import Intent, proving
+from memkit.curate.steps import archive
 from memkit.errors import RefusedError
 from memkit.formats import FORMATS
 from memkit.formats.contents import Contents
@@ -23,6 +26,11 @@ from memkit.sources.snapshot import Snapshot
 from memkit.text.frontmatter_edit import requoted
 from memkit.text.references import file_part
 from memkit.text.words import digest
+
+_WRITTEN_LINK = re.compile(
+    r"(?P<lead>(?P<wiki>\[\[ {0,9})|\]\(<?|\]: )"
+    r"""(?P<ref>(?(wiki)[^\[\]|\n]{1,200}?(?= {0,9}(?:\||\]\]))|[^()<>\n]{1,300}?(?=[)>\n]| ["']|$)))"""
+)
 
 
 class Suggester:
@@ -39,7 +47,6 @@ class Suggester:
         self.patterns = uncovered_patterns(
             snapshot.records, snapshot.links, snapshot.settings.check.promotion_events
         )
-        self.linked: set[tuple[str, str]] = set()
 
     def fill(self) -> Plan:
         """In this order, since each kind of step may settle, or call for, one of a later kind."""
@@ -54,19 +61,18 @@ class Suggester:
             self._orphans,
             self._budgets,
         )
-        for step in (step for kind in kinds for step in kind() if step.id not in unwanted):
-            step.defers_budget = True
-            try:
-                self.plan._run(step)
-            except RefusedError as refusal:
-                self.plan._review.append(
-                    Finding(step.action, "note", step.store, None, None, step.reason, str(refusal), step.uid)
-                )
+        for kind in kinds:
+            self.plan._run((step for step in kind() if step.id not in unwanted), self._leave_to_person)
         merged = {step.uid for step in self.plan._steps if step.action == "merge"}
         self.plan._review += [
             f for f in self.findings if f.check in ("duplicate", "contradiction") and f.uid not in merged
         ]
         return self.plan
+
+    def _leave_to_person(self, step: Step, refusal: RefusedError) -> None:
+        self.plan._review.append(
+            Finding(step.action, "note", step.store, None, None, step.reason, str(refusal), step.uid)
+        )
 
     def _about(self, check: str) -> Iterator[tuple[Finding, Contents]]:
         return (
@@ -79,14 +85,15 @@ class Suggester:
         return writer_of(self.draft.store_of(record))
 
     def _quotes(self) -> Iterator[Step]:
-        for finding, contents in self._about("invalid-record"):
+        for finding, _ in self._about("invalid-record"):
             record = self.snapshot.by_uid.get(finding.uid or "")
             if record and "double quotes" in finding.fix and not self._writer(record).is_fixed(record):
-                run = partial(_requote, store=contents.store, path=record.path)
-                yield _step("quote", record, "strict YAML readers misread its frontmatter", run)
+                yield _step("quote", record, "strict YAML readers misread its frontmatter", _requote, record)
 
     def _links(self) -> Iterator[Step]:
         broken = {(f.uid, f.subject) for f, _ in self._about("broken-link")}
+        names = cache(_files_by_loose_name)
+        written = cache(lambda file: {found["ref"] for found in _WRITTEN_LINK.finditer(file.text)})
         for link in self.snapshot.links:
             record = link.source
             if (record.uid, link.ref) not in broken or link.relation not in ("link", "wikilink"):
@@ -94,15 +101,18 @@ class Suggester:
             if record.shape not in ("file", "entry") or self._writer(record).is_fixed(record):
                 continue
             contents = self.writable[record.store]
-            target = _one_target(link, contents)
-            if target and target != record.path and self.draft.file(contents.store, target):
-                run = partial(_mend, link=link, target=target)
-                step = _step("mend", record, f"{link.ref} can only mean {target}", run, link.ref)
-                yield step
-                if step.paths and record.live:
-                    self.linked.add((record.store, target))
+            targets = names(contents).get(_loose_name(file_part(link.ref)), [])
+            if (
+                len(targets) == 1
+                and targets != [record.path]
+                and link.ref in written(contents.files[record.path])
+            ):
+                if self.draft.data(contents.store, targets[0]) is not None:
+                    reason = f"{link.ref} can only mean {targets[0]}"
+                    yield _step("mend", record, reason, _mend, (link, targets[0]), link.ref)
 
-    def _copies(self) -> Iterator[Step]:
+    def _copies(self) -> list[Step]:
+        steps = []
         cited = {link.target for link in self.snapshot.links if link.source.shape != "entry"}
         for group in exact_groups(self.snapshot.records):
             alike: dict[tuple[object, ...], list[Record]] = defaultdict(list)
@@ -116,30 +126,23 @@ class Suggester:
                 )
                 for copy in reversed(others):
                     if copy.shape != "file" or copy not in cited:
-                        yield _step(
-                            "merge",
-                            copy,
-                            f"the same text as {kept.path}:{kept.line}",
-                            partial(_drop, copy=copy, kept=kept),
-                        )
+                        reason = f"the same text as {kept.path}:{kept.line}"
+                        steps.append(_step("merge", copy, reason, _drop, (copy, kept)))
+        return sorted(steps, key=lambda step: step.store)
 
     def _closed_threads(self) -> Iterator[Step]:
         for contents in self.writable.values():
-            for record in reversed(contents.records):
-                if self._writer(record).is_finished(record):
-                    yield _step(
-                        "archive",
-                        record,
-                        "the thread is closed, but agents still read it",
-                        partial(_archive, record=record),
-                    )
+            for record in filter(writer_of(contents.store).is_finished, reversed(contents.records)):
+                yield _step(
+                    "archive", record, "the thread is closed, but agents still read it", archive, record
+                )
 
     def _topical(self) -> Iterator[Step]:
         for pattern in self.patterns:
             last = pattern.events[-1]
             if last.store in self.writable and not any(event.private for event in pattern.events):
                 reason = f"{len(pattern.events)} events are about {', '.join(pattern.words[:3])}"
-                yield _step("promote", last, reason, partial(_draft_entry, pattern=pattern))
+                yield _step("promote", last, reason, _draft_entries, pattern)
 
     def _old_events(self) -> Iterator[Step]:
         """A decision or rule that nothing curated has taken up stays live, and so does a pattern's event."""
@@ -152,27 +155,24 @@ class Suggester:
                 is_old = record.created is not None and self.now - record.created > timedelta(days)
                 settled = record.category == "event" or record in cited or not record.live
                 if is_old and settled and record.status != "archived" and record not in waiting:
-                    yield _step(
-                        "archive",
-                        record,
-                        f"the event is over {days} days old",
-                        partial(_archive, record=record),
-                    )
+                    yield _step("archive", record, f"the event is over {days} days old", archive, record)
 
     def _orphans(self) -> Iterator[Step]:
+        mended = (step.item for step in self.plan._steps if step.action == "mend")
+        linked = {(link.source.store, target) for link, target in mended if link.source.live}
         for finding, contents in self._about("orphan"):
-            writer, path = writer_of(contents.store), finding.path or ""
-            if (finding.store, path) not in self.linked and self.draft.file(contents.store, path):
-                run = partial(writer.add_pointer, store=contents.store, path=path)
-                yield _step("index", contents.records_in(path)[0], "nothing in the index leads to it", run)
+            path = finding.path or ""
+            if (finding.store, path) not in linked and self.draft.data(contents.store, path) is not None:
+                record = contents.records_in(path)[0]
+                yield _step("index", record, "nothing in the index leads to it", _index, record)
 
     def _budgets(self) -> Iterator[Step]:
         for name, contents in self.writable.items():
-            writer = writer_of(contents.store)
-            if path := writer.over_budget(self.draft, contents.store):
-                step_id = digest(f"shrink {name} {contents.text(path)}")
-                run = partial(writer.shrink, store=contents.store)
-                yield Step(step_id, "shrink", name, None, f"{path} is over its budget", run)
+            if path := writer_of(contents.store).over_budget(self.draft, contents.store):
+                step_id, reason = digest(f"shrink {name} {contents.text(path)}"), f"{path} is over its budget"
+                yield Step(
+                    step_id, "shrink", name, None, reason, _shrink, (contents.store, path), defers_budget=True
+                )
 
 
 def _has_writer(store: Store) -> bool:
@@ -180,67 +180,99 @@ def _has_writer(store: Store) -> bool:
     return writer is not None and not writer.why_read_only(store)
 
 
-def _step(action: str, record: Record, reason: str, run: Callable[[Draft], object], detail: str = "") -> Step:
+def _step(
+    action: str,
+    record: Record,
+    reason: str,
+    run: Callable[[Draft, list[Any]], object],
+    item: Any,
+    detail: str = "",
+) -> Step:
     step_id = digest(f"{action} {record.uid} {detail} {record.text}")
-    return Step(
-        step_id,
-        action,
-        record.store,
-        record.uid,
-        reason,
-        run,
-        record if record.private and action in ("archive", "merge") else None,
-    )
+    private = record if record.private and action in ("archive", "merge") else None
+    return Step(step_id, action, record.store, record.uid, reason, run, item, private, defers_budget=True)
 
 
-def _requote(draft: Draft, store: Store, path: str) -> None:
-    draft.write(store, path, requoted(draft.text(store, path)))
+def _requote(draft: Draft, records: list[Record]) -> None:
+    for record in records:
+        store = draft.store_of(record)
+        with proving(draft, Intent([record], keeps_words=True)):
+            draft.write(store, record.path, requoted(draft.text(store, record.path)))
 
 
-def _one_target(link: Link, contents: Contents) -> str | None:
-    """The only live file whose name differs just in case, separators, folder or a `type_` prefix."""
-
-    def key(path: str) -> str:
-        return re.sub(r"^(?:user|feedback|project|reference)-", "", loosely(path.rpartition("/")[2]))
-
-    wanted = key(file_part(link.ref))
-    matches = [
-        path
-        for path, file in contents.files.items()
-        if key(path) == wanted and any(r.live for r in file.records)
-    ]
-    return matches[0] if len(matches) == 1 else None
+def _loose_name(path: str) -> str:
+    """The same for names that differ just in case, separators, folder or a `type_` prefix."""
+    return re.sub(r"^(?:user|feedback|project|reference)-", "", loosely(path.rpartition("/")[2]))
 
 
-def _mend(draft: Draft, link: Link, target: str) -> None:
-    path, store = link.source.path, draft.store_of(link.source)
-    if link.relation == "wikilink":
-        new, before, after = without_extension(target), r"\[\[\s*", r"\s*(?:\||\]\])"
-    else:
-        new = os.path.relpath(target, os.path.dirname(path) or ".").replace("\\", "/").replace(" ", "%20")
-        before, after = r"\]\(<?|\]: ", r"[)>\s]|$"
-    new += "".join(link.ref.partition("#")[1:])
-    text = draft.text(store, path)
-    mended = re.sub(rf"({before}){re.escape(link.ref)}(?={after})", lambda found: found[1] + new, text)
-    if mended == text:
-        return
-    draft.write(store, path, mended)
+def _files_by_loose_name(contents: Contents) -> dict[str, list[str]]:
+    names = defaultdict(list)
+    for path, file in contents.files.items():
+        if any(record.live for record in file.records):
+            names[_loose_name(path)].append(path)
+    return names
+
+
+def _mend(draft: Draft, mends: list[tuple[Link, str]]) -> None:
+    by_file: dict[str, dict[str, str]] = defaultdict(dict)
+    for link, target in mends:
+        path = link.source.path
+        if link.relation == "wikilink":
+            new = without_extension(target)
+        else:
+            new = os.path.relpath(target, os.path.dirname(path) or ".").replace("\\", "/").replace(" ", "%20")
+        by_file[path][link.ref] = new + "".join(link.ref.partition("#")[1:])
+    store = draft.store_of(mends[0][0].source)
+    for path, new_refs in by_file.items():
+        _mend_file(draft, store, path, new_refs)
+
+
+def _mend_file(draft: Draft, store: Store, path: str, new_refs: dict[str, str]) -> None:
+    def has(record: Record, refs: Collection[str]) -> bool:
+        return any(found["ref"] in refs for found in _WRITTEN_LINK.finditer(record.text))
+
+    text, file = draft.text(store, path), draft.file(store, path)
+    targets = [record for record in (file.records if file else ()) if has(record, new_refs)]
+    with proving(draft, Intent(targets, entries=len(targets))):
+        mended = _WRITTEN_LINK.sub(
+            lambda found: found["lead"] + new_refs.get(found["ref"], found["ref"]), text
+        )
+        draft.write(store, path, mended)
     # A mended line may now repeat one that was right all along.
-    writer, file = writer_of(store), draft.file(store, path)
-    for kept, *copies in exact_groups([r for r in (file.records if file else ()) if new in r.body]):
-        for copy in reversed(copies):
-            if copy.kind == kept.kind and copy.tags == kept.tags and not writer.may_repeat(copy):
-                _drop(draft, copy, kept)
+    writer, file, right = writer_of(store), draft.file(store, path), set(new_refs.values())
+    repeats = [
+        (copy, kept)
+        for kept, *copies in exact_groups([r for r in (file.records if file else ()) if has(r, right)])
+        for copy in copies
+        if copy.kind == kept.kind and copy.tags == kept.tags and not writer.may_repeat(copy)
+    ]
+    if repeats:
+        _drop(draft, repeats)
 
 
-def _drop(draft: Draft, copy: Record, kept: Record) -> None:
-    writer_of(draft.store_of(copy)).drop_copy(draft, draft.current(copy), kept)
+def _drop(draft: Draft, pairs: list[tuple[Record, Record]]) -> None:
+    copies = {draft.current(copy): kept for copy, kept in pairs}
+    with proving(draft, Intent(copies)):
+        writer_of(draft.store_of(pairs[0][0])).drop_copies(draft, copies)
+    if gone := next((kept for _, kept in pairs if draft.find(kept) is None), None):
+        raise RefusedError(f"{gone.uid} would not remain, so its copy is left alone.")
 
 
-def _archive(draft: Draft, record: Record) -> None:
-    writer_of(draft.store_of(record)).archive(draft, draft.current(record))
+def _index(draft: Draft, records: list[Record]) -> None:
+    store = draft.store_of(records[0])
+    with proving(draft, Intent(entries=len(records))):
+        writer_of(store).add_pointers(draft, store, [record.path for record in records])
 
 
-def _draft_entry(draft: Draft, pattern: Pattern) -> None:
-    store = draft.store_of(pattern.events[-1])
-    writer_of(store).add_pattern(draft, store, f"Recurring: {', '.join(pattern.words[:3])}", pattern.events)
+def _shrink(draft: Draft, places: list[tuple[Store, str]]) -> None:
+    for store, path in places:
+        records = file.records if (file := draft.file(store, path)) else []
+        with proving(draft, Intent(records, entries=len(records) + 2, keeps_words=True)):
+            writer_of(store).shrink(draft, store)
+
+
+def _draft_entries(draft: Draft, patterns: list[Pattern]) -> None:
+    for events, words in patterns:
+        store = draft.store_of(events[-1])
+        with proving(draft, Intent(entries=1)):
+            writer_of(store).add_pattern(draft, store, f"Recurring: {', '.join(words[:3])}", events)

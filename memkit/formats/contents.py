@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -14,9 +14,10 @@ from memkit.text import frontmatter
 from memkit.text.dates import parse_date
 from memkit.text.encoding import decode
 from memkit.text.fields import Fields
-from memkit.text.jsontext import parse_json_lines
+from memkit.text.jsontext import parse_json_lines, unescape
+from memkit.text.known_secrets import KnownSecrets, values_in
 from memkit.text.limits import MAX_FRONTMATTER, UnreadableError
-from memkit.text.secrets import mask_secrets
+from memkit.text.secrets import Found, find_secrets, mask_secrets
 from memkit.text.words import clip
 
 _PRIVATE_KEY = re.compile(
@@ -36,11 +37,26 @@ class File:
     document: bool = False
     """Markdown that is split into entries but can be read whole."""
     hidden_lines: frozenset[int] = frozenset()
-    """The lines of a document that tell of something private."""
+    """The lines that tell of something private."""
+    lead_ins: dict[int, str] | None = None
+    """Of a document, by the first line of each block."""
+    _secrets: list[Found] | None = field(default=None, init=False)
 
     @property
     def text(self) -> str:
         return decode(self.data) if self.readable else ""
+
+    @property
+    def prose(self) -> str:
+        """The text with JSON's escapes undone, line for line."""
+        return unescape(self.text) if self.path.lower().endswith((".json", ".jsonl")) else self.text
+
+    @property
+    def secrets(self) -> list[Found]:
+        """Where they are in `prose`."""
+        if self._secrets is None:
+            self._secrets = find_secrets(self.prose)
+        return self._secrets
 
     @property
     def name(self) -> str:
@@ -129,6 +145,12 @@ class Contents:
 
     def records_in(self, path: str) -> list[Record]:
         return self.files[path].records if path in self.files else []
+
+
+def known_secrets(stores: Iterable[Contents]) -> KnownSecrets:
+    files = [file for contents in stores for file in contents.files.values()]
+    values = [value for file in files if file.secrets for value in values_in(file.prose, file.secrets)]
+    return KnownSecrets([*values, *values_in("\n".join(file.path for file in files))])
 
 
 def _is_marked_private(text: str, note: frontmatter.Note) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from memkit.errors import RefusedError
 from memkit.formats.draft import Draft
@@ -25,8 +26,15 @@ def bullet(text: str, marker: str = "- ") -> str:
     """One list item, however many lines and whatever markdown the text has."""
     first, *rest = text.strip().split("\n")
     # octo takes any line that starts with `#` for a heading, indented or not.
-    rest = [re.sub(r"^(\s*)#", r"\1\\#", line) if "```" not in text else line for line in rest]
+    fenced = _is_fence(first)
+    for at, line in enumerate(rest):
+        fenced ^= _is_fence(line)
+        rest[at] = line if fenced else re.sub(r"^(\s*)#", r"\1\\#", line)
     return "\n".join([marker + first, *(" " * len(marker) + line if line else "" for line in rest)])
+
+
+def _is_fence(line: str) -> bool:
+    return re.fullmatch(r"\s*(?:`{3,}[^`]*|~{3,}.*)", line) is not None
 
 
 def entry_text(entry: Entry) -> str:
@@ -131,22 +139,42 @@ def cell(text: str) -> str:
     return one_line(text).replace("|", "\\|")
 
 
-def remove_entry(draft: Draft, record: Record) -> None:
-    store = draft.store_of(record)
-    draft.write(store, record.path, without(draft.text(store, record.path), [(record.line, record.end_line)]))
+def remove_entries(draft: Draft, records: Iterable[Record]) -> None:
+    for store, path, group in by_file(draft, records):
+        draft.write(store, path, without(draft.text(store, path), [(r.line, r.end_line) for r in group]))
 
 
-def archive_entry(draft: Draft, record: Record, target: str) -> None:
-    """Move an entry into a file of its own, which remembers where it came from."""
-    store = draft.store_of(record)
-    fields = {
-        "title": record.title,
-        ARCHIVED_FROM: record.path,
-        "heading": None if record.titled else heading_of(record),
-        "private": record.private or None,
+def by_file(draft: Draft, records: Iterable[Record]) -> Iterator[tuple[Store, str, list[Record]]]:
+    groups = defaultdict(list)
+    for record in records:
+        groups[record.store, record.path].append(record)
+    return ((draft.store_of(group[0]), path, group) for (_, path), group in groups.items())
+
+
+def archive_entries(draft: Draft, records: Sequence[Record], stem: Callable[[Record], str]) -> None:
+    """Move each entry into a file of its own, which remembers where it came from."""
+    for store, path, group in by_file(draft, records):
+        lines = draft.text(store, path).split("\n")
+        for record in group:
+            fields = {
+                "title": record.title,
+                ARCHIVED_FROM: record.path,
+                "heading": None if record.titled else heading_of(record),
+                "private": record.private or None,
+            }
+            target = draft.free_path(store, stem(record))
+            draft.write(store, target, compose(fields, "\n".join(lines[record.line - 1 : record.end_line])))
+            draft.made_for[store.name, target] = record.uid
+    remove_entries(draft, records)
+
+
+def drop_repeats(draft: Draft, copies: Mapping[Record, Record]) -> list[Record]:
+    """Remove the entries that repeat their twin to the letter. Returns the other copies, to be archived."""
+    same = {
+        c for c, kept in copies.items() if c.shape == "entry" and (c.body, c.meta) == (kept.body, kept.meta)
     }
-    draft.write(store, target, compose(fields, source_lines(draft.text(store, record.path), record)))
-    remove_entry(draft, record)
+    remove_entries(draft, [copy for copy in copies if copy in same])
+    return [draft.current(copy) for copy in copies if copy not in same]
 
 
 def moved_out(text: str, spans: Sequence[tuple[int, int]]) -> tuple[str, str]:

@@ -2,20 +2,23 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Literal
 
 from memkit.errors import RefusedError
 from memkit.formats import FORMATS
-from memkit.formats.contents import Contents, File
+from memkit.formats.contents import Contents, File, known_secrets
 from memkit.formats.model import Record, Store
 from memkit.formats.writer import Writer
 from memkit.text.encoding import rewrite, sniff
 from memkit.text.files import read_if_present
 from memkit.text.jsontext import unescape
+from memkit.text.known_secrets import KnownSecrets
 from memkit.text.secrets import find_secrets
 
 Mode = Literal["write", "publish", "append"]
@@ -56,6 +59,10 @@ class Draft:
         """Read-only stores are edited too, to be shown. Applying is still refused."""
         self.edits: dict[tuple[str, str], Edit] = {}
         self._read: dict[tuple[str, str], tuple[Edit, File]] = {}
+        self.made_for: dict[tuple[str, str], str] = {}
+        """The uid of the record for which each new file was made, where one step serves several."""
+        self._ids: dict[File, dict[str, list[Record]]] = {}
+        self._last_number: dict[tuple[str, str], int] = {}
         self._undo: list[tuple[tuple[str, str], Edit | None]] = []
 
     @property
@@ -78,6 +85,7 @@ class Draft:
                     "If that is meant, pass make_public=True (--make-public); for `retire`, use `archive`."
                 )
         except BaseException:
+            self._last_number.clear()
             while len(self._undo) > mark:
                 key, earlier = self._undo.pop()
                 if earlier is None:
@@ -85,6 +93,21 @@ class Draft:
                 else:
                     self.edits[key] = earlier
             raise
+
+    @contextmanager
+    def watching(self) -> Iterator[list[Edit]]:
+        """The list is then filled with what was done meanwhile, as one edit for each file."""
+        mark, done = len(self._undo), list[Edit]()
+        yield done
+        for (name, path), earlier in dict(reversed(self._undo[mark:])).items():
+            store, now = self.stores[name].store, self.edits.get((name, path))
+            if now and now.mode == "append":
+                done.append(
+                    replace(now, after=(now.after or b"")[len(earlier.after or b"") if earlier else 0 :])
+                )
+            else:
+                before = earlier.after if earlier else now.before if now else self.data(store, path)
+                done.append(Edit(store, path, "write", before, self.data(store, path)))
 
     def _has_new_public(self, name: str, path: str, earlier: Edit | None) -> bool:
         store = self.stores[name].store
@@ -146,15 +169,16 @@ class Draft:
         if (record.store, record.path) not in self.edits:
             return record
         file = self.file(self.store_of(record), record.path)
-        records = file.records if file else []
-        base = re.sub(r"~\d+$", "", record.id)
-        twins = [r for r in records if re.sub(r"~\d+$", "", r.id) == base]
-        if twins:
-            # Repeats are numbered afresh after each step, so the heading is the better guide.
-            heading = record.meta.get("heading")
-            best = max(reversed(twins), key=lambda r: (r.meta.get("heading") == heading, r.id == record.id))
-            return replace(best, private=record.private)
-        return None
+        if file is None:
+            return None
+        if file not in self._ids:
+            self._ids[file] = defaultdict(list)
+            for other in file.records:
+                # Repeats are numbered afresh after each step, so the heading is the better guide.
+                for key in _guides(other):
+                    self._ids[file][key].append(other)
+        twins = next(filter(None, map(self._ids[file].get, _guides(record))), None)
+        return replace(twins[-1], private=record.private) if twins else None
 
     def current(self, record: Record) -> Record:
         if found := self.find(record):
@@ -165,7 +189,8 @@ class Draft:
 
     def free_path(self, store: Store, stem: str, separator: str = "-") -> str:
         """A markdown path that nothing has, also on a disk that ignores case."""
-        for number in range(1, 1_000_000):
+        for number in range(self._last_number.get((store.name, stem), 1), 1_000_000):
+            self._last_number[store.name, stem] = number
             path = f"{stem}{f'{separator}{number}' if number > 1 else ''}.md"
             taken = (
                 self.data(store, path) is not None or self.data(store, path.upper()[:-2] + "md") is not None
@@ -176,18 +201,18 @@ class Draft:
 
     def write(self, store: Store, path: str, text: str, *, keep_encoding: bool = True) -> None:
         old = self.data(store, path)
-        refuse_secrets(store, path, text, self.text(store, path))
+        self._refuse_secrets(store, path, text, self.text(store, path))
         self.put(store, path, "write", rewrite(old, text) if old and keep_encoding else text.encode())
 
     def publish(self, store: Store, path: str, text: str) -> None:
-        refuse_secrets(store, path, text)
+        self._refuse_secrets(store, path, text)
         if self.data(store, path) not in (None, text.encode()):
             raise RefusedError(f"{store.root / path} exists, and is never replaced. Choose another name.")
         if self.data(store, path) is None:
             self.put(store, path, "publish", text.encode())
 
     def append(self, store: Store, path: str, line: str) -> None:
-        refuse_secrets(store, path, line)
+        self._refuse_secrets(store, path, line)
         file, edit = self.stores[store.name].files.get(path), self.edits.get((store.name, path))
         if file and sniff(file.data)[1] != "utf-8":
             raise RefusedError(
@@ -195,10 +220,23 @@ class Draft:
             )
         self.put(store, path, "append", ((edit.after or b"") if edit else b"") + line.encode() + b"\n")
 
+    @cached_property
+    def _known_secrets(self) -> KnownSecrets:
+        return known_secrets(self.stores.values())
+
+    def _refuse_secrets(self, store: Store, path: str, text: str, old: str = "") -> None:
+        """Also a piece of one, which would no longer be recognised once it stood alone."""
+        refuse_secrets(store, path, text, old)
+        if len(self._known_secrets.spans(text)) > len(self._known_secrets.spans(old)):
+            raise _holds_secret(store, "found elsewhere in this memory")
+
     def delete(self, store: Store, path: str) -> None:
         self.put(store, path, "write", None)
 
-    def move(self, store: Store, path: str, target: str) -> None:
+    def move_record(self, record: Record, target: str) -> None:
+        """Give a record that is a whole file another path."""
+        store, path = self.store_of(record), record.path
+        self.made_for[store.name, target] = record.uid
         if self.data(store, target) is not None:
             raise RefusedError(f"{store.root / target} already exists. Rename one of the two files first.")
         self.put(store, target, "write", self.data(store, path))
@@ -224,6 +262,11 @@ class Draft:
             self.edits[key] = Edit(store, path, earlier.mode if earlier else mode, before, data)
 
 
+def _guides(record: Record) -> list[str]:
+    base = re.sub(r"~\d+$", "", record.id)
+    return [f"{record.id}\n{record.scope}", f"{base}\n{record.scope}", record.id, base]
+
+
 def refuse_secrets(store: Store, path: str, text: str, old: str = "") -> None:
     """A secret that the file already had does not block the edit that may be removing another."""
     if path.endswith((".json", ".jsonl")):
@@ -231,7 +274,11 @@ def refuse_secrets(store: Store, path: str, text: str, old: str = "") -> None:
     for found in find_secrets(text):
         value = text[found.start : found.end]
         if text.count(value) > old.count(value):
-            raise RefusedError(
-                f"The text for {store.name} holds what looks like a credential ({found.kind}), so nothing was "
-                "written. Name the variable or vault entry that holds it instead."
-            )
+            raise _holds_secret(store, found.kind)
+
+
+def _holds_secret(store: Store, kind: str) -> RefusedError:
+    return RefusedError(
+        f"The text for {store.name} holds what looks like a credential ({kind}), so nothing was "
+        "written. Name the variable or vault entry that holds it instead."
+    )

@@ -84,7 +84,7 @@ class StoreLinks:
 
 class Linker:
     def __init__(self, stores: Sequence[StoreLinks]) -> None:
-        self._stores = stores
+        self.stores = stores
         self._by_root: dict[str, list[StoreLinks]] = {}
         self._by_project: dict[str, list[StoreLinks]] = {}
         for store in stores:
@@ -93,55 +93,65 @@ class Linker:
 
     @cached_property
     def _by_uid(self) -> dict[str, Record]:
-        return {record.uid: record for store in self._stores for record in store.contents.records}
+        return {record.uid: record for store in self.stores for record in store.contents.records}
 
     def links(self) -> list[Link]:
         return [
             link
-            for store in self._stores
+            for store in self.stores
             for record in store.contents.records
             for link in self.links_of(store, record)
         ]
 
-    def hide_pointers_across_stores(self) -> None:
-        """An index line that leads to another store's private file is private too."""
-        for store in self._stores:
-            for record in store.contents.records:
-                if record.shape == "entry" and record.kind in ("note", "pointer") and "/" in record.body:
-                    record.private |= any(
-                        link.file and link.file.private for link in self.links_of(store, record)
-                    )
+    def named_by(self, store: StoreLinks, origin: str, reference: Reference) -> File | None:
+        """The file that a reference probably means, in any store."""
+        if reference.kind != "wikilink" and (file := self._on_disk(store, origin, reference.target)):
+            return file
+        file = store.named_by(origin, reference)
+        if file is None and reference.kind == "wikilink":
+            target = self._by_uid.get(reference.target)
+            owner = next(
+                (s.contents for s in self.stores if target and s.contents.store.name == target.store), None
+            )
+            if target and owner and not target.private:
+                return owner.files[target.path]
+            return self._in_project(store.contents.store.project, reference.target)
+        return file
 
     def links_of(self, store: StoreLinks, record: Record) -> Iterator[Link]:
         for relation, ref in record.cites:
             target = store.by_id(ref) or self._by_uid.get(ref)
-            file = None if target or not ref.endswith(".md") else self._on_disk(store, record, ref)
+            file = None if target or not ref.endswith(".md") else self._on_disk(store, record.path, ref)
             yield _link(record, relation, ref, file) if file else Link(record, relation, ref, target)
         for kind, ref in find_references(record.text):
             if kind == "wikilink":
-                link = _link(record, kind, ref, store.by_name(ref) or self._in_project(record, ref))
+                link = _link(record, kind, ref, store.by_name(ref) or self._in_project(record.project, ref))
                 link.target = link.target or self._by_uid.get(ref)
                 yield link
             elif kind == "link":
                 if ref and not ref.startswith("#"):
-                    yield _link(record, kind, ref, None if is_url(ref) else self._on_disk(store, record, ref))
+                    yield _link(
+                        record, kind, ref, None if is_url(ref) else self._on_disk(store, record.path, ref)
+                    )
             else:
-                file = store.by_path(record.path, ref, from_root=True) or self._on_disk(store, record, ref)
+                file = store.by_path(record.path, ref, from_root=True) or self._on_disk(
+                    store, record.path, ref
+                )
                 if file is None and (target := store.by_id(ref)):
                     yield Link(record, "source", ref, target)
                 elif (file or "/" in ref) and (file is None or file.path != record.path):
                     yield _link(record, "link" if file and record.kind == "pointer" else "source", ref, file)
 
-    def _in_project(self, record: Record, name: str) -> File | None:
+    def _in_project(self, project: str, name: str) -> File | None:
         """Subagents of one project name each other's notes."""
-        found = [file for store in self._by_project.get(record.project, ()) if (file := store.by_name(name))]
+        found = [file for store in self._by_project.get(project, ()) if (file := store.by_name(name))]
         return found[0] if len(found) == 1 else None
 
-    def _on_disk(self, store: StoreLinks, record: Record, ref: str) -> File | None:
-        if file := store.by_path(record.path, ref):
+    def _on_disk(self, store: StoreLinks, origin: str, ref: str) -> File | None:
+        if file := store.by_path(origin, ref):
             return file
         place = store.contents.store
-        for start in (place.root / os.path.dirname(record.path), place.base):
+        for start in (place.root / os.path.dirname(origin), place.base):
             if start is not None and (
                 file := self._at(os.path.normpath(os.path.join(start, file_part(ref))))
             ):

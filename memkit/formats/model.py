@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
+    from memkit.formats.private_globs import PrivateGlob
     from memkit.git.repository import Repository
 
 TIERS = ("org", "project", "room", "operator", "machine", "session")
@@ -49,9 +50,9 @@ class Store:
     unveiled: bool = False
     """Published under `--include-private`."""
     name: str = ""
-    private_globs: tuple[str, ...] = ()
-    glob_prefix: str = ""
-    """The way from the source that gave the globs to the store."""
+    private_globs: tuple[PrivateGlob, ...] = ()
+    hidden: bool = False
+    """A `private` pattern covers all of it."""
     read_only: str | None = None
     """Why plans may not write here."""
     repository: Repository | None = None
@@ -59,7 +60,7 @@ class Store:
 
     @property
     def private(self) -> bool:
-        return (self.personal or self.tier in PRIVATE_TIERS) and not self.unveiled
+        return (self.personal or self.hidden or self.tier in PRIVATE_TIERS) and not self.unveiled
 
 
 @dataclass(slots=True, eq=False)
@@ -88,6 +89,8 @@ class Record:
     """Relations that its fields declare, each with the reference as written."""
     pointer: tuple[str | int, ...] = ()
     """Where a `json` record is in its file."""
+    lead_in: str = ""
+    """What an entry stands under besides its headings: one of several titles, or a line such as `Staging:`."""
     path: str = ""
     store: str = ""
     uid: str = ""
@@ -106,6 +109,11 @@ class Record:
     def heading(self) -> str:
         """The headings that an entry stands under."""
         return str(self.meta.get("heading", "")) if self.shape == "entry" else ""
+
+    @property
+    def scope(self) -> str:
+        """All that an entry stands under."""
+        return f"{self.heading} / {self.lead_in}".strip(" /")
 
     @property
     def date(self) -> datetime | None:

@@ -4,11 +4,11 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from fnmatch import fnmatch
 
 from memkit.formats.contents import Contents, File
 from memkit.formats.finder import SKIPPED_FOLDERS
 from memkit.formats.model import PRIVATE_TIERS, Record, Store
+from memkit.formats.private_globs import is_hidden
 from memkit.text.encoding import printable
 from memkit.text.limits import MAX_BYTES, UnreadableError, too_large
 
@@ -31,6 +31,10 @@ class Reader:
 
     def finish(self, contents: Contents) -> None:
         """Settle what depends on several files."""
+
+    def is_index(self, file: File) -> bool:
+        """Whether its lines are there to lead to other files, and so tell of them."""
+        return re.search(r"(?:^|[-_])index$", file.stem, re.IGNORECASE) is not None
 
     def aliases(self, record: Record) -> Iterable[str]:
         """Other names by which the store's records refer to this one."""
@@ -112,7 +116,7 @@ class Reader:
                 entry.is_symlink() and os.path.isdir(entry) and self.enters(store, path)
             ):
                 try:
-                    data = _read_bytes(store, entry)
+                    data = None if self._is_alias(store, entry) else _read_bytes(entry)
                 except UnreadableError as error:
                     yield _refused(store, printable(path), error)
                 except OSError as error:
@@ -120,6 +124,13 @@ class Reader:
                 else:
                     if data is not None:
                         yield self.read_file(store, printable(path), data)
+
+    def _is_alias(self, store: Store, entry: os.DirEntry[str]) -> bool:
+        """Whether it is a symlink to something that is read under its own name."""
+        if not entry.is_symlink():
+            return False
+        target = os.path.relpath(os.path.realpath(entry.path), store.root).replace(os.sep, "/")
+        return os.path.exists(entry) and self.covers(store, f"{target}/a.md" if entry.is_dir() else target)
 
     def index(self, contents: Contents) -> dict[str, Record]:
         """Records by id, and by each alias that only one of them has."""
@@ -151,22 +162,11 @@ def is_markdown(path: str) -> bool:
 
 
 def is_private_path(store: Store, path: str) -> bool:
-    """A glob may name the file or any folder above it, in any letter case."""
-    if not store.private_globs or store.private:
-        return store.private
-    parts = f"{store.glob_prefix}/{path}".lower().strip("/").split("/")
-    globs = [glob.lower().replace("\\", "/").removeprefix("./").strip("/") for glob in store.private_globs]
-    runs = ["/".join(parts[start:end]) for end in range(1, len(parts) + 1) for start in range(end)]
-    return any(
-        fnmatch(run, form) for glob in globs for form in (glob, glob.replace("**/", "")) for run in runs
-    )
+    return store.private or is_hidden(store.private_globs, path)
 
 
-def _read_bytes(store: Store, entry: os.DirEntry[str]) -> bytes | None:
+def _read_bytes(entry: os.DirEntry[str]) -> bytes:
     if entry.is_symlink():
-        target = os.path.realpath(entry.path)
-        if os.path.exists(target) and target.startswith(os.path.join(store.root, "")):
-            return None  # Its target is read under its own name.
         raise UnreadableError(
             "a symlink that leads out of the store is not followed", "Put the file itself here."
         )

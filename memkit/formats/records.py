@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -17,6 +18,7 @@ ENTRY_BLOCKS = ("item", "row", "paragraph", "code")
 _RETIRED = frozenset({"retired", "deprecated", "rejected", "deleted", "obsolete"})
 _NOTHING = frozenset({"none", "n/a", "null", "false", "-"})
 _FIRST_HEADING = re.compile(r"\s*(?:<!--.*?-->\s*)?#{1,6}[ \t]+([^\n]*\S)", re.DOTALL)
+_LABEL = re.compile(r"\*\*[^*\n]+\*\*|.{1,200}[:：]\**")
 _RELATIONS = (
     ("supersedes", ("supersedes",)),
     ("superseded_by", ("superseded_by",)),
@@ -107,7 +109,20 @@ def document_blocks(file: File) -> list[Block]:
         if block.kind == "heading" and block.level > 1 and is_empty and len(block.text.split()) >= 4:
             # A sentence with nothing under it is the entry itself, not the name of a section.
             blocks.append(replace(block, kind="paragraph", headings=block.headings[:-1]))
+    file.lead_ins = dict(_lead_ins(blocks))
     return blocks
+
+
+def _lead_ins(blocks: list[Block]) -> Iterator[tuple[int, str]]:
+    title = label = ""
+    has_several_titles = sum(block.kind == "heading" and block.level == 1 for block in blocks) > 1
+    for block in blocks:
+        if block.kind == "heading" and block.level == 1 and has_several_titles:
+            title = block.text
+        if block.kind not in ("item", "row", "comment"):
+            label = block.text if block.kind == "paragraph" and _LABEL.fullmatch(block.text) else ""
+        if lead_in := f"{title} {label if block.kind in ('item', 'row') else ''}".strip():
+            yield block.line, lead_in
 
 
 def entry_id(path: str, text: str) -> str:
@@ -131,6 +146,7 @@ def entry_record(file: File, block: Block, kind: str) -> Record:
         shape="entry",
         line=block.line,
         end_line=block.end_line,
+        lead_in=(file.lead_ins or {}).get(block.line, ""),
         meta={**block.cells, **({"heading": " / ".join(block.headings)} if block.headings else {})},
     )
 

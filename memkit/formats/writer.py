@@ -82,17 +82,17 @@ class Writer:
         raise NotImplementedError
 
     def retire(self, draft: Draft, record: Record, reason: str) -> None:
-        self.archive(draft, record)
+        self.archive(draft, [record])
 
-    def archive(self, draft: Draft, record: Record) -> None:
-        raise unsupported(record, "archived", "retire it")
+    def archive(self, draft: Draft, records: Sequence[Record]) -> None:
+        raise unsupported(records[0], "archived", "retire it")
 
     def restore(self, draft: Draft, record: Record) -> None:
         raise unsupported(record, "restored", "add its text again")
 
-    def drop_copy(self, draft: Draft, record: Record, kept: Record) -> None:
-        """Take an exact duplicate out of use."""
-        self.archive(draft, record)
+    def drop_copies(self, draft: Draft, copies: Mapping[Record, Record]) -> None:
+        """Take exact duplicates out of use. Each is given with the record that stays."""
+        self.archive(draft, list(copies))
 
     def retract(self, draft: Draft, record: Record, replaced: Record | None) -> None:
         """Undo an append. `replaced` is what the record superseded, which should be live again."""
@@ -130,8 +130,8 @@ class Writer:
         """Draft a curated entry that cites events on one subject."""
         raise RefusedError(f"{store.name} has no place for what its events have in common.")
 
-    def add_pointer(self, draft: Draft, store: Store, path: str) -> None:
-        """Lead agents to a file."""
+    def add_pointers(self, draft: Draft, store: Store, paths: Sequence[str]) -> None:
+        """Lead agents to these files."""
         raise RefusedError(f"{store.name} has no index.")
 
     def over_budget(self, draft: Draft, store: Store) -> str | None:

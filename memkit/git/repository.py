@@ -63,10 +63,7 @@ class Repository:
     def identity(self) -> str:
         """The same for all worktrees and clones of one repository."""
         remote = self._origin.remote
-        if remote is None:
-            return str(primary_checkout(self._origin.root))
-        location = re.sub(r"^\w+://|^[\w.-]+@", "", remote).replace(":", "/").replace("\\", "/")
-        return location.rstrip("/").removesuffix(".git").rstrip("/")
+        return str(primary_checkout(self._origin.root)) if remote is None else remote_identity(remote)
 
     @property
     def name(self) -> str:
@@ -136,6 +133,12 @@ class Repository:
     def ahead_behind(self, other: str) -> tuple[int, int]:
         ahead, behind = self.run("rev-list", "--left-right", "--count", f"HEAD...{other}").split()
         return int(ahead), int(behind)
+
+
+def remote_identity(url: str) -> str:
+    """The same for each way of writing one repository's URL."""
+    location = re.sub(r"^\w+://|^[\w.-]+@", "", without_credentials(url))
+    return location.replace(":", "/").replace("\\", "/").rstrip("/").removesuffix(".git").rstrip("/")
 
 
 def find_repository(folder: Path) -> Repository | None:

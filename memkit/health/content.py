@@ -7,7 +7,6 @@ from dataclasses import replace
 from memkit.formats.checker import finding
 from memkit.formats.contents import File
 from memkit.formats.model import Finding
-from memkit.text.jsontext import unescape
 from memkit.text.secrets import Found, find_home_paths, find_secrets
 from memkit.text.words import digest
 
@@ -15,9 +14,7 @@ _CONFLICT = re.compile(r"^(<{7}|>{7})(?: .*)?$|^ {0,3}(```|~~~)", re.MULTILINE)
 
 
 def check_file(file: File) -> Iterator[Finding]:
-    text = file.text
-    if file.path.endswith((".json", ".jsonl")):
-        text = unescape(text)
+    text = file.prose
     conflict = _conflict_line(text) if "<<<<<<<" in text else None
     if conflict:
         message = "git's conflict markers are still in the file"
@@ -35,7 +32,7 @@ def check_file(file: File) -> Iterator[Finding]:
         if not conflict:
             record = file.record_at(problem.line)
             yield replace(problem, uid=record.uid if record else None)
-    for line, found in _with_lines(text, find_secrets(text)):
+    for line, found in _with_lines(text, file.secrets):
         fix = "Revoke it, then remove it from the file; it stays in git's history."
         # Enough of a hash to tell a new secret from a baselined one, and too little to test guesses against.
         subject = digest(text[found.start : found.end], 3)
@@ -48,6 +45,9 @@ def check_file(file: File) -> Iterator[Finding]:
             line=line,
             subject=subject,
         )
+    for found in find_secrets(file.path):
+        message = f"the file's name looks like a credential ({found.kind})"
+        yield finding("secret", "error", file, message, "Revoke it, then rename the file.", subject="name")
     seen = set()
     for line, _ in () if file.private else _with_lines(text, find_home_paths(text)):
         record = file.record_at(line)

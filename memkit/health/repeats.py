@@ -1,20 +1,25 @@
 """Duplicates and contradictions. A group of any size is one finding."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import combinations
 
 from memkit.formats.checker import finding
+from memkit.formats.links import loosely
 from memkit.formats.model import HOME_PROJECT, Finding, Record
 from memkit.health.similar import Lexicon, WordSets, groups_of
 from memkit.health.statements import Statement, disagreement, parse_statement, restates, rough_key
-from memkit.text.words import comparable, digest, estimate_tokens, listing
+from memkit.text.fields import Fields
+from memkit.text.sameness import code_in, comparable
+from memkit.text.words import digest, estimate_tokens, listing
 
 _CLAIMS = ("rule", "decision", "fact")
 _SHORT_CLAIM = 300
 # More values than this for one sentence make a series, such as one line for each release.
 _MOST_SIDES = 3
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def is_comparable(record: Record) -> bool:
@@ -22,7 +27,11 @@ def is_comparable(record: Record) -> bool:
 
 
 def exact_groups(records: Sequence[Record]) -> list[list[Record]]:
-    """Records by their text, without case, spacing, emphasis or a capture's provenance. Some are alone."""
+    """Records that say the same under the same heading or title. Some are alone."""
+    return [group for same_text in _same_texts(records) for group in _by_subject(same_text)]
+
+
+def _same_texts(records: Sequence[Record]) -> list[list[Record]]:
     groups: dict[tuple[str, str], list[Record]] = defaultdict(list)
     for record in filter(is_comparable, records):
         key = comparable(claim_text(record))
@@ -30,6 +39,33 @@ def exact_groups(records: Sequence[Record]) -> list[list[Record]]:
             # A pointer means something only in its own store.
             groups[record.store if record.kind == "pointer" else "", key].append(record)
     return list(groups.values())
+
+
+def _by_subject(records: list[Record]) -> list[list[Record]]:
+    groups = defaultdict(list)
+    for record in records:
+        groups[_subject(record) if len(records) > 1 else ""].append(record)
+    return list(groups.values())
+
+
+def _subject(record: Record) -> str:
+    """What a text is said of. A day is no subject, and neither is a title that is only the file's name."""
+    if record.shape == "entry":
+        return comparable(_DAY.sub("", record.scope))
+    stem = record.id.rpartition("/")[2]
+    has_title = record.titled and loosely(record.title) != loosely(stem)
+    return comparable(record.title) if has_title or Fields(record.meta).key("title", "name") else ""
+
+
+def _are_distinct(first: Record, second: Record) -> bool:
+    """Whether short texts that look alike are about different things, or differ in their code."""
+    if max(len(first.text), len(second.text)) > _SHORT_CLAIM:
+        return False
+    subjects = _subject(first), _subject(second)
+    if first.store == second.store and all(subjects) and subjects[0] != subjects[1]:
+        return True
+    ours, theirs = code_in(claim_text(first)), code_in(claim_text(second))
+    return bool(ours and theirs and set(ours) != set(theirs))
 
 
 def claim_text(record: Record) -> str:
@@ -58,7 +94,8 @@ def check_repeats(records: Sequence[Record], similarity: float, lexicon: Lexicon
             alike += [(a, b)] if restates(first, second, similarity) else []
         elif is_long_claim and distinct[a].category in _CLAIMS and distinct[b].category in _CLAIMS:
             opposed[a, b] = reason
-    for members in groups_of([*alike, *_same_bodies(distinct, opposed)]):
+    alike += _same_bodies(distinct, opposed)
+    for members in groups_of([(a, b) for a, b in alike if not _are_distinct(distinct[a], distinct[b])]):
         yield _duplicate([distinct[n] for n in members], "nearly the same text as", certain=False)
     reasons = {n: reason for pair, reason in opposed.items() for n in pair}
     for members in groups_of(list(opposed)):

@@ -14,7 +14,8 @@ from memkit.formats.model import Finding, Record
 from memkit.git.command import names
 from memkit.git.repository import Repository
 from memkit.health.references import is_internal, local_path, place_of
-from memkit.text.words import comparable, listing
+from memkit.text.sameness import comparable
+from memkit.text.words import listing
 
 _Cited = tuple[Link, Contents, str]
 _FILE_LIKE = re.compile(r"[^\s:]*(?:/[^\s:]+|\.[A-Za-z]\w{0,7})")

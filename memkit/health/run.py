@@ -22,7 +22,6 @@ from memkit.sources.loading import without_collection
 from memkit.sources.settings import CheckSettings
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.public import public_findings, public_links
-from memkit.text.secrets import mask_secrets
 
 
 def links_by_store(snapshot: Snapshot) -> dict[str, list[Link]]:
@@ -65,9 +64,7 @@ def run_checks(
                 )
             )
     found = [
-        replace(f, message=mask_secrets(f.message), fix=mask_secrets(f.fix))
-        for f in found
-        if f.check in wanted
+        replace(f, message=whole.mask(f.message), fix=whole.mask(f.fix)) for f in found if f.check in wanted
     ]
     return sorted(
         found,

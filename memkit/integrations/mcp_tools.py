@@ -234,8 +234,7 @@ class Tools:
         return Tracker(view, snapshot.store(target).store, snapshot.settings.agent or default_agent())
 
     def _masked(self, value: Any) -> str:
-        mask: Any = self._served._snapshot.mask
-        return _json(mask.value(value))
+        return _json(self._served._snapshot.mask.value(value))
 
     def prd_open_tracking_branch(self, owner: str, store: str | None = None) -> str:
         """For the lead: open a tracking branch for one worker. Returns it, with its DBR id."""

@@ -90,7 +90,12 @@ def build_site(snapshot: Snapshot, folder: Path, options: BuildOptions) -> Build
 def _swap(fresh: Path, folder: Path, old: Path) -> None:
     if folder.exists():
         folder.rename(old)
-    fresh.rename(folder)
+    try:
+        fresh.rename(folder)
+    except OSError:
+        if old.exists():
+            old.rename(folder)
+        raise
     for name in _CARRIED_OVER:
         if (old / name).exists() and not (folder / name).exists():
             (old / name).rename(folder / name)

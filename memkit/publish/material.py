@@ -18,6 +18,7 @@ from memkit.publish.output import Output
 from memkit.publish.site import CONTENT, NAVIGATION, TITLE, Site, assets
 from memkit.sources.loading import Progress, no_progress
 from memkit.sources.snapshot import Snapshot
+from memkit.tables.public import public_file
 from memkit.text.templates import render
 
 _SHELL = "_/_/shell.html"
@@ -51,19 +52,7 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
 
     def on_files(self, files: Files, /, *, config: MkDocsConfig) -> Files:
         snapshot, now, notebooks = self.prepare(config)
-        roots = [
-            contents.store.root
-            for contents in snapshot.whole.stores
-            if contents.store.format != "notes" or contents.store.private_globs
-        ]
-        for file in list(files):
-            # Memory that lies in docs_dir must not get past the public view as an ordinary page.
-            if (
-                file.src_dir == config.docs_dir
-                and file.abs_src_path
-                and any(map(Path(file.abs_src_path).resolve().is_relative_to, roots))
-            ):
-                files.remove(file)
+        _apply_gate(snapshot, files, config)
         own_pages = [file.src_uri for file in files.documentation_pages()]
         has_home = any(uri in ("index.md", "README.md") for uri in own_pages)
         output = Output(Path(config.site_dir), self.last_site)
@@ -143,3 +132,24 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
     def on_build_error(self, *, error: Exception) -> None:
         if hasattr(self, "site"):
             self.site.close()
+
+
+def _apply_gate(snapshot: Snapshot, files: Files, config: MkDocsConfig) -> None:
+    pages, withheld = Path(config.docs_dir).resolve(), set()
+    for file in [file for file in files if file.src_dir == config.docs_dir and file.abs_src_path]:
+        verdict = public_file(snapshot, Path(file.abs_src_path or "").resolve(), pages)
+        if verdict is False or snapshot.mask(file.src_uri) != file.src_uri:
+            files.remove(file)
+            withheld.add(file.src_uri)
+        elif isinstance(verdict, str):
+            file.content_string = verdict
+    config.nav = config.nav and _without(config.nav, withheld)
+
+
+def _without(nav: Any, pages: set[str]) -> Any:
+    """An entry's label may tell of the page, so it goes too."""
+    if isinstance(nav, list):
+        return [kept for entry in nav if (kept := _without(entry, pages))]
+    if isinstance(nav, dict):
+        return {label: kept for label, entry in nav.items() if (kept := _without(entry, pages))}
+    return None if nav in pages else nav

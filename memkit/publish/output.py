@@ -80,7 +80,7 @@ class Output:
         key = digest(key, 20)
         if not (self._is_reusable(path, key) and self._reuse(path)):
             place = self._place(path)
-            with open(place, "wb", buffering=0) as stream:
+            with open(place, "wb") as stream:
                 stream.write(make().encode())
             self._made[path] = [key, _signature(place)]
 

@@ -149,7 +149,7 @@ class SearchIndexer:
 def _write_input(folder: Path, documents: Sequence[Document]) -> int:
     folder.mkdir(exist_ok=True)
     for number, document in enumerate(documents):
-        with open(f"{folder}/{number}.html", "wb", buffering=0) as stream:
+        with open(f"{folder}/{number}.html", "wb") as stream:
             stream.write(document.as_html().encode())
     return len(documents)
 

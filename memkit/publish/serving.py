@@ -1,9 +1,11 @@
-"""Preview a site on loopback."""
+"""Preview a site on loopback. No page outlives the build that made it, in a cache or in an open tab."""
 
+import html
+import os
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from io import BytesIO
 from pathlib import Path
@@ -11,30 +13,79 @@ from typing import Any, BinaryIO
 
 from memkit.errors import MemkitError
 
+_VERSION_PATH = "/.memkit-version"
+_RELOADER = """<script>setInterval(async () => {
+  const answer = await fetch("%s").catch(() => null);
+  if (answer?.ok && await answer.text() !== "%s") location.reload();
+}, 500)</script>"""
+
+
+class Preview(ThreadingHTTPServer):
+    def __init__(self, folder: Path, port: int) -> None:
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.folder, self.url = folder, f"http://127.0.0.1:{self.server_port}/"
+        self.rebuilt()
+
+    def rebuilt(self, failure: str | None = None) -> None:
+        """After a failure nothing is served: the change that failed may have made something private."""
+        self.failure, self.version = failure, str(time.time_ns())
+
 
 class _Handler(SimpleHTTPRequestHandler):
+    server: Preview
+
     def send_head(self) -> BytesIO | BinaryIO | None:
         # A page elsewhere could otherwise read this one by pointing its own name at loopback.
         if self.headers.get("Host", "localhost").partition(":")[0] not in ("localhost", "127.0.0.1"):
             self.send_error(403, "This preview answers only as localhost")
             return None
+        self.directory, version = str(self.server.folder), self.server.version
+        if self.path == _VERSION_PATH:
+            return self._answer(200, version.encode())
+        reloader = (_RELOADER % (_VERSION_PATH, version)).encode()
+        if self.server.failure:
+            return self._answer(503, _notice("The site could not be rebuilt", self.server.failure) + reloader)
+        path = self.translate_path(self.path)
+        path += "index.html" if path.endswith("/") else ""
+        if not os.path.exists(path):
+            return self._answer(404, _notice("No such page", "It was removed, or made private.") + reloader)
+        if path.endswith(".html"):
+            return self._answer(200, Path(path).read_bytes() + reloader)
         del self.headers["If-Modified-Since"]
         return super().send_head()
+
+    def _answer(self, status: int, body: bytes) -> BytesIO:
+        self.send_response(status)
+        self.send_header("Content-Type", "text/html; charset=utf-8")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        return BytesIO(body)
+
+    def end_headers(self) -> None:
+        self.send_header("Cache-Control", "no-store")
+        super().end_headers()
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
 
 
+def _notice(title: str, text: str) -> bytes:
+    return (
+        f'<!doctype html><html lang="en"><title>{title}</title><body style="font-family: sans-serif; margin: 3em">'
+        f'<h1>{title}</h1><p>{html.escape(text)}</p><p><a href="/">Home</a></p>'
+    ).encode()
+
+
 @contextmanager
-def serving(folder: Path, port: int) -> Iterator[str]:
-    """Yields the URL. Port 0 takes any free one."""
+def serving(folder: Path, port: int) -> Iterator[Preview]:
+    """Port 0 takes any free one."""
     try:
-        server = ThreadingHTTPServer(("127.0.0.1", port), partial(_Handler, directory=str(folder)))
+        server = Preview(folder, port)
     except (OSError, OverflowError) as error:
         raise MemkitError(f"Port {port} cannot be used: {error}. Choose another with --port.") from None
     threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
     try:
-        yield f"http://127.0.0.1:{server.server_port}/"
+        yield server
     finally:
         server.shutdown()
         server.server_close()

@@ -1,14 +1,16 @@
 """Find the stores in folders."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from memkit.formats import FORMATS
 from memkit.formats.finder import SKIPPED_FOLDERS, Folder
-from memkit.formats.model import Store
+from memkit.formats.model import Finding, Store
 from memkit.formats.reader import is_markdown
 from memkit.git.locations import work_tree
+from memkit.sources.settings import FILE_NAME
 
 SITE_MARKER = ".memkit-site"
 # A virtual environment, a cache, or a site that memkit built.
@@ -16,40 +18,82 @@ _NOT_SEARCHED = frozenset({"pyvenv.cfg", "CACHEDIR.TAG", SITE_MARKER})
 _UNLIMITED = 1000
 
 
-def stores_below(top: Path, depth: int = _UNLIMITED) -> Iterator[Store]:
+@dataclass
+class Sightings:
+    """What a search met besides stores."""
+
+    settings_files: set[Path] = field(default_factory=set)
+    links: list[Path] = field(default_factory=list)
+    """Symlinks that lead to memory."""
+    closed: list[Path] = field(default_factory=list)
+    """Folders that could not be opened."""
+
+
+def stores_below(top: Path, depth: int = _UNLIMITED, seen: Sightings | None = None) -> Iterator[Store]:
     """Symlinks are not followed: one in a repository could lead to private memory."""
     finders = [format.finder for format in FORMATS.values()]
-    pending = [(top, 0)]
+    pending, seen = [(top, 0)], seen or Sightings()
     while pending:
         path, level = pending.pop()
         try:
             with os.scandir(path) as listing:
-                is_folder = {entry.name: entry.is_dir(follow_symlinks=False) for entry in listing}
-        except OSError:
+                entries = {entry.name: entry for entry in listing}
+        except OSError as error:
+            seen.closed += [path] * isinstance(error, PermissionError)
             continue
-        if level and not _NOT_SEARCHED.isdisjoint(is_folder):
+        if level and not _NOT_SEARCHED.isdisjoint(entries):
             continue
-        folder = Folder(path, is_folder.keys())
+        if FILE_NAME in entries:
+            seen.settings_files.add(path / FILE_NAME)
+        folder = Folder(path, entries.keys())
         for finder in finders:
             yield from finder.recognise(folder)
         if level < depth:
             skipped = SKIPPED_FOLDERS.union(*(finder.skipped(folder) for finder in finders))
-            names = sorted(
-                (name for name, deeper in is_folder.items() if deeper and name not in skipped), reverse=True
-            )
+            deeper = [entry for name, entry in entries.items() if name not in skipped]
+            seen.links += [
+                path / e.name for e in deeper if e.is_symlink() and _leads_to_memory(path / e.name)
+            ]
+            names = sorted((e.name for e in deeper if e.is_dir(follow_symlinks=False)), reverse=True)
             pending += [(path / name, level + 1) for name in names]
 
 
-def stores_in_source(path: Path, format: str | None) -> list[Store]:
+def _leads_to_memory(link: Path) -> bool:
+    """The link itself may be the store, a tool's folder, or a project."""
+    if not os.path.isdir(link):
+        return False
+    anchors = [anchor for format in FORMATS.values() for anchor in format.finder.anchors]
+    return any(stores_below(link, 0)) or any(
+        os.path.exists(link / anchor.removeprefix(f"{link.name}/")) for anchor in anchors
+    )
+
+
+def stores_in_source(path: Path, format: str | None, seen: Sightings) -> list[Store]:
     """A named folder that holds no store is itself one, of notes, if it has any markdown."""
-    found = [store for store in stores_below(path) if format in (None, store.format)]
+    links = len(seen.links)
+    found = [store for store in stores_below(path, seen=seen) if format in (None, store.format)]
     if found:
         return found
-    if format is None and not _has_markdown(path):
+    # A project whose memory is behind a symlink is not a folder of notes.
+    if format is None and (len(seen.links) > links or not _has_markdown(path)):
         return []
     store = FORMATS[format or "notes"].finder.adopt(path)
     store.personal |= any(other.private for other in stores_below(path, 0))
     return [store]
+
+
+def passed_over(seen: Sightings, stores: Sequence[Store]) -> Iterator[Finding]:
+    """What the search left out. A store tells of the links and closed folders inside it itself."""
+    roots = {store.root for store in stores}
+    reached = {above for root in roots for above in (root, *root.parents)}
+    links = [link for link in seen.links if link.resolve() not in reached]
+    for paths, cause, fix in (
+        (links, "is a symlink to memory, and is not followed", "To read it, name it as a source."),
+        (seen.closed, "cannot be opened, so any memory in it is left out", "Check its permissions."),
+    ):
+        for path in dict.fromkeys(paths):
+            if path not in roots and path.parent not in roots:
+                yield Finding("unreadable", "warning", "", None, None, f"{path} {cause}", fix, private=True)
 
 
 def _has_markdown(path: Path) -> bool:
@@ -73,11 +117,11 @@ def default_places(here: Path) -> list[tuple[Path, int]]:
     return [(top, depth), *project_places(here), *homes]
 
 
-def stores_at(places: Iterable[tuple[Path, int]], here: Path) -> Iterator[Store]:
+def stores_at(places: Iterable[tuple[Path, int]], here: Path, seen: Sightings) -> Iterator[Store]:
     project = work_tree(here) or here
     for path, depth in places:
         real = path.resolve()
-        for store in stores_below(real, depth):
+        for store in stores_below(real, depth, seen):
             # A tool's setting or a symlink led here, so nobody chose to share this folder.
             if store.format == "claude" and not store.root.is_relative_to(project):
                 store.personal = True

@@ -11,7 +11,8 @@ from memkit.errors import SourceError
 from memkit.formats import FORMATS
 from memkit.formats.contents import Contents
 from memkit.formats.model import Finding, Store
-from memkit.sources import discovery
+from memkit.formats.pointers import hide_pointers
+from memkit.sources import discovery, privacy
 from memkit.sources.dating import fill_dates
 from memkit.sources.naming import Repositories, distinct, name_stores
 from memkit.sources.settings import Settings, Source, find_settings
@@ -50,6 +51,9 @@ class Located:
     """Further clones and worktrees of those stores. They are not named or read."""
     searched: list[Path] = field(default_factory=list)
     notices: list[Finding] = field(default_factory=list)
+    seen: discovery.Sightings = field(default_factory=discovery.Sightings)
+    linked_roots: dict[Store, Path] = field(default_factory=dict)
+    """The path by which a store was named, where that goes through a symlink."""
     past: dict[Store, str | date] = field(default_factory=dict)
     repositories: Repositories = field(default_factory=Repositories)
 
@@ -65,7 +69,7 @@ def find_stores(request: Request) -> Located:
         look = discovery.project_places if request.project_only else discovery.default_places
         places = look(request.here)
         found.searched += [path for path, _ in places]
-        found.stores += discovery.stores_at(places, request.here)
+        found.stores += discovery.stores_at(places, request.here, found.seen)
     for source in _fetched(sources, request, found):
         found.stores += _stores_of(source, request, found)
     for store in found.stores:
@@ -73,6 +77,11 @@ def find_stores(request: Request) -> Located:
             if source.path and store.root.is_relative_to(source.path):
                 _configure(store, source)
         store.read_only = request.read_only or store.read_only
+    found.notices += discovery.passed_over(found.seen, found.stores)
+    folders = [folder for store in found.stores for folder in (store.root, store.base) if folder]
+    found.seen.settings_files |= privacy.settings_above(
+        [request.here, *folders, *found.linked_roots.values()]
+    )
     found.stores = [store for store in found.stores if request.local or not store.local]
     return found
 
@@ -90,8 +99,16 @@ def local_part(request: Request) -> Request:
 def locate(request: Request) -> Located:
     found = find_stores(request)
     every = {(store.format, store.root): store for store in reversed(found.stores)}
-    found.stores = distinct(found.stores, found.repositories)
+    others, problems = privacy.read_covering(dict.fromkeys(found.seen.settings_files))
+    found.notices += problems
+    for store in found.stores:
+        store.repository = found.repositories.around(store.root)
+        places = [store.root, found.linked_roots.get(store, store.root)]
+        store.private_globs = privacy.globs_for(store, dict.fromkeys(places), [found.settings, *others])
+    found.stores = distinct(found.stores)
     found.notices += name_stores(found.stores, found.repositories)
+    for store in found.stores:
+        store.hidden = privacy.is_wholly_hidden(store)
     kept = set(found.stores)
     found.copies = [store for store in every.values() if store not in kept]
     return found
@@ -138,7 +155,7 @@ def _stores_of(source: Source, request: Request, found: Located) -> list[Store]:
         raise NotADirectoryError(f"The source {path} is a file. Name the folder that holds it: {path.parent}")
     found.searched.append(path)
     declared = next((other.format for other in found.settings.sources if other.path == path), None)
-    stores = discovery.stores_in_source(path, source.format or declared)
+    stores = discovery.stores_in_source(path, source.format or declared, found.seen)
     at = request.at or (None if source.url else source.ref)
     if at and not (source.format or declared) and (repository := found.repositories.around(path)):
         from memkit.sources.past import commit_at, stores_at_commit
@@ -156,6 +173,8 @@ def _stores_of(source: Source, request: Request, found: Located) -> list[Store]:
         )
     for store in stores:
         _configure(store, source)
+        if source.written not in (None, path) and source.written and store.root.is_relative_to(path):
+            found.linked_roots[store] = source.written / store.root.relative_to(path)
         if source.url:
             store.read_only = "it is a cached copy of a remote source; clone it to edit it"
         if at:
@@ -168,12 +187,6 @@ def _configure(store: Store, source: Source) -> None:
     if source.project and (not store.pinned or store.root == source.path):
         store.project = source.project
     store.personal &= not source.publish
-    if source.private:
-        # A glob may be written from the source's folder or from the store's.
-        store.private_globs += source.private
-        store.glob_prefix = max(
-            store.glob_prefix, "/".join(store.root.parts[len(source.path.parts) :]), key=len
-        )
 
 
 def load_snapshot(request: Request, progress: Progress = no_progress) -> Snapshot:
@@ -197,12 +210,12 @@ def load_snapshot(request: Request, progress: Progress = no_progress) -> Snapsho
     ):
         raise ValueError(f"{request.at!r} is neither a date nor a ref in any store's git repository.")
     snapshot = Snapshot(request, found.settings, stores, found.searched, found.notices)
-    snapshot.linker.hide_pointers_across_stores()
+    hide_pointers(snapshot.linker)
     return snapshot
 
 
 def _read_past(store: Store, at: str | date, found: Located) -> list[Contents]:
-    from memkit.sources.past import commit_at, read_at
+    from memkit.sources.past import commit_at, hide_as_then_and_now, read_at
 
     store.read_only = "it is a past version; load the memory without `at` or `ref`"
     store.commit = commit_at(store.repository, at) if store.repository else None
@@ -213,5 +226,6 @@ def _read_past(store: Store, at: str | date, found: Located) -> list[Contents]:
             Finding("undated", "note", store.name, None, None, message, fix, private=store.private)
         )
         return []
+    found.notices += hide_as_then_and_now(store, store.commit)
     contents = read_at(store, store.commit)
     return [contents] if contents.files else []

@@ -33,13 +33,11 @@ def _identity(store: Store) -> tuple[str, ...]:
     return store.format, repository.identity, repository.prefix(store.root), store.project
 
 
-def distinct(stores: list[Store], repositories: Repositories) -> list[Store]:
+def distinct(stores: list[Store]) -> list[Store]:
     """The first of each, but a primary checkout before its linked worktrees."""
     by_root: dict[tuple[str, Path], Store] = {}
     for store in stores:
         by_root.setdefault((store.format, store.root), store).private_globs += store.private_globs
-    for store in by_root.values():
-        store.repository = repositories.around(store.root)
 
     def is_linked(store: Store) -> bool:
         return (

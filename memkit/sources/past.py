@@ -1,5 +1,6 @@
 """Memory as it was at a commit, read from git's objects. The work tree is never touched."""
 
+import glob
 import os
 import tempfile
 from collections.abc import Iterator
@@ -9,9 +10,13 @@ from pathlib import Path
 
 from memkit.formats import FORMATS
 from memkit.formats.contents import Contents
-from memkit.formats.model import Store
+from memkit.formats.model import Finding, Store
+from memkit.formats.private_globs import PrivateGlob
+from memkit.formats.reader import is_private_path
 from memkit.git.repository import Repository
 from memkit.sources.discovery import memory_paths, stores_below
+from memkit.sources.privacy import globs_for, is_wholly_hidden, read_covering
+from memkit.sources.settings import FILE_NAME
 from memkit.text.dates import try_date
 
 
@@ -23,6 +28,26 @@ def commit_at(repository: Repository, at: str | date) -> str | None:
     if moment and not isinstance(at, datetime) and ":" not in str(at):
         moment += timedelta(days=1, seconds=-1)
     return repository.commit_before(moment) if moment else None
+
+
+def hide_as_then_and_now(store: Store, commit: str) -> list[Finding]:
+    """A past version is private if the settings said so then, or if the file says so now."""
+    repository = store.repository
+    assert repository is not None
+    tree = {
+        path: blob for path, blob in repository.tree(commit).items() if os.path.basename(path) == FILE_NAME
+    }
+    blobs = repository.blobs(tree.values())
+    then, problems = read_covering({repository.root / path: blobs.get(tree[path], b"?") for path in tree})
+    now = FORMATS[store.format].reader.read_store(store)
+    since = [
+        PrivateGlob(glob.escape(file.path))
+        for file in now.files.values()
+        if file.private and not is_private_path(store, file.path)
+    ]
+    store.private_globs = (*globs_for(store, [store.root], then), *since)
+    store.hidden = is_wholly_hidden(store)
+    return problems
 
 
 def read_at(store: Store, commit: str) -> Contents:

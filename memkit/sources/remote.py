@@ -14,6 +14,7 @@ from memkit.git.log import commits
 from memkit.git.remotes import default_branch, with_credentials
 from memkit.git.repository import Repository
 from memkit.sources.discovery import memory_paths
+from memkit.sources.settings import FILE_NAME
 from memkit.text.locks import Lock, holding
 from memkit.text.secrets import without_credentials
 from memkit.text.words import digest
@@ -115,7 +116,9 @@ def _wanted(paths: list[str]) -> list[str]:
     anchors = [f"/{anchor}/" for format in FORMATS.values() for anchor in format.finder.anchors]
     data = [path for path in found if not is_markdown(path)]
     marked = any(anchor in f"/{path}/" for path in data for anchor in anchors)
-    return [*filter(is_markdown, found), *(memory_paths(data) if marked else ())]
+    # The source's own settings say what it keeps private.
+    settings = [path for path in paths if os.path.basename(path) == FILE_NAME]
+    return [*filter(is_markdown, found), *(memory_paths(data) if marked else ()), *settings]
 
 
 def _fetch_past_versions(repository: Repository, head: str, paths: list[str], env: dict[str, str]) -> None:

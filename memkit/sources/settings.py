@@ -32,6 +32,7 @@ _SOURCE = {
 _SCHEMA: dict[str, Any] = {
     "role": ROLES,
     "agent": str,
+    "private": list,
     "site": {"dir": str, "name": str, "url": str, "mkdocs": str, "notebooks": list},
     "sync": {"on_push": str},
     "check": {
@@ -64,6 +65,8 @@ class Source:
     format: str | None = None
     publish: bool = False
     private: tuple[str, ...] = ()
+    written: Path | None = field(default=None, compare=False)
+    """The path before its symlinks were followed."""
 
     @classmethod
     def named(cls, given: str | Path) -> "Source":
@@ -71,7 +74,8 @@ class Source:
         if isinstance(given, str) and is_git_url(given):
             url, _, ref = given.partition("#")
             return cls(url=url, ref=ref or None)
-        return cls(path=Path(os.path.expanduser(given)).resolve())
+        written = Path(os.path.abspath(os.path.expanduser(given)))
+        return cls(path=Path(os.path.expanduser(given)).resolve(), written=written)
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,7 @@ class SiteSettings:
 class Settings:
     path: Path | None = None
     sources: tuple[Source, ...] = ()
+    private: tuple[str, ...] = ()
     role: str = "agent"
     agent: str | None = None
     on_push: str | None = None
@@ -112,9 +117,10 @@ def find_settings(here: Path) -> Settings:
     return read_settings(found[0]) if found else Settings()
 
 
-def read_settings(path: Path) -> Settings:
+def read_settings(path: Path, content: bytes | None = None) -> Settings:
+    """`content` is given for a past version of the file."""
     try:
-        data = tomllib.loads(decode(path.read_bytes()))
+        data = tomllib.loads(decode(path.read_bytes() if content is None else content))
     except (OSError, UnreadableError, tomllib.TOMLDecodeError) as error:
         hint = (
             " Write a Windows path in 'single quotes'." if "\\" in str(error) or "hex" in str(error) else ""
@@ -145,6 +151,7 @@ def read_settings(path: Path) -> Settings:
     return Settings(
         path=path,
         sources=tuple(Source(**converted(source, "path")) for source in sources),
+        private=tuple(data.get("private", ())),
         role=data.get("role", "agent"),
         agent=data.get("agent"),
         check=CheckSettings(**{**check, "stale_days": STALE_DAYS | check.get("stale_days", {})}),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -12,6 +12,7 @@ from memkit.formats import FORMATS
 from memkit.formats.contents import Contents
 from memkit.formats.links import Link, Linker, StoreLinks
 from memkit.formats.model import Finding, Record, Store
+from memkit.sources.masking import SecretMasker
 from memkit.sources.settings import Settings, Source
 from memkit.text.words import listing
 
@@ -44,7 +45,15 @@ class Snapshot:
     notices: list[Finding] = field(default_factory=list)
     origin: Snapshot | None = None
     """Of a public view, the whole memory. Budgets and checks need it to give true answers."""
-    mask: Callable[[str], str] = str
+    masker: SecretMasker | None = None
+
+    @cached_property
+    def mask(self) -> SecretMasker:
+        """For whatever is shown: it hides secrets, and in a public view local paths too."""
+        return self.masker or SecretMasker(self.stores)
+
+    def masked(self, records: Iterable[Record]) -> list[Record]:
+        return list(records if self.origin else map(self.mask.record, records))
 
     @property
     def whole(self) -> Snapshot:

@@ -12,8 +12,10 @@ from memkit.sources.snapshot import Request
 def fingerprint(request: Request) -> int:
     """Differs when a local store gains, loses or changes a file. Remote sources are not polled."""
     request = local_part(request)
+    found = find_stores(replace(request, allow_missing=True))
     marks: list[object] = [repr(request.settings)]
-    for store in find_stores(replace(request, allow_missing=True)).stores:
+    marks += [(path, _stamp(os.path.realpath(path))) for path in sorted(found.seen.settings_files)]
+    for store in found.stores:
         reader = FORMATS[store.format].reader
         for folder, subfolders, names in os.walk(store.root):
             prefix = folder[len(str(store.root)) + 1 :].replace(os.sep, "/")

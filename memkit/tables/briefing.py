@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from memkit.formats.model import HOME_PROJECT, Record
 from memkit.formats.view import CUT, LOADED, Budget, View
 from memkit.sources.snapshot import Snapshot
-from memkit.text.secrets import mask_secrets
-from memkit.text.words import clip, comparable, count, one_line
+from memkit.text.sameness import comparable
+from memkit.text.words import clip, count, one_line
 
 DEFAULT_BUDGET = 8000
 _LINE_LENGTH = 420
@@ -36,7 +36,7 @@ def briefing(
         raise ValueError(
             f"A budget of {budget} characters has no room for a briefing. Give at least {least}."
         )
-    lines = {record: _line(record) for record in unique.values()}
+    lines = {record: _line(*snapshot.masked([record])) for record in unique.values()}
     # The last line is shorter if nothing is left out.
     view = _filled(title, lines, budget - len(title) - len(_left_out(0)))
     if CUT in view.states.values():
@@ -81,10 +81,7 @@ def _gist(record: Record) -> str:
 def _line(record: Record) -> str:
     label = "" if record.category == "rule" else f"{record.category}: "
     when = f" (when: {', '.join(record.tags)})" if record.kind == "triggered" and record.tags else ""
-    text = _gist(record)
-    # Half a secret is no longer recognised, so mask before cutting.
-    text = clip(mask_secrets(text), _LINE_LENGTH) if len(text) > _LINE_LENGTH else text
-    return f"- {label}{text}{when} [{record.uid}]\n"
+    return f"- {label}{clip(_gist(record), _LINE_LENGTH)}{when} [{record.uid}]\n"
 
 
 def _left_out(number: int) -> str:

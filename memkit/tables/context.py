@@ -112,6 +112,7 @@ class Context:
             "view": self._view,
             "budget": self._budget,
             "usage": self._usage(),
-            "cut": cut,
+            "cut": self._snapshot.masked(cut),
+            "text": self._snapshot.mask(self.text),
         }
         return render("display/context.html", **values)

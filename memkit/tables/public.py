@@ -1,93 +1,30 @@
 """The one gate to the outside: a snapshot with private rows gone and the rest masked."""
 
-import os
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
-from typing import Any
 
+from memkit.formats import FORMATS
 from memkit.formats.contents import Contents, File
 from memkit.formats.links import Link
 from memkit.formats.model import Finding, Record
+from memkit.formats.private_globs import is_hidden
+from memkit.formats.reader import is_markdown, is_private_path
 from memkit.sources.changes import Change
+from memkit.sources.masking import PublicMasker
 from memkit.sources.snapshot import Snapshot
-from memkit.text.secrets import MASK, find_secrets, mask_home_paths, mask_secrets
-from memkit.text.words import headline
+from memkit.text.encoding import printable
 
-
-class SecretMasker:
-    def __call__(self, text: str) -> str:
-        return mask_secrets(text)
-
-    def value(self, value: Any, key: str = "") -> Any:
-        if isinstance(value, str):
-            # `"password": "..."` is a secret by its key alone.
-            labelled = key and not find_secrets(value) and find_secrets(f"{key}: {value[:400]}")
-            return MASK if labelled else self(value)
-        if isinstance(value, dict):
-            return {self(name): self.value(item, name) for name, item in value.items()}
-        return [self.value(item, key) for item in value] if isinstance(value, list) else value
-
-    def record(self, record: Record) -> Record:
-        """Most records have nothing to hide, and one look at all their text settles that."""
-        text = "\n".join(
-            [record.path, record.id, record.title, record.summary, record.body, *_flat(record.meta, record)]
-        )
-        if self(text) == text:
-            return record
-        names = ("id", "uid", "path", "kind", "project", "author", "title", "summary", "body", "tags", "meta")
-        masked = replace(record, **{name: self.value(getattr(record, name)) for name in names})
-        masked.cites = [(relation, self(ref)) for relation, ref in record.cites]
-        if not record.titled and masked.text != record.text:
-            masked.title = headline(masked.text)
-        return masked
-
-
-class Masker(SecretMasker):
-    """Hides secrets, where the stores are, and whose home folder it is."""
-
-    def __init__(self, snapshot: Snapshot) -> None:
-        places = {path: "<source>" for path in snapshot.searched if path.is_dir()}
-        for store in (contents.store for contents in snapshot.stores):
-            above = [store.base, store.repository.root if store.repository else None]
-            places |= dict.fromkeys(filter(None, above), "<project>")
-        places |= {
-            c.store.root: "<store>" if c.store.private else f"<{c.store.name}>" for c in snapshot.stores
-        }
-        places |= dict.fromkeys((Path.home(), Path.home().resolve()), "~")
-        self._names = {str(path): name for path, name in places.items() if len(path.parts) > 1}
-        self._starts = {os.path.join(*Path(path).parts[:2]) for path in self._names}
-        self._pattern = cache(self._compile)
-
-    def _compile(self) -> re.Pattern[str]:
-        longest_first = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True)))
-        return re.compile(rf"(?<![\w.~-])(?:{longest_first})(?![\w-])")
-
-    def __call__(self, text: str) -> str:
-        if "/" in text or "\\" in text:
-            if any(start in text for start in self._starts):
-                text = self._pattern().sub(lambda found: self._names[found[0]], text)
-            text = mask_home_paths(text)
-        return mask_secrets(text)
-
-
-def _flat(value: Any, record: Record, key: str = "") -> list[str]:
-    if isinstance(value, dict):
-        return [text for name, item in value.items() for text in _flat(item, record, name) or [name]]
-    if isinstance(value, list):
-        return [text for item in value for text in _flat(item, record, key)]
-    return [f"{key}: {value}"] if isinstance(value, str) and value is not record.body else []
+_QUOTE_LINKS = ("broken-link", "missing-source")
 
 
 def public_snapshot(snapshot: Snapshot) -> Snapshot:
     if snapshot.origin:
         return snapshot
-    mask = Masker(snapshot)
+    mask = PublicMasker(snapshot.stores, snapshot.searched)
     stores = [_public_contents(contents, mask) for contents in snapshot.stores if not contents.store.private]
     public = Snapshot(
-        snapshot.request, snapshot.settings, stores, snapshot.searched, origin=snapshot, mask=mask
+        snapshot.request, snapshot.settings, stores, snapshot.searched, origin=snapshot, masker=mask
     )
     public.notices = public_findings(public, snapshot.problems)
     return public
@@ -113,27 +50,40 @@ def unveiled(snapshot: Snapshot) -> Snapshot:
     return replace(snapshot, stores=stores)
 
 
-def _public_contents(contents: Contents, mask: Masker) -> Contents:
+def _public_contents(contents: Contents, mask: PublicMasker) -> Contents:
     store = replace(contents.store, read_only="it is a public view; plan on the memory that it came from")
     files = {}
     for file in contents.files.values():
         if not file.private:
             records = [mask.record(record) for record in file.records if not record.private]
             path = records[0].path if records else mask(file.path)
-            data = _public_document(file, mask) if file.document else b""
+            data = mask.text(file).encode() if file.document else b""
             files[path] = File(store, path, data, records, document=file.document)
     return Contents(store, files)
 
 
-def _public_document(file: File, mask: Masker) -> bytes:
-    """Private lines are blanked, so that the others keep their numbers."""
-    hidden = file.private_lines()
-    text = "\n".join("" if n in hidden else line for n, line in enumerate(file.text.split("\n"), 1))
-    for found in reversed(find_secrets(text)):
-        text = (
-            text[: found.start] + MASK + "\n" * text.count("\n", found.start, found.end) + text[found.end :]
-        )
-    return mask(text).encode()
+def public_file(snapshot: Snapshot, path: Path, pages: Path) -> str | bool:
+    """What may be published of a file that a site generator found among a team's own `pages`.
+
+    True if it has nothing to do with memory, False if nothing, and else its masked text. Memory that
+    lies among the pages is published as records. Pages that lie in a store remain pages.
+    """
+    verdict: str | bool = True
+    for contents in snapshot.whole.stores:
+        store, reader = contents.store, FORMATS[contents.store.format].reader
+        if not path.is_relative_to(store.root):
+            continue
+        inner = printable(path.relative_to(store.root).as_posix())
+        file = contents.files.get(inner)
+        if not (pages.is_relative_to(store.root) and path.is_relative_to(pages)):
+            if file or not pages.is_relative_to(store.root):
+                return False
+        if file and (file.private or file.document or not file.readable or not is_markdown(inner)):
+            return False
+        if is_hidden(store.private_globs, inner) or (not file and reader.covers(store, inner)):
+            return False
+        verdict = snapshot.mask.text(file) if file else verdict
+    return verdict
 
 
 def counterpart(snapshot: Snapshot, record: Record) -> Record | None:
@@ -154,6 +104,8 @@ def public_links(snapshot: Snapshot) -> list[Link]:
     links = []
     for link in snapshot.origin.links:
         source = counterpart(snapshot, link.source)
+        if source and source is not link.source and _is_on_hidden_line(snapshot, link, source):
+            continue
         if source is None or (link.file.private if link.file else link.target and link.target.private):
             continue
         contents = snapshot.by_name.get(link.file.store.name) if link.file else None
@@ -166,33 +118,65 @@ def public_links(snapshot: Snapshot) -> list[Link]:
     return links
 
 
+def _is_on_hidden_line(snapshot: Snapshot, link: Link, shown: Record) -> bool:
+    hidden = snapshot.whole.by_name[shown.store].files[link.source.path].hidden_lines
+    return bool(hidden) and link.ref not in shown.text and (link.relation, link.ref) not in shown.cites
+
+
 def public_findings(snapshot: Snapshot, findings: Iterable[Finding]) -> list[Finding]:
     """Of the whole memory's findings, those that tell of nothing private."""
-    whole, mask = snapshot.whole, snapshot.mask
-    kept = []
-    for finding in findings:
-        if finding.private or (finding.store and finding.store not in snapshot.by_name):
-            continue
-        file = whole.by_name[finding.store].files.get(finding.path or "") if finding.store else None
-        if file and (
-            file.private
-            or (finding.line is not None and not finding.uid and finding.line in file.private_lines())
-        ):
-            continue
-        if not any(whole.by_uid[uid].private for uid in filter(None, (finding.uid, *finding.others))):
-            path, uid = (value and mask(value) for value in (finding.path, finding.uid))
-            others = tuple(map(mask, finding.others))
-            kept.append(
-                replace(
-                    finding,
-                    path=path,
-                    uid=uid,
-                    others=others,
-                    message=mask(finding.message),
-                    fix=mask(finding.fix),
-                )
-            )
-    return kept
+    return list(filter(None, (_public_finding(snapshot, finding) for finding in findings)))
+
+
+def _public_finding(snapshot: Snapshot, finding: Finding) -> Finding | None:
+    whole = snapshot.whole
+    if finding.private or (finding.store and finding.store not in snapshot.by_name):
+        return None
+    file = whole.by_name[finding.store].files.get(finding.path or "") if finding.store else None
+    if (
+        file.private
+        if file
+        else finding.path and is_private_path(whole.store(finding.store).store, finding.path)
+    ):
+        return None
+    on_private_line = file and finding.line and not finding.uid and finding.line in file.private_lines()
+    records = [whole.by_uid[uid] for uid in (finding.uid, *finding.others) if uid]
+    # A note's finding may quote the very line that is hidden.
+    quotes_hidden = file and not file.document and file.hidden_lines and finding.check in _QUOTE_LINKS
+    if on_private_line or quotes_hidden or any(record.private for record in records):
+        if finding.check != "broken-link":
+            return None
+        message = "a line that is not published points nowhere"
+        finding = replace(finding, uid=None, others=(), message=message, subject="")
+    return masked_finding(finding, snapshot.mask)
+
+
+def masked_finding(finding: Finding, mask: Callable[[str], str]) -> Finding:
+    path, uid = (value and mask(value) for value in (finding.path, finding.uid))
+    others = tuple(map(mask, finding.others))
+    return replace(
+        finding, path=path, uid=uid, others=others, message=mask(finding.message), fix=mask(finding.fix)
+    )
+
+
+def for_shared_log(snapshot: Snapshot, findings: Iterable[Finding], own: Path | None) -> list[Finding | None]:
+    """What a CI log may say of each finding. Its readers can also read what its `own` repository tracks."""
+    public = public_snapshot(snapshot)
+
+    def is_tracked(name: str, path: str | None) -> bool:
+        store = snapshot.by_name[name].store if name in snapshot.by_name else None
+        if store is None or path is None or store.repository is None or store.repository.root != own:
+            return False
+        return store.repository.prefix(store.root) + path in store.repository.tracked
+
+    def shown(finding: Finding) -> Finding | None:
+        records = [snapshot.by_uid[uid] for uid in (finding.uid, *finding.others) if uid in snapshot.by_uid]
+        places = [(finding.store, finding.path), *((record.store, record.path) for record in records)]
+        if all(is_tracked(*place) for place in places):
+            return finding
+        return _public_finding(public, finding)
+
+    return list(map(shown, findings))
 
 
 def public_changes(snapshot: Snapshot, changes: list[Change]) -> list[Change]:

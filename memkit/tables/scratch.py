@@ -18,8 +18,9 @@ def copy_stores(snapshot: Snapshot, folder: Path) -> Request:
         root.mkdir(parents=True, exist_ok=True)
         for file in contents.files.values():
             if data := file.data if snapshot.origin is None else _public_data(snapshot, file):
-                (root / file.path).parent.mkdir(parents=True, exist_ok=True)
-                (root / file.path).write_bytes(data)
+                path = root / (snapshot.mask(file.path) if snapshot.origin else file.path)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(data)
         stores.append(
             replace(contents.store, root=root, base=None, read_only=None, repository=None, commit=None)
         )
@@ -35,5 +36,5 @@ def _public_data(snapshot: Snapshot, file: File) -> bytes:
         or any(p.check == "unreadable" for p in file.problems)
     ):
         return b""
-    lines = (line for number, line in enumerate(file.text.split("\n"), 1) if number not in hidden)
-    return snapshot.mask("\n".join(lines)).encode()
+    lines = enumerate(snapshot.mask.text(file).split("\n"), 1)
+    return "\n".join(line for number, line in lines if number not in hidden).encode()

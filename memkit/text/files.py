@@ -31,6 +31,9 @@ def write_atomically(
         if when_staged:
             when_staged()
         (os.link if exclusive else os.replace)(stage, path)
+    except OSError as error:
+        error.filename = error.filename or str(path)
+        raise
     finally:
         stage.unlink(missing_ok=True)
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from memkit.errors import RefusedError
 from memkit.formats import FORMATS, documents
-from memkit.formats.contents import File
 from memkit.formats.documents import ARCHIVED_FROM, bullet, entry_text
 from memkit.formats.draft import Draft
 from memkit.formats.indexed.index import index_view, pointer_line, with_note
 from memkit.formats.indexed.layout import INDEX, is_index
-from memkit.formats.indexed.rules import SEPARATORS, section_opened_by
+from memkit.formats.indexed.pointers import change_pointers, remove_pointers
+from memkit.formats.indexed.rules import SEPARATORS, section_opened_by, sections
 from memkit.formats.indexed.shrink import budget_share, shrink_index
 from memkit.formats.model import Record, Store
 from memkit.formats.view import CUT
@@ -19,7 +19,6 @@ from memkit.formats.writer import Entry, Writer
 from memkit.text import frontmatter
 from memkit.text.fields import Fields
 from memkit.text.frontmatter_edit import compose, with_body, with_fields
-from memkit.text.references import file_part, find_references
 from memkit.text.words import digest, headline, one_line, slugify
 
 _RULE_KINDS = ("always", "triggered")
@@ -48,7 +47,9 @@ class IndexedWriter(Writer):
     def add(self, draft: Draft, store: Store, entry: Entry) -> str:
         kind = entry.kind or ("project" if entry.title or entry.summary else "note")
         if kind in (*_RULE_KINDS, "rule"):
-            self._write_index(draft, store, self._with_rule(draft.text(store, INDEX), kind, entry))
+            self._write_index(
+                draft, store, self._with_rule(draft.text(store, INDEX), kind, entry), is_rule=True
+            )
             return INDEX
         if kind == "note" and not (entry.title or entry.summary or entry.meta.keys() - {"heading"}):
             line = bullet(entry_text(entry))
@@ -67,7 +68,7 @@ class IndexedWriter(Writer):
             **{key: value for key, value in entry.meta.items() if key not in ("id", "heading")},
         }
         draft.write(store, path, compose(fields, entry.body or ""))
-        self.add_pointer(draft, store, path, entry.option("heading"))
+        self.add_pointers(draft, store, [path], entry.option("heading"))
         return path
 
     def _rule_line(self, kind: str, entry: Entry) -> str:
@@ -93,8 +94,8 @@ class IndexedWriter(Writer):
         )
         return documents.add_under(text, existing or self.rule_headings[kind], self._rule_line(kind, entry))
 
-    def _write_index(self, draft: Draft, store: Store, text: str) -> None:
-        with self._within_budget(draft, store):
+    def _write_index(self, draft: Draft, store: Store, text: str, is_rule: bool = False) -> None:
+        with self._within_budget(draft, store), _without_new_rules(draft, store, is_rule):
             draft.write(store, INDEX, text)
 
     @contextmanager
@@ -114,13 +115,14 @@ class IndexedWriter(Writer):
                 "`memkit curate` moves detail into topic files."
             )
 
-    def add_pointer(self, draft: Draft, store: Store, path: str, heading: str | None = None) -> None:
-        file = draft.file(store, path)
-        assert file is not None
-        record = file.records[0]
-        hook = record.summary or (headline(record.body) if not record.body.startswith("#") else "")
-        line = pointer_line(path, record.title, "" if hook == record.title else hook)
-        self._write_index(draft, store, with_note(draft.text(store, INDEX), line, heading))
+    def add_pointers(
+        self, draft: Draft, store: Store, paths: Sequence[str], heading: str | None = None
+    ) -> None:
+        lines = []
+        for record in (file.records[0] for path in paths if (file := draft.file(store, path))):
+            hook = record.summary or (headline(record.body) if not record.body.startswith("#") else "")
+            lines.append(pointer_line(record.path, record.title, "" if hook == record.title else hook))
+        self._write_index(draft, store, with_note(draft.text(store, INDEX), "\n".join(lines), heading))
 
     def edit(self, draft: Draft, record: Record, entry: Entry) -> None:
         store = draft.store_of(record)
@@ -132,9 +134,11 @@ class IndexedWriter(Writer):
             line = self._rule_line(record.kind, replace(entry, body=entry.text or record.body, tags=tags))
             indent = re.match(r"\s*[-*]", documents.source_lines(text, record))
             line = (indent[0] if indent else "-") + line[1:]
-            self._write_index(draft, store, documents.replace_lines(text, record.line, record.line, line))
+            self._write_index(
+                draft, store, documents.replace_lines(text, record.line, record.line, line), True
+            )
         elif record.shape == "entry":
-            with self._within_budget(draft, store):
+            with self._within_budget(draft, store), _without_new_rules(draft, store):
                 documents.reword(draft, record, entry)
         else:
             title_key = "title" if Fields(record.meta).key("title") else "name"
@@ -152,59 +156,20 @@ class IndexedWriter(Writer):
     def _follow_edit(self, draft: Draft, record: Record, entry: Entry) -> None:
         """A pointer that repeats the old title or description gets the new one; other wording is the author's."""
         store = draft.store_of(record)
-        for file, pointer in self._pointers(draft, record):
-            text = draft.text(store, file.path)
-            line = old = documents.source_lines(text, pointer)
+
+        def follow(line: str, pointer: Record) -> str:
             if entry.title:
                 line = line.replace(f"[{record.title}](", pointer_line("", entry.title, "")[2:-1], 1)
             if entry.summary and record.summary and line.endswith(record.summary):
                 line = line.removesuffix(record.summary) + one_line(entry.summary)
-            if line != old:
-                draft.write(
-                    store, file.path, documents.replace_lines(text, pointer.line, pointer.end_line, line)
-                )
+            return line
 
-    def _pointers(self, draft: Draft, record: Record) -> list[tuple[File, Record]]:
-        """Last first, so that changing one does not move the next."""
-        store = draft.store_of(record)
-        paths = {
-            INDEX,
-            *filter(is_index, draft.stores[store.name].files),
-            *(p for _, p in draft.edits if is_index(p)),
-        }
-        return [
-            (file, entry)
-            for file in filter(None, (draft.file(store, path) for path in sorted(paths)))
-            for entry in reversed(file.records)
-            if entry.kind not in _RULE_KINDS
-            and any(
-                file_part(ref.target).removeprefix("./") == record.path for ref in find_references(entry.body)
-            )
-        ]
-
-    def _remove_pointers(self, draft: Draft, record: Record, new_path: str) -> list[str]:
-        """An entry that also points elsewhere, or has lines of its own, stays and follows the file."""
-        store, removed = draft.store_of(record), []
-        for file, pointer in self._pointers(draft, record):
-            text = draft.text(store, file.path)
-            line = documents.source_lines(text, pointer)
-            targets = {ref.target for ref in find_references(pointer.body) if ref.target.endswith(".md")}
-            if len(targets) <= 1 and pointer.line == pointer.end_line:
-                removed.append(line)
-                documents.remove_entry(draft, pointer)
-            elif new_path != record.path:
-                line = re.sub(rf"(?<![\w.-]){re.escape(record.path)}", lambda _: new_path, line)
-                draft.write(
-                    store, file.path, documents.replace_lines(text, pointer.line, pointer.end_line, line)
-                )
-        return removed
+        change_pointers(draft, store, {record.path}, follow)
 
     def supersede(self, draft: Draft, records: Sequence[Record], entry: Entry) -> None:
         store, topics = draft.store_of(records[0]), [record for record in records if record.shape == "file"]
-        kept = {record: self._remove_pointers(draft, record, record.path) for record in topics}
-        for record in records:
-            if record.shape == "entry":
-                self.archive(draft, draft.current(record))
+        removed = remove_pointers(draft, store, {record.path: record.path for record in topics})
+        self.archive(draft, [draft.current(record) for record in records if record.shape == "entry"])
         if not topics and entry.kind in ("note", "pointer"):
             # It takes the place of a line, so it is a line too.
             heading = documents.heading_of(records[0])
@@ -214,40 +179,42 @@ class IndexedWriter(Writer):
             title = entry.title or topics[0].title
             entry = replace(entry, title=title, meta={"supersedes": [r.id for r in topics], **entry.meta})
         path = self.add(draft, store, entry)
-        for record, lines in kept.items():
+        for record in topics:
+            lines = [line for line, _ in removed[record.path]]
             changes = {"superseded_by": path.removesuffix(".md"), _POINTER_KEY: lines or None}
             draft.write(store, record.path, with_fields(draft.text(store, record.path), changes))
 
-    def archive(self, draft: Draft, record: Record) -> None:
-        store = draft.store_of(record)
-        if record.shape == "entry":
-            name = slugify(record.title, 40) if not record.private else ""
-            documents.archive_entry(
-                draft, record, draft.free_path(store, f"archive/line-{name or digest(record.body)}")
-            )
-        else:
-            self._archive_topic(draft, store, record)
+    def archive(
+        self, draft: Draft, records: Sequence[Record], heirs: Mapping[str, str] | None = None
+    ) -> None:
+        """A shared line that named an archived topic is turned to its heir, or else follows it."""
+        documents.archive_entries(
+            draft,
+            [record for record in records if record.shape == "entry"],
+            lambda r: f"archive/line-{('' if r.private else slugify(r.title, 40)) or digest(r.body)}",
+        )
+        if not (topics := [record for record in records if record.shape == "file"]):
+            return
+        store, targets = draft.store_of(topics[0]), {}
+        for record in topics:
+            targets[record.path] = draft.free_path(store, f"archive/{record.path.rpartition('.')[0]}")
+            draft.move_record(record, targets[record.path])
+        removed = remove_pointers(draft, store, targets | dict(heirs or {}))
+        for path, target in targets.items():
+            headings = [
+                documents.heading_of(pointer) for _, pointer in removed[path] if pointer.path == INDEX
+            ]
+            memo = {
+                _POINTER_KEY: [line for line, _ in removed[path]],
+                _HEADING_KEY: headings and headings[0],
+                _PATH_KEY: target != f"archive/{path}" and path,
+            }
+            if memo := {key: value for key, value in memo.items() if value}:
+                draft.write(store, target, with_fields(draft.text(store, target), memo))
 
-    def _archive_topic(self, draft: Draft, store: Store, record: Record, heir: str | None = None) -> None:
-        target = draft.free_path(store, f"archive/{record.path.rpartition('.')[0]}")
-        draft.move(store, record.path, target)
-        headings = [
-            documents.heading_of(p) for file, p in self._pointers(draft, record) if file.path == INDEX
-        ]
-        lines = self._remove_pointers(draft, record, heir or target)
-        memo = {
-            _POINTER_KEY: lines,
-            _HEADING_KEY: lines and headings and headings[-1],
-            _PATH_KEY: target != f"archive/{record.path}" and record.path,
-        }
-        if memo := {key: value for key, value in memo.items() if value}:
-            draft.write(store, target, with_fields(draft.text(store, target), memo))
-
-    def drop_copy(self, draft: Draft, record: Record, kept: Record) -> None:
-        if record.shape == "entry":
-            documents.remove_entry(draft, record)
-        else:
-            self._archive_topic(draft, draft.store_of(record), record, kept.path)
+    def drop_copies(self, draft: Draft, copies: Mapping[Record, Record]) -> None:
+        heirs = {copy.path: kept.path for copy, kept in copies.items() if copy.shape == "file"}
+        self.archive(draft, documents.drop_repeats(draft, copies), heirs)
 
     def restore(self, draft: Draft, record: Record) -> None:
         store, fields = draft.store_of(record), Fields(record.meta)
@@ -273,21 +240,36 @@ class IndexedWriter(Writer):
         path = fields.text(_PATH_KEY) or record.path.removeprefix("archive/")
         if not FORMATS[store.format].reader.covers(store, path):
             raise RefusedError(f"`{_PATH_KEY}` in {record.path} is not a file of this store. Correct it.")
-        draft.move(store, record.path, path)
+        draft.move_record(record, path)
         if memo := [key for key in (_POINTER_KEY, _HEADING_KEY, _PATH_KEY) if fields.key(key)]:
             text = with_fields(draft.text(store, path), dict.fromkeys(memo))
             note = frontmatter.parse(text)
             draft.write(store, path, text if note.fields else note.body.lstrip("\n"))
-        shared = self._pointers(draft, record)
-        for file, pointer in shared:
-            text = draft.text(store, file.path)
-            line = documents.source_lines(text, pointer).replace(record.path, path)
-            draft.write(store, file.path, documents.replace_lines(text, pointer.line, pointer.end_line, line))
+        shared = change_pointers(draft, store, {record.path}, lambda line, _: line.replace(record.path, path))
         if lines := fields.items(_POINTER_KEY):
             heading = fields.text(_HEADING_KEY)
             text = with_note(
                 draft.text(store, INDEX), "\n".join(lines), "" if section_opened_by(heading) else heading
             )
             self._write_index(draft, store, text)
-        elif not shared and not self._pointers(draft, replace(record, path=path)):
-            self.add_pointer(draft, store, path)
+        elif not shared and not change_pointers(draft, store, {path}, lambda line, _: line):
+            self.add_pointers(draft, store, [path])
+
+
+@contextmanager
+def _without_new_rules(draft: Draft, store: Store, is_rule: bool = False) -> Iterator[None]:
+    """octo reads by line, so even a line inside a code fence can open a section of rules."""
+
+    def rules() -> int:
+        text, deliberate = draft.text(store, INDEX), store.format != "octo"
+        return sum(
+            section is not None and line.strip() != "" for _, line, section in sections(text, deliberate)
+        )
+
+    before = rules()
+    yield
+    if rules() > before and not is_rule:
+        raise RefusedError(
+            f"Nothing was written: in {INDEX}, part of this text would be read as rules. "
+            "Give it a title, which makes it a note of its own."
+        )

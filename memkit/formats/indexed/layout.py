@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 from memkit.formats.finder import Folder
@@ -11,6 +10,7 @@ from memkit.text.limits import MAX_BYTES, UnreadableError
 
 INDEX = "MEMORY.md"
 MAX_LINES = 200
+_CODE_MARKS = ("pyproject.toml", "package.json", "go.mod", "Cargo.toml", "pom.xml", "src")
 _OCTO_HEADING = re.compile(r"^\s*#.*(?:必须遵守|触发提醒)", re.MULTILINE)
 
 
@@ -35,5 +35,11 @@ def is_octo(folder: Folder) -> bool:
         return False
 
 
-def is_code_folder(names: Iterable[str]) -> bool:
-    return not {"pyproject.toml", "package.json", "go.mod", "Cargo.toml", "pom.xml", "src"}.isdisjoint(names)
+def is_code_folder(folder: Path) -> bool:
+    """Whether an index lies at the top of a project, not in a folder that is meant for memory."""
+    for_memory = folder.name in ("memory", "auto-memory") or re.match(
+        r"agent-memory|memories$", folder.parent.name
+    )
+    if for_memory and not os.path.exists(folder / ".git"):
+        return False
+    return any(os.path.exists(folder / name) for name in _CODE_MARKS)

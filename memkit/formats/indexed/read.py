@@ -3,17 +3,17 @@ import re
 from collections.abc import Iterable
 
 from memkit.formats.contents import Contents, File
+from memkit.formats.finder import SKIPPED_FOLDERS
 from memkit.formats.indexed.layout import INDEX, is_code_folder, is_index
-from memkit.formats.indexed.privacy import hide_private_pointers
 from memkit.formats.indexed.rules import Rule, parse_rules
 from memkit.formats.links import StoreLinks
-from memkit.formats.model import Record, Store
+from memkit.formats.model import Finding, Record, Store
 from memkit.formats.reader import Reader, is_markdown
 from memkit.formats.records import document_blocks, entry_record, has_text, read_note
 from memkit.text.blocks import Block
 from memkit.text.fields import Fields
 from memkit.text.references import Reference, file_part, find_references, is_url
-from memkit.text.words import clip, plain
+from memkit.text.words import clip, listing, plain
 
 _LEADING_LINK = re.compile(r"\**\[([^\]\n]+)\]\(")
 
@@ -25,7 +25,7 @@ class IndexedReader(Reader):
         """Not another store, and not the source tree around a `MEMORY.md` at a repository's root."""
         if os.path.exists(store.root / folder / INDEX):
             return False
-        return "/" in folder or not os.path.isdir(store.root) or not is_code_folder(os.listdir(store.root))
+        return "/" in folder or not is_code_folder(store.root)
 
     def read(self, file: File) -> None:
         if is_index(file.path):
@@ -62,7 +62,7 @@ class IndexedReader(Reader):
         return sorted(records, key=lambda record: record.line)
 
     def finish(self, contents: Contents) -> None:
-        """Settle which lines are pointers, and hide those that point to something private."""
+        """Settle which lines are pointers."""
         links = StoreLinks(contents, self)
 
         for file in contents.files.values():
@@ -70,7 +70,10 @@ class IndexedReader(Reader):
                 named = (links.named_by(file.path, ref) for ref in find_references(record.body))
                 if record.kind == "note" and any(target not in (None, file) for target in named):
                     record.kind = record.category = "pointer"
-        hide_private_pointers(contents, links)
+        contents.notices += _unread_folders(contents.store)
+
+    def is_index(self, file: File) -> bool:
+        return file.document or super().is_index(file)
 
     def aliases(self, record: Record) -> Iterable[str]:
         if record.shape != "file":
@@ -79,6 +82,20 @@ class IndexedReader(Reader):
 
     def reference_id(self, ref: str) -> str:
         return ref.strip("[]").removesuffix(".md")
+
+
+def _unread_folders(store: Store) -> list[Finding]:
+    if not is_code_folder(store.root):
+        return []
+    folders = {path.parent.name for path in store.root.glob("[!.]*/*.md")} - SKIPPED_FOLDERS
+    folders = {name for name in folders if not os.path.exists(store.root / name / INDEX)}
+    message = (
+        f"{INDEX} lies among code, so the markdown in its subfolders is not read: {listing(sorted(folders))}"
+    )
+    fix = f"If that is memory, move it and {INDEX} into a folder of their own, such as .claude/memory/."
+    return (
+        [Finding("unreadable", "note", store.name, None, None, message, fix, private=True)] if folders else []
+    )
 
 
 def points_to_topic(reference: Reference) -> bool:

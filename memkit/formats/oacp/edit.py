@@ -131,9 +131,8 @@ class OacpWriter(Writer):
         if kind == "note":
             path = draft.free_path(store, slugify(entry.title or headline(entry.text)) or digest(entry.text))
             fields = {"title": entry.title, "tags": entry.tags, "source": entry.origin, **entry.meta}
-            draft.write(
-                store, path, compose(fields, entry.text) if any(fields.values()) else entry.text + "\n"
-            )
+            needs_head = any(fields.values()) or entry.text.startswith("---")
+            draft.write(store, path, compose(fields, entry.text) if needs_head else entry.text + "\n")
             return path
         path, adder = _ADDERS[kind]
         draft.write(store, path, adder(draft, entries.opened(draft, store, path), entry))
@@ -199,7 +198,7 @@ class OacpWriter(Writer):
         elif first.kind == "debrief":
             self.add(draft, store, replace(entry, meta={"project": first.project, **entry.meta}))
         else:
-            self.archive(draft, first)
+            self.archive(draft, [first])
             place, heading = {}, documents.heading_of(first)
             if layout.is_org(store):
                 place["file"] = first.path
@@ -223,7 +222,7 @@ class OacpWriter(Writer):
                 Entry(meta={"status": f"Closed {draft.today}" + (f" ({reason})" if reason else "")}),
             )
         else:
-            self.archive(draft, record)
+            self.archive(draft, [record])
 
     def retract(self, draft: Draft, record: Record, replaced: Record | None) -> None:
         if replaced is None:
@@ -232,34 +231,32 @@ class OacpWriter(Writer):
             meta = {"project": replaced.project, "private": replaced.private or None}
             self.supersede(draft, [record], Entry(replaced.body, replaced.kind, meta=meta))
 
-    def archive(self, draft: Draft, record: Record) -> None:
-        store, prefix = draft.store_of(record), f"archive/{draft.now:%Y%m%dT%H%M%SZ}_"
-        if is_event(record):
-            draft.move(store, record.path, f"events/archive/{record.path.rpartition('/')[2]}")
-        elif self.is_fixed(record):
-            raise unsupported(record, "removed", "supersede it")
-        elif record.shape == "entry":
-            name = ("" if record.private else slugify(record.title, 50)) or digest(record.body)
-            documents.archive_entry(draft, record, draft.free_path(store, prefix + name))
-        elif _ARCHIVABLE.fullmatch(record.path):
-            draft.move(store, record.path, prefix + record.path)
-        else:
-            raise RefusedError(
-                f"OACP archives only names of letters, digits, `.`, `_` and `-`. Rename {record.path} first."
-            )
+    def archive(self, draft: Draft, records: Sequence[Record]) -> None:
+        prefix = f"archive/{draft.now:%Y%m%dT%H%M%SZ}_"
+        for record in records:
+            if self.is_fixed(record) and not is_event(record):
+                raise unsupported(record, "removed", "supersede it")
+            if is_event(record):
+                draft.move_record(record, f"events/archive/{record.path.rpartition('/')[2]}")
+            elif record.shape == "file" and _ARCHIVABLE.fullmatch(record.path):
+                draft.move_record(record, prefix + record.path)
+            elif record.shape == "file":
+                raise RefusedError(
+                    f"OACP archives only names of letters, digits, `.`, `_` and `-`. Rename {record.path} first."
+                )
+        documents.archive_entries(
+            draft,
+            [record for record in records if record.shape == "entry"],
+            lambda r: prefix + (("" if r.private else slugify(r.title, 50)) or digest(r.body)),
+        )
 
-    def drop_copy(self, draft: Draft, record: Record, kept: Record) -> None:
-        if self.is_fixed(record):
-            raise unsupported(record, "removed", "leave it")
-        if record.shape == "entry":
-            documents.remove_entry(draft, record)
-        else:
-            self.archive(draft, record)
+    def drop_copies(self, draft: Draft, copies: Mapping[Record, Record]) -> None:
+        self.archive(draft, documents.drop_repeats(draft, copies))
 
     def restore(self, draft: Draft, record: Record) -> None:
         store, fields, name = draft.store_of(record), Fields(record.meta), record.path.rpartition("/")[2]
         if record.path.startswith("events/archive/"):
-            draft.move(store, record.path, f"events/{name}")
+            draft.move_record(record, f"events/{name}")
         elif not record.path.startswith("archive/"):
             raise RefusedError(
                 f"{record.uid} is {record.status}, not archived. Edit it, or add its text again."
@@ -280,7 +277,7 @@ class OacpWriter(Writer):
             draft.write(store, origin, text)
             draft.delete(store, record.path)
         else:
-            draft.move(store, record.path, layout.ARCHIVE_PREFIX.sub("", name, count=1))
+            draft.move_record(record, layout.ARCHIVE_PREFIX.sub("", name, count=1))
 
 
 def _changed_row(row: str, record: Record, entry: Entry) -> str:

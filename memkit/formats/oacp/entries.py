@@ -1,5 +1,6 @@
 """New entries in OACP's curated files."""
 
+from memkit.text.blocks import split_blocks
 import re
 from dataclasses import replace
 
@@ -37,7 +38,9 @@ def opened(draft: Draft, store: Store, path: str) -> str:
     unused = [
         b for b in documents.blocks_of(text) if is_placeholder(b) and "<" not in b.text and b.kind != "row"
     ]
-    return documents.without(text, [(block.line, block.end_line) for block in unused])
+    file = draft.file(store, path)
+    said = {line for r in (file.records if file and unused else ()) for line in range(r.line, r.end_line + 1)}
+    return documents.without(text, [(b.line, b.end_line) for b in unused if b.line not in said])
 
 
 def with_decision(draft: Draft, text: str, entry: Entry) -> str:
@@ -95,7 +98,7 @@ def with_debt(draft: Draft, text: str, entry: Entry) -> str:
 
 def with_row(text: str, row: str) -> str:
     rows = [block for block in documents.blocks_of(text) if block.kind == "row"]
-    if rows and is_placeholder(rows[-1]):
+    if rows and is_placeholder(rows[-1]) and "<" not in rows[-1].text:
         return documents.replace_lines(text, rows[-1].line, rows[-1].line, row)
     rules = [
         number
@@ -132,9 +135,9 @@ def with_section(draft: Draft, text: str, entry: Entry) -> str:
 def section_prose(text: str) -> str:
     """Its own headings are put below the section's, or they would start new entries."""
     lines = text.split("\n")
-    for block in documents.blocks_of(text):
-        if block.kind == "heading" and block.level <= 2 and block.line == block.end_line:
-            lines[block.line - 1] = f"### {block.text}"
+    for block in reversed(split_blocks(text)):
+        if block.kind == "heading" and block.level <= 2:
+            lines[block.line - 1 : block.end_line] = [f"### {block.text}"]
     return "\n".join(lines)
 
 

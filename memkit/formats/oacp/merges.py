@@ -13,7 +13,8 @@ from memkit.formats.oacp.layout import DECISIONS, PROJECT_FILES
 from memkit.formats.writer import Entry
 from memkit.text.blocks import split_blocks
 from memkit.text.encoding import decode
-from memkit.text.words import comparable, one_line
+from memkit.text.sameness import comparable
+from memkit.text.words import one_line
 
 
 def approved_updates(path: Path) -> list[tuple[str, str]]:

@@ -103,8 +103,9 @@ class OstwinWriter(Writer):
             Entry(summary=summary, kind="warning", tags=["retraction", "ledger"], meta=_context_of(record)),
         )
 
-    def drop_copy(self, draft: Draft, record: Record, kept: Record) -> None:
-        self.retire(draft, record, f"a duplicate of {kept.id}")
+    def drop_copies(self, draft: Draft, copies: Mapping[Record, Record]) -> None:
+        for copy, kept in copies.items():
+            self.retire(draft, copy, f"a duplicate of {kept.id}")
 
     def retract(self, draft: Draft, record: Record, replaced: Record | None) -> None:
         if replaced is None:

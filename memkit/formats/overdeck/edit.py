@@ -130,8 +130,9 @@ class OverdeckWriter(Writer):
     def retire(self, draft: Draft, record: Record, reason: str) -> None:
         draft.delete(draft.store_of(record), record.path)
 
-    def archive(self, draft: Draft, record: Record) -> None:
-        self._hide(draft, record, "retired")
+    def archive(self, draft: Draft, records: Sequence[Record]) -> None:
+        for record in records:
+            self._hide(draft, record, "retired")
 
     def restore(self, draft: Draft, record: Record) -> None:
         if record.status == "superseded":

@@ -15,7 +15,7 @@ from memkit.formats.writer import Entry
 from memkit.text import jsontext_edit
 from memkit.text.dates import stamp
 from memkit.text.fields import Fields
-from memkit.text.words import comparable
+from memkit.text.sameness import comparable
 
 TARGETS = {"memory": None, "decisions": "decision", "changelog": "changelog", "tracking": "tracking"}
 

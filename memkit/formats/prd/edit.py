@@ -14,7 +14,8 @@ from memkit.formats.writer import Entry, Writer, unsupported
 from memkit.text.dates import stamp
 from memkit.text.fields import Fields
 from memkit.text.locks import Lock
-from memkit.text.words import comparable, digest
+from memkit.text.sameness import comparable
+from memkit.text.words import digest
 
 FILES = {
     "decision": "state/decisions.json",
@@ -173,8 +174,9 @@ class PrdWriter(Writer):
         else:
             self.supersede(draft, [record], Entry(replaced.text, meta={"private": replaced.private or None}))
 
-    def archive(self, draft: Draft, record: Record) -> None:
-        self._update(draft, record, {"status": "archived"})
+    def archive(self, draft: Draft, records: Sequence[Record]) -> None:
+        for record in records:
+            self._update(draft, record, {"status": "archived"})
 
     def restore(self, draft: Draft, record: Record) -> None:
         if record.status == "superseded":

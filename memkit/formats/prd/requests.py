@@ -17,9 +17,9 @@ from memkit.text.encoding import decode
 from memkit.text.fields import Fields
 from memkit.text.jsontext import parse_json
 from memkit.text.limits import MAX_BYTES
+from memkit.text.sameness import comparable
 from memkit.text.secrets import mask_home_paths, mask_secrets
 from memkit.text.terms import STOP_WORDS, split_words
-from memkit.text.words import comparable
 
 PACKAGE_FORMAT, PACKAGE_VERSION = "memkit-request", 1
 _REPOSITORY_ID = re.compile(r"[A-Za-z0-9][\w.-]{0,99}")

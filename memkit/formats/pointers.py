@@ -1,0 +1,181 @@
+"""An index line tells of the file that it points to, so it is public only if that file is known to be."""
+
+import html
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache, cached_property
+from pathlib import Path
+from urllib.parse import unquote
+
+from memkit.formats.contents import File
+from memkit.formats.links import Linker, StoreLinks, loosely
+from memkit.formats.private_globs import is_hidden
+from memkit.formats.reader import is_markdown
+from memkit.formats.records import without_extension
+from memkit.text import frontmatter
+from memkit.text.blocks import split_blocks
+from memkit.text.fields import Fields
+from memkit.text.limits import MAX_FRONTMATTER
+from memkit.text.references import Reference, file_part, find_references, is_url
+
+_DEFINITION = re.compile(r"^ {0,3}\[([^\]\n]{1,200})\]:\s*<?([^\s>]+)", re.MULTILINE)
+_LABEL = re.compile(r"\[([^\[\]\n]{1,200})\]")
+_HREF = re.compile(r"""\bhref\s*=\s*["']?([^"'\s>]+)""", re.IGNORECASE)
+_FILE_NAME = re.compile(r"(?<![\w.~/\\-])[\w.~/\\-]{0,300}\w\.(?:md|markdown)(?![a-z0-9])", re.I | re.ASCII)
+_URL_OR_PATTERN = re.compile(r"\bhttps?://\S+|(?<!\S)\S*(?:(?<!\*)\*(?!\*)|[>}$])[\w.-]*\.md\b|YYYY\S*")
+# A topic can be named without its extension: set off in some way, or by a name that is no ordinary word.
+_BARE_NAME = re.compile(r"(?:`|\*\*|\[\[|mem:)([\w /.-]{1,200})|(?<![\w-])(\w+(?:[_-]\w+)+)")
+_LEADING_REFERENCE = re.compile(r"\s*(?:[-*+|]|\d+[.)])\s+[*`@]*(?:\[|<a |mem:|[\w./-]+\.md\b)")
+# Projects name their documents in capitals, and agents do not name their notes so.
+_PROJECT_DOCUMENT = re.compile(r"(?!USER|SOUL|IDENTITY|PRIVATE|PERSON|PEOPLE|PROFILE)[A-Z][A-Z_-]{3,}\.md")
+
+
+def hide_pointers(linker: Linker) -> None:
+    """In an index, that is any line. In another note, it is a list item that leads with a private file."""
+    for links in linker.stores:
+        targets = _Targets(linker, links)
+        for file in () if links.contents.store.private else links.contents.files.values():
+            if file.private or not file.records or not is_markdown(file.path):
+                continue
+            if links.reader.is_index(file):
+                _hide(file, _index_lines(file, targets))
+            elif targets.hidden_names and not file.document:
+                lines = enumerate(file.text.split("\n"), 1)
+                leading = ((n, line) for n, line in lines if _LEADING_REFERENCE.match(line))
+                _hide(file, {n for n, line in leading if targets.names_hidden(line)})
+
+
+def _hide(file: File, lines: set[int]) -> None:
+    file.hidden_lines = frozenset(lines)
+    for record in file.records if file.document else ():
+        record.private |= not lines.isdisjoint(range(record.line, record.end_line + 1))
+
+
+def _index_lines(file: File, targets: "_Targets") -> set[int]:
+    """A block is hidden whole, and so is all that stands under a heading that points somewhere."""
+    text = file.text
+    labels = {
+        label.casefold()
+        for label, target in _DEFINITION.findall(text)
+        if not targets.is_public(file, Reference("link", target))
+    }
+
+    @cache
+    def is_private(part: str) -> bool:
+        uses_label = not labels.isdisjoint(_LABEL.findall(part.casefold()))
+        return uses_label or targets.tells_of_unknown(file, part)
+
+    note, lines = frontmatter.parse(text), text.split("\n")
+    private, unjudged = set[int](), set(range(1, len(lines) + 1))
+    for block in split_blocks(note.body, note.body_line):
+        span = range(block.line, block.end_line + 1)
+        unjudged.difference_update(span)
+        if is_private(block.text) or any(map(is_private, block.headings)):
+            private.update(span)
+    return private | {number for number in unjudged if is_private(lines[number - 1])}
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", html.unescape(unquote(text))).replace("\\_", "_")
+
+
+class _Targets:
+    """What is known of the files that one store's lines may point to."""
+
+    def __init__(self, linker: Linker, links: StoreLinks) -> None:
+        self._linker, self._links, self._store = linker, links, links.contents.store
+
+    @cached_property
+    def hidden_names(self) -> set[str]:
+        """Each way of naming a private file. One that cannot be read may be private, so it counts too."""
+        names, files = set[str](), self._links.contents.files.values()
+        for file in filter(_is_hidden, files):
+            declared = [Fields(r.meta).text("name") for r in file.records if r.shape == "file"]
+            names.update(
+                loosely(_folded(n)) for n in (without_extension(file.path), file.stem, *declared) if n
+            )
+        return names and names - {loosely(_folded(file.path)) for file in files if not _is_hidden(file)}
+
+    def names_hidden(self, text: str) -> bool:
+        if not self.hidden_names:
+            return False
+        text = _folded(text)
+        paths = [*_FILE_NAME.findall(text), *(file_part(r.target) for r in find_references(text))]
+        named = [name for path in paths for name in (path, re.split(r"[/\\]", path)[-1])]
+        named += [marked or compound for marked, compound in _BARE_NAME.findall(text)]
+        return not self.hidden_names.isdisjoint(loosely(name.strip()) for name in named)
+
+    def tells_of_unknown(self, file: File, text: str) -> bool:
+        return self.names_hidden(text) or not all(self.is_public(file, ref) for ref in _references(text))
+
+    def is_public(self, origin: File, reference: Reference) -> bool:
+        path = file_part(_folded(reference.target)).removeprefix("file://")
+        if not path or (is_url(path) and not path.startswith("mem:")):
+            return True
+        path = path.removeprefix("mem:")
+        found = self._linker.named_by(self._links, origin.path, Reference(reference.kind, path))
+        if found is not None:
+            return not _is_hidden(found)
+        if reference.kind == "wikilink":
+            return False
+        if not is_markdown(path) and re.search(r"\.\w{1,8}$", path):
+            return not is_hidden(self._store.private_globs, path)
+        name = os.path.basename(path)
+        for start in filter(None, (self._store.root / os.path.dirname(origin.path), self._store.base)):
+            place = Path(os.path.normpath(start / path))
+            if os.path.lexists(place) or place in self._tracked.get(name, ()):
+                return self._is_project_file(place)
+        if reference.kind == "mention" and _PROJECT_DOCUMENT.fullmatch(name):
+            return True
+        # Notes often give a path from a subfolder of the project.
+        places = [place for place in self._tracked.get(name, ()) if place.as_posix().endswith(f"/{path}")]
+        return bool(places) and all(map(self._is_project_file, places))
+
+    @cached_property
+    def _tracked(self) -> dict[str, list[Path]]:
+        found, repository = defaultdict(list), self._store.repository
+        for path in filter(is_markdown, repository.tracked) if repository else ():
+            found[os.path.basename(path)].append(repository.root / path if repository else Path())
+        return found
+
+    def _is_project_file(self, place: Path) -> bool:
+        """Whether it is one of the project's shared documents or folders, rather than memory that was not read."""
+        store = self._store
+        top = store.repository.root if store.repository else store.base
+        if top is None or not place.is_relative_to(top) or os.path.islink(place):
+            return False
+        from_store = os.path.relpath(place, store.root)
+        if is_hidden(store.private_globs, from_store) or is_hidden(store.private_globs, f"{from_store}/\0"):
+            return False
+        if os.path.isdir(place):
+            return True
+        inside, path = place.is_relative_to(store.root), place.relative_to(top).as_posix()
+        if (inside and store.root != top) or re.search(r"(?i)memor[^/]*/|\.local\.", path):
+            return False
+        if store.repository and path not in store.repository.tracked:
+            return False
+        try:
+            with open(place, "rb") as stream:
+                return not self._links.reader.read_file(store, "a.md", stream.read(MAX_FRONTMATTER)).private
+        except OSError:
+            # A remote source has only its memory on disk.
+            return store.read_only is not None and not inside
+
+
+def _is_hidden(file: File) -> bool:
+    return file.private or not file.readable
+
+
+def _references(text: str) -> Iterator[Reference]:
+    """Also those that markdown would not make a link of, since a reader understands them all the same."""
+    parsed = find_references(text.replace("<!--", "").lstrip())
+    yield from (ref for ref in parsed if ref.kind in ("link", "wikilink"))
+    yield from (Reference("link", target) for target in _HREF.findall(text))
+    prose = _URL_OR_PATTERN.sub(" ", re.sub(r"\]\([^()\n]*\)|\[\[[^\]\n]*\]\]", " ", _folded(text)))
+    names = [ref.target for ref in find_references(prose) if ref.kind == "mention"]
+    # A name in another script is found whole by the parser, and only by its tail here.
+    names += [name for name in _FILE_NAME.findall(prose) if not any(n.endswith(name) for n in names)]
+    yield from (Reference("mention", name) for name in names)

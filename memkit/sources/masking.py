@@ -1,0 +1,139 @@
+"""Records and texts with their secrets, and for outsiders their local paths, replaced."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from memkit.formats import FORMATS
+from memkit.formats.contents import Contents, File, known_secrets
+from memkit.formats.model import Record
+from memkit.formats.reader import is_markdown
+from memkit.text.known_secrets import KnownSecrets, mask_by_line
+from memkit.text.secrets import MASK, find_secrets, mask_home_paths, mask_secrets
+from memkit.text.words import headline
+
+_TEXTS = ("kind", "author", "title", "summary", "body", "tags", "meta")
+_NAMES = ("id", "uid", "path", "project")
+
+
+class SecretMasker:
+    """Hides what looks like a secret, and what was found to be one anywhere in these stores."""
+
+    def __init__(self, stores: Sequence[Contents]) -> None:
+        self._stores = {contents.store.name: contents for contents in stores}
+        self._files: dict[File, dict[str, Record]] = {}
+
+    @cached_property
+    def _known(self) -> KnownSecrets:
+        return known_secrets(self._stores.values())
+
+    def __call__(self, text: str) -> str:
+        return self._known.mask(mask_secrets(text))
+
+    def value(self, value: Any, key: str = "") -> Any:
+        if isinstance(value, str):
+            # `"password": "..."` is a secret by its key alone.
+            labelled = key and not find_secrets(value) and find_secrets(f"{key}: {value[:400]}")
+            return MASK if labelled else self(value)
+        if isinstance(value, dict):
+            return {self(name): self.value(item, name) for name, item in value.items()}
+        return [self.value(item, key) for item in value] if isinstance(value, list) else value
+
+    def text(self, file: File) -> str:
+        """A whole file, with every line in its place."""
+        return self(mask_by_line(self._shown(file)))
+
+    def record(self, record: Record) -> Record:
+        """The very same object if it has nothing to hide."""
+        file = self._stores[record.store].files[record.path]
+        if file not in self._files:
+            self._files[file] = {r.uid: shown for r, shown in self._masked(file) if shown is not r}
+        return self._files[file].get(record.uid, record)
+
+    def _shown(self, file: File) -> str:
+        return file.text
+
+    def _masked(self, file: File) -> Iterable[tuple[Record, Record]]:
+        """Markdown is masked whole and read again, so that no title, cell or piece is made from a secret."""
+        is_affected = file.hidden_lines or file.secrets or self(file.path) != file.path
+        if not is_markdown(file.path) or not (is_affected or self._known.spans(file.text)):
+            return [(record, self._by_field(record)) for record in file.records]
+        text = self._known.mask(mask_by_line(self._shown(file)))
+        reader, path = FORMATS[file.store.format].reader, self._known.mask(mask_secrets(file.path))
+        again = {r.line: r for r in reader.read_file(file.store, path, text.encode()).records}
+        return [(r, self._by_field(_with_text_of(r, again.get(r.line)))) for r in file.records]
+
+    def _by_field(self, record: Record) -> Record:
+        """Most records have nothing to hide, and one look at all their text settles that."""
+        text = "\n".join([record.uid, record.title, record.summary, record.body, *_flat(record.meta, record)])
+        if self(text) == text and self(record.path) == record.path:
+            return record
+        fields = {name: self.value(getattr(record, name)) for name in (*_NAMES, *_TEXTS)}
+        masked = replace(record, **fields, cites=[(relation, self(ref)) for relation, ref in record.cites])
+        if record.titled or masked.text == record.text:
+            return masked
+        return replace(masked, title=headline(masked.text))
+
+
+def _with_text_of(record: Record, masked: Record | None) -> Record:
+    if masked is None:
+        return replace(record, title=MASK, summary="", body=MASK, tags=[], meta={}, cites=[])
+    changes = {name: getattr(masked, name) for name in ("title", "summary", "body", "tags", "meta", "cites")}
+    return (
+        record
+        if all(getattr(record, name) == changes[name] for name in changes)
+        else replace(record, **changes)
+    )
+
+
+def _flat(value: Any, record: Record, key: str = "") -> list[str]:
+    if isinstance(value, dict):
+        return [text for name, item in value.items() for text in _flat(item, record, name) or [name]]
+    if isinstance(value, list):
+        return [text for item in value for text in _flat(item, record, key)]
+    return [f"{key}: {value}"] if isinstance(value, str) and value is not record.body else []
+
+
+class PublicMasker(SecretMasker):
+    """Also hides private lines, where the stores are, and whose home folder it is."""
+
+    def __init__(self, stores: Sequence[Contents], searched: Iterable[Path]) -> None:
+        super().__init__(stores)
+        places = {path: "<source>" for path in searched if path.is_dir()}
+        for store in (contents.store for contents in stores):
+            above = [store.base, store.repository.root if store.repository else None]
+            places |= dict.fromkeys(filter(None, above), "<project>")
+        places |= {c.store.root: "<store>" if c.store.private else f"<{c.store.name}>" for c in stores}
+        places |= dict.fromkeys((Path.home(), Path.home().resolve()), "~")
+        self._names = {str(path): name for path, name in places.items() if len(path.parts) > 1}
+        self._starts = {os.path.join(*Path(path).parts[:2]) for path in self._names}
+
+    @cached_property
+    def _places(self) -> re.Pattern[str]:
+        longest_first = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True)))
+        return re.compile(rf"(?<![\w.~-])(?:{longest_first})(?![\w-])")
+
+    def __call__(self, text: str) -> str:
+        if "/" in text or "\\" in text:
+            if any(start in text for start in self._starts):
+                text = self._places.sub(lambda found: self._names[found[0]], text)
+            text = mask_home_paths(text)
+        return super().__call__(text)
+
+    def text(self, file: File) -> str:
+        """Private lines are blanked, so that the others keep their numbers."""
+        return _blanked(super().text(file), file.private_lines())
+
+    def _shown(self, file: File) -> str:
+        # A document's private entries are records of their own, and the others must keep their places.
+        return file.text if file.document else _blanked(mask_by_line(file.text), file.hidden_lines)
+
+
+def _blanked(text: str, lines: set[int] | frozenset[int]) -> str:
+    if not lines:
+        return text
+    return "\n".join("" if number in lines else line for number, line in enumerate(text.split("\n"), 1))

@@ -1,0 +1,74 @@
+"""Which files of a store the settings keep private.
+
+Every memkit.toml that covers a store has its say, wherever the command was started. A file other than
+the command's own can only hide: nothing else in it is obeyed.
+"""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from memkit.errors import MemkitError
+from memkit.formats.model import Finding, Store
+from memkit.formats.private_globs import PrivateGlob, is_hidden
+from memkit.git.repository import remote_identity
+from memkit.sources.settings import FILE_NAME, Settings, read_settings
+
+
+def settings_above(folders: Iterable[Path]) -> set[Path]:
+    above = {parent for folder in folders for parent in (folder, *folder.parents)}
+    return {folder / FILE_NAME for folder in above if os.path.lexists(folder / FILE_NAME)}
+
+
+def read_covering(files: Mapping[Path, bytes | None]) -> tuple[list[Settings], list[Finding]]:
+    """A file that cannot be read may have hidden anything, so it hides everything below it."""
+    settings, problems = [], []
+    for path, content in sorted(files.items()):
+        try:
+            settings.append(read_settings(path, content))
+        except MemkitError as error:
+            settings.append(Settings(path, private=("*",)))
+            message = f"{error} Until then, all memory below that file counts as private"
+            problems.append(Finding("unreadable", "warning", "", None, None, message, "Correct the file."))
+    return settings, problems
+
+
+def globs_for(store: Store, places: Iterable[Path], covering: Iterable[Settings]) -> tuple[PrivateGlob, ...]:
+    """`places` are the paths by which the store was reached: its own, and any through a symlink."""
+    found = [glob for place in places for settings in covering for glob in _globs(store, place, settings)]
+    return tuple(dict.fromkeys([*store.private_globs, *found]))
+
+
+def is_wholly_hidden(store: Store) -> bool:
+    return is_hidden(store.private_globs, "\0")
+
+
+def _globs(store: Store, place: Path, settings: Settings) -> Iterator[PrivateGlob]:
+    home = settings.path.parent if settings.path else place
+    scopes = [(home, settings.private), *((s.path, settings.private + s.private) for s in settings.sources)]
+    for source in settings.sources:
+        patterns = settings.private + source.private
+        if patterns and source.url and store.repository:
+            if remote_identity(source.url).casefold() == store.repository.identity.casefold():
+                yield from (PrivateGlob(p, store.repository.prefix(store.root)) for p in patterns)
+    for folder, patterns in scopes:
+        for pattern in patterns if folder else ():
+            yield from _from_folder(pattern, folder or home, home, place)
+
+
+def _from_folder(pattern: str, folder: Path, home: Path, place: Path) -> Iterator[PrivateGlob]:
+    """A pattern may be written from the settings file, from its source, from the store, or in full."""
+    if not (place.is_relative_to(folder) or folder.is_relative_to(place)):
+        return
+    pattern = os.path.expanduser(pattern)
+    if os.path.isabs(pattern) and len(Path(pattern).parts) > 2:
+        yield PrivateGlob(pattern, place.as_posix())
+    shared = next((above for above in (folder, *folder.parents) if home.is_relative_to(above)), folder)
+    above = place.relative_to(shared).as_posix() if place.is_relative_to(shared) else ""
+    if place.is_relative_to(folder):
+        yield PrivateGlob(pattern, above)
+    else:
+        inside = folder.relative_to(place).as_posix()
+        yield from (PrivateGlob(f"{inside}/{gap}{pattern}") for gap in ("", "*/"))
+        if "/" in pattern.strip("/"):
+            yield PrivateGlob(pattern, above)

@@ -1,0 +1,19 @@
+"""File patterns as people write them."""
+
+import re
+
+_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_MOST_EXPANSIONS = 1000
+
+
+def expand_braces(pattern: str) -> list[str]:
+    """`*.{ts,tsx}` as `*.ts` and `*.tsx`."""
+    done, pending = list[str](), [pattern]
+    while pending and len(done) < _MOST_EXPANSIONS:
+        pattern = pending.pop()
+        if found := _BRACES.search(pattern):
+            before, after = pattern[: found.start()], pattern[found.end() :]
+            pending += [before + choice + after for choice in reversed(found[1].split(","))]
+        else:
+            done.append(pattern)
+    return done

@@ -1,0 +1,39 @@
+"""When two texts say the same. Prose may differ in its dress, and code may not differ at all."""
+
+import re
+
+_CODE = re.compile(
+    r"""
+    ^(?:\ {4}|\t).*                 # an indented line
+    | (`+|~{3})(?s:(.+?))\1         # a code span or a fenced block
+    | (?<![^\s("'*])(?:
+        --?[A-Za-z]\S*              # a flag
+        | [\w.:~-]{0,200}[/\\_=$]\S*  # a path, a URL, a variable or an assignment
+    )
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_MAY_HAVE_CODE = re.compile(r"[`~/\\_=$\t]|    |(?<!\w)-+[A-Za-z]")
+_EMPHASIS = re.compile(r"\*\*|(?<![\w*])\*(?=\w)|(?<=\w)\*(?![\w*])")
+
+
+def code_in(text: str) -> list[str]:
+    return [_bare(found) for found in _CODE.finditer(text)] if _MAY_HAVE_CODE.search(text) else []
+
+
+def comparable(text: str) -> str:
+    """The same for texts whose prose differs only in case, spacing, emphasis or a final full stop."""
+    parts, position = [], 0
+    for found in _CODE.finditer(text) if _MAY_HAVE_CODE.search(text) else ():
+        parts += [_prose(text[position : found.start()]), _bare(found)]
+        position = found.end()
+    return " ".join(filter(None, [*parts, _prose(text[position:]).rstrip(".。!; ")]))
+
+
+def _bare(code: re.Match[str]) -> str:
+    """Without its backticks, or the punctuation and emphasis that follow it."""
+    return code[2] or re.sub(r"(?<=\w)[.,;!*]+$", "", code[0])
+
+
+def _prose(text: str) -> str:
+    return " ".join((_EMPHASIS.sub("", text) if "*" in text else text).casefold().split())
