@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memkit.formats.oacp.sync import both_additions
+from memkit.formats.oacp.additions import both_additions
 
 TABLE = "| Item | Status |\n| --- | --- |\n"
 MERGES = {
@@ -44,6 +44,18 @@ MERGES = {
         "## A\n- a\n## B\n- None yet.\n",
         "## A\n- b\n## B\n- None yet.\n",
         "## A\n- a\n- b\n## B\n- None yet.\n",
+    ),
+    "an entry that only starts like a placeholder": (
+        "- x\n",
+        "- x\n- from A\n",
+        "- x\n- None yet. Ask first.\n- None yet.\n  Ask first.\n",
+        "- x\n- from A\n- None yet. Ask first.\n- None yet.\n  Ask first.\n",
+    ),
+    "a row that only starts like a placeholder": (
+        TABLE,
+        TABLE + "| None yet. | Ask first |\n",
+        TABLE + "| b | Open |\n",
+        TABLE + "| None yet. | Ask first |\n| b | Open |\n",
     ),
     "first rows": (
         TABLE + "| _None yet._ | |\n",

@@ -112,6 +112,7 @@ def test_in_a_conflict_the_remote_keeps_the_id_and_ours_goes_under_review(synced
     git(other, "pull", "-q")
     assert tree(other) == tree(synced)
     assert (synced / "README.md").read_text() == "Theirs.\n"
+    assert (synced / "README.md.conflict-dana-s-mac-local").read_text() == "Ours.\n"
 
 
 def test_a_second_copy_is_numbered_fits_an_id_and_is_unchanged_if_unparseable(synced, other):
@@ -141,13 +142,6 @@ def test_held_back_facts_are_reported_on_every_run(synced, remote):
     for result in (sync(synced), sync(synced), sync(synced, pull=False, push=False)):
         assert (result.state, result.held_back) == ("held-back", ("key.md", "path.md"))
     assert git(remote, "ls-tree", "--name-only", "main").split() == ["README.md", "ok.md", "tabs.md"]
-
-
-def test_a_leftover_merge_is_aborted(synced, other):
-    publish(other, {"a.md": fact()})
-    commit(synced, {"b.md": fact()})
-    git(synced, "pull", "-q", "--no-rebase", "--no-commit")
-    assert sync(synced).state == "synced"
 
 
 def test_a_push_that_loses_a_race_is_tried_again(synced, other, remote):

@@ -1,6 +1,7 @@
 """What a format decides about syncing. `memkit.syncing` does the git work."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
 
 from memkit.text.encoding import decode
@@ -8,6 +9,15 @@ from memkit.text.jsontext import unescape
 from memkit.text.limits import UnreadableError
 from memkit.text.locks import Lock
 from memkit.text.secrets import find_secrets
+
+
+def plain_text(data: bytes) -> str:
+    """With LF line ends. Bytes that are not UTF-8 stay distinct, so that different texts never compare equal."""
+    return data.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n")
+
+
+def filled_lines(text: str) -> Counter[Hashable]:
+    return Counter(line.rstrip() for line in text.split("\n") if line.strip())
 
 
 class SyncPolicy:
@@ -36,6 +46,8 @@ class SyncPolicy:
         return True
 
     def why_held(self, path: str, data: bytes) -> str | None:
+        if any(map(find_secrets, (path, *path.split("/")))):
+            return "a secret-like name"
         try:
             text = decode(data)
         except UnreadableError:
@@ -60,8 +72,12 @@ class SyncPolicy:
         """The ids of the copies that `resolve` left for a person to review."""
         return []
 
+    def statements(self, path: str, data: bytes) -> Counter[Hashable]:
+        """What a file says. A merge must keep all that either side says, unless the other removed it."""
+        return filled_lines(plain_text(data))
+
     def resolve(
         self, path: str, base: bytes | None, ours: bytes | None, theirs: bytes | None, taken: set[str]
-    ) -> Mapping[str, bytes | None] | None:
+    ) -> Mapping[str, bytes] | None:
         """The files that settle a conflict, or None to stop. `taken` has the paths in use."""
         raise NotImplementedError

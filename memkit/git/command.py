@@ -13,6 +13,7 @@ from memkit.text.secrets import without_credentials
 
 NETWORK_SECONDS = 30.0
 _LOCAL_SECONDS = 600.0
+_CLEAN_UP_SECONDS = 5.0
 _ENVIRONMENT = {
     "GIT_TERMINAL_PROMPT": "0",
     "GCM_INTERACTIVE": "never",
@@ -73,6 +74,8 @@ def run(
             istream=subprocess.PIPE,
             env={**_ENVIRONMENT, **(env or {})},
             start_new_session=True,
+            # With SIGXFSZ still ignored, a file-size limit is an error that git cleans up after.
+            restore_signals=False,
         )
     except GitCommandNotFound:
         raise GitError("git could not be started. Install it and put it on PATH.") from None
@@ -92,12 +95,21 @@ def run(
 
 
 def kill_group(process: "subprocess.Popen[bytes]") -> None:
-    """End a process that was started in a session of its own, and all that it started."""
-    with suppress(ProcessLookupError):
-        if os.name == "posix":
+    """End a process that was started in a session of its own, and all that it started.
+
+    It is asked first, since git that is killed outright leaves its lock files behind.
+    """
+    if os.name != "posix":
+        process.kill()
+        return
+    try:
+        with suppress(OSError, ValueError, subprocess.TimeoutExpired):
+            os.killpg(process.pid, signal.SIGTERM)
+            # Its children share its pipes, so this waits for them too.
+            process.communicate(timeout=_CLEAN_UP_SECONDS)
+    finally:
+        with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
-        else:
-            process.kill()
 
 
 def names(output: bytes) -> list[str]:

@@ -2,7 +2,14 @@
 
 from dataclasses import dataclass
 
+from memkit.text.secrets import mask_secrets
+
 _FINE = frozenset({"synced", "local-only", "disabled", "in-repository"})
+
+
+def _masked(text: str) -> str:
+    """Also piece by piece, since a secret may be one part of a path."""
+    return "/".join(map(mask_secrets, mask_secrets(text).split("/")))
 
 
 @dataclass(frozen=True)
@@ -20,7 +27,11 @@ class SyncResult:
     pushed: bool = False
     committed: bool = False
     held_back: tuple[str, ...] = ()
-    """Paths that were not sent, because of a secret or a machine's own path."""
+    """Paths that were not sent, because of a secret or a machine's own path. A secret in a name is masked."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "message", _masked(self.message))
+        object.__setattr__(self, "held_back", tuple(map(_masked, self.held_back)))
 
     @property
     def ok(self) -> bool:

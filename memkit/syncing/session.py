@@ -1,23 +1,26 @@
 """One run of pull and push on one synced folder."""
 
 import os
+import tempfile
 from collections.abc import Iterable
 from functools import cached_property
 
 from memkit.errors import MemkitError
 from memkit.formats.policy import SyncPolicy
 from memkit.git.command import NETWORK_SECONDS, GitError, names, nul_joined, operand
-from memkit.git.locations import git_folder
 from memkit.git.log import commits
+from memkit.git.operations import unfinished
 from memkit.git.repository import Repository
+from memkit.syncing.checkout import PartlyPulledError, fast_forward, resume
 from memkit.syncing.merge import ConflictError, merge_commit
+from memkit.syncing.pending import pending
 from memkit.syncing.result import SyncResult
 from memkit.text.locks import holding
 from memkit.text.words import count, listing
 
-_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 _PUSH_TRIES = 3
 _DEFAULT_BRANCHES = ("main", "master")
+_STAGE = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 _FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 
@@ -49,8 +52,9 @@ class Session:
             state, message = self._standing(offline=not (pull or push))
         except _StopError as stop:
             state, message = stop.args
-        except MemkitError as error:
+        except (MemkitError, OSError) as error:
             state, message = "failed", str(error)
+            self.notes += [f"already {self._done}"] if self._done else []
         notes = [*self.notes, *(f"held back {path}: {reason}" for path, reason in self.held.items())]
         return SyncResult(
             "",
@@ -62,8 +66,19 @@ class Session:
             tuple(self.held),
         )
 
+    @property
+    def _done(self) -> str:
+        steps = {"pulled": self.pulled, "committed": self.committed, "pushed": self.pushed}
+        return ", ".join(word for word, was_done in steps.items() if was_done)
+
+    @property
+    def _unchanged(self) -> str:
+        return f"{self._done}, but nothing more was changed" if self._done else "nothing was changed"
+
     def _exchange(self, pull: bool, push: bool, merge: bool) -> None:
-        self._require_idle()
+        if reason := unfinished(self.policy.root):
+            raise _StopError("failed", f"{reason}; nothing was changed")
+        self.pulled = resume(self.repository)
         if self.repository.remote is None:
             if push:
                 self._commit()
@@ -79,15 +94,6 @@ class Session:
                 self._integrate(merge)
             if not push or self._push(tries_left > 0):
                 return
-
-    def _require_idle(self) -> None:
-        folder = git_folder(self.policy.root)
-        if self.policy.always_merges and (folder / "MERGE_HEAD").exists():
-            self.repository.run("merge", "--abort")
-        if any((folder / name).exists() for name in _UNFINISHED):
-            raise _StopError(
-                "failed", f"a merge or rebase is under way in {self.policy.root}; finish or abort it"
-            )
 
     @cached_property
     def _branch(self) -> str:
@@ -154,26 +160,9 @@ class Session:
             self.repository.run("config", f"branch.{self._branch}.merge", f"refs/heads/{branch}")
 
     def _fast_forward(self, commit: str) -> bool:
-        """Git allows it over uncommitted files that the incoming commits do not touch."""
-        try:
-            self.repository.run(
-                "-c",
-                "merge.autoStash=false",
-                "merge",
-                "--quiet",
-                "--ff-only",
-                "--no-overwrite-ignore",
-                commit,
-            )
-        except GitError as error:
-            if any(
-                sign in str(error)
-                for sign in ("would be overwritten", "would be removed", "would lose", "not uptodate")
-            ):
-                return False
-            raise
-        self.pulled = True
-        return True
+        moved = fast_forward(self.repository, commit)
+        self.pulled |= moved
+        return moved
 
     def _integrate(self, merge: bool) -> None:
         (ahead, behind), theirs = self._distance(), self._theirs()
@@ -184,11 +173,11 @@ class Session:
                 f"{count(ahead, 'local commit')} and" if ahead else "uncommitted changes to the same files as"
             )
             message = (
-                f"{cause} {count(behind, 'new commit')} on the remote; nothing was changed. "
+                f"{cause} {count(behind, 'new commit')} on the remote; {self._unchanged}. "
                 "`memkit sync --merge` keeps both sides' entries"
             )
             raise _StopError("diverged" if ahead else "dirty", message)
-        before = self.repository.resolve("HEAD")
+        before, had_committed = self.repository.resolve("HEAD"), self.committed
         paths = self._commit()
         try:
             if self._distance()[0]:
@@ -200,44 +189,28 @@ class Session:
                     self.policy.subject(len(differing), self.agent),
                     self._identity(),
                 )
-            if not self._fast_forward(theirs):
-                raise _StopError(
-                    "dirty",
-                    "files that are not committed here also changed on the remote; nothing was changed",
-                )
-        except (ConflictError, _StopError, GitError) as error:
-            self._uncommit(before, paths)
-            if isinstance(error, ConflictError):
-                message = (
-                    f"both sides changed {listing(error.args[0])}, and not only by adding; nothing was changed. "
-                    f"Merge by hand in {self.policy.root}"
-                )
-                raise _StopError("diverged", message) from None
+            if self._fast_forward(theirs):
+                return
+            stop = "dirty", "files that are not committed here also changed on the remote"
+        except ConflictError as error:
+            stop = (
+                "diverged",
+                f"both sides changed {listing(error.args[0])} in ways that cannot be joined, "
+                f"so merge by hand in {self.policy.root}",
+            )
+        except PartlyPulledError:
+            # The files already written belong to a merge with this commit.
             raise
-
-    def _uncommit(self, before: str | None, paths: list[str]) -> None:
+        except (GitError, OSError) as error:
+            stop = "failed", str(error)
         if paths:
             self.repository.run("update-ref", *(("HEAD", before) if before else ("-d", "HEAD")))
             self.repository.run("reset", "--quiet", *_FROM_STDIN, stdin=nul_joined(paths))
-            self.committed = False
+            self.committed = had_committed
+        raise _StopError(stop[0], f"{stop[1]}; {self._unchanged}")
 
     def _pending(self) -> list[str]:
-        """Changed files that may be shared. Those that may not are noted as held."""
-        paths = []
-        for path in self.repository.status():
-            place = self.policy.root / path
-            if not self.policy.shares(path) or place.is_dir():
-                continue
-            if not os.path.lexists(place):
-                paths += [path] if self.policy.may_delete(path) else []
-            elif (
-                reason := "a symlink"
-                if place.is_symlink()
-                else self.policy.why_held(path, place.read_bytes())
-            ):
-                self.held[path] = reason
-            else:
-                paths.append(path)
+        paths, self.held = pending(self.repository, self.policy)
         return paths
 
     def _identity(self) -> dict[str, str]:
@@ -254,20 +227,17 @@ class Session:
     def _commit(self) -> list[str]:
         """Only these paths, whatever else is staged."""
         if paths := self._pending():
-            self.repository.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_joined(paths))
+            self.repository.run(*_STAGE, stdin=nul_joined(paths))
             staged = {path for path, state in self.repository.status().items() if state[0] in "AMDT"}
             paths = [path for path in paths if path in staged]
         if paths:
-            subject = f"--message={self.policy.subject(len(paths), self.agent)}"
-            self.repository.run(
-                "commit",
-                "--quiet",
-                "--only",
-                subject,
-                *_FROM_STDIN,
-                stdin=nul_joined(paths),
-                env=self._identity(),
-            )
+            # Through an index of its own: `commit --only` fails where a file has become a folder.
+            with tempfile.TemporaryDirectory() as scratch:
+                env = {**self._identity(), "GIT_INDEX_FILE": os.path.join(scratch, "index")}
+                self.repository.run("read-tree", self.repository.resolve("HEAD") or "--empty", env=env)
+                self.repository.run(*_STAGE, stdin=nul_joined(paths), env=env)
+                subject = self.policy.subject(len(paths), self.agent)
+                self.repository.run("commit", "--quiet", f"--message={subject}", env=env)
             self.committed = True
         return paths
 
@@ -283,8 +253,10 @@ class Session:
         for change in changes:
             if change.new_blob is None and not self.policy.may_delete(change.path):
                 yield change.path, "deleted, in a commit"
-            elif change.new_blob in blobs:
-                reason = self.policy.why_held(change.path, blobs[change.new_blob])
+            elif (
+                change.new_blob or not change.old_blob
+            ):  # With neither it is a symlink, which has a name too.
+                reason = self.policy.why_held(change.path, blobs.get(change.new_blob or "", b""))
                 if reason or not self.policy.shares(change.path):
                     yield change.path, f"{reason or 'outside the allowlist'}, in a commit"
 
@@ -320,12 +292,12 @@ class Session:
         return True
 
     def _standing(self, offline: bool) -> tuple[str, str]:
-        self.held.clear()
-        pending = self._pending()
+        uncommitted = self._pending()
         ahead, behind = self._distance() if self.repository.remote else (0, 0)
         if offline:
             last = self.repository.ask("log", "-1", "--no-show-signature", "--format=%h %cs") or "none"
             self.notes += [f"remote: {self.repository.remote or 'none'}", f"last commit: {last}"]
+            self.notes += filter(None, [unfinished(self.policy.root)])
         if copies := self.policy.conflict_copies():
             self.notes.append(f"conflict copies: {listing(copies)}")
         since = " as of the last fetch" if offline else ""
@@ -333,19 +305,10 @@ class Session:
             return "diverged", f"{ahead} ahead and {behind} behind{since}; run `memkit sync --merge`"
         if behind:
             return "behind", f"{count(behind, 'commit')} behind{since}; run `memkit sync`"
-        if pending:
-            return "dirty", f"{count(len(pending), 'file')} not committed; run `memkit sync`"
+        if uncommitted:
+            return "dirty", f"{count(len(uncommitted), 'file')} not committed; run `memkit sync`"
         if ahead:
             return "ahead", f"{count(ahead, 'commit')} not pushed{since}; run `memkit sync`"
         if self.held:
             return "held-back", "the rest is synced"
-        done = [
-            word
-            for word, flag in (
-                ("pulled", self.pulled),
-                ("committed", self.committed),
-                ("pushed", self.pushed),
-            )
-            if flag
-        ]
-        return "synced" if self.repository.remote else "local-only", ", ".join(done) or "up to date"
+        return "synced" if self.repository.remote else "local-only", self._done or "up to date"

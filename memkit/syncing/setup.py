@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from memkit.errors import MemkitError, RefusedError
 from memkit.formats.policy import SyncPolicy
 from memkit.git.command import GitError, operand, run
+from memkit.git.operations import refuse_unfinished
 from memkit.git.remotes import default_branch
 from memkit.git.repository import Repository, find_repository
 from memkit.syncing.result import SyncResult
@@ -26,6 +27,7 @@ def initialise(policy: SyncPolicy, url: str | None, agent: str | None) -> SyncRe
     is_repository = (root / ".git").exists()
     if url is None and policy.needs_reachable_remote and not is_repository:
         raise ValueError("This store syncs through a private remote that you create. Pass --remote URL.")
+    refuse_unfinished(root)
     outer = None if is_repository else find_repository(root)
     if outer and any(path.startswith(outer.prefix(root)) for path in outer.tracked):
         raise RefusedError(
@@ -44,13 +46,18 @@ def initialise(policy: SyncPolicy, url: str | None, agent: str | None) -> SyncRe
                 raise RefusedError(
                     f"{without_credentials(url)} cannot be reached, so nothing was changed: {error}"
                 ) from None
-    root.mkdir(parents=True, exist_ok=True)
-    if not is_repository:
-        run(root, "init", "--quiet", f"--initial-branch={policy.branch or branch or 'main'}")
-    with holding(policy.locks()):
-        notes = policy.set_up()
-        if url is not None and not (is_repository and repository.remote):
-            repository.run("remote", "add", "origin", "--", url)
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        if not is_repository:
+            run(root, "init", "--quiet", f"--initial-branch={policy.branch or branch or 'main'}")
+        with holding(policy.locks()):
+            notes = policy.set_up()
+            if url is not None and not (is_repository and repository.remote):
+                repository.run("remote", "add", "origin", "--", url)
+    except (GitError, OSError) as error:
+        raise MemkitError(
+            f"Sync may be half set up in {root}, and nothing was sent: {error}. Mend that, and run this again."
+        ) from None
     session = Session(policy, agent)
     session.notes += notes
     return session.run(pull=True, push=True, merge=branch is not None and repository.resolve("HEAD") is None)
@@ -62,6 +69,7 @@ def clone(policy: SyncPolicy, url: str, force: bool) -> SyncResult:
     occupied = root.exists() and any(root.iterdir())
     if occupied and not force:
         raise RefusedError(f"{root} is not empty. Pass --force to move it aside first.")
+    refuse_unfinished(root)
     now = f"{datetime.now(UTC):%Y%m%d%H%M%S}"
     fresh, backup = root.with_name(f".{root.name}.clone-{now}"), root.with_name(f"{root.name}.backup-{now}")
     try:
@@ -91,7 +99,7 @@ def clone(policy: SyncPolicy, url: str, force: bool) -> SyncResult:
             if occupied:
                 backup.rename(root)
             raise
-    except GitError as error:
+    except (GitError, OSError) as error:
         raise MemkitError(f"{label} could not be cloned, and nothing was changed: {error}") from None
     finally:
         shutil.rmtree(fresh, ignore_errors=True)

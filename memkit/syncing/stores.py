@@ -16,6 +16,7 @@ from memkit.sources.loading import Located
 from memkit.sources.naming import name_stores
 from memkit.sources.settings import Settings
 from memkit.syncing.result import SyncResult
+from memkit.text.secrets import MASK, find_secrets
 from memkit.text.words import count
 
 _ON_PUSH_SECONDS = 300
@@ -52,7 +53,10 @@ def each_store(stores: Sequence[Store], act: Callable[[SyncPolicy], SyncResult])
             done[policy.root] = act(policy)
         result = done[policy.root]
         place = f" (in {policy.root})" if namesakes[store.name] > 1 else ""
-        results.append(replace(result, store=store.name, message=result.message + place))
+        # A name is made from a folder's, in a spelling that no longer looks like a secret.
+        is_secret = any(map(find_secrets, store.root.relative_to(policy.root).parts))
+        name = f"{MASK}.{store.format}" if is_secret else store.name
+        results.append(replace(result, store=name, message=result.message + place))
     return results
 
 

@@ -1,6 +1,7 @@
 import re
 import socket
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
 from itertools import count
 from pathlib import Path
 
@@ -8,13 +9,15 @@ from memkit.errors import RefusedError
 from memkit.formats.model import Store
 from memkit.formats.overdeck.read import SYNC_SUBJECT
 from memkit.formats.overdeck.validity import HOME_PATH, why_held_back
-from memkit.formats.policy import SyncPolicy
+from memkit.formats.policy import SyncPolicy, filled_lines, plain_text
 from memkit.text import frontmatter
-from memkit.text.encoding import decode
 from memkit.text.fields import Fields
 from memkit.text.frontmatter_edit import with_fields
 from memkit.text.limits import UnreadableError
 from memkit.text.locks import Lock
+
+# What a conflict copy changes. None of it is the fact's text.
+_BOOKKEEPING = ("source", "previous_source", "review", "supersedes", "superseded_by", "status")
 
 
 def operator_lock(root: Path) -> Lock:
@@ -71,39 +74,64 @@ class OperatorPolicy(SyncPolicy):
         )
 
     def conflict_copies(self) -> list[str]:
-        paths = filter(Path.is_file, self.root.glob("*-conflict-*.md"))
-        return sorted(path.stem for path in paths if b"sync-conflict" in path.read_bytes())
+        facts = {path.stem: path.read_bytes() for path in self.root.glob("*-conflict-*.md") if path.is_file()}
+        others = (path.relative_to(self.root) for path in self.root.rglob("*.conflict-*"))
+        return [
+            *sorted(name for name, data in facts.items() if b"sync-conflict" in data or not _parsed(data)),
+            *sorted(path.as_posix() for path in others if path.parts[0] != ".git"),
+        ]
+
+    def statements(self, path: str, data: bytes) -> Counter[Hashable]:
+        """A fact's values count too: where each side added one key, the first would hide behind the second."""
+        if not _is_fact(path):
+            return super().statements(path, data)
+        text = plain_text(data)
+        try:
+            text = with_fields(text, dict.fromkeys(_BOOKKEEPING))
+            fields = frontmatter.parse(text).fields
+        except (UnreadableError, UnicodeError):
+            return filled_lines(text)
+        return filled_lines(text) + Counter(pair for pair in fields.items() if isinstance(pair[1], str))
 
     def resolve(
         self, path: str, base: bytes | None, ours: bytes | None, theirs: bytes | None, taken: set[str]
-    ) -> Mapping[str, bytes | None]:
-        """An edit beats a deletion. Otherwise the remote keeps the id, and ours is kept for review."""
-        if ours is None or theirs is None or not _is_fact(path):
-            return {path: ours if theirs is None else theirs}
+    ) -> Mapping[str, bytes]:
+        """An edit beats a deletion. Otherwise the remote keeps the name, and ours is kept for review."""
+        if ours is None or theirs is None:
+            return {path: ours or theirs or b""}
         machine = (
             re.sub(r"[^a-z0-9]+", "-", socket.gethostname().lower()).strip("-")[:24].strip("-") or "machine"
         )
-        suffixes = (f"-conflict-{machine}{f'-{n}' if n > 1 else ''}" for n in count(1))
-        copy = next(
-            name for end in suffixes if (name := f"{path[:-3][: 80 - len(end)]}{end}.md") not in taken
+        ends = (f"conflict-{machine}{f'-{n}' if n > 1 else ''}" for n in count(1))
+        # The copy of another file must not end in `.md`, or that of README.md would be read as a fact.
+        names = (
+            f"{path[:-3][: 79 - len(end)]}-{end}.md" if _is_fact(path) else f"{path}.{end}" for end in ends
         )
-        return {path: theirs, copy: _for_review(ours, path[:-3])}
+        copy = next(name for name in names if name not in taken)
+        return {path: theirs, copy: _for_review(ours, path[:-3]) if _is_fact(path) else ours}
+
+
+def _parsed(data: bytes) -> frontmatter.Note | None:
+    """None unless its frontmatter can be edited without harm."""
+    try:
+        data.decode()
+        note = frontmatter.parse(plain_text(data))
+    except (UnreadableError, UnicodeError):
+        return None
+    return None if note.head is None or note.fault else note
 
 
 def _for_review(data: bytes, fact_id: str) -> bytes:
-    try:
-        text = decode(data)
-        note = frontmatter.parse(text)
-    except UnreadableError:
-        return data
-    if note.head is None or note.fault:
+    if (note := _parsed(data)) is None:
         return data
     fields = Fields(note.fields)
     changes = {"source": f"sync-conflict:{fact_id}", "review": [*fields.items("review"), "sync-conflict"]}
+    if source := fields.text("source"):
+        changes["previous_source"] = source
     unlinked = dict.fromkeys(
         ["supersedes", "superseded_by", *(["status"] if fields.key("superseded_by") else [])]
     )
-    return with_fields(text, changes | unlinked).encode()
+    return with_fields(plain_text(data), changes | unlinked).encode()
 
 
 def policy_for(store: Store) -> SyncPolicy | None:
