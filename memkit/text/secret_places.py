@@ -6,6 +6,8 @@ from functools import cache
 
 from memkit.text.secret_values import HEX, Found, is_key, is_password, is_placeholder, is_random, longest_part
 
+_Test = Callable[[str], bool]
+
 LABELLED = "password or key"
 _ASCII_PASSWORDS = "kennwort wachtwoord senha parola".split()
 _OTHER_PASSWORDS = "contraseña hasło lösenord şifre пароль 密码 密碼 口令 パスワード 비밀번호 पासवर्ड".split()
@@ -36,14 +38,16 @@ _SECRET_KEY = re.compile(
 )
 _FLAG = re.compile(r"--[\w-]*$")
 _CODE = re.compile(r"[(<{\[]|^[\w.-]*,\w+=")
+_TABLE = re.compile(r"\n[^\n|]*+\|.*+(?:\n[^\n|]*+\|.*+)*")
+_ROW = re.compile(r"[^\s>].*")
 _TABLE_RULE = re.compile(r"[ \t>|:]*-[ \t|:-]*")
 _CELL = re.compile(r"(?:[^|\\]|\\.?)+")
 
-# Kind, a literal of the lower-cased text, and a pattern.
+# Kind, how the place starts in lower case, and a pattern.
 _CREDENTIAL = r"(?P<value>[\w.~+/=-]{20,})"
 _PLACES = (
     ("bearer token", "bearer ", rf"bearer\ {_CREDENTIAL}"),
-    ("bearer token", "basic ", rf"(?-i::\ Basic)\ {_CREDENTIAL}"),
+    ("bearer token", ": basic ", rf"(?-i::\ Basic)\ {_CREDENTIAL}"),
     (
         "bearer token",
         "authorization",
@@ -53,7 +57,7 @@ _PLACES = (
     (
         LABELLED,
         "curl",
-        r"""curl\b (?:(?!curl\ )[^\n]|(?<=\\)\n){0,1000}? \s(?:-[a-z]{0,4}u\ ?|--(?:proxy-)?user[\ =])
+        r"""curl\b (?:(?!curl\b)[^\n]|(?<=\\)\n){0,1000}? \s(?:-[a-z]{0,4}u\ ?|--(?:proxy-)?user[\ =])
         ["']? (?P<user>[^\s:"'`]{0,100}) : (?P<value>[^\s"'`]{4,200})""",
     ),
 )
@@ -69,18 +73,31 @@ def by_place(text: str) -> Iterator[Found]:
     lowered = text.replace("İ", "i").lower()
     for kind, literal, pattern in _PLACES:
         if literal in lowered:
-            for match in _compiled(pattern).finditer(text, max(0, lowered.find(literal) - 2)):
-                if _is_credential(match):
+            for position in _positions(literal, lowered):
+                if (match := _compiled(pattern).match(text, position)) and _is_credential(match):
                     yield Found(kind, *match.span("value"))
-    stems = _stems_in(lowered)
+    if stems := _stems_in(lowered):
+        yield from _after_labels(text, lowered, stems)
+        if "|" in text:
+            yield from _in_tables(text, lowered, stems)
+
+
+def _positions(literal: str, lowered: str) -> Iterator[int]:
+    position = -1
+    while (position := lowered.find(literal, position + 1)) >= 0:
+        yield position
+
+
+def _after_labels(text: str, lowered: str, stems: list[str]) -> Iterator[Found]:
+    assignment = _compiled(_ASSIGNMENT).match
     for stem in stems:
-        position = -1
-        while (position := lowered.find(stem, position + 1)) >= 0:
-            match = _compiled(_ASSIGNMENT).match(text, position)
+        end = 0
+        for position in _positions(stem, lowered):
+            match = assignment(text, position) if position >= end else None
             if match and (not match["space"] or _FLAG.search(_before(match))):
-                yield from _value(match, _test_for(match))
-    if stems and "|" in text:
-        yield from _in_tables(text, lowered, stems)
+                for found in _value(match, _test_for(match)):
+                    yield found
+                    end = found.end
 
 
 def _stems_in(lowered: str) -> list[str]:
@@ -105,7 +122,7 @@ def _before(label: re.Match[str]) -> str:
     return label.string[max(0, label.start() - 24) : label.start()]
 
 
-def _test_for(label: re.Match[str]) -> Callable[[str], bool] | None:
+def _test_for(label: re.Match[str]) -> _Test | None:
     """What a value must look like to be a secret under this label."""
     if label["password"]:
         return _is_not_folder if label["password"].lower() == "pwd" else is_password
@@ -125,7 +142,7 @@ def _is_login(value: str) -> bool:
     return is_key(value) and is_random(longest_part(value)) and not (HEX.fullmatch(value) and len(value) < 16)
 
 
-def _value(match: re.Match[str] | None, test: Callable[[str], bool] | None) -> Iterator[Found]:
+def _value(match: re.Match[str] | None, test: _Test | None) -> Iterator[Found]:
     if match is None or test is None:
         return
     # In a connection string, the next setting follows a semicolon.
@@ -138,31 +155,27 @@ def _value(match: re.Match[str] | None, test: Callable[[str], bool] | None) -> I
         yield Found(LABELLED, start, end)
 
 
-def _may_label(row: str, stems: list[str]) -> bool:
-    return any(
-        stem in cell and len(cell.strip()) <= 50 for stem in stems if stem in row for cell in row.split("|")
-    )
-
-
 def _in_tables(text: str, lowered: str, stems: list[str]) -> Iterator[Found]:
     """A label names the cells to its right, or in a table's head those below it."""
-    columns: dict[int, Callable[[str], bool]] = {}
-    labels: dict[int, Callable[[str], bool]] = {}
-    end = -1
-    for line in text.split("\n"):
-        start, end = end + 1, end + 1 + len(line)
-        if "|" not in line:
-            columns, labels = {}, {}
-        elif _TABLE_RULE.fullmatch(line):
+    for table in _TABLE.finditer(f"\n{lowered}"):
+        if present := [stem for stem in stems if stem in table[0]]:
+            yield from _in_table(text, table.start(), table.end() - 1, present)
+
+
+def _in_table(text: str, start: int, end: int, stems: list[str]) -> Iterator[Found]:
+    columns: dict[int, _Test] = {}
+    labels: dict[int, _Test] = {}
+    for line in _ROW.finditer(text, start, end):
+        if _TABLE_RULE.fullmatch(line[0]):
             columns = labels
-        elif columns or _may_label(lowered[start:end], stems):
-            labels, row = {}, None
-            for number, cell in enumerate(_CELL.finditer(text, end - len(line.lstrip(" \t>")), end)):
-                if test := columns.get(number) or row:
-                    yield from _value(_compiled(_VALUE_CELL).match(text, *cell.span()), test)
-                name = cell[0].strip()
-                label = _compiled(_LABEL_CELL).search(name) if _may_label(name.lower(), stems) else None
-                if label and (test := _test_for(label)):
+            continue
+        labels, row = {}, None
+        if not columns and not any(map(line[0].lower().__contains__, stems)):
+            continue
+        for number, cell in enumerate(_CELL.finditer(text, *line.span())):
+            if test := columns.get(number) or row:
+                yield from _value(_compiled(_VALUE_CELL).match(text, *cell.span()), test)
+            name = cell[0].strip()
+            if len(name) <= 50 and any(map(name.lower().__contains__, stems)):
+                if (label := _compiled(_LABEL_CELL).search(name)) and (test := _test_for(label)):
                     labels[number] = row = test
-        else:
-            labels = {}

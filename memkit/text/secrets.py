@@ -23,10 +23,10 @@ __all__ = [
 MASK = "[REDACTED]"
 # What hides a token in the source, but not from someone who reads the rendered text.
 _DISGUISE = re.compile(
-    r"""\\[_.+/=~:nrt-] | &\#?\w{1,12}; | %[2-7][0-9A-F]   # escapes of markdown, JSON, HTML and URLs
-    | \*(?<=[\w-]\*)\*?(?=[.:-]?\w) | `(?<=[\w-]`)(?=\w)          # emphasis or code that starts inside a word
+    r"""\\[_.+/=~:nrt-] | &\#?\w{1,12}; | %[2-7][0-9A-F]  # escapes of markdown, JSON, HTML and URLs
+    | \*(?<=[\w-]\*)\*?(?=[.:-]?\w) | `(?<=[\w-]`)(?=\w)  # emphasis or code that starts inside a word
     | <(?<=[\w-]<)(?:/?[a-z]{1,6}/?|!--[^<>]{0,80}--)>(?=[.:-]?\w)
-    | \xad | \u200b | \u200c | \u200d | \u2060              # characters of no width""",
+    | \xad | \u200b | \u200c | \u200d | \u2060  # characters of no width""",
     re.VERBOSE,
 )
 # An ssh user name is no credential, and the URL needs it.
