@@ -127,7 +127,7 @@ def reword(draft: Draft, record: Record, entry: Entry) -> None:
         new = bullet(new, marker[0])
     elif first.lstrip().startswith("|"):
         new = re.sub(
-            r"^(\s*\|\s*)(?:\\\||[^|])*?(?=\s*\|)",
+            r"^(\s*\|\s*+)(?:\s*+(?:\\\||[^|\s]))*?(?=\s*\|)",
             lambda found: found[1] + cell(new.partition("\n\n- **")[0]),
             first,
             count=1,

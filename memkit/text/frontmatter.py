@@ -200,7 +200,7 @@ def _scalar(text: str, style: str) -> Any:
         return _unquote(quoted[1])
     if style != "prose" and text[:1] in ("[", "{") and not text.startswith("[["):
         flow = _FLOW_LIST.fullmatch(text)
-        if flow and not re.search(r"[\[{]", re.sub(_QUOTED, "", flow[1])):
+        if flow and not re.search(r"[\[{]", re.sub(rf"(?<!\\){_QUOTED}", "", flow[1])):
             return _flow_items(flow[1])
         return strict_yaml.value(text, default=text)
     text = _COMMENTS[style].sub("", text).strip()

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from itertools import islice
 from typing import Any
 
 from memkit.text import frontmatter
 from memkit.text.fields import fold_key
 from memkit.text.frontmatter import key_spans, quote
+
+_COMMENT_TRIES = 50
 
 
 class Verbatim(str):
@@ -46,23 +49,38 @@ def with_fields(text: str, changes: Mapping[str, Any]) -> str:
     head = [line.removeprefix(indent) for line in lines[start:end]]
     for key, value in changes.items():
         if value is None:
-            # A repeated key would bring its earlier value back.
-            while _set(head, key, None) or _set_nested(head, key, None):
-                pass
+            _remove(head, key)
         elif not _set(head, key, value) and not _set_nested(head, key, value):
             head.append(_line(key, value))
-    return "\n".join([*lines[:start], *(indent + line if line else line for line in head), *lines[end:]])
+    return "\n".join([*lines[:start], *_indented(indent, head), *lines[end:]])
+
+
+def _remove(lines: list[str], key: str, nested: bool = True) -> None:
+    """Every repeat too, which would bring its earlier value back."""
+    for name, start, end in reversed(key_spans(lines)):
+        if fold_key(name) == fold_key(key):
+            del lines[start:end]
+        elif nested and fold_key(name) == "metadata" and end > start + 1:
+            indent, inner = _dedented(lines[start + 1 : end])
+            _remove(inner, key, nested=False)
+            if len(inner) < end - start - 1:
+                lines[start + 1 : end] = _indented(indent, inner)
+
+
+def _dedented(lines: list[str]) -> tuple[str, list[str]]:
+    indent = lines[0][: len(lines[0]) - len(lines[0].lstrip())]
+    return indent, [line.removeprefix(indent) for line in lines]
+
+
+def _indented(indent: str, lines: list[str]) -> list[str]:
+    return [indent + line if line else line for line in lines]
 
 
 def _set(lines: list[str], key: str, value: Any) -> bool:
     for name, start, end in reversed(key_spans(lines)):
         if fold_key(name) != fold_key(key):
             continue
-        if value is None:
-            del lines[start:end]
-        elif (
-            isinstance(value, list) and value and end > start + 1 and lines[end - 1].lstrip().startswith("- ")
-        ):
+        if isinstance(value, list) and value and end > start + 1 and lines[end - 1].lstrip().startswith("- "):
             indent = lines[end - 1].partition("-")[0]
             old = {line.strip()[2:].split(" #")[0].strip(): line for line in lines[start + 1 : end]}
             lines[start + 1 : end] = [old.get(quote(item), f"{indent}- {quote(item)}") for item in value]
@@ -75,10 +93,9 @@ def _set(lines: list[str], key: str, value: Any) -> bool:
 def _set_nested(lines: list[str], key: str, value: Any) -> bool:
     for name, start, end in key_spans(lines):
         if fold_key(name) == "metadata" and end > start + 1:
-            indent = lines[start + 1][: len(lines[start + 1]) - len(lines[start + 1].lstrip())]
-            inner = [line.removeprefix(indent) for line in lines[start + 1 : end]]
+            indent, inner = _dedented(lines[start + 1 : end])
             if _set(inner, key, value):
-                lines[start + 1 : end] = [indent + line if line else line for line in inner]
+                lines[start + 1 : end] = _indented(indent, inner)
                 return True
     return False
 
@@ -86,7 +103,8 @@ def _set_nested(lines: list[str], key: str, value: Any) -> bool:
 def _comment(line: str, key: str) -> str:
     """The end of the line that the reader takes for a comment."""
     whole = frontmatter.any_fields(line, []).get(key)
-    for found in re.finditer(r"\s+#", line):
+    # Each try reads the line again, so a line of nothing but hashes is not tried to its end.
+    for found in islice(re.finditer(r"(?<!\s)\s+#", line), _COMMENT_TRIES):
         if frontmatter.any_fields(line[: found.start()], []).get(key) == whole:
             return line[found.start() :]
     return ""
@@ -110,10 +128,9 @@ def _requoted(lines: list[str]) -> list[str]:
         source = "\n".join(own) + "\n"
         value, strict = frontmatter.any_fields(source, []).get(key), strict_yaml.value(source, default=None)
         if isinstance(value, dict) and len(own) > 1:
-            indent = own[1][: len(own[1]) - len(own[1].lstrip())]
-            inner = [line.removeprefix(indent) for line in own[1:]]
+            indent, inner = _dedented(own[1:])
             if (mended := _requoted(list(inner))) != inner:
-                own[1:] = [indent + line if line else line for line in mended]
+                own[1:] = _indented(indent, mended)
         elif isinstance(value, str | list) and (
             not isinstance(strict, dict) or (isinstance(value, str) and strict.get(key) != value)
         ):

@@ -115,6 +115,8 @@ def _after_tear(line: str, position: int) -> Iterator[dict[str, Any]]:
     """A whole record that was appended straight after a torn one."""
     for _, start in zip(range(_SALVAGE_TRIES), _OBJECT_START.finditer(line, position), strict=False):
         try:
+            # The tear may have left a string open, which hid this nesting from the line's own check.
+            _check_nesting(line[start.start() :], None)
             value, end = _DECODER.raw_decode(line, start.start())
         except ValueError:
             continue

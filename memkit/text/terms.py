@@ -51,9 +51,9 @@ def hidden_terms(text: str) -> list[str]:
     return list(
         dict.fromkeys(
             term
-            for chunk in chunks
+            for chunk, whole in zip(chunks, map(str.lower, chunks), strict=True)
             for word in split_words(chunk)
             for term in expand(word)
-            if term != chunk.lower()
+            if term != whole
         )
     )

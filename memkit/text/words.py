@@ -12,7 +12,7 @@ _LINK = re.compile(r"!?\[([^\[\]\n]*)\]\([^()\n]*\)")
 _EMPHASIS = re.compile(r"\*\*|~~|`|(?<![\w*])\*(?=\w)|(?<=\w)\*(?![\w*])")
 _LEAD = re.compile(r"\*\*([^\n]{12,120}?)\*\*")
 _LINE_START = re.compile(r"^(?:#{1,6} |> ?|[-*+] (?:\[[ xX]\] )?|\[[ xX]\] |```.*\n?)+")
-_BLOCK_MARKS = re.compile(r"^ *(?:#+ |> ?|[-*+] (?:\[[ xX]\] )?|```\w*|[ :|-]{3,}$)", re.MULTILINE)
+_BLOCK_MARKS = re.compile(r"^ *+(?:#+ |> ?|[-*+] (?:\[[ xX]\] )?|```\w*|[ :|-]{3,}$)", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?=\s)|[。！？]")
 TITLE_LENGTH = 90
 # Plain words, up to a full stop or past the length of a title: the usual case, with nothing to clean.

@@ -11,7 +11,7 @@ from memkit.text.limits import MAX_BYTES, UnreadableError
 INDEX = "MEMORY.md"
 MAX_LINES = 200
 _CODE_MARKS = ("pyproject.toml", "package.json", "go.mod", "Cargo.toml", "pom.xml", "src")
-_OCTO_HEADING = re.compile(r"^\s*#.*(?:必须遵守|触发提醒)", re.MULTILINE)
+_OCTO_HEADING = re.compile(r"^[^\S\n]*#.*(?:必须遵守|触发提醒)", re.MULTILINE)
 
 
 def is_index(path: str) -> bool:

@@ -12,7 +12,7 @@ from memkit.formats.indexed.layout import MAX_LINES
 
 MAX_INDEX_BYTES = 25_600
 _BULLET = re.compile(r"\s*[-*]\s+(.*)", re.ASCII)
-_CLAUSE = re.compile(r"[(（]\s*(?:触发词|触发|triggers?)\s*[:：]([^)）]*)[)）]", re.IGNORECASE)
+_CLAUSE = re.compile(r"[(（]\s*(?:触发词|触发|triggers?)\s*[:：]([^)）]{0,2000}+)[)）]", re.IGNORECASE)
 _DELIBERATE = re.compile(
     r"必须遵守|触发(?:提醒|规则|词)"
     r"|^\W*(?:always(?:[ -]appl\w+|[ -]on| follow| do)?|trigger(?:s|ed)?)(?: rules?| reminders?)?\W*$",

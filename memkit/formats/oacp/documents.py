@@ -155,7 +155,7 @@ def _sections(blocks: list[Block]) -> Iterator[tuple[Block | None, list[Block]]]
 def _section(
     file: File, heading: Block, end: int, kind: str, body: str, attributes: dict[str, str]
 ) -> Record:
-    dated = re.search(r"\s*\((\d{4}-\d\d-\d\d)\)$", heading.text)
+    dated = re.search(r"(?<!\s)\s*\((\d{4}-\d\d-\d\d)\)$", heading.text)
     title = plain(heading.text[: dated.start()] if dated else heading.text)
     day = _DAY.search(dated[1] if dated else attributes.get("promoted", ""))
     author = re.search(

@@ -13,7 +13,7 @@ MAX_DESCRIPTION = 200
 UNIGNORE = "In .gitignore, change `.overdeck/` to `.overdeck/*` and add `!.overdeck/memory/`."
 HOME_PATH = re.compile(r"/home/[^/\s]+/|/Users/[^/\s]+/|[A-Za-z]:\\Users\\")
 _FRONTMATTER = re.compile(rb"---\n[\s\S]*?\n---")
-_NUMBER = re.compile(r"(?m)(?:\[|,|^\s*-)\s*[-+]?\d+\.\d+\s*(?:,|\]|$)")
+_NUMBER = re.compile(r"(?m)(?:\[|,|^[^\S\n]*-)\s*[-+]?\d+\.\d+\s*(?:,|\]|$)")
 _SECRET = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----|\bsk-[\w-]{20,}|(?:gh[porsu]_|github_pat_|glpat-|xox[a-z]-|npm_)[\w-]{20,}"
     r"|AKIA[0-9A-Z]{16}|eyJ[\w-]+\.[\w-]+\.[\w-]+|\b(?:https?|postgres(?:ql)?|mysql|mongodb\S{0,4}|redis)://[^\s:/@]+:[^\s@/]+@"
