@@ -24,6 +24,7 @@ test: .venv/ready
 bench: .venv/ready
 	$(BIN)/python -m pip install --quiet zensical
 	$(BIN)/python benchmarks/run.py $(TOOLS)
+	$(BIN)/python benchmarks/growth.py
 
 reference: .venv/ready
 	$(BIN)/python tools/reference.py
