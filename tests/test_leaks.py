@@ -14,14 +14,15 @@ PEOPLE = {
     "memory/people/bo.md": "hushed",
 }
 KEY_LINES = [f"lQOYBF{n}hushed" + "Zk3q9Xw1" * 7 for n in range(3)]
+BEGIN, END = (f"-----{word} PGP PRIVATE KEY BLOCK-----" for word in ("BEGIN", "END"))
 PGP = "\n".join(
     [
-        "-----BEGIN PGP PRIVATE KEY BLOCK-----",
+        BEGIN,
         "",
         *KEY_LINES[:2],
         "",
         KEY_LINES[2],
-        "-----END PGP PRIVATE KEY BLOCK-----",
+        END,
     ]
 )
 

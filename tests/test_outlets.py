@@ -19,7 +19,13 @@ DRESSES = [
     "{}", "- Item {}", "> Quoted {}", "```\n{}\n```", "**Bold** lead\n\n{}\n\nTail", "1. First\n2. Then {}",
     "<!-- {} -->", "### Heading\n{}",
 ]  # fmt: skip
-POINTERS = ["- [{0}]({1}.md)", "- [[{1}]] {0}", "- `{1}.md`: {0}", "- {0} is in {1}.md", '- <a href="{1}.md">{0}</a>']
+POINTERS = [
+    "- [{0}]({1}.md)",
+    "- [[{1}]] {0}",
+    "- `{1}.md`: {0}",
+    "- {0} is in {1}.md",
+    '- <a href="{1}.md">{0}</a>',
+]
 
 
 class Planter:
@@ -48,7 +54,12 @@ class Planter:
 
 def plant(p):
     me, bo, gone, hidden = (p.marker() for _ in range(4))
-    request = {"id": "REQ-1", "title": "Open", "summary": p.public(), "thread": {"messages": [{"body": p.marker()}]}}
+    request = {
+        "id": "REQ-1",
+        "title": "Open",
+        "summary": p.public(),
+        "thread": {"messages": [{"body": p.marker()}]},
+    }
     files = {
         "memkit.toml": 'private = ["people/*"]',
         ".claude/memory/MEMORY.md": p.index(me, f"people/{bo}", gone) + "\n- [Open](open.md)\n",
@@ -63,7 +74,8 @@ def plant(p):
         "memory-bank/b.md": note(p.marker(), private="true"),
         ".overdeck/memory/a.md": note(p.public(), type="project", description="Open"),
         ".overdeck/memory/b.md": note(p.marker(), type="user", description=p.marker()),
-        ".agents/memory/ledger.jsonl": entry("a", "Open", detail=p.public()) + entry("b", p.marker(), private=True),
+        ".agents/memory/ledger.jsonl": entry("a", "Open", detail=p.public())
+        + entry("b", p.marker(), private=True),
         ".war-rooms/room-1/channel.jsonl": json.dumps({"id": "c", "body": p.marker()}),
         ".prd_plugin/state/requests.json": json.dumps([request]),
         ".prd_plugin/local/sessions/s/notes.jsonl": json.dumps({"summary": p.marker()}),
@@ -82,11 +94,11 @@ def unpacked(data):
 
 def over_mcp(folder, source):
     with serving(folder, source, "--read-only") as agent:
-        listed = agent.call("memory_list_memories")
+        listed = agent.text("memory_list_memories")
         uids = re.findall(r'"id": "([^"]+/[^"]+)"', listed)
-        answers = [agent.call("memory_get", uid=uid) for uid in uids]
-        answers += [agent.call(tool) for tool in ("memory_query", "memory_check", "prd_find")]
-        return listed + "".join(answers) + agent.call("memory_get_context", room_id="r", max_entries=99)
+        answers = [agent.text("memory_get", uid=uid) for uid in uids]
+        answers += [agent.text(tool) for tool in ("memory_query", "memory_check", "prd_find")]
+        return listed + "".join(answers) + agent.text("memory_get_context", room_id="r", max_entries=99)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -109,7 +121,9 @@ def test_nothing_private_reaches_an_outlet(tmp_path, cli, seed):
     copy = memkit.load(source).public().scratch("copy")
     outlets["scratch"] = "".join(path + unpacked(data) for path, data in tree("copy").items())
 
-    assert [(word, name) for name, text in outlets.items() for word in planter.forbidden if word in text] == []
+    assert [
+        (word, name) for name, text in outlets.items() for word in planter.forbidden if word in text
+    ] == []
     for name in ("records.jsonl", "csv", "parquet", "mcp"):
         assert [word for word in planter.expected if word not in outlets[name]] == [], name
     assert len(copy.records) > 10

@@ -31,7 +31,7 @@ def published(tmp_path, files):
     ],
 )
 def test_an_entry_that_names_a_private_file(tmp_path, index):
-    text = published(tmp_path, {**ME, "memory/MEMORY.md": f"- See home.md\n\n{index}"})
+    text = published(tmp_path, {**ME, "memory/home.md": "", "memory/MEMORY.md": f"- See home.md\n\n{index}"})
     assert ("hushed" in text, "see home.md" in text) == (False, True)
 
 

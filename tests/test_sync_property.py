@@ -55,7 +55,7 @@ def test_no_accepted_sentence_is_ever_missing(tmp_path, files, seed):
     def change(root, memory, mark):
         plan, body = memory.plan(), chance.choice(BODIES).format(mark)
         if chance.random() < (0.15 if files is HOME else 0.6):
-            notes = memory.records.query("kind != 'debt'")
+            notes = memory.records
             record = notes.iloc[chance.randrange(min(2, len(notes)))]
             plan.edit(record.uid, f"{record.body}\n{body}")
         else:

@@ -15,6 +15,8 @@ from memkit.errors import ChangedError, MemkitError, RefusedError
 from memkit.folders import writable_state_folder
 from memkit.formats.draft import Edit, refuse_read_only, writer_of
 from memkit.formats.model import Finding, Store
+from memkit.git.operations import refuse_unfinished
+from memkit.syncing.stores import policy_of
 from memkit.text.files import read_if_present, write_atomically
 from memkit.text.locks import Lock, holding
 from memkit.text.words import digest, listing
@@ -58,6 +60,9 @@ def commit(edits: Sequence[Edit], purpose: str, what: str = "", undoes: str = ""
     for edit in edits:
         refuse_read_only(edit.store)
         _refuse_symlinks(edit)
+    for policy in filter(None, map(policy_of, _stores(edits))):
+        if policy.enabled():
+            refuse_unfinished(policy.root)
     if not edits:
         recover()
         return []
@@ -220,10 +225,11 @@ def _forward(pending: Path, entry: Journal, numbers: Iterable[int]) -> None:
             _note(pending, str(number))
     _derive(entry)
     if entry.purpose == "apply":
-        journal.keep_for_undo(pending)
-    elif entry.purpose == "undo":
+        journal.keep_for_undo(pending, entry.roots)
+        return
+    if entry.purpose == "undo":
         journal.mark_undone(entry.undoes)
-    _close(pending)
+    pending.unlink()
 
 
 def _backward(pending: Path, entry: Journal, lengths: Mapping[Path, int | None]) -> None:
@@ -239,12 +245,7 @@ def _backward(pending: Path, entry: Journal, lengths: Mapping[Path, int | None])
         with suppress(OSError):
             _derive(entry)
     remove_empty(entry.new_folders)
-    _close(pending)
-
-
-def _close(pending: Path) -> None:
-    pending.unlink(missing_ok=True)
-    journal.progress_path(pending).unlink(missing_ok=True)
+    pending.unlink()
 
 
 def remove_empty(folders: Iterable[str]) -> None:
@@ -292,7 +293,7 @@ def _settle(pending: Path, entry: Journal, numbers: list[int]) -> str:
         _forward(pending, entry, todo)
         message = "An interrupted apply was completed."
     elif built_on or _has_appended(entry):
-        _close(pending)
+        pending.unlink()
         message = (
             f"An interrupted apply was left half done, because {_place(blocked[0])} and other files have "
             "changed since. No text was lost, but some may be there twice."

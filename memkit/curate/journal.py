@@ -50,6 +50,9 @@ def last_path() -> Path:
 
 
 def new_pending_path() -> Path:
+    """Progress notes must outlast their apply's last step, so they are cleared away only here."""
+    for path in set(folder().glob("progress*")) - set(map(progress_path, pending_paths())):
+        path.unlink()
     return folder() / f"pending-{time.time_ns()}.json"
 
 
@@ -68,17 +71,18 @@ def finished() -> Iterator[tuple[Path, Journal]]:
             yield path, entry
 
 
-def keep_for_undo(pending: Path) -> None:
+def keep_for_undo(pending: Path, roots: set[Path]) -> None:
+    """The last rename ends the apply. Journals that only concern stores with a newer one go first."""
+    newer = set(roots)
+    with suppress(OSError, MemkitError):
+        for position, (path, entry) in enumerate(finished()):
+            if entry.roots <= newer or position >= _MOST_KEPT:
+                path.unlink()
+            newer |= entry.roots
     if last_path().exists():
         (folder() / "earlier").mkdir(exist_ok=True)
         os.replace(last_path(), folder() / f"earlier/{time.time_ns()}.json")
     os.replace(pending, last_path())
-    newer: set[Path] = set()
-    with suppress(OSError, MemkitError):
-        for position, (path, entry) in enumerate(finished()):
-            if position and (entry.roots <= newer or position > _MOST_KEPT):
-                path.unlink()
-            newer |= entry.roots
 
 
 def mark_undone(name: str) -> None:

@@ -80,7 +80,7 @@ def _fault(versions: list[tuple[File, File]], intent: Intent) -> str | None:
     if intent.text and not any(wanted <= _words(f"{r.title} {r.text}") for r in held):
         return "no one record would hold the whole text"
     if intent.keeps_words and gone:
-        kept = set[str]().union(*(_words(after.prose) for _, after in versions))
+        kept = set[str]().union(*(_words(f"{after.path} {after.prose}") for _, after in versions))
         if lost := next((r for r in gone if not _words(r.text) <= kept), None):
             return f'some of "{clip(lost.title, 60)}" in {lost.path} would be lost'
     return None

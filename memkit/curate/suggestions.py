@@ -252,7 +252,7 @@ def _mend_file(draft: Draft, store: Store, path: str, new_refs: dict[str, str]) 
 
 def _drop(draft: Draft, pairs: list[tuple[Record, Record]]) -> None:
     copies = {draft.current(copy): kept for copy, kept in pairs}
-    with proving(draft, Intent(copies)):
+    with proving(draft, Intent(copies, entries=len(copies))):
         writer_of(draft.store_of(pairs[0][0])).drop_copies(draft, copies)
     if gone := next((kept for _, kept in pairs if draft.find(kept) is None), None):
         raise RefusedError(f"{gone.uid} would not remain, so its copy is left alone.")

@@ -126,6 +126,10 @@ def reword(draft: Draft, record: Record, entry: Entry) -> None:
     if marker := MARKER.match(first):
         new = bullet(new, marker[0])
     elif first.lstrip().startswith("|"):
+        if new.partition("\n\n- **")[2] not in ("", record.body.partition("\n\n- **")[2]):
+            raise RefusedError(
+                f"{record.uid} is a table row, and its text is the first cell. Name other cells in `meta`."
+            )
         new = re.sub(
             r"^(\s*\|\s*+)(?:\s*+(?:\\\||[^|\s]))*?(?=\s*\|)",
             lambda found: found[1] + cell(new.partition("\n\n- **")[0]),

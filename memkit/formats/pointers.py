@@ -25,7 +25,9 @@ _DEFINITION = re.compile(r"^ {0,3}\[([^\]\n]{1,200})\]:\s*<?([^\s>]+)", re.MULTI
 _LABEL = re.compile(r"\[([^\[\]\n]{1,200})\]")
 _HREF = re.compile(r"""\bhref\s*=\s*["']?([^"'\s>]+)""", re.IGNORECASE)
 _FILE_NAME = re.compile(r"(?<![\w.~/\\-])[\w.~/\\-]{0,300}\w\.(?:md|markdown)(?![a-z0-9])", re.I | re.ASCII)
-_URL_OR_PATTERN = re.compile(r"\bhttps?://\S+|(?<!\S)\S*(?:(?<!\*)\*(?!\*)|[>}$])[\w.-]*\.md\b|YYYY\S*")
+_URL_OR_PATTERN = re.compile(
+    r"\bhttps?://\S+|(?<!\S)\S{0,200}?(?:(?<!\*)\*(?!\*)|[>}$])[\w.-]{0,200}\.md\b|YYYY\S*"
+)
 # A topic can be named without its extension: set off in some way, or by a name that is no ordinary word.
 _BARE_NAME = re.compile(r"(?:`|\*\*|\[\[|mem:)([\w /.-]{1,200})|(?<![\w-])(\w+(?:[_-]\w+)+)")
 _LEADING_REFERENCE = re.compile(r"\s*(?:[-*+|]|\d+[.)])\s+[*`@]*(?:\[|<a |mem:|[\w./-]+\.md\b)")
@@ -174,8 +176,9 @@ def _references(text: str) -> Iterator[Reference]:
     parsed = find_references(text.replace("<!--", "").lstrip())
     yield from (ref for ref in parsed if ref.kind in ("link", "wikilink"))
     yield from (Reference("link", target) for target in _HREF.findall(text))
-    prose = _URL_OR_PATTERN.sub(" ", re.sub(r"\]\([^()\n]*\)|\[\[[^\]\n]*\]\]", " ", _folded(text)))
+    prose = _URL_OR_PATTERN.sub(" ", re.sub(r"\]\([^()\n]*\)|\[\[[^\[\]\n]*\]\]", " ", _folded(text)))
     names = [ref.target for ref in find_references(prose) if ref.kind == "mention"]
     # A name in another script is found whole by the parser, and only by its tail here.
-    names += [name for name in _FILE_NAME.findall(prose) if not any(n.endswith(name) for n in names)]
+    tails = {tail for name in names for tail in _FILE_NAME.findall(name)}
+    names += [name for name in _FILE_NAME.findall(prose) if name not in tails]
     yield from (Reference("mention", name) for name in names)

@@ -2,6 +2,7 @@
 
 import html
 import os
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -14,21 +15,36 @@ from typing import Any, BinaryIO
 from memkit.errors import MemkitError
 
 _VERSION_PATH = "/.memkit-version"
-_RELOADER = """<script>setInterval(async () => {
-  const answer = await fetch("%s").catch(() => null);
-  if (answer?.ok && await answer.text() !== "%s") location.reload();
-}, 500)</script>"""
+# A hidden tab lets go of its connection, since a browser allows only six.
+_RELOADER = """<script>{
+  let events;
+  const listen = () => {
+    events?.close();
+    if (!document.hidden) (events = new EventSource("%s?%s")).onmessage = () => location.reload();
+  };
+  addEventListener("visibilitychange", listen);
+  listen();
+}</script>"""
+_WAIT_SECONDS = 20
 
 
 class Preview(ThreadingHTTPServer):
     def __init__(self, folder: Path, port: int) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
         self.folder, self.url = folder, f"http://127.0.0.1:{self.server_port}/"
+        self.changed = threading.Condition()
         self.rebuilt()
 
     def rebuilt(self, failure: str | None = None) -> None:
         """After a failure nothing is served: the change that failed may have made something private."""
-        self.failure, self.version = failure, str(time.time_ns())
+        with self.changed:
+            self.failure, self.version = failure, str(time.time_ns())
+            self.changed.notify_all()
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """A page that is left hangs up on its wait for the next build."""
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
 
 
 class _Handler(SimpleHTTPRequestHandler):
@@ -40,8 +56,8 @@ class _Handler(SimpleHTTPRequestHandler):
             self.send_error(403, "This preview answers only as localhost")
             return None
         self.directory, version = str(self.server.folder), self.server.version
-        if self.path == _VERSION_PATH:
-            return self._answer(200, version.encode())
+        if self.path.startswith(f"{_VERSION_PATH}?"):
+            return self._next_build(self.path.partition("?")[2])
         reloader = (_RELOADER % (_VERSION_PATH, version)).encode()
         if self.server.failure:
             return self._answer(503, _notice("The site could not be rebuilt", self.server.failure) + reloader)
@@ -54,9 +70,14 @@ class _Handler(SimpleHTTPRequestHandler):
         del self.headers["If-Modified-Since"]
         return super().send_head()
 
-    def _answer(self, status: int, body: bytes) -> BytesIO:
+    def _next_build(self, shown: str) -> BytesIO:
+        with self.server.changed:
+            is_outdated = self.server.changed.wait_for(lambda: self.server.version != shown, _WAIT_SECONDS)
+        return self._answer(200, b"retry: 200\n" + b"data: new\n" * is_outdated + b"\n", "text/event-stream")
+
+    def _answer(self, status: int, body: bytes, kind: str = "text/html") -> BytesIO:
         self.send_response(status)
-        self.send_header("Content-Type", "text/html; charset=utf-8")
+        self.send_header("Content-Type", f"{kind}; charset=utf-8")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         return BytesIO(body)

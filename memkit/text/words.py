@@ -77,12 +77,6 @@ def digest(text: str, length: int = 8) -> str:
     return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:length]
 
 
-def comparable(text: str) -> str:
-    """The same for texts that differ only in case, spacing, emphasis or a final full stop."""
-    text = text.casefold()
-    return one_line(_EMPHASIS.sub("", text) if "*" in text or "`" in text else text).rstrip(".。!; ")
-
-
 def estimate_tokens(text: str) -> int:
     """Four characters a token, but one for each Chinese, Japanese or Korean character."""
     wide = 0 if text.isascii() else len(CJK_CHAR.findall(text))

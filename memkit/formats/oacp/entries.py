@@ -1,6 +1,5 @@
 """New entries in OACP's curated files."""
 
-from memkit.text.blocks import split_blocks
 import re
 from dataclasses import replace
 
@@ -12,6 +11,7 @@ from memkit.formats.model import Store
 from memkit.formats.oacp import layout
 from memkit.formats.oacp.documents import is_placeholder
 from memkit.formats.writer import Entry
+from memkit.text.blocks import split_blocks
 from memkit.text.dates import stamp
 from memkit.text.fields import Fields, fold_key
 from memkit.text.words import headline, one_line

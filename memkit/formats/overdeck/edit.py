@@ -12,7 +12,6 @@ from memkit.formats.overdeck.find import OBSERVATIONS
 from memkit.formats.overdeck.read import derived_title
 from memkit.formats.overdeck.sync import operator_lock
 from memkit.formats.writer import Entry, Writer, choose_kind
-from memkit.git.operations import refuse_unfinished
 from memkit.text.encoding import utf16_length
 from memkit.text.fields import Fields
 from memkit.text.frontmatter_edit import Verbatim, compose, with_body, with_fields
@@ -31,11 +30,6 @@ class OverdeckWriter(Writer):
 
     def locks(self, store: Store) -> Iterable[Lock]:
         return [operator_lock(store.root)] if store.tier == "operator" else ()
-
-    def guard(self, draft: Draft, store: Store, path: str) -> None:
-        # It runs git, so only for a draft's first edit of the store.
-        if store.tier == "operator" and not any(name == store.name for name, _ in draft.edits):
-            refuse_unfinished(store.root)
 
     def kind_for(self, store: Store, record: Record) -> str:
         return (
