@@ -169,16 +169,20 @@ def with_follow_up(
     if folder := settings.site.dir:
         sources = (request.sources or settings.sources) if remote_too else ()
         # What changed before a rebuild that failed would otherwise wait for the next change.
-        owed = cache_folder() / "rebuilds" / digest(str(folder), 16)
+        rebuild_due = cache_folder() / "rebuilds" / digest(str(folder), 16)
         try:
-            if any(r.changed for r in results) or (remote_too and owed.exists()) or _any_moved(sources):
+            if (
+                any(r.changed for r in results)
+                or (remote_too and rebuild_due.exists())
+                or _any_moved(sources)
+            ):
                 rebuild(replace(request, settings=settings), folder)
-                owed.unlink(missing_ok=True)
+                rebuild_due.unlink(missing_ok=True)
         except (MemkitError, OSError, ValueError) as error:
             warn(f"The site in {folder} was not rebuilt: {error}")
             with suppress(OSError):
-                owed.parent.mkdir(parents=True, exist_ok=True)
-                owed.touch()
+                rebuild_due.parent.mkdir(parents=True, exist_ok=True)
+                rebuild_due.touch()
     return results
 
 

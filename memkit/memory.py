@@ -26,7 +26,7 @@ from memkit.formats.view import ViewOptions
 from memkit.formats.writer import default_agent
 from memkit.health.baseline import baselined
 from memkit.health.run import run_checks
-from memkit.sources.loading import Progress, load_snapshot, no_progress, without_collection
+from memkit.sources.loading import Progress, garbage_collection_paused, load_snapshot, no_progress
 from memkit.sources.snapshot import Request, Snapshot
 from memkit.tables import frames
 from memkit.tables.briefing import DEFAULT_BUDGET, briefing
@@ -59,7 +59,7 @@ class Memory:
     @property
     def records(self) -> pd.DataFrame:
         """One row a record, live or not."""
-        with without_collection():
+        with garbage_collection_paused():
             return frames.records_frame(self._snapshot, self._snapshot.records)
 
     @property
@@ -216,14 +216,14 @@ class Memory:
 
     @cached_property
     def _public(self) -> "Memory":
-        with without_collection():
+        with garbage_collection_paused():
             return self if self._snapshot.origin else Memory(public_snapshot(self._snapshot))
 
     @cached_property
     def _index(self) -> "SearchIndex":
         from memkit.tables.search import SearchIndex
 
-        with without_collection():
+        with garbage_collection_paused():
             return SearchIndex(self._snapshot.records)
 
     def _select(self, filters: dict[str, Any]) -> list[Record]:

@@ -8,7 +8,7 @@ from functools import cached_property
 import pandas as pd
 
 from memkit.formats.links import cited_events
-from memkit.formats.model import Finding, is_event
+from memkit.formats.model import Finding
 from memkit.formats.view import CUT, ViewOptions
 from memkit.health.run import run_checks, score
 from memkit.sources.changes import Change, read_changes
@@ -131,7 +131,7 @@ class Analysis:
     def curation(self) -> pd.DataFrame:
         """For each project: its OACP events, how many of them curated memory cites, and that `share`."""
         cited = cited_events(public_links(self._snapshot))
-        events = [record for record in self._snapshot.records if is_event(record)]
+        events = [record for record in self._snapshot.records if record.is_event]
         totals, reached = Counter(r.project for r in events), Counter(r.project for r in events if r in cited)
         rows = [(project, n, reached[project], reached[project] / n) for project, n in sorted(totals.items())]
         return frame({"project": TEXT, **_counts("events", "curated"), "share": "float64"}, rows)

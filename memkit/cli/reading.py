@@ -19,7 +19,7 @@ from memkit.memory import Memory
 from memkit.sources.watching import fingerprint
 from memkit.tables.export import json_lines, plain_rows, to_csv, to_json, write_table
 from memkit.tables.frames import records_frame, scored_frame
-from memkit.tables.public import unveiled
+from memkit.tables.public import with_private_included
 from memkit.text.files import write_atomically
 from memkit.text.words import count
 
@@ -178,7 +178,9 @@ def export(arguments: Namespace) -> None:
         raise ValueError("Parquet is binary. Name a file with -o.")
     memory = memory_of(arguments)
     snapshot = memory._snapshot
-    table = (Memory(unveiled(snapshot)) if arguments.include_private else memory).public().records
+    table = (
+        (Memory(with_private_included(snapshot)) if arguments.include_private else memory).public().records
+    )
     table["private"] = table["uid"].isin([record.uid for record in snapshot.records if record.private])
     stream = io.BytesIO()
     if format == "json":

@@ -17,7 +17,6 @@ from memkit.curate.undo import preview_undo, undo_last
 from memkit.errors import RefusedError
 from memkit.formats import FORMATS
 from memkit.formats.links import cited_events
-from memkit.formats.model import is_event
 from memkit.memory import Memory
 from memkit.tables.frames import records_frame
 from memkit.text.encoding import decode
@@ -188,7 +187,7 @@ def _uncurated(memory: Memory, arguments: Namespace) -> None:
     events = [
         memory._snapshot.mask.record(r)
         for r in memory._select({"since": arguments.since})
-        if is_event(r) and r not in cited
+        if r.is_event and r not in cited
     ]
     print_table(
         records_frame(memory._snapshot, events), arguments.format, ("uid", "kind", "project", "title")

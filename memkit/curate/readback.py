@@ -68,9 +68,9 @@ def _fault(versions: list[tuple[File, File]], intent: Intent) -> str | None:
         gone += _only_in(before, after)
         new += _only_in(after, before)
     files = {after.path for _, after in versions if not after.document}
-    meant = Counter((record.store, record.path, _base_id(record)) for record in intent.targets)
-    meant.subtract((r.store, r.path, _base_id(r)) for r in gone if not _points_to(r, files))
-    if lost := next((r for r in gone if meant[r.store, r.path, _base_id(r)] < 0), None):
+    meant = Counter((record.store, record.path, record.base_id) for record in intent.targets)
+    meant.subtract((r.store, r.path, r.base_id) for r in gone if not _points_to(r, files))
+    if lost := next((r for r in gone if meant[r.store, r.path, r.base_id] < 0), None):
         return f'"{clip(lost.title, 60)}" in {lost.path} would be lost or changed'
     entries = [record for record in new if record.shape == "entry" and not _points_to(record, files)]
     if len(entries) > intent.entries:
@@ -125,10 +125,6 @@ def _only_in(file: File, other: File) -> list[Record]:
 def _form(record: Record) -> tuple[object, ...]:
     fields = record.heading if record.shape == "entry" else repr(record.meta)
     return record.kind, record.status, record.private, record.summary, record.body, fields
-
-
-def _base_id(record: Record) -> str:
-    return re.sub(r"~\d+$", "", record.id)
 
 
 def _points_to(record: Record, files: set[str]) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from memkit.curate.readback import Intent, proving
 from memkit.errors import RefusedError
 from memkit.formats.draft import Draft, writer_of
-from memkit.formats.model import Record, Store, is_event
+from memkit.formats.model import Record, Store
 from memkit.formats.writer import Entry
 from memkit.text.sameness import comparable
 from memkit.text.secrets import mask_secrets
@@ -98,12 +98,12 @@ def refuse_if_gone(record: Record) -> None:
 
 def promote(draft: Draft, record: Record, store: Store, given: Entry) -> None:
     """Nothing is added if the store already has this text."""
-    if record.store == store.name and not is_event(record) and record.tier == store.tier and not given.meta:
+    if record.store == store.name and not record.is_event and record.tier == store.tier and not given.meta:
         raise RefusedError(f"{record.uid} is already in {store.name}. Name another store with `to`.")
     entry = writer_of(store).promotion(store, record, given)
     text, words = comparable(entry.text), _words(entry.text)
     for other in draft.stores[store.name].records:
-        if not other.live or other is record or (record.store == store.name and is_event(other)):
+        if not other.live or other is record or (record.store == store.name and other.is_event):
             continue
         # An earlier promotion has its title and origin written around the text.
         is_copy = (entry.origin or record.uid) in f"{other.body} {other.cites}" and words in _words(

@@ -16,8 +16,8 @@ from memkit.errors import RefusedError
 from memkit.formats import FORMATS
 from memkit.formats.contents import Contents
 from memkit.formats.draft import Draft, writer_of
-from memkit.formats.links import Link, cited_events, loosely
-from memkit.formats.model import Finding, Record, Store, is_event
+from memkit.formats.links import Link, cited_events, fold_name
+from memkit.formats.model import Finding, Record, Store
 from memkit.formats.records import without_extension
 from memkit.formats.writer import Writer
 from memkit.health.promotion import Pattern, uncovered_patterns
@@ -151,7 +151,7 @@ class Suggester:
         waiting = {event for p in self.patterns if p.events[-1].uid not in drafted for event in p.events}
         cited |= {event for p in self.patterns if p.events[-1].uid in drafted for event in p.events}
         for contents in self.writable.values():
-            for record in filter(is_event, contents.records):
+            for record in (r for r in contents.records if r.is_event):
                 is_old = record.created is not None and self.now - record.created > timedelta(days)
                 settled = record.category == "event" or record in cited or not record.live
                 if is_old and settled and record.status != "archived" and record not in waiting:
@@ -202,7 +202,7 @@ def _requote(draft: Draft, records: list[Record]) -> None:
 
 def _loose_name(path: str) -> str:
     """The same for names that differ just in case, separators, folder or a `type_` prefix."""
-    return re.sub(r"^(?:user|feedback|project|reference)-", "", loosely(path.rpartition("/")[2]))
+    return re.sub(r"^(?:user|feedback|project|reference)-", "", fold_name(path.rpartition("/")[2]))
 
 
 def _files_by_loose_name(contents: Contents) -> dict[str, list[str]]:

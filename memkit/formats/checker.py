@@ -1,6 +1,5 @@
 """A format's own health checks, and what they share."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -94,7 +93,7 @@ def duplicate_ids(contents: Contents, fix: str) -> Iterator[Finding]:
     groups: dict[str, list[Record]] = defaultdict(list)
     for record in contents.records:
         if record.kind != "message":
-            groups[re.sub(r"~\d+$", "", record.id) if "~" in record.id else record.id].append(record)
+            groups[record.base_id].append(record)
     for shared, (first, *repeats) in groups.items():
         if repeats:
             message = f"the id {shared} is also used at {first.path}:{first.line}"

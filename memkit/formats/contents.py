@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from memkit.formats.model import Finding, Record, Store
+from memkit.formats.model import CATEGORIES, PRIVATE_TIERS, Finding, Record, Store
 from memkit.text import frontmatter
 from memkit.text.dates import parse_date
 from memkit.text.encoding import decode
@@ -23,6 +23,12 @@ from memkit.text.words import clip
 _PRIVATE_KEY = re.compile(
     r"""^[ \t]*(?:private: *["']?(?:true|yes)|type: *["']?user)(?![\w-])""", re.I | re.M
 )
+_RULE_WORDS = frozenset({"convention", "feedback", "warning", "always", "triggered"})
+
+
+def category_of(kind: str) -> str:
+    """For the words that authors give as a note's type, whatever their tool."""
+    return kind if kind in CATEGORIES else "rule" if kind in _RULE_WORDS else "fact"
 
 
 @dataclass(slots=True, eq=False)
@@ -65,6 +71,15 @@ class File:
     @property
     def stem(self) -> str:
         return self.path.rpartition("/")[2].rpartition(".")[0]
+
+    def record(self, id: str, kind: str, **fields: Any) -> Record:
+        """A record of this file. Unless they are given, its tier and project are the store's."""
+        store = self.store
+        tier = fields["tier"] = fields.get("tier") or store.tier
+        fields["project"] = fields.get("project") or store.project
+        fields["private"] = fields.get("private") or self.private or tier in PRIVATE_TIERS or kind == "user"
+        fields["category"] = fields.get("category") or category_of(kind)
+        return Record(id, kind, path=self.path, store=store.name, uid=f"{store.name}/{id}", **fields)
 
     def private_lines(self) -> set[int]:
         spans = (range(record.line, record.end_line + 1) for record in self.records if record.private)
@@ -139,6 +154,14 @@ class Contents:
     @property
     def problems(self) -> list[Finding]:
         return [*self.notices, *(problem for file in self.files.values() for problem in file.problems)]
+
+    def replacing(self, changes: Mapping[Record, Record | None]) -> Contents:
+        """The store with other records in place of these. None leaves one out."""
+        files = dict(self.files)
+        for path in {record.path for record in changes}:
+            records = (changes.get(record, record) for record in files[path].records)
+            files[path] = replace(files[path], records=list(filter(None, records)))
+        return replace(self, files=files) if changes else self
 
     def text(self, path: str) -> str:
         return self.files[path].text if path in self.files else ""

@@ -263,8 +263,7 @@ class Draft:
 
 
 def _guides(record: Record) -> list[str]:
-    base = re.sub(r"~\d+$", "", record.id)
-    return [f"{record.id}\n{record.scope}", f"{base}\n{record.scope}", record.id, base]
+    return [f"{record.id}\n{record.scope}", f"{record.base_id}\n{record.scope}", record.id, record.base_id]
 
 
 def refuse_secrets(store: Store, path: str, text: str, old: str = "") -> None:

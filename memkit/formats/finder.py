@@ -52,7 +52,7 @@ def nearest(here: Path, relative: str) -> list[Path]:
     return [above / relative for above in (here, *here.parents) if os.path.exists(above / relative)][:1]
 
 
-def holder(root: Path) -> Path:
+def project_folder(root: Path) -> Path:
     """The folder that holds a store's `.claude`, `.agents` or the like."""
     for folder in (root, *root.parents[:3]):
         if folder.name.startswith("."):

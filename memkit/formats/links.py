@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from memkit.formats import FORMATS
 from memkit.formats.contents import Contents, File
-from memkit.formats.model import Record, is_event
+from memkit.formats.model import Record
 from memkit.formats.reader import Reader, is_markdown
 from memkit.formats.records import without_extension
 from memkit.text.fields import Fields
@@ -24,7 +25,7 @@ class Link:
     """The file that it names, which may hold many records or none."""
 
 
-def loosely(name: str) -> str:
+def fold_name(name: str) -> str:
     """A name with its case and its `-`, `_` and spaces folded."""
     return re.sub(r"[\s_-]+", "-", name.casefold().removesuffix(".md"))
 
@@ -51,14 +52,14 @@ class StoreLinks:
             for record in file.records[:1]
             if record.shape == "file" and (name := Fields(record.meta).text("name", "title"))
         ]
-        return dict([*((loosely(name), file) for name, file in named + stems), *named, *stems])
+        return dict([*((fold_name(name), file) for name, file in named + stems), *named, *stems])
 
     def by_id(self, ref: str) -> Record | None:
         return self._index.get(self.reader.reference_id(ref))
 
     def by_name(self, name: str) -> File | None:
         name = name.partition("#")[0].strip()
-        return self._names.get(name) or self._names.get(loosely(name))
+        return self._names.get(name) or self._names.get(fold_name(name))
 
     def by_path(self, origin: str, target: str, from_root: bool = False) -> File | None:
         path = file_part(target)
@@ -83,11 +84,11 @@ class StoreLinks:
 
 
 class Linker:
-    def __init__(self, stores: Sequence[StoreLinks]) -> None:
-        self.stores = stores
+    def __init__(self, stores: Sequence[Contents]) -> None:
+        self.stores = [StoreLinks(contents, FORMATS[contents.store.format].reader) for contents in stores]
         self._by_root: dict[str, list[StoreLinks]] = {}
         self._by_project: dict[str, list[StoreLinks]] = {}
-        for store in stores:
+        for store in self.stores:
             self._by_project.setdefault(store.contents.store.project, []).append(store)
             self._by_root.setdefault(str(store.contents.store.root), []).append(store)
 
@@ -178,8 +179,5 @@ def cited_events(links: Iterable[Link]) -> set[Record]:
     return {
         link.target
         for link in links
-        if link.target
-        and is_event(link.target)
-        and not is_event(link.source)
-        and link.source.category != "log"
+        if link.target and link.target.is_event and not link.source.is_event and link.source.category != "log"
     }

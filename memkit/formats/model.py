@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -19,17 +21,8 @@ SEVERITIES = ("error", "warning", "note")
 HOME_PROJECT = "home"
 """The project of stores that belong to a user. The folder's name would differ between machines."""
 
-_CATEGORY_OF_KIND = {
-    **{category: category for category in CATEGORIES},
-    **dict.fromkeys(("convention", "feedback", "warning", "always", "triggered"), "rule"),
-}
-
 Shape = Literal["file", "entry", "line", "json"]
 """A whole markdown file, a block of one, a line of JSON Lines, or an object in a JSON file."""
-
-
-def category_of(kind: str) -> str:
-    return _CATEGORY_OF_KIND.get(kind, "fact")
 
 
 @dataclass(slots=True, eq=False)
@@ -43,11 +36,11 @@ class Store:
     tier: str = "project"
     personal: bool = False
     """In a tool's home folder, so private unless its source says `publish = true`."""
-    pinned: bool = False
+    named_by_owner: bool = False
     """The owner names the project, so a source's `project` covers it only when it names this store."""
     local: bool = False
     """Read only on request, and never published."""
-    unveiled: bool = False
+    private_included: bool = False
     """Published under `--include-private`."""
     name: str = ""
     private_globs: tuple[PrivateGlob, ...] = ()
@@ -60,11 +53,13 @@ class Store:
 
     @property
     def private(self) -> bool:
-        return (self.personal or self.hidden or self.tier in PRIVATE_TIERS) and not self.unveiled
+        return (self.personal or self.hidden or self.tier in PRIVATE_TIERS) and not self.private_included
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Record:
+    """Never changed once it is made, so whatever is derived from it may be kept."""
+
     id: str
     kind: str
     category: str
@@ -75,25 +70,37 @@ class Record:
     titled: bool = False
     """The author gave the title; otherwise it repeats the start of the text."""
     status: str = "active"
-    tags: list[str] = field(default_factory=list)
+    tags: tuple[str, ...] = ()
     author: str | None = None
     created: datetime | None = None
     updated: datetime | None = None
     line: int = 1
     end_line: int = 1
-    meta: dict[str, Any] = field(default_factory=dict)
+    meta: Mapping[str, Any] = field(default_factory=dict)
     private: bool = False
     tier: str = ""
     project: str = ""
-    cites: list[tuple[str, str]] = field(default_factory=list)
+    cites: tuple[tuple[str, str], ...] = ()
     """Relations that its fields declare, each with the reference as written."""
     pointer: tuple[str | int, ...] = ()
     """Where a `json` record is in its file."""
+    is_event: bool = False
+    """What an organisation appends now and curates later."""
+    is_housekeeping: bool = False
+    """Template text or a retraction: its tool needs it, but it tells an agent nothing."""
     lead_in: str = ""
     """What an entry stands under besides its headings: one of several titles, or a line such as `Staging:`."""
     path: str = ""
     store: str = ""
     uid: str = ""
+
+    def with_id(self, id: str) -> Record:
+        return replace(self, id=id, uid=f"{self.store}/{id}")
+
+    @property
+    def base_id(self) -> str:
+        """Without the number that tells repeats of one id apart."""
+        return re.sub(r"~\d+$", "", self.id) if "~" in self.id else self.id
 
     @property
     def live(self) -> bool:
@@ -138,8 +145,3 @@ class Finding:
     """What tells it from its like in the same place, and survives moved lines."""
     private: bool = False
     """It tells of something unpublished, even if its store is public."""
-
-
-def is_event(record: Record) -> bool:
-    """What an organisation appends now and curates later."""
-    return record.tier == "org" and record.path.startswith("events/")

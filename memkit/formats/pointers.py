@@ -6,12 +6,13 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
-from memkit.formats.contents import File
-from memkit.formats.links import Linker, StoreLinks, loosely
+from memkit.formats.contents import Contents, File
+from memkit.formats.links import Linker, StoreLinks, fold_name
 from memkit.formats.private_globs import is_hidden
 from memkit.formats.reader import is_markdown
 from memkit.formats.records import without_extension
@@ -35,25 +36,32 @@ _LEADING_REFERENCE = re.compile(r"\s*(?:[-*+|]|\d+[.)])\s+[*`@]*(?:\[|<a |mem:|[
 _PROJECT_DOCUMENT = re.compile(r"(?!USER|SOUL|IDENTITY|PRIVATE|PERSON|PEOPLE|PROFILE)[A-Z][A-Z_-]{3,}\.md")
 
 
-def hide_pointers(linker: Linker) -> None:
+def with_pointers_hidden(linker: Linker) -> list[Contents]:
     """In an index, that is any line. In another note, it is a list item that leads with a private file."""
+    stores = []
     for links in linker.stores:
-        targets = _Targets(linker, links)
+        targets, files = _Targets(linker, links), dict(links.contents.files)
         for file in () if links.contents.store.private else links.contents.files.values():
             if file.private or not file.records or not is_markdown(file.path):
                 continue
             if links.reader.is_index(file):
-                _hide(file, _index_lines(file, targets))
+                files[file.path] = _hiding(file, _index_lines(file, targets))
             elif targets.hidden_names and not file.document:
                 lines = enumerate(file.text.split("\n"), 1)
                 leading = ((n, line) for n, line in lines if _LEADING_REFERENCE.match(line))
-                _hide(file, {n for n, line in leading if targets.names_hidden(line)})
+                files[file.path] = _hiding(file, {n for n, line in leading if targets.names_hidden(line)})
+        stores.append(replace(links.contents, files=files))
+    return stores
 
 
-def _hide(file: File, lines: set[int]) -> None:
-    file.hidden_lines = frozenset(lines)
-    for record in file.records if file.document else ():
-        record.private |= not lines.isdisjoint(range(record.line, record.end_line + 1))
+def _hiding(file: File, lines: set[int]) -> File:
+    records = [
+        replace(r, private=True)
+        if file.document and not lines.isdisjoint(range(r.line, r.end_line + 1))
+        else r
+        for r in file.records
+    ]
+    return replace(file, records=records, hidden_lines=frozenset(lines)) if lines else file
 
 
 def _index_lines(file: File, targets: "_Targets") -> set[int]:
@@ -68,7 +76,7 @@ def _index_lines(file: File, targets: "_Targets") -> set[int]:
     @cache
     def is_private(part: str) -> bool:
         uses_label = not labels.isdisjoint(_LABEL.findall(part.casefold()))
-        return uses_label or targets.tells_of_unknown(file, part)
+        return uses_label or targets.names_private_or_unknown(file, part)
 
     note, lines = frontmatter.parse(text), text.split("\n")
     private, unjudged = set[int](), set(range(1, len(lines) + 1))
@@ -97,9 +105,9 @@ class _Targets:
         for file in filter(_is_hidden, files):
             declared = [Fields(r.meta).text("name") for r in file.records if r.shape == "file"]
             names.update(
-                loosely(_folded(n)) for n in (without_extension(file.path), file.stem, *declared) if n
+                fold_name(_folded(n)) for n in (without_extension(file.path), file.stem, *declared) if n
             )
-        return names and names - {loosely(_folded(file.path)) for file in files if not _is_hidden(file)}
+        return names and names - {fold_name(_folded(file.path)) for file in files if not _is_hidden(file)}
 
     def names_hidden(self, text: str) -> bool:
         if not self.hidden_names:
@@ -108,9 +116,9 @@ class _Targets:
         paths = [*_FILE_NAME.findall(text), *(file_part(r.target) for r in find_references(text))]
         named = [name for path in paths for name in (path, re.split(r"[/\\]", path)[-1])]
         named += [marked or compound for marked, compound in _BARE_NAME.findall(text)]
-        return not self.hidden_names.isdisjoint(loosely(name.strip()) for name in named)
+        return not self.hidden_names.isdisjoint(fold_name(name.strip()) for name in named)
 
-    def tells_of_unknown(self, file: File, text: str) -> bool:
+    def names_private_or_unknown(self, file: File, text: str) -> bool:
         return self.names_hidden(text) or not all(self.is_public(file, ref) for ref in _references(text))
 
     def is_public(self, origin: File, reference: Reference) -> bool:

@@ -4,10 +4,11 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from memkit.formats.contents import Contents, File
 from memkit.formats.finder import SKIPPED_FOLDERS
-from memkit.formats.model import PRIVATE_TIERS, Record, Store
+from memkit.formats.model import Record, Store
 from memkit.formats.private_globs import is_hidden
 from memkit.text.encoding import printable
 from memkit.text.limits import MAX_BYTES, UnreadableError, too_large
@@ -25,12 +26,13 @@ class Reader:
     def wants(self, store: Store, path: str) -> bool:
         return is_markdown(path)
 
-    def read(self, file: File) -> None:
-        """Append the file's records and problems to it."""
+    def read(self, file: File) -> Iterable[Record]:
+        """The file's records. Its problems are reported to the file."""
         raise NotImplementedError
 
-    def finish(self, contents: Contents) -> None:
+    def finish(self, contents: Contents) -> Contents:
         """Settle what depends on several files."""
+        return contents
 
     def is_index(self, file: File) -> bool:
         """Whether its lines are there to lead to other files, and so tell of them."""
@@ -73,29 +75,22 @@ class Reader:
         else:
             files = [self.read_file(store, printable(path), data) for path, data in blobs.items()]
         contents = Contents(store, {file.path: file for file in sorted(files, key=lambda file: file.path)})
-        _number_repeats(contents.records)
-        self.finish(contents)
-        self._resolve_supersedes(contents)
-        return contents
+        contents = self.finish(contents.replacing(_numbered_repeats(contents.records)))
+        return contents.replacing(self._superseded(contents))
 
     def read_file(self, store: Store, path: str, data: bytes) -> File:
         file = File(store, path, data, [], [], is_private_path(store, path))
         try:
             if len(data) > MAX_BYTES and not path.lower().endswith(".jsonl"):
                 raise too_large("file")
-            self.read(file)
+            file.records = list(self.read(file))
         except UnreadableError as error:
-            file.records.clear()
             file.unreadable(error)
             file.readable = path.lower().endswith(".json") and len(data) <= MAX_BYTES and b"\0" not in data
-        for record in file.records:
-            record.path, record.store, record.uid = path, store.name, f"{store.name}/{record.id}"
-            record.tier = record.tier or store.tier
-            record.project = record.project or store.project
-            record.private |= file.private or record.tier in PRIVATE_TIERS or record.kind == "user"
-            file.private |= record.private and record.shape == "file"
-        if len(file.records) > 1:
-            _number_repeats(file.records)
+        if len(file.records) == 1:
+            file.private |= file.records[0].private and file.records[0].shape == "file"
+        elif numbered := _numbered_repeats(file.records):
+            file.records = [numbered.get(record, record) for record in file.records]
         return file
 
     def _from_disk(self, store: Store, prefix: str) -> Iterator[File]:
@@ -138,7 +133,7 @@ class Reader:
         uses = Counter(alias for alias, _ in pairs)
         return {alias: record for alias, record in pairs if uses[alias] == 1} | contents.by_id
 
-    def _resolve_supersedes(self, contents: Contents) -> None:
+    def _superseded(self, contents: Contents) -> dict[Record, Record]:
         refs = [
             ref
             for record in contents.records
@@ -147,14 +142,16 @@ class Reader:
             if relation == "supersedes"
         ]
         if not refs:
-            return
+            return {}
         ids = set(map(self.reference_id, refs))
         index = contents.by_id if ids <= contents.by_id.keys() else self.index(contents)
         named = {index[name].id for name in ids if name in index}
-        for record in contents.records:
-            # An owner that goes by ID hides every record that shares it.
-            if record.id in named or ("~" in record.id and re.sub(r"~\d+$", "", record.id) in named):
-                record.status = "superseded" if record.status in ("active", "review") else record.status
+        # An owner that goes by ID hides every record that shares it.
+        return {
+            record: replace(record, status="superseded")
+            for record in contents.records
+            if record.status in ("active", "review") and (record.id in named or record.base_id in named)
+        }
 
 
 def is_markdown(path: str) -> bool:
@@ -195,17 +192,15 @@ def _refused(store: Store, path: str, error: UnreadableError) -> File:
     return file
 
 
-def _number_repeats(records: list[Record]) -> None:
-    taken = {record.id for record in records}
+def _numbered_repeats(records: list[Record]) -> dict[Record, Record]:
+    taken, numbered, seen = {record.id for record in records}, dict[Record, Record](), Counter[str]()
     if len(taken) == len(records):
-        return
-    seen: Counter[str] = Counter()
+        return numbered
     # An archived file shares its id with a newer one of the same name, which keeps the plain id.
     for record in sorted(records, key=lambda record: record.path.startswith("archive/")):
-        base = record.id
-        seen[base] += 1
-        if seen[base] > 1:
-            while f"{base}~{seen[base]}" in taken:
-                seen[base] += 1
-            record.id = f"{base}~{seen[base]}"
-            record.uid = f"{record.store}/{record.id}"
+        seen[record.id] += 1
+        if seen[record.id] > 1:
+            while f"{record.id}~{seen[record.id]}" in taken:
+                seen[record.id] += 1
+            numbered[record] = record.with_id(f"{record.id}~{seen[record.id]}")
+    return numbered

@@ -6,9 +6,10 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 from memkit.formats.contents import File
-from memkit.formats.model import STATUSES, Record, category_of
+from memkit.formats.model import STATUSES, Record
 from memkit.text.blocks import Block, split_blocks
 from memkit.text.fields import Fields
 from memkit.text.frontmatter import Note
@@ -36,8 +37,8 @@ def references(fields: Fields, *keys: str) -> list[str]:
     return [ref for ref in fields.items(*keys) if ref.lower() not in _NOTHING]
 
 
-def declared(fields: Fields) -> list[tuple[str, str]]:
-    return [(relation, ref) for relation, keys in _RELATIONS for ref in references(fields, *keys)]
+def declared(fields: Fields) -> tuple[tuple[str, str], ...]:
+    return tuple((relation, ref) for relation, keys in _RELATIONS for ref in references(fields, *keys))
 
 
 def lifecycle(fields: Fields) -> str:
@@ -62,22 +63,20 @@ def note_fields(note: Note) -> Fields:
     return Fields(note.fields | {key: value for key, value in nested.items() if fields.key(key) is None})
 
 
-def note_record(file: File, note: Note, kind: str = "note") -> Record:
+def note_record(file: File, note: Note, kind: str = "note", title: str = "") -> Record:
     """A whole markdown file, with whatever its frontmatter says."""
     fields = note_fields(note)
     body = note.body.strip("\n").rstrip()
-    kind = fields.text("type", "kind").lower() or kind
-    return Record(
-        id=without_extension(file.path),
-        kind=kind,
-        category=category_of(kind),
-        title=one_line(fields.text("title", "name")) or first_heading(body) or file.stem,
+    return file.record(
+        without_extension(file.path),
+        fields.text("type", "kind").lower() or kind,
+        title=title or one_line(fields.text("title", "name")) or first_heading(body) or file.stem,
         titled=True,
         summary=fields.text("description", "summary"),
         body=body,
         shape="file",
         status=lifecycle(fields),
-        tags=fields.items("tags"),
+        tags=tuple(fields.items("tags")),
         author=fields.text("author", "agent") or None,
         created=file.date(fields, "created", "created_at", "date", at=note),
         updated=file.date(fields, "updated", "modified", "updated_at", "last_updated", at=note),
@@ -87,12 +86,10 @@ def note_record(file: File, note: Note, kind: str = "note") -> Record:
     )
 
 
-def read_note(file: File, kind: str = "note") -> Record | None:
+def read_note(file: File) -> list[Record]:
+    """None for an empty file."""
     note = file.note()
-    if not note.fields and not note.body.strip():
-        return None
-    file.records.append(note_record(file, note, kind))
-    return file.records[-1]
+    return [note_record(file, note)] if note.fields or note.body.strip() else []
 
 
 def document_blocks(file: File) -> list[Block]:
@@ -137,10 +134,9 @@ def entry_record(file: File, block: Block, kind: str) -> Record:
         body = "\n\n".join(
             [cells[0][1], "\n".join(f"- **{name}:** {cell}" for name, cell in cells[1:])]
         ).strip()
-    return Record(
-        id=entry_id(file.path, body),
-        kind=kind,
-        category=category_of(kind),
+    return file.record(
+        entry_id(file.path, body),
+        kind,
         title=headline(body) or file.stem,
         body=body,
         shape="entry",
@@ -155,19 +151,21 @@ def has_text(block: Block) -> bool:
     return block.kind in ENTRY_BLOCKS and bool(any(block.cells.values()) if block.cells else block.text)
 
 
-def line_record(fields: Fields, line: int, kind: str, summary: str, body: str) -> Record:
+def line_record(
+    file: File, fields: Fields, line: int, kind: str, summary: str, body: str, /, **more: Any
+) -> Record:
     """One JSON object. Without an id of its own it gets one from its content, which outlasts moves."""
-    return Record(
-        id=fields.text("id") or digest(json.dumps(fields.raw, sort_keys=True), 12),
-        kind=kind,
-        category=category_of(kind),
+    return file.record(
+        fields.text("id") or digest(json.dumps(fields.raw, sort_keys=True), 12),
+        kind,
         title=headline(summary or body) or kind,
         summary=summary,
         body=body,
         shape="line",
-        tags=fields.items("tags"),
+        tags=tuple(fields.items("tags")),
         line=line,
         end_line=line,
         meta=fields.raw,
         private=fields.flag("private"),
+        **more,
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memkit.errors import RefusedError
-from memkit.formats.model import Record, Store, is_event
+from memkit.formats.model import Record, Store
 from memkit.text.locks import Lock
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class Entry:
     kind: str | None = None
     title: str | None = None
     summary: str | None = None
-    tags: list[str] | None = None
+    tags: Sequence[str] | None = None
     meta: Mapping[str, Any] = field(default_factory=dict)
     origin: str | None = None
     """The uid of the record that it is promoted from."""
@@ -115,7 +115,7 @@ class Writer:
             summary=given.summary or (record.summary if given.body is None else None) or None,
             tags=record.tags if given.tags is None else given.tags,
             meta=({} if "file" in given.meta else self.promoted(store, record)) | dict(given.meta),
-            origin=record.path if is_event(record) and record.store == store.name else record.uid,
+            origin=record.path if record.is_event and record.store == store.name else record.uid,
         )
 
     def owns_merge(self, store: Store, path: Path) -> bool:

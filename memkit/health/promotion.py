@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memkit.formats.checker import finding
 from memkit.formats.links import Link, cited_events
-from memkit.formats.model import Finding, Record, is_event
+from memkit.formats.model import Finding, Record
 from memkit.health.similar import Lexicon, WordSets, content_words, groups_of
 from memkit.text.terms import STOP_WORDS
 from memkit.text.words import digest, listing
@@ -26,7 +26,7 @@ def uncovered_patterns(
 ) -> list[Pattern]:
     """Events are alike if their texts are, or if their names share a phrase and their texts some words."""
     cited = cited_events(links)
-    events = [record for record in records if is_event(record) and record.live and record.body]
+    events = [record for record in records if record.is_event and record.live and record.body]
     sets = WordSets([event.body for event in events], Lexicon() if lexicon is None else lexicon)
     pairs = [(a, b) for a, b in sets.related_pairs(3) if sets.overlap(a, b) >= _ALIKE]
     candidates = [group for group in [*groups_of(pairs), *_by_name(events)] if len(group) >= at_least]

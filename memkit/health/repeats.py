@@ -7,7 +7,7 @@ from functools import cache
 from itertools import combinations
 
 from memkit.formats.checker import finding
-from memkit.formats.links import loosely
+from memkit.formats.links import fold_name
 from memkit.formats.model import HOME_PROJECT, Finding, Record
 from memkit.health.similar import Lexicon, WordSets, groups_of
 from memkit.health.statements import Statement, disagreement, parse_statement, restates, rough_key
@@ -23,7 +23,7 @@ _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def is_comparable(record: Record) -> bool:
-    return record.live and record.category != "log" and not record.meta.get("boilerplate")
+    return record.live and record.category != "log" and not record.is_housekeeping
 
 
 def exact_groups(records: Sequence[Record]) -> list[list[Record]]:
@@ -53,7 +53,7 @@ def _subject(record: Record) -> str:
     if record.shape == "entry":
         return comparable(_DAY.sub("", record.scope))
     stem = record.id.rpartition("/")[2]
-    has_title = record.titled and loosely(record.title) != loosely(stem)
+    has_title = record.titled and fold_name(record.title) != fold_name(stem)
     return comparable(record.title) if has_title or Fields(record.meta).key("title", "name") else ""
 
 

@@ -18,7 +18,7 @@ from memkit.health.references import check_cycles, check_links
 from memkit.health.repeats import check_repeats
 from memkit.health.repository import missing_sources, vanished
 from memkit.health.similar import Lexicon
-from memkit.sources.loading import without_collection
+from memkit.sources.loading import garbage_collection_paused
 from memkit.sources.settings import CheckSettings
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.public import public_findings, public_links
@@ -43,7 +43,7 @@ def run_checks(
         settings.ignore
     )
     whole, lexicon = snapshot.whole, Lexicon() if lexicon is None else lexicon
-    with without_collection():
+    with garbage_collection_paused():
         inspection = Inspection(now, whole.stores, links_by_store(whole), network)
         found = [*whole.notices, *check_cycles(whole.links)]
         for contents in whole.stores:

@@ -26,7 +26,7 @@ from memkit.sources.snapshot import Request
 from memkit.sources.watching import fingerprint
 from memkit.tables.export import plain_rows
 from memkit.tables.frames import records_frame
-from memkit.tables.public import unveiled
+from memkit.tables.public import with_private_included
 from memkit.text.dates import stamp
 from memkit.text.words import clip
 
@@ -54,7 +54,9 @@ class Tools:
             if (now := fingerprint(self._request)) != self._seen:
                 self._whole = read(self._request)
                 self._served = (
-                    Memory(unveiled(self._whole._snapshot)) if self._include_private else self._whole
+                    Memory(with_private_included(self._whole._snapshot))
+                    if self._include_private
+                    else self._whole
                 ).public()
                 self._seen = now
             return self._served

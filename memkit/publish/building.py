@@ -8,9 +8,9 @@ from pathlib import Path
 from memkit.errors import MemkitError, RefusedError
 from memkit.folders import cache_folder
 from memkit.sources.discovery import SITE_MARKER
-from memkit.sources.loading import Progress, no_progress, without_collection
+from memkit.sources.loading import Progress, garbage_collection_paused, no_progress
 from memkit.sources.snapshot import Snapshot
-from memkit.tables.public import public_snapshot, unveiled
+from memkit.tables.public import public_snapshot, with_private_included
 from memkit.tables.query import moment_or_now
 from memkit.text.locks import Lock, holding
 from memkit.text.words import count, digest
@@ -62,10 +62,10 @@ def build_site(snapshot: Snapshot, folder: Path, options: BuildOptions) -> Build
     fresh, old = (folder.with_name(f".{folder.name}.memkit-{word}") for word in ("new", "old"))
     with (
         holding([Lock(cache_folder() / "sites" / f"{digest(str(folder), 16)}.lock")], 3600),
-        without_collection(),
+        garbage_collection_paused(),
     ):
         public = public_snapshot(
-            unveiled(snapshot) if options.include_private and not snapshot.origin else snapshot
+            with_private_included(snapshot) if options.include_private and not snapshot.origin else snapshot
         )
         if old.exists() and not folder.exists():
             old.rename(folder)  # The last build was killed between its two renames.

@@ -139,7 +139,7 @@ class _Timeline:
 
 
 def _replaces(record: Record | None) -> list[str]:
-    cites = record.cites if record and record.status != "proposed" else []
+    cites = record.cites if record and record.status != "proposed" else ()
     return [ref for relation, ref in cites if relation == "supersedes"]
 
 
@@ -227,7 +227,7 @@ def _changes(repository: Repository, head: str, stores: list[Contents]) -> Itera
             commit,
             [(t, path, change) for change in commit.changes for t, path in _owners(change.path, timelines)],
         )
-        for commit in _news(
+        for commit in _without_carried_over(
             commits(repository, head, [] if mostly_memory else sorted(timelines), options=options)
         )
     ]
@@ -258,7 +258,7 @@ def _changes(repository: Repository, head: str, stores: list[Contents]) -> Itera
             start, wanted, size = end, set(), 0
 
 
-def _news(log: list[Commit]) -> Iterator[Commit]:
+def _without_carried_over(log: list[Commit]) -> Iterator[Commit]:
     """A merge comes once for each parent. What it only carries over from the other is left out unread."""
     latest: dict[str, str | None] = {}
     outdated: set[tuple[str, str | None]] = set()

@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from dataclasses import replace
 from datetime import datetime
 
 from memkit.formats.contents import Contents, File
@@ -15,23 +16,27 @@ from memkit.text.words import one_line
 _Undated = list[tuple[Contents, File, list[Record]]]
 
 
-def fill_dates(stores: list[Contents]) -> None:
+def with_dates(stores: list[Contents]) -> list[Contents]:
     """A few git processes for a repository, however many files it has."""
     groups: dict[tuple[Repository | None, str | None], _Undated] = defaultdict(list)
     for contents in stores:
         for file in contents.files.values():
             if records := [record for record in file.records if _needs_dates(record, file)]:
                 groups[contents.store.repository, contents.store.commit].append((contents, file, records))
+    dated: dict[Contents, dict[Record, Record]] = defaultdict(dict)
     for (repository, head), undated in groups.items():
-        if repository and head:
-            try:
-                _from_git(repository, head, undated)
-            except GitError as error:
-                _hint(undated[0][0], f"git could not give dates: {error}", "Run `git fsck` there.")
-        for _, file, records in undated:
+        from_git: dict[Record, Record] = {}
+        try:
+            from_git = _from_git(repository, head, undated) if repository and head else {}
+        except GitError as error:
+            _hint(undated[0][0], f"git could not give dates: {error}", "Run `git fsck` there.")
+        for contents, file, records in undated:
             for record in records:
-                if record.shape == "file" and record.date is None:
-                    record.created = date_in_name(file.name)
+                new = from_git.get(record, record)
+                if new.shape == "file" and new.date is None and (day := date_in_name(file.name)):
+                    new = replace(new, created=day)
+                dated[contents][record] = new
+    return [contents.replacing(dated[contents]) for contents in stores]
 
 
 def _needs_dates(record: Record, file: File) -> bool:
@@ -44,7 +49,7 @@ def _needs_dates(record: Record, file: File) -> bool:
     )
 
 
-def _from_git(repository: Repository, head: str, undated: _Undated) -> None:
+def _from_git(repository: Repository, head: str, undated: _Undated) -> dict[Record, Record]:
     prefixes = {contents: repository.prefix(contents.store.root) for contents, _, _ in undated}
     whole = [item for item in undated if item[2][0].shape == "file"]
     split = [item for item in undated if item[2][0].shape != "file"]
@@ -54,33 +59,33 @@ def _from_git(repository: Repository, head: str, undated: _Undated) -> None:
     paths = [prefixes[contents] + file.path for contents, file, _ in split]
     log = followed(repository, head, sorted(places.union(paths)), suffixes)
     first, last = _file_dates(repository, log)
-    lines = _line_dates(repository, head, paths, log)
+    lines, dated = _line_dates(repository, head, paths, log), {}
     for contents, file, records in whole:
         path = prefixes[contents] + file.path
         for record in records:
-            _assign(record, first.get(path), last.get(path))
+            dated[record] = _dated(record, first.get(path), last.get(path))
     for contents, file, records in split:
         introduced, text = lines.get(prefixes[contents] + file.path, {}), file.text.split("\n")
         for record in records:
             keys = filter(None, (_line_key(line) for line in text[record.line - 1 : record.end_line]))
             dates = [introduced.get(key) for key in keys]
             newest = None if None in dates else max(filter(None, dates), default=None)
-            _assign(record, newest, newest)
+            dated[record] = _dated(record, newest, newest)
     if repository.shallow_commits:
         for contents in {
-            contents for contents, _, records in undated if any(r.created is None for r in records)
+            contents for contents, _, records in undated if any(dated[r].created is None for r in records)
         }:
             fix = "Run `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`."
             _hint(contents, f"some dates are unknown because this is a shallow clone. {fix}", fix)
+    return dated
 
 
-def _assign(record: Record, first: datetime | None, last: datetime | None) -> None:
+def _dated(record: Record, first: datetime | None, last: datetime | None) -> Record:
     """A stated date wins, and git's are used only where they agree with it."""
-    if record.created is None and first:
-        if record.updated is None or first.date() <= record.updated.date():
-            record.created = min(first, record.updated or first)
-    if record.updated is None and last:
-        record.updated = max(last, record.created or last)
+    created = record.created
+    if created is None and first and (record.updated is None or first.date() <= record.updated.date()):
+        created = min(first, record.updated or first)
+    return replace(record, created=created, updated=record.updated or (last and max(last, created or last)))
 
 
 def _file_dates(

@@ -10,10 +10,11 @@ from pathlib import Path
 from memkit.errors import SourceError
 from memkit.formats import FORMATS
 from memkit.formats.contents import Contents
+from memkit.formats.links import Linker
 from memkit.formats.model import Finding, Store
-from memkit.formats.pointers import hide_pointers
+from memkit.formats.pointers import with_pointers_hidden
 from memkit.sources import discovery, privacy
-from memkit.sources.dating import fill_dates
+from memkit.sources.dating import with_dates
 from memkit.sources.naming import Repositories, distinct, name_stores
 from memkit.sources.settings import Settings, Source, find_settings
 from memkit.sources.snapshot import Request, Snapshot
@@ -28,7 +29,7 @@ def no_progress(step: str, done: int, total: int) -> None:
 
 
 @contextmanager
-def without_collection() -> Iterator[None]:
+def garbage_collection_paused() -> Iterator[None]:
     """Building many long-lived objects sets off garbage collections that free nothing."""
     enabled = gc.isenabled()
     gc.disable()
@@ -184,7 +185,7 @@ def _stores_of(source: Source, request: Request, found: Located) -> list[Store]:
 
 def _configure(store: Store, source: Source) -> None:
     assert source.path is not None
-    if source.project and (not store.pinned or store.root == source.path):
+    if source.project and (not store.named_by_owner or store.root == source.path):
         store.project = source.project
     store.personal &= not source.publish
 
@@ -192,7 +193,7 @@ def _configure(store: Store, source: Source) -> None:
 def load_snapshot(request: Request, progress: Progress = no_progress) -> Snapshot:
     found = locate(request)
     stores: list[Contents] = []
-    with without_collection():
+    with garbage_collection_paused():
         for done, store in enumerate(found.stores):
             progress("Reading stores", done, len(found.stores))
             if at := request.at or found.past.get(store):
@@ -200,7 +201,7 @@ def load_snapshot(request: Request, progress: Progress = no_progress) -> Snapsho
             else:
                 store.commit = store.repository.commit if store.repository else None
                 stores.append(FORMATS[store.format].reader.read_store(store))
-        fill_dates(stores)
+        stores = with_pointers_hidden(Linker(with_dates(stores)))
     progress("Reading stores", len(found.stores), len(found.stores))
     if (
         request.at
@@ -209,9 +210,7 @@ def load_snapshot(request: Request, progress: Progress = no_progress) -> Snapsho
         and not any(s.commit for s in found.stores)
     ):
         raise ValueError(f"{request.at!r} is neither a date nor a ref in any store's git repository.")
-    snapshot = Snapshot(request, found.settings, stores, found.searched, found.notices)
-    hide_pointers(snapshot.linker)
-    return snapshot
+    return Snapshot(request, found.settings, stores, found.searched, found.notices)
 
 
 def _read_past(store: Store, at: str | date, found: Located) -> list[Contents]:

@@ -41,7 +41,9 @@ class SecretMasker:
             return MASK if labelled else self(value)
         if isinstance(value, dict):
             return {self(name): self.value(item, name) for name, item in value.items()}
-        return [self.value(item, key) for item in value] if isinstance(value, list) else value
+        return (
+            type(value)(self.value(item, key) for item in value) if isinstance(value, list | tuple) else value
+        )
 
     def text(self, file: File) -> str:
         """A whole file, with every line in its place."""
@@ -73,7 +75,7 @@ class SecretMasker:
         if self(text) == text and self(record.path) == record.path:
             return record
         fields = {name: self.value(getattr(record, name)) for name in (*_NAMES, *_TEXTS)}
-        masked = replace(record, **fields, cites=[(relation, self(ref)) for relation, ref in record.cites])
+        masked = replace(record, **fields, cites=self.value(record.cites))
         if record.titled or masked.text == record.text:
             return masked
         return replace(masked, title=headline(masked.text))
@@ -81,7 +83,7 @@ class SecretMasker:
 
 def _with_text_of(record: Record, masked: Record | None) -> Record:
     if masked is None:
-        return replace(record, title=MASK, summary="", body=MASK, tags=[], meta={}, cites=[])
+        return replace(record, title=MASK, summary="", body=MASK, tags=(), meta={}, cites=())
     changes = {name: getattr(masked, name) for name in ("title", "summary", "body", "tags", "meta", "cites")}
     return (
         record

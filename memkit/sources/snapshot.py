@@ -8,9 +8,8 @@ from datetime import date
 from functools import cached_property
 from pathlib import Path
 
-from memkit.formats import FORMATS
 from memkit.formats.contents import Contents
-from memkit.formats.links import Link, Linker, StoreLinks
+from memkit.formats.links import Link, Linker
 from memkit.formats.model import Finding, Record, Store
 from memkit.sources.masking import SecretMasker
 from memkit.sources.settings import Settings, Source
@@ -76,14 +75,8 @@ class Snapshot:
         return [*self.notices, *(problem for contents in self.stores for problem in contents.problems)]
 
     @cached_property
-    def linker(self) -> Linker:
-        return Linker(
-            [StoreLinks(contents, FORMATS[contents.store.format].reader) for contents in self.stores]
-        )
-
-    @cached_property
     def links(self) -> list[Link]:
-        return self.linker.links()
+        return Linker(self.stores).links()
 
     def store(self, name: str) -> Contents:
         if name not in self.by_name:

@@ -60,10 +60,7 @@ def _filled(title: str, lines: dict[Record, str], room: int) -> View:
 
 
 def _belongs(record: Record, projects: Sequence[str]) -> bool:
-    if not record.live or record.category in _NOT_BRIEFED or record.meta.get("boilerplate"):
-        return False
-    if record.kind == "warning" and "retraction" in record.tags:
-        # How a ledger deletes an entry. It is no rule for anyone.
+    if not record.live or record.category in _NOT_BRIEFED or record.is_housekeeping:
         return False
     everywhere = record.project == HOME_PROJECT or (
         record.tier == "org" and (record.shape == "entry" or record.category == "rule")

@@ -90,6 +90,7 @@ def _from_columns(schema: Schema, columns: list[list[Any]]) -> pd.DataFrame:
 def records_frame(snapshot: Snapshot, records: Sequence[Record]) -> pd.DataFrame:
     derived: dict[str, list[Any]] = {
         "format": [snapshot.by_name[record.store].store.format for record in records],
+        "tags": [list(record.tags) for record in records],
         "tokens": [estimate_tokens(record.text) for record in records],
     }
     return _from_columns(

@@ -30,12 +30,12 @@ def public_snapshot(snapshot: Snapshot) -> Snapshot:
     return public
 
 
-def unveiled(snapshot: Snapshot) -> Snapshot:
+def with_private_included(snapshot: Snapshot) -> Snapshot:
     """For `--include-private`: nothing counts as private, though a public view of it is still masked."""
     stores = []
     for contents in snapshot.stores:
         if not contents.store.local:
-            store = replace(contents.store, unveiled=True, private_globs=())
+            store = replace(contents.store, private_included=True, private_globs=())
             files = {
                 path: replace(
                     file,

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -49,7 +50,7 @@ class Fields:
 
     __slots__ = ("_spelled", "raw")
 
-    def __init__(self, raw: dict[str, Any]) -> None:
+    def __init__(self, raw: Mapping[str, Any]) -> None:
         self.raw = raw
         self._spelled = _spellings(tuple(raw))
 

@@ -89,12 +89,12 @@ def _pid_file(path: Path, seconds: float) -> Iterator[None]:
 
 def _is_abandoned(path: Path) -> bool:
     with suppress(OSError, ValueError, OverflowError):
-        age, holder = time.time() - path.stat().st_mtime, path.read_text()
-        if age > (_STALE_SECONDS if holder else 2):
+        age, process_id = time.time() - path.stat().st_mtime, path.read_text()
+        if age > (_STALE_SECONDS if process_id else 2):
             return True
         if os.name == "posix":
             try:
-                os.kill(int(holder), 0)
+                os.kill(int(process_id), 0)
             except ProcessLookupError:
-                return path.read_text() == holder
+                return path.read_text() == process_id
     return False

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from memkit.formats.finder import Finder, Folder, holder, variable
+from memkit.formats.finder import Finder, Folder, project_folder, variable
 from memkit.formats.indexed.layout import INDEX, is_octo
 from memkit.formats.model import HOME_PROJECT, Store
 from memkit.git.locations import primary_checkout, work_tree
@@ -79,12 +79,12 @@ class ClaudeFinder(Finder):
         if root.is_relative_to(config) or root.is_relative_to(Path.home().resolve() / ".claude"):
             return Store("claude", root, project=HOME_PROJECT, scope=root.name, personal=True)
         if parent.name == "agent-memory-local":
-            return Store("claude", root, holder(root), scope=f"{root.name}-local", tier="machine")
+            return Store("claude", root, project_folder(root), scope=f"{root.name}-local", tier="machine")
         if parent.name == "agent-memory" or root.name == "auto-memory":
-            return Store("claude", root, holder(root), scope=root.name)
+            return Store("claude", root, project_folder(root), scope=root.name)
         if root in _moved_folder([config / "settings.json"]):
             return Store("claude", root, project=HOME_PROJECT, scope=_PERSONAL, personal=True)
-        return Store("claude", root, holder(root))
+        return Store("claude", root, project_folder(root))
 
     def skipped(self, folder: Folder) -> Collection[str]:
         return ("plugins", "file-history", "shell-snapshots") if folder.path.name == ".claude" else ()

@@ -73,7 +73,7 @@ class IndexedWriter(Writer):
 
     def _rule_line(self, kind: str, entry: Entry) -> str:
         entry.only("A rule", "triggers")
-        keywords = [word.strip() for word in Fields(dict(entry.meta)).items("triggers") or entry.tags or ()]
+        keywords = [word.strip() for word in Fields(entry.meta).items("triggers") or entry.tags or ()]
         if kind != "triggered":
             return f"- {one_line(entry_text(entry))}"
         given = entry.meta.get("triggers") if isinstance(entry.meta.get("triggers"), list) else keywords

@@ -1,6 +1,7 @@
 import os
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from memkit.formats.contents import Contents, File
 from memkit.formats.finder import SKIPPED_FOLDERS
@@ -27,13 +28,14 @@ class IndexedReader(Reader):
             return False
         return "/" in folder or not is_code_folder(store.root)
 
-    def read(self, file: File) -> None:
+    def read(self, file: File) -> list[Record]:
         if is_index(file.path):
-            file.records += self._read_index(
-                file, [block for block in document_blocks(file) if has_text(block)]
-            )
-        elif (record := read_note(file)) and file.path.startswith("archive/"):
-            record.status, record.id = "archived", record.id.removeprefix("archive/")
+            return self._read_index(file, [block for block in document_blocks(file) if has_text(block)])
+        if file.path.startswith("archive/"):
+            return [
+                replace(r, status="archived").with_id(r.id.removeprefix("archive/")) for r in read_note(file)
+            ]
+        return read_note(file)
 
     def _read_index(self, file: File, blocks: list[Block]) -> list[Record]:
         if file.path != INDEX:
@@ -61,16 +63,19 @@ class IndexedReader(Reader):
                 records.append(index_entry(file, Block("paragraph", start, end, note, block.headings)))
         return sorted(records, key=lambda record: record.line)
 
-    def finish(self, contents: Contents) -> None:
+    def finish(self, contents: Contents) -> Contents:
         """Settle which lines are pointers."""
         links = StoreLinks(contents, self)
-
-        for file in contents.files.values():
-            for record in file.records if file.document else ():
-                named = (links.named_by(file.path, ref) for ref in find_references(record.body))
-                if record.kind == "note" and any(target not in (None, file) for target in named):
-                    record.kind = record.category = "pointer"
-        contents.notices += _unread_folders(contents.store)
+        pointers = {
+            record: replace(record, kind="pointer", category="pointer")
+            for file in contents.files.values()
+            for record in (file.records if file.document else ())
+            if record.kind == "note"
+            and any(
+                links.named_by(file.path, ref) not in (None, file) for ref in find_references(record.body)
+            )
+        }
+        return replace(contents.replacing(pointers), notices=_unread_folders(contents.store))
 
     def is_index(self, file: File) -> bool:
         return file.document or super().is_index(file)
@@ -112,13 +117,12 @@ def index_entry(file: File, block: Block) -> Record:
     is_pointer = any(map(points_to_topic, find_references(block.text)))
     record = entry_record(file, block, "pointer" if is_pointer else "note")
     if is_pointer and (link := _LEADING_LINK.match(record.body)):
-        record.title = clip(plain(link[1]), 200)
+        return replace(record, title=clip(plain(link[1]), 200))
     return record
 
 
 def _rule_record(file: File, rule: Rule, headings: tuple[str, ...]) -> Record:
     record = entry_record(file, Block("item", rule.line, rule.line, rule.text, headings), rule.kind)
     if rule.kind == "triggered":
-        record.tags = list(rule.keywords)
-        record.meta["triggers"] = list(rule.keywords)
+        return replace(record, tags=rule.keywords, meta={**record.meta, "triggers": list(rule.keywords)})
     return record

@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from memkit.formats.finder import Finder, Folder, holder
+from memkit.formats.finder import Finder, Folder, project_folder
 from memkit.formats.model import Store
 from memkit.git.locations import work_tree
 
@@ -16,10 +16,10 @@ class NotesFinder(Finder):
         if path.name == "memory-bank":
             yield Store("notes", path, path.parent, scope="cline")
         elif path.name == "memories" and path.parent.name == ".serena":
-            yield Store("notes", path, holder(path), scope="serena")
+            yield Store("notes", path, project_folder(path), scope="serena")
 
     def adopt(self, root: Path) -> Store:
-        return Store("notes", root, holder(root))
+        return Store("notes", root, project_folder(root))
 
     def for_project(self, here: Path) -> Iterable[Path]:
         return [(work_tree(here) or here) / anchor for anchor in self.anchors]

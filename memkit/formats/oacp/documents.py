@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 
 from memkit.formats.contents import File
-from memkit.formats.model import Record, category_of
+from memkit.formats.model import Record
 from memkit.formats.records import document_blocks, entry_record, has_text, without_extension
 from memkit.text.blocks import Block
 from memkit.text.dates import try_date
@@ -49,7 +50,7 @@ def _memory_blocks(blocks: list[Block]) -> list[Block]:
     return kept
 
 
-def read_project_file(file: File, kind: str) -> None:
+def read_project_file(file: File, kind: str) -> Iterator[Record]:
     blocks = document_blocks(file)
     table = next((block.line for block in blocks if block.kind == "row"), 0)
     day = None
@@ -61,14 +62,14 @@ def read_project_file(file: File, kind: str) -> None:
             continue
         record = entry_record(file, block, kind)
         if kind == "decision":
-            _as_decision(record, day)
+            record = _as_decision(record, day)
         elif kind == "thread":
-            _as_thread(file, record, block)
+            record = _as_thread(file, record, block)
         elif kind == "debt":
-            _as_debt(file, record, block)
+            record = _as_debt(file, record, block)
         if record.body in BOILERPLATE:
-            record.meta["boilerplate"] = True
-        file.records.append(record)
+            record = replace(record, meta={**record.meta, "boilerplate": True}, is_housekeeping=True)
+        yield record
 
 
 def _heading_date(file: File, heading: Block) -> datetime | None:
@@ -77,54 +78,60 @@ def _heading_date(file: File, heading: Block) -> datetime | None:
     return try_date(heading.text)
 
 
-def _as_decision(record: Record, day: datetime | None) -> None:
-    record.created = day
-    if suffix := PROVENANCE.search(record.body):
-        record.author, record.created = suffix["agent"], try_date(suffix["at"]) or day
-        parts = suffix.groupdict()
-        if captured := _CAPTURED.fullmatch(record.body[: suffix.start()]):
-            record.title = headline(captured["decision"])
-            parts |= captured.groupdict()
-        record.meta |= {key: value for key, value in parts.items() if value}
-        record.cites = [("source", suffix["source"])] if suffix["source"] else []
-    record.updated = record.created
+def _as_decision(record: Record, day: datetime | None) -> Record:
+    if not (suffix := PROVENANCE.search(record.body)):
+        return replace(record, created=day, updated=day)
+    moment, captured = try_date(suffix["at"]) or day, _CAPTURED.fullmatch(record.body[: suffix.start()])
+    parts = suffix.groupdict() | (captured.groupdict() if captured else {})
+    return replace(
+        record,
+        title=headline(captured["decision"]) if captured else record.title,
+        author=suffix["agent"],
+        created=moment,
+        updated=moment,
+        meta={**record.meta, **{key: value for key, value in parts.items() if value}},
+        cites=(("source", suffix["source"]),) if suffix["source"] else (),
+    )
 
 
-def _as_thread(file: File, record: Record, block: Block) -> None:
-    opened = OPENED.search(record.body)
-    if opened:
-        record.title = headline(record.body[: opened.start()]) or record.title
-        record.created, record.author = file.parse_date("opened", opened[1], block.line), opened[2]
-        record.updated = file.parse_date("closed", opened[3], block.line) if opened[3] else record.created
-        record.meta |= {"opened": opened[1], **({"closed": opened[3]} if opened[3] else {})}
-    if (opened and opened[3]) or any(map(_CLOSED.search, block.headings)):
-        record.status = "closed"
+def _as_thread(file: File, record: Record, block: Block) -> Record:
+    if opened := OPENED.search(record.body):
+        created = file.parse_date("opened", opened[1], block.line)
+        record = replace(
+            record,
+            title=headline(record.body[: opened.start()]) or record.title,
+            author=opened[2],
+            created=created,
+            updated=file.parse_date("closed", opened[3], block.line) if opened[3] else created,
+            meta={**record.meta, "opened": opened[1], **({"closed": opened[3]} if opened[3] else {})},
+        )
+    is_closed = (opened and opened[3]) or any(map(_CLOSED.search, block.headings))
+    return replace(record, status="closed") if is_closed else record
 
 
-def _as_debt(file: File, record: Record, block: Block) -> None:
-    cells = Fields(block.cells)
+def _as_debt(file: File, record: Record, block: Block) -> Record:
+    cells, found = Fields(block.cells), None
     if any(char.isdigit() for char in cells.text("date found")):
-        record.created = record.updated = file.date(cells, "date found", at=block.line)
-    if _SETTLED.match(cells.text("status")):
-        record.status = "closed"
-        record.updated = try_date(day[0]) if (day := _DAY.search(cells.text("status"))) else record.created
+        found = file.date(cells, "date found", at=block.line)
+    if not _SETTLED.match(cells.text("status")):
+        return replace(record, created=found, updated=found)
+    day = _DAY.search(cells.text("status"))
+    return replace(record, status="closed", created=found, updated=try_date(day[0]) if day else found)
 
 
 def kind_named(name: str) -> str:
     return next((kind for kind in ("rule", "decision", "convention") if kind in name.lower()), "fact")
 
 
-def read_recent(file: File) -> None:
+def read_recent(file: File) -> Iterator[Record]:
     blocks = document_blocks(file)
     curated = next(filter(None, (_CURATED.search(b.text) for b in blocks if b.kind == "comment")), None)
     for block in filter(has_text, _memory_blocks(blocks)):
         record = entry_record(file, block, kind_named(" ".join(block.headings)))
-        if curated:
-            record.updated, record.author = try_date(curated[1]), curated[2]
-        file.records.append(record)
+        yield replace(record, updated=try_date(curated[1]), author=curated[2]) if curated else record
 
 
-def read_topical(file: File) -> None:
+def read_topical(file: File) -> Iterator[Record]:
     kind, lines = kind_named(file.stem), file.text.split("\n")
     for heading, blocks in _sections(_memory_blocks(document_blocks(file))):
         entries = [block for block in blocks if has_text(block)]
@@ -135,9 +142,9 @@ def read_topical(file: File) -> None:
         }
         if heading and (any(b.kind != "item" for b in entries) or _ATTRIBUTE_NAMES & attributes.keys()):
             body = "\n".join(lines[heading.end_line : entries[-1].end_line]).strip()
-            file.records.append(_section(file, heading, entries[-1].end_line, kind, body, attributes))
+            yield _section(file, heading, entries[-1].end_line, kind, body, attributes)
         else:
-            file.records += [entry_record(file, block, kind) for block in entries]
+            yield from (entry_record(file, block, kind) for block in entries)
 
 
 def _sections(blocks: list[Block]) -> Iterator[tuple[Block | None, list[Block]]]:
@@ -164,10 +171,9 @@ def _section(
     decided = try_date(day[0]) if day else None
     # In a slug, a secret would be published and no longer be recognised.
     slug = slugify(title) if title.isascii() and mask_secrets(mask_home_paths(title)) == title else ""
-    return Record(
-        id=f"{without_extension(file.path)}-{slug or digest(title)}",
-        kind=kind,
-        category=category_of(kind),
+    return file.record(
+        f"{without_extension(file.path)}-{slug or digest(title)}",
+        kind,
         title=title,
         titled=True,
         body=body,

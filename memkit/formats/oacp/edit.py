@@ -7,7 +7,7 @@ from typing import Any
 from memkit.errors import RefusedError
 from memkit.formats import documents
 from memkit.formats.draft import Draft
-from memkit.formats.model import Record, Store, is_event
+from memkit.formats.model import Record, Store
 from memkit.formats.oacp import entries, layout, merges
 from memkit.formats.oacp.events import write_debrief, write_event
 from memkit.formats.oacp.sync import home_lock
@@ -65,7 +65,7 @@ class OacpWriter(Writer):
             )
 
     def is_fixed(self, record: Record) -> bool:
-        return is_event(record) or record.kind == "debrief" or record.path == layout.DECISIONS
+        return record.is_event or record.kind == "debrief" or record.path == layout.DECISIONS
 
     def may_repeat(self, record: Record) -> bool:
         """`recent.md` is a summary of the other files, and so is what has left it."""
@@ -113,7 +113,7 @@ class OacpWriter(Writer):
     def promoted(self, store: Store, record: Record) -> dict[str, Any]:
         if not layout.is_org(store):
             return {}
-        if record.store == store.name and is_event(record):
+        if record.store == store.name and record.is_event:
             return {"file": "rules.md" if record.kind == "rule" else "decisions.md"}
         return {"project": record.project}
 
@@ -183,7 +183,7 @@ class OacpWriter(Writer):
     def supersede(self, draft: Draft, records: Sequence[Record], entry: Entry) -> None:
         first, *others = records
         store = draft.store_of(first)
-        if is_event(first):
+        if first.is_event:
             meta = {
                 "project": first.project,
                 "supersedes": f"event/{first.id}",
@@ -211,9 +211,9 @@ class OacpWriter(Writer):
             self.retire(draft, draft.current(other), f"merged into what replaces {first.id}")
 
     def retire(self, draft: Draft, record: Record, reason: str) -> None:
-        if is_event(record) or record.kind == "debrief":
+        if record.is_event or record.kind == "debrief":
             body = f"Retracted {record.id}" + (f": {reason}" if reason else ".")
-            kind = "event" if is_event(record) else "debrief"
+            kind = "event" if record.is_event else "debrief"
             self.supersede(draft, [record], Entry(body, kind, "Retraction"))
         elif record.kind == "debt" and Fields(record.meta).key("status"):
             self.edit(
@@ -234,9 +234,9 @@ class OacpWriter(Writer):
     def archive(self, draft: Draft, records: Sequence[Record]) -> None:
         prefix = f"archive/{draft.now:%Y%m%dT%H%M%SZ}_"
         for record in records:
-            if self.is_fixed(record) and not is_event(record):
+            if self.is_fixed(record) and not record.is_event:
                 raise unsupported(record, "removed", "supersede it")
-            if is_event(record):
+            if record.is_event:
                 draft.move_record(record, f"events/archive/{record.path.rpartition('/')[2]}")
             elif record.shape == "file" and _ARCHIVABLE.fullmatch(record.path):
                 draft.move_record(record, prefix + record.path)

@@ -121,7 +121,7 @@ def with_fact(draft: Draft, text: str, entry: Entry) -> str:
 def with_section(draft: Draft, text: str, entry: Entry) -> str:
     """A topical entry: prose, then the events that it rests on."""
     entry.only("A topical entry", "file", "sources")
-    sources = [*Fields(dict(entry.meta)).items("sources"), *filter(None, [entry.origin])]
+    sources = [*Fields(entry.meta).items("sources"), *filter(None, [entry.origin])]
     cited = "".join(
         f"\n  - `{source}`" if source.endswith(".md") else f"\n  - [[{source}]]" for source in sources
     )

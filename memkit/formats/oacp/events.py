@@ -45,7 +45,7 @@ def write_event(draft: Draft, store: Store, kind: str, entry: Entry) -> str:
     if title and title not in body and (not title.isascii() or len(title) > 50 or "slug" in entry.meta):
         body = f"**{title}**\n\n{body}"
     slug = entry.option("slug") or slugify(title or headline(body), 50) or digest(body)
-    related = Fields(dict(entry.meta)).items("related")
+    related = Fields(entry.meta).items("related")
     if any(len(item) > _MAX_VALUE or re.search(r'["\\]', item) or not item.isprintable() for item in related):
         raise RefusedError(
             'A `related` item must be one line of at most 200 characters, without `"` or `\\`.'
@@ -60,7 +60,7 @@ def write_event(draft: Draft, store: Store, kind: str, entry: Entry) -> str:
     if replaced := entry.option("supersedes"):
         head += _scalar("supersedes", replaced)
     head += f"tags: {quote(entry.tags)}\n" if entry.tags else ""
-    head += "private: true\n" if Fields(dict(entry.meta)).flag("private") else ""
+    head += "private: true\n" if Fields(entry.meta).flag("private") else ""
     stem = f"events/{draft.now:%Y%m%d-%H%M%S}-{_name(slug, layout.SLUG, 'slug')}"
     text = f"---\n{head}---\n\n{body}\n"
     fixed = "slug" in entry.meta or draft.data(store, f"{stem}.md") == text.encode()

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from memkit.errors import MemkitError
-from memkit.formats.finder import Finder, Folder, holder, nearest, variable
+from memkit.formats.finder import Finder, Folder, nearest, project_folder, variable
 from memkit.formats.model import Store
 from memkit.formats.oacp.layout import MARKER, ORG_FOLDER, PROJECT_FILES
 from memkit.git.locations import primary_checkout, work_tree
@@ -65,12 +65,12 @@ class OacpFinder(Finder):
             and path.parent.parent.name == "projects"
             and (_is_home(path.parents[2]) or any(name in folder.names for name in PROJECT_FILES))
         ):
-            yield Store("oacp", path, project=path.parent.name, pinned=True)
+            yield Store("oacp", path, project=path.parent.name, named_by_owner=True)
 
     def adopt(self, root: Path) -> Store:
         if (root / "events").is_dir() or (root / "recent.md").is_file():
             return Store("oacp", root, project="org", tier="org")
-        return Store("oacp", root, project=holder(root).name)
+        return Store("oacp", root, project=project_folder(root).name)
 
     def skipped(self, folder: Folder) -> Collection[str]:
         if ORG_FOLDER in folder.names or MARKER in folder.names:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from memkit.formats.checker import Checker, Inspection, cut_records, finding, on_disk, over_budget, quoted
 from memkit.formats.contents import Contents, File
 from memkit.formats.links import cited_events
-from memkit.formats.model import Finding, is_event
+from memkit.formats.model import Finding
 from memkit.formats.oacp import layout
 from memkit.formats.oacp.context import VIEWER
 from memkit.formats.oacp.documents import is_placeholder
@@ -47,7 +47,7 @@ class OacpChecker(Checker):
         for file in contents.files.values():
             if file.document:
                 yield from _placeholders(file)
-            elif file.records and is_event(file.records[0]):
+            elif file.records and file.records[0].is_event:
                 yield from _event(file)
             elif file.path.startswith("debriefs/") and file.readable:
                 yield from _debrief(file)
@@ -160,7 +160,7 @@ def _organisation(org: Contents, family: list[Contents], inspection: Inspection)
     cited = cited_events(
         link for contents in family for link in inspection.links.get(contents.store.name, ())
     )
-    if events := [r for r in org.records if is_event(r) and r.live and not r.private and r not in cited]:
+    if events := [r for r in org.records if r.is_event and r.live and not r.private and r not in cited]:
         message = f"no curated file cites {count(len(events), 'event')}"
         yield finding(
             "uncurated-events",

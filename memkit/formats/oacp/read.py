@@ -1,12 +1,13 @@
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from memkit.formats.contents import File
 from memkit.formats.model import Record, Store
 from memkit.formats.oacp import documents
 from memkit.formats.oacp.layout import ARCHIVE_PREFIX, DECISIONS, EVENT_NAME, PROJECT_FILES, RECENT, is_org
 from memkit.formats.reader import Reader
-from memkit.formats.records import read_note, references
+from memkit.formats.records import read_note, references, without_extension
 from memkit.text.dates import try_date
 from memkit.text.fields import Fields
 from memkit.text.words import headline
@@ -16,23 +17,18 @@ class OacpReader(Reader):
     def enters(self, store: Store, folder: str) -> bool:
         return "keys" not in folder.split("/") and folder != "agents"
 
-    def read(self, file: File) -> None:
+    def read(self, file: File) -> Iterable[Record]:
         path = file.path
         if not is_org(file.store):
-            if path.lower() in PROJECT_FILES:
-                documents.read_project_file(file, PROJECT_FILES[path.lower()])
-            else:
-                _read_whole(file)
-        elif path.startswith("events/"):
-            _read_event(file)
-        elif path.startswith("debriefs/"):
-            _read_debrief(file)
-        elif "/" in path:
-            _read_whole(file)
-        elif path.lower() == RECENT:
-            documents.read_recent(file)
-        else:
-            documents.read_topical(file)
+            kind = PROJECT_FILES.get(path.lower())
+            return documents.read_project_file(file, kind) if kind else _read_whole(file)
+        if path.startswith("events/"):
+            return [_read_event(file)]
+        if path.startswith("debriefs/"):
+            return _read_debrief(file)
+        if "/" in path:
+            return _read_whole(file)
+        return documents.read_recent(file) if path.lower() == RECENT else documents.read_topical(file)
 
     def aliases(self, record: Record) -> Iterable[str]:
         # The specification's own example cites an event without its time of day.
@@ -54,14 +50,14 @@ class OacpReader(Reader):
         return re.sub(r"^(?:.*/)?events?/(?:archive/)?", "", ref).removesuffix(".md")
 
 
-def _read_whole(file: File) -> None:
-    record = read_note(file)
-    if record and file.path.startswith("archive/"):
-        record.status = "archived"
-        record.id = ARCHIVE_PREFIX.sub("", record.id.removeprefix("archive/"), count=1)
+def _read_whole(file: File) -> list[Record]:
+    if not file.path.startswith("archive/"):
+        return read_note(file)
+    name = ARCHIVE_PREFIX.sub("", without_extension(file.path).removeprefix("archive/"), count=1)
+    return [replace(record, status="archived").with_id(name) for record in read_note(file)]
 
 
-def _read_event(file: File) -> None:
+def _read_event(file: File) -> Record:
     note = file.note()
     fields, body, stem = Fields(note.fields), note.body.strip("\n").rstrip(), file.stem
     kind = fields.text("type").lower() or "event"
@@ -73,35 +69,35 @@ def _read_event(file: File) -> None:
     ]
     if source := fields.text("source_ref"):
         cites.append(("source", source))
-    file.records.append(
-        Record(
-            id=stem,
-            kind=kind,
-            category=kind if kind in ("decision", "rule") else "event",
-            title=headline(body) or stem,
-            body=body,
-            shape="file",
-            status="archived" if file.path.startswith("events/archive/") else "active",
-            tags=fields.items("tags"),
-            author=fields.text("agent") or None,
-            project=fields.text("project"),
-            created=created,
-            updated=created,
-            meta=note.fields,
-            private=fields.flag("private"),
-            cites=cites,
-        )
+    return file.record(
+        stem,
+        kind,
+        category=kind if kind in ("decision", "rule") else "event",
+        title=headline(body) or stem,
+        body=body,
+        shape="file",
+        status="archived" if file.path.startswith("events/archive/") else "active",
+        tags=tuple(fields.items("tags")),
+        author=fields.text("agent") or None,
+        project=fields.text("project"),
+        created=created,
+        updated=created,
+        meta=note.fields,
+        private=fields.flag("private"),
+        cites=tuple(cites),
+        is_event=True,
     )
 
 
-def _read_debrief(file: File) -> None:
+def _read_debrief(file: File) -> Iterator[Record]:
     file.private = True
-    if record := read_note(file):
+    for record in read_note(file):
         fields = Fields(record.meta)
-        record.kind, record.category, record.tier = "debrief", "log", "session"
-        record.project = fields.text("project")
-        record.created = file.date(fields, "started_utc", at=1)
-        record.updated = file.date(fields, "ended_utc", at=1)
+        started, ended = (file.date(fields, key, at=1) for key in ("started_utc", "ended_utc"))
+        record = replace(
+            record, kind="debrief", category="log", tier="session", created=started, updated=ended
+        )
+        yield replace(record, project=fields.text("project") or record.project)
 
 
 READER = OacpReader()

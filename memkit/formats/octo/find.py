@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from memkit.formats.finder import Finder, Folder, holder
+from memkit.formats.finder import Finder, Folder, project_folder
 from memkit.formats.indexed.layout import in_octo_home, is_octo
 from memkit.formats.model import HOME_PROJECT, Store
 from memkit.git.locations import primary_checkout, work_tree
@@ -74,13 +74,16 @@ class OctoFinder(Finder):
             if personal:
                 return Store("octo", root, project=HOME_PROJECT, scope="claude", personal=True)
             if root.parent.name == "agent-memory-local":
-                return Store("octo", root, holder(root), scope=f"{root.name}-local", tier="machine")
+                return Store("octo", root, project_folder(root), scope=f"{root.name}-local", tier="machine")
             return Store(
-                "octo", root, holder(root), scope=root.name if root.parent.name == "agent-memory" else ""
+                "octo",
+                root,
+                project_folder(root),
+                scope=root.name if root.parent.name == "agent-memory" else "",
             )
         home = root.parents[2]
         if root.name in (path_slug(home), path_slug(Path.home()), path_slug(Path.home().resolve())):
-            return Store("octo", root, project=HOME_PROJECT, tier="operator", pinned=True)
+            return Store("octo", root, project=HOME_PROJECT, tier="operator", named_by_owner=True)
         base = next(
             (Path(group["working_dir"]) for group in projects(home) if id_slug(group) == root.name), None
         )

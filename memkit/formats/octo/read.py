@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from memkit.formats.contents import Contents
@@ -7,16 +8,16 @@ from memkit.formats.indexed.read import IndexedReader
 class OctoReader(IndexedReader):
     deliberate_rules = False
 
-    def finish(self, contents: Contents) -> None:
-        super().finish(contents)
-        store = contents.store
-        if store.repository is None and store.private:
-            # octo's own folders are never cloned, so there a modification time is a real date.
-            for record in contents.records:
-                if record.shape == "file" and record.date is None and (store.root / record.path).exists():
-                    record.updated = datetime.fromtimestamp(
-                        int((store.root / record.path).stat().st_mtime), UTC
-                    )
+    def finish(self, contents: Contents) -> Contents:
+        contents, store = super().finish(contents), contents.store
+        if store.repository is not None or not store.private:
+            return contents
+        # octo's own folders are never cloned, so there a modification time is a real date.
+        undated = {r: store.root / r.path for r in contents.records if r.shape == "file" and r.date is None}
+        times = {record: int(path.stat().st_mtime) for record, path in undated.items() if path.exists()}
+        return contents.replacing(
+            {r: replace(r, updated=datetime.fromtimestamp(t, UTC)) for r, t in times.items()}
+        )
 
 
 READER = OctoReader()

@@ -85,7 +85,7 @@ class OstwinWriter(Writer):
             for key, text in (("detail", texts["detail"]), ("supersedes", entry.option("supersedes")))
             if text
         }
-        line |= {"private": True} if Fields(dict(entry.meta)).flag("private") else {}
+        line |= {"private": True} if Fields(entry.meta).flag("private") else {}
         draft.append(store, LEDGER, json.dumps(line))
         return LEDGER
 

@@ -2,7 +2,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from memkit.formats.finder import Finder, Folder, holder, nearest, variable
+from memkit.formats.finder import Finder, Folder, nearest, project_folder, variable
 from memkit.formats.model import Store
 from memkit.formats.ostwin.layout import CHANNEL, LEDGER
 
@@ -22,12 +22,12 @@ class OstwinFinder(Finder):
         elif path.name in (".war-rooms", "war-rooms") or (
             "WARROOMS_DIR" in os.environ and path == Path(os.environ["WARROOMS_DIR"]).expanduser().resolve()
         ):
-            yield Store("ostwin", path, holder(path), scope="rooms", tier="room")
+            yield Store("ostwin", path, project_folder(path), scope="rooms", tier="room")
         elif CHANNEL in folder.names and not any(self.recognise(Folder(path.parent, ()))):
-            yield Store("ostwin", path, holder(path.parent), scope=path.name, tier="room")
+            yield Store("ostwin", path, project_folder(path.parent), scope=path.name, tier="room")
 
     def adopt(self, root: Path) -> Store:
-        return Store("ostwin", root, holder(root))
+        return Store("ostwin", root, project_folder(root))
 
     def for_project(self, here: Path) -> Iterable[Path]:
         return [_project_root(here) / ".agents/memory"]

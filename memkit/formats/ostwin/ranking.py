@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from memkit.formats.model import Record
@@ -48,7 +48,7 @@ def _value(record: Record, key: str) -> str:
     )
 
 
-def listed(entry: dict[str, Any]) -> dict[str, Any]:
+def listed(entry: Mapping[str, Any]) -> dict[str, Any]:
     """A row of `memory_list_memories`."""
     row = {key: entry.get(key) for key in ("id", "ts", "kind", "room_id", "ref", "tags")}
     return {**row, "summary_preview": str(entry.get("summary") or "")[:200]}

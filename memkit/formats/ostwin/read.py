@@ -1,5 +1,8 @@
+from collections.abc import Iterator
+from dataclasses import replace
+
 from memkit.formats.contents import File
-from memkit.formats.model import Store
+from memkit.formats.model import Record, Store
 from memkit.formats.ostwin.layout import CHANNEL, LEDGER
 from memkit.formats.reader import Reader
 from memkit.formats.records import line_record
@@ -15,39 +18,39 @@ class OstwinReader(Reader):
     def boundary(self, path: str) -> bytes | None:
         return b"\n"
 
-    def read(self, file: File) -> None:
-        if file.store.tier == "room":
-            _read_channel(file)
-        else:
-            _read_ledger(file)
+    def read(self, file: File) -> Iterator[Record]:
+        return _read_channel(file) if file.store.tier == "room" else _read_ledger(file)
 
 
-def _read_ledger(file: File) -> None:
+def _read_ledger(file: File) -> Iterator[Record]:
     for line, fields in file.json_lines():
-        kind = fields.text("kind").lower() or "note"
-        record = line_record(fields, line, kind, fields.text("summary"), fields.text("detail"))
-        record.author = fields.text("author_role") or None
-        record.created = record.updated = file.date(fields, "ts", at=line)
-        record.cites = [("supersedes", ref) for ref in fields.items("supersedes")]
+        kind, moment = fields.text("kind").lower() or "note", file.date(fields, "ts", at=line)
+        cites = [("supersedes", ref) for ref in fields.items("supersedes")]
         if "/" in (ref := fields.text("ref")):
-            record.cites.append(("related", ref))
-        if kind == "artifact":
-            record.category = "event"
+            cites.append(("related", ref))
         if fields.key("id") is None:
             file.invalid(
                 line, "the entry has no `id`, which crashes OSTwin's queries", "Give it an id.", "error"
             )
-        file.records.append(record)
+        yield line_record(
+            file, fields, line, kind, fields.text("summary"), fields.text("detail"),
+            category="event" if kind == "artifact" else None,
+            author=fields.text("author_role") or None,
+            created=moment, updated=moment, cites=tuple(cites),
+            is_housekeeping=kind == "warning" and "retraction" in fields.items("tags"),
+        )  # fmt: skip
 
 
-def _read_channel(file: File) -> None:
+def _read_channel(file: File) -> Iterator[Record]:
     room = file.path.rpartition("/")[0] or file.store.root.name
     for line, fields in file.json_lines():
-        record = line_record(fields, line, fields.text("type").lower() or "message", "", fields.text("body"))
-        record.category, record.author = "log", fields.text("from") or None
-        record.created = record.updated = file.date(fields, "ts", at=line)
-        record.meta = {"room_id": room, **fields.raw}
-        file.records.append(record)
+        kind, moment = fields.text("type").lower() or "message", file.date(fields, "ts", at=line)
+        record = line_record(
+            file, fields, line, kind, "", fields.text("body"), created=moment, updated=moment
+        )
+        yield replace(
+            record, category="log", author=fields.text("from") or None, meta={"room_id": room, **fields.raw}
+        )
 
 
 READER = OstwinReader()

@@ -2,7 +2,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from memkit.formats.finder import Finder, Folder, holder, nearest, variable
+from memkit.formats.finder import Finder, Folder, nearest, project_folder, variable
 from memkit.formats.model import HOME_PROJECT, Store
 
 _HOME_STORES = {"memory": "operator", "machine-memory": "machine"}
@@ -14,7 +14,7 @@ def overdeck_home() -> Path:
 
 
 def home_store(root: Path, tier: str) -> Store:
-    return Store("overdeck", root, project=HOME_PROJECT, scope=tier, tier=tier, pinned=True)
+    return Store("overdeck", root, project=HOME_PROJECT, scope=tier, tier=tier, named_by_owner=True)
 
 
 def _is_home(path: Path) -> bool:
@@ -56,10 +56,12 @@ class OverdeckFinder(Finder):
             if has_facts or not any(path.glob(f"*/*/{OBSERVATIONS}")):
                 yield self.adopt(path)
         elif parent.name == "memory" and any(path.glob(f"*/{OBSERVATIONS}/*.jsonl")):
-            yield Store("overdeck", path, project=path.name, scope=OBSERVATIONS, tier="session", pinned=True)
+            yield Store(
+                "overdeck", path, project=path.name, scope=OBSERVATIONS, tier="session", named_by_owner=True
+            )
 
     def adopt(self, root: Path) -> Store:
-        return Store("overdeck", root, holder(root))
+        return Store("overdeck", root, project_folder(root))
 
     def for_project(self, here: Path) -> Iterable[Path]:
         home, plan_home = overdeck_home(), _plan_home(here)

@@ -1,7 +1,9 @@
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from memkit.formats.contents import Contents, File
-from memkit.formats.model import Store
+from memkit.formats.model import Record, Store
 from memkit.formats.overdeck.find import OBSERVATIONS
 from memkit.formats.reader import Reader, is_markdown
 from memkit.formats.records import line_record, note_record
@@ -33,63 +35,76 @@ class OverdeckReader(Reader):
             or (path.count("/") == 2 and path.endswith(".jsonl"))
         )
 
-    def read(self, file: File) -> None:
+    def read(self, file: File) -> Iterable[Record]:
         if file.store.scope != OBSERVATIONS:
-            _read_fact(file)
-        elif file.path.endswith(".jsonl"):
-            _read_observations(file)
-        elif isinstance(value := parse_json(file.text), dict) and file.path != _MARKERS:
-            _read_status(file, Fields(value))
+            return [_read_fact(file)]
+        if file.path.endswith(".jsonl"):
+            return _read_observations(file)
+        value = parse_json(file.text)
+        return (
+            [_read_status(file, Fields(value))] if isinstance(value, dict) and file.path != _MARKERS else []
+        )
 
     def committer(self, subject: str) -> tuple[str | None, str | None]:
         return None, subject.removeprefix(SYNC_SUBJECT) if subject.startswith(SYNC_SUBJECT) else None
 
-    def finish(self, contents: Contents) -> None:
+    def finish(self, contents: Contents) -> Contents:
         if contents.store.scope != OBSERVATIONS:
-            return
+            return contents
         resets, seen = _resets(contents.files.get(_MARKERS)), set[str]()
-        for file in contents.files.values():
-            kept = []
-            for record in file.records:
-                fields = Fields(record.meta)
-                if (key := fields.text("id") or record.id) not in seen:
-                    seen.add(key)
-                    kept.append(record)
-                limits = [resets.get((scope, fields.text(name))) for scope, name in _SCOPES.items()]
-                if record.created and any(limit and record.created <= limit for limit in limits):
-                    record.status = "archived"
-            file.records = kept
-        contents.records = [record for file in contents.files.values() for record in file.records]
+        changes: dict[Record, Record | None] = {}
+        for record in contents.records:
+            fields = Fields(record.meta)
+            limits = [resets.get((scope, fields.text(name))) for scope, name in _SCOPES.items()]
+            if (key := fields.text("id") or record.id) in seen:
+                changes[record] = None
+            elif record.created and any(limit and record.created <= limit for limit in limits):
+                changes[record] = replace(record, status="archived")
+            seen.add(key)
+        return contents.replacing(changes)
 
 
-def _read_fact(file: File) -> None:
+def _read_fact(file: File) -> Record:
     note = file.note()
-    record, fields = note_record(file, note, "fact"), Fields(note.fields)
-    record.title = fields.text("title") or derived_title(record.id)
-    if record.live and fields.items("review"):
-        record.status = "review"
-    file.records.append(record)
+    fields = Fields(note.fields)
+    record = note_record(file, note, "fact", fields.text("title") or derived_title(file.stem))
+    return replace(record, status="review") if record.live and fields.items("review") else record
 
 
-def _read_observations(file: File) -> None:
+def _read_observations(file: File) -> Iterator[Record]:
     for line, fields in file.json_lines():
-        record = line_record(fields, line, "observation", fields.text("summary"), fields.text("narrative"))
-        record.category, record.project = "log", fields.text("projectId")
-        record.author = fields.text("agentRole", "agentHarness") or None
-        record.created = record.updated = file.date(fields, "timestamp", at=line)
-        file.records.append(record)
+        texts, moment = (
+            (fields.text("summary"), fields.text("narrative")),
+            file.date(fields, "timestamp", at=line),
+        )
+        origin = {
+            "project": fields.text("projectId"),
+            "author": fields.text("agentRole", "agentHarness") or None,
+        }
+        yield line_record(
+            file,
+            fields,
+            line,
+            "observation",
+            *texts,
+            category="log",
+            created=moment,
+            updated=moment,
+            **origin,
+        )
 
 
-def _read_status(file: File, fields: Fields) -> None:
+def _read_status(file: File, fields: Fields) -> Record:
     parts = [
         f"**{key}**\n" + "\n".join(f"- {item}" for item in items)
         for key in ("accomplished", "decided", "open", "nextSteps")
         if (items := fields.items(key))
     ]
-    record = line_record(fields, 1, "status", fields.text("summary"), "\n\n".join(parts))
-    record.id, record.category, record.shape = file.path.removesuffix(".json"), "log", "json"
-    record.title, record.titled = fields.text("headline", "name") or headline(record.text), True
-    file.records.append(record)
+    record = line_record(
+        file, fields, 1, "status", fields.text("summary"), "\n\n".join(parts), category="log"
+    )
+    title = fields.text("headline", "name") or headline(record.text)
+    return replace(record, shape="json", title=title, titled=True).with_id(file.path.removesuffix(".json"))
 
 
 def _resets(file: File | None) -> dict[tuple[str, str], datetime]:

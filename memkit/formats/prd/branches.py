@@ -115,14 +115,14 @@ def update_branch(
             _require_prefix(draft, store, next(c for c in known if c["target"] == change["target"]))
             text = jsontext_edit.put(text, ("changes",), None, change)
     draft.write(store, branch.path, text)
-    return _own_branch(draft, store, branch_id).meta
+    return dict(_own_branch(draft, store, branch_id).meta)
 
 
 def promote_branch(draft: Draft, store: Store, branch_id: str) -> dict[str, Any]:
     """Each record is stamped with its branch and place there, so an interrupted promotion resumes."""
     branch = _own_branch(draft, store, branch_id)
     if branch.meta["status"] == "promoted":
-        return branch.meta
+        return dict(branch.meta)
     ids = []
     for position, change in enumerate(branch.meta["changes"], 1):
         mark = {"tracking_branch": branch_id, "tracking_change": position}
@@ -134,7 +134,7 @@ def promote_branch(draft: Draft, store: Store, branch_id: str) -> dict[str, Any]
             WRITER.add(draft, store, Entry(text, kind, meta=meta | mark))
         ids.append(earlier or _stamped(draft, store, path, mark))
     state.update_record(draft, branch, {"status": "promoted", "promoted_ids": ids})
-    return _own_branch(draft, store, branch_id).meta
+    return dict(_own_branch(draft, store, branch_id).meta)
 
 
 def _same_claim(draft: Draft, store: Store, meta: dict[str, Any]) -> str | None:

@@ -1,7 +1,7 @@
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from memkit.formats.finder import Finder, Folder, holder, nearest
+from memkit.formats.finder import Finder, Folder, nearest, project_folder
 from memkit.formats.model import Store
 from memkit.formats.prd.layout import FOLDER
 
@@ -19,7 +19,7 @@ class PrdFinder(Finder):
             yield self.adopt(path.parent)
 
     def adopt(self, root: Path) -> Store:
-        return Store("prd", root, holder(root))
+        return Store("prd", root, project_folder(root))
 
     def skipped(self, folder: Folder) -> Collection[str]:
         if folder.path.name == FOLDER:

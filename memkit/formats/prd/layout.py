@@ -1,6 +1,7 @@
 """The PRD plugin's paths, and where the records are in a JSON file of unknown shape."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from memkit.text.fields import Fields
@@ -18,7 +19,7 @@ _SINGLE = ("project", "session", "scratch", "handoff")
 Pointer = tuple[str | int, ...]
 
 
-def is_shared(message: dict[str, Any]) -> bool:
+def is_shared(message: Mapping[str, Any]) -> bool:
     return Fields(message).text("visibility").lower() in ("upstream", "public")
 
 

@@ -1,6 +1,7 @@
 import json
 from bisect import bisect_left
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from memkit.formats.contents import File
@@ -30,11 +31,11 @@ class PrdReader(Reader):
     def wants(self, store: Store, path: str) -> bool:
         return "/" in path and path.lower().endswith((".json", ".jsonl")) and "registry" not in path.lower()
 
-    def read(self, file: File) -> None:
+    def read(self, file: File) -> Iterator[Record]:
         if file.path.lower().endswith(".jsonl"):
             for position, (line, fields) in enumerate(file.json_lines(), 1):
                 record = _record(file, fields, line, f"{without_extension(file.path)}-{position}")
-                file.records += [record, *_messages(file, record, None)]
+                yield from _with_messages(file, record, None)
             return
         text = file.text
         value = parse_json(text)
@@ -51,7 +52,7 @@ class PrdReader(Reader):
             own = own or (file.stem if file.path.startswith(BRANCHES) else None)
             fallback = own or without_extension(file.path) + (f"-{position}" if pointer else "")
             record = _json_record(file, item, pointer, places, fallback)
-            file.records += [record, *_messages(file, record, places)]
+            yield from _with_messages(file, record, places)
         for key in passed_over(value, file.stem):
             message = f"the list `{key}` looks like records too, but only one list is read"
             file.invalid(places.lines((key,))[0], message, "Move its items into that list.", "note")
@@ -83,8 +84,7 @@ def _json_record(
 ) -> Record:
     line, end_line = places.lines(pointer)
     record = _record(file, Fields(item), line, fallback)
-    record.shape, record.pointer, record.end_line = "json", pointer, end_line
-    return record
+    return replace(record, shape="json", pointer=pointer, end_line=end_line)
 
 
 def _record(file: File, fields: Fields, line: int, fallback_id: str) -> Record:
@@ -98,32 +98,33 @@ def _record(file: File, fields: Fields, line: int, fallback_id: str) -> Record:
     texts = list(dict.fromkeys(filter(None, (fields.text(key) for key in TEXT_KEYS))))
     texts = [text for text in texts if text != title] or texts
     body = "\n\n".join([*texts[1:], *filter(None, [fields.text("rationale", "reason")])])
-    record = line_record(fields, line, fields.text("type").lower() or kind, texts[0] if texts else "", body)
-    record.id = fields.text("id") or fallback_id
-    if record.category == "fact" or category not in ("fact", "decision"):
-        record.category = category
-    if title or not texts:
-        record.title, record.titled = title or fields.text("name") or record.id, True
-    record.status = lifecycle(fields)
-    record.private |= _is_private(
-        fields.raw if kind != "tracking-branch" else [fields.raw, fields.get("changes")]
+    record = line_record(
+        file, fields, line, fields.text("type").lower() or kind, texts[0] if texts else "", body
     )
-    if kind == "tracking-branch":
-        record.status, record.body = "proposed", _proposals(fields) or body
-        record.title = title or f"Tracking branch {record.id}"
-    if category == "thread" and fields.text("status").lower() in _FINISHED:
-        record.status = "closed"
-    record.author = fields.text("created_by_agent", "author", "agent", "owner") or None
-    record.created = file.date(fields, "created_at", "timestamp", "ts", "updated_at", "date", at=line)
-    record.updated = (
-        file.date(fields, "updated_at", at=line) if fields.key("created_at") else None
-    ) or record.created
-    record.cites = [
-        *declared(fields),
-        *(("related", ref) for ref in fields.items("links")),
-        *(("source", ref) for ref in fields.items("source_refs")),
-    ]
-    return record
+    record = record.with_id(fields.text("id") or fallback_id)
+    if title or not texts:
+        record = replace(record, title=title or fields.text("name") or record.id, titled=True)
+    status, is_branch = lifecycle(fields), kind == "tracking-branch"
+    if is_branch:
+        status = "proposed"
+        record = replace(
+            record, body=_proposals(fields) or body, title=title or f"Tracking branch {record.id}"
+        )
+    created = file.date(fields, "created_at", "timestamp", "ts", "updated_at", "date", at=line)
+    updated = file.date(fields, "updated_at", at=line) if fields.key("created_at") else None
+    cited = (("related", "links"), ("source", "source_refs"))
+    return replace(
+        record,
+        category=category
+        if record.category == "fact" or category not in ("fact", "decision")
+        else record.category,
+        status="closed" if category == "thread" and fields.text("status").lower() in _FINISHED else status,
+        private=record.private or _is_private([fields.raw, fields.get("changes") if is_branch else None]),
+        author=fields.text("created_by_agent", "author", "agent", "owner") or None,
+        created=created,
+        updated=updated or created,
+        cites=(*declared(fields), *((relation, ref) for relation, key in cited for ref in fields.items(key))),
+    )
 
 
 def _proposals(branch: Fields) -> str:
@@ -148,8 +149,9 @@ def _is_private(value: Any) -> bool:
     )
 
 
-def _messages(file: File, request: Record, places: _Places | None) -> Iterator[Record]:
+def _with_messages(file: File, request: Record, places: _Places | None) -> list[Record]:
     """A request's messages are records of their own, so that a private one is not in its parent's `meta`."""
+    found = []
     for key in filter(None, map(Fields(request.meta).key, ("thread", "messages"))):
         thread = request.meta[key]
         inner = Fields(thread).key("messages") if isinstance(thread, dict) else None
@@ -160,7 +162,7 @@ def _messages(file: File, request: Record, places: _Places | None) -> Iterator[R
         ):
             continue
         rest = {name: value for name, value in thread.items() if name != inner} if inner else {}
-        request.meta = {**request.meta, key: rest}
+        request = replace(request, meta={**request.meta, key: rest})
         for step, item in messages.items() if isinstance(messages, dict) else enumerate(messages):
             item = item if isinstance(item, dict) else {"body": item}
             pointer = (*request.pointer, key, *([inner] if inner else []), step)
@@ -170,12 +172,18 @@ def _messages(file: File, request: Record, places: _Places | None) -> Iterator[R
                 if places
                 else _record(file, Fields(item), request.line, fallback)
             )
-            message.kind, message.category = "message", "log"
-            message.title = headline(message.text) or message.id
-            message.private |= request.private or not is_shared(item)
-            message.meta = {**item, "request": request.id}
-            message.cites.append(("related", request.id))
-            yield message
+            found.append(
+                replace(
+                    message,
+                    kind="message",
+                    category="log",
+                    title=headline(message.text) or message.id,
+                    private=message.private or request.private or not is_shared(item),
+                    meta={**item, "request": request.id},
+                    cites=(*message.cites, ("related", request.id)),
+                )
+            )
+    return [request, *found]
 
 
 READER = PrdReader()

@@ -140,7 +140,7 @@ def accept(draft: Draft, store: Store, request_id: str, links: Sequence[str]) ->
     state.update_record(
         draft, request, {"status": "accepted", "links": links, "updated_at": stamp(draft.now)}
     )
-    return _request(draft, store, request_id).meta
+    return dict(_request(draft, store, request_id).meta)
 
 
 def _is_work(draft: Draft, store: Store, link: str) -> bool:

@@ -60,7 +60,7 @@ def prefix_for(draft: Draft, store: Store, path: str, given: str | None) -> str:
 
 def check_shareable(item: Mapping[str, Any], needs_provenance: bool) -> None:
     """The parts of the promotion rule that can be tested. Secrets are refused with every write."""
-    fields, text = Fields(dict(item)), unescape(json.dumps(item, ensure_ascii=False))
+    fields, text = Fields(item), unescape(json.dumps(item, ensure_ascii=False))
     required = [key for key in ("claim", *PROVENANCE) if key != "created_at"] if needs_provenance else []
     if missing := [key for key in required if fields.get(key) in (None, [])]:
         raise RefusedError(f"Promoted memory needs its provenance. Give {listing(missing)}.")

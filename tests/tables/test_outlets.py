@@ -10,8 +10,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from made_up_secrets import made_up_secrets
+from mcp_client import serving
 from support import commit, entry, event, note, tree, write
-from test_mcp import serving
 
 import memkit
 
