@@ -116,7 +116,7 @@ def undo(*sources: StrPath, dry_run: bool = False) -> list[str]:
 
 def store_circles(request: Request) -> list[set[Path]]:
     """The folders of the stores that a request means: this project's own, then all that it finds."""
-    local = replace(local_part(request), allow_missing=True)
+    local = replace(local_part(request), allow_missing=not request.sources)
     stores = find_stores(local).stores
     if request.sources:
         return [{store.root for store in stores}]

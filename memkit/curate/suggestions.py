@@ -14,7 +14,8 @@ from memkit.curate.readback import Intent, proving
 from memkit.curate.steps import archive
 from memkit.errors import RefusedError
 from memkit.formats import FORMATS
-from memkit.formats.contents import Contents
+from memkit.formats.contents import Contents, File
+from memkit.formats.documents import blocks_of
 from memkit.formats.draft import Draft, writer_of
 from memkit.formats.links import Link, cited_events, fold_name
 from memkit.formats.model import Finding, Record, Store
@@ -107,23 +108,23 @@ class Suggester:
                 and targets != [record.path]
                 and link.ref in written(contents.files[record.path])
             ):
-                if self.draft.data(contents.store, targets[0]) is not None:
+                # The line may be about a private note that is gone, and pointing it elsewhere would publish it.
+                is_guess = _type_prefix(file_part(link.ref)) not in ("", _type_prefix(targets[0]))
+                if not is_guess and self.draft.data(contents.store, targets[0]) is not None:
                     reason = f"{link.ref} can only mean {targets[0]}"
                     yield _step("mend", record, reason, _mend, (link, targets[0]), link.ref)
 
     def _copies(self) -> list[Step]:
-        steps = []
+        steps, runs = [], cache(_runs)
         cited = {link.target for link in self.snapshot.links if link.source.shape != "entry"}
         for group in exact_groups(self.snapshot.records):
             alike: dict[tuple[object, ...], list[Record]] = defaultdict(list)
             for r in group if len(group) > 1 else ():
                 if r.store in self.writable and not self._writer(r).may_repeat(r):
-                    alike[r.store, r.kind, r.shape, r.private, *sorted(r.tags)].append(r)
+                    place = _place(r, self.writable[r.store].files[r.path], runs)
+                    alike[r.store, place, r.kind, r.private, *sorted(r.tags)].append(r)
             for copies in alike.values():
-                # The shortest path keeps a line in the main index, not in a secondary one.
-                kept, *others = sorted(
-                    copies, key=lambda r: (r not in cited, r.shape == "entry" and len(r.path))
-                )
+                kept, *others = sorted(copies, key=lambda record: record not in cited)
                 for copy in reversed(others):
                     if copy.shape != "file" or copy not in cited:
                         reason = f"the same text as {kept.path}:{kept.line}"
@@ -193,6 +194,26 @@ def _step(
     return Step(step_id, action, record.store, record.uid, reason, run, item, private, defers_budget=True)
 
 
+def _place(record: Record, file: File, runs: Callable[[File], dict[int, int]]) -> object:
+    """Copies are merged only within one place, since a folder or an introduction may set them apart."""
+    if record.shape == "entry":
+        return record.path, runs(file).get(record.line, -record.line)
+    return record.shape, os.path.dirname(record.path)
+
+
+def _runs(file: File) -> dict[int, int]:
+    """For each bullet or row, the line of the paragraph that introduces it, or 0. A numbered step has none."""
+    found, lines, introduction = dict[int, int](), file.text.split("\n"), 0
+    for block in blocks_of(file.text):
+        if block.kind not in ("item", "row"):
+            introduction = 0 if block.kind == "heading" else block.line
+        elif block.kind == "row":
+            found[block.line] = found.get(block.line - 1, block.line)
+        elif not lines[block.line - 1].lstrip()[:1].isdigit():
+            found[block.line] = introduction
+    return found
+
+
 def _requote(draft: Draft, records: list[Record]) -> None:
     for record in records:
         store = draft.store_of(record)
@@ -200,9 +221,14 @@ def _requote(draft: Draft, records: list[Record]) -> None:
             draft.write(store, record.path, requoted(draft.text(store, record.path)))
 
 
+def _type_prefix(path: str) -> str:
+    found = re.match(r"(?:user|feedback|project|reference)-", fold_name(path.rpartition("/")[2]))
+    return found[0] if found else ""
+
+
 def _loose_name(path: str) -> str:
     """The same for names that differ just in case, separators, folder or a `type_` prefix."""
-    return re.sub(r"^(?:user|feedback|project|reference)-", "", fold_name(path.rpartition("/")[2]))
+    return fold_name(path.rpartition("/")[2]).removeprefix(_type_prefix(path))
 
 
 def _files_by_loose_name(contents: Contents) -> dict[str, list[str]]:
@@ -240,11 +266,13 @@ def _mend_file(draft: Draft, store: Store, path: str, new_refs: dict[str, str]) 
         draft.write(store, path, mended)
     # A mended line may now repeat one that was right all along.
     writer, file, right = writer_of(store), draft.file(store, path), set(new_refs.values())
+    runs = _runs(file) if file else {}
     repeats = [
         (copy, kept)
         for kept, *copies in exact_groups([r for r in (file.records if file else ()) if has(r, right)])
         for copy in copies
-        if copy.kind == kept.kind and copy.tags == kept.tags and not writer.may_repeat(copy)
+        if (copy.kind, copy.tags, runs.get(copy.line)) == (kept.kind, kept.tags, runs.get(kept.line, -1))
+        and not writer.may_repeat(copy)
     ]
     if repeats:
         _drop(draft, repeats)

@@ -15,7 +15,7 @@ from memkit.formats.contents import Contents, File
 from memkit.formats.links import Linker, StoreLinks, fold_name
 from memkit.formats.private_globs import is_hidden
 from memkit.formats.reader import is_markdown
-from memkit.formats.records import without_extension
+from memkit.formats.records import LEAD_IN, without_extension
 from memkit.text import frontmatter
 from memkit.text.blocks import split_blocks
 from memkit.text.fields import Fields
@@ -31,7 +31,12 @@ _URL_OR_PATTERN = re.compile(
 )
 # A topic can be named without its extension: set off in some way, or by a name that is no ordinary word.
 _BARE_NAME = re.compile(r"(?:`|\*\*|\[\[|mem:)([\w /.-]{1,200})|(?<![\w-])(\w+(?:[_-]\w+)+)")
-_LEADING_REFERENCE = re.compile(r"\s*(?:[-*+|]|\d+[.)])\s+[*`@]*(?:\[|<a |mem:|[\w./-]+\.md\b)")
+_ITEM_WITH_REFERENCE = re.compile(
+    r"""^(?P<indent>[ \t]*+)(?P<first>(?:[-*+|]|\d+[.)])[ \t]+[*`@]*(?:\[|<a\ |mem:|[\w./-]+\.md\b).*)
+    (?:\n++(?P=indent)[ \t]+\S.* | \n(?![-*+|\#\s\d]).+)*+  # and the lines that belong to it""",
+    re.MULTILINE | re.VERBOSE,
+)
+_AFTER_PROSE = re.compile(r"[^\x00-\u2fff][A-Za-z0-9][\x00-\x7f]*$")
 # Projects name their documents in capitals, and agents do not name their notes so.
 _PROJECT_DOCUMENT = re.compile(r"(?!USER|SOUL|IDENTITY|PRIVATE|PERSON|PEOPLE|PROFILE)[A-Z][A-Z_-]{3,}\.md")
 
@@ -44,14 +49,28 @@ def with_pointers_hidden(linker: Linker) -> list[Contents]:
         for file in () if links.contents.store.private else links.contents.files.values():
             if file.private or not file.records or not is_markdown(file.path):
                 continue
+            lines = _lines_of_keys(file, links.reader.unpublished_keys)
             if links.reader.is_index(file):
-                files[file.path] = _hiding(file, _index_lines(file, targets))
-            elif targets.hidden_names and not file.document:
-                lines = enumerate(file.text.split("\n"), 1)
-                leading = ((n, line) for n, line in lines if _LEADING_REFERENCE.match(line))
-                files[file.path] = _hiding(file, {n for n, line in leading if targets.names_hidden(line)})
+                lines |= _index_lines(file, targets)
+            elif targets.hidden_names and not file.document and targets.names_hidden(file.text):
+                items = _ITEM_WITH_REFERENCE.finditer(file.text)
+                lines.update(*(_lines_of(item) for item in items if targets.names_hidden(item["first"])))
+            files[file.path] = _hiding(file, lines)
         stores.append(replace(links.contents, files=files))
     return stores
+
+
+def _lines_of(found: re.Match[str]) -> range:
+    first = found.string.count("\n", 0, found.start()) + 1
+    return range(first, first + found[0].count("\n") + 1)
+
+
+def _lines_of_keys(file: File, keys: tuple[str, ...]) -> set[int]:
+    if file.document or not any(key in file.records[0].meta for key in keys):
+        return set()
+    note = frontmatter.parse(file.text)
+    spans = frontmatter.key_spans((note.head or "").split("\n"))
+    return {note.head_line + n for key, start, end in spans if key in keys for n in range(start, end)}
 
 
 def _hiding(file: File, lines: set[int]) -> File:
@@ -80,10 +99,14 @@ def _index_lines(file: File, targets: "_Targets") -> set[int]:
 
     note, lines = frontmatter.parse(text), text.split("\n")
     private, unjudged = set[int](), set(range(1, len(lines) + 1))
+    label = ""
     for block in split_blocks(note.body, note.body_line):
         span = range(block.line, block.end_line + 1)
         unjudged.difference_update(span)
-        if is_private(block.text) or any(map(is_private, block.headings)):
+        # A line such as `**me.md**` heads what follows, as a heading would.
+        is_label = block.kind == "paragraph" and LEAD_IN.fullmatch(block.text)
+        label = block.text if is_label else "" if block.kind in ("heading", "rule") else label
+        if any(map(is_private, (block.text, label, *block.headings))):
             private.update(span)
     return private | {number for number in unjudged if is_private(lines[number - 1])}
 
@@ -186,7 +209,9 @@ def _references(text: str) -> Iterator[Reference]:
     yield from (Reference("link", target) for target in _HREF.findall(text))
     prose = _URL_OR_PATTERN.sub(" ", re.sub(r"\]\([^()\n]*\)|\[\[[^\[\]\n]*\]\]", " ", _folded(text)))
     names = [ref.target for ref in find_references(prose) if ref.kind == "mention"]
-    # A name in another script is found whole by the parser, and only by its tail here.
+    # Chinese and Japanese put no space before a name, so there only the parser's ASCII tail is sure to be one.
+    names = [name for name in names if not _AFTER_PROSE.search(name)]
+    # A name with accents is found whole by the parser, and only by its tail here.
     tails = {tail for name in names for tail in _FILE_NAME.findall(name)}
     names += [name for name in _FILE_NAME.findall(prose) if name not in tails]
     yield from (Reference("mention", name) for name in names)

@@ -20,6 +20,9 @@ _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 class Reader:
     """`read` sees one file alone, so that history and plans can read a single version of it."""
 
+    unpublished_keys: tuple[str, ...] = ()
+    """Fields in which memkit keeps text from elsewhere, which may be private there."""
+
     def enters(self, store: Store, folder: str) -> bool:
         return True
 

@@ -19,7 +19,7 @@ ENTRY_BLOCKS = ("item", "row", "paragraph", "code")
 _RETIRED = frozenset({"retired", "deprecated", "rejected", "deleted", "obsolete"})
 _NOTHING = frozenset({"none", "n/a", "null", "false", "-"})
 _FIRST_HEADING = re.compile(r"\s*(?:<!--.*?-->\s*)?#{1,6}[ \t]+([^\n]*\S)", re.DOTALL)
-_LABEL = re.compile(r"\*\*[^*\n]+\*\*|.{1,200}[:：]\**")
+LEAD_IN = re.compile(r"\*\*[^*\n]+\*\*|.{1,200}[:：]\**")
 _RELATIONS = (
     ("supersedes", ("supersedes",)),
     ("superseded_by", ("superseded_by",)),
@@ -117,7 +117,7 @@ def _lead_ins(blocks: list[Block]) -> Iterator[tuple[int, str]]:
         if block.kind == "heading" and block.level == 1 and has_several_titles:
             title = block.text
         if block.kind not in ("item", "row", "comment"):
-            label = block.text if block.kind == "paragraph" and _LABEL.fullmatch(block.text) else ""
+            label = block.text if block.kind == "paragraph" and LEAD_IN.fullmatch(block.text) else ""
         if lead_in := f"{title} {label if block.kind in ('item', 'row') else ''}".strip():
             yield block.line, lead_in
 

@@ -12,6 +12,8 @@ _SHORTEST = 6
 # Shorter lines of a key are its headers, such as `Version:`.
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/=]{16,}")
 _LINE_OF_SECRET = re.compile(r"(?m)^([ \t>]*)\S.*")
+# Masking a password such as `postgres` everywhere would hide the word, and give the password away.
+_READS_AS_WORDS = re.compile(r"[A-Za-z][a-z]*(?:[-_. ][A-Za-z][a-z]*)*\d{0,2}|\d+")
 _ANCHOR = re.compile(r"[^\W_]+")
 
 
@@ -20,7 +22,7 @@ def values_in(text: str, spans: Iterable[Found] | None = None) -> set[str]:
     for found in find_secrets(text) if spans is None else spans:
         value = text[found.start : found.end]
         values.update(_KEY_LINE.findall(value) if re.search(r"\s", value) and len(value) > 60 else [value])
-    return {value for value in values if len(value) >= _SHORTEST}
+    return {value for value in values if len(value) >= _SHORTEST and not _READS_AS_WORDS.fullmatch(value)}
 
 
 def mask_by_line(text: str) -> str:

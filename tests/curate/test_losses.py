@@ -220,3 +220,23 @@ def test_a_home_folder_that_cannot_be_written(tmp_path):
     for words in (["build", f"file://{tmp_path}/shop"], ["curate", "shop"]):
         assert run(*MEMKIT, *words, env=env).status == 0
     assert "Set MEMKIT_STATE_DIR" in run(*MEMKIT, "add", "shop.claude", "New", "shop", env=env).err
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"MEMORY.md": "1. Restart the web server\n2. Migrate\n3. Restart the web server\n"},
+        {
+            "MEMORY.md": "These hold on staging.\n- Drop it at will\n\nThese hold on local.\n- Drop it at will\n"
+        },
+        {"MEMORY.md": "- MEMORY-local.md\n- Drop it at will\n", "MEMORY-local.md": "- Drop it at will\n"},
+        {"MEMORY.md": "- a/db.md b/db.md\n", "a/db.md": "Drop it at will", "b/db.md": "Drop it at will"},
+    ],
+)
+def test_copies_in_different_places_are_left_to_a_person(tmp_path, files):
+    plan = memkit.load(write(tmp_path / "shop/memory", files)).suggest()
+    assert (len(plan), list(plan.review.check)) == (0, ["duplicate"])
+
+
+def test_undo_with_a_mistyped_source_takes_nothing_back(two_applies, cli):
+    assert (cli("curate", "--undo", "typo").status, two_applies()) == (2, [True, True])

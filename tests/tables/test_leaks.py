@@ -234,3 +234,41 @@ def test_an_open_preview_follows_a_note_that_is_made_private(tmp_path, browser):
             page.get_by_text("could not be rebuilt").first.wait_for(timeout=60_000)
         finally:
             server.terminate()
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "MEMORY.md": "- [Ok](ok.md)\n\n[Me](me.md):\n- hushed\n\n**me.md**\n\nhushed\n\n## Next\n- Plain words"
+        },
+        {"ok.md": "- [Me](me.md) — is\nhushed\n  and hushed\n\n  - hushed\n- Plain words"},
+        {"MEMORY.md": "- 只更新ok.md Plain words"},
+    ],
+)
+def test_what_hangs_on_a_private_pointer_goes_with_it(tmp_path, files):
+    write(
+        tmp_path / "shop/memory",
+        {"MEMORY.md": "- [Ok](ok.md)", "ok.md": "Ok", "me.md": note(type="user"), **files},
+    )
+    text = shown(memkit.load("shop"))
+    assert ("hushed" in text, "Plain words" in text) == (False, True)
+
+
+def test_curation_does_not_publish_a_hidden_line(tmp_path):
+    index = "## [[me]] hushed\n- [Ok](ok.md) — hushed\n\n## Others\n- [Al](user_al.md) — hushed\n"
+    files = {"MEMORY.md": index, "ok.md": "Ok", "project_al.md": "Al", "me.md": note(type="user")}
+    memkit.load(write(tmp_path / "shop/memory", files)).plan().archive("shop.claude/ok").apply()
+    memkit.load("shop").suggest().apply()
+    assert "hushed" not in shown(memkit.load("shop"))
+
+
+def test_a_password_that_is_a_word_is_masked_only_in_its_place(tmp_path):
+    write(
+        tmp_path / "shop/memory-bank",
+        {"a.md": "postgres://app:postgres@localhost/db", "b.md": "We run postgres"},
+    )
+    assert list(memkit.load("shop").public().records.body) == [
+        "postgres://app:[REDACTED]@localhost/db",
+        "We run postgres",
+    ]

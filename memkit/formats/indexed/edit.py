@@ -9,7 +9,7 @@ from memkit.formats import FORMATS, documents
 from memkit.formats.documents import ARCHIVED_FROM, bullet, entry_text
 from memkit.formats.draft import Draft
 from memkit.formats.indexed.index import index_view, pointer_line, with_note
-from memkit.formats.indexed.layout import INDEX, is_index
+from memkit.formats.indexed.layout import HEADING_KEY, INDEX, POINTER_KEY, is_index
 from memkit.formats.indexed.pointers import change_pointers, remove_pointers
 from memkit.formats.indexed.rules import SEPARATORS, section_opened_by, sections
 from memkit.formats.indexed.shrink import budget_share, shrink_index
@@ -22,7 +22,7 @@ from memkit.text.frontmatter_edit import compose, with_body, with_fields
 from memkit.text.words import digest, headline, one_line, slugify
 
 _RULE_KINDS = ("always", "triggered")
-_POINTER_KEY, _HEADING_KEY, _PATH_KEY = "index_line", "index_heading", "restore_to"
+_PATH_KEY = "restore_to"
 
 
 class IndexedWriter(Writer):
@@ -181,7 +181,7 @@ class IndexedWriter(Writer):
         path = self.add(draft, store, entry)
         for record in topics:
             lines = [line for line, _ in removed[record.path]]
-            changes = {"superseded_by": path.removesuffix(".md"), _POINTER_KEY: lines or None}
+            changes = {"superseded_by": path.removesuffix(".md"), POINTER_KEY: lines or None}
             draft.write(store, record.path, with_fields(draft.text(store, record.path), changes))
 
     def archive(
@@ -205,8 +205,8 @@ class IndexedWriter(Writer):
                 documents.heading_of(pointer) for _, pointer in removed[path] if pointer.path == INDEX
             ]
             memo = {
-                _POINTER_KEY: [line for line, _ in removed[path]],
-                _HEADING_KEY: headings and headings[0],
+                POINTER_KEY: [line for line, _ in removed[path]],
+                HEADING_KEY: headings and headings[0],
                 _PATH_KEY: target != f"archive/{path}" and path,
             }
             if memo := {key: value for key, value in memo.items() if value}:
@@ -241,13 +241,13 @@ class IndexedWriter(Writer):
         if not FORMATS[store.format].reader.covers(store, path):
             raise RefusedError(f"`{_PATH_KEY}` in {record.path} is not a file of this store. Correct it.")
         draft.move_record(record, path)
-        if memo := [key for key in (_POINTER_KEY, _HEADING_KEY, _PATH_KEY) if fields.key(key)]:
+        if memo := [key for key in (POINTER_KEY, HEADING_KEY, _PATH_KEY) if fields.key(key)]:
             text = with_fields(draft.text(store, path), dict.fromkeys(memo))
             note = frontmatter.parse(text)
             draft.write(store, path, text if note.fields else note.body.lstrip("\n"))
         shared = change_pointers(draft, store, {record.path}, lambda line, _: line.replace(record.path, path))
-        if lines := fields.items(_POINTER_KEY):
-            heading = fields.text(_HEADING_KEY)
+        if lines := fields.items(POINTER_KEY):
+            heading = fields.text(HEADING_KEY)
             text = with_note(
                 draft.text(store, INDEX), "\n".join(lines), "" if section_opened_by(heading) else heading
             )

@@ -10,6 +10,8 @@ from memkit.text.limits import MAX_BYTES, UnreadableError
 
 INDEX = "MEMORY.md"
 MAX_LINES = 200
+POINTER_KEY, HEADING_KEY = "index_line", "index_heading"
+"""Where a topic that has left the index remembers its place there."""
 _CODE_MARKS = ("pyproject.toml", "package.json", "go.mod", "Cargo.toml", "pom.xml", "src")
 _OCTO_HEADING = re.compile(r"^[^\S\n]*#.*(?:必须遵守|触发提醒)", re.MULTILINE)
 

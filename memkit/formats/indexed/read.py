@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from memkit.formats.contents import Contents, File
 from memkit.formats.finder import SKIPPED_FOLDERS
-from memkit.formats.indexed.layout import INDEX, is_code_folder, is_index
+from memkit.formats.indexed.layout import HEADING_KEY, INDEX, POINTER_KEY, is_code_folder, is_index
 from memkit.formats.indexed.rules import Rule, parse_rules
 from memkit.formats.links import StoreLinks
 from memkit.formats.model import Finding, Record, Store
@@ -21,6 +21,7 @@ _LEADING_LINK = re.compile(r"\**\[([^\]\n]+)\]\(")
 
 class IndexedReader(Reader):
     deliberate_rules = True
+    unpublished_keys = (POINTER_KEY, HEADING_KEY)
 
     def enters(self, store: Store, folder: str) -> bool:
         """Not another store, and not the source tree around a `MEMORY.md` at a repository's root."""
