@@ -12,14 +12,17 @@ if TYPE_CHECKING:
     from memkit.analysis.charts import Charts
     from memkit.analysis.display import RecordView
     from memkit.analysis.tables import Analysis
-    from memkit.api import build, demo, init, load, sync, undo
+    from memkit.api import build, demo, init, load, serve, set_up_sync, sync, undo
     from memkit.curate.plan import Plan
-    from memkit.curate.tracking import Tracker
+    from memkit.formats.ostwin.api import Ledger
+    from memkit.formats.prd.api import Tracker
+    from memkit.integrations.github import write_workflow
+    from memkit.integrations.hook_settings import install_hooks
     from memkit.memory import Memory
     from memkit.publish.building import BuildResult
+    from memkit.publish.notebooks import write_notebook
     from memkit.syncing.result import SyncResult
     from memkit.tables.context import Context
-    from memkit.tables.ledger import Ledger
 
 __version__ = "0.1.0"
 __all__ = [
@@ -40,24 +43,32 @@ __all__ = [
     "build",
     "demo",
     "init",
+    "install_hooks",
     "load",
+    "serve",
+    "set_up_sync",
     "sync",
     "undo",
+    "write_notebook",
+    "write_workflow",
 ]
 
 # Imported on first use: pandas alone takes longer than a hook may.
 _MODULES = {
-    **dict.fromkeys(("build", "demo", "init", "load", "sync", "undo"), "api"),
+    **dict.fromkeys(("build", "demo", "init", "load", "serve", "set_up_sync", "sync", "undo"), "api"),
+    "install_hooks": "integrations.hook_settings",
+    "write_notebook": "publish.notebooks",
+    "write_workflow": "integrations.github",
     "Analysis": "analysis.tables",
     "BuildResult": "publish.building",
     "Charts": "analysis.charts",
     "Context": "tables.context",
-    "Ledger": "tables.ledger",
+    "Ledger": "formats.ostwin.api",
     "Memory": "memory",
     "Plan": "curate.plan",
     "RecordView": "analysis.display",
     "SyncResult": "syncing.result",
-    "Tracker": "curate.tracking",
+    "Tracker": "formats.prd.api",
 }
 
 if not TYPE_CHECKING:

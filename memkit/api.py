@@ -2,35 +2,47 @@
 
 import logging
 import os
+import tempfile
+import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from memkit.curate.scaffold import scaffold
 from memkit.curate.undo import preview_undo, undo_last
-from memkit.errors import MemkitError
+from memkit.errors import MemkitError, UsageError
 from memkit.folders import cache_folder
-from memkit.formats.policy import SyncPolicy
 from memkit.git.locations import work_tree
 from memkit.memory import Memory, read
 from memkit.publish.building import BuildOptions, BuildResult, build_site
 from memkit.publish.site_kernel import site_request
-from memkit.sources.loading import find_stores, local_part, locate
+from memkit.sample.unpack import demo_request
+from memkit.sources.loading import Progress, find_stores, local_part, locate, no_progress
+from memkit.sources.remote import has_moved
 from memkit.sources.settings import Source, find_settings
 from memkit.sources.snapshot import Request
+from memkit.syncing import setup
 from memkit.syncing.result import SyncResult
 from memkit.syncing.session import Session
 from memkit.syncing.stores import each_store, own_on_push, run_on_push, stores_to_sync
 from memkit.text.words import digest
 
 _log = logging.getLogger("memkit")
+_POLL_SECONDS = 1.0
 StrPath = str | os.PathLike[str]
 
 
 def load(
-    *sources: StrPath, local: bool = False, at: str | date | None = None, allow_missing: bool = False
+    *sources: StrPath,
+    local: bool = False,
+    at: str | date | None = None,
+    allow_missing: bool = False,
+    progress: Progress = no_progress,
 ) -> Memory:
     """Read agent memory. Reading changes nothing.
 
@@ -42,35 +54,71 @@ def load(
     request = request_for(sources, local=local, at=at, allow_missing=allow_missing)
     if published := site_request():
         return read(request if sources or at else published).public()
-    memory = read(request)
+    memory = read(request, progress)
+    for notice in memory._snapshot.notices:
+        if not memory._snapshot.stores or not (notice.store or (notice.private and os.environ.get("CI"))):
+            _log.warning("%s", f"{notice.store} {notice.message.rstrip('.')}. {notice.fix}".strip())
     if not memory._snapshot.stores:
         _log.warning(memory._snapshot.nothing_found())
     return memory
 
 
-def demo() -> Memory:
+def demo(*, at: str | date | None = None) -> Memory:
     """Six months of a fictional organisation's memory, in every format, with a few flaws to find."""
-    from memkit.sample.unpack import demo_request
-
-    memory = read(demo_request())
+    memory = read(replace(demo_request(), at=at))
     return memory.public() if site_request() else memory
 
 
 def build(
     memory: Memory,
-    output: StrPath = "public",
+    output: StrPath | None = "public",
     *,
     now: str | date | None = None,
     mkdocs: StrPath | None = None,
     include_private: bool = False,
+    progress: Progress = no_progress,
 ) -> BuildResult:
     """Write the site of `memory.public()`. A failed build leaves the last site whole.
 
     `mkdocs` names your own mkdocs.yml; by default the one beside memkit.toml is used. With
     `include_private`, private records are published too, though secrets are still masked.
     """
-    options = BuildOptions(now, Path(mkdocs) if mkdocs else None, include_private)
-    return build_site(memory._snapshot, Path(output), options)
+    options = BuildOptions(now, Path(mkdocs) if mkdocs else None, include_private, progress)
+    return build_site(
+        memory._snapshot, Path(output or memory._snapshot.settings.site.dir or "public"), options
+    )
+
+
+def serve(
+    memory: Memory,
+    port: int = 8000,
+    *,
+    now: str | date | None = None,
+    mkdocs: StrPath | None = None,
+    include_private: bool = False,
+) -> None:
+    """Preview the site on loopback until interrupted, and rebuild it when a local store changes.
+
+    `port` 0 takes any free one. The other arguments are those of `build`.
+    """
+    from memkit.publish.serving import serving  # The HTTP server is slow to import.
+
+    with tempfile.TemporaryDirectory(prefix="memkit-serve-") as scratch:
+        folder, memory = Path(scratch, "site"), memory.refreshed()
+        rebuild = partial(build, output=folder, now=now, mkdocs=mkdocs, include_private=include_private)
+        _log.info("%s", rebuild(memory))
+        with serving(folder, port) as preview:
+            _log.info("Serving at %s until you press Ctrl+C.", preview.url)
+            while True:
+                time.sleep(_POLL_SECONDS)
+                try:
+                    if (fresh := memory.refreshed()) is not memory or preview.failure:
+                        _log.info("%s", rebuild(memory := fresh))
+                        preview.rebuilt()
+                except (MemkitError, OSError) as error:
+                    if preview.failure is None:
+                        _log.warning("nothing is served until this is mended: %s", error)
+                        preview.rebuilt("The terminal in which `memkit serve` runs says why.")
 
 
 def sync(
@@ -88,12 +136,50 @@ def sync(
     memkit.toml sets `site.dir`, the site is rebuilt; a rebuild that fails is logged as a warning.
     """
     request = request_for(sources)
-    return sync_stores(
-        request,
-        lambda policy: Session(policy, agent).run(pull=pull, push=push, merge=merge),
-        on_push,
-        remote_too=pull,
+
+    def work() -> list[SyncResult]:
+        stores = stores_to_sync(locate(local_part(request)))
+        return each_store(
+            stores, lambda policy: Session(policy, agent).run(pull=pull, push=push, merge=merge)
+        )
+
+    return _with_follow_up(request, work, on_push, remote_too=pull)
+
+
+def set_up_sync(
+    action: Literal["init", "clone", "disable"],
+    folder: StrPath | None = None,
+    *,
+    remote: str | None = None,
+    force: bool = False,
+    agent: str | None = None,
+    on_push: str | None = None,
+    **kind: bool,
+) -> SyncResult:
+    """Turn sync on for a `folder`, fetch one that another machine shares through `remote`, or turn it off.
+
+    The folder is an OACP home, or with `operator=True` Overdeck's operator store, and by default the tool's
+    own. `force` lets `clone` move an existing folder aside. `agent` and `on_push` are those of `sync`.
+    """
+    request, url = (
+        request_for(()),
+        str(Path(remote).resolve()) if remote and Path(remote).exists() else remote,
     )
+    named = Path(folder).expanduser().resolve() if folder else None
+    policy = setup.policy_to_set_up(named, [name for name in kind if kind[name]], request.here)
+
+    def work() -> list[SyncResult]:
+        if action == "disable":
+            policy.disable()
+            message = "sync is off; the repository is kept, and `memkit sync init` turns it on again"
+            return [SyncResult("", "disabled", message)]
+        if action == "init":
+            return [setup.initialise(policy, url, agent)]
+        if action != "clone" or url is None:
+            raise UsageError("Give the remote: memkit sync clone URL [FOLDER].")
+        return [setup.clone(policy, url, force)]
+
+    return replace(_with_follow_up(request, work, on_push)[0], store=str(policy.root))
 
 
 def init(format: str | None = None, folder: StrPath = ".", *, project: str | None = None) -> list[Path]:
@@ -104,17 +190,18 @@ def init(format: str | None = None, folder: StrPath = ".", *, project: str | Non
     return scaffold(Path(folder).expanduser().resolve(), format, project)
 
 
-def undo(*sources: StrPath, dry_run: bool = False) -> list[str]:
+def undo(*sources: StrPath, nearby: bool = False, dry_run: bool = False) -> list[str]:
     """Undo the last apply, unless a file has changed since. An append is undone by a retraction.
 
-    With `sources`, it is the last apply to their stores, if they have had one. With `dry_run`, nothing
-    is written, and the first item is the diff. Returns what was taken back.
+    With `sources`, it is the last apply to their stores, if they have had one, and with `nearby` to
+    those of the project that you are in. With `dry_run`, nothing is written, and the first item is the diff.
+    Returns what was taken back.
     """
-    circles = store_circles(request_for(sources)) if sources else []
+    circles = _store_circles(request_for(sources)) if sources or nearby else []
     return (preview_undo if dry_run else undo_last)(circles)
 
 
-def store_circles(request: Request) -> list[set[Path]]:
+def _store_circles(request: Request) -> list[set[Path]]:
     """The folders of the stores that a request means: this project's own, then all that it finds."""
     local = replace(local_part(request), allow_missing=not request.sources)
     stores = find_stores(local).stores
@@ -137,27 +224,8 @@ def request_for(
     return Request(Path.cwd().resolve(), named, local, at, allow_missing)
 
 
-def sync_stores(
-    request: Request,
-    act: Callable[[SyncPolicy], SyncResult],
-    on_push: str | None,
-    *,
-    remote_too: bool = False,
-    warn: Callable[[str], None] = _log.warning,
-) -> list[SyncResult]:
-    def work() -> list[SyncResult]:
-        return each_store(stores_to_sync(locate(local_part(request))), act)
-
-    return with_follow_up(request, work, on_push, remote_too=remote_too, warn=warn)
-
-
-def with_follow_up(
-    request: Request,
-    work: Callable[[], list[SyncResult]],
-    on_push: str | None,
-    *,
-    remote_too: bool = False,
-    warn: Callable[[str], None] = _log.warning,
+def _with_follow_up(
+    request: Request, work: Callable[[], list[SyncResult]], on_push: str | None, *, remote_too: bool = False
 ) -> list[SyncResult]:
     """Sync, then run `on_push` and rebuild. With `remote_too`, a change in a URL source also rebuilds."""
     # Settled before the pull, which could bring another settings file.
@@ -165,7 +233,7 @@ def with_follow_up(
     own, ignored = (on_push, None) if on_push else own_on_push(settings)
     results = work()
     if any(result.pushed for result in results) and (trouble := run_on_push(own) if own else ignored):
-        warn(trouble)
+        _log.warning(trouble)
     if folder := settings.site.dir:
         sources = (request.sources or settings.sources) if remote_too else ()
         # What changed before a rebuild that failed would otherwise wait for the next change.
@@ -179,7 +247,7 @@ def with_follow_up(
                 rebuild(replace(request, settings=settings), folder)
                 rebuild_due.unlink(missing_ok=True)
         except (MemkitError, OSError, ValueError) as error:
-            warn(f"The site in {folder} was not rebuilt: {error}")
+            _log.warning("The site in %s was not rebuilt: %s", folder, error)
             with suppress(OSError):
                 rebuild_due.parent.mkdir(parents=True, exist_ok=True)
                 rebuild_due.touch()
@@ -187,10 +255,6 @@ def with_follow_up(
 
 
 def _any_moved(sources: tuple[Source, ...]) -> bool:
-    from concurrent.futures import ThreadPoolExecutor
-
-    from memkit.sources.remote import has_moved
-
     with ThreadPoolExecutor(8) as pool:
         return any(pool.map(lambda source: source.url and has_moved(source.url, source.ref), sources))
 

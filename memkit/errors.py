@@ -1,4 +1,4 @@
-"""What a failed operation raises. Bad arguments raise built-in errors instead."""
+"""What a failed operation raises. Bad arguments raise kinds of built-in errors instead."""
 
 
 class MemkitError(Exception):
@@ -15,6 +15,17 @@ class ChangedError(RefusedError):
 
 class SourceError(MemkitError):
     """A remote source, or a past version of one, could not be read."""
+
+
+class UsageError(ValueError):
+    """A bad argument. The command reports these as the user's to mend, and other errors as its own bugs."""
+
+
+class NotFoundError(KeyError):
+    """A name that nothing has."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
 
 
 def missing_extra(what: str, extra: str) -> MemkitError:

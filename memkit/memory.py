@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar, cast
 
 import pandas as pd
 
@@ -19,26 +19,38 @@ from memkit.analysis.tables import Analysis
 from memkit.curate.applying import unfinished
 from memkit.curate.plan import Plan
 from memkit.curate.suggestions import Suggester
-from memkit.curate.tracking import Tracker
-from memkit.formats.contents import Contents
-from memkit.formats.model import Finding, Record
-from memkit.formats.view import ViewOptions
-from memkit.formats.writer import default_agent
+from memkit.errors import NotFoundError, UsageError
+from memkit.formats.links import cited_events
+from memkit.formats.model import Finding
+from memkit.formats.ostwin.api import Ledger
+from memkit.formats.prd.api import Tracker
 from memkit.health.baseline import baselined
 from memkit.health.run import run_checks
 from memkit.sources.loading import Progress, garbage_collection_paused, load_snapshot, no_progress
 from memkit.sources.snapshot import Request, Snapshot
+from memkit.sources.watching import fingerprint
 from memkit.tables import frames
 from memkit.tables.briefing import DEFAULT_BUDGET, briefing
 from memkit.tables.context import Context, store_view
-from memkit.tables.ledger import Ledger
-from memkit.tables.public import public_snapshot
+from memkit.tables.export import export
+from memkit.tables.public import public_links, public_snapshot, with_private_included
 from memkit.tables.query import matcher, moment_or_now
 from memkit.tables.scratch import copy_stores
 from memkit.text.words import listing
 
 if TYPE_CHECKING:
     from memkit.tables.search import SearchIndex
+
+
+T = TypeVar("T")
+Choice = str | Iterable[str] | None
+When = str | date | None
+
+
+def _filters_among(arguments: dict[str, Any]) -> dict[str, Any]:
+    """The usual filters are parameters of their own, so that an editor completes them."""
+    named = {name: value for name, value in arguments.items() if name not in ("self", "text", "limit")}
+    return {**named.pop("filters"), **named}
 
 
 def read(request: Request, progress: Progress = no_progress) -> "Memory":
@@ -55,6 +67,8 @@ class Memory:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
+        self._public: dict[bool, Memory] = {}
+        self._fingerprint: int | None = None
 
     @property
     def records(self) -> pd.DataFrame:
@@ -65,17 +79,17 @@ class Memory:
     @property
     def stores(self) -> pd.DataFrame:
         """One row a store."""
-        return frames.stores_frame(self._snapshot)
+        return frames.shown(self._snapshot, frames.stores_frame(self._snapshot))
 
     @property
     def links(self) -> pd.DataFrame:
         """What each record points to. `target` is missing where that is not a loaded record."""
-        return frames.links_frame(self._snapshot)
+        return frames.shown(self._snapshot, frames.links_frame(self._snapshot))
 
     @property
     def problems(self) -> pd.DataFrame:
         """What could not be read as written."""
-        return frames.findings_frame(self._snapshot.problems, frames.PROBLEMS)
+        return frames.shown(self._snapshot, frames.findings_frame(self._snapshot.problems, frames.PROBLEMS))
 
     @cached_property
     def analysis(self) -> Analysis:
@@ -91,18 +105,90 @@ class Memory:
         """One record, by its uid, or by its id if no other has that."""
         return display.RecordView(self._snapshot, self._snapshot.record(uid))
 
-    def query(self, **filters: Any) -> pd.DataFrame:
+    def query(
+        self,
+        *,
+        kind: Choice = None,
+        category: Choice = None,
+        tags: Choice = None,
+        store: Choice = None,
+        format: Choice = None,
+        project: Choice = None,
+        tier: Choice = None,
+        author: Choice = None,
+        status: Choice = None,
+        since: When = None,
+        until: When = None,
+        private: bool | None = None,
+        **filters: Any,
+    ) -> pd.DataFrame:
         """Live records that match every filter; a list matches any of its values.
 
         A filter is a column (`kind`, `category`, `tags`, `store`, `format`, `project`, `tier`, `author`,
         `private`), a date (`since`, `until`) or a native field such as `room_id`. `status="all"`, or a
         list of statuses, includes the records that are not live.
         """
-        return frames.records_frame(self._snapshot, self._select(filters))
+        keep = matcher(self._snapshot, _filters_among(locals()))
+        return frames.records_frame(self._snapshot, list(filter(keep, self._snapshot.records)))
 
-    def search(self, text: str, limit: int | None = 10, **filters: Any) -> pd.DataFrame:
-        """The best matches for words or a question, with a `score`. It takes the filters of `query`."""
-        return frames.scored_frame(self._snapshot, self._hits(text, limit, filters))
+    def search(
+        self,
+        text: str,
+        limit: int | None = 10,
+        *,
+        kind: Choice = None,
+        category: Choice = None,
+        tags: Choice = None,
+        store: Choice = None,
+        format: Choice = None,
+        project: Choice = None,
+        tier: Choice = None,
+        author: Choice = None,
+        status: Choice = None,
+        since: When = None,
+        until: When = None,
+        private: bool | None = None,
+        **filters: Any,
+    ) -> pd.DataFrame:
+        """The best matches for words or a question. It takes the filters of `query`.
+
+        Besides the records' columns there are `score` and a `snippet`; `attrs["matched"]` has the words to mark.
+        """
+        if limit is not None and limit < 0:
+            raise UsageError("`limit` cannot be negative. Pass None for no limit.")
+        hits = self._index.search(text, limit, matcher(self._snapshot, _filters_among(locals())))
+        records = [record for record, _ in hits]
+        shown = self._snapshot.masked(records) if self._snapshot.hides_secrets else records
+        snippets = [self._index.snippet(record, text) for record in shown]
+        table = frames.scored_frame(self._snapshot, hits)
+        table["snippet"] = pd.array([snippet for snippet, _ in snippets], dtype=frames.TEXT)
+        table.attrs["matched"] = sorted({word for _, words in snippets for word in words})
+        return table
+
+    def uncurated(self, since: When = None) -> pd.DataFrame:
+        """The live events that nothing curated cites, optionally only those `since` a date."""
+        cited, keep = cited_events(public_links(self._snapshot)), matcher(self._snapshot, {"since": since})
+        events = [r for r in self._snapshot.records if r.is_event and keep(r) and r not in cited]
+        return frames.records_frame(self._snapshot, events)
+
+    def export(
+        self,
+        path: str | os.PathLike[str] | BinaryIO,
+        format: str | None = None,
+        *,
+        include_private: bool = False,
+    ) -> int:
+        """Write the public records to a file or a binary stream, and return how many there were.
+
+        `format` is `csv`, `jsonl`, `json` or `parquet`; by default the file's ending decides. With
+        `include_private`, private records are written too, though secrets are still masked.
+        """
+        table = self.public(include_private=include_private).records
+        table["private"] = table["uid"].isin(
+            [record.uid for record in self._snapshot.records if record.private]
+        )
+        export(table, Path(path).expanduser() if isinstance(path, str | os.PathLike) else path, format)
+        return len(table)
 
     def check(
         self,
@@ -136,18 +222,23 @@ class Memory:
         keywords: str | Iterable[str] = (),
         recall: bool = False,
         limit: int | None = None,
+        **options: Any,
     ) -> Context:
         """What the owning tool shows an agent at start.
 
         For octo, `prompt` adds the rules that it would bring. For OSTwin, `room` and `keywords` choose
         `limit` entries. For OACP, `recall` gives the output of `agent-memory recall`, cut at `limit`.
         """
-        words = tuple(keywords.split() if isinstance(keywords, str) else keywords)
-        return Context(
-            self._snapshot,
-            store,
-            store_view(self._snapshot, store, ViewOptions(prompt, room, words, recall, limit)),
-        )
+        words = keywords if isinstance(keywords, str) else " ".join(keywords)
+        options |= {
+            "prompt": prompt,
+            "room": room,
+            "keywords": words or None,
+            "recall": recall or None,
+            "limit": limit,
+        }
+        given = {name: value for name, value in options.items() if value is not None}
+        return Context(self._snapshot, store, store_view(self._snapshot, store, **given))
 
     def briefing(
         self, project: str | None = None, *, budget: int = DEFAULT_BUDGET, about: str | None = None
@@ -158,38 +249,73 @@ class Memory:
             | {c.store.project for c in self._snapshot.stores}
         )
         if project is not None and project not in projects:
-            raise KeyError(
+            raise NotFoundError(
                 f"No project is called {project!r}. The projects are: {listing(projects, 12) or 'none'}."
             )
-        relevant = [record for record, _ in self._hits(about, None, {})] if about else []
+        relevant = (
+            [record for record, _ in self._index.search(about, None, lambda record: record.live)]
+            if about
+            else []
+        )
         return Context(
             self._snapshot, "", briefing(self._snapshot, [project] if project else [], budget, relevant)
         )
 
-    def ledger(self, store: str | None = None) -> Ledger:
-        """An OSTwin ledger, to query by OSTwin's own rules. The name may be left out if there is only one."""
-        return Ledger(self._snapshot, self._sole("ostwin", store))
+    def ledger(self, store: str | None = None, *, with_others: bool = False) -> Ledger:
+        """An OSTwin ledger, to query by OSTwin's own rules. The name may be left out if there is only one.
+
+        `with_others` adds the live records of every other store, in the shape of entries. `store` may
+        then name a store of any format, to see that one alone.
+        """
+        return Ledger(self._snapshot, store, with_others)
 
     def tracker(self, store: str | None = None, *, agent: str | None = None) -> Tracker:
         """A PRD plugin store's tracking branches and requests."""
-        return Tracker(
-            self._snapshot,
-            self._sole("prd", store).store,
-            agent or self._snapshot.settings.agent or default_agent(),
-        )
+        return Tracker(self._snapshot, store, agent)
 
     def history(self) -> pd.DataFrame:
         """One row for each commit and each record that it added, edited, superseded or removed; oldest first."""
-        return frames.history_frame(self.analysis._changes)
+        return frames.shown(self._snapshot, frames.history_frame(self.analysis._changes))
 
-    def public(self) -> "Memory":
-        """This memory without private records, and with secrets, store locations and home folders masked."""
-        return self._public
+    def public(self, *, include_private: bool = False) -> "Memory":
+        """This memory without private records, and with secrets, store locations and home folders masked.
+
+        `include_private` keeps the private records, and only masks.
+        """
+        if self._snapshot.origin:
+            return self
+        if include_private not in self._public:
+            with garbage_collection_paused():
+                shown = with_private_included(self._snapshot) if include_private else self._snapshot
+                self._public[include_private] = Memory(public_snapshot(shown))
+        return self._public[include_private]
+
+    def masked(self) -> "Memory":
+        """All of this memory, but with secrets masked in every table and text, as the command prints them."""
+        return Memory(replace(self._snapshot, hides_secrets=True))
+
+    def mask(self, value: T) -> T:
+        """A text, or any JSON-like `value`, masked as this memory's own records would be."""
+        return cast(T, self._snapshot.mask.value(value))
 
     def reload(self) -> "Memory":
         """The same sources, read again."""
         memory = read(self._snapshot.request)
-        return memory.public() if self._snapshot.origin else memory
+        return (
+            memory.public()
+            if self._snapshot.origin
+            else memory.masked()
+            if self._snapshot.hides_secrets
+            else memory
+        )
+
+    def refreshed(self) -> "Memory":
+        """Like `reload`, but cheap enough to call in a loop: if no local file has changed, it returns itself."""
+        if (now := fingerprint(self._snapshot.request)) == self._fingerprint:
+            return self
+        memory = self.reload()
+        memory._fingerprint = now
+        return memory
 
     def scratch(self, folder: str | os.PathLike[str] | None = None) -> "Memory":
         """A writable copy without git history, in a new folder; by default a temporary one, removed at exit."""
@@ -215,24 +341,11 @@ class Memory:
         return self.plan(role=role)._load(Path(path))
 
     @cached_property
-    def _public(self) -> "Memory":
-        with garbage_collection_paused():
-            return self if self._snapshot.origin else Memory(public_snapshot(self._snapshot))
-
-    @cached_property
     def _index(self) -> "SearchIndex":
         from memkit.tables.search import SearchIndex
 
         with garbage_collection_paused():
             return SearchIndex(self._snapshot.records)
-
-    def _select(self, filters: dict[str, Any]) -> list[Record]:
-        return list(filter(matcher(self._snapshot, filters), self._snapshot.records))
-
-    def _hits(self, text: str, limit: int | None, filters: dict[str, Any]) -> list[tuple[Record, float]]:
-        if limit is not None and limit < 0:
-            raise ValueError("`limit` cannot be negative. Pass None for no limit.")
-        return self._index.search(text, limit, matcher(self._snapshot, filters))
 
     def _findings(
         self,
@@ -247,17 +360,6 @@ class Memory:
         return run_checks(
             self._snapshot, replace(self._snapshot.settings.check, **overrides), moment_or_now(now), network
         )
-
-    def _sole(self, format: str, name: str | None) -> Contents:
-        stores = [c for c in self._snapshot.stores if c.store.format == format and c.store.tier == "project"]
-        chosen = [contents for contents in stores if name in (None, contents.store.name)]
-        if len(chosen) != 1:
-            names = (
-                listing([contents.store.name for contents in stores], 12)
-                or f"none; `memkit init {format}` makes one"
-            )
-            raise KeyError(f"Name one {format} store. Those loaded are: {names}.")
-        return chosen[0]
 
     def __repr__(self) -> str:
         return f"<Memory: {display.describe(self._snapshot)}>"

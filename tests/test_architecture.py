@@ -1,4 +1,6 @@
 import ast
+import dataclasses
+import re
 import sys
 
 import pytest
@@ -12,6 +14,13 @@ LAYERS = [
     "publish", "sample", "memory", "api", "integrations", "cli", "__main__",
 ]  # fmt: skip
 PACKAGE = ROOT / "memkit"
+# These parts of a format's folder are built on the layers above it.
+UPPER_PARTS = {"api.py": "curate", "tools.py": "integrations", "commands.py": "cli"}
+
+
+def layer_of(path):
+    top = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+    return UPPER_PARTS.get(path.name, top) if top == "formats" else top
 
 
 def imports():
@@ -24,7 +33,7 @@ def imports():
                     if isinstance(node, ast.ImportFrom)
                     else [alias.name for alias in node.names]
                 ):
-                    yield path.relative_to(PACKAGE).parts[0].removesuffix(".py"), path, name.split(".")
+                    yield layer_of(path), path, name.split(".")
 
 
 def test_imports_point_one_way():
@@ -47,13 +56,31 @@ def test_heavy_libraries_stay_in_their_place(library, allowed):
     ] == []
 
 
-def test_no_format_imports_another():
-    pairs = {
-        (path.parent.name, name[2])
-        for _, path, name in imports()
-        if name[:2] == ["memkit", "formats"] and name[2:]
+def test_nothing_outside_a_formats_folder_imports_it():
+    used = [(path, name[2:]) for _, path, name in imports() if name[:2] == ["memkit", "formats"] and name[2:]]
+    foreign = {
+        (path.name, *name) for path, name in used if name[0] in FORMATS and path.parent.name != name[0]
     }
-    assert [(a, b) for a, b in pairs if a != b and a in FORMATS and b in FORMATS] == []
+    assert foreign == {("memory.py", "ostwin", "api"), ("memory.py", "prd", "api")}
+
+
+def test_the_command_and_the_mcp_tools_are_clients():
+    clients = [*PACKAGE.glob("cli/*.py"), *PACKAGE.glob("integrations/mcp_*.py")]
+    clients += [*PACKAGE.glob("formats/*/tools.py"), *PACKAGE.glob("formats/*/commands.py")]
+    private = [
+        (path.name, node.attr)
+        for path in clients
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.Attribute)
+        and re.match("_[a-z]", node.attr)
+        and ast.unparse(node.value) != "self"
+    ]
+    assert (len(clients) > 10, private) == (True, [])
+
+
+def test_what_was_read_cannot_be_changed(demo):
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        demo._snapshot.records[0].status = "archived"
 
 
 def test_importing_memkit_and_help_stay_light():

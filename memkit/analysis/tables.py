@@ -7,9 +7,10 @@ from functools import cached_property
 
 import pandas as pd
 
+from memkit.errors import UsageError
 from memkit.formats.links import cited_events
 from memkit.formats.model import Finding
-from memkit.formats.view import CUT, ViewOptions
+from memkit.formats.view import CUT
 from memkit.health.run import run_checks, score
 from memkit.sources.changes import Change, read_changes
 from memkit.sources.snapshot import Snapshot
@@ -45,7 +46,7 @@ def period_start(moment: datetime, period: str) -> datetime:
 
 def _check_period(period: str) -> None:
     if period not in ("day", "week", "month"):
-        raise ValueError(f"{period!r} is no period. Use day, week or month.")
+        raise UsageError(f"{period!r} is no period. Use day, week or month.")
 
 
 def health_table(snapshot: Snapshot, findings: Sequence[Finding]) -> pd.DataFrame:
@@ -79,7 +80,7 @@ class Analysis:
         """Records written in each day, week or month, by `agent`, `project`, `category` or `store`."""
         _check_period(period)
         if by not in _GROUPS:
-            raise ValueError(f"Activity cannot be split by {by!r}. Use agent, project, category or store.")
+            raise UsageError(f"Activity cannot be split by {by!r}. Use agent, project, category or store.")
         counts = Counter(
             (period_start(when, period), getattr(record, _GROUPS[by]) or "unknown")
             for record in self._snapshot.records
@@ -113,7 +114,7 @@ class Analysis:
         """For each store with a budget: the tightest one, the `share` of it needed, and the records `cut` off."""
         rows = []
         for name in self._snapshot.by_name:
-            view = store_view(self._snapshot, name, ViewOptions())
+            view = store_view(self._snapshot, name)
             if (budget := view.tightest(name)) and budget.limit:
                 cut = sum(state == CUT and record.store == name for record, state in view.states.items())
                 rows.append((*budget, budget.share, cut))

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from memkit.errors import MemkitError, RefusedError
+from memkit.errors import MemkitError, NotFoundError, RefusedError, UsageError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -21,23 +21,33 @@ def main(argv: Sequence[str] | None = None) -> int:
     from memkit.cli.parser import parse
 
     arguments = parse(words)
+    from memkit.cli.output import relaying_messages, tell
+
     if isinstance(raw := getattr(sys.stdout, "buffer", None), io.RawIOBase) and sys.stdout is sys.__stdout__:
         # Unbuffered, as under PYTHONUNBUFFERED, a write that is cut short goes unnoticed.
         sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), "utf-8", line_buffering=True)
-    module, _, function = arguments.handler.partition(".")
     try:
-        status = getattr(import_module(f"memkit.cli.{module}"), function)(arguments)
+        handler = arguments.handler
+        if isinstance(handler, str):
+            module, _, function = handler.partition(".")
+            handler = getattr(import_module(f"memkit.cli.{module}"), function)
+        with relaying_messages():
+            status = handler(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except KeyboardInterrupt:
         return 130
-    except (MemkitError, OSError, ValueError, KeyError) as error:
-        from memkit.cli.output import tell
-
-        tell(f"memkit: {error.args[0] if isinstance(error, KeyError) else error}")
+    except (MemkitError, NotFoundError, OSError, UsageError) as error:
+        tell(f"memkit: {error}")
         return 1 if isinstance(error, RefusedError) else 2
+    except Exception as error:
+        if os.environ.get("MEMKIT_DEBUG"):
+            raise
+        tell(f"memkit: this is a bug in memkit, not your mistake ({type(error).__name__}: {error}).")
+        tell("Run the command again with MEMKIT_DEBUG=1 for the traceback, and please report it.")
+        return 2
     if argv is None:
         # The process ends here, and a last collection over every record would only delay that.
         gc.freeze()

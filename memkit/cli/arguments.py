@@ -1,45 +1,37 @@
 """From parsed arguments to the library's."""
 
 import json
-import os
 from argparse import Namespace
-from dataclasses import replace
 from typing import Any
 
-from memkit.api import request_for
-from memkit.cli.output import progress_bars, tell
-from memkit.errors import MemkitError
-from memkit.memory import Memory, read
-from memkit.sources.snapshot import Request
+import memkit
+from memkit.cli.output import holding_warnings, progress_bars, tell
+from memkit.errors import MemkitError, UsageError
+from memkit.memory import Memory
 
 
-def request_of(arguments: Namespace) -> Request:
-    if arguments.demo:
-        from memkit.sample.unpack import demo_request
-
-        if arguments.sources:
-            raise ValueError("Give either --demo or sources, not both.")
-        return replace(demo_request(), at=arguments.at)
-    return request_for(
-        tuple(arguments.sources),
-        local=arguments.local,
-        at=arguments.at,
-        allow_missing=arguments.allow_missing,
-    )
+def refuse_unless(arguments: Namespace, flags: str, applies: object, companion: str) -> None:
+    """A flag is obeyed or refused, and never passed over."""
+    for name in () if applies else flags.split():
+        if getattr(arguments, name) != arguments.default_of(name):
+            raise UsageError(f"--{name.replace('_', '-')} goes only with {companion}.")
 
 
-def memory_of(arguments: Namespace) -> Memory:
-    with progress_bars() as progress:
-        memory = read(request_of(arguments), progress)
-    for notice in memory._snapshot.notices:
-        if (
-            not notice.store and not (notice.private and os.environ.get("CI"))
-        ) or not memory._snapshot.stores:
-            tell(
-                f"warning: {notice.store}{' ' if notice.store else ''}{notice.message.rstrip('.')}. {notice.fix}"
-            )
-    if not memory._snapshot.stores:
-        raise MemkitError(memory._snapshot.nothing_found())
+def memory_of(arguments: Namespace, may_be_empty: bool = False) -> Memory:
+    if arguments.demo and arguments.sources:
+        raise UsageError("Give either --demo or sources, not both.")
+    with progress_bars() as progress, holding_warnings() as warnings:
+        if arguments.demo:
+            memory = memkit.demo(at=arguments.at)
+        else:
+            options = {name: getattr(arguments, name) for name in ("local", "at", "allow_missing")}
+            memory = memkit.load(*arguments.sources, **options, progress=progress)
+    # The last warning of a load that found nothing says where it looked.
+    failure = warnings.pop() if memory.stores.empty else None
+    for warning in warnings:
+        tell(f"warning: {warning}")
+    if failure and not may_be_empty:
+        raise MemkitError(failure)
     return memory
 
 
@@ -49,7 +41,7 @@ def pairs(given: list[str] | None) -> dict[str, Any]:
     for pair in given or ():
         name, equals, value = pair.partition("=")
         if not (name and equals):
-            raise ValueError(f"{pair!r} is not of the form FIELD=VALUE.")
+            raise UsageError(f"{pair!r} is not of the form FIELD=VALUE.")
         try:
             found.setdefault(name, []).append(
                 json.loads(value) if value[:1] in ("[", "{") or value in ("true", "false", "null") else value

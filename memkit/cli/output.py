@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import io
+import logging
 import re
 import sys
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -27,6 +29,47 @@ def safe(text: object) -> str:
 
 def tell(message: object) -> None:
     print(safe(message), file=sys.stderr, flush=True)
+
+
+class _Relay(logging.Handler):
+    held: list[str] | None = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno < logging.WARNING:
+            tell(record.getMessage())
+        elif self.held is None:
+            tell(f"warning: {record.getMessage()}")
+        else:
+            self.held.append(record.getMessage())
+
+
+_RELAY = _Relay()
+
+
+@contextmanager
+def relaying_messages() -> Iterator[None]:
+    """What the library logs, and Python's warnings, as plain lines."""
+    logger = logging.getLogger("memkit")
+    level = logger.level
+    logger.setLevel(logging.INFO)
+    logger.addHandler(_RELAY)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", UserWarning)
+            warnings.showwarning = lambda message, *_: tell(f"warning: {message}")
+            yield
+    finally:
+        logger.removeHandler(_RELAY)
+        logger.setLevel(level)
+
+
+@contextmanager
+def holding_warnings() -> Iterator[list[str]]:
+    _RELAY.held = held = list[str]()
+    try:
+        yield held
+    finally:
+        _RELAY.held = None
 
 
 def emit(text: str) -> None:

@@ -2,12 +2,15 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
+from typing import Any
 
 from memkit import __version__
+from memkit.formats import FORMATS
 
 Parser = ArgumentParser
 _TABLES = ("table", "json", "csv")
-COMMANDS: dict[str, tuple[str, str, Callable[[Parser], None]]] = {}
+COMMANDS: dict[str, tuple[str | Callable[[Namespace], object], str, Callable[[Parser], None]]] = {}
+"""Each command's handler, or its place in this package, with its summary and what defines its arguments."""
 
 
 def _command(name: str, handler: str, summary: str) -> Callable[[Callable[[Parser], None]], None]:
@@ -119,17 +122,25 @@ def _search(parser: Parser) -> None:
     _format(parser)
 
 
+def context_options() -> dict[str, list[tuple[str, Any]]]:
+    """Each option of the formats' views, with the formats that have it."""
+    found: dict[str, list[tuple[str, Any]]] = {}
+    for format in FORMATS.values():
+        for name, option in format.viewer.options.items() if format.viewer else ():
+            found.setdefault(name, []).append((format.label, option))
+    return found
+
+
 @_command("context", "reading.context", "Show what an agent is told at start.")
 def _context(parser: Parser) -> None:
     _sources(parser)
     parser.add_argument("--store", help="the store; it may also be the first argument")
-    parser.add_argument("--prompt", metavar="TEXT", help="octo: add the rules that this prompt brings")
-    parser.add_argument("--room", help="OSTwin: the room that is asking")
-    parser.add_argument("--keywords", metavar="TEXT", default="", help="OSTwin: words from the room's brief")
-    _flag(parser, "--recall", "OACP: the output of `agent-memory recall`")
-    parser.add_argument(
-        "--limit", type=int, metavar="N", help="OACP: recall's characters; OSTwin: entries; PRD: summaries"
-    )
+    for name, owners in context_options().items():
+        help, kind = "; ".join(f"{label}: {option.help}" for label, option in owners), owners[0][1].type
+        if kind is bool:
+            _flag(parser, f"--{name}", help)
+        else:
+            parser.add_argument(f"--{name}", type=kind, metavar="N" if kind is int else "TEXT", help=help)
     _flag(parser, "--all", "one briefing from every store, for any agent")
     parser.add_argument("--project", help="with --all: this project, and what holds everywhere")
     parser.add_argument(
@@ -213,7 +224,7 @@ def _init(parser: Parser) -> None:
         "words",
         nargs="*",
         metavar="FORMAT_OR_FOLDER",
-        help="oacp, ostwin, overdeck, octo, claude or prd; then the folder",
+        help=f"{', '.join(name for name, format in FORMATS.items() if format.writer)}; then the folder",
     )
     parser.add_argument("--project", help="OACP: also this project's four files")
     parser.add_argument("--ci", choices=("github",), help="write a workflow that checks and publishes")
@@ -287,6 +298,10 @@ def _curate(parser: Parser) -> None:
     _format(parser)
 
 
+def sync_flags() -> dict[str, str]:
+    return dict(kind.flag for format in FORMATS.values() if (kind := format.sync_policy) and kind.flag)
+
+
 @_command("sync", "syncing.sync", "Pull and push every store that has sync on.")
 def _sync(parser: Parser) -> None:
     parser.add_argument(
@@ -296,7 +311,8 @@ def _sync(parser: Parser) -> None:
         help="init, clone URL, pull, push, status or disable; then any sources",
     )
     parser.add_argument("--remote", metavar="URL", help="init: the remote to share through")
-    _flag(parser, "--operator", "init, clone, disable: Overdeck's operator store, not the OACP home")
+    for name, help in sync_flags().items():
+        _flag(parser, f"--{name}", f"init, clone, disable: {help}")
     _flag(parser, "--force", "clone: move an existing folder aside")
     _flag(parser, "--merge", "keep both sides' entries where both only added")
     _flag(parser, "--strict", "exit 1 if a store needs attention")
@@ -321,43 +337,14 @@ def _mcp(parser: Parser) -> None:
     _flag(parser, "--read-only", "offer no tool that writes")
 
 
-PRD_ACTIONS = {
-    "open": "OWNER", "update": "ID", "promote": "ID", "status": "", "find": "", "get": "ID",
-    "request": "TITLE", "accept": "ID", "export": "ID", "stage": "PACKAGE", "intake": "", "pull": "HUB",
-}  # fmt: skip
-
-
-@_command("prd", "agents.prd", "Work with the PRD plugin's tracking branches and requests.")
-def _prd(parser: Parser) -> None:
-    usage = ", ".join(f"{name} {operand}".strip() for name, operand in PRD_ACTIONS.items())
-    parser.add_argument("action", choices=list(PRD_ACTIONS), metavar="ACTION", help=usage)
-    parser.add_argument(
-        "words", nargs="*", metavar="OPERAND_OR_SOURCE", help="the action's operand, then any sources"
-    )
-    parser.add_argument("--store", help="needed if several PRD stores are found")
-    parser.add_argument(
-        "--change", action="append", metavar="JSON", help="update: a change; default: JSON on standard input"
-    )
-    parser.add_argument("--id", help="open: the branch's id, where the plugin's registry allocates them")
-    parser.add_argument("--kind", help="find: an id's prefix, such as DBR")
-    parser.add_argument("--text", help="find: a part of the text; request: the message")
-    parser.add_argument(
-        "--visibility",
-        choices=("private", "upstream", "public"),
-        default="private",
-        help="request: of the message",
-    )
-    parser.add_argument("--link", action="append", help="accept: the work that it is linked to")
-    parser.add_argument(
-        "--to", metavar="REPOSITORY", help="export: write to this repository's mailbox, as the hub"
-    )
-    parser.add_argument("--agent", metavar="NAME", help="the name that new records get")
+for _format_entry in FORMATS.values():
+    COMMANDS.update(_format_entry.part("commands", "COMMANDS") or {})
 
 
 def command_parser(name: str) -> Parser:
     handler, summary, define = COMMANDS[name]
     parser = ArgumentParser(f"memkit {name}", description=summary, allow_abbrev=False)
-    parser.set_defaults(handler=handler)
+    parser.set_defaults(handler=handler, default_of=parser.get_default)
     define(parser)
     return parser
 

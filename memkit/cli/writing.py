@@ -7,18 +7,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from memkit import api
-from memkit.cli.arguments import memory_of, pairs
+import memkit
+from memkit.cli.arguments import memory_of, pairs, refuse_unless
 from memkit.cli.output import emit, print_table, safe, tell
 from memkit.curate.actions import retrying
 from memkit.curate.applying import recover
 from memkit.curate.plan import Plan
-from memkit.curate.undo import preview_undo, undo_last
-from memkit.errors import RefusedError
+from memkit.errors import RefusedError, UsageError
 from memkit.formats import FORMATS
-from memkit.formats.links import cited_events
-from memkit.memory import Memory
-from memkit.tables.frames import records_frame
+from memkit.integrations.github import PAGES_WARNING
 from memkit.text.encoding import decode
 from memkit.text.words import count
 
@@ -32,17 +29,16 @@ def init(arguments: Namespace) -> None:
         else None
     )
     if len(words) > 1:
-        raise ValueError("Give at most a format and a folder.")
+        raise UsageError("Give at most a format and a folder.")
     folder, created = Path(words[0] if words else ".").expanduser().resolve(), []
+    refuse_unless(arguments, "memkit_url secret", arguments.ci, "--ci")
     if arguments.ci:
-        from memkit.integrations.github import PAGES_WARNING, write_workflow
-
-        created += write_workflow(folder, arguments.memkit_url, arguments.secret)
+        created += memkit.write_workflow(arguments.memkit_url, folder, secret=arguments.secret)
         tell(
             f"warning: {PAGES_WARNING}\n"
             f"For private sources, add a token that reads them as the secret {arguments.secret}."
         )
-    created += api.init(format, folder, project=arguments.project)
+    created += memkit.init(format, folder, project=arguments.project)
     emit("".join(f"{path}\n" for path in created))
     tell(f"Created {count(len(created), 'file')}." if created else "Everything is already there.")
 
@@ -98,6 +94,9 @@ def supersede(arguments: Namespace) -> None:
 
 
 def promote(arguments: Namespace) -> None:
+    refuse_unless(
+        arguments, "kind title summary tag meta make_public", not os.path.isfile(arguments.uid), "a uid"
+    )
     if os.path.isfile(arguments.uid):
         _one_step(arguments, lambda plan: plan.promote_merge(arguments.uid, arguments.to))
     else:
@@ -123,6 +122,14 @@ def restore(arguments: Namespace) -> None:
 
 
 def curate(arguments: Namespace) -> None:
+    plans = not (arguments.undo or arguments.since)
+    if arguments.undo and arguments.only:
+        raise RefusedError("An apply is undone whole, so --undo takes no --only. Nothing was changed.")
+    refuse_unless(arguments, "only dismiss save plan", plans, "a plan, not with --undo or --since")
+    refuse_unless(arguments, "since demo format", not arguments.undo, "a plan or a list, not with --undo")
+    refuse_unless(arguments, "apply diff", not arguments.since, "a plan or --undo")
+    refuse_unless(arguments, "now dismiss", plans and not arguments.plan, "suggestions")
+    refuse_unless(arguments, "diff", arguments.format == "table", "--format table")
     if arguments.undo:
         _undo(arguments)
         return
@@ -130,13 +137,15 @@ def curate(arguments: Namespace) -> None:
         tell(message)
     memory = memory_of(arguments)
     if arguments.since:
-        _uncurated(memory, arguments)
+        events = memory.masked().uncurated(arguments.since)
+        print_table(events, arguments.format, ("uid", "kind", "project", "title"))
+        tell(f"{count(len(events), 'event')} that nothing curated cites.")
         return
     if arguments.plan:
         plan = memory.load_plan(arguments.plan, role=arguments.role)
     else:
         plan = memory.suggest(arguments.now, role=arguments.role, agent=arguments.agent)
-    review = plan._review
+    review = plan.review.assign(uid=plan.review["uid"].fillna(plan.review["store"]))
     plan = plan.dismiss(arguments.dismiss) if arguments.dismiss else plan
     plan = plan.only(arguments.only) if arguments.only else plan
     steps = plan.steps
@@ -149,7 +158,7 @@ def curate(arguments: Namespace) -> None:
         emit(safe(f"\n{plan.diff()}"))
     if len(review):
         tell("\nFor a person to decide:")
-        tell("\n".join(f"  {f.check} {f.uid or f.store}: {f.message}\n    {f.fix}" for f in review))
+        tell("\n".join(f"  {f.check} {f.uid}: {f.message}\n    {f.fix}" for f in review.itertuples()))
     if arguments.save:
         plan.save(arguments.save)
     if not len(plan):
@@ -164,32 +173,15 @@ def curate(arguments: Namespace) -> None:
             )
         )
     else:
-        how = "This memory is read-only." if plan._draft.previews else "--apply writes them."
+        how = "This memory is read-only." if plan.is_preview else "--apply writes them."
         tell(f"\n{count(len(plan), 'step')}; nothing was written. --diff shows the changes. {how}")
 
 
 def _undo(arguments: Namespace) -> None:
-    for name in ("only", "dismiss", "save", "plan", "since", "demo"):
-        if getattr(arguments, name):
-            raise RefusedError(f"An apply is undone whole, so --undo takes no --{name}. Nothing was changed.")
-    circles = api.store_circles(api.request_for(tuple(arguments.sources)))
     if arguments.diff:
-        diff, message = preview_undo(circles)
+        diff, message = memkit.undo(*arguments.sources, nearby=True, dry_run=True)
         emit(safe(diff))
         if not arguments.apply:
             tell(message)
             return
-    tell("\n".join(undo_last(circles)))
-
-
-def _uncurated(memory: Memory, arguments: Namespace) -> None:
-    cited = cited_events(memory._snapshot.links)
-    events = [
-        memory._snapshot.mask.record(r)
-        for r in memory._select({"since": arguments.since})
-        if r.is_event and r not in cited
-    ]
-    print_table(
-        records_frame(memory._snapshot, events), arguments.format, ("uid", "kind", "project", "title")
-    )
-    tell(f"{count(len(events), 'event')} that nothing curated cites.")
+    tell("\n".join(memkit.undo(*arguments.sources, nearby=True)))

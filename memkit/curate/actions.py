@@ -6,8 +6,9 @@ from typing import TypeVar
 from memkit.curate.applying import commit, exclusively, recover
 from memkit.errors import ChangedError
 from memkit.formats import FORMATS
-from memkit.formats.draft import Draft, Edit, refuse_read_only, writer_of
+from memkit.formats.draft import Draft, Edit, refuse_read_only
 from memkit.formats.model import Store
+from memkit.formats.writer import new_draft, writer_of
 from memkit.syncing.session import Session
 from memkit.syncing.stores import policy_of
 
@@ -31,7 +32,7 @@ def transact(store: Store, agent: str, change: Callable[[Draft], T]) -> T:
     """Read one store, change it and write it, in the agent role."""
 
     def attempt() -> T:
-        draft = Draft({store.name: FORMATS[store.format].reader.read_store(store)}, "agent", agent)
+        draft = new_draft({store.name: FORMATS[store.format].reader.read_store(store)}, "agent", agent)
         result = change(draft)
         commit(list(draft.edits.values()), "agent")
         return result
@@ -43,12 +44,12 @@ def transact(store: Store, agent: str, change: Callable[[Draft], T]) -> T:
 
 def after_writing(edits: Sequence[Edit]) -> list[str]:
     """Sync the stores that do so after each write. Returns what the user should know."""
-    messages = [writer_of(e.store).caveat(e.path) for e in edits if e.mode == "write" and e.before is None]
+    messages = []
     for store in {edit.store.name: edit.store for edit in edits}.values():
-        messages.append(
-            writer_of(store).advice(store, [edit.path for edit in edits if edit.store.name == store.name])
-        )
+        own = [edit for edit in edits if edit.store.name == store.name]
+        created = [edit.path for edit in own if edit.mode == "write" and edit.before is None]
+        messages += writer_of(store).storage.advice(store, [edit.path for edit in own], created)
         if (policy := policy_of(store)) and policy.after_write and policy.enabled():
             result = Session(policy).run(pull=True, push=True)
             messages.append(f"{store.name}: {result.message}" + ("" if result.ok else ". The write stands."))
-    return list(filter(None, messages))
+    return messages

@@ -13,8 +13,9 @@ from memkit.curate import journal
 from memkit.curate.journal import Journal
 from memkit.errors import ChangedError, MemkitError, RefusedError
 from memkit.folders import writable_state_folder
-from memkit.formats.draft import Edit, refuse_read_only, writer_of
+from memkit.formats.draft import Edit, refuse_read_only
 from memkit.formats.model import Finding, Store
+from memkit.formats.writer import writer_of
 from memkit.git.operations import refuse_unfinished
 from memkit.syncing.stores import policy_of
 from memkit.text.files import read_if_present, write_atomically
@@ -47,7 +48,7 @@ def _owner_locks(edits: Iterable[Edit]) -> list[Lock]:
     return [
         lock
         for store in _stores(edits)
-        for lock in (Lock(store.root, "folder"), *writer_of(store).locks(store))
+        for lock in (Lock(store.root, "folder"), *writer_of(store).storage.locks(store))
     ]
 
 
@@ -127,13 +128,10 @@ def _checked(edit: Edit, edits: Sequence[Edit]) -> Edit | None:
         if now == edit.after:
             return None
         # Another agent used this name in the same second. Nothing else in the plan cites it, so it can change.
-        stem = _place(edit).stem
-        if edit.path.startswith("events/") and not any(
-            stem.encode() in (other.after or b"") for other in edits
-        ):
-            renamed = replace(edit, path=f"events/{stem[:70].rstrip('-')}-{digest(edit.after.decode())}.md")
-            if not _place(renamed).exists():
-                return renamed
+        path = writer_of(edit.store).storage.other_name(edit.path, digest(edit.after.decode()))
+        is_cited = any(_place(edit).stem.encode() in (other.after or b"") for other in edits)
+        if path and not is_cited and not (edit.store.root / path).exists():
+            return replace(edit, path=path)
     raise _changed(edit)
 
 
@@ -153,7 +151,7 @@ def _has_appended(entry: Journal) -> bool:
 
 
 def _stage(edit: Edit) -> Path:
-    return writer_of(edit.store).stage(_place(edit))
+    return writer_of(edit.store).storage.stage(_place(edit))
 
 
 def _set(edit: Edit, data: bytes | None, at_last: Callable[[], object] = bool) -> None:
@@ -212,7 +210,7 @@ def _take_back_append(edit: Edit, length: int | None) -> None:
 def _derive(entry: Journal) -> None:
     for store in _stores(entry.edits):
         if store.root.is_dir():
-            writer_of(store).derive(store)
+            writer_of(store).storage.derive(store)
 
 
 def _forward(pending: Path, entry: Journal, numbers: Iterable[int]) -> None:

@@ -15,7 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memkit.errors import MemkitError
+from memkit.errors import MemkitError, UsageError
 from memkit.folders import state_folder
 from memkit.formats.draft import Edit
 from memkit.formats.model import Store
@@ -136,7 +136,7 @@ def read(path: Path) -> Journal | None:
     try:
         value = json.loads(data)
         if value["version"] != _VERSION:
-            raise ValueError(f"version {value['version']} needs a newer memkit")
+            raise UsageError(f"version {value['version']} needs a newer memkit")
         edits = [
             Edit(store(e["store"]), e["path"], e["mode"], unpack(e["before"]), unpack(e["after"]))
             for e in value["edits"]

@@ -12,11 +12,11 @@ from typing import Any, Self
 import pandas as pd
 
 from memkit.curate import actions, applying, diffs, dismissals, saved, steps
-from memkit.errors import RefusedError
+from memkit.errors import NotFoundError, RefusedError, UsageError
 from memkit.formats import FORMATS
 from memkit.formats.draft import Draft, refuse_read_only
 from memkit.formats.model import Finding, Record
-from memkit.formats.writer import Entry, default_agent
+from memkit.formats.writer import Entry, TakesMerges, default_agent, new_draft
 from memkit.sources.settings import ROLES
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.frames import findings_frame, frame, text_columns
@@ -54,9 +54,9 @@ class Plan:
     def __init__(self, snapshot: Snapshot, role: str | None = None, agent: str | None = None) -> None:
         role = role or snapshot.settings.role
         if role not in ROLES:
-            raise ValueError(f"{role!r} is no role. Use agent or coordinator.")
+            raise UsageError(f"{role!r} is no role. Use agent or coordinator.")
         self._snapshot = snapshot
-        self._draft = Draft(snapshot.by_name, role, agent or snapshot.settings.agent or default_agent())
+        self._draft = new_draft(snapshot.by_name, role, agent or snapshot.settings.agent or default_agent())
         self._steps: list[Step] = []
         self._review: list[Finding] = []
         self._applied = False
@@ -91,7 +91,7 @@ class Plan:
         """Change only what is given. None in `meta` removes a key: `{"review": None}` clears a review marker."""
         entry = _entry(body, kind, title, summary, tags, meta)
         if entry == Entry():
-            raise ValueError("Nothing to edit. Give a body, kind, title, summary, tags or meta.")
+            raise UsageError("Nothing to edit. Give a body, kind, title, summary, tags or meta.")
         return self._each("edit", records, _one_by_one(partial(steps.edit, entry=entry)), make_public)
 
     def supersede(
@@ -142,11 +142,12 @@ class Plan:
         beside = [
             c.store
             for c in self._snapshot.stores
-            if (writer := FORMATS[c.store.format].writer) and writer.owns_merge(c.store, file)
+            if isinstance(writer := FORMATS[c.store.format].writer, TakesMerges)
+            and writer.owns_merge(c.store, file)
         ]
         store = self._snapshot.store(to).store if to else next(iter(beside), None)
         if store is None:
-            raise ValueError(f"No loaded OACP project store lies beside {file}. Name one with `to`.")
+            raise UsageError(f"No loaded OACP project store lies beside {file}. Name one with `to`.")
         return self._do("promote", store.name, None, lambda draft: steps.promote_merge(draft, store, file))
 
     def retire(self, records: Selection, reason: str = "") -> Self:
@@ -178,6 +179,11 @@ class Plan:
     def review(self) -> pd.DataFrame:
         """Findings that `suggest` leaves to a person: near duplicates, contradictions, and steps that were refused."""
         return findings_frame(self._review)
+
+    @property
+    def is_preview(self) -> bool:
+        """Whether it only shows what would be done, because the memory is read-only."""
+        return self._draft.previews
 
     def only(self, ids: str | Iterable[str]) -> "Plan":
         """A new plan of just these steps."""
@@ -220,7 +226,7 @@ class Plan:
     def _known(self, ids: str | Iterable[str]) -> set[str]:
         given = {ids} if isinstance(ids, str) else set(ids)
         if unknown := given - {step.id for step in self._steps}:
-            raise KeyError(f"The plan has no step {unknown.pop()!r}. Its table lists the ids.")
+            raise NotFoundError(f"The plan has no step {unknown.pop()!r}. Its table lists the ids.")
         return given
 
     def _records(self, selection: Selection) -> list[Record]:

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from memkit.curate.journal import pack, unpack
-from memkit.errors import ChangedError, MemkitError, RefusedError
+from memkit.errors import ChangedError, MemkitError, RefusedError, UsageError
 from memkit.formats import FORMATS
-from memkit.formats.draft import Draft, Edit, refuse_secrets, writer_of
+from memkit.formats.draft import Draft, Edit, refuse_secrets
+from memkit.formats.writer import is_fixed
 from memkit.text.encoding import decode, is_utf8, split_lines
 from memkit.text.files import write_atomically
 
@@ -55,7 +56,7 @@ def load(path: Path, draft: Draft) -> list[dict[str, Any]]:
     try:
         value = json.loads(decode(path.read_bytes()))
         if (value["format"], value["version"]) != (_FORMAT, _VERSION):
-            raise ValueError(f"it is not a {_FORMAT} of version {_VERSION}")
+            raise UsageError(f"it is not a {_FORMAT} of version {_VERSION}")
         moved = "\n".join(
             draft.text(draft.stores[c["store"]].store, c["path"])
             for c in value["changes"]
@@ -84,13 +85,8 @@ def _restore(draft: Draft, change: dict[str, Any], moved: str) -> None:
         raise RefusedError(f"The plan writes {path!r}, which is not one of {store.name}'s memory files.")
     if path.endswith(".jsonl") != (mode == "append"):
         raise RefusedError(f"The plan would rewrite {path}, or append to it, against its format's rules.")
-    file, writer = draft.file(store, path), writer_of(store)
-    if (
-        mode == "write"
-        and data
-        and file
-        and any(r.shape == "file" and writer.is_fixed(r) for r in file.records)
-    ):
+    records = file.records if (file := draft.file(store, path)) else []
+    if mode == "write" and data and any(r.shape == "file" and is_fixed(store, r) for r in records):
         raise RefusedError(f"The plan would rewrite {path}, which is never changed once it is written.")
     now = draft.data(store, path) or b""
     if (

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from memkit.errors import UsageError
 from memkit.formats import FORMATS
 from memkit.sources.settings import FILE_NAME
 from memkit.text.files import write_atomically
@@ -14,10 +15,12 @@ def scaffold(folder: Path, format: str | None, project: str | None) -> list[Path
     if format is not None:
         writable = {name: entry.writer for name, entry in FORMATS.items() if entry.writer}
         if format not in writable:
-            raise ValueError(
+            raise UsageError(
                 f"{format!r} is not a format that memkit writes. Use one of: {', '.join(writable)}."
             )
         files |= writable[format].scaffold(folder, project)
+    if project and files == (writable[format].scaffold(folder, None) if format else {}):
+        raise UsageError(f"A project's name means nothing to {format or 'a bare memkit.toml'}. Leave it out.")
     outside = [path.parent for path in files if not path.is_relative_to(folder)]
     sources = [".", *(f"~/{path.relative_to(Path.home()).as_posix()}" for path in outside)]
     files[folder / FILE_NAME] = (

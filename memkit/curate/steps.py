@@ -6,17 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from memkit.curate.readback import Intent, proving
-from memkit.errors import RefusedError
-from memkit.formats.draft import Draft, writer_of
-from memkit.formats.model import Record, Store
-from memkit.formats.writer import Entry
+from memkit.errors import RefusedError, UsageError
+from memkit.formats.draft import Draft
+from memkit.formats.model import PRIVATE_TIERS, Record, Store
+from memkit.formats.writer import Entry, TakesMerges, writer_of
 from memkit.text.sameness import comparable
 from memkit.text.secrets import mask_secrets
 
 
 def add(draft: Draft, store: Store, entry: Entry) -> None:
     if not entry.text and not entry.meta.get("detail"):
-        raise ValueError("A record needs some text. Give a `body` or a `summary`.")
+        raise UsageError("A record needs some text. Give a `body` or a `summary`.")
     refuse_secret_names(entry)
     with proving(draft, Intent(text=entry.text, entries=1)):
         writer_of(store).add(draft, store, entry)
@@ -65,7 +65,7 @@ def refuse_secret_names(entry: Entry) -> None:
 def supersede(draft: Draft, records: Sequence[Record], entry: Entry) -> None:
     first = records[0]
     if not entry.text:
-        raise ValueError("What replaces a record needs some text. To only take it out of use, retire it.")
+        raise UsageError("What replaces a record needs some text. To only take it out of use, retire it.")
     if len({record.store for record in records}) > 1:
         raise RefusedError(
             "A record can replace only records of its own store. Promote it, then retire the others."
@@ -74,12 +74,8 @@ def supersede(draft: Draft, records: Sequence[Record], entry: Entry) -> None:
         refuse_if_gone(record)
     refuse_secret_names(entry)
     store = draft.store_of(first)
-    if (
-        first.private
-        and first.shape != "entry"
-        and not store.private
-        and first.kind not in ("user", "debrief")
-    ):
+    is_private_anyway = store.private or first.kind == "user" or first.tier in PRIVATE_TIERS
+    if first.private and first.shape != "entry" and not is_private_anyway:
         entry = replace(entry, meta={"private": True, **entry.meta})
     entry = replace(
         entry, kind=entry.kind or first.kind, tags=first.tags if entry.tags is None else entry.tags
@@ -125,10 +121,12 @@ def higher_store(draft: Draft, record: Record) -> Store:
     above = [s for s in family if s.tier == ("org" if own.tier in ("project", "org") else "project")]
     above = [s for s in above if s.tier == "org" or (s.project == own.project and not s.scope)]
     if len(above) != 1:
-        raise ValueError(f"It is not clear where {record.uid} should go. Name the store with `to`.")
+        raise UsageError(f"It is not clear where {record.uid} should go. Name the store with `to`.")
     return above[0]
 
 
 def promote_merge(draft: Draft, store: Store, path: Path) -> None:
-    for entry in writer_of(store).merge_entries(draft, store, path):
+    if not isinstance(writer := writer_of(store), TakesMerges) or store.tier != "project":
+        raise UsageError(f"{store.name} takes no merge decisions. Name an OACP project store with `to`.")
+    for entry in writer.merge_entries(draft, store, path):
         add(draft, store, entry)

@@ -6,21 +6,28 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from datetime import datetime, timedelta
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from memkit.curate.dismissals import dismissed
 from memkit.curate.plan import Plan, Step
 from memkit.curate.readback import Intent, proving
 from memkit.curate.steps import archive
 from memkit.errors import RefusedError
-from memkit.formats import FORMATS
 from memkit.formats.contents import Contents, File
 from memkit.formats.documents import blocks_of
-from memkit.formats.draft import Draft, writer_of
+from memkit.formats.draft import Draft
 from memkit.formats.links import Link, cited_events, fold_name
 from memkit.formats.model import Finding, Record, Store
 from memkit.formats.records import without_extension
-from memkit.formats.writer import Writer
+from memkit.formats.writer import (
+    DropsCopies,
+    Indexes,
+    KeepsHistory,
+    Shrinks,
+    is_fixed,
+    why_unwritable,
+    writer_of,
+)
 from memkit.health.promotion import Pattern, uncovered_patterns
 from memkit.health.repeats import exact_groups
 from memkit.sources.snapshot import Snapshot
@@ -43,7 +50,7 @@ class Suggester:
         self.writable = {
             c.store.name: c
             for c in snapshot.stores
-            if _has_writer(c.store) and (self.draft.previews or not c.store.read_only)
+            if not why_unwritable(c.store) and (self.draft.previews or not c.store.read_only)
         }
         self.patterns = uncovered_patterns(
             snapshot.records, snapshot.links, snapshot.settings.check.promotion_events
@@ -82,13 +89,14 @@ class Suggester:
             if f.check == check and f.store in self.writable
         )
 
-    def _writer(self, record: Record) -> Writer:
-        return writer_of(self.draft.store_of(record))
-
     def _quotes(self) -> Iterator[Step]:
         for finding, _ in self._about("invalid-record"):
             record = self.snapshot.by_uid.get(finding.uid or "")
-            if record and "double quotes" in finding.fix and not self._writer(record).is_fixed(record):
+            if (
+                record
+                and "double quotes" in finding.fix
+                and not is_fixed(self.draft.store_of(record), record)
+            ):
                 yield _step("quote", record, "strict YAML readers misread its frontmatter", _requote, record)
 
     def _links(self) -> Iterator[Step]:
@@ -99,7 +107,7 @@ class Suggester:
             record = link.source
             if (record.uid, link.ref) not in broken or link.relation not in ("link", "wikilink"):
                 continue
-            if record.shape not in ("file", "entry") or self._writer(record).is_fixed(record):
+            if record.shape not in ("file", "entry") or is_fixed(self.draft.store_of(record), record):
                 continue
             contents = self.writable[record.store]
             targets = names(contents).get(_loose_name(file_part(link.ref)), [])
@@ -120,7 +128,7 @@ class Suggester:
         for group in exact_groups(self.snapshot.records):
             alike: dict[tuple[object, ...], list[Record]] = defaultdict(list)
             for r in group if len(group) > 1 else ():
-                if r.store in self.writable and not self._writer(r).may_repeat(r):
+                if r.store in self.writable and not _may_repeat(self.draft, r):
                     place = _place(r, self.writable[r.store].files[r.path], runs)
                     alike[r.store, place, r.kind, r.private, *sorted(r.tags)].append(r)
             for copies in alike.values():
@@ -133,7 +141,10 @@ class Suggester:
 
     def _closed_threads(self) -> Iterator[Step]:
         for contents in self.writable.values():
-            for record in filter(writer_of(contents.store).is_finished, reversed(contents.records)):
+            writer = writer_of(contents.store)
+            for record in (
+                filter(writer.is_finished, contents.records[::-1]) if isinstance(writer, KeepsHistory) else ()
+            ):
                 yield _step(
                     "archive", record, "the thread is closed, but agents still read it", archive, record
                 )
@@ -169,16 +180,12 @@ class Suggester:
 
     def _budgets(self) -> Iterator[Step]:
         for name, contents in self.writable.items():
-            if path := writer_of(contents.store).over_budget(self.draft, contents.store):
+            writer = writer_of(contents.store)
+            if isinstance(writer, Shrinks) and (path := writer.over_budget(self.draft, contents.store)):
                 step_id, reason = digest(f"shrink {name} {contents.text(path)}"), f"{path} is over its budget"
                 yield Step(
                     step_id, "shrink", name, None, reason, _shrink, (contents.store, path), defers_budget=True
                 )
-
-
-def _has_writer(store: Store) -> bool:
-    writer = FORMATS[store.format].writer
-    return writer is not None and not writer.why_read_only(store)
 
 
 def _step(
@@ -192,6 +199,10 @@ def _step(
     step_id = digest(f"{action} {record.uid} {detail} {record.text}")
     private = record if record.private and action in ("archive", "merge") else None
     return Step(step_id, action, record.store, record.uid, reason, run, item, private, defers_budget=True)
+
+
+def _may_repeat(draft: Draft, record: Record) -> bool:
+    return isinstance(writer := writer_of(draft.store_of(record)), KeepsHistory) and writer.may_repeat(record)
 
 
 def _place(record: Record, file: File, runs: Callable[[File], dict[int, int]]) -> object:
@@ -265,14 +276,14 @@ def _mend_file(draft: Draft, store: Store, path: str, new_refs: dict[str, str]) 
         )
         draft.write(store, path, mended)
     # A mended line may now repeat one that was right all along.
-    writer, file, right = writer_of(store), draft.file(store, path), set(new_refs.values())
+    file, right = draft.file(store, path), set(new_refs.values())
     runs = _runs(file) if file else {}
     repeats = [
         (copy, kept)
         for kept, *copies in exact_groups([r for r in (file.records if file else ()) if has(r, right)])
         for copy in copies
         if (copy.kind, copy.tags, runs.get(copy.line)) == (kept.kind, kept.tags, runs.get(kept.line, -1))
-        and not writer.may_repeat(copy)
+        and not _may_repeat(draft, copy)
     ]
     if repeats:
         _drop(draft, repeats)
@@ -281,7 +292,10 @@ def _mend_file(draft: Draft, store: Store, path: str, new_refs: dict[str, str]) 
 def _drop(draft: Draft, pairs: list[tuple[Record, Record]]) -> None:
     copies = {draft.current(copy): kept for copy, kept in pairs}
     with proving(draft, Intent(copies, entries=len(copies))):
-        writer_of(draft.store_of(pairs[0][0])).drop_copies(draft, copies)
+        if isinstance(writer := writer_of(draft.store_of(pairs[0][0])), DropsCopies):
+            writer.drop_copies(draft, copies)
+        else:
+            writer.archive(draft, list(copies))
     if gone := next((kept for _, kept in pairs if draft.find(kept) is None), None):
         raise RefusedError(f"{gone.uid} would not remain, so its copy is left alone.")
 
@@ -289,18 +303,20 @@ def _drop(draft: Draft, pairs: list[tuple[Record, Record]]) -> None:
 def _index(draft: Draft, records: list[Record]) -> None:
     store = draft.store_of(records[0])
     with proving(draft, Intent(entries=len(records))):
-        writer_of(store).add_pointers(draft, store, [record.path for record in records])
+        cast(Indexes, writer_of(store)).add_pointers(draft, store, [record.path for record in records])
 
 
 def _shrink(draft: Draft, places: list[tuple[Store, str]]) -> None:
     for store, path in places:
         records = file.records if (file := draft.file(store, path)) else []
         with proving(draft, Intent(records, entries=len(records) + 2, keeps_words=True)):
-            writer_of(store).shrink(draft, store)
+            cast(Shrinks, writer_of(store)).shrink(draft, store)
 
 
 def _draft_entries(draft: Draft, patterns: list[Pattern]) -> None:
     for events, words in patterns:
         store = draft.store_of(events[-1])
         with proving(draft, Intent(entries=1)):
-            writer_of(store).add_pattern(draft, store, f"Recurring: {', '.join(words[:3])}", events)
+            cast(KeepsHistory, writer_of(store)).add_pattern(
+                draft, store, f"Recurring: {', '.join(words[:3])}", events
+            )

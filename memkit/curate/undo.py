@@ -9,8 +9,8 @@ from memkit.curate.applying import commit, exclusively, recover, remove_empty
 from memkit.curate.journal import Journal
 from memkit.errors import ChangedError, RefusedError
 from memkit.formats import FORMATS
-from memkit.formats.draft import Draft, Edit, writer_of
-from memkit.formats.writer import default_agent
+from memkit.formats.draft import Draft, Edit
+from memkit.formats.writer import Retracts, default_agent, new_draft, writer_of
 from memkit.text.files import read_if_present
 from memkit.text.words import listing
 
@@ -54,7 +54,7 @@ def _described(entry: Journal) -> str:
 def _reversed(entry: Journal) -> list[Edit]:
     stores = {edit.store.name: edit.store for edit in entry.edits}
     contents = {name: FORMATS[store.format].reader.read_store(store) for name, store in stores.items()}
-    draft = Draft(contents, "coordinator", default_agent())
+    draft = new_draft(contents, "coordinator", default_agent())
     for edit in entry.edits:
         _reverse(draft, edit)
     return list(draft.edits.values())
@@ -82,4 +82,6 @@ def _reverse(draft: Draft, edit: Edit) -> None:
         if record.status != "superseded":
             refs = [reader.reference_id(ref) for relation, ref in record.cites if relation == "supersedes"]
             replaced = contents.by_id.get(refs[0]) if refs and refs[0] not in added else None
-            writer_of(store).retract(draft, record, replaced)
+            writer = writer_of(store)
+            assert isinstance(writer, Retracts), "a format that appends must also retract"
+            writer.retract(draft, record, replaced)

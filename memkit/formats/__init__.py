@@ -14,3 +14,5 @@ FORMATS = {
         "notes": "Notes",
     }.items()
 }
+PLAIN_NOTES = "notes"
+"""The format of a folder of markdown that no tool claims."""

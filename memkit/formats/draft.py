@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -14,7 +14,6 @@ from memkit.errors import RefusedError
 from memkit.formats import FORMATS
 from memkit.formats.contents import Contents, File, known_secrets
 from memkit.formats.model import Record, Store
-from memkit.formats.writer import Writer
 from memkit.text.encoding import rewrite, sniff
 from memkit.text.files import read_if_present
 from memkit.text.jsontext import unescape
@@ -34,24 +33,23 @@ class Edit:
     after: bytes | None
 
 
-def writer_of(store: Store) -> Writer:
-    writer = FORMATS[store.format].writer
-    reason = writer.why_read_only(store) if writer else "plain note folders are read-only"
-    if reason or writer is None:
-        raise RefusedError(f"{store.name} cannot be written: {reason}.")
-    return writer
-
-
 def refuse_read_only(store: Store) -> None:
     if store.read_only:
         raise RefusedError(f"{store.name} cannot be written: {store.read_only}.")
 
 
 class Draft:
-    def __init__(self, stores: Mapping[str, Contents], role: str, agent: str) -> None:
+    def __init__(
+        self,
+        stores: Mapping[str, Contents],
+        role: str,
+        agent: str,
+        guard: Callable[["Draft", Store, str], None],
+    ) -> None:
         self.stores = stores
         self.role = role
         self.agent = agent
+        self._guard = guard
         self.now = datetime.now(UTC).replace(microsecond=0)
         self.defers_budget = False
         """A later step brings each index under its budget, so lines may pass the cut until then."""
@@ -59,6 +57,8 @@ class Draft:
         """Read-only stores are edited too, to be shown. Applying is still refused."""
         self.edits: dict[tuple[str, str], Edit] = {}
         self._read: dict[tuple[str, str], tuple[Edit, File]] = {}
+        self.given_ids: list[str] = []
+        """Ids that the user has set aside for new records, where the owning tool counts them."""
         self.made_for: dict[tuple[str, str], str] = {}
         """The uid of the record for which each new file was made, where one step serves several."""
         self._ids: dict[File, dict[str, list[Record]]] = {}
@@ -251,7 +251,7 @@ class Draft:
             raise RefusedError(f"{path!r} is not a path inside {store.name}.")
         if not self.previews:
             refuse_read_only(store)
-        writer_of(store).guard(self, store, path)
+        self._guard(self, store, path)
         key = (store.name, path)
         earlier = self.edits.get(key)
         before = earlier.before if earlier else None if mode == "append" else self.data(store, path)

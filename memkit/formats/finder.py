@@ -20,6 +20,22 @@ class Folder(NamedTuple):
 class Finder:
     anchors: tuple[str, ...] = ()
     """Names that mark a store in a list of paths, so that a remote source can leave the rest unfetched."""
+    suffixes: tuple[str, ...] = (".md", ".markdown")
+    """The endings of its files."""
+    moves_with_settings = False
+    """A user's own settings can put a project's store anywhere."""
+    telling_files: tuple[str, ...] = ()
+    """The names of the files that `recognise` reads."""
+
+    def claims(self, paths: Collection[str]) -> list[str]:
+        """Of a repository's files, those that may be this format's."""
+        roots = set()
+        for padded in (f"/{path}/" for path in paths if "node_modules/" not in path):
+            for anchor in (f"/{anchor}/" for anchor in self.anchors if anchor in padded):
+                if (at := padded.find(anchor)) >= 0:
+                    roots.add(padded[1 : at + 1] if padded.endswith(anchor) else padded[1 : at + len(anchor)])
+        prefixes = tuple(roots)
+        return [path for path in paths if path.startswith(prefixes) and path.lower().endswith(self.suffixes)]
 
     def recognise(self, folder: Folder) -> Iterable[Store]:
         """The stores whose root is this very folder."""
@@ -40,6 +56,10 @@ class Finder:
     def in_home(self, here: Path) -> Iterable[Path]:
         """Where the tool keeps the rest of the user's memory."""
         return ()
+
+    def user_store(self, home: Path) -> Path | None:
+        """Where the tool keeps, in a home folder, the memory that goes with a user to every project."""
+        return None
 
 
 def variable(name: str) -> Path | None:

@@ -7,11 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from memkit.formats.checker import Checker
     from memkit.formats.finder import Finder
-    from memkit.formats.model import Store
     from memkit.formats.policy import SyncPolicy
     from memkit.formats.reader import Reader
     from memkit.formats.view import Viewer
@@ -25,7 +22,8 @@ class Format:
         self.name = name
         self.label = label
 
-    def _part(self, module: str, attribute: str) -> Any:
+    def part(self, module: str, attribute: str) -> Any:
+        """Also for the parts that higher layers know: `commands.py` and `tools.py`."""
         path = f"memkit.formats.{self.name}.{module}"
         try:
             return getattr(import_module(path), attribute)
@@ -36,24 +34,24 @@ class Format:
 
     @cached_property
     def finder(self) -> Finder:
-        return cast("Finder", self._part("find", "FINDER"))
+        return cast("Finder", self.part("find", "FINDER"))
 
     @cached_property
     def reader(self) -> Reader:
-        return cast("Reader", self._part("read", "READER"))
+        return cast("Reader", self.part("read", "READER"))
 
     @cached_property
     def viewer(self) -> Viewer | None:
-        return cast("Viewer | None", self._part("context", "VIEWER"))
+        return cast("Viewer | None", self.part("context", "VIEWER"))
 
     @cached_property
     def checker(self) -> Checker | None:
-        return cast("Checker | None", self._part("health", "CHECKER"))
+        return cast("Checker | None", self.part("health", "CHECKER"))
 
     @cached_property
     def writer(self) -> Writer | None:
-        return cast("Writer | None", self._part("edit", "WRITER"))
+        return cast("Writer | None", self.part("edit", "WRITER"))
 
     @cached_property
-    def sync_policy(self) -> Callable[[Store], SyncPolicy | None] | None:
-        return cast("Callable[[Store], SyncPolicy | None] | None", self._part("sync", "policy_for"))
+    def sync_policy(self) -> type[SyncPolicy] | None:
+        return cast("type[SyncPolicy] | None", self.part("sync", "POLICY"))

@@ -38,6 +38,8 @@ class Store:
     """In a tool's home folder, so private unless its source says `publish = true`."""
     named_by_owner: bool = False
     """The owner names the project, so a source's `project` covers it only when it names this store."""
+    in_usual_place: bool = False
+    """Of two stores with one name, this one keeps it."""
     local: bool = False
     """Read only on request, and never published."""
     private_included: bool = False

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
+from typing import Self
 
+from memkit.formats.model import Store
 from memkit.text.encoding import decode
 from memkit.text.jsontext import unescape
 from memkit.text.limits import UnreadableError
@@ -30,8 +32,28 @@ class SyncPolicy:
     branch: str | None = None
     """The branch that the owner insists on."""
 
+    flag: tuple[str, str] | None = None
+    """The flag that makes `memkit sync init` mean this kind of folder, and its help. One kind needs none."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
+
+    @classmethod
+    def of(cls, store: Store) -> Self | None:
+        """For the folder that syncs a store of its format, if any does."""
+        raise NotImplementedError
+
+    @classmethod
+    def usual_root(cls, here: Path) -> Path:
+        raise NotImplementedError
+
+    def is_named_for_it(self) -> bool:
+        """Whether the folder's path alone says that it is of this kind."""
+        return False
+
+    def first_store(self) -> Store | None:
+        """What stands for a synced folder that has no store yet."""
+        return None
 
     def enabled(self) -> bool:
         raise NotImplementedError

@@ -23,6 +23,15 @@ class Reader:
     unpublished_keys: tuple[str, ...] = ()
     """Fields in which memkit keeps text from elsewhere, which may be private there."""
 
+    modelled_keys: tuple[str, ...] = ()
+    """Its own names for what a record's columns already hold."""
+    summary_file: str | None = None
+    """The file of an organisation's store that sums up the rest."""
+
+    def ignores(self, name: str) -> bool:
+        """Whether a file or folder of this name is never memory, wherever in the store it lies."""
+        return name.startswith(".") or name in SKIPPED_FOLDERS or not name
+
     def enters(self, store: Store, folder: str) -> bool:
         return True
 
@@ -65,8 +74,7 @@ class Reader:
         """Whether a path, on disk or not, is one of the store's files."""
         parts = path.split("/")
         return (
-            not any(part.startswith(".") or part in SKIPPED_FOLDERS or not part for part in parts[:-1])
-            and not parts[-1].startswith(".")
+            not any(self.ignores(part) or part == ".." for part in parts)
             and all(self.enters(store, "/".join(parts[:n])) for n in range(1, len(parts)))
             and self.wants(store, path)
         )
@@ -74,7 +82,7 @@ class Reader:
     def read_store(self, store: Store, blobs: dict[str, bytes] | None = None) -> Contents:
         """Read from disk, or from the bytes of a past version."""
         if blobs is None:
-            files = list(self._from_disk(store, ""))
+            files = list(self._from_disk(store))
         else:
             files = [self.read_file(store, printable(path), data) for path, data in blobs.items()]
         contents = Contents(store, {file.path: file for file in sorted(files, key=lambda file: file.path)})
@@ -96,32 +104,35 @@ class Reader:
             file.records = [numbered.get(record, record) for record in file.records]
         return file
 
-    def _from_disk(self, store: Store, prefix: str) -> Iterator[File]:
+    def paths(self, store: Store, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str] | OSError]]:
+        """The store's files on disk, and each folder that could not be listed."""
         try:
             with os.scandir(os.path.join(store.root, prefix)) as listing:
-                entries = [entry for entry in listing if not entry.name.startswith(".")]
-        except FileNotFoundError:
-            return
+                entries = [entry for entry in listing if not self.ignores(entry.name)]
         except OSError as error:
-            yield _refused(store, prefix.rstrip("/") or ".", _denied(error))
+            yield from () if isinstance(error, FileNotFoundError) else [(prefix.rstrip("/") or ".", error)]
             return
         for entry in entries:
             path = prefix + entry.name
             if entry.is_dir(follow_symlinks=False):
-                if entry.name not in SKIPPED_FOLDERS and self.enters(store, path):
-                    yield from self._from_disk(store, path + "/")
+                yield from self.paths(store, path + "/") if self.enters(store, path) else ()
             elif self.wants(store, path) or (
-                entry.is_symlink() and os.path.isdir(entry) and self.enters(store, path)
+                entry.is_symlink() and entry.is_dir() and self.enters(store, path)
             ):
-                try:
-                    data = None if self._is_alias(store, entry) else _read_bytes(entry)
-                except UnreadableError as error:
-                    yield _refused(store, printable(path), error)
-                except OSError as error:
-                    yield _refused(store, printable(path), _denied(error))
-                else:
-                    if data is not None:
-                        yield self.read_file(store, printable(path), data)
+                yield from () if self._is_alias(store, entry) else [(path, entry)]
+
+    def _from_disk(self, store: Store) -> Iterator[File]:
+        for path, entry in self.paths(store):
+            try:
+                if isinstance(entry, OSError):
+                    raise entry
+                data = _read_bytes(entry)
+            except (OSError, UnreadableError) as error:
+                yield _refused(
+                    store, printable(path), _denied(error) if isinstance(error, OSError) else error
+                )
+            else:
+                yield self.read_file(store, printable(path), data)
 
     def _is_alias(self, store: Store, entry: os.DirEntry[str]) -> bool:
         """Whether it is a symlink to something that is read under its own name."""

@@ -1,9 +1,9 @@
 """What an agent is shown at start, and what that leaves out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memkit.formats.contents import Contents, File
 from memkit.formats.model import Record
@@ -11,13 +11,11 @@ from memkit.formats.model import Record
 LOADED, ON_DEMAND, CUT = "loaded", "on-demand", "cut"
 
 
-@dataclass(frozen=True)
-class ViewOptions:
-    prompt: str | None = None
-    room: str | None = None
-    keywords: tuple[str, ...] = ()
-    recall: bool = False
-    limit: int | None = None
+class Option(NamedTuple):
+    """A keyword of `Memory.context`, and a flag of `memkit context`."""
+
+    help: str
+    type: type = str
 
 
 class Budget(NamedTuple):
@@ -100,9 +98,8 @@ def numbered(text: str) -> list[tuple[int, str]]:
 
 
 class Viewer:
-    options: tuple[str, ...] = ()
-    """The fields of `ViewOptions` that it uses."""
+    options: Mapping[str, Option] = {}
 
-    def view(self, contents: Contents, loaded: Sequence[Contents], options: ViewOptions) -> View:
+    def view(self, contents: Contents, loaded: Sequence[Contents] = (), **options: Any) -> View:
         """`loaded` is every store at hand: a tool may show several together."""
         raise NotImplementedError

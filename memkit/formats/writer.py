@@ -1,19 +1,17 @@
 """How a format is written. Each method edits a draft, or refuses with the reason."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, runtime_checkable
 
 from memkit.errors import RefusedError
+from memkit.formats import FORMATS
+from memkit.formats.contents import Contents
+from memkit.formats.draft import Draft
 from memkit.formats.model import Record, Store
 from memkit.text.locks import Lock
-
-if TYPE_CHECKING:
-    from memkit.formats.draft import Draft
 
 _AGENT_VARIABLES = ("AGENT_MEMORY_AGENT", "OACP_AGENT", "AGENT_NAME", "USER")
 
@@ -49,7 +47,32 @@ class Entry:
             )
 
 
+class Storage:
+    """What applying a plan must know of a tool's files on disk."""
+
+    def locks(self, store: Store) -> Iterable[Lock]:
+        return ()
+
+    def stage(self, path: Path) -> Path:
+        """Where a file is written before it takes its name."""
+        return path.with_name(f".{path.name[:200]}.memkit.tmp")
+
+    def other_name(self, path: str, mark: str) -> str | None:
+        """What a new file may be called if someone else has just taken its name."""
+        return None
+
+    def derive(self, store: Store) -> None:
+        """Rebuild derived files, while the locks are still held."""
+
+    def advice(self, store: Store, paths: list[str], created: list[str]) -> list[str]:
+        """What the user should know, or has to do next."""
+        return []
+
+
 class Writer:
+    """The verbs of a plan. What only some tools have is in the protocols below."""
+
+    storage = Storage()
     retire_deletes = False
     """Retiring removes the file, so it also applies to a record that is already out of use."""
 
@@ -59,17 +82,9 @@ class Writer:
     def guard(self, draft: Draft, store: Store, path: str) -> None:
         """Refuse a path that this role may not write."""
 
-    def is_fixed(self, record: Record) -> bool:
-        """Whether its text stays as it was first written, so that no suggestion touches it."""
-        return False
-
-    def may_repeat(self, record: Record) -> bool:
-        """Whether it stays even if another record says the same."""
-        return self.is_fixed(record)
-
-    def is_finished(self, record: Record) -> bool:
-        """Whether it is a closed thread that agents still have to read."""
-        return False
+    def scaffold(self, folder: Path, project: str | None) -> Mapping[Path, str]:
+        """The files of an empty store in a project's folder."""
+        raise NotImplementedError
 
     def add(self, draft: Draft, store: Store, entry: Entry) -> str:
         """Returns the path that it wrote."""
@@ -81,6 +96,10 @@ class Writer:
     def supersede(self, draft: Draft, records: Sequence[Record], entry: Entry) -> None:
         raise NotImplementedError
 
+    def promotion(self, store: Store, record: Record, given: Entry) -> Entry:
+        """A record as a new entry of `store`. `promoted_entry` does most of that."""
+        raise NotImplementedError
+
     def retire(self, draft: Draft, record: Record, reason: str) -> None:
         self.archive(draft, [record])
 
@@ -90,79 +109,91 @@ class Writer:
     def restore(self, draft: Draft, record: Record) -> None:
         raise unsupported(record, "restored", "add its text again")
 
-    def drop_copies(self, draft: Draft, copies: Mapping[Record, Record]) -> None:
-        """Take exact duplicates out of use. Each is given with the record that stays."""
-        self.archive(draft, list(copies))
 
+@runtime_checkable
+class Retracts(Protocol):
     def retract(self, draft: Draft, record: Record, replaced: Record | None) -> None:
         """Undo an append. `replaced` is what the record superseded, which should be live again."""
-        self.retire(draft, record, "undone")
 
-    def kind_for(self, store: Store, record: Record) -> str:
-        """This format's word for a record that is promoted into it."""
-        raise NotImplementedError
 
-    def promoted(self, store: Store, record: Record) -> dict[str, Any]:
-        """The `meta` that it can take from such a record."""
-        return {}
+@runtime_checkable
+class DropsCopies(Protocol):
+    def drop_copies(self, draft: Draft, copies: Mapping[Record, Record]) -> None:
+        """Take exact duplicates out of use, otherwise than by archiving. Each comes with the record that stays."""
 
-    def promotion(self, store: Store, record: Record, given: Entry) -> Entry:
-        """A record as a new entry of `store`. What the user gave comes first."""
-        return Entry(
-            body=record.body if given.body is None else given.body,
-            kind=given.kind or self.kind_for(store, record),
-            title=given.title or (record.title if record.titled and record.title != record.id else None),
-            summary=given.summary or (record.summary if given.body is None else None) or None,
-            tags=record.tags if given.tags is None else given.tags,
-            meta=({} if "file" in given.meta else self.promoted(store, record)) | dict(given.meta),
-            origin=record.path if record.is_event and record.store == store.name else record.uid,
-        )
 
-    def owns_merge(self, store: Store, path: Path) -> bool:
-        """Whether a merge decision at this path is about this store."""
-        return False
-
-    def merge_entries(self, draft: Draft, store: Store, path: Path) -> Iterable[Entry]:
-        """The approved updates of a merge decision. Each is added before the next is looked for."""
-        raise ValueError(f"{store.name} takes no merge decisions. Name an OACP project store with `to`.")
-
-    def add_pattern(self, draft: Draft, store: Store, title: str, events: Sequence[Record]) -> None:
-        """Draft a curated entry that cites events on one subject."""
-        raise RefusedError(f"{store.name} has no place for what its events have in common.")
-
+@runtime_checkable
+class Indexes(Protocol):
     def add_pointers(self, draft: Draft, store: Store, paths: Sequence[str]) -> None:
         """Lead agents to these files."""
-        raise RefusedError(f"{store.name} has no index.")
 
+
+@runtime_checkable
+class Shrinks(Protocol):
     def over_budget(self, draft: Draft, store: Store) -> str | None:
         """The file that `shrink` would shorten, if it needs that."""
-        return None
 
     def shrink(self, draft: Draft, store: Store) -> None:
         """Move text out of that file, losing none."""
-        raise NotImplementedError
 
-    def locks(self, store: Store) -> Iterable[Lock]:
-        return ()
 
-    def stage(self, path: Path) -> Path:
-        """Where a file is written before it takes its name."""
-        return path.with_name(f".{path.name[:200]}.memkit.tmp")
+@runtime_checkable
+class KeepsHistory(Protocol):
+    """A tool with events or logs, which are summed up rather than changed."""
 
-    def derive(self, store: Store) -> None:
-        """Rebuild derived files, while the locks are still held."""
+    def is_fixed(self, record: Record) -> bool:
+        """Whether its text stays as it was first written, so that no suggestion touches it."""
 
-    def advice(self, store: Store, paths: list[str]) -> str | None:
-        """What the user has to do next."""
-        return None
+    def may_repeat(self, record: Record) -> bool:
+        """Whether it stays even if another record says the same."""
 
-    def caveat(self, path: str) -> str | None:
-        """What the user should know about a file that was just created."""
-        return None
+    def is_finished(self, record: Record) -> bool:
+        """Whether it is a closed thread that agents still have to read."""
 
-    def scaffold(self, folder: Path, project: str | None) -> Mapping[Path, str]:
-        """The files of an empty store in a project's folder."""
-        raise NotImplementedError
+    def add_pattern(self, draft: Draft, store: Store, title: str, events: Sequence[Record]) -> None:
+        """Draft a curated entry that cites events on one subject."""
+
+
+@runtime_checkable
+class TakesMerges(Protocol):
+    def owns_merge(self, store: Store, path: Path) -> bool:
+        """Whether a merge decision at this path is about this store."""
+
+    def merge_entries(self, draft: Draft, store: Store, path: Path) -> Iterable[Entry]:
+        """The approved updates of a merge decision. Each is added before the next is looked for."""
+
+
+def why_unwritable(store: Store) -> str | None:
+    format = FORMATS[store.format]
+    return format.writer.why_read_only(store) if format.writer else f"{format.label} stores are read-only"
+
+
+def writer_of(store: Store) -> Writer:
+    writer = FORMATS[store.format].writer
+    if (reason := why_unwritable(store)) or writer is None:
+        raise RefusedError(f"{store.name} cannot be written: {reason}.")
+    return writer
+
+
+def new_draft(stores: Mapping[str, Contents], role: str, agent: str) -> Draft:
+    return Draft(stores, role, agent, lambda draft, store, path: writer_of(store).guard(draft, store, path))
+
+
+def is_fixed(store: Store, record: Record) -> bool:
+    return isinstance(writer := writer_of(store), KeepsHistory) and writer.is_fixed(record)
+
+
+def promoted_entry(store: Store, record: Record, given: Entry, kind: str, **meta: Any) -> Entry:
+    """`kind` and `meta` are what the format makes of the record. What the user gave comes first."""
+    return Entry(
+        body=record.body if given.body is None else given.body,
+        kind=given.kind or kind,
+        title=given.title or (record.title if record.titled and record.title != record.id else None),
+        summary=given.summary or (record.summary if given.body is None else None) or None,
+        tags=record.tags if given.tags is None else given.tags,
+        meta=meta | dict(given.meta),
+        origin=record.path if record.is_event and record.store == store.name else record.uid,
+    )
 
 
 def unsupported(record: Record, done: str, instead: str) -> RefusedError:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from memkit.errors import MemkitError
+from memkit.errors import MemkitError, UsageError
 from memkit.text.secrets import without_credentials
 
 NETWORK_SECONDS = 30.0
@@ -43,7 +43,7 @@ class GitError(MemkitError):
 def operand(value: str, what: str) -> str:
     """A user's URL or ref, refused if git could take it for an option."""
     if not value or value.startswith("-") or not value.isprintable():
-        raise ValueError(f"{without_credentials(value)!r} is not a valid {what}.")
+        raise UsageError(f"{without_credentials(value)!r} is not a valid {what}.")
     return value
 
 

@@ -1,13 +1,14 @@
 """The GitHub Actions workflow that checks memory and publishes its site."""
 
 import json
+import os
 import re
 from importlib.resources import files
 from pathlib import Path
 
 from memkit.curate.scaffold import create_missing
-from memkit.errors import RefusedError
-from memkit.formats.oacp.layout import MARKER
+from memkit.errors import RefusedError, UsageError
+from memkit.syncing.stores import policy_kinds
 from memkit.text.secrets import without_credentials
 
 WORKFLOW = ".github/workflows/memory.yml"
@@ -32,20 +33,27 @@ def workflow_text(
     return text
 
 
-def write_workflow(folder: Path, url: str | None, secret: str) -> list[Path]:
+def write_workflow(
+    url: str | None, folder: str | os.PathLike[str] = ".", *, secret: str = "MEMKIT_TOKEN"
+) -> list[Path]:
+    """Write a GitHub workflow that checks and publishes the memory in `folder`. Returns the file if it is new.
+
+    `url` is the git URL to install memkit from, and `secret` names the secret that reads private sources.
+    """
+    folder = Path(folder).expanduser().resolve()
     if url is None or not re.fullmatch(r"(?:git\+)?(?:https?|ssh|file)://[\w.@:/~%+=-]+", url):
-        raise ValueError(
+        raise UsageError(
             "memkit is not on PyPI, so the workflow needs its git URL: --memkit-url https://host/path/memkit.git"
         )
     if without_credentials(url) != url:
-        raise ValueError(
+        raise UsageError(
             "The URL holds credentials, which would be committed. Leave them out; the workflow's secret is used."
         )
     if not re.fullmatch(r"(?!GITHUB_)[A-Z_][A-Z0-9_]*", secret):
-        raise ValueError(f"{secret!r} is no name for a secret. Use capitals, digits and underscores.")
-    if (folder / MARKER).exists():
+        raise UsageError(f"{secret!r} is no name for a secret. Use capitals, digits and underscores.")
+    if any(kind(folder).enabled() and not kind(folder).shares(WORKFLOW) for kind in policy_kinds()):
         raise RefusedError(
-            f"{folder} is a synced OACP home, whose allowlist keeps workflows out. Use a repository for the site."
+            f"{folder} is a synced memory folder, whose allowlist keeps workflows out. Use a repository for the site."
         )
     package = f"memkit-reporter[notebook] @ git+{url.removeprefix('git+')}"
     return create_missing(folder, {folder / WORKFLOW: workflow_text(package, secret)})

@@ -1,6 +1,7 @@
 """Register memkit's hooks in `.claude/settings.json`, leaving everything else there alone."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from memkit.errors import RefusedError
+from memkit.git.locations import work_tree
 from memkit.text.encoding import decode, rewrite
 from memkit.text.files import read_if_present, write_atomically
 
@@ -26,8 +28,16 @@ def _is_gone(command: str) -> bool:
     return program.is_absolute() and not program.exists()
 
 
-def set_hooks(path: Path, installed: bool) -> bool:
-    """Returns whether the file changed."""
+def settings_path(given: str | os.PathLike[str] | None) -> Path:
+    return Path(given or (work_tree(Path.cwd()) or Path.cwd()) / ".claude/settings.json")
+
+
+def install_hooks(settings_file: str | os.PathLike[str] | None = None, *, remove: bool = False) -> bool:
+    """Register memkit's hooks with Claude Code, or `remove` them. Returns whether the file changed.
+
+    `settings_file` is by default `.claude/settings.json` at the repository's root.
+    """
+    path, installed = settings_path(settings_file), not remove
     data = read_if_present(path) or b""
     # A bare name works on a teammate's machine too. -P keeps the project's own modules from being imported.
     command = (

@@ -5,24 +5,30 @@ from functools import wraps
 from typing import Any
 
 from memkit import __version__
-from memkit.errors import MemkitError, missing_extra
-from memkit.integrations.mcp_tools import Tools
-from memkit.sources.snapshot import Request
+from memkit.errors import MemkitError, NotFoundError, UsageError, missing_extra
+from memkit.formats import FORMATS
+from memkit.integrations.mcp_tools import CommonTools, Served
+from memkit.memory import Memory
 from memkit.text.secrets import mask_home_paths, mask_secrets
 
 
-def serve(request: Request, include_private: bool, read_only: bool) -> None:
+def serve(memory: Memory, include_private: bool, read_only: bool) -> None:
     try:
         from mcp.server import MCPServer
         from mcp.types import ToolAnnotations
     except ImportError:
         raise missing_extra("The MCP tools", "mcp") from None
-    tools = Tools(request, include_private)
-    server = MCPServer("memkit", version=__version__, log_level="WARNING")
-    for reads, functions in ((True, tools.reading()), (False, [] if read_only else tools.writing())):
-        for function in functions:
-            hints = ToolAnnotations(read_only_hint=reads, destructive_hint=False)
-            server.tool(annotations=hints, structured_output=False)(_with_errors_as_text(function))
+    served, server = (
+        Served(memory, include_private),
+        MCPServer("memkit", version=__version__, log_level="WARNING"),
+    )
+    for kind in filter(None, [*(format.part("tools", "TOOLS") for format in FORMATS.values()), CommonTools]):
+        tools = kind(served)
+        for name in (*tools.reading, *(() if read_only else tools.writing)):
+            hints = ToolAnnotations(read_only_hint=name in tools.reading, destructive_hint=False)
+            server.tool(annotations=hints, structured_output=False)(
+                _with_errors_as_text(getattr(tools, name))
+            )
     server.run("stdio")
 
 
@@ -33,8 +39,7 @@ def _with_errors_as_text(function: Callable[..., Any]) -> Callable[..., Any]:
     def tool(**arguments: Any) -> Any:
         try:
             return function(**arguments)
-        except (MemkitError, KeyError, OSError, ValueError) as error:
-            message = error.args[0] if isinstance(error, KeyError) else error
-            return f"error:{mask_home_paths(mask_secrets(str(message)))}"
+        except (MemkitError, NotFoundError, OSError, UsageError) as error:
+            return f"error:{mask_home_paths(mask_secrets(str(error)))}"
 
     return tool

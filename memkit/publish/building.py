@@ -38,12 +38,16 @@ class BuildResult:
     """How many were left out."""
     masked: int
     """How many had a secret, a store's location or a home folder masked."""
+    unreadable: int = 0
+    """How many files or lines were left out because they could not be read."""
 
     def __str__(self) -> str:
         return (
             f"Published {count(self.records, 'record')} to {self.path}. "
             f"Left out {count(self.private, 'private record')}, "
             f"and masked secrets or local paths in {self.masked:,}."
+        ) + f" Left out {count(self.unreadable, 'unreadable part')}; `memkit check` names the files." * bool(
+            self.unreadable
         )
 
 
@@ -84,7 +88,9 @@ def build_site(snapshot: Snapshot, folder: Path, options: BuildOptions) -> Build
         finally:
             shutil.rmtree(fresh, ignore_errors=True)
     masked = sum(public.whole.by_uid.get(record.uid) is not record for record in public.records)
-    return BuildResult(folder, len(public.records), len(snapshot.whole.records) - len(public.records), masked)
+    unread = sum(problem.check == "unreadable" and bool(problem.path) for problem in snapshot.whole.problems)
+    private = len(snapshot.whole.records) - len(public.records)
+    return BuildResult(folder, len(public.records), private, masked, unread)
 
 
 def _swap(fresh: Path, folder: Path, old: Path) -> None:

@@ -37,37 +37,10 @@ _PIECES = re.compile(
 _FORMATTER: Any = HtmlFormatter(nowrap=True)
 _MAX_HIGHLIGHTED = 20_000
 _CLEANER = nh3.Cleaner(
-    tags={
-        *[
-            "a",
-            "blockquote",
-            "br",
-            "code",
-            "del",
-            "div",
-            "em",
-            "h2",
-            "h3",
-            "h4",
-            "h5",
-            "h6",
-            "hr",
-            "input",
-            "li",
-            "ol",
-            "p",
-            "pre",
-            "span",
-            "strong",
-            "table",
-            "tbody",
-            "td",
-            "th",
-            "thead",
-            "tr",
-            "ul",
-        ]
-    },
+    tags=set(
+        """a blockquote br code del div em h2 h3 h4 h5 h6 hr input li ol p pre span strong table tbody td th thead
+        tr ul""".split()
+    ),
     attributes={
         "*": {"class"},
         "a": {"href"},

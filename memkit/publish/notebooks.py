@@ -9,8 +9,10 @@ from typing import Any
 
 import nbformat
 
-from memkit.errors import MemkitError, missing_extra
-from memkit.text.secrets import mask_secrets
+from memkit.errors import MemkitError, RefusedError, UsageError, missing_extra
+from memkit.git.locations import is_git_url
+from memkit.text.files import write_atomically
+from memkit.text.secrets import mask_secrets, without_credentials
 
 NAMES = ("tour", "health", "curation", "agents")
 _CELL_SECONDS = 600
@@ -20,7 +22,7 @@ _NBFORMAT: Any = nbformat
 def bundled_path(name: str) -> Path:
     """The wheel has them inside the package; a clone has them beside it."""
     if name not in NAMES:
-        raise ValueError(f"No notebook is called {name!r}. Use one of: {', '.join(NAMES)}.")
+        raise UsageError(f"No notebook is called {name!r}. Use one of: {', '.join(NAMES)}.")
     package = Path(__file__).parents[1]
     return (
         next(folder for folder in (package / "notebooks", package.parent / "notebooks") if folder.is_dir())
@@ -93,3 +95,31 @@ def execute(notebook: Any, name: str, folder: Path, env: Mapping[str, str]) -> N
             raise MemkitError(
                 f"The notebook {name} failed in cell {running[-1]}: {mask_secrets(cause)}"
             ) from None
+
+
+def write_notebook(
+    name: str = "tour",
+    sources: Sequence[str | os.PathLike[str]] | None = (),
+    path: str | os.PathLike[str] | None = None,
+    *,
+    run: bool = False,
+    force: bool = False,
+) -> Path:
+    """Write the bundled notebook `name`, set up for `sources`, to `path`. None as the sources means the demo.
+
+    With `run` it is executed first, and keeps its outputs. Only `force` replaces an existing file.
+    """
+    words, target = [str(source) for source in sources or ()], Path(path or f"{name}.ipynb")
+    if missing := [word for word in words if not is_git_url(word) and not Path(word).expanduser().is_dir()]:
+        raise FileNotFoundError(f"The source {missing[0]} is not a folder. Name one that holds agent memory.")
+    words = [without_credentials(w) if is_git_url(w) else str(Path(w).expanduser().resolve()) for w in words]
+    document = set_up(name, None if sources is None else words)
+    if target.exists() and not force:
+        raise RefusedError(f"{target} exists. Name another file with -o, or pass --force.")
+    require_extra()
+    if run:
+        with tempfile.TemporaryDirectory() as state:
+            # Its own journal, so that the notebook's apply and undo leave the user's last apply undoable.
+            execute(document, name, Path.cwd(), {**os.environ, "MEMKIT_STATE_DIR": state})
+    write_atomically(target, notebook_text(document).encode())
+    return target

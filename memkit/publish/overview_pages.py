@@ -9,7 +9,7 @@ from typing import Any
 from memkit.analysis.tables import health_table, period_start
 from memkit.formats import FORMATS
 from memkit.formats.model import CATEGORIES, Finding
-from memkit.formats.view import CUT, LOADED, View, ViewOptions
+from memkit.formats.view import CUT, LOADED, View
 from memkit.health.catalogue import all_checks
 from memkit.publish import urls
 from memkit.publish.list_pages import Lists, paginate
@@ -37,7 +37,7 @@ class Overviews:
         yield Page("index.html", "Home", self._home)
         yield Page("search.html", "Search", self._search)
         yield from self._health_pages()
-        views = {name: store_view(self.snapshot, name, ViewOptions()) for name in self.snapshot.by_name}
+        views = {name: store_view(self.snapshot, name) for name in self.snapshot.by_name}
         yield Page("agents.html", "Agent view", partial(self._agents, views))
         for name, view in views.items():
             yield Page(
@@ -59,9 +59,11 @@ class Overviews:
     def _home(self) -> str:
         model, live = self.model, Counter(record.category for record in self.snapshot.records if record.live)
         summaries = [
-            c.files["recent.md"]
+            c.files[name]
             for c in self.snapshot.stores
-            if c.store.tier == "org" and c.records_in("recent.md")
+            if (name := FORMATS[c.store.format].reader.summary_file)
+            and c.store.tier == "org"
+            and c.records_in(name)
         ]
         built_from = {
             (s.repository.name, s.commit[:7])

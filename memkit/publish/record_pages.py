@@ -20,38 +20,8 @@ from memkit.text.fields import as_text
 from memkit.text.templates import render
 from memkit.text.words import clip, one_line, plain
 
-_SHOWN_ELSEWHERE = frozenset(
-    [
-        "id",
-        "type",
-        "kind",
-        "name",
-        "title",
-        "description",
-        "summary",
-        "detail",
-        "claim",
-        "body",
-        "tags",
-        "agent",
-        "author_role",
-        "created_at_utc",
-        "date",
-        "ts",
-        "created",
-        "created_at",
-        "updated",
-        "project",
-        "status",
-        "metadata",
-        "supersedes",
-        "superseded_by",
-        "related",
-        "decision",
-        "why",
-        "at",
-    ]
-)
+_SHOWN_ELSEWHERE = """id type kind name title description summary body tags agent date created created_at updated
+    project status metadata supersedes superseded_by related""".split()
 _MOST_LISTED = 30
 
 
@@ -113,6 +83,7 @@ def _values(model: SiteModel, record: Record, file: File, source: str | None) ->
     return {
         "url": model.urls[record],
         "tool": FORMATS[file.store.format].label,
+        "modelled": FORMATS[file.store.format].reader.modelled_keys,
         "document": file.document,
         "source": source,
         "targets": {link.ref: urls.UP + url for link in links if (url := target_url(link))},
@@ -147,7 +118,7 @@ def _record_html(record: Record, values: dict[str, Any]) -> str:
             ),
         )
         for key, value in record.meta.items()
-        if key not in _SHOWN_ELSEWHERE
+        if key not in (*_SHOWN_ELSEWHERE, *values["modelled"])
         and value not in (None, "", [], {})
         and not (record.shape == "entry" and key != "heading")
     ]

@@ -6,7 +6,7 @@ from itertools import groupby
 from pathlib import Path
 
 from memkit.folders import cache_folder
-from memkit.formats.octo.find import path_slug
+from memkit.formats import FORMATS
 from memkit.git.command import GitError, run
 from memkit.sample.story import Step, replay, stories
 from memkit.sources.settings import Settings, SiteSettings, Source
@@ -24,7 +24,8 @@ def demo_request() -> Request:
     with holding([Lock(Path(f"{top}.lock"))], 3600):
         for name, story in texts.items():
             folder = top / name
-            steps = list(replay(story.replace("@HOME_SCOPE@", path_slug(folder))))
+            scope = FORMATS["octo"].finder.user_store(folder)
+            steps = list(replay(story.replace("@HOME_SCOPE@", scope.name if scope else "")))
             if not _is_intact(folder, steps):
                 _write(folder, steps)
     settings = Settings(site=SiteSettings(name="Fernway memory (fictional demo)"))

@@ -1,11 +1,11 @@
 """Find the stores in folders."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memkit.formats import FORMATS
+from memkit.formats import FORMATS, PLAIN_NOTES
 from memkit.formats.finder import SKIPPED_FOLDERS, Folder
 from memkit.formats.model import Finding, Store
 from memkit.formats.reader import is_markdown
@@ -77,7 +77,7 @@ def stores_in_source(path: Path, format: str | None, seen: Sightings) -> list[St
     # A project whose memory is behind a symlink is not a folder of notes.
     if format is None and (len(seen.links) > links or not _has_markdown(path)):
         return []
-    store = FORMATS[format or "notes"].finder.adopt(path)
+    store = FORMATS[format or PLAIN_NOTES].finder.adopt(path)
     store.personal |= any(other.private for other in stores_below(path, 0))
     return [store]
 
@@ -123,25 +123,13 @@ def stores_at(places: Iterable[tuple[Path, int]], here: Path, seen: Sightings) -
         real = path.resolve()
         for store in stores_below(real, depth, seen):
             # A tool's setting or a symlink led here, so nobody chose to share this folder.
-            if store.format == "claude" and not store.root.is_relative_to(project):
-                store.personal = True
+            store.personal |= FORMATS[store.format].finder.moves_with_settings and not real.is_relative_to(
+                project
+            )
             yield store
 
 
-def memory_paths(paths: Iterable[str]) -> list[str]:
-    """Of a repository's files, those that may belong to a store."""
-    paths = list(paths)
-    anchors = [f"/{anchor}/" for format in FORMATS.values() for anchor in format.finder.anchors]
-    roots = set()
-    for path in paths:
-        padded = f"/{path}/"
-        for anchor in anchors:
-            if (at := padded.find(anchor)) >= 0 and "/node_modules/" not in padded:
-                is_file = padded.endswith(anchor)
-                roots.add(padded[1 : at + 1] if is_file else padded[1 : at + len(anchor)])
-    prefixes = tuple(roots) or ("",)
-    return [
-        path
-        for path in paths
-        if path.startswith(prefixes) and path.lower().endswith((".md", ".markdown", ".json", ".jsonl"))
-    ]
+def memory_paths(paths: Collection[str]) -> list[str]:
+    """Of a repository's files, those that may belong to a store. Without any store, it may be all notes."""
+    claimed = {path for format in FORMATS.values() for path in format.finder.claims(paths)}
+    return [path for path in paths if (path in claimed if claimed else is_markdown(path))]

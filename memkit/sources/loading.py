@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
-from memkit.errors import SourceError
-from memkit.formats import FORMATS
+from memkit.errors import SourceError, UsageError
+from memkit.formats import FORMATS, PLAIN_NOTES
 from memkit.formats.contents import Contents
 from memkit.formats.links import Linker
 from memkit.formats.model import Finding, Store
@@ -165,7 +165,7 @@ def _stores_of(source: Source, request: Request, found: Located) -> list[Store]:
         if commit is None and not request.at:
             _missing([f"The source {path.name} has no ref {at!r}."], request, found)
         if then := list(stores_at_commit(repository, commit, path) if commit else ()):
-            stores = then + [store for store in stores if (store.format, store.root) != ("notes", path)]
+            stores = then + [store for store in stores if (store.format, store.root) != (PLAIN_NOTES, path)]
     if source.url and not stores:
         from memkit.sources.remote import label
 
@@ -209,7 +209,7 @@ def load_snapshot(request: Request, progress: Progress = no_progress) -> Snapsho
         and try_date(request.at) is None
         and not any(s.commit for s in found.stores)
     ):
-        raise ValueError(f"{request.at!r} is neither a date nor a ref in any store's git repository.")
+        raise UsageError(f"{request.at!r} is neither a date nor a ref in any store's git repository.")
     return Snapshot(request, found.settings, stores, found.searched, found.notices)
 
 

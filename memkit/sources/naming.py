@@ -77,7 +77,7 @@ def name_stores(stores: list[Store], repositories: Repositories) -> list[Finding
     problems = []
     for name, group in namesakes.items():
         for store in sorted(
-            group, key=lambda store: (store.private, ".claude" not in store.root.parts, _identity(store))
+            group, key=lambda store: (store.private, not store.in_usual_place, _identity(store))
         )[1:]:
             store.name = f"{name}-{digest(_difference(store, group), 6)}"
             message = f"another store is also called {name}, so this one is {store.name}"

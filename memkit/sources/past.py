@@ -63,13 +63,14 @@ def stores_at_commit(repository: Repository, commit: str, within: Path) -> Itera
     """Also those that have since been removed: they are found in a skeleton of the old tree."""
     tree = repository.tree(commit)
     paths = [path for path in memory_paths(tree) if ".." not in path.split("/") and not path.startswith("/")]
-    indexes = repository.blobs(tree[path] for path in paths if os.path.basename(path) == "MEMORY.md")
+    telling = {name for format in FORMATS.values() for name in format.finder.telling_files}
+    blobs = repository.blobs(tree[path] for path in paths if os.path.basename(path) in telling)
     with tempfile.TemporaryDirectory() as scratch:
         top = Path(scratch).resolve() / repository.root.name
         (top / ".git").mkdir(parents=True)
         for path in paths:
             (top / path).parent.mkdir(parents=True, exist_ok=True)
-            (top / path).write_bytes(indexes.get(tree[path], b""))
+            (top / path).write_bytes(blobs.get(tree[path], b""))
         for store in stores_below(top / within.relative_to(repository.root)):
             inside = store.base is not None and store.base.is_relative_to(top)
             base = repository.root / store.base.relative_to(top) if store.base and inside else None

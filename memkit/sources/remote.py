@@ -7,7 +7,6 @@ from pathlib import Path
 
 from memkit.errors import SourceError
 from memkit.folders import cache_folder
-from memkit.formats import FORMATS
 from memkit.formats.reader import is_markdown
 from memkit.git.command import NETWORK_SECONDS, GitError, names, operand, run
 from memkit.git.log import commits
@@ -111,14 +110,8 @@ def _stamp(repository: Repository, head: str) -> str:
 
 
 def _wanted(paths: list[str]) -> list[str]:
-    """JSON is memory only beside a store's own mark; elsewhere it belongs to the code."""
-    found = memory_paths(paths)
-    anchors = [f"/{anchor}/" for format in FORMATS.values() for anchor in format.finder.anchors]
-    data = [path for path in found if not is_markdown(path)]
-    marked = any(anchor in f"/{path}/" for path in data for anchor in anchors)
-    # The source's own settings say what it keeps private.
-    settings = [path for path in paths if os.path.basename(path) == FILE_NAME]
-    return [*filter(is_markdown, found), *(memory_paths(data) if marked else ()), *settings]
+    """The source's own settings too, since they say what it keeps private."""
+    return [*memory_paths(paths), *(path for path in paths if os.path.basename(path) == FILE_NAME)]
 
 
 def _fetch_past_versions(repository: Repository, head: str, paths: list[str], env: dict[str, str]) -> None:

@@ -8,6 +8,8 @@ from datetime import date
 from functools import cached_property
 from pathlib import Path
 
+from memkit.errors import NotFoundError
+from memkit.formats import FORMATS
 from memkit.formats.contents import Contents
 from memkit.formats.links import Link, Linker
 from memkit.formats.model import Finding, Record, Store
@@ -45,6 +47,8 @@ class Snapshot:
     origin: Snapshot | None = None
     """Of a public view, the whole memory. Budgets and checks need it to give true answers."""
     masker: SecretMasker | None = None
+    hides_secrets: bool = False
+    """Its tables and texts come masked, for printing."""
 
     @cached_property
     def mask(self) -> SecretMasker:
@@ -80,10 +84,25 @@ class Snapshot:
 
     def store(self, name: str) -> Contents:
         if name not in self.by_name:
-            raise KeyError(
+            raise NotFoundError(
                 f"No store is called {name!r}. The stores are: {listing(list(self.by_name), 12) or 'none'}."
             )
         return self.by_name[name]
+
+    def sole(self, format: str, name: str | None) -> Contents:
+        """A project's store of one format. Of several, it is the named one, or else the one that is used here."""
+        stores = [c for c in self.stores if c.store.format == format and c.store.tier == "project"]
+        chosen = [contents for contents in stores if name in (None, contents.store.name)]
+        if len(chosen) > 1:
+            chosen = [contents for contents in chosen if contents.store.root == self.nearest(format)]
+        if len(chosen) != 1:
+            names = listing([c.store.name for c in stores], 12) or f"none; `memkit init {format}` makes one"
+            raise NotFoundError(f"Name one {format} store. Those loaded are: {names}.")
+        return chosen[0]
+
+    def nearest(self, format: str) -> Path:
+        """Where the owning tool would keep its store for an agent that works here."""
+        return next(iter(FORMATS[format].finder.for_project(self.request.here))).resolve()
 
     def record(self, uid: str) -> Record:
         """By uid, or by id if only one record has it."""
@@ -95,7 +114,7 @@ class Snapshot:
         hint = (
             f"Give one of: {listing([r.uid for r in matches])}." if matches else "`memkit ls` lists the uids."
         )
-        raise KeyError(f"No record has the uid {uid!r}. {hint}")
+        raise NotFoundError(f"No record has the uid {uid!r}. {hint}")
 
     def nothing_found(self) -> str:
         places = "".join(f"\n  {path}" for path in dict.fromkeys(self.searched))

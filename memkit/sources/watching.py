@@ -4,7 +4,6 @@ import os
 from dataclasses import replace
 
 from memkit.formats import FORMATS
-from memkit.formats.finder import SKIPPED_FOLDERS
 from memkit.sources.loading import find_stores, local_part
 from memkit.sources.snapshot import Request
 
@@ -16,16 +15,8 @@ def fingerprint(request: Request) -> int:
     marks: list[object] = [repr(request.settings)]
     marks += [(path, _stamp(os.path.realpath(path))) for path in sorted(found.seen.settings_files)]
     for store in found.stores:
-        reader = FORMATS[store.format].reader
-        for folder, subfolders, names in os.walk(store.root):
-            prefix = folder[len(str(store.root)) + 1 :].replace(os.sep, "/")
-            prefix += "/" if prefix else ""
-            subfolders[:] = sorted(
-                n for n in subfolders if n not in SKIPPED_FOLDERS and reader.enters(store, prefix + n)
-            )
-            for name in sorted(names):
-                if reader.wants(store, prefix + name):
-                    marks.append((folder, name, _stamp(os.path.join(folder, name))))
+        paths = sorted(path for path, _ in FORMATS[store.format].reader.paths(store))
+        marks += [(store.root, path, _stamp(os.path.join(store.root, path))) for path in paths]
     return hash(tuple(marks))
 
 

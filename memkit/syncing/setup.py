@@ -1,20 +1,46 @@
 """Turn sync on for a folder, or fetch one that another machine shares."""
 
 import shutil
+from collections.abc import Collection
 from datetime import UTC, datetime
+from pathlib import Path
 
-from memkit.errors import MemkitError, RefusedError
+from memkit.errors import MemkitError, RefusedError, UsageError
 from memkit.formats.policy import SyncPolicy
 from memkit.git.command import GitError, operand, run
 from memkit.git.operations import refuse_unfinished
 from memkit.git.remotes import default_branch
 from memkit.git.repository import Repository, find_repository
+from memkit.sources.discovery import stores_below
+from memkit.sources.settings import find_settings
 from memkit.syncing.result import SyncResult
 from memkit.syncing.session import Session
+from memkit.syncing.stores import policy_kinds, policy_of
 from memkit.text.locks import holding
 from memkit.text.secrets import without_credentials
 
 _CLONE_SECONDS = 300.0
+
+
+def policy_to_set_up(folder: Path | None, flags: Collection[str], here: Path) -> SyncPolicy:
+    """Of the named folder; else of the one synced source in memkit.toml; else of the tool's own place."""
+    flagged = [kind for kind in policy_kinds() if kind.flag and kind.flag[0] in flags]
+    if len(flagged) < len(flags):
+        raise UsageError(f"No kind of synced folder is called {', '.join(flags)}.")
+    folders = [folder] if folder else [source.path for source in find_settings(here).sources if source.path]
+    stores = [store for place in folders for store in stores_below(place, 3)]
+    found = {p.root: p for p in map(policy_of, stores) if p and (type(p) in flagged or not flagged)}
+    if len(found) > 1:
+        raise UsageError(f"Several folders could be meant. Name one of: {', '.join(map(str, found))}.")
+    if found:
+        return found.popitem()[1]
+    if stores and folder and not flagged:
+        raise UsageError(
+            f"{folder} is no folder that syncs by itself. Its memory travels with its own repository."
+        )
+    named = [kind for kind in policy_kinds() if folder and kind(folder).is_named_for_it()]
+    kind = [*flagged, *named, *(kind for kind in policy_kinds() if not kind.flag)][0]
+    return kind(folder or kind.usual_root(here))
 
 
 def _branch_of(policy: SyncPolicy, url: str) -> str | None:
@@ -26,7 +52,7 @@ def initialise(policy: SyncPolicy, url: str | None, agent: str | None) -> SyncRe
     root, repository, branch = policy.root, Repository(policy.root), None
     is_repository = (root / ".git").exists()
     if url is None and policy.needs_reachable_remote and not is_repository:
-        raise ValueError("This store syncs through a private remote that you create. Pass --remote URL.")
+        raise UsageError("This store syncs through a private remote that you create. Pass --remote URL.")
     refuse_unfinished(root)
     outer = None if is_repository else find_repository(root)
     if outer and any(path.startswith(outer.prefix(root)) for path in outer.tracked):

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from memkit.formats import FORMATS
 from memkit.formats.model import Store
-from memkit.formats.oacp.layout import MARKER, ORG_FOLDER
 from memkit.formats.policy import SyncPolicy
 from memkit.git.command import GitError, kill_group
 from memkit.git.repository import find_repository
@@ -23,8 +22,12 @@ _ON_PUSH_SECONDS = 300
 
 
 def policy_of(store: Store) -> SyncPolicy | None:
-    make = FORMATS[store.format].sync_policy
-    return make(store) if make and not store.read_only else None
+    kind = FORMATS[store.format].sync_policy
+    return kind.of(store) if kind and not store.read_only else None
+
+
+def policy_kinds() -> list[type[SyncPolicy]]:
+    return [format.sync_policy for format in FORMATS.values() if format.sync_policy]
 
 
 def stores_to_sync(found: Located) -> list[Store]:
@@ -34,10 +37,10 @@ def stores_to_sync(found: Located) -> list[Store]:
         name_stores([store], found.repositories)
         stores.append(store)
     roots = {policy.root for policy in map(policy_of, stores) if policy}
-    empty = [path for path in dict.fromkeys(found.searched) if path not in roots and (path / MARKER).exists()]
-    return stores + [
-        Store("oacp", path / ORG_FOLDER, project="org", tier="org", name="org.oacp") for path in empty
+    others = [
+        kind(path) for path in dict.fromkeys(found.searched) if path not in roots for kind in policy_kinds()
     ]
+    return stores + list(filter(None, (policy.first_store() for policy in others)))
 
 
 def each_store(stores: Sequence[Store], act: Callable[[SyncPolicy], SyncResult]) -> list[SyncResult]:

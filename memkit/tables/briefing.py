@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from memkit.errors import UsageError
 from memkit.formats.model import HOME_PROJECT, Record
 from memkit.formats.view import CUT, LOADED, Budget, View
 from memkit.sources.snapshot import Snapshot
@@ -33,7 +34,7 @@ def briefing(
         unique.setdefault(comparable(_gist(record)), record)
     least = len(title) + len(_left_out(len(unique)))
     if budget < least:
-        raise ValueError(
+        raise UsageError(
             f"A budget of {budget} characters has no room for a briefing. Give at least {least}."
         )
     lines = {record: _line(*snapshot.masked([record])) for record in unique.values()}

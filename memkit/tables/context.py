@@ -1,35 +1,35 @@
 """What an agent is shown, as text and as a table."""
 
-from dataclasses import fields
+from typing import Any
 
 import pandas as pd
 
+from memkit.errors import UsageError
 from memkit.formats import FORMATS
 from memkit.formats.model import Record
-from memkit.formats.view import LOADED, Budget, View, ViewOptions
+from memkit.formats.view import LOADED, Budget, View
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.frames import NUMBER, TEXT, frame, records_frame
 from memkit.tables.public import counterpart
 
 
-def store_view(snapshot: Snapshot, name: str, options: ViewOptions) -> View:
+def store_view(snapshot: Snapshot, name: str, **options: Any) -> View:
     """Worked out on the whole memory, since private lines use up the budget too, then hidden as needed."""
     snapshot.store(name)
     contents = snapshot.whole.by_name[name]
     format = FORMATS[contents.store.format]
     usable = format.viewer.options if format.viewer else ()
-    for option in fields(options):
-        if getattr(options, option.name) != option.default and option.name not in usable:
-            raise ValueError(
-                f"`{option.name}` means nothing to {name}. Its options are: {', '.join(usable) or 'none'}."
-            )
-    if options.limit is not None and options.limit < 0:
-        raise ValueError("`limit` cannot be negative. Leave it out for the tool's own.")
+    if unknown := next((option for option in options if option not in usable), None):
+        raise UsageError(
+            f"`{unknown}` means nothing to {name}. Its options are: {', '.join(usable) or 'none'}."
+        )
+    if options.get("limit", 0) < 0:
+        raise UsageError("`limit` cannot be negative. Leave it out for the tool's own.")
     if format.viewer is None:
         view = View("Notes are read on demand; none is loaded at start")
         view.rest_on_demand(contents)
     else:
-        view = format.viewer.view(contents, snapshot.whole.stores, options)
+        view = format.viewer.view(contents, snapshot.whole.stores, **options)
     return view if snapshot.origin is None else _public_view(snapshot, view)
 
 
@@ -54,7 +54,7 @@ class Context:
     @property
     def text(self) -> str:
         """The text itself."""
-        return self._view.text
+        return self._snapshot.mask(self._view.text) if self._snapshot.hides_secrets else self._view.text
 
     @property
     def records(self) -> pd.DataFrame:
@@ -85,7 +85,9 @@ class Context:
         """Every budget that applies, of each store in the text: `store`, `used`, `limit`, `unit`."""
         return frame({"store": TEXT, "used": "int64", "limit": NUMBER, "unit": TEXT}, self._view.budgets)
 
-    def _usage(self) -> str:
+    @property
+    def usage(self) -> str:
+        """A line on the budget, and on how many records are loaded, on demand and cut off."""
         states = list(self._view.states.values())
         size = (
             f"{self.used:,} of {self.limit:,} {self.unit}"
@@ -101,7 +103,7 @@ class Context:
         return self.text
 
     def __repr__(self) -> str:
-        return f"<Context of {self._store or 'all stores'}: {self._usage()}>"
+        return f"<Context of {self._store or 'all stores'}: {self.usage}>"
 
     def _repr_html_(self) -> str:
         from memkit.text.templates import render
@@ -111,7 +113,7 @@ class Context:
             "store": self._store,
             "view": self._view,
             "budget": self._budget,
-            "usage": self._usage(),
+            "usage": self.usage,
             "cut": self._snapshot.masked(cut),
             "text": self._snapshot.mask(self.text),
         }

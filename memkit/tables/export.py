@@ -1,17 +1,23 @@
 """Tables as files for other programs."""
 
+import codecs
 import csv
 import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
 
+from memkit.errors import UsageError
+from memkit.text.files import write_atomically
+
 # A spreadsheet runs a cell that starts with one of these, also after leading space.
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+_FORMATS = ("csv", "jsonl", "json", "parquet")
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
@@ -58,4 +64,25 @@ def write_table(table: pd.DataFrame, format: str, stream: BinaryIO) -> None:
     if format == "parquet":
         _as_json_text(table, "meta").to_parquet(stream, index=False)
     else:
-        stream.write((to_csv(table) if format == "csv" else json_lines(plain_rows(table))).encode())
+        text = (
+            json_lines(plain_rows(table))
+            if format == "jsonl"
+            else (to_csv if format == "csv" else to_json)(table)
+        )
+        stream.write(text.encode())
+
+
+def export(table: pd.DataFrame, target: Path | BinaryIO, format: str | None) -> None:
+    ending = target.suffix.lstrip(".").lower() if isinstance(target, Path) else ""
+    format, stream = format or (ending if ending in _FORMATS else "csv"), io.BytesIO()
+    if format not in _FORMATS:
+        raise UsageError(f"{format!r} is no format. Use one of: {', '.join(_FORMATS)}.")
+    if isinstance(target, Path) and target.is_dir():
+        raise IsADirectoryError(f"{target} is a folder. Name a file, such as memory.csv.")
+    write_table(table, format, stream)
+    data = stream.getvalue()
+    if not isinstance(target, Path):
+        target.write(data)
+    else:
+        # The mark tells a spreadsheet that the file is UTF-8.
+        write_atomically(target, codecs.BOM_UTF8 + data if format == "csv" and not data.isascii() else data)

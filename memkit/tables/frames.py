@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from memkit.formats import FORMATS
 from memkit.formats.model import Finding, Record
+from memkit.formats.writer import why_unwritable
 from memkit.git.locations import is_git_url
 from memkit.sources.changes import Change
 from memkit.sources.snapshot import Snapshot
@@ -88,6 +88,7 @@ def _from_columns(schema: Schema, columns: list[list[Any]]) -> pd.DataFrame:
 
 
 def records_frame(snapshot: Snapshot, records: Sequence[Record]) -> pd.DataFrame:
+    records = snapshot.masked(records) if snapshot.hides_secrets else records
     derived: dict[str, list[Any]] = {
         "format": [snapshot.by_name[record.store].store.format for record in records],
         "tags": [list(record.tags) for record in records],
@@ -108,21 +109,8 @@ def stores_frame(snapshot: Snapshot) -> pd.DataFrame:
                 None,
                 remote if remote and is_git_url(remote) and not remote.startswith("file:") else None,
             )
-        writer = FORMATS[store.format].writer
-        writable = writer is not None and not (store.read_only or writer.why_read_only(store))
-        rows.append(
-            (
-                store.name,
-                store.format,
-                store.project,
-                store.tier,
-                store.private,
-                root,
-                remote,
-                store.commit,
-                writable,
-            )
-        )
+        about = attrgetter("name", "format", "project", "tier", "private")(store)
+        rows.append((*about, root, remote, store.commit, not (store.read_only or why_unwritable(store))))
     return frame(STORES, rows)
 
 
@@ -142,6 +130,12 @@ def links_frame(snapshot: Snapshot) -> pd.DataFrame:
 def findings_frame(findings: Iterable[Finding], schema: Schema = FINDINGS) -> pd.DataFrame:
     table = frame(schema, map(attrgetter(*schema), findings))
     return table.assign(store=table["store"].where(table["store"] != ""))
+
+
+def shown(snapshot: Snapshot, table: pd.DataFrame) -> pd.DataFrame:
+    for name in table.columns[table.dtypes == TEXT] if snapshot.hides_secrets else ():
+        table[name] = table[name].map(snapshot.mask, na_action="ignore").astype(TEXT)
+    return table
 
 
 def history_frame(changes: Iterable[Change]) -> pd.DataFrame:

@@ -76,8 +76,8 @@ class SearchIndex:
         best.sort(key=lambda at: -scores[at])
         return [(self._records[at], float(scores[at])) for at in best[:limit]]
 
-    def snippet(self, record: Record, query: str, width: int = 200) -> tuple[str, list[tuple[int, int]]]:
-        """The stretch of text with the most matches, and where they are in it."""
+    def snippet(self, record: Record, query: str, width: int = 200) -> tuple[str, list[str]]:
+        """The stretch of text with the most matches, and those matches."""
         text = one_line(record.text)
         spans = list(self._matches(text, set(self._terms(query))))[:200]
 
@@ -87,9 +87,8 @@ class SearchIndex:
         first = max((start for start, _ in spans), key=variety, default=0)
         start = 0 if first < 40 else text.find(" ", first - 40, first) + 1 or first
         lead, end = "…" if start else "", start + width
-        shift = len(lead) - start
-        marks = [(a + shift, b + shift) for a, b in spans if start <= a and b <= end]
-        return lead + text[start:end] + ("…" if end < len(text) else ""), marks
+        matched = dict.fromkeys(text[a:b] for a, b in spans if start <= a and b <= end)
+        return lead + text[start:end] + ("…" if end < len(text) else ""), list(matched)
 
     def _matches(self, text: str, terms: set[str]) -> Iterator[tuple[int, int]]:
         for word in _WORD.finditer(text):

@@ -1,11 +1,13 @@
 """Bounds on one file, set well above real use, so that a runaway file cannot stall a load."""
 
+from memkit.errors import UsageError
+
 MAX_BYTES = 16 * 1024 * 1024
 MAX_FRONTMATTER = 64 * 1024
 MAX_NESTING = 100
 
 
-class UnreadableError(ValueError):
+class UnreadableError(UsageError):
     """A file, or a line of one, cannot be read. `fix` says what to do."""
 
     def __init__(self, message: str, fix: str, line: int | None = None) -> None:

@@ -7,7 +7,8 @@ import pytest
 from support import TOKEN, note, write
 
 import memkit
-from memkit.formats.octo.find import home_scope, path_slug
+from memkit.formats.octo.find import FINDER as OCTO_FINDER
+from memkit.formats.octo.find import path_slug
 
 OCTO_WARNING = "⚠ This MEMORY.md exceeds the injection budget (200 lines / 25KB)"
 RULES = """# Shop
@@ -38,7 +39,7 @@ def claude(index, **topics):
 def octo(project, inherited=None, **options):
     write(Path.home() / ".octo/memories" / path_slug(Path("/srv/shop")), {"MEMORY.md": project})
     if inherited is not None:
-        write(home_scope(Path.home()), {"MEMORY.md": inherited})
+        write(OCTO_FINDER.user_store(Path.home()), {"MEMORY.md": inherited})
     return memkit.load("~/.octo").context("shop.octo", **options)
 
 
@@ -81,7 +82,7 @@ def test_octo_counts_a_carriage_return_but_does_not_show_it():
 
 def test_octo_shows_the_inherited_index_first(home):
     assert octo("- Ours.\n", "- Mine.\n").text == (
-        f"# Memory (from past sessions)\n\n## MEMORY.md (inherited from {home_scope(home)})\n\n- Mine.\n"
+        f"# Memory (from past sessions)\n\n## MEMORY.md (inherited from {OCTO_FINDER.user_store(home)})\n\n- Mine.\n"
         "\n## MEMORY.md\n\n- Ours.\n"
     )
 

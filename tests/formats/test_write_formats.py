@@ -295,7 +295,7 @@ def test_a_worker_leaves_canonical_state_alone(shop, monkeypatch):
 
 def test_no_id_is_allocated_beside_a_registry(shop):
     write(shop, {STATE: "[]", ".prd_plugin/id-registry.json": "{}"})
-    with pytest.raises(RefusedError, match="Give the `id`"):
+    with pytest.raises(RefusedError, match="Give each new"):
         plan(shop).add("shop.prd", "New.", meta=PROVENANCE)
 
     plan(shop).add("shop.prd", "New.", meta={"id": "MEM-042", **PROVENANCE}).apply()

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support import MEMKIT, TOKEN, commit, git, note, run, tree, write
 
-from memkit.formats.octo.find import home_scope
+from memkit.formats.octo.find import FINDER as OCTO_FINDER
 
 SETTINGS = Path(".claude/settings.json")
 INDEX = "# Shop\n## Always apply\n- Use uv.\n## Triggered rules\n- (triggers: deploy) Run the smoke suite.\n"
@@ -148,7 +148,7 @@ def test_with_no_memory_the_hooks_say_nothing():
 
 
 def test_always_rules_come_every_time_and_triggered_ones_once_a_conversation(shop, home):
-    write(home_scope(home), {"MEMORY.md": "## 必须遵守\n- Be brief.\n- Use uv.\n"})
+    write(OCTO_FINDER.user_store(home), {"MEMORY.md": "## 必须遵守\n- Be brief.\n- Use uv.\n"})
     before, always = tree(shop), ["Use uv.", "Be brief."]
     assert rules("the deployment") == always
     assert rules("Deploy!") == [*always, "Run the smoke suite."]

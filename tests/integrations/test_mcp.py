@@ -8,8 +8,9 @@ import pytest
 from mcp_client import serving
 from support import TOKEN, commit, entry, note, tree, write
 
-from memkit.api import request_for
-from memkit.integrations.mcp_tools import Tools
+import memkit
+from memkit.formats.ostwin.tools import OstwinTools
+from memkit.integrations.mcp_tools import Served
 
 LEDGER = ".agents/memory/ledger.jsonl"
 WHO = {"tags": ["api"], "room_id": "room-2", "author_role": "qa", "ref": "EPIC-2"}
@@ -197,7 +198,7 @@ def test_a_publish_goes_to_the_project_and_never_into_another_tools_home(monkeyp
     top = write(Path.cwd(), {"oacp/org-memory/recent.md": "- Hello.\n", f"blog/{LEDGER}": entry("a", "x")})
     commit("shop", {"app.py": ""})
     monkeypatch.chdir(here)
-    tools = Tools(request_for(sources), include_private=False)
+    tools = OstwinTools(Served(memkit.load(*sources), include_private=False))
     tools.memory_publish("code", "Ours.", **WHO)
     assert [name for name, data in tree(top).items() if b"Ours." in data and "ledger" in name] == [
         f"{owner}/{LEDGER}"

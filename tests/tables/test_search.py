@@ -49,7 +49,7 @@ def test_the_best_match_comes_first(memory, query, first):
 
 @pytest.mark.parametrize("query", ["", "the", "zebra", "(["])
 def test_no_match_is_an_empty_table(memory, query):
-    assert list(memory.search(query).columns) == [*memory.records.columns, "score"]
+    assert list(memory.search(query).columns) == [*memory.records.columns, "score", "snippet"]
     assert memory.search(query).empty
 
 
@@ -80,13 +80,13 @@ def test_a_bad_filter_is_an_error(memory, filters):
         memory.query(**filters)
 
 
-def test_the_command_puts_curated_records_first_and_highlights(memory, cli, monkeypatch):
+def test_the_command_keeps_the_librarys_order_and_highlights(memory, cli, monkeypatch):
     assert memory.search("retry").id.tolist() == ["raw", "retry"]
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.delenv("NO_COLOR", raising=False)
     out = cli("search", "retry", "shop").out
-    assert out.index("shop.ostwin/retry") < out.index("shop.ostwin.rooms/raw")
+    assert out.index("shop.ostwin/retry") > out.index("shop.ostwin.rooms/raw")
     assert "\x1b[1;33mretried" in out
 
 

@@ -1,9 +1,10 @@
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from memkit.formats.contents import Contents
 from memkit.formats.indexed.layout import INDEX, MAX_LINES
-from memkit.formats.view import Budget, View, Viewer, ViewOptions
+from memkit.formats.view import Budget, View, Viewer
 from memkit.text import frontmatter
 from memkit.text.blocks import split_blocks
 from memkit.text.encoding import utf16_length
@@ -25,7 +26,7 @@ def counted_lines(text: str) -> list[tuple[int, str]]:
 
 
 class ClaudeViewer(Viewer):
-    def view(self, contents: Contents, loaded: Sequence[Contents], options: ViewOptions) -> View:
+    def view(self, contents: Contents, loaded: Sequence[Contents] = (), **options: Any) -> View:
         view = View("The part of MEMORY.md that Claude Code loads")
         lines = counted_lines(contents.text(INDEX))
         kept = "\n".join(line for _, line in lines[:MAX_LINES])

@@ -1,19 +1,21 @@
-import json
 import os
 import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from memkit.formats.finder import Finder, Folder, project_folder, variable
+from memkit.formats.finder import Folder
+from memkit.formats.indexed.find import (
+    IndexedFinder,
+    config_folder,
+    in_config_folder,
+    is_auto_memory,
+    moved_folder,
+)
 from memkit.formats.indexed.layout import INDEX, is_octo
 from memkit.formats.model import HOME_PROJECT, Store
 from memkit.git.locations import primary_checkout, work_tree
 
 _PERSONAL = "personal"
-
-
-def config_folder() -> Path:
-    return (variable("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").resolve()
 
 
 def encode(path: Path | str) -> str:
@@ -32,23 +34,13 @@ def _decode(encoded: str, folder: Path) -> Path | None:
     return next(filter(None, (_decode(encoded, child) for child in matching)), None)
 
 
-def _personal_store(root: Path) -> Store:
+def _auto_memory_store(root: Path) -> Store:
     encoded = root.parent.name
     base = _decode(encoded, Path(root.anchor))
     if base == Path.home() or re.fullmatch(r"(?:[A-Z]-)?-(?:root|(?:home|Users)-[^-]+)", encoded):
         return Store("claude", root, project=HOME_PROJECT, scope=_PERSONAL, personal=True)
     project = "" if base else encoded.rstrip("-").rpartition("-")[2] or HOME_PROJECT
     return Store("claude", root, base, project=project, scope=_PERSONAL, personal=True)
-
-
-def _moved_folder(settings: Iterable[Path]) -> list[Path]:
-    for path in settings:
-        try:
-            moved = Path(json.loads(path.read_bytes())["autoMemoryDirectory"]).expanduser()
-        except (OSError, ValueError, KeyError, TypeError):
-            continue
-        return [(path.parent.parent / moved).resolve()]
-    return []
 
 
 def _is_own_place(path: Path) -> bool:
@@ -63,28 +55,22 @@ def _is_own_place(path: Path) -> bool:
     return top.name == ".claude" or top == config_folder()
 
 
-class ClaudeFinder(Finder):
+class ClaudeFinder(IndexedFinder):
+    format, moves_with_settings = "claude", True
     anchors = (INDEX, ".claude/memory", ".claude/auto-memory", ".claude/agent-memory")
 
     def recognise(self, folder: Folder) -> Iterable[Store]:
         if (INDEX in folder.names or (folder.names and _is_own_place(folder.path))) and not is_octo(folder):
             yield self.adopt(folder.path)
 
-    def adopt(self, root: Path) -> Store:
-        parent, config = root.parent, config_folder()
-        if root.name == "memory" and parent.parent.name == "projects":
-            above = parent.parent.parent
-            if above == config or above.name == ".claude" or parent.name.startswith("-"):
-                return _personal_store(root)
-        if root.is_relative_to(config) or root.is_relative_to(Path.home().resolve() / ".claude"):
-            return Store("claude", root, project=HOME_PROJECT, scope=root.name, personal=True)
-        if parent.name == "agent-memory-local":
-            return Store("claude", root, project_folder(root), scope=f"{root.name}-local", tier="machine")
-        if parent.name == "agent-memory" or root.name == "auto-memory":
-            return Store("claude", root, project_folder(root), scope=root.name)
-        if root in _moved_folder([config / "settings.json"]):
-            return Store("claude", root, project=HOME_PROJECT, scope=_PERSONAL, personal=True)
-        return Store("claude", root, project_folder(root))
+    def has_scope(self, root: Path) -> bool:
+        return super().has_scope(root) or root.name == "auto-memory"
+
+    def personal_store(self, root: Path) -> Store:
+        if is_auto_memory(root):
+            return _auto_memory_store(root)
+        scope = root.name if in_config_folder(root) else _PERSONAL
+        return Store("claude", root, project=HOME_PROJECT, scope=scope, personal=True)
 
     def skipped(self, folder: Folder) -> Collection[str]:
         return ("plugins", "file-history", "shell-snapshots") if folder.path.name == ".claude" else ()
@@ -101,7 +87,7 @@ class ClaudeFinder(Finder):
                 root / place
                 for place in (".claude/memory", ".claude/auto-memory", ".agents/memory", "memory")
             ),
-            *(_moved_folder(settings) or [config / "projects" / encode(primary_checkout(root)) / "memory"]),
+            *(moved_folder(settings) or [config / "projects" / encode(primary_checkout(root)) / "memory"]),
         ]
 
     def in_home(self, here: Path) -> Iterable[Path]:

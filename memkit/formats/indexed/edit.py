@@ -15,13 +15,14 @@ from memkit.formats.indexed.rules import SEPARATORS, section_opened_by, sections
 from memkit.formats.indexed.shrink import budget_share, shrink_index
 from memkit.formats.model import Record, Store
 from memkit.formats.view import CUT
-from memkit.formats.writer import Entry, Writer
+from memkit.formats.writer import Entry, Writer, promoted_entry
 from memkit.text import frontmatter
 from memkit.text.fields import Fields
 from memkit.text.frontmatter_edit import compose, with_body, with_fields
 from memkit.text.words import digest, headline, one_line, slugify
 
 _RULE_KINDS = ("always", "triggered")
+_TYPES = ("user", "feedback", "reference")
 _PATH_KEY = "restore_to"
 
 
@@ -33,10 +34,9 @@ class IndexedWriter(Writer):
     def scaffold(self, folder: Path, project: str | None) -> Mapping[Path, str]:
         return {folder / self.folder / INDEX: "# Memory index\n"}
 
-    def kind_for(self, store: Store, record: Record) -> str:
-        if record.kind in ("user", "feedback", "reference"):
-            return record.kind
-        return "feedback" if record.category == "rule" else "project"
+    def promotion(self, store: Store, record: Record, given: Entry) -> Entry:
+        kind = "feedback" if record.category == "rule" else "project"
+        return promoted_entry(store, record, given, record.kind if record.kind in _TYPES else kind)
 
     def over_budget(self, draft: Draft, store: Store) -> str | None:
         return INDEX if budget_share(store, draft.data(store, INDEX) or b"") > 1 else None

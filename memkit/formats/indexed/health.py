@@ -7,7 +7,6 @@ from memkit.formats.contents import Contents, File
 from memkit.formats.indexed.layout import INDEX
 from memkit.formats.links import StoreLinks
 from memkit.formats.model import Finding
-from memkit.formats.view import ViewOptions
 from memkit.text.references import Reference, find_references
 
 _FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]{1,300}\.md\b")
@@ -58,7 +57,7 @@ class IndexedChecker(Checker):
 def _budget(contents: Contents, index: File) -> Iterator[Finding]:
     viewer = FORMATS[contents.store.format].viewer
     assert viewer is not None
-    view = viewer.view(contents, (), ViewOptions())
+    view = viewer.view(contents)
     lost, budget = cut_records(view, contents), view.tightest(contents.store.name)
     fix = "Move detail into topic files; `memkit curate` drafts that."
     yield from over_budget(view, contents.store, lost, "error", fix)

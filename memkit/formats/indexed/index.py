@@ -9,7 +9,7 @@ from memkit.formats.contents import Contents
 from memkit.formats.indexed.layout import INDEX
 from memkit.formats.indexed.rules import section_opened_by
 from memkit.formats.model import Store
-from memkit.formats.view import View, ViewOptions
+from memkit.formats.view import View
 from memkit.text.words import clip, one_line
 
 
@@ -22,9 +22,7 @@ def pointer_line(path: str, title: str, hook: str) -> str:
 def index_view(store: Store, data: bytes) -> View:
     format = FORMATS[store.format]
     assert format.viewer is not None
-    return format.viewer.view(
-        Contents(store, {INDEX: format.reader.read_file(store, INDEX, data)}), (), ViewOptions()
-    )
+    return format.viewer.view(Contents(store, {INDEX: format.reader.read_file(store, INDEX, data)}))
 
 
 def with_note(text: str, line: str, heading: str | None = None) -> str:

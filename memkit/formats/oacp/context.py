@@ -1,5 +1,6 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from typing import Any
 
 from memkit.formats.contents import Contents, File
 from memkit.formats.oacp.layout import (
@@ -11,25 +12,26 @@ from memkit.formats.oacp.layout import (
     home_of,
     is_org,
 )
-from memkit.formats.view import CUT, Budget, View, Viewer, ViewOptions, numbered
+from memkit.formats.view import CUT, Budget, Option, View, Viewer, numbered
 from memkit.text.dates import stamp
 
 RECALL_CHARACTERS = 8000
 
 
 class OacpViewer(Viewer):
-    options = ("recall", "limit")
+    options: Mapping[str, Option] = {
+        "recall": Option("the output of `agent-memory recall`", bool),
+        "limit": Option("recall's characters", int),
+    }
 
-    def view(self, contents: Contents, loaded: Sequence[Contents], options: ViewOptions) -> View:
+    def view(self, contents: Contents, loaded: Sequence[Contents] = (), **options: Any) -> View:
         project = None if is_org(contents.store) else contents
         root = home_of(contents.store) / ORG_FOLDER
         org = next(
             (other for other in loaded if other.store.format == "oacp" and other.store.root == root), None
         )
-        if options.recall or options.limit is not None:
-            view = _recall(
-                contents, project, org, RECALL_CHARACTERS if options.limit is None else options.limit
-            )
+        if options:
+            view = _recall(contents, project, org, options.get("limit", RECALL_CHARACTERS))
         else:
             view = _session_start(project, org)
         view.rest_on_demand(contents)

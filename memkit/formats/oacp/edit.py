@@ -2,16 +2,15 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from memkit.errors import RefusedError
+from memkit.errors import RefusedError, UsageError
 from memkit.formats import documents
 from memkit.formats.draft import Draft
 from memkit.formats.model import Record, Store
 from memkit.formats.oacp import entries, layout, merges
 from memkit.formats.oacp.events import write_debrief, write_event
 from memkit.formats.oacp.sync import home_lock
-from memkit.formats.writer import Entry, Writer, choose_kind, unsupported
+from memkit.formats.writer import Entry, Storage, Writer, choose_kind, promoted_entry, unsupported
 from memkit.text.blocks import split_cells
 from memkit.text.fields import Fields, fold_key
 from memkit.text.frontmatter_edit import compose, with_body, with_fields
@@ -28,7 +27,21 @@ _ADDERS = {
 _ARCHIVABLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
 
 
+class OacpStorage(Storage):
+    def locks(self, store: Store) -> Iterable[Lock]:
+        home = layout.home_of(store)
+        return [home_lock(home)] if (home / ".git").exists() else ()
+
+    def stage(self, path: Path) -> Path:
+        return path.with_name(f".stage.{path.name[:200]}.memkit")
+
+    def other_name(self, path: str, mark: str) -> str | None:
+        return f"{path[:-3][:77].rstrip('-')}-{mark}.md" if path.startswith("events/") else None
+
+
 class OacpWriter(Writer):
+    storage = OacpStorage()
+
     def scaffold(self, folder: Path, project: str | None) -> Mapping[Path, str]:
         org = folder / layout.ORG_FOLDER
         files = {org / name: entries.TITLES[name] for name in layout.ORG_FILES}
@@ -38,20 +51,13 @@ class OacpWriter(Writer):
         files |= {org / name / ".gitkeep": "" for name in ("events", "debriefs")}
         if project:
             if not layout.PROJECT.fullmatch(project):
-                raise ValueError(
+                raise UsageError(
                     f"{project!r} is no OACP project name: it may not start with a dot or hold a slash."
                 )
             memory = folder / "projects" / project / "memory"
             files |= {memory / name: entries.TITLES[name] for name in layout.PROJECT_FILES}
             files[memory / layout.DEBT] += f"\n{entries.DEBT_TABLE}\n"
         return files
-
-    def locks(self, store: Store) -> Iterable[Lock]:
-        home = layout.home_of(store)
-        return [home_lock(home)] if (home / ".git").exists() else ()
-
-    def stage(self, path: Path) -> Path:
-        return path.with_name(f".stage.{path.name[:200]}.memkit")
 
     def guard(self, draft: Draft, store: Store, path: str) -> None:
         if (
@@ -85,8 +91,6 @@ class OacpWriter(Writer):
         return store.root == path.parent.parent / "memory"
 
     def merge_entries(self, draft: Draft, store: Store, path: Path) -> Iterable[Entry]:
-        if layout.is_org(store):
-            return super().merge_entries(draft, store, path)
         return merges.missing_entries(draft, store, path)
 
     def add_pattern(self, draft: Draft, store: Store, title: str, events: Sequence[Record]) -> None:
@@ -104,18 +108,15 @@ class OacpWriter(Writer):
             )
         if record.kind == "debrief":
             given = replace(given, body=given.body or "") if given.summary else given
-        return super().promotion(store, record, given)
-
-    def kind_for(self, store: Store, record: Record) -> str:
-        kinds = layout.EVENT_TYPES if layout.is_org(store) else tuple(_ADDERS)
-        return record.category if record.category in kinds else "event" if layout.is_org(store) else "fact"
-
-    def promoted(self, store: Store, record: Record) -> dict[str, Any]:
         if not layout.is_org(store):
-            return {}
+            return promoted_entry(
+                store, record, given, record.category if record.category in _ADDERS else "fact"
+            )
+        meta = {"project": record.project}
         if record.store == store.name and record.is_event:
-            return {"file": "rules.md" if record.kind == "rule" else "decisions.md"}
-        return {"project": record.project}
+            meta = {"file": "rules.md" if record.kind == "rule" else "decisions.md"}
+        kind = record.category if record.category in layout.EVENT_TYPES else "event"
+        return promoted_entry(store, record, given, kind, **({} if "file" in given.meta else meta))
 
     def add(self, draft: Draft, store: Store, entry: Entry) -> str:
         if layout.is_org(store):

@@ -3,7 +3,7 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from memkit.errors import MemkitError
+from memkit.errors import MemkitError, UsageError
 from memkit.formats.finder import Finder, Folder, nearest, project_folder, variable
 from memkit.formats.model import Store
 from memkit.formats.oacp.layout import MARKER, ORG_FOLDER, PROJECT_FILES
@@ -20,7 +20,7 @@ def _binding(here: Path) -> tuple[Path, str | None] | None:
         try:
             binding = json.loads(path.read_bytes())
             if binding["schema_version"] != 1:
-                raise ValueError("unknown schema_version")
+                raise UsageError("unknown schema_version")
             return (path.parent / Path(binding["home"]).expanduser()).resolve(), binding.get("project")
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise MemkitError(

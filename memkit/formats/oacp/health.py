@@ -10,7 +10,6 @@ from memkit.formats.oacp import layout
 from memkit.formats.oacp.context import VIEWER
 from memkit.formats.oacp.documents import is_placeholder
 from memkit.formats.oacp.home_health import HOME_CHECKS, check_debrief_folder, check_home
-from memkit.formats.view import ViewOptions
 from memkit.text.blocks import split_blocks
 from memkit.text.fields import Fields
 from memkit.text.words import count, listing
@@ -175,7 +174,7 @@ def _organisation(org: Contents, family: list[Contents], inspection: Inspection)
 
 
 def _recall(project: Contents, family: list[Contents]) -> Iterator[Finding]:
-    view = VIEWER.view(project, family, ViewOptions(recall=True))
+    view = VIEWER.view(project, family, recall=True)
     lost = (
         [record for contents in family for record in cut_records(view, contents)]
         if view.budgets[0].share > 1

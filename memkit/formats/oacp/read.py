@@ -14,6 +14,8 @@ from memkit.text.words import headline
 
 
 class OacpReader(Reader):
+    modelled_keys, summary_file = ("created_at_utc", "decision", "why", "at"), RECENT
+
     def enters(self, store: Store, folder: str) -> bool:
         return "keys" not in folder.split("/") and folder != "agents"
 

@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Self
 
 from memkit.formats.model import Store
 from memkit.formats.oacp import allowlist
 from memkit.formats.oacp.additions import PLACEHOLDER, both_additions
-from memkit.formats.oacp.layout import MARKER, home_of
+from memkit.formats.oacp.find import find_home
+from memkit.formats.oacp.layout import MARKER, ORG_FOLDER, home_of
 from memkit.formats.policy import SyncPolicy, filled_lines, plain_text
 from memkit.formats.writer import default_agent
 from memkit.git.locations import git_folder
@@ -28,6 +30,18 @@ def home_lock(home: Path) -> Lock:
 
 
 class OacpPolicy(SyncPolicy):
+    @classmethod
+    def of(cls, store: Store) -> Self:
+        return cls(home_of(store))
+
+    @classmethod
+    def usual_root(cls, here: Path) -> Path:
+        return find_home(here).resolve()
+
+    def first_store(self) -> Store | None:
+        store = Store("oacp", self.root / ORG_FOLDER, project="org", tier="org", name="org.oacp")
+        return store if self.enabled() else None
+
     def enabled(self) -> bool:
         return (self.root / MARKER).exists()
 
@@ -103,5 +117,4 @@ def _placed_lines(text: str) -> Counter[Hashable]:
     return placed
 
 
-def policy_for(store: Store) -> SyncPolicy | None:
-    return OacpPolicy(home_of(store))
+POLICY = OacpPolicy

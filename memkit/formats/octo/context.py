@@ -1,9 +1,10 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from memkit.formats.contents import Contents, File
 from memkit.formats.indexed.layout import INDEX, MAX_LINES
 from memkit.formats.indexed.rules import MAX_INDEX_BYTES, kept_text, merged_rules, parse_rules, reminder_lines
-from memkit.formats.view import Budget, View, Viewer, ViewOptions, numbered, span_of, whole_words
+from memkit.formats.view import Budget, Option, View, Viewer, numbered, span_of, whole_words
 
 _WARNING = "⚠ This MEMORY.md exceeds the injection budget (200 lines / 25KB). Move detail into topic files."
 
@@ -13,9 +14,9 @@ def _data(contents: Contents) -> bytes:
 
 
 class OctoViewer(Viewer):
-    options = ("prompt",)
+    options: Mapping[str, Option] = {"prompt": Option("add the rules that this prompt brings")}
 
-    def view(self, contents: Contents, loaded: Sequence[Contents], options: ViewOptions) -> View:
+    def view(self, contents: Contents, loaded: Sequence[Contents] = (), **options: Any) -> View:
         """octo's fixed instruction text is left out: it is no memory, and varies by version."""
         view = View("octo's memory block")
         inherited = [
@@ -32,8 +33,8 @@ class OctoViewer(Viewer):
                 _index(view, home)
         view.say("\n## MEMORY.md\n\n")
         _index(view, contents)
-        if options.prompt is not None:
-            _reminder(view, [contents, *inherited], options.prompt)
+        if "prompt" in options:
+            _reminder(view, [contents, *inherited], options["prompt"])
         return view
 
 

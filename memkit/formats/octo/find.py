@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from memkit.formats.finder import Finder, Folder, project_folder
+from memkit.formats.finder import Folder
+from memkit.formats.indexed.find import IndexedFinder
 from memkit.formats.indexed.layout import in_octo_home, is_octo
 from memkit.formats.model import HOME_PROJECT, Store
 from memkit.git.locations import primary_checkout, work_tree
@@ -26,11 +27,6 @@ def path_slug(path: Path) -> str:
 
 def id_slug(group: dict[str, Any]) -> str:
     return _slug(group["working_dir"], str(group.get("id", "")), "p")
-
-
-def home_scope(home: Path) -> Path:
-    resolved, plain = (home / ".octo/memories" / path_slug(path) for path in (home.resolve(), home))
-    return plain if any(plain.glob("*.md")) and not any(resolved.glob("*.md")) else resolved
 
 
 def projects(home: Path) -> list[dict[str, Any]]:
@@ -60,27 +56,16 @@ def project_scopes(here: Path) -> list[Path]:
     return claims or [path for path in slugs if path.is_dir()][:1]
 
 
-class OctoFinder(Finder):
+class OctoFinder(IndexedFinder):
+    format = "octo"
+
     def recognise(self, folder: Folder) -> Iterable[Store]:
         if is_octo(folder):
             yield self.adopt(folder.path)
 
     def adopt(self, root: Path) -> Store:
         if not in_octo_home(root):
-            personal = ".claude" in root.parts and (
-                root.parent.parent.name == "projects"
-                or root.is_relative_to(Path.home().resolve() / ".claude")
-            )
-            if personal:
-                return Store("octo", root, project=HOME_PROJECT, scope="claude", personal=True)
-            if root.parent.name == "agent-memory-local":
-                return Store("octo", root, project_folder(root), scope=f"{root.name}-local", tier="machine")
-            return Store(
-                "octo",
-                root,
-                project_folder(root),
-                scope=root.name if root.parent.name == "agent-memory" else "",
-            )
+            return super().adopt(root)
         home = root.parents[2]
         if root.name in (path_slug(home), path_slug(Path.home()), path_slug(Path.home().resolve())):
             return Store("octo", root, project=HOME_PROJECT, tier="operator", named_by_owner=True)
@@ -91,8 +76,15 @@ class OctoFinder(Finder):
         replaced = not is_id_slug(root) and any(root.parent.glob(f"{project}-p{'[0-9a-f]' * 8}"))
         return Store("octo", root, base, project=project, scope="legacy" if replaced else "", personal=True)
 
+    def personal_store(self, root: Path) -> Store:
+        return Store("octo", root, project=HOME_PROJECT, scope="claude", personal=True)
+
+    def user_store(self, home: Path) -> Path:
+        resolved, plain = (home / ".octo/memories" / path_slug(path) for path in (home.resolve(), home))
+        return plain if any(plain.glob("*.md")) and not any(resolved.glob("*.md")) else resolved
+
     def for_project(self, here: Path) -> Iterable[Path]:
-        return [*project_scopes(here), home_scope(Path.home())]
+        return [*project_scopes(here), self.user_store(Path.home())]
 
     def in_home(self, here: Path) -> Iterable[Path]:
         return [Path.home() / ".octo/memories"]

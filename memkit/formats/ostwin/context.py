@@ -1,9 +1,10 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from memkit.formats.contents import Contents
 from memkit.formats.model import Record
 from memkit.formats.ostwin import ranking
-from memkit.formats.view import LOADED, Budget, View, Viewer, ViewOptions
+from memkit.formats.view import LOADED, Budget, Option, View, Viewer
 from memkit.text.secrets import mask_secrets
 
 MAX_ENTRIES = 15
@@ -17,13 +18,18 @@ _SECTIONS = {
 }
 
 
-def cross_room(records: Sequence[Record], options: ViewOptions, store: str = "") -> View:
+def cross_room(
+    records: Sequence[Record],
+    store: str = "",
+    room: str | None = None,
+    keywords: str = "",
+    limit: int = MAX_ENTRIES,
+) -> View:
     """The output of `memory_get_context`."""
     view = View("OSTwin's cross-room context")
-    limit = MAX_ENTRIES if options.limit is None else options.limit
-    candidates, _ = ranking.query(records, exclude_room=options.room, cap=None)
-    if options.keywords:
-        chosen = [record for record, _ in ranking.search(candidates, " ".join(options.keywords), limit)]
+    candidates = ranking.query(records, exclude_room=room)
+    if keywords:
+        chosen = [record for record, _ in ranking.search(candidates, keywords, limit)]
     else:
         chosen = candidates[max(0, len(candidates) - limit) :]
     # What misses a slot can still be queried, so nothing is cut off and the budget cannot be passed.
@@ -46,13 +52,17 @@ def _entry(record: Record, mask: Callable[[str], str]) -> str:
 
 
 class OstwinViewer(Viewer):
-    options = ("room", "keywords", "limit")
+    options: Mapping[str, Option] = {
+        "room": Option("the room that is asking"),
+        "keywords": Option("words from the room's brief"),
+        "limit": Option("entries", int),
+    }
 
-    def view(self, contents: Contents, loaded: Sequence[Contents], options: ViewOptions) -> View:
+    def view(self, contents: Contents, loaded: Sequence[Contents] = (), **options: Any) -> View:
         if contents.store.tier == "room":
             view = View("A channel is read on demand, by its own room")
         else:
-            view = cross_room(contents.records, options, contents.store.name)
+            view = cross_room(contents.records, contents.store.name, **options)
         view.rest_on_demand(contents)
         return view
 

@@ -12,7 +12,7 @@ from memkit.formats.draft import Draft
 from memkit.formats.model import Record, Store
 from memkit.formats.ostwin.layout import INDEX, KINDS, LEDGER, LIMITS
 from memkit.formats.ostwin.read import READER
-from memkit.formats.writer import Entry, Writer, choose_kind
+from memkit.formats.writer import Entry, Storage, Writer, choose_kind, promoted_entry
 from memkit.text.dates import stamp
 from memkit.text.fields import Fields
 from memkit.text.files import write_atomically
@@ -39,18 +39,33 @@ def _context_of(record: Record) -> dict[str, Any]:
     }
 
 
+def kind_for(record: Record) -> str:
+    return record.kind if record.kind in KINDS else _KIND_OF_CATEGORY.get(record.category, "artifact")
+
+
+class OstwinStorage(Storage):
+    def locks(self, store: Store) -> Iterable[Lock]:
+        return [Lock(store.root / LEDGER)]
+
+    def derive(self, store: Store) -> None:
+        live = [record.meta for record in READER.read_store(store).records if record.live]
+        index = {"updated_at": stamp(datetime.now(UTC)), "count": len(live), "entries": live}
+        write_atomically(
+            store.root / INDEX, json.dumps(index, indent=2).encode(), stage=self.stage(store.root / INDEX)
+        )
+
+
 class OstwinWriter(Writer):
+    storage = OstwinStorage()
+
     def why_read_only(self, store: Store) -> str | None:
         return "a channel belongs to its own room" if store.tier == "room" else None
 
     def scaffold(self, folder: Path, project: str | None) -> Mapping[Path, str]:
         return {folder / ".agents/memory" / LEDGER: ""}
 
-    def locks(self, store: Store) -> Iterable[Lock]:
-        return [Lock(store.root / LEDGER)]
-
-    def kind_for(self, store: Store, record: Record) -> str:
-        return record.kind if record.kind in KINDS else _KIND_OF_CATEGORY.get(record.category, "artifact")
+    def promotion(self, store: Store, record: Record, given: Entry) -> Entry:
+        return promoted_entry(store, record, given, kind_for(record))
 
     def add(self, draft: Draft, store: Store, entry: Entry) -> str:
         entry.only("A ledger entry", "room_id", "author_role", "ref", "supersedes", "detail", "private")
@@ -118,13 +133,6 @@ class OstwinWriter(Writer):
                 draft.store_of(record),
                 Entry(replaced.body, replaced.kind, None, replaced.summary, replaced.tags, meta),
             )
-
-    def derive(self, store: Store) -> None:
-        live = [record.meta for record in READER.read_store(store).records if record.live]
-        index = {"updated_at": stamp(datetime.now(UTC)), "count": len(live), "entries": live}
-        write_atomically(
-            store.root / INDEX, json.dumps(index, indent=2).encode(), stage=self.stage(store.root / INDEX)
-        )
 
 
 WRITER = OstwinWriter()

@@ -13,7 +13,7 @@ def _project_root(here: Path) -> Path:
 
 
 class OstwinFinder(Finder):
-    anchors = (LEDGER,)
+    anchors, suffixes = (LEDGER,), (".jsonl", ".json")
 
     def recognise(self, folder: Folder) -> Iterable[Store]:
         path = folder.path

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from memkit.formats.model import Record
-from memkit.formats.ostwin.layout import QUERY_CAP
 from memkit.text.dates import STAMP
 from memkit.text.fields import Fields
 
@@ -24,10 +23,9 @@ def query(
     tags: Sequence[str] | None = None,
     exclude_room: str | None = None,
     last_n: int | None = None,
-    cap: int | None = QUERY_CAP,
     **exact: str | None,
-) -> tuple[list[Record], int]:
-    """The matches in ledger order, and how many the cap dropped. It keeps the first, so the newest go."""
+) -> list[Record]:
+    """The live matches, in ledger order."""
     wanted = {tag.strip().lower() for tag in tags or ()}
     matches = [
         record
@@ -37,9 +35,7 @@ def query(
         and not (exclude_room and field(record, "room_id") == exclude_room)
         and not (wanted and wanted.isdisjoint(tag.lower() for tag in record.tags))
     ]
-    if last_n and last_n > 0:
-        matches = matches[-last_n:]
-    return matches[:cap], len(matches[cap:]) if cap is not None else 0
+    return matches[-last_n:] if last_n and last_n > 0 else matches
 
 
 def _value(record: Record, key: str) -> str:

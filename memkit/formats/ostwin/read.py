@@ -9,6 +9,8 @@ from memkit.formats.records import line_record
 
 
 class OstwinReader(Reader):
+    modelled_keys = ("detail", "author_role", "ts")
+
     def enters(self, store: Store, folder: str) -> bool:
         return store.tier == "room" and "/" not in folder
 

@@ -1,9 +1,10 @@
 from collections.abc import Sequence
+from typing import Any
 
 from memkit.formats.contents import Contents
 from memkit.formats.model import Record
 from memkit.formats.overdeck.validity import TYPES, description_seen, is_visible
-from memkit.formats.view import CUT, LOADED, Budget, View, Viewer, ViewOptions
+from memkit.formats.view import CUT, LOADED, Budget, View, Viewer
 from memkit.text.encoding import utf16_length
 
 _SECTIONS = {
@@ -15,7 +16,7 @@ _RESERVED = 80
 
 
 class OverdeckViewer(Viewer):
-    def view(self, contents: Contents, loaded: Sequence[Contents], options: ViewOptions) -> View:
+    def view(self, contents: Contents, loaded: Sequence[Contents] = (), **options: Any) -> View:
         view = View("Overdeck's launch index")
         if contents.store.tier in _SECTIONS:
             others = {

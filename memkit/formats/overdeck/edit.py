@@ -11,7 +11,7 @@ from memkit.formats.overdeck import validity
 from memkit.formats.overdeck.find import OBSERVATIONS
 from memkit.formats.overdeck.read import derived_title
 from memkit.formats.overdeck.sync import operator_lock
-from memkit.formats.writer import Entry, Writer, choose_kind
+from memkit.formats.writer import Entry, Storage, Writer, choose_kind, promoted_entry
 from memkit.text.encoding import utf16_length
 from memkit.text.fields import Fields
 from memkit.text.frontmatter_edit import Verbatim, compose, with_body, with_fields
@@ -19,8 +19,22 @@ from memkit.text.locks import Lock
 from memkit.text.words import clip, digest, headline, one_line, slugify
 
 
+class OverdeckStorage(Storage):
+    def locks(self, store: Store) -> Iterable[Lock]:
+        return [operator_lock(store.root)] if store.tier == "operator" else ()
+
+    def advice(self, store: Store, paths: list[str], created: list[str]) -> list[str]:
+        if store.tier != "project":
+            return []
+        top = store.repository.root if store.repository else store.base or store.root
+        git = f"git -C {shlex.quote(str(top))}"
+        files = shlex.join((store.root / path).relative_to(top).as_posix() for path in paths)
+        commit = f"{git} add -- {files} && {git} commit -m 'Update project memory' -- {files}"
+        return [f"Project facts reach agents once merged. Commit them: {commit}"]
+
+
 class OverdeckWriter(Writer):
-    retire_deletes = True
+    storage, retire_deletes = OverdeckStorage(), True
 
     def why_read_only(self, store: Store) -> str | None:
         return "only Overdeck's pipeline writes observations" if store.scope == OBSERVATIONS else None
@@ -28,28 +42,9 @@ class OverdeckWriter(Writer):
     def scaffold(self, folder: Path, project: str | None) -> Mapping[Path, str]:
         return {folder / ".overdeck/memory/README.md": "Overdeck's project memory: one fact a file.\n"}
 
-    def locks(self, store: Store) -> Iterable[Lock]:
-        return [operator_lock(store.root)] if store.tier == "operator" else ()
-
-    def kind_for(self, store: Store, record: Record) -> str:
-        return (
-            record.kind
-            if record.kind in validity.TYPES
-            else "feedback"
-            if record.category == "rule"
-            else "project"
-        )
-
-    def advice(self, store: Store, paths: list[str]) -> str | None:
-        if store.tier != "project":
-            return None
-        top = store.repository.root if store.repository else store.base or store.root
-        git = f"git -C {shlex.quote(str(top))}"
-        files = shlex.join((store.root / path).relative_to(top).as_posix() for path in paths)
-        return (
-            f"Project facts reach agents once merged. Commit them: "
-            f"{git} add -- {files} && {git} commit -m 'Update project memory' -- {files}"
-        )
+    def promotion(self, store: Store, record: Record, given: Entry) -> Entry:
+        kind = "feedback" if record.category == "rule" else "project"
+        return promoted_entry(store, record, given, record.kind if record.kind in validity.TYPES else kind)
 
     def add(self, draft: Draft, store: Store, entry: Entry) -> str:
         body, description = entry.body or "", entry.summary

@@ -45,7 +45,7 @@ def _plan_home(here: Path) -> Path | None:
 
 
 class OverdeckFinder(Finder):
-    anchors = (".overdeck/memory",)
+    anchors, suffixes = (".overdeck/memory",), (".md", ".markdown", ".jsonl", ".json")
 
     def recognise(self, folder: Folder) -> Iterable[Store]:
         path, parent = folder.path, folder.path.parent

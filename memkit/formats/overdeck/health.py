@@ -22,7 +22,6 @@ from memkit.formats.overdeck.validity import (
     why_held_back,
     why_ignored,
 )
-from memkit.formats.view import ViewOptions
 from memkit.text.fields import Fields
 from memkit.text.secrets import find_secrets
 from memkit.text.words import count, listing
@@ -50,7 +49,7 @@ class OverdeckChecker(Checker):
             if file.records:
                 yield from _validity(file)
                 yield from _lifecycle(file.records[0], contents)
-        view = VIEWER.view(contents, (), ViewOptions())
+        view = VIEWER.view(contents)
         lost = [record for record in cut_records(view, contents) if is_visible(contents.files[record.path])]
         yield from over_budget(
             view, contents.store, lost, "warning", "Retire old facts, or shorten their descriptions."

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from itertools import count
 from pathlib import Path
+from typing import Self
 
 from memkit.errors import RefusedError
 from memkit.formats.model import Store
+from memkit.formats.overdeck.find import overdeck_home
 from memkit.formats.overdeck.read import SYNC_SUBJECT
 from memkit.formats.overdeck.validity import HOME_PATH, why_held_back
 from memkit.formats.policy import SyncPolicy, filled_lines, plain_text
@@ -31,6 +33,18 @@ def _is_fact(path: str) -> bool:
 class OperatorPolicy(SyncPolicy):
     always_merges = after_write = needs_reachable_remote = True
     branch = "main"
+    flag = "operator", "Overdeck's operator store, not the OACP home"
+
+    @classmethod
+    def of(cls, store: Store) -> Self | None:
+        return cls(store.root) if store.tier == "operator" else None
+
+    @classmethod
+    def usual_root(cls, here: Path) -> Path:
+        return overdeck_home() / "context/memory"
+
+    def is_named_for_it(self) -> bool:
+        return self.root.parts[-2:] == ("context", "memory")
 
     def enabled(self) -> bool:
         return (self.root / ".git").exists()
@@ -134,5 +148,4 @@ def _for_review(data: bytes, fact_id: str) -> bytes:
     return with_fields(plain_text(data), changes | unlinked).encode()
 
 
-def policy_for(store: Store) -> SyncPolicy | None:
-    return OperatorPolicy(store.root) if store.tier == "operator" else None
+POLICY = OperatorPolicy

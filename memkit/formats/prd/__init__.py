@@ -1,1 +1,1 @@
-"""The PRD plugin: JSON state in a repository. Its own shapes are not public, so reading is tolerant."""
+"""The PRD plugin: JSON state in a repository. Its shapes were not available to us, so reading is tolerant."""

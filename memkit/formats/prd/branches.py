@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from memkit.errors import RefusedError
+from memkit.errors import NotFoundError, RefusedError, UsageError
 from memkit.formats.draft import Draft
 from memkit.formats.model import Record, Store
 from memkit.formats.prd import state
@@ -22,7 +22,7 @@ TARGETS = {"memory": None, "decisions": "decision", "changelog": "changelog", "t
 
 def open_branch(draft: Draft, store: Store, owner: str, branch_id: str | None) -> dict[str, Any]:
     if not owner.strip():
-        raise ValueError("A tracking branch needs an owner.")
+        raise UsageError("A tracking branch needs an owner.")
     branch_id = branch_id or state.next_id(draft, store, "DBR")
     path = f"{BRANCHES}{branch_id}.json"
     if not re.fullmatch(r"DBR-[\w-]{1,100}", branch_id) or draft.data(store, path) is not None:
@@ -43,7 +43,7 @@ def _own_branch(draft: Draft, store: Store, branch_id: str) -> Record:
     path = f"{BRANCHES}{branch_id}.json"
     draft.text(store, path)
     if (file := draft.file(store, path)) is None or not file.records:
-        raise KeyError(f"No tracking branch is called {branch_id!r}. `memkit prd status` lists them.")
+        raise NotFoundError(f"No tracking branch is called {branch_id!r}. `memkit prd status` lists them.")
     meta = file.records[0].meta
     changes = meta.get("changes")
     if not (
@@ -62,7 +62,7 @@ def _own_branch(draft: Draft, store: Store, branch_id: str) -> Record:
 def _as_change(given: Mapping[str, Any]) -> dict[str, Any]:
     """`{"target": ..., "record": {...}}`, or a record's fields with an optional `target` among them."""
     if not isinstance(given, Mapping):
-        raise ValueError('A change is a mapping, such as {"target": "memory", "record": {...}}.')
+        raise UsageError('A change is a mapping, such as {"target": "memory", "record": {...}}.')
     given = json.loads(json.dumps(dict(given)))
     target = given.get("target", "memory")
     record = (
@@ -71,7 +71,7 @@ def _as_change(given: Mapping[str, Any]) -> dict[str, Any]:
         else {key: value for key, value in given.items() if key != "target"}
     )
     if target not in list(TARGETS) or not isinstance(record, dict) or not Fields(record).text(*TEXT_KEYS):
-        raise ValueError(
+        raise UsageError(
             f"A change has a `target` ({', '.join(TARGETS)}) and a `record` with a `claim` or `summary`."
         )
     if "id" in record and state.is_worker():

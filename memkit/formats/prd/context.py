@@ -1,17 +1,18 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from memkit.formats.contents import Contents
 from memkit.formats.prd.layout import MEMORY
-from memkit.formats.view import LOADED, Budget, View, Viewer, ViewOptions
+from memkit.formats.view import LOADED, Budget, Option, View, Viewer
 from memkit.text.words import one_line
 
 _SUMMARIES = 5
 
 
 class PrdViewer(Viewer):
-    options = ("limit",)
+    options: Mapping[str, Option] = {"limit": Option("summaries", int)}
 
-    def view(self, contents: Contents, loaded: Sequence[Contents], options: ViewOptions) -> View:
+    def view(self, contents: Contents, loaded: Sequence[Contents] = (), **options: Any) -> View:
         view = View("memkit's own view: the PRD plugin defines none")
         live = [record for record in contents.records if record.live]
         summaries = [record for record in live if record.path.startswith("state/sessions/shared/")]
@@ -22,7 +23,7 @@ class PrdViewer(Viewer):
             ("Decisions", [record for record in live if record.path == "state/decisions.json"]),
             (
                 "Latest promoted sessions",
-                summaries[::-1][: _SUMMARIES if options.limit is None else options.limit],
+                summaries[::-1][: options.get("limit", _SUMMARIES)],
             ),
         ):
             if records:

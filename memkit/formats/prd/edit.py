@@ -10,7 +10,7 @@ from memkit.formats.draft import Draft
 from memkit.formats.model import Record, Store
 from memkit.formats.prd import state
 from memkit.formats.prd.layout import BRANCHES, FOLDER, MEMORY, REQUESTS, SUMMARIES, TEXT_KEYS
-from memkit.formats.writer import Entry, Writer, unsupported
+from memkit.formats.writer import Entry, Storage, Writer, promoted_entry, unsupported
 from memkit.text.dates import stamp
 from memkit.text.fields import Fields
 from memkit.text.locks import Lock
@@ -25,7 +25,21 @@ FILES = {
 _PROMOTED = ("source_refs", "source_observations", "created_from_session", "created_by_agent", "confidence")
 
 
+class PrdStorage(Storage):
+    def locks(self, store: Store) -> Iterable[Lock]:
+        return [Lock(store.root / "local/memkit.lock", "pid")]
+
+    def advice(self, store: Store, paths: list[str], created: list[str]) -> list[str]:
+        return [
+            f"The plugin's file shapes were not available to memkit, so the shape of the new {path} is a guess."
+            for path in created
+            if path.startswith("state/") and not path.startswith(BRANCHES)
+        ]
+
+
 class PrdWriter(Writer):
+    storage = PrdStorage()
+
     def why_read_only(self, store: Store) -> str | None:
         return "local sessions belong to the plugin; promote from them instead" if store.local else None
 
@@ -34,9 +48,6 @@ class PrdWriter(Writer):
             folder / FOLDER / MEMORY: state.as_file({"records": []}),
             folder / FOLDER / ".gitignore": "local/\n",
         }
-
-    def locks(self, store: Store) -> Iterable[Lock]:
-        return [Lock(store.root / "local/memkit.lock", "pid")]
 
     def guard(self, draft: Draft, store: Store, path: str) -> None:
         if not state.is_worker() or not path.startswith("state/"):
@@ -50,15 +61,7 @@ class PrdWriter(Writer):
                 "PRD_TRACKING_BRANCH_OWNER, and leave the rest to the lead."
             )
 
-    def caveat(self, path: str) -> str | None:
-        if path.startswith("state/") and not path.startswith(BRANCHES):
-            return f"The plugin's file shapes are not public, so the shape of the new {path} is a guess."
-        return None
-
-    def kind_for(self, store: Store, record: Record) -> str:
-        return "repo_fact"
-
-    def promoted(self, store: Store, record: Record) -> dict[str, Any]:
+    def promotion(self, store: Store, record: Record, given: Entry) -> Entry:
         """Only the fields of a memory record leave a session."""
         fields = Fields(record.meta)
         meta = {key: fields.get(key) for key in _PROMOTED if fields.key(key)}
@@ -68,10 +71,7 @@ class PrdWriter(Writer):
             )
             meta.setdefault("created_by_agent", fields.text("agent_id", "agent") or None)
             meta |= {"source_observations": [record.id]} if record.id.startswith("OBS-") else {}
-        return meta
-
-    def promotion(self, store: Store, record: Record, given: Entry) -> Entry:
-        entry = super().promotion(store, record, given)
+        entry = promoted_entry(store, record, given, "repo_fact", **meta)
         if given.body is not None:
             return entry
         # Only the claim leaves a session: the rest of an observation may be raw output.

@@ -7,7 +7,7 @@ from memkit.formats.prd.layout import FOLDER
 
 
 class PrdFinder(Finder):
-    anchors = (f"{FOLDER}/state",)
+    anchors, suffixes = (f"{FOLDER}/state",), (".jsonl", ".json")
 
     def recognise(self, folder: Folder) -> Iterable[Store]:
         path = folder.path

@@ -25,8 +25,12 @@ _FINISHED = frozenset({"done", "closed", "resolved", "completed", "complete", "p
 
 
 class PrdReader(Reader):
+    modelled_keys = ("claim", "decision", "ts")
+
     def enters(self, store: Store, folder: str) -> bool:
-        return folder.split("/")[0] == ("sessions" if store.local else "state")
+        return (
+            folder.split("/")[0] == ("sessions" if store.local else "state") and folder != "state/artifacts"
+        )
 
     def wants(self, store: Store, path: str) -> bool:
         return "/" in path and path.lower().endswith((".json", ".jsonl")) and "registry" not in path.lower()

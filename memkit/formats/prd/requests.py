@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from memkit.errors import RefusedError
+from memkit.errors import NotFoundError, RefusedError, UsageError
 from memkit.formats.draft import Draft
 from memkit.formats.model import Record, Store
 from memkit.formats.prd import state
@@ -50,7 +50,7 @@ def _request(draft: Draft, store: Store, request_id: str) -> Record:
         if record.id == request_id:
             return record
     draft.text(store, REQUESTS)  # Refuses a damaged file, which is the likelier cause.
-    raise KeyError(f"No request is called {request_id!r}. `memkit prd find --kind REQ` lists them.")
+    raise NotFoundError(f"No request is called {request_id!r}. `memkit prd find --kind REQ` lists them.")
 
 
 def _thread(draft: Draft, store: Store, request_id: str) -> list[Record]:
@@ -83,7 +83,9 @@ def _same_request(draft: Draft, store: Store, title: str) -> Record | None:
 def add_message(draft: Draft, store: Store, request_id: str, body: str, visibility: str, **more: Any) -> str:
     request = _request(draft, store, request_id)
     message = {
-        "id": state.next_id(draft, store, "MSG"),
+        "id": state.next_id(
+            draft, store, "MSG", f"{request_id}-message-{len(_thread(draft, store, request_id)) + 1}"
+        ),
         "author": draft.agent,
         "created_at": stamp(draft.now),
     }
@@ -120,9 +122,9 @@ def _new_request(draft: Draft, store: Store, title: str, summary: str) -> str:
 def submit(draft: Draft, store: Store, title: str, text: str, visibility: str) -> dict[str, Any]:
     """The title is shared with the request. The text is a message, and so private unless marked otherwise."""
     if not title.strip():
-        raise ValueError("A request needs a title.")
+        raise UsageError("A request needs a title.")
     if visibility not in ("private", "upstream", "public"):
-        raise ValueError("A message's visibility is private, upstream or public.")
+        raise UsageError("A message's visibility is private, upstream or public.")
     existing = _same_request(draft, store, title)
     request_id = existing.id if existing else _new_request(draft, store, title, title)
     message = add_message(draft, store, request_id, text or title, visibility) if existing or text else None

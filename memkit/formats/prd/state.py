@@ -27,20 +27,26 @@ def as_file(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2) + "\n"
 
 
-def next_id(draft: Draft, store: Store, prefix: str) -> str:
+def next_id(draft: Draft, store: Store, prefix: str, instead: str | None = None) -> str:
     """One more than the highest in committed state. Mere mentions count too, so none is reused."""
     if is_worker():
         raise RefusedError(
             "A worker allocates no ids. Put the change on your tracking branch: `memkit prd update`."
         )
+    if given := next((name for name in draft.given_ids if name.startswith(f"{prefix}-")), None):
+        draft.given_ids.remove(given)
+        return given
     registries = [
         path
         for path in store.root.rglob("*")
         if "registry" in path.name.lower() and "local" not in path.relative_to(store.root).parts
     ]
+    if registries and instead:
+        return instead
     if registries:
         raise RefusedError(
-            f"The plugin counts ids in {registries[0]}, so one from memkit could collide. Give the `id` yourself."
+            f"The plugin counts ids in {registries[0]}, so one from memkit could collide. Give each new {prefix} "
+            f"id yourself: --id {prefix}-123 to `memkit prd`, --meta id= to `memkit add`, or `id` or `ids` in code."
         )
     pattern = re.compile(rf"\b{prefix}-(\d{{1,12}})\b")
     numbers = [

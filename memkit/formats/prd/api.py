@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from memkit.curate.actions import transact
-from memkit.errors import RefusedError
+from memkit.errors import NotFoundError, RefusedError, UsageError
 from memkit.formats import FORMATS
 from memkit.formats.draft import Draft
-from memkit.formats.model import Record, Store
+from memkit.formats.model import Record
 from memkit.formats.prd import branches, requests, state
-from memkit.formats.prd.layout import BRANCHES, FOLDER, REQUESTS
+from memkit.formats.prd.layout import BRANCHES, FOLDER, ID, REQUESTS
+from memkit.formats.writer import default_agent
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.public import public_snapshot
 
@@ -22,13 +23,13 @@ T = TypeVar("T")
 class Tracker:
     """One repository's tracking branches and requests. Made by `Memory.tracker`.
 
-    Each call reads the files afresh and writes at once, all or nothing, under the store's lock.
+    Each call reads the files afresh and writes at once, all or nothing, under the store's lock. Where the
+    plugin's registry counts ids, a call that creates records takes theirs as `id` or `ids`.
     """
 
-    def __init__(self, snapshot: Snapshot, store: Store, agent: str) -> None:
-        self._snapshot = snapshot
-        self._store = store
-        self._agent = agent
+    def __init__(self, snapshot: Snapshot, store: str | None, agent: str | None) -> None:
+        self._snapshot, self._store = snapshot, snapshot.sole("prd", store).store
+        self._agent = agent or snapshot.settings.agent or default_agent()
 
     def open(self, owner: str, *, id: str | None = None) -> dict[str, Any]:
         """Open a tracking branch for a worker, and return it."""
@@ -41,9 +42,9 @@ class Tracker:
             self._store, self._agent, lambda draft: branches.update_branch(draft, self._store, id, listed)
         )
 
-    def promote(self, id: str) -> dict[str, Any]:
+    def promote(self, id: str, *, ids: Iterable[str] = ()) -> dict[str, Any]:
         """Give a branch's changes their ids. A repeat returns the same `promoted_ids`."""
-        return self._write(lambda draft: branches.promote_branch(draft, self._store, id))
+        return self._write(lambda draft: branches.promote_branch(draft, self._store, id), ids)
 
     def status(self) -> dict[str, Any]:
         """This session's role, and each branch's owner and state."""
@@ -76,11 +77,15 @@ class Tracker:
         for record in records:
             if record.id == id:
                 return _as_written(record, records)
-        raise KeyError(f"{self._store.name} has no record {id!r}. `memkit prd find` lists them.")
+        raise NotFoundError(f"{self._store.name} has no record {id!r}. `memkit prd find` lists them.")
 
-    def request(self, title: str, text: str = "", *, visibility: str = "private") -> dict[str, Any]:
+    def request(
+        self, title: str, text: str = "", *, visibility: str = "private", id: str | None = None
+    ) -> dict[str, Any]:
         """File a request, or add a message to the thread of the one that it repeats."""
-        return self._write(lambda draft: requests.submit(draft, self._store, title, text, visibility))
+        return self._write(
+            lambda draft: requests.submit(draft, self._store, title, text, visibility), [id] if id else []
+        )
 
     def accept(self, id: str, links: str | Iterable[str] = ()) -> dict[str, Any]:
         """Accept a request. It must be linked to a tracking or changelog record, a branch or a document."""
@@ -100,13 +105,13 @@ class Tracker:
             lambda draft: requests.stage(draft, self._store, Path(package).expanduser())
         )
 
-    def intake(self) -> dict[str, list[str]]:
+    def intake(self, *, ids: Iterable[str] = ()) -> dict[str, list[str]]:
         """At the hub, join the staged packages to its requests. Other files are listed as `unread`."""
         return self._write(
-            lambda draft: requests.import_folder(draft, self._store, self._store.root / "inbox")
+            lambda draft: requests.import_folder(draft, self._store, self._store.root / "inbox"), ids
         )
 
-    def pull(self, hub: str | os.PathLike[str]) -> dict[str, list[str]]:
+    def pull(self, hub: str | os.PathLike[str], *, ids: Iterable[str] = ()) -> dict[str, list[str]]:
         """Read this repository's own mailbox in the hub's checkout, and nothing else there."""
         top = Path(hub).expanduser()
         top = top if top.name == FOLDER else top / FOLDER
@@ -118,14 +123,22 @@ class Tracker:
                 draft, self._store, top / requests.mailbox(requests.repository_id(draft, self._store))
             )
 
-        return self._write(run)
+        return self._write(run, ids)
 
-    def _write(self, change: Callable[[Draft], T]) -> T:
+    def _write(self, change: Callable[[Draft], T], ids: Iterable[str] = ()) -> T:
         if state.is_worker():
             raise RefusedError(
                 "A worker writes only its own tracking branch, with `memkit prd update`. Leave this to the lead."
             )
-        return transact(self._store, self._agent, change)
+        given = [ids] if isinstance(ids, str) else list(ids)
+        if odd := next((name for name in given if not ID.fullmatch(name)), None):
+            raise UsageError(f"{odd!r} is no id. Write it like REQ-007.")
+
+        def with_ids(draft: Draft) -> T:
+            draft.given_ids = list(given)
+            return change(draft)
+
+        return transact(self._store, self._agent, with_ids)
 
     def _records(self) -> list[Record]:
         """Of a public view, only what is public. A store that cannot be written is shown as it was loaded."""

@@ -1,0 +1,63 @@
+"""Whose a folder with an index is. The place decides that, whichever tool's form the index has."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from memkit.formats.finder import Finder, project_folder, variable
+from memkit.formats.indexed.layout import INDEX
+from memkit.formats.model import Store
+
+
+def config_folder() -> Path:
+    return (variable("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").resolve()
+
+
+def moved_folder(settings: Iterable[Path]) -> list[Path]:
+    for path in settings:
+        try:
+            moved = Path(json.loads(path.read_bytes())["autoMemoryDirectory"]).expanduser()
+        except (OSError, ValueError, KeyError, TypeError):
+            continue
+        return [(path.parent.parent / moved).resolve()]
+    return []
+
+
+def is_auto_memory(root: Path) -> bool:
+    """`projects/<encoded path>/memory` in Claude Code's own folder, or in a copy of that."""
+    if root.name != "memory" or root.parent.parent.name != "projects":
+        return False
+    above = root.parents[2]
+    return above == config_folder() or above.name == ".claude" or root.parent.name.startswith("-")
+
+
+def in_config_folder(root: Path) -> bool:
+    return root.is_relative_to(config_folder()) or root.is_relative_to(Path.home().resolve() / ".claude")
+
+
+class IndexedFinder(Finder):
+    anchors: tuple[str, ...] = (INDEX,)
+    telling_files = (INDEX,)
+    format: str
+
+    def adopt(self, root: Path) -> Store:
+        if (
+            is_auto_memory(root)
+            or in_config_folder(root)
+            or root in moved_folder([config_folder() / "settings.json"])
+        ):
+            store = self.personal_store(root)
+        elif root.parent.name == "agent-memory-local":
+            store = Store(self.format, root, project_folder(root), scope=f"{root.name}-local", tier="machine")
+        else:
+            store = Store(
+                self.format, root, project_folder(root), scope=root.name if self.has_scope(root) else ""
+            )
+        store.in_usual_place = ".claude" in root.parts
+        return store
+
+    def has_scope(self, root: Path) -> bool:
+        return root.parent.name == "agent-memory"
+
+    def personal_store(self, root: Path) -> Store:
+        raise NotImplementedError
