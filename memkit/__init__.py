@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from memkit.curate.plan import Plan
     from memkit.formats.ostwin.api import Ledger
     from memkit.formats.prd.api import Tracker
+    from memkit.health.report import Report
     from memkit.integrations.github import write_workflow
     from memkit.integrations.hook_settings import install_hooks
     from memkit.memory import Memory
@@ -37,6 +38,7 @@ __all__ = [
     "Plan",
     "RecordView",
     "RefusedError",
+    "Report",
     "SourceError",
     "SyncResult",
     "Tracker",
@@ -67,6 +69,7 @@ _MODULES = {
     "Memory": "memory",
     "Plan": "curate.plan",
     "RecordView": "analysis.display",
+    "Report": "health.report",
     "SyncResult": "syncing.result",
     "Tracker": "formats.prd.api",
 }

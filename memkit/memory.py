@@ -24,7 +24,8 @@ from memkit.formats.links import cited_events
 from memkit.formats.model import Finding
 from memkit.formats.ostwin.api import Ledger
 from memkit.formats.prd.api import Tracker
-from memkit.health.baseline import baselined
+from memkit.health.baseline import baseline_for
+from memkit.health.report import Report
 from memkit.health.run import run_checks
 from memkit.sources.loading import Progress, garbage_collection_paused, load_snapshot, no_progress
 from memkit.sources.snapshot import Request, Snapshot
@@ -206,12 +207,37 @@ class Memory:
         fetched unless `network` is true.
         """
         findings = self._findings(now, select, ignore, against, network)
-        table = frames.findings_frame(findings)
-        return (
-            table
-            if baseline is None
-            else table.assign(baselined=pd.array(baselined(Path(baseline), findings), dtype=bool))
-        )
+        return Report(self._snapshot, findings, None if baseline is None else Path(baseline)).findings
+
+    def report(
+        self,
+        now: str | date | None = None,
+        *,
+        select: Iterable[str] | None = None,
+        ignore: Iterable[str] | None = None,
+        against: str | None = None,
+        baseline: str | os.PathLike[str] | None = None,
+        network: bool = False,
+    ) -> Report:
+        """Run the checks as `memkit check` does. The arguments override `[check]` in memkit.toml.
+
+        Args:
+            now: The moment that ages are counted to.
+            select: The names of the only checks to run.
+            ignore: The names of checks to skip.
+            against: The git ref for `vanished`.
+            baseline: A file of known findings. Without it or the setting, `memkit-baseline.json` is used
+                if it exists.
+            network: Whether to fetch, to check remotes.
+
+        Returns:
+            The findings, with their verdict and their text in each format.
+
+        >>> memkit.demo().report("2026-12-25", select=["unreachable"]).failed()
+        False
+        """
+        findings = self._findings(now, select, ignore, against, network)
+        return Report(self._snapshot, findings, baseline_for(self._snapshot, baseline))
 
     def context(
         self,

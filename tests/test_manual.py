@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 from support import ROOT, run, write
 
-from memkit.health.catalogue import all_checks
 from memkit.sources.settings import read_settings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "site").rglob("*.md"))]
@@ -49,11 +48,6 @@ def test_every_settings_example_is_valid(blocks, tmp_path):
 def test_the_generated_pages_are_current():
     for page, make in runpy.run_path(str(ROOT / "tools/reference.py"))["PAGES"].items():
         assert (ROOT / "site" / page).read_text() == make(), "Run `make reference`."
-
-
-def test_every_check_has_an_example():
-    listed = re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "site/checks.md").read_text(), re.MULTILINE)
-    assert sorted(listed) == sorted(all_checks())
 
 
 def test_plain_mkdocs_builds_the_manual_with_the_demo_and_its_notebooks(tmp_path):

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import memkit
 from memkit.cli.parser import COMMANDS, command_parser
+from memkit.health.catalogue import by_owner
 
+_SCOPES = {"file": "one file", "store": "one store", "memory": "the whole memory"}
 _NOTICE = "<!-- Written by `make reference`. Change the code, not this page. -->"
 
 
@@ -75,7 +77,28 @@ def api():
     return "\n".join(lines) + "\n"
 
 
-PAGES = {"commands.md": commands, "api.md": api}
+def checks():
+    lines = ["# List of checks", "", _NOTICE, ""]
+    lines += [
+        "[Checks](checks.md) says how to run them. A finding's own fix may be more exact than the one here."
+    ]
+    for owner, owned in by_owner().items():
+        if owned:
+            lines += ["", f"## {owner or 'Across formats'}"]
+        for check in sorted(owned, key=lambda check: check.name):
+            severity = check.severity + (f" ({check.varies})" if check.varies else "")
+            lines += ["", f"### `{check.name}`", "", check.description, ""]
+            lines += [f"- **Severity:** {severity}", f"- **Looks at:** {_SCOPES[check.scope]}"]
+            lines += [f"- **Example:** {check.example}", f"- **Fix:** {_escaped(check.fix)}"]
+    return "\n".join(lines) + "\n"
+
+
+def _escaped(text):
+    """Outside code, markdown would take `<project>` for a tag."""
+    return re.sub(r"(`[^`]*`)|<", lambda found: found[1] or "&lt;", text)
+
+
+PAGES = {"commands.md": commands, "api.md": api, "check-list.md": checks}
 
 if __name__ == "__main__":
     for page, make in PAGES.items():

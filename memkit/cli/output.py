@@ -4,27 +4,19 @@ from __future__ import annotations
 
 import io
 import logging
-import re
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from memkit.text.secrets import mask_secrets
+from memkit.text.terminal import safe
 
 if TYPE_CHECKING:
     import pandas as pd
     from rich.console import Console
 
     from memkit.sources.loading import Progress
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def safe(text: object) -> str:
-    """Without secrets, and without the characters that a terminal would obey."""
-    return _CONTROL.sub("\ufffd", mask_secrets(str(text)))
 
 
 def tell(message: object) -> None:

@@ -12,13 +12,14 @@ import pandas as pd
 from rich.text import Text
 
 from memkit.cli.arguments import filters_of, memory_of, refuse_unless
-from memkit.cli.output import console, emit, print_rows, print_table, safe, tell
+from memkit.cli.output import console, emit, print_rows, print_table, tell
 from memkit.cli.parser import context_options
 from memkit.errors import UsageError
 from memkit.git.locations import is_git_url
 from memkit.memory import Memory
 from memkit.tables.export import json_lines, plain_rows, to_csv
 from memkit.tables.query import period
+from memkit.text.terminal import safe
 from memkit.text.words import count
 
 _POLL_SECONDS = 0.5

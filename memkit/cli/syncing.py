@@ -14,10 +14,11 @@ import pandas as pd
 
 import memkit
 from memkit.cli.arguments import refuse_unless
-from memkit.cli.output import emit, holding_warnings, print_table, safe, tell
+from memkit.cli.output import emit, holding_warnings, print_table, tell
 from memkit.cli.parser import sync_flags
 from memkit.errors import MemkitError, UsageError
 from memkit.syncing.result import SyncResult
+from memkit.text.terminal import safe
 from memkit.text.words import listing
 
 _ACTIONS = ("init", "clone", "pull", "push", "status", "disable")

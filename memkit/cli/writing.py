@@ -9,7 +9,7 @@ from typing import Any
 
 import memkit
 from memkit.cli.arguments import memory_of, pairs, refuse_unless
-from memkit.cli.output import emit, print_table, safe, tell
+from memkit.cli.output import emit, print_table, tell
 from memkit.curate.actions import retrying
 from memkit.curate.applying import recover
 from memkit.curate.plan import Plan
@@ -17,6 +17,7 @@ from memkit.errors import RefusedError, UsageError
 from memkit.formats import FORMATS
 from memkit.integrations.github import PAGES_WARNING
 from memkit.text.encoding import decode
+from memkit.text.terminal import safe
 from memkit.text.words import count
 
 

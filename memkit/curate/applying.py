@@ -13,6 +13,7 @@ from memkit.curate import journal
 from memkit.curate.journal import Journal
 from memkit.errors import ChangedError, MemkitError, RefusedError
 from memkit.folders import writable_state_folder
+from memkit.formats.checks import unfinished_apply
 from memkit.formats.draft import Edit, refuse_read_only
 from memkit.formats.model import Finding, Store
 from memkit.formats.writer import writer_of
@@ -313,12 +314,5 @@ def unfinished(stores: Iterable[Store]) -> list[Finding]:
         }
     except (MemkitError, OSError):
         return []
-    message, fix = (
-        "an apply was interrupted, so these files may be half changed",
-        "Run `memkit curate`; any write settles it.",
-    )
-    return [
-        Finding("unfinished-apply", "warning", s.name, None, None, message, fix, private=True)
-        for s in stores
-        if s.root in roots
-    ]
+    message = "an apply was interrupted, so these files may be half changed"
+    return [unfinished_apply.at(s, message, private=True) for s in stores if s.root in roots]

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from memkit.errors import RefusedError
-from memkit.formats import FORMATS
+from memkit.formats import FORMATS, checks
 from memkit.formats.contents import File
 from memkit.formats.documents import blocks_of
 from memkit.formats.draft import Draft, Edit
@@ -88,7 +88,7 @@ def _fault(versions: list[tuple[File, File]], intent: Intent) -> str | None:
 
 def _damage(before: File, after: File) -> str | None:
     def unreadable(file: File) -> int:
-        return sum(problem.check == "unreadable" for problem in file.problems)
+        return sum(problem.is_of(checks.unreadable) for problem in file.problems)
 
     if before.data and not after.data:
         return None

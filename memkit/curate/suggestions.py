@@ -13,11 +13,12 @@ from memkit.curate.plan import Plan, Step
 from memkit.curate.readback import Intent, proving
 from memkit.curate.steps import archive
 from memkit.errors import RefusedError
+from memkit.formats.checks import Check, broken_link, invalid_record, orphan
 from memkit.formats.contents import Contents, File
 from memkit.formats.documents import blocks_of
 from memkit.formats.draft import Draft
 from memkit.formats.links import Link, cited_events, fold_name
-from memkit.formats.model import Finding, Record, Store
+from memkit.formats.model import Cause, Finding, Record, Store
 from memkit.formats.records import without_extension
 from memkit.formats.writer import (
     DropsCopies,
@@ -29,7 +30,7 @@ from memkit.formats.writer import (
     writer_of,
 )
 from memkit.health.promotion import Pattern, uncovered_patterns
-from memkit.health.repeats import exact_groups
+from memkit.health.repeats import contradiction, duplicate, exact_groups
 from memkit.sources.snapshot import Snapshot
 from memkit.text.frontmatter_edit import requoted
 from memkit.text.references import file_part
@@ -73,7 +74,7 @@ class Suggester:
             self.plan._run((step for step in kind() if step.id not in unwanted), self._leave_to_person)
         merged = {step.uid for step in self.plan._steps if step.action == "merge"}
         self.plan._review += [
-            f for f in self.findings if f.check in ("duplicate", "contradiction") and f.uid not in merged
+            f for f in self.findings if f.is_of(duplicate, contradiction) and f.uid not in merged
         ]
         return self.plan
 
@@ -82,25 +83,23 @@ class Suggester:
             Finding(step.action, "note", step.store, None, None, step.reason, str(refusal), step.uid)
         )
 
-    def _about(self, check: str) -> Iterator[tuple[Finding, Contents]]:
+    def _about(self, check: Check) -> Iterator[tuple[Finding, Contents]]:
         return (
-            (f, self.writable[f.store])
-            for f in self.findings
-            if f.check == check and f.store in self.writable
+            (f, self.writable[f.store]) for f in self.findings if f.is_of(check) and f.store in self.writable
         )
 
     def _quotes(self) -> Iterator[Step]:
-        for finding, _ in self._about("invalid-record"):
+        for finding, _ in self._about(invalid_record):
             record = self.snapshot.by_uid.get(finding.uid or "")
             if (
                 record
-                and "double quotes" in finding.fix
+                and finding.cause is Cause.NEEDS_QUOTES
                 and not is_fixed(self.draft.store_of(record), record)
             ):
                 yield _step("quote", record, "strict YAML readers misread its frontmatter", _requote, record)
 
     def _links(self) -> Iterator[Step]:
-        broken = {(f.uid, f.subject) for f, _ in self._about("broken-link")}
+        broken = {(f.uid, f.subject) for f, _ in self._about(broken_link)}
         names = cache(_files_by_loose_name)
         written = cache(lambda file: {found["ref"] for found in _WRITTEN_LINK.finditer(file.text)})
         for link in self.snapshot.links:
@@ -172,7 +171,7 @@ class Suggester:
     def _orphans(self) -> Iterator[Step]:
         mended = (step.item for step in self.plan._steps if step.action == "mend")
         linked = {(link.source.store, target) for link, target in mended if link.source.live}
-        for finding, contents in self._about("orphan"):
+        for finding, contents in self._about(orphan):
             path = finding.path or ""
             if (finding.store, path) not in linked and self.draft.data(contents.store, path) is not None:
                 record = contents.records_in(path)[0]

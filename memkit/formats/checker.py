@@ -1,65 +1,131 @@
-"""A format's own health checks, and what they share."""
+"""How checks are written, and what formats' checks share.
+
+A decorator makes a test into a `Check`: the function names it, and its docstring describes it.
+
+    @CHECKER.record("note", "a title of 300 characters", fix="Shorten it.")
+    def long_title(record: Record) -> Findings: ...  # yields long_title.at(record, message)
+"""
+
+from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
-from memkit.formats.contents import Contents, File
+from memkit.formats.checks import Check, Findings, Scope, Severity, duplicate_id, over_budget, store_ignored
+from memkit.formats.contents import Contents
 from memkit.formats.links import Link
-from memkit.formats.model import Finding, Record, Store
+from memkit.formats.model import Record, Store
 from memkit.formats.view import CUT, View
 from memkit.text.references import find_references
 from memkit.text.secrets import mask_secrets
 from memkit.text.words import clip, count, digest, listing
 
+T = TypeVar("T")
+U = TypeVar("U")
+
 
 @dataclass
-class Inspection:
-    now: datetime
+class SharedWork:
+    _done: dict[object, Any] = field(default_factory=dict, init=False)
+
+    def once(self, work: Callable[[Self], T]) -> T:
+        """What several checks need is worked out when the first of them asks."""
+        if work not in self._done:
+            self._done[work] = work(self)
+        result: T = self._done[work]
+        return result
+
+
+@dataclass
+class Inspection(SharedWork):
+    """One store under check, and what lies around it."""
+
+    contents: Contents
     stores: Sequence[Contents]
-    links: Mapping[str, list[Link]]
-    """By the name of the store that they start in."""
-    network: bool = False
+    links_from: Callable[[Store], list[Link]]
+    now: datetime
+    network: bool
+
+    @property
+    def store(self) -> Store:
+        return self.contents.store
+
+
+@dataclass(frozen=True)
+class Subjects(Generic[T]):
+    """The things that a test is called on, one at a time. It is the decorator that makes a check."""
+
+    checker: Checker
+    scope: Scope
+    find: Callable[[Any], Iterable[T]]
+    is_public: bool = False
+    """They hold nothing that the reader may not see, so findings in them need not pass the gate."""
+
+    def each(self, parts: Callable[[T], Iterable[U]], scope: Scope | None = None) -> Subjects[U]:
+        return Subjects(
+            self.checker, scope or self.scope, lambda of: (p for s in self.find(of) for p in parts(s))
+        )
+
+    def where(self, holds: Callable[[T], object]) -> Subjects[T]:
+        return Subjects(self.checker, self.scope, lambda of: filter(holds, self.find(of)))
+
+    def __call__(
+        self, severity: Severity, example: str, *, fix: str, varies: str = ""
+    ) -> Callable[[Callable[[T], Findings]], Check]:
+        def define(test: Callable[[T], Findings]) -> Check:
+            name = test.__name__.replace("_", "-")
+            check = Check(name, severity, self.scope, test.__doc__ or "", example, fix, varies, test)
+            self.adds_to(check)(test)
+            return check
+
+        return define
+
+    def adds_to(self, check: Check) -> Callable[[Callable[[T], Findings]], None]:
+        """The decorator for a further test of a check that is defined elsewhere."""
+        return lambda test: self.checker.tests.append(Test(check, self, test))
+
+
+class Test(NamedTuple):
+    check: Check
+    subjects: Subjects[Any]
+    function: Callable[[Any], Findings]
+
+    def run(self, inspection: SharedWork) -> Findings:
+        return (found for subject in self.subjects.find(inspection) for found in self.function(subject))
 
 
 class Checker:
-    checks: Mapping[str, str] = {}
-    """Each of its own names, with what it finds. It may also report under a cross-format name."""
+    """The tests of one format or module. They pass over the stores that `applies` refuses."""
 
-    def check(self, contents: Contents, inspection: Inspection) -> Iterable[Finding]:
-        raise NotImplementedError
+    def __init__(self, *included: Checker, applies: Callable[[Inspection], object] = lambda _: True) -> None:
+        self.tests: list[Test] = [test for checker in included for test in checker.tests]
+        self.store = Subjects[Inspection](self, "store", lambda inspection: [inspection]).where(applies)
+        self.file = self.store.each(lambda inspection: inspection.contents.files.values(), "file")
+        self.record = self.file.each(lambda file: file.records)
 
-
-def finding(
-    check: str, severity: str, place: Record | File | Store, message: str, fix: str, **more: Any
-) -> Finding:
-    where: dict[str, Any]
-    if isinstance(place, Record):
-        where = {"store": place.store, "path": place.path, "line": place.line, "uid": place.uid}
-    elif isinstance(place, File):
-        record = place.record_at(more.get("line"))
-        where = {"store": place.store.name, "path": place.path, "line": None, "uid": record and record.uid}
-    else:
-        where = {"store": place.name, "path": None, "line": None}
-    return Finding(check, severity, message=message, fix=fix, **(where | more))
+    @property
+    def checks(self) -> list[Check]:
+        """Those that it defines."""
+        return [test.check for test in self.tests if test.function is test.check.test]
 
 
 def quoted(text: str) -> str:
     return f"`{clip(mask_secrets(text), 80)}`"
 
 
-def on_disk(store: Store) -> bool:
-    """Whether its work tree is the user's own, so that the state of that tree is worth a finding."""
-    return store.read_only is None
+def on_disk(subject: Inspection | Contents) -> bool:
+    """Whether the store's work tree is the user's own, so that the state of that tree is worth a finding."""
+    return subject.store.read_only is None
 
 
 def cut_records(view: View, contents: Contents) -> list[Record]:
     return [record for record in contents.records if view.states.get(record) == CUT]
 
 
-def over_budget(view: View, store: Store, lost: list[Record], severity: str, fix: str) -> Iterator[Finding]:
+def never_shown(view: View, store: Store, lost: list[Record], **fields: Any) -> Findings:
     """Private records get a finding of their own, so that the other can be published."""
     budget = view.tightest(store.name)
     assert budget is not None
@@ -70,15 +136,7 @@ def over_budget(view: View, store: Store, lost: list[Record], severity: str, fix
                 f"{count(len(group), 'record')}: {listing([_describe(record) for record in group], 20)}"
             )
             others = tuple(record.uid for record in group[1:])
-            yield finding(
-                "over-budget",
-                severity,
-                group[0],
-                message,
-                fix,
-                others=others,
-                subject=digest(" ".join(others)),
-            )
+            yield over_budget.at(group[0], message, others=others, subject=digest(" ".join(others)), **fields)
 
 
 def _describe(record: Record) -> str:
@@ -89,24 +147,17 @@ def _describe(record: Record) -> str:
     return f"{name} (line {record.line})"
 
 
-def duplicate_ids(contents: Contents, fix: str) -> Iterator[Finding]:
+def duplicate_ids(inspection: Inspection, fix: str = duplicate_id.fix) -> Findings:
     groups: dict[str, list[Record]] = defaultdict(list)
-    for record in contents.records:
+    for record in inspection.contents.records:
         if record.kind != "message":
             groups[record.base_id].append(record)
     for shared, (first, *repeats) in groups.items():
         if repeats:
             message = f"the id {shared} is also used at {first.path}:{first.line}"
-            yield finding("duplicate-id", "error", repeats[0], message, fix, others=(first.uid,))
+            yield duplicate_id.at(repeats[0], message, fix=fix, others=(first.uid,))
 
 
-def ignored_store(contents: Contents, probe: str, fix: str) -> Iterator[Finding]:
-    store = contents.store
-    if (
-        store.repository
-        and on_disk(store)
-        and store.repository.ignored([store.repository.prefix(store.root) + probe])
-    ):
-        yield finding(
-            "store-ignored", "warning", store, "git ignores this store, so new memory is never shared", fix
-        )
+def ignored_store(store: Store, probe: str, fix: str) -> Findings:
+    if store.repository and store.repository.ignored([store.repository.prefix(store.root) + probe]):
+        yield store_ignored.at(store, "git ignores this store, so new memory is never shared", fix=fix)

@@ -9,14 +9,15 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from memkit.formats.model import CATEGORIES, PRIVATE_TIERS, Finding, Record, Store
+from memkit.formats.checks import Check, invalid_record, unreadable
+from memkit.formats.model import CATEGORIES, PRIVATE_TIERS, Cause, Finding, Record, Store
 from memkit.text import frontmatter
 from memkit.text.dates import parse_date
 from memkit.text.encoding import decode
 from memkit.text.fields import Fields
 from memkit.text.jsontext import parse_json_lines, unescape
 from memkit.text.known_secrets import KnownSecrets, values_in
-from memkit.text.limits import MAX_FRONTMATTER, UnreadableError
+from memkit.text.limits import MAX_FRONTMATTER, CutShortError, UnreadableError
 from memkit.text.secrets import Found, find_secrets, mask_secrets
 from memkit.text.words import clip
 
@@ -92,14 +93,17 @@ class File:
                 return record
         return None
 
-    def report(self, line: int | None, message: str, fix: str, check: str, severity: str = "error") -> None:
-        self.problems.append(Finding(check, severity, self.store.name, self.path, line, message, fix))
+    def report(self, check: Check, line: int | None, message: str, **fields: Any) -> None:
+        self.problems.append(check.at(self, message, line=line, uid=None, **fields))
 
-    def invalid(self, line: int | None, message: str, fix: str, severity: str = "warning") -> None:
-        self.report(line, message, fix, "invalid-record", severity)
+    def invalid(
+        self, line: int | None, message: str, fix: str, severity: str = "warning", cause: Cause | None = None
+    ) -> None:
+        self.report(invalid_record, line, message, fix=fix, severity=severity, cause=cause)
 
     def unreadable(self, error: UnreadableError) -> None:
-        self.report(error.line, str(error), error.fix, "unreadable")
+        cause = Cause.CUT_SHORT if isinstance(error, CutShortError) else None
+        self.report(unreadable, error.line, str(error), fix=error.fix, cause=cause)
 
     def note(self) -> frontmatter.Note:
         text = self.text
@@ -111,7 +115,9 @@ class File:
             )
         elif note.fault:
             message = f"strict YAML readers reject the frontmatter ({note.fault})"
-            self.invalid(note.head_line, message, "Put the value in double quotes.", "note")
+            self.invalid(
+                note.head_line, message, "Put the value in double quotes.", "note", Cause.NEEDS_QUOTES
+            )
         return note
 
     def json_lines(self) -> Iterator[tuple[int, Fields]]:
@@ -130,9 +136,8 @@ class File:
             return parse_date(value)
         except ValueError as error:
             line = at if isinstance(at, int) else at.line_of(key)
-            self.invalid(
-                line, f"{key} `{clip(mask_secrets(str(value)), 40)}` {error}", "Write it as YYYY-MM-DD."
-            )
+            message = f"{key} `{clip(mask_secrets(str(value)), 40)}` {error}"
+            self.invalid(line, message, "Write it as YYYY-MM-DD.", cause=Cause.BAD_DATE)
             return None
 
 

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Literal
 
 from memkit.errors import RefusedError
-from memkit.formats import FORMATS
+from memkit.formats import FORMATS, checks
 from memkit.formats.contents import Contents, File, known_secrets
 from memkit.formats.model import Record, Store
 from memkit.text.encoding import rewrite, sniff
@@ -153,7 +153,7 @@ class Draft:
         if file and (
             not file.readable
             or re.search(r"(?m)^<{7} ", file.text)
-            or any(p.check == "unreadable" for p in file.problems)
+            or any(p.is_of(checks.unreadable) for p in file.problems)
         ):
             raise RefusedError(
                 f"{store.root / path} is damaged, so it is left alone. `memkit check` says how to mend it."

@@ -6,10 +6,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from enum import Enum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
+    from memkit.formats.checks import Check
     from memkit.formats.private_globs import PrivateGlob
     from memkit.git.repository import Repository
 
@@ -92,6 +94,8 @@ class Record:
     """Template text or a retraction: its tool needs it, but it tells an agent nothing."""
     lead_in: str = ""
     """What an entry stands under besides its headings: one of several titles, or a line such as `Staging:`."""
+    claim_keys: tuple[str, ...] = ()
+    """The fields of `meta` that hold what it says, where its text also tells who said it and when."""
     path: str = ""
     store: str = ""
     uid: str = ""
@@ -129,9 +133,17 @@ class Record:
         return self.updated or self.created
 
 
+class Cause(Enum):
+    """For code that must know more of a finding than its check. A message is only for people."""
+
+    NEEDS_QUOTES = auto()
+    BAD_DATE = auto()
+    CUT_SHORT = auto()
+
+
 @dataclass(slots=True)
 class Finding:
-    """A fault and its fix. Those met while reading are also the rows of `problems`."""
+    """A fault and its fix, from `Check.at`. Those met while reading are also the rows of `problems`."""
 
     check: str
     severity: str
@@ -147,3 +159,7 @@ class Finding:
     """What tells it from its like in the same place, and survives moved lines."""
     private: bool = False
     """It tells of something unpublished, even if its store is public."""
+    cause: Cause | None = None
+
+    def is_of(self, *checks: Check) -> bool:
+        return any(self.check == check.name for check in checks)

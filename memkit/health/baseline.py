@@ -1,6 +1,7 @@
 """A file of known findings. They no longer fail the gate, and are still shown."""
 
 import json
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -8,11 +9,25 @@ from pathlib import Path
 
 from memkit.errors import MemkitError
 from memkit.formats.model import Finding
+from memkit.sources.snapshot import Snapshot
 from memkit.text.encoding import decode
 from memkit.text.files import write_atomically
 from memkit.text.words import digest
 
 _VERSION = 1
+
+
+def default_baseline(snapshot: Snapshot) -> Path:
+    settings = snapshot.settings.path
+    return (settings.parent if settings else snapshot.request.here) / "memkit-baseline.json"
+
+
+def baseline_for(snapshot: Snapshot, given: str | os.PathLike[str] | None) -> Path | None:
+    """The one given, or else the one in the settings, or else the default if it exists."""
+    default = default_baseline(snapshot)
+    return (
+        Path(given) if given else snapshot.settings.check.baseline or (default if default.exists() else None)
+    )
 
 
 def _key(finding: Finding) -> tuple[str, str, str]:

@@ -1,40 +1,29 @@
-"""Every check's name."""
+"""Every check."""
 
 from collections.abc import Iterable
 
-from memkit.formats import FORMATS
+from memkit.errors import UsageError
+from memkit.formats import FORMATS, checks
+from memkit.formats.checker import Checker
+from memkit.formats.checks import Check
+from memkit.health import content, promotion, references, repeats, repository
 
-COMMON_CHECKS = {
-    "unreadable": "A file or a line cannot be read.",
-    "invalid-record": "A record breaks its format's rules.",
-    "secret": "A credential.",
-    "home-path": "Shared memory names a person's home folder.",
-    "conflict-marker": "Git's conflict markers.",
-    "broken-link": "A link or reference inside a store leads nowhere.",
-    "orphan": "No chain of links or mentions leads from the index to a topic file.",
-    "over-budget": "Records that agents are never shown, because they lie past a limit.",
-    "duplicate": "The same or nearly the same text, in any stores.",
-    "contradiction": "Near-identical statements that differ by a negation, number or version.",
-    "dangling-supersedes": "A record replaces, or is replaced by, one that does not exist.",
-    "supersede-cycle": "Records that replace each other, so that none is live.",
-    "stale": "A live record is older than its category's limit.",
-    "missing-source": "A cited repository file is gone.",
-    "vanished": "A file or an entry with an id is in a git ref but no longer on disk.",
-    "promotion-due": "A pattern in several events that no curated file covers.",
-    "store-name": "Two stores have one name.",
-    "undated": "Git could not supply dates, as in a shallow clone.",
-    "unreachable": "A source was left out under `--allow-missing`.",
-    "unfinished-apply": "An apply was interrupted, and the next write will settle it.",
-}
+COMMON = Checker(content.CHECKER, references.CHECKER, repeats.CHECKER, repository.CHECKER, promotion.CHECKER)
 
 
-def all_checks() -> dict[str, str]:
-    own = (format.checker.checks for format in FORMATS.values() if format.checker)
-    return COMMON_CHECKS | {name: text for checks in own for name, text in checks.items()}
+def by_owner() -> dict[str, list[Check]]:
+    """Under each format's label. Those that no format owns come first, under the empty one."""
+    shared = [value for value in vars(checks).values() if isinstance(value, Check)]
+    own = {format.label: format.checker.checks for format in FORMATS.values() if format.checker}
+    return {"": [*COMMON.checks, *shared], **own}
+
+
+def all_checks() -> dict[str, Check]:
+    return {check.name: check for owned in by_owner().values() for check in owned}
 
 
 def known(names: Iterable[str] | str) -> set[str]:
     given = {names} if isinstance(names, str) else set(names)
     if unknown := sorted(given - all_checks().keys()):
-        raise ValueError(f"No check is called {unknown[0]!r}. `memkit check --list` shows the names.")
+        raise UsageError(f"No check is called {unknown[0]!r}. `memkit check --list` shows the names.")
     return given

@@ -1,67 +1,69 @@
-"""Checks on a file's raw text, which also see what no record holds."""
+"""Checks on a record's age, and on a file's raw text, which also see what no record holds."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
-from memkit.formats.checker import finding
+from memkit.formats.checks import Findings, home_path
 from memkit.formats.contents import File
-from memkit.formats.model import Finding
+from memkit.health.survey import CommonChecker, Survey
 from memkit.text.secrets import Found, find_home_paths, find_secrets
 from memkit.text.words import digest
 
+CHECKER = CommonChecker()
 _CONFLICT = re.compile(r"^(<{7}|>{7})(?: .*)?$|^ {0,3}(```|~~~)", re.MULTILINE)
 
 
-def check_file(file: File) -> Iterator[Finding]:
-    text = file.prose
-    conflict = _conflict_line(text) if "<<<<<<<" in text else None
-    if conflict:
-        message = "git's conflict markers are still in the file"
-        yield finding(
-            "conflict-marker",
-            "error",
-            file,
-            message,
-            "Keep the right text and remove the markers.",
-            line=conflict,
-            uid=None,
-        )
-    for problem in file.problems:
-        # The markers are why it cannot be parsed.
-        if not conflict:
-            record = file.record_at(problem.line)
-            yield replace(problem, uid=record.uid if record else None)
+@CHECKER.file(
+    "error",
+    "a GitHub token; not `token: $GITHUB_TOKEN`",
+    fix="Revoke it, then remove it from the file; it stays in git's history.",
+)
+def secret(file: File) -> Findings:
+    """A credential."""
+    text = file.prose if file.secrets else ""
     for line, found in _with_lines(text, file.secrets):
-        fix = "Revoke it, then remove it from the file; it stays in git's history."
         # Enough of a hash to tell a new secret from a baselined one, and too little to test guesses against.
         subject = digest(text[found.start : found.end], 3)
-        yield finding(
-            "secret",
-            "error",
-            file,
-            f"this looks like a credential ({found.kind})",
-            fix,
-            line=line,
-            subject=subject,
-        )
+        yield secret.at(file, f"this looks like a credential ({found.kind})", line=line, subject=subject)
     for found in find_secrets(file.path):
         message = f"the file's name looks like a credential ({found.kind})"
-        yield finding("secret", "error", file, message, "Revoke it, then rename the file.", subject="name")
-    seen = set()
-    for line, _ in () if file.private else _with_lines(text, find_home_paths(text)):
+        yield secret.at(file, message, fix="Revoke it, then rename the file.", subject="name")
+
+
+@CHECKER.file.where(lambda file: not file.private).adds_to(home_path)
+def _home_paths(file: File) -> Findings:
+    text, seen = file.prose, set()
+    for line, _ in _with_lines(text, find_home_paths(text)):
         record = file.record_at(line)
         if record not in seen and (record is None or (record.live and not record.private)):
             seen.add(record)
             message = "this path is in one person's home folder, and is wrong on other machines"
-            yield finding(
-                "home-path",
-                "warning",
-                file,
-                message,
-                "Use `~` or a path relative to the repository.",
-                line=line,
-            )
+            yield home_path.at(file, message, line=line)
+
+
+@CHECKER.file(
+    "error", "`<<<<<<< HEAD`, outside a code fence", fix="Keep the right text and remove the markers."
+)
+def conflict_marker(file: File) -> Findings:
+    """Git's conflict markers."""
+    if line := conflict_line(file):
+        yield conflict_marker.at(file, "git's conflict markers are still in the file", line=line, uid=None)
+
+
+@CHECKER.view(
+    "note",
+    "a thread unchanged for 90 days, debt for 180, a fact for 365. Undated is never stale",
+    fix="Update it if it still holds; otherwise retire it.",
+    varies="warning for a thread",
+)
+def stale(survey: Survey) -> Findings:
+    """A live record is older than its category's limit."""
+    for record in survey.snapshot.records:
+        limit = survey.settings.stale_days.get(record.category)
+        if limit and record.live and record.date and (age := (survey.now - record.date).days) > limit:
+            message = f"this {record.category} is {age} days old; the limit is {limit}"
+            severity = "warning" if record.category == "thread" else "note"
+            yield stale.at(record, message, severity=severity, subject="age")
 
 
 def _with_lines(text: str, matches: list[Found]) -> Iterator[tuple[int, Found]]:
@@ -71,10 +73,10 @@ def _with_lines(text: str, matches: list[Found]) -> Iterator[tuple[int, Found]]:
         yield line, found
 
 
-def _conflict_line(text: str) -> int | None:
+def conflict_line(file: File) -> int | None:
     """The first conflict that is not an example in a code fence."""
-    fenced, opened = False, None
-    for found in _CONFLICT.finditer(text):
+    text, fenced, opened = file.prose, False, None
+    for found in _CONFLICT.finditer(text) if "<<<<<<<" in text else ():
         if found[2]:
             fenced = not fenced
         elif found[1][0] == "<" and not fenced and opened is None:

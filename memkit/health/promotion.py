@@ -1,17 +1,20 @@
 """Patterns in events that belong in a curated file."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from memkit.formats.checker import finding
+from memkit.formats.checks import Findings
 from memkit.formats.links import Link, cited_events
-from memkit.formats.model import Finding, Record
+from memkit.formats.model import Record
 from memkit.health.similar import Lexicon, WordSets, content_words, groups_of
+from memkit.health.survey import CommonChecker, Survey
+from memkit.tables.public import public_links
 from memkit.text.terms import STOP_WORDS
 from memkit.text.words import digest, listing
 
+CHECKER = CommonChecker()
 _ALIKE = 0.35
 _KEY_WORDS = 6
 
@@ -74,20 +77,20 @@ def _key_words(events: list[Record]) -> list[str]:
     return sorted(common, key=lambda word: (-named[word], -len(word), word))[:_KEY_WORDS]
 
 
-def check_promotions(patterns: list[Pattern]) -> Iterator[Finding]:
-    for events, words in patterns:
+@CHECKER.view(
+    "note",
+    "three events about timestamps, and no curated entry",
+    fix="Add a topical entry that cites them; `memkit curate` drafts one.",
+)
+def promotion_due(survey: Survey) -> Findings:
+    """A pattern in several events that no curated file covers."""
+    records, links = survey.snapshot.records, public_links(survey.snapshot)
+    for events, words in uncovered_patterns(records, links, survey.settings.promotion_events, survey.lexicon):
         message = (
             f"{len(events)} events are about {', '.join(words[:4])}, "
             f"and no curated file covers that: {listing([e.id for e in events], 3)}"
         )
         others = tuple(event.uid for event in events[:-1])
-        fix = "Add a topical entry that cites them; `memkit curate` drafts one."
-        yield finding(
-            "promotion-due",
-            "note",
-            events[-1],
-            message,
-            fix,
-            others=others,
-            subject=digest(others[0] if others else ""),
+        yield promotion_due.at(
+            events[-1], message, others=others, subject=digest(others[0] if others else "")
         )

@@ -5,13 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from memkit.formats.checker import finding, quoted
+from memkit.formats.checker import Inspection, quoted
+from memkit.formats.checks import Findings, broken_link
 from memkit.formats.contents import Contents
 from memkit.formats.links import Link
-from memkit.formats.model import Finding, Record
+from memkit.formats.model import Record
 from memkit.formats.reader import is_markdown
+from memkit.health.survey import CommonChecker, Survey
 from memkit.text.references import file_part, is_url
 from memkit.text.words import listing
+
+CHECKER = CommonChecker()
 
 
 def local_path(link: Link) -> str | None:
@@ -42,56 +46,46 @@ def is_internal(link: Link, contents: Contents) -> bool:
     )
 
 
-def check_links(contents: Contents, links: list[Link]) -> Iterator[Finding]:
-    store = contents.store
-    for link in links:
+@CHECKER.store.adds_to(broken_link)
+def _links(inspection: Inspection) -> Findings:
+    contents, store = inspection.contents, inspection.store
+    for link in inspection.links_from(store):
         record = link.source
-        if link.target or link.file:
+        if link.target or link.file or not record.live or record.category == "log":
             continue
-        if link.relation in ("supersedes", "superseded_by"):
-            if record.status != "proposed":
-                message = f"{link.relation} names {quoted(link.ref)}, which does not exist"
-                yield finding(
-                    "dangling-supersedes",
-                    "warning",
-                    record,
-                    message,
-                    "Correct the reference.",
-                    subject=link.ref,
-                )
-        elif not record.live or record.category == "log":
-            continue
-        elif link.relation == "wikilink":
+        if link.relation == "wikilink":
             # Agents also write a wikilink to mark a note that is still to be written.
-            message = f"no note is called {quoted(link.ref)}"
-            yield finding(
-                "broken-link",
-                "note",
-                record,
-                message,
-                "Correct the name, or write that note.",
-                subject=link.ref,
-            )
+            message, fix = f"no note is called {quoted(link.ref)}", "Correct the name, or write that note."
+            yield broken_link.at(record, message, severity="note", fix=fix, subject=link.ref)
         elif is_internal(link, contents):
             path = file_part(link.ref)
             places = [place_of(link, contents, path), *([store.base / path] if store.base else [])]
             tracked = store.repository is not None and path in store.repository.tracked and store.read_only
             if not tracked and not any(map(os.path.exists, places)):
                 severity = "error" if record.kind == "pointer" else "warning"
-                fix = "Correct the link, or restore the file."
-                yield finding(
-                    "broken-link",
-                    severity,
-                    record,
-                    f"{quoted(link.ref)} does not exist",
-                    fix,
-                    subject=link.ref,
-                )
+                message = f"{quoted(link.ref)} does not exist"
+                yield broken_link.at(record, message, severity=severity, subject=link.ref)
 
 
-def check_cycles(links: list[Link]) -> Iterator[Finding]:
+@CHECKER.store("warning", "`supersedes: event/none`", fix="Correct the reference.")
+def dangling_supersedes(inspection: Inspection) -> Findings:
+    """A record replaces, or is replaced by, one that does not exist."""
+    for link in inspection.links_from(inspection.store):
+        if link.relation in ("supersedes", "superseded_by") and not (link.target or link.file):
+            if link.source.status != "proposed":
+                message = f"{link.relation} names {quoted(link.ref)}, which does not exist"
+                yield dangling_supersedes.at(link.source, message, subject=link.ref)
+
+
+@CHECKER.memory(
+    "error",
+    "two entries that replace each other",
+    fix="Publish the right version as a new record, or remove one `supersedes`.",
+)
+def supersede_cycle(survey: Survey) -> Findings:
+    """Records that replace each other, so that none is live."""
     replaces: dict[Record, list[Record]] = defaultdict(list)
-    for link in links:
+    for link in survey.snapshot.whole.links:
         if link.target and link.relation == "supersedes":
             replaces[link.source].append(link.target)
         elif link.target and link.relation == "superseded_by":
@@ -101,15 +95,7 @@ def check_cycles(links: list[Link]) -> Iterator[Finding]:
         message = (
             f"it and {listing([r.id for r in others])} replace each other" if others else "it replaces itself"
         )
-        fix = "Publish the right version as a new record, or remove one `supersedes`."
-        yield finding(
-            "supersede-cycle",
-            "error",
-            first,
-            f"{message}, so none is live",
-            fix,
-            others=tuple(r.uid for r in others),
-        )
+        yield supersede_cycle.at(first, f"{message}, so none is live", others=tuple(r.uid for r in others))
 
 
 def _cycles(edges: dict[Record, list[Record]]) -> Iterator[list[Record]]:

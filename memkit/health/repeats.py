@@ -6,15 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import combinations
 
-from memkit.formats.checker import finding
+from memkit.formats.checks import Check, Findings
 from memkit.formats.links import fold_name
 from memkit.formats.model import HOME_PROJECT, Finding, Record
-from memkit.health.similar import Lexicon, WordSets, groups_of
+from memkit.health.similar import WordSets, groups_of
 from memkit.health.statements import Statement, disagreement, parse_statement, restates, rough_key
+from memkit.health.survey import CommonChecker, Survey
 from memkit.text.fields import Fields
 from memkit.text.sameness import code_in, comparable
 from memkit.text.words import digest, estimate_tokens, listing
 
+CHECKER = CommonChecker()
 _CLAIMS = ("rule", "decision", "fact")
 _SHORT_CLAIM = 300
 # More values than this for one sentence make a series, such as one line for each release.
@@ -69,23 +71,55 @@ def _are_distinct(first: Record, second: Record) -> bool:
 
 
 def claim_text(record: Record) -> str:
-    meta = record.meta
-    if record.shape == "entry" and "at" in meta and "decision" in meta:
-        return f"{meta['decision']} {meta.get('why', '')}"
+    if record.claim_keys:
+        return " ".join(str(record.meta.get(key, "")) for key in record.claim_keys)
     return record.summary if record.summary == record.body else record.text
 
 
-def check_repeats(records: Sequence[Record], similarity: float, lexicon: Lexicon) -> Iterator[Finding]:
-    groups = exact_groups(records)
-    for group in groups:
+@CHECKER.view(
+    "warning",
+    "`Retry flaky CI once.` and `retry flaky CI once`; or 80% of the words shared",
+    fix="Keep one; `memkit curate` merges exact copies within a store.",
+    varies="note across stores",
+)
+def duplicate(survey: Survey) -> Findings:
+    """The same or nearly the same text, in any stores."""
+    for group in survey.once(_exact):
         if len(group) > 1:
-            yield _duplicate(group, "the same text as", certain=True)
-    distinct = [group[0] for group in groups if group[0].kind != "pointer"]
+            yield _duplicate(group, "the same text as", duplicate.fix)
+    records, alike, _ = survey.once(_compared)
+    for members in groups_of([(a, b) for a, b in alike if not _are_distinct(records[a], records[b])]):
+        fix = "Merge them, or make the difference clear."
+        yield _duplicate([records[n] for n in members], "nearly the same text as", fix)
+
+
+@CHECKER.view(
+    "warning",
+    "`Use Python 3.11` and `Use Python 3.12`; or an added `never`",
+    fix="Decide which holds, and supersede or retire the other.",
+    varies="note across projects",
+)
+def contradiction(survey: Survey) -> Findings:
+    """Near-identical statements that differ by a negation, number or version."""
+    records, _, opposed = survey.once(_compared)
+    reasons = {n: reason for pair, reason in opposed.items() for n in pair}
+    for members in groups_of(list(opposed)):
+        yield _contradiction([records[n] for n in members], reasons[members[0]])
+
+
+def _exact(survey: Survey) -> list[list[Record]]:
+    return exact_groups(survey.snapshot.records)
+
+
+def _compared(survey: Survey) -> tuple[list[Record], list[tuple[int, int]], dict[tuple[int, int], str]]:
+    """One record for each text; then the pairs of them that are alike, and those that disagree, with why."""
+    similarity = survey.settings.similarity
+    distinct = [group[0] for group in survey.once(_exact) if group[0].kind != "pointer"]
     texts = [claim_text(record) for record in distinct]
     statement = cache(parse_statement)
     opposed = dict(_opposed_claims(distinct, statement))
     alike = []
-    for a, b, _ in WordSets(texts, lexicon).near_pairs(similarity):
+    for a, b, _ in WordSets(texts, survey.lexicon).near_pairs(similarity):
         first, second = statement(texts[a]), statement(texts[b])
         if (a, b) in opposed or _derived(distinct[a], distinct[b]):
             continue
@@ -94,12 +128,7 @@ def check_repeats(records: Sequence[Record], similarity: float, lexicon: Lexicon
             alike += [(a, b)] if restates(first, second, similarity) else []
         elif is_long_claim and distinct[a].category in _CLAIMS and distinct[b].category in _CLAIMS:
             opposed[a, b] = reason
-    alike += _same_bodies(distinct, opposed)
-    for members in groups_of([(a, b) for a, b in alike if not _are_distinct(distinct[a], distinct[b])]):
-        yield _duplicate([distinct[n] for n in members], "nearly the same text as", certain=False)
-    reasons = {n: reason for pair, reason in opposed.items() for n in pair}
-    for members in groups_of(list(opposed)):
-        yield _contradiction([distinct[n] for n in members], reasons[members[0]])
+    return distinct, [*alike, *_same_bodies(distinct, opposed)], opposed
 
 
 def _same_bodies(records: list[Record], opposed: dict[tuple[int, int], str]) -> Iterator[tuple[int, int]]:
@@ -146,29 +175,19 @@ def _derived(first: Record, second: Record) -> bool:
     return first.store == second.store and first.tier == "org" and first.shape != second.shape
 
 
-def _places(records: list[Record]) -> str:
-    return listing([f"{record.store} {record.path}:{record.line}" for record in records], 3)
+def _group(check: Check, records: list[Record], relation: str, is_note: bool, fix: str) -> Finding:
+    *earlier, last = records
+    places = listing([f"{record.store} {record.path}:{record.line}" for record in earlier], 3)
+    others, severity = tuple(record.uid for record in earlier), "note" if is_note else check.severity
+    subject = digest(" ".join(others))
+    return check.at(last, f"{relation} {places}", severity=severity, fix=fix, others=others, subject=subject)
 
 
-def _group(check: str, severity: str, records: list[Record], message: str, fix: str) -> Finding:
-    others = tuple(record.uid for record in records[:-1])
-    return finding(
-        check, severity, records[-1], message, fix, others=others, subject=digest(" ".join(others))
-    )
-
-
-def _duplicate(records: list[Record], relation: str, certain: bool) -> Finding:
+def _duplicate(records: list[Record], relation: str, fix: str) -> Finding:
     """Across stores it is a note: agents that read different stores may each need their copy."""
     readers = [(record.store, record.shape if record.tier == "org" else "") for record in records]
     together = len(set(readers)) < len(readers) and any(record.category != "event" for record in records)
-    fix = (
-        "Keep one; `memkit curate` merges exact copies within a store."
-        if certain
-        else "Merge them, or make the difference clear."
-    )
-    return _group(
-        "duplicate", "warning" if together else "note", records, f"{relation} {_places(records[:-1])}", fix
-    )
+    return _group(duplicate, records, relation, not together, fix)
 
 
 def _contradiction(records: list[Record], reason: str) -> Finding:
@@ -177,10 +196,5 @@ def _contradiction(records: list[Record], reason: str) -> Finding:
     in_one_log = all(
         r.shape == "entry" and r.kind == "decision" and r.path == records[0].path for r in records
     )
-    severity = (
-        "note" if len(projects) > 1 or (in_one_log and len({r.created for r in records}) > 1) else "warning"
-    )
-    message = f"differs by {reason} from {_places(records[:-1])}"
-    return _group(
-        "contradiction", severity, records, message, "Decide which holds, and supersede or retire the other."
-    )
+    is_note = len(projects) > 1 or (in_one_log and len({r.created for r in records}) > 1)
+    return _group(contradiction, records, f"differs by {reason} from", is_note, contradiction.fix)

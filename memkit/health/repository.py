@@ -4,35 +4,39 @@ import os
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
 
+from memkit.errors import UsageError
 from memkit.formats import FORMATS
-from memkit.formats.checker import finding, on_disk, quoted
+from memkit.formats.checker import on_disk, quoted
+from memkit.formats.checks import Findings, missing_source
 from memkit.formats.contents import Contents, File
 from memkit.formats.links import Link
-from memkit.formats.model import Finding, Record
+from memkit.formats.model import Record
 from memkit.git.command import names
 from memkit.git.repository import Repository
 from memkit.health.references import is_internal, local_path, place_of
+from memkit.health.survey import CommonChecker, Survey
 from memkit.text.sameness import comparable
 from memkit.text.words import listing
 
+CHECKER = CommonChecker()
 _Cited = tuple[Link, Contents, str]
 _FILE_LIKE = re.compile(r"[^\s:]*(?:/[^\s:]+|\.[A-Za-z]\w{0,7})")
 
 
-def missing_sources(stores: Sequence[Contents], links: Mapping[str, list[Link]]) -> Iterator[Finding]:
+@CHECKER.memory.adds_to(missing_source)
+def _cited_files(survey: Survey) -> Findings:
     cited: dict[tuple[Repository | None, str | None], list[_Cited]] = defaultdict(list)
-    for contents in stores:
+    for contents in survey.snapshot.whole.stores:
         store = contents.store
-        for link in links.get(store.name, ()) if store.base else ():
+        for link in survey.links_from(store) if store.base else ():
             if path := _cited_path(link, contents):
                 repository = (
                     store.repository
                     if store.base and store.repository and store.base.is_relative_to(store.repository.root)
                     else None
                 )
-                cited[repository, None if on_disk(store) else store.commit].append((link, contents, path))
+                cited[repository, None if on_disk(contents) else store.commit].append((link, contents, path))
     for (repository, commit), group in cited.items():
         yield from _missing(repository, commit, group)
 
@@ -61,7 +65,7 @@ def _cited_path(link: Link, contents: Contents) -> str | None:
     return os.path.normpath(path).replace("\\", "/")
 
 
-def _missing(repository: Repository | None, commit: str | None, group: list[_Cited]) -> Iterator[Finding]:
+def _missing(repository: Repository | None, commit: str | None, group: list[_Cited]) -> Findings:
     """With `commit`, the files on disk are not the ones to go by."""
     tracked = (
         (repository.tree(commit).keys() if commit else repository.tracked) if repository else frozenset[str]()
@@ -89,15 +93,8 @@ def _missing(repository: Repository | None, commit: str | None, group: list[_Cit
         certain = full in known or (link.relation, link.ref) in link.source.cites
         if full not in ignored and (certain or (has_folder and repository)):
             message = f"it cites {quoted(link.ref)}, which is {'gone' if full in known else 'not in the repository'}"
-            fix = "Check that the record still holds, then correct the path or retire it."
-            yield finding(
-                "missing-source",
-                "warning" if certain else "note",
-                link.source,
-                message,
-                fix,
-                subject=link.ref,
-            )
+            severity = "warning" if certain else "note"
+            yield missing_source.at(link.source, message, severity=severity, subject=link.ref)
 
 
 def _ever_tracked(repository: Repository, commit: str | None, paths: list[str]) -> set[str]:
@@ -109,16 +106,25 @@ def _ever_tracked(repository: Repository, commit: str | None, paths: list[str]) 
     return {name.lstrip("\n") for name in names(repository.run(*arguments, stdin=request))}
 
 
-def vanished(stores: Sequence[Contents], against: str | None) -> Iterator[Finding]:
+@CHECKER.memory(
+    "warning",
+    "`b.md` is in `HEAD`, or `--against`, but not on disk",
+    fix="Restore it with the git command that the finding gives.",
+)
+def vanished(survey: Survey) -> Findings:
+    """A file or an entry with an id is in a git ref but no longer on disk."""
+    if survey.snapshot.origin:
+        return  # Nobody can tell whether what is gone was private.
+    against = survey.settings.against
     groups: dict[Repository, list[Contents]] = defaultdict(list)
-    for contents in stores:
-        if contents.store.repository and contents.store.commit and on_disk(contents.store):
+    for contents in survey.snapshot.stores:
+        if contents.store.repository and contents.store.commit and on_disk(contents):
             groups[contents.store.repository].append(contents)
     commits = {
         repository: repository.resolve(against) if against else repository.commit for repository in groups
     }
     if against and not any(commits.values()):
-        raise ValueError(
+        raise UsageError(
             f"{against!r} is not a ref in any store's git repository. Fetch it, or name another."
         )
     for repository, commit in commits.items():
@@ -126,19 +132,10 @@ def vanished(stores: Sequence[Contents], against: str | None) -> Iterator[Findin
             yield from _vanished_in(repository, commit, against or "HEAD", groups[repository])
 
 
-def _vanished_in(repository: Repository, commit: str, ref: str, stores: list[Contents]) -> Iterator[Finding]:
+def _vanished_in(repository: Repository, commit: str, ref: str, stores: list[Contents]) -> Findings:
     prefixes = {contents: repository.prefix(contents.store.root) for contents in stores}
-    arguments = (
-        "diff",
-        "--name-only",
-        "-z",
-        "--no-renames",
-        "--no-ext-diff",
-        "--diff-filter=DM",
-        commit,
-        "--",
-    )
-    changed = names(repository.run(*arguments, *(prefix or "." for prefix in prefixes.values())))
+    arguments = ("diff", "--name-only", "-z", "--no-renames", "--no-ext-diff", "--diff-filter=DM", commit)
+    changed = names(repository.run(*arguments, "--", *(prefix or "." for prefix in prefixes.values())))
     for contents, prefix in prefixes.items() if changed else ():
         store, reader = contents.store, FORMATS[contents.store.format].reader
         paths = [path[len(prefix) :] for path in changed if path.startswith(prefix)]
@@ -156,23 +153,12 @@ def _vanished_in(repository: Repository, commit: str, ref: str, stores: list[Con
             yield from _loss(old, now, lost, ref, restore)
 
 
-def _loss(old: File, now: File | None, lost: list[Record], ref: str, restore: str) -> Iterator[Finding]:
+def _loss(old: File, now: File | None, lost: list[Record], ref: str, restore: str) -> Findings:
     """Rewording an entry of a document is ordinary editing, so only records with ids count there."""
     if now is not None:
         lost = [] if now.problems else [record for record in lost if record.shape in ("line", "json")]
     if lost:
         what = old.path if now is None else f"{listing([record.id for record in lost])} in {old.path}"
-        fix = (
-            f"If that was not meant: {restore}"
-            if now is None
-            else f"Copy them back from git, or drop all edits: {restore}"
-        )
-        yield finding(
-            "vanished",
-            "warning",
-            old.store,
-            f"{what}: in {ref}, but gone now",
-            fix,
-            path=old.path,
-            private=True,
-        )
+        advice = "If that was not meant" if now is None else "Copy them back from git, or drop all edits"
+        message = f"{what}: in {ref}, but gone now"
+        yield vanished.at(old.store, message, fix=f"{advice}: {restore}", path=old.path, private=True)

@@ -50,6 +50,8 @@ class Lexicon(dict[str, bytes]):
 
 
 class WordSets:
+    """All texts' word hashes in one array; text `n` is the slice from `_starts[n]` to `_starts[n + 1]`."""
+
     def __init__(self, texts: Sequence[str], lexicon: Lexicon) -> None:
         packed = list(map(lexicon.__getitem__, texts))
         self._words = np.frombuffer(b"".join(packed), np.uint32)
@@ -68,20 +70,26 @@ class WordSets:
         """By MinHash: texts are compared only if a band of their signatures is equal."""
         if len(self._sizes) < 2:
             return []
+        # Narrower bands match more often, which a low threshold needs.
         rows = _ROWS if threshold >= 0.75 else 2
+        # Multiplying by an odd number shuffles 32-bit hashes. A signature is a text's least hash under each
+        # shuffle, and two texts agree in one place as often as their words overlap.
         multipliers = np.random.default_rng(0).integers(1 << 31, size=_BANDS * _ROWS, dtype=np.uint32) * 2 + 1
         signatures = np.stack(
             [np.minimum.reduceat(self._words * m, self._starts[:-1]) for m in multipliers], axis=1
         )
         found = []
         for band in range(0, _BANDS * _ROWS, rows):
+            # One number for the band, so that sorting brings equal bands together.
             keys = (
                 signatures[:, band : band + rows].astype(np.uint64)
                 * multipliers[:rows].astype(np.uint64) ** 2
             ).sum(axis=1)
             order = np.argsort(keys, kind="stable")
             first, second = _neighbours(keys[order], order)
+            # Whole signatures estimate the overlap; the margin allows for their error.
             alike = (signatures[first] == signatures[second]).mean(axis=1) >= threshold - 0.25
+            # A pair is packed into one number, so that `unique` can drop those that several bands find.
             found.append(first[alike] * len(keys) + second[alike])
         pairs = (divmod(code, len(signatures)) for code in np.unique(np.concatenate(found)).tolist())
         return [(a, b, overlap) for a, b in pairs if (overlap := self.overlap(a, b)) >= threshold]
@@ -91,17 +99,21 @@ class WordSets:
         total = len(self._sizes)
         if total < 2:
             return []
+        # Two parallel arrays, with a place for each word of each text. `spread` counts the texts with a word.
         _, word, spread = np.unique(self._words, return_inverse=True, return_counts=True)
         text = np.repeat(np.arange(total), self._sizes)
         shared = spread[word] > 1
         word, text = word[shared], text[shared]
+        # Renumber the words from the rarest, sort by text and then word, and keep each text's first few.
         rarity = np.argsort(np.argsort(spread, kind="stable"))
         text, word = np.divmod(np.sort(text * len(spread) + rarity[word]), len(spread))
         rarest = np.arange(len(text)) - np.searchsorted(text, text) < _RARE_WORDS * (4 if total < 2000 else 1)
+        # Sort by word instead: neighbours under one word share it. Then count how often each pair meets.
         word, text = np.divmod(np.sort(word[rarest] * total + text[rarest]), total)
         first, second = _neighbours(word, text)
         codes, counts = np.unique(first * total + second, return_counts=True)
         codes, counts = codes[counts >= at_least], counts[counts >= at_least]
+        # As in a cosine, so that long texts do not lead by size alone.
         weight = counts / np.sqrt(self._sizes[codes // total] * self._sizes[codes % total])
         return [divmod(code, total) for code in codes[np.argsort(-weight, kind="stable")].tolist()]
 
@@ -116,7 +128,7 @@ def _neighbours(keys: NDArray[np.integer], texts: Ids) -> tuple[Ids, Ids]:
 
 
 def groups_of(pairs: Sequence[tuple[int, int]]) -> list[list[int]]:
-    """What the pairs connect."""
+    """What the pairs connect, by union-find."""
     parent: dict[int, int] = {}
 
     def root(node: int) -> int:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from memkit.errors import MemkitError, RefusedError
 from memkit.folders import cache_folder
+from memkit.formats import checks
 from memkit.sources.discovery import SITE_MARKER
 from memkit.sources.loading import Progress, garbage_collection_paused, no_progress
 from memkit.sources.snapshot import Snapshot
@@ -88,7 +89,9 @@ def build_site(snapshot: Snapshot, folder: Path, options: BuildOptions) -> Build
         finally:
             shutil.rmtree(fresh, ignore_errors=True)
     masked = sum(public.whole.by_uid.get(record.uid) is not record for record in public.records)
-    unread = sum(problem.check == "unreadable" and bool(problem.path) for problem in snapshot.whole.problems)
+    unread = sum(
+        problem.is_of(checks.unreadable) and bool(problem.path) for problem in snapshot.whole.problems
+    )
     private = len(snapshot.whole.records) - len(public.records)
     return BuildResult(folder, len(public.records), private, masked, unread)
 

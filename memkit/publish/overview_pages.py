@@ -123,7 +123,7 @@ class Overviews:
         for finding in self.model.findings:
             by_check[finding.check].append(finding)
             by_store.get(finding.store, []).append(finding)
-        descriptions = all_checks()
+        descriptions = {name: check.description for name, check in all_checks().items()}
         checks = [
             (check, found[0].severity, len(found), descriptions[check]) for check, found in by_check.items()
         ]

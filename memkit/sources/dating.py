@@ -5,8 +5,9 @@ from collections import defaultdict
 from dataclasses import replace
 from datetime import datetime
 
+from memkit.formats import checks
 from memkit.formats.contents import Contents, File
-from memkit.formats.model import Finding, Record
+from memkit.formats.model import Cause, Record
 from memkit.git.command import GitError
 from memkit.git.log import Commit, added_lines, followed
 from memkit.git.repository import Repository
@@ -44,7 +45,7 @@ def _needs_dates(record: Record, file: File) -> bool:
         return False
     # A date that is stated but unreadable stays unknown: git's would pass for the author's.
     return not any(
-        problem.fix.startswith("Write it as YYYY") and (record.shape == "file" or problem.line == record.line)
+        problem.cause is Cause.BAD_DATE and (record.shape == "file" or problem.line == record.line)
         for problem in file.problems
     )
 
@@ -127,4 +128,4 @@ def _line_dates(
 
 
 def _hint(contents: Contents, message: str, fix: str) -> None:
-    contents.notices.append(Finding("undated", "note", contents.store.name, None, None, message, fix))
+    contents.notices.append(checks.undated.at(contents.store, message, fix=fix))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memkit.formats import FORMATS, PLAIN_NOTES
+from memkit.formats.checks import unreadable
 from memkit.formats.finder import SKIPPED_FOLDERS, Folder
 from memkit.formats.model import Finding, Store
 from memkit.formats.reader import is_markdown
@@ -93,7 +94,7 @@ def passed_over(seen: Sightings, stores: Sequence[Store]) -> Iterator[Finding]:
     ):
         for path in dict.fromkeys(paths):
             if path not in roots and path.parent not in roots:
-                yield Finding("unreadable", "warning", "", None, None, f"{path} {cause}", fix, private=True)
+                yield unreadable.at(None, f"{path} {cause}", severity="warning", fix=fix, private=True)
 
 
 def _has_markdown(path: Path) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from memkit.errors import SourceError, UsageError
 from memkit.formats import FORMATS, PLAIN_NOTES
+from memkit.formats.checks import undated, unreachable
 from memkit.formats.contents import Contents
 from memkit.formats.links import Linker
 from memkit.formats.model import Finding, Store
@@ -138,8 +139,7 @@ def _fetched(sources: tuple[Source, ...], request: Request, found: Located) -> l
 def _missing(messages: list[str], request: Request, found: Located) -> None:
     if messages and not request.allow_missing:
         raise SourceError("\n".join([*messages, "To go on without such sources, pass --allow-missing."]))
-    fix = "Check the source in memkit.toml."
-    found.notices += [Finding("unreachable", "warning", "", None, None, message, fix) for message in messages]
+    found.notices += [unreachable.at(None, message) for message in messages]
 
 
 def _stores_of(source: Source, request: Request, found: Located) -> list[Store]:
@@ -220,10 +220,7 @@ def _read_past(store: Store, at: str | date, found: Located) -> list[Contents]:
     store.commit = commit_at(store.repository, at) if store.repository else None
     if store.commit is None:
         message = f"left out: it has no commit at {at}" if store.repository else "left out: it is not in git"
-        fix = "Only committed memory has a past; a shallow clone needs `git fetch --unshallow`."
-        found.notices.append(
-            Finding("undated", "note", store.name, None, None, message, fix, private=store.private)
-        )
+        found.notices.append(undated.at(store, message, private=store.private))
         return []
     found.notices += hide_as_then_and_now(store, store.commit)
     contents = read_at(store, store.commit)

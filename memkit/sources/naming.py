@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from memkit.formats import checks
 from memkit.formats.model import Finding, Store
 from memkit.git.locations import primary_checkout, work_tree
 from memkit.git.repository import Repository
@@ -81,17 +82,8 @@ def name_stores(stores: list[Store], repositories: Repositories) -> list[Finding
         )[1:]:
             store.name = f"{name}-{digest(_difference(store, group), 6)}"
             message = f"another store is also called {name}, so this one is {store.name}"
-            fix = "Give one of them a [[source]] with its own `project` in memkit.toml."
             problems.append(
-                Finding(
-                    "store-name",
-                    "note",
-                    store.name,
-                    None,
-                    None,
-                    f"{message}; set `project` for its [[source]] in memkit.toml",
-                    fix,
-                )
+                checks.store_name.at(store, f"{message}; set `project` for its [[source]] in memkit.toml")
             )
     stores.sort(key=lambda store: store.name)
     return problems

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from memkit.errors import MemkitError
+from memkit.formats.checks import unreadable
 from memkit.formats.model import Finding, Store
 from memkit.formats.private_globs import PrivateGlob, is_hidden
 from memkit.git.repository import remote_identity
@@ -29,7 +30,7 @@ def read_covering(files: Mapping[Path, bytes | None]) -> tuple[list[Settings], l
         except MemkitError as error:
             settings.append(Settings(path, private=("*",)))
             message = f"{error} Until then, all memory below that file counts as private"
-            problems.append(Finding("unreadable", "warning", "", None, None, message, "Correct the file."))
+            problems.append(unreadable.at(None, message, severity="warning"))
     return settings, problems
 
 

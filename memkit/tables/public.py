@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from memkit.formats import FORMATS
+from memkit.formats.checks import broken_link, missing_source
 from memkit.formats.contents import Contents, File
 from memkit.formats.links import Link
 from memkit.formats.model import Finding, Record
@@ -14,8 +15,6 @@ from memkit.sources.changes import Change
 from memkit.sources.masking import PublicMasker
 from memkit.sources.snapshot import Snapshot
 from memkit.text.encoding import printable
-
-_QUOTE_LINKS = ("broken-link", "missing-source")
 
 
 def public_snapshot(snapshot: Snapshot) -> Snapshot:
@@ -142,9 +141,10 @@ def _public_finding(snapshot: Snapshot, finding: Finding) -> Finding | None:
     on_private_line = file and finding.line and not finding.uid and finding.line in file.private_lines()
     records = [whole.by_uid[uid] for uid in (finding.uid, *finding.others) if uid]
     # A note's finding may quote the very line that is hidden.
-    quotes_hidden = file and not file.document and file.hidden_lines and finding.check in _QUOTE_LINKS
+    quotes_link = finding.is_of(broken_link, missing_source)
+    quotes_hidden = file and not file.document and file.hidden_lines and quotes_link
     if on_private_line or quotes_hidden or any(record.private for record in records):
-        if finding.check != "broken-link":
+        if not finding.is_of(broken_link):
             return None
         message = "a line that is not published points nowhere"
         finding = replace(finding, uid=None, others=(), message=message, subject="")

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from memkit.formats import checks
 from memkit.formats.contents import File
 from memkit.sources.snapshot import Request, Snapshot
 
@@ -33,7 +34,7 @@ def _public_data(snapshot: Snapshot, file: File) -> bytes:
     if (
         file.private
         or (hidden and file.path.endswith(".json"))
-        or any(p.check == "unreadable" for p in file.problems)
+        or any(p.is_of(checks.unreadable) for p in file.problems)
     ):
         return b""
     lines = enumerate(snapshot.mask.text(file).split("\n"), 1)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from memkit.text.limits import MAX_BYTES, MAX_NESTING, UnreadableError, too_deep, too_large
+from memkit.text.limits import MAX_BYTES, MAX_NESTING, CutShortError, UnreadableError, too_deep, too_large
 
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -91,7 +91,8 @@ def _objects(line: str, number: int, last: bool) -> Iterator[dict[str, Any] | Un
             value, position = _DECODER.raw_decode(line, position)
         except ValueError as error:
             cause = "the last line is cut short" if last else _cause(error)
-            yield UnreadableError(f"invalid JSON: {cause}", "Complete or remove this line.", number)
+            kind = CutShortError if last else UnreadableError
+            yield kind(f"invalid JSON: {cause}", "Complete or remove this line.", number)
             yield from _after_tear(line, position + 1)
             return
         if isinstance(value, dict):

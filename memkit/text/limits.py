@@ -16,6 +16,10 @@ class UnreadableError(UsageError):
         self.line = line
 
 
+class CutShortError(UnreadableError):
+    """The last line ends in the middle of a value."""
+
+
 def too_large(what: str, line: int | None = None) -> UnreadableError:
     return UnreadableError(
         f"the {what} is over the 16 MB limit", "Split it, or move it out of the store.", line

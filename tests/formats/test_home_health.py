@@ -8,7 +8,7 @@ from support import AGENT_MEMORY, commit, event, git, run, write
 
 import memkit
 from memkit.formats.oacp.allowlist import UNANCHORED, WITHOUT_KEYS
-from memkit.formats.oacp.home_health import HOME_CHECKS
+from memkit.formats.oacp.home_health import CHECKER
 
 MARKER = ".oacp-memory-repo"
 EVENT = event("20260301-a", "An event.")
@@ -32,7 +32,7 @@ def oacp(healthy, tmp_path):
 
 def faults(home, **options):
     findings = memkit.load(home).check(**options)
-    ours = findings[findings.check.isin([*HOME_CHECKS, "debriefs-layout"])]
+    ours = findings[findings.check.isin([*(check.name for check in CHECKER.checks), "debriefs-layout"])]
     return set(ours.check)
 
 

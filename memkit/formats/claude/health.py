@@ -1,3 +1,4 @@
-from memkit.formats.indexed.health import IndexedChecker
+from memkit.formats.checker import Checker
+from memkit.formats.indexed import health
 
-CHECKER = IndexedChecker()
+CHECKER = Checker(health.CHECKER)

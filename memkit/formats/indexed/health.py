@@ -1,14 +1,14 @@
 import re
-from collections.abc import Iterable, Iterator
 
 from memkit.formats import FORMATS
-from memkit.formats.checker import Checker, Inspection, cut_records, finding, over_budget
+from memkit.formats.checker import Checker, Inspection, cut_records, never_shown
+from memkit.formats.checks import Findings, orphan, over_budget
 from memkit.formats.contents import Contents, File
 from memkit.formats.indexed.layout import INDEX
 from memkit.formats.links import StoreLinks
-from memkit.formats.model import Finding
 from memkit.text.references import Reference, find_references
 
+CHECKER = Checker()
 _FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]{1,300}\.md\b")
 _FOLDER_NAME = re.compile(r"(?<![\w.-])([\w-]{1,100})/(?![\w.-]*\.md\b)|([\w-]{1,100})/(?:YYYY|<|\*)")
 
@@ -43,24 +43,21 @@ def orphans(contents: Contents) -> list[File]:
     ]
 
 
-class IndexedChecker(Checker):
-    def check(self, contents: Contents, inspection: Inspection) -> Iterable[Finding]:
-        index = contents.files.get(INDEX)
-        for file in orphans(contents) if index is None or index.readable else ():
-            message = f"nothing in {INDEX} leads to {file.path}, so agents do not know of it"
-            fix = f"Add a line that links it to {INDEX}; `memkit curate` drafts one."
-            yield finding("orphan", "error", file, message, fix, line=1)
-        if index and index.readable:
-            yield from _budget(contents, index)
+@CHECKER.store.adds_to(orphan)
+def _unreached(inspection: Inspection) -> Findings:
+    index = inspection.contents.files.get(INDEX)
+    for file in orphans(inspection.contents) if index is None or index.readable else ():
+        yield orphan.at(file, f"nothing in {INDEX} leads to {file.path}, so agents do not know of it", line=1)
 
 
-def _budget(contents: Contents, index: File) -> Iterator[Finding]:
-    viewer = FORMATS[contents.store.format].viewer
-    assert viewer is not None
+@CHECKER.store.adds_to(over_budget)
+def _budget(inspection: Inspection) -> Findings:
+    contents, viewer = inspection.contents, FORMATS[inspection.store.format].viewer
+    if viewer is None or (index := contents.files.get(INDEX)) is None or not index.readable:
+        return
     view = viewer.view(contents)
     lost, budget = cut_records(view, contents), view.tightest(contents.store.name)
-    fix = "Move detail into topic files; `memkit curate` drafts that."
-    yield from over_budget(view, contents.store, lost, "error", fix)
+    yield from never_shown(view, contents.store, lost, severity="error")
     if budget and budget.share > 1 and not lost:
         message = f"needs {budget.used:,} of {budget.limit:,} {budget.unit}, though no record is cut off yet"
-        yield finding("over-budget", "warning", index, message, fix)
+        yield over_budget.at(index, message)

@@ -3,6 +3,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from memkit.formats.checks import unreadable
 from memkit.formats.contents import Contents, File
 from memkit.formats.finder import SKIPPED_FOLDERS
 from memkit.formats.indexed.layout import HEADING_KEY, INDEX, POINTER_KEY, is_code_folder, is_index
@@ -99,9 +100,7 @@ def _unread_folders(store: Store) -> list[Finding]:
         f"{INDEX} lies among code, so the markdown in its subfolders is not read: {listing(sorted(folders))}"
     )
     fix = f"If that is memory, move it and {INDEX} into a folder of their own, such as .claude/memory/."
-    return (
-        [Finding("unreadable", "note", store.name, None, None, message, fix, private=True)] if folders else []
-    )
+    return [unreadable.at(store, message, severity="note", fix=fix, private=True)] if folders else []
 
 
 def points_to_topic(reference: Reference) -> bool:

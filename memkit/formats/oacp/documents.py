@@ -86,6 +86,7 @@ def _as_decision(record: Record, day: datetime | None) -> Record:
     return replace(
         record,
         title=headline(captured["decision"]) if captured else record.title,
+        claim_keys=("decision", "why") if captured else (),
         author=suffix["agent"],
         created=moment,
         updated=moment,

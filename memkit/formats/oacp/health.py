@@ -1,19 +1,19 @@
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Mapping
 
-from memkit.formats.checker import Checker, Inspection, cut_records, finding, on_disk, over_budget, quoted
-from memkit.formats.contents import Contents, File
+from memkit.formats.checker import Checker, Inspection, cut_records, never_shown, on_disk, quoted
+from memkit.formats.checks import Findings, broken_link, invalid_record, over_budget
+from memkit.formats.contents import File
 from memkit.formats.links import cited_events
-from memkit.formats.model import Finding
-from memkit.formats.oacp import layout
+from memkit.formats.oacp import home_health, layout
 from memkit.formats.oacp.context import VIEWER
 from memkit.formats.oacp.documents import is_placeholder
-from memkit.formats.oacp.home_health import HOME_CHECKS, check_debrief_folder, check_home
+from memkit.formats.oacp.home_health import family, strays
 from memkit.text.blocks import split_blocks
 from memkit.text.fields import Fields
 from memkit.text.words import count, listing
 
+_EVENT_ID = re.compile(r"events?/\d{8}")
 _EVENT_KEYS = ("created_at_utc", "date", "agent", "project", "type")
 _DEBRIEF_KEYS = (
     "schema_version",
@@ -28,71 +28,21 @@ _DEBRIEF_KEYS = (
 )
 
 
-class OacpChecker(Checker):
-    checks: Mapping[str, str] = {
-        **HOME_CHECKS,
-        "debriefs-layout": "A debrief's path breaks the layout.",
-        "debrief-hash": "A debrief's body does not match its `content_sha256`.",
-        "missing-file": "One of a project's four files, or `recent.md`, is missing.",
-        "placeholder": "Template text that was never filled in.",
-        "uncurated-events": "Events that no curated file cites.",
-    }
-
-    def check(self, contents: Contents, inspection: Inspection) -> Iterable[Finding]:
-        store, home = contents.store, layout.home_of(contents.store)
-        family = [
-            c for c in inspection.stores if c.store.format == "oacp" and layout.home_of(c.store) == home
-        ]
-        for file in contents.files.values():
-            if file.document:
-                yield from _placeholders(file)
-            elif file.records and file.records[0].is_event:
-                yield from _event(file)
-            elif file.path.startswith("debriefs/") and file.readable:
-                yield from _debrief(file)
-        for link in inspection.links.get(store.name, ()):
-            if (
-                link.target is None
-                and link.relation in ("related", "source")
-                and re.match(r"events?/\d{8}", link.ref)
-            ):
-                if any(layout.is_org(other.store) for other in family):
-                    message = f"no event is called {quoted(link.ref)}"
-                    yield finding(
-                        "broken-link", "warning", link.source, message, "Correct the name.", subject=link.ref
-                    )
-        expected = [layout.RECENT] if layout.is_org(store) else layout.PROJECT_FILES
-        if missing := [name for name in expected if name not in contents.files]:
-            yield finding(
-                "missing-file",
-                "note",
-                store,
-                f"{listing(missing)} missing",
-                "`memkit init` adds what is missing.",
-            )
-        yield from (
-            _organisation(contents, family, inspection) if layout.is_org(store) else _recall(contents, family)
-        )
-        if on_disk(store) and contents is max(family, key=lambda other: layout.is_org(other.store)):
-            yield from check_home(store, inspection)
+CHECKER = Checker(home_health.CHECKER)
+_org = CHECKER.store.where(lambda inspection: layout.is_org(inspection.store))
+_debrief = CHECKER.file.where(
+    lambda file: (
+        file.path.startswith("debriefs/") and file.readable and not (file.document or _is_event(file))
+    )
+)
 
 
-def _placeholders(file: File) -> Iterator[Finding]:
-    if "<agent name>" in file.text or "<domain>" in file.text:
-        for block in [
-            block for block in split_blocks(file.text) if is_placeholder(block) and "<" in block.text
-        ][:1]:
-            yield finding(
-                "placeholder",
-                "note",
-                file,
-                "template text was never filled in",
-                "Fill it in or remove it.",
-                line=block.line,
-            )
+def _is_event(file: File) -> bool:
+    return not file.document and bool(file.records) and file.records[0].is_event
 
 
-def _event(file: File) -> Iterator[Finding]:
+@CHECKER.file.where(_is_event).adds_to(invalid_record)
+def _event(file: File) -> Findings:
     record = file.records[0]
     fields, name = Fields(record.meta), layout.EVENT_NAME.fullmatch(file.stem)
     faults = []
@@ -111,15 +61,14 @@ def _event(file: File) -> Iterator[Finding]:
     if record.author and not layout.AGENT.fullmatch(record.author):
         faults.append("its agent's name has characters that OACP refuses")
     if faults and record.live:
+        message = f"the event is malformed: {'; '.join(faults)}"
         fix = "Correct the file, or supersede it with a valid event."
-        yield finding("invalid-record", severity, record, f"the event is malformed: {'; '.join(faults)}", fix)
+        yield invalid_record.at(record, message, severity=severity, fix=fix)
 
 
-def _debrief(file: File) -> Iterator[Finding]:
-    place = layout.DEBRIEF_PATH.fullmatch(file.path)
-    if place is None:
-        fix = "Move it to debriefs/<project>/<YYYY>/<MM>/<YYYYMMDD>-<agent>-<session>.md."
-        yield finding("debriefs-layout", "error", file, "this path is not a debrief's", fix)
+@_debrief.adds_to(invalid_record)
+def _debrief_fields(file: File) -> Findings:
+    if (place := layout.DEBRIEF_PATH.fullmatch(file.path)) is None:
         return
     record = file.records[0] if file.records else None
     fields, fix = Fields(record.meta if record else {}), "Publish a corrected debrief as a new file."
@@ -134,54 +83,95 @@ def _debrief(file: File) -> Iterator[Finding]:
         faults += ["its path has another day"] if f"{record.created:%Y%m%d}" != place["day"] else []
     faults += [] if record and record.body else ["it has no text"]
     if faults:
-        yield finding("invalid-record", "error", file, f"the debrief is malformed: {listing(faults)}", fix)
-    # A checkout with CRLF line ends has not changed what was written.
-    bodies = (file.data.partition(b"\n---\n")[2], file.text.partition("\n---\n")[2].encode())
-    if fields.text("content_sha256") not in ("", *(hashlib.sha256(body).hexdigest() for body in bodies)):
-        message = "the body does not match `content_sha256`, so it was changed after it was written"
-        yield finding(
-            "debrief-hash",
-            "error",
-            file,
-            message,
-            "Restore it from git, and publish a correction as a new file.",
-        )
+        message = f"the debrief is malformed: {listing(faults)}"
+        yield invalid_record.at(file, message, severity="error", fix=fix)
 
 
-def _organisation(org: Contents, family: list[Contents], inspection: Inspection) -> Iterator[Finding]:
-    text, fix = org.text(layout.RECENT), "Move detail into topical files; `memkit curate` drafts that."
+@CHECKER.store.adds_to(broken_link)
+def _cited_events(inspection: Inspection) -> Findings:
+    if any(layout.is_org(other.store) for other in inspection.once(family)):
+        for link in inspection.links_from(inspection.store):
+            if not link.target and link.relation in ("related", "source") and _EVENT_ID.match(link.ref):
+                message = f"no event is called {quoted(link.ref)}"
+                yield broken_link.at(link.source, message, fix="Correct the name.", subject=link.ref)
+
+
+@_org.adds_to(over_budget)
+def _recent(inspection: Inspection) -> Findings:
+    file, text = inspection.contents.files.get(layout.RECENT), inspection.contents.text(layout.RECENT)
+    fix = "Move detail into topical files; `memkit curate` drafts that."
     if len(text) > layout.RECENT_CHARACTERS:
         message = f"it has {len(text):,} characters; the budget is about {layout.RECENT_CHARACTERS:,}"
-        yield finding("over-budget", "warning", org.files[layout.RECENT], message, fix, subject="characters")
+        yield over_budget.at(file, message, fix=fix, subject="characters")
     elif (lines := text.count("\n")) > layout.RECENT_LINES:
         message = f"it has {lines:,} lines; about {layout.RECENT_LINES} are advised"
-        yield finding("over-budget", "note", org.files[layout.RECENT], message, fix, subject="lines")
-    cited = cited_events(
-        link for contents in family for link in inspection.links.get(contents.store.name, ())
-    )
-    if events := [r for r in org.records if r.is_event and r.live and not r.private and r not in cited]:
-        message = f"no curated file cites {count(len(events), 'event')}"
-        yield finding(
-            "uncurated-events",
-            "note",
-            org.store,
-            message,
-            "List them with `memkit curate --since DATE`.",
-            subject="all",
-        )
-    if on_disk(org.store):
-        yield from check_debrief_folder(org)
+        yield over_budget.at(file, message, severity="note", fix=fix, subject="lines")
 
 
-def _recall(project: Contents, family: list[Contents]) -> Iterator[Finding]:
-    view = VIEWER.view(project, family, recall=True)
-    lost = (
-        [record for contents in family for record in cut_records(view, contents)]
-        if view.budgets[0].share > 1
-        else []
-    )
-    fix = "This is the cut of `agent-memory recall`. Archive old entries, or raise its `--max-chars`."
-    yield from over_budget(view, project.store, lost, "note", fix)
+@CHECKER.store.where(lambda inspection: not layout.is_org(inspection.store)).adds_to(over_budget)
+def _recall(inspection: Inspection) -> Findings:
+    stores = inspection.once(family)
+    view = VIEWER.view(inspection.contents, stores, recall=True)
+    if view.budgets[0].share > 1:
+        lost = [record for contents in stores for record in cut_records(view, contents)]
+        fix = "This is the cut of `agent-memory recall`. Archive old entries, or raise its `--max-chars`."
+        yield from never_shown(view, inspection.store, lost, severity="note", fix=fix)
 
 
-CHECKER = OacpChecker()
+@_debrief(
+    "error",
+    "`debriefs/loose.md`",
+    fix="Move it to debriefs/<project>/<YYYY>/<MM>/<YYYYMMDD>-<agent>-<session>.md.",
+)
+def debriefs_layout(file: File) -> Findings:
+    """A debrief's path breaks the layout."""
+    if not layout.DEBRIEF_PATH.fullmatch(file.path):
+        yield debriefs_layout.at(file, "this path is not a debrief's")
+
+
+@_org.where(on_disk).adds_to(debriefs_layout)
+def _other_files(inspection: Inspection) -> Findings:
+    store = inspection.store
+    for path, kind in inspection.once(strays):
+        if kind == "file":
+            yield debriefs_layout.at(
+                store, "this file is no debrief", fix="Move it out.", path=path, private=True
+            )
+
+
+@_debrief("error", "an edited debrief", fix="Restore it from git, and publish a correction as a new file.")
+def debrief_hash(file: File) -> Findings:
+    """A debrief's body does not match its `content_sha256`."""
+    stated = Fields(file.records[0].meta).text("content_sha256") if file.records else ""
+    if stated and layout.DEBRIEF_PATH.fullmatch(file.path):
+        # A checkout with CRLF line ends has not changed what was written.
+        bodies = (file.data.partition(b"\n---\n")[2], file.text.partition("\n---\n")[2].encode())
+        if stated not in (hashlib.sha256(body).hexdigest() for body in bodies):
+            message = "the body does not match `content_sha256`, so it was changed after it was written"
+            yield debrief_hash.at(file, message)
+
+
+@CHECKER.store("note", "no `known_debt.md`", fix="`memkit init` adds what is missing.")
+def missing_file(inspection: Inspection) -> Findings:
+    """One of a project's four files, or `recent.md`, is missing."""
+    expected = [layout.RECENT] if layout.is_org(inspection.store) else layout.PROJECT_FILES
+    if missing := [name for name in expected if name not in inspection.contents.files]:
+        yield missing_file.at(inspection.store, f"{listing(missing)} missing")
+
+
+@CHECKER.file("note", "`- QA: <agent name>`", fix="Fill it in or remove it.")
+def placeholder(file: File) -> Findings:
+    """Template text that was never filled in."""
+    if file.document and ("<agent name>" in file.text or "<domain>" in file.text):
+        if blocks := [b for b in split_blocks(file.text) if is_placeholder(b) and "<" in b.text]:
+            yield placeholder.at(file, "template text was never filled in", line=blocks[0].line)
+
+
+@_org("note", "nine events since the last curation", fix="List them with `memkit curate --since DATE`.")
+def uncurated_events(inspection: Inspection) -> Findings:
+    """Events that no curated file cites."""
+    cited = cited_events(link for c in inspection.once(family) for link in inspection.links_from(c.store))
+    events = [r for r in inspection.contents.records if r.is_event and r.live and not r.private]
+    if uncited := sum(event not in cited for event in events):
+        message = f"no curated file cites {count(uncited, 'event')}"
+        yield uncurated_events.at(inspection.store, message, subject="all")

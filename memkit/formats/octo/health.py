@@ -1,85 +1,94 @@
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
-from memkit.formats.checker import Inspection, finding, quoted
-from memkit.formats.contents import Contents, File
-from memkit.formats.indexed.health import IndexedChecker
+from memkit.formats.checker import Checker, Inspection, quoted
+from memkit.formats.checks import Findings, invalid_record
+from memkit.formats.contents import File
+from memkit.formats.indexed import health
 from memkit.formats.indexed.layout import INDEX, in_octo_home
 from memkit.formats.indexed.rules import Rule, is_deliberate, is_heading, kept_text, parse_rules, sections
-from memkit.formats.model import Finding
 from memkit.formats.octo.find import REGISTRY, is_id_slug
 from memkit.text.encoding import is_utf8
 
 
-class OctoChecker(IndexedChecker):
-    checks: Mapping[str, str] = {
-        "rule-never-fires": "A triggered rule has no keywords.",
-        "accidental-rule-heading": "A heading such as `Database triggers` turns the bullets under it into rules.",
-        "rule-loses-text": "A wrapped, numbered or `+` item in a rule section, which octo drops.",
-        "unread-scope": "A folder named by a path slug, which current octo no longer reads.",
-    }
+class _Section(NamedTuple):
+    """A heading of the index and its lines, as octo takes them."""
 
-    def check(self, contents: Contents, inspection: Inspection) -> Iterable[Finding]:
-        yield from super().check(contents, inspection)
-        store = contents.store
-        for file in contents.files.values():
-            if file.readable and not is_utf8(file.data):
-                yield finding(
-                    "invalid-record", "warning", file, "octo reads only UTF-8", "Save the file as UTF-8."
-                )
-        if INDEX in contents.files:
-            yield from _rules(contents.files[INDEX])
-        path_slug = in_octo_home(store.root) and store.tier == "project" and not is_id_slug(store.root)
-        if path_slug and (store.root.parents[1] / REGISTRY).exists():
-            message = "octo names folders by project id now, and no longer reads this one"
-            yield finding(
-                "unread-scope",
-                "warning",
-                store,
-                message,
-                "Move its notes to the folder that `octo memory path` prints.",
-            )
+    file: File
+    line: int
+    title: str
+    kind: str | None
+    lines: dict[int, str]
+    rules: dict[int, Rule]
+
+    @property
+    def is_for_rules(self) -> bool:
+        return bool(self.kind) and is_deliberate(self.title)
 
 
-def _rules(index: File) -> Iterator[Finding]:
-    text = kept_text(index.data)[0]
-    rules = {rule.line: rule for rule in parse_rules(text)}
-    groups: list[list[tuple[int, str, str | None]]] = [[]]
-    for row in sections(text):
-        groups += [[]] if is_heading(row[1]) else []
-        groups[-1].append(row)
-    for (start, heading, section), *lines in groups[1:]:
-        title = heading.lstrip("# \t")
-        if section and is_deliberate(title):
-            yield from filter(None, (_rule_fault(index, number, line, rules) for number, line, _ in lines))
-        elif any(number in rules for number, _, _ in lines):
-            message = f"octo takes the heading {quoted(title)} for a section of {section} rules"
-            fix = "Reword it without `always` or `trigger`, or call it `Always apply` or `Triggered rules`."
-            yield finding(
-                "accidental-rule-heading", "warning", index, message, fix, line=start, subject=title
-            )
+def _sections(inspection: Inspection) -> list[_Section]:
+    found: list[_Section] = []
+    if index := inspection.contents.files.get(INDEX):
+        text = kept_text(index.data)[0]
+        rules = {rule.line: rule for rule in parse_rules(text)}
+        for number, line, kind in sections(text):
+            if is_heading(line):
+                found.append(_Section(index, number, line.lstrip("# \t"), kind, {}, rules))
+            elif found:
+                found[-1].lines[number] = line
+    return found
 
 
-def _rule_fault(index: File, number: int, line: str, rules: dict[int, Rule]) -> Finding | None:
-    if rule := rules.get(number):
+CHECKER = Checker(health.CHECKER)
+_section = CHECKER.store.each(lambda inspection: inspection.once(_sections), "file")
+_rule_section = _section.where(lambda section: section.is_for_rules)
+
+
+@CHECKER.file.adds_to(invalid_record)
+def _encoding(file: File) -> Findings:
+    if file.readable and not is_utf8(file.data):
+        yield invalid_record.at(file, "octo reads only UTF-8", fix="Save the file as UTF-8.")
+
+
+@_rule_section("warning", "a triggered rule without `(触发: …)`", fix="Start it with `(triggers: a, b)`.")
+def rule_never_fires(section: _Section) -> Findings:
+    """A triggered rule has no keywords."""
+    for rule in filter(None, map(section.rules.get, section.lines)):
         if rule.kind == "triggered" and not rule.keywords:
             message = "this triggered rule has no keywords, so it never fires"
-            return finding(
-                "rule-never-fires",
-                "warning",
-                index,
-                message,
-                "Start it with `(triggers: a, b)`.",
-                line=number,
-            )
-    elif re.match(r"\s*(?:\d+[.)]|\+)\s", line) or (
-        number - 1 in rules and re.match(r"(?!\s*<!--).*\w", line)
-    ):
-        message = "octo reads only one-line `-` or `*` bullets as rules, and drops this line"
-        return finding(
-            "rule-loses-text", "warning", index, message, "Write the rule as one `-` line.", line=number
-        )
-    return None
+            yield rule_never_fires.at(section.file, message, line=rule.line)
 
 
-CHECKER = OctoChecker()
+@_section(
+    "warning",
+    "bullets under `## Database triggers`",
+    fix="Reword it without `always` or `trigger`, or call it `Always apply` or `Triggered rules`.",
+)
+def accidental_rule_heading(section: _Section) -> Findings:
+    """A heading such as `Database triggers` turns the bullets under it into rules."""
+    if not section.is_for_rules and any(number in section.rules for number in section.lines):
+        message = f"octo takes the heading {quoted(section.title)} for a section of {section.kind} rules"
+        yield accidental_rule_heading.at(section.file, message, line=section.line, subject=section.title)
+
+
+@_rule_section("warning", "a rule that wraps onto a second line", fix="Write the rule as one `-` line.")
+def rule_loses_text(section: _Section) -> Findings:
+    """A wrapped, numbered or `+` item in a rule section, which octo drops."""
+    for number, line in section.lines.items():
+        is_wrapped = number - 1 in section.rules and re.match(r"(?!\s*<!--).*\w", line)
+        if number not in section.rules and (is_wrapped or re.match(r"\s*(?:\d+[.)]|\+)\s", line)):
+            message = "octo reads only one-line `-` or `*` bullets as rules, and drops this line"
+            yield rule_loses_text.at(section.file, message, line=number)
+
+
+@CHECKER.store(
+    "warning",
+    "a path-slug folder beside a project registry",
+    fix="Move its notes to the folder that `octo memory path` prints.",
+)
+def unread_scope(inspection: Inspection) -> Findings:
+    """A folder named by a path slug, which current octo no longer reads."""
+    store = inspection.store
+    path_slug = in_octo_home(store.root) and store.tier == "project" and not is_id_slug(store.root)
+    if path_slug and (store.root.parents[1] / REGISTRY).exists():
+        yield unread_scope.at(store, "octo names folders by project id now, and no longer reads this one")

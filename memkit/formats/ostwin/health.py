@@ -1,11 +1,11 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
 
-from memkit.formats.checker import Checker, Inspection, duplicate_ids, finding, on_disk, quoted
-from memkit.formats.contents import Contents, File
-from memkit.formats.model import Finding, Record
+from memkit.formats.checker import Checker, duplicate_ids, on_disk, quoted
+from memkit.formats.checks import Findings, duplicate_id, invalid_record
+from memkit.formats.contents import File
+from memkit.formats.model import Cause, Record
 from memkit.formats.ostwin.layout import INDEX, KINDS, LEDGER, LIMITS, QUERY_CAP
 from memkit.text.dates import STAMP
 from memkit.text.encoding import sniff
@@ -15,144 +15,104 @@ from memkit.text.words import count, listing
 _TAG = re.compile(r"[^\sA-Z_]+")
 _REPUBLISH = "Supersede it with a corrected entry."
 
-
-class OstwinChecker(Checker):
-    checks: Mapping[str, str] = {
-        "duplicate-id": "Two records have one id.",
-        "oversize-entry": "A summary over 4 KB or a detail over 16 KB, or one that OSTwin truncated.",
-        "supersede-fork": "Two live entries replace the same one.",
-        "tag-advice": "Entries without two to four lower-case, hyphenated tags.",
-        "missing-detail": "A `code` or `interface` entry without `detail`.",
-        "stale-index": "`index.json` is missing or differs from the ledger.",
-        "query-cap": "A kind has more live entries than one query returns.",
-        "final-newline": "The ledger does not end with a newline, so the next append would damage two entries.",
-    }
-
-    def check(self, contents: Contents, inspection: Inspection) -> Iterable[Finding]:
-        if (ledger := contents.files.get(LEDGER)) is None or contents.store.tier == "room":
-            return
-        yield from duplicate_ids(contents, "Give the later line a new id.")
-        for record in contents.records:
-            yield from _entry(record)
-        live = [record for record in contents.records if record.live]
-        yield from _forks(live)
-        yield from _ledger(ledger, live)
-        if on_disk(contents.store):
-            yield from _index(ledger, live)
+CHECKER = Checker(applies=lambda it: LEDGER in it.contents.files and it.store.tier != "room")
+CHECKER.store.adds_to(duplicate_id)(duplicate_ids)
+_entry = CHECKER.record.where(lambda record: record.live)
+_ledger = CHECKER.file.where(lambda file: file.path == LEDGER)
+_own_ledger = CHECKER.store.where(on_disk).each(lambda inspection: [inspection.contents.files[LEDGER]])
 
 
-def _entry(record: Record) -> Iterator[Finding]:
-    entry = record.meta
+@_entry.adds_to(invalid_record)
+def _fields(record: Record) -> Findings:
+    entry, kind = record.meta, record.meta.get("kind")
     if nulls := [key for key in ("summary", "detail", "ref", "kind", "tags") if entry.get(key, "") is None]:
-        if record.live:
-            message = f"null in {listing(nulls)} crashes OSTwin's search"
-            yield finding(
-                "invalid-record", "error", record, message, 'Write "" or [] instead, or supersede the entry.'
-            )
-    elif record.live and (entry.get("kind") not in KINDS or not record.summary):
-        cause = (
-            "no summary"
-            if entry.get("kind") in KINDS
-            else f"the unknown kind {quoted(str(entry.get('kind')))}"
-        )
-        yield finding(
-            "invalid-record",
-            "warning",
-            record,
-            f"the entry has {cause}, so rooms are not shown it",
-            _REPUBLISH,
-        )
-    if not record.live:
-        return
+        message = f"null in {listing(nulls)} crashes OSTwin's search"
+        fix = 'Write "" or [] instead, or supersede the entry.'
+        yield invalid_record.at(record, message, severity="error", fix=fix)
+    elif kind not in KINDS or not record.summary:
+        cause = "no summary" if kind in KINDS else f"the unknown kind {quoted(str(kind))}"
+        yield invalid_record.at(record, f"the entry has {cause}, so rooms are not shown it", fix=_REPUBLISH)
     if (record.created or not entry.get("ts")) and not STAMP.fullmatch(str(entry.get("ts"))):
         message = "`ts` is not YYYY-MM-DDTHH:MM:SSZ, so OSTwin ranks the entry as brand new"
-        yield finding("invalid-record", "warning", record, message, _REPUBLISH)
+        yield invalid_record.at(record, message, fix=_REPUBLISH)
+
+
+@_ledger.adds_to(invalid_record)
+def _encoding(ledger: File) -> Findings:
+    if sniff(ledger.data) != (b"", "utf-8"):
+        message = "a byte-order mark or UTF-16 makes OSTwin skip entries"
+        yield invalid_record.at(ledger, message, fix="Save the ledger as plain UTF-8.")
+
+
+@_entry("warning", "a summary that ends in `[TRUNCATED]`", fix="Supersede it with shorter entries.")
+def oversize_entry(record: Record) -> Findings:
+    """A summary over 4 KB or a detail over 16 KB, or one that OSTwin truncated."""
     for key, text in (("summary", record.summary), ("detail", record.body)):
         if text.endswith("[TRUNCATED]") or len(text.encode()) > LIMITS[key]:
-            message = f"the {key} passed OSTwin's limit of {LIMITS[key]:,} bytes"
-            yield finding("oversize-entry", "warning", record, message, "Supersede it with shorter entries.")
-    if record.kind in ("code", "interface") and not record.body:
-        message = f"this {record.kind} entry has no `detail`"
-        yield finding(
-            "missing-detail",
-            "note",
-            record,
-            message,
-            "Supersede it with one that has the real code or schema.",
-        )
+            yield oversize_entry.at(record, f"the {key} passed OSTwin's limit of {LIMITS[key]:,} bytes")
 
 
-def _forks(live: list[Record]) -> Iterator[Finding]:
+@_ledger("warning", "two agents correct one entry at the same time", fix="Supersede the wrong one.")
+def supersede_fork(ledger: File) -> Findings:
+    """Two live entries replace the same one."""
     successors = defaultdict(list)
-    for record in live:
-        for ref in (ref for relation, ref in record.cites if relation == "supersedes"):
-            successors[ref].append(record)
+    for record in ledger.records:
+        for relation, ref in record.cites:
+            if relation == "supersedes" and record.live:
+                successors[ref].append(record)
     for ref, (first, *others) in successors.items():
         if others:
             message = f"this entry and {first.id} both replace {ref}, and both are live"
-            yield finding(
-                "supersede-fork",
-                "warning",
-                others[0],
-                message,
-                "Supersede the wrong one.",
-                others=(first.uid,),
-            )
+            yield supersede_fork.at(others[0], message, others=(first.uid,))
 
 
-def _ledger(ledger: File, live: list[Record]) -> Iterator[Finding]:
-    if sniff(ledger.data) != (b"", "utf-8"):
-        message = "a byte-order mark or UTF-16 makes OSTwin skip entries"
-        yield finding("invalid-record", "warning", ledger, message, "Save the ledger as plain UTF-8.")
-    elif (
-        ledger.data
-        and not ledger.data.endswith(b"\n")
-        and not any("cut short" in p.message for p in ledger.problems)
-    ):
-        message = "the ledger has no final newline, so OSTwin's next append would damage two entries"
-        yield finding("final-newline", "warning", ledger, message, "Add a newline at the end.")
-    if odd := [
-        r for r in live if not r.private and not (2 <= len(r.tags) <= 4 and all(map(_TAG.fullmatch, r.tags)))
-    ]:
+@_ledger("note", "five tags, or `My_Tag`", fix="Tag new entries with what a searcher would type.")
+def tag_advice(ledger: File) -> Findings:
+    """Entries without two to four lower-case, hyphenated tags."""
+    shared = (record for record in ledger.records if record.live and not record.private)
+    if odd := [r for r in shared if not (2 <= len(r.tags) <= 4 and all(map(_TAG.fullmatch, r.tags)))]:
         lines = listing([str(record.line) for record in odd], 8)
         message = f"{count(len(odd), 'entry')} without two to four lower-case, hyphenated tags: line {lines}"
-        yield finding(
-            "tag-advice", "note", odd[0], message, "Tag new entries with what a searcher would type."
-        )
-    crowded = [
-        f"{kind} ({n:,})"
-        for kind, n in Counter(r.kind for r in live if not r.private).items()
-        if n > QUERY_CAP
-    ]
-    if crowded:
-        message = (
-            f"a query returns the oldest {QUERY_CAP} matches, "
-            f"and there are more live entries of {listing(crowded, 6)}"
-        )
-        yield finding(
-            "query-cap",
-            "note",
-            ledger,
-            message,
-            "Supersede outdated entries, and query by tag or `last_n`.",
-            subject="cap",
-        )
+        yield tag_advice.at(odd[0], message)
 
 
-def _index(ledger: File, live: list[Record]) -> Iterator[Finding]:
+@_entry("note", "a bare `interface`", fix="Supersede it with one that has the real code or schema.")
+def missing_detail(record: Record) -> Findings:
+    """A `code` or `interface` entry without `detail`."""
+    if record.kind in ("code", "interface") and not record.body:
+        yield missing_detail.at(record, f"this {record.kind} entry has no `detail`")
+
+
+@_own_ledger(
+    "note",
+    "it lacks the last entry",
+    fix="The next publish rebuilds it. OSTwin's own queries do not read it.",
+)
+def stale_index(ledger: File) -> Findings:
+    """`index.json` is missing or differs from the ledger."""
     data = read_if_present(ledger.store.root / INDEX)
     try:
-        current = [entry["id"] for entry in json.loads(data or b"")["entries"]] == [
-            r.meta.get("id") for r in live
-        ]
+        listed = [entry["id"] for entry in json.loads(data or b"")["entries"]]
     except (ValueError, KeyError, TypeError, RecursionError):
-        current = False
-    if not current and ledger.records:
-        message = (
-            f"{INDEX} is missing" if data is None else f"{INDEX} does not list the ledger's live entries"
-        )
-        fix = "The next publish rebuilds it. OSTwin's own queries do not read it."
-        yield finding("stale-index", "note", ledger.store, message, fix, path=INDEX)
+        listed = None
+    if ledger.records and listed != [record.meta.get("id") for record in ledger.records if record.live]:
+        fault = "is missing" if data is None else "does not list the ledger's live entries"
+        yield stale_index.at(ledger.store, f"{INDEX} {fault}", path=INDEX)
 
 
-CHECKER = OstwinChecker()
+@_ledger("note", "51 live decisions", fix="Supersede outdated entries, and query by tag or `last_n`.")
+def query_cap(ledger: File) -> Findings:
+    """A kind has more live entries than one query returns."""
+    kinds = Counter(record.kind for record in ledger.records if record.live and not record.private)
+    if crowded := listing([f"{kind} ({n:,})" for kind, n in kinds.items() if n > QUERY_CAP], 6):
+        limit = f"a query returns the oldest {QUERY_CAP} matches"
+        yield query_cap.at(ledger, f"{limit}, and there are more live entries of {crowded}", subject="cap")
+
+
+@_ledger("warning", "an editor trimmed the last line end", fix="Add a newline at the end.")
+def final_newline(ledger: File) -> Findings:
+    """The ledger does not end with a newline, so the next append would damage two entries."""
+    is_torn = any(problem.cause is Cause.CUT_SHORT for problem in ledger.problems)
+    if ledger.data[-1:] not in (b"", b"\n") and sniff(ledger.data) == (b"", "utf-8") and not is_torn:
+        message = "the ledger has no final newline, so OSTwin's next append would damage two entries"
+        yield final_newline.at(ledger, message)

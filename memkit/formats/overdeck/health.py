@@ -1,20 +1,13 @@
 import re
-from collections.abc import Iterable, Iterator, Mapping
 
-from memkit.formats.checker import (
-    Checker,
-    Inspection,
-    cut_records,
-    finding,
-    ignored_store,
-    on_disk,
-    over_budget,
-)
+from memkit.formats.checker import Checker, Inspection, cut_records, ignored_store, never_shown, on_disk
+from memkit.formats.checks import Findings, home_path, invalid_record, over_budget, store_ignored
 from memkit.formats.contents import Contents, File
-from memkit.formats.model import Finding, Record
+from memkit.formats.model import Cause, Record
 from memkit.formats.overdeck.context import VIEWER
 from memkit.formats.overdeck.find import OBSERVATIONS
 from memkit.formats.overdeck.validity import (
+    BAD_YAML,
     UNIGNORE,
     description_seen,
     has_home_path,
@@ -26,161 +19,143 @@ from memkit.text.fields import Fields
 from memkit.text.secrets import find_secrets
 from memkit.text.words import count, listing
 
-
-class OverdeckChecker(Checker):
-    checks: Mapping[str, str] = {
-        "one-way-link": "`supersedes` and `superseded_by` do not name each other.",
-        "status-without-link": "`status: superseded` without `superseded_by`.",
-        "link-without-status": "`superseded_by` without `status: superseded`.",
-        "description-says-superseded": "An active fact's description says that it is superseded.",
-        "pending-review": "A review marker keeps a fact from agents.",
-        "sync-conflict": "A conflict copy from a sync awaits a decision.",
-        "store-ignored": "Git ignores a store that should travel with its repository.",
-        "uncommitted-fact": "Project facts that reach no agent until they are committed.",
-        "held-back": "An operator fact that sync will not send.",
-        "id-in-several-stores": "One id is in more than one of the project, operator and machine stores.",
-        "temp-file": "A write left a temporary file, which sync would commit.",
-    }
-
-    def check(self, contents: Contents, inspection: Inspection) -> Iterable[Finding]:
-        if contents.store.scope == OBSERVATIONS:
-            return
-        for file in contents.files.values():
-            if file.records:
-                yield from _validity(file)
-                yield from _lifecycle(file.records[0], contents)
-        view = VIEWER.view(contents)
-        lost = [record for record in cut_records(view, contents) if is_visible(contents.files[record.path])]
-        yield from over_budget(
-            view, contents.store, lost, "warning", "Retire old facts, or shorten their descriptions."
-        )
-        yield from _namesakes(contents, inspection)
-        if on_disk(contents.store):
-            yield from _work_tree(contents)
+CHECKER = Checker(applies=lambda inspection: inspection.store.scope != OBSERVATIONS)
+_file = CHECKER.file.where(lambda file: file.records)
+_fact = _file.each(lambda file: file.records[:1])
+_work_tree = CHECKER.store.where(on_disk)
+_project = _work_tree.where(lambda inspection: inspection.store.tier == "project")
 
 
-def _validity(file: File) -> Iterator[Finding]:
+@_file.adds_to(invalid_record)
+def _validity(file: File) -> Findings:
     if ignored := why_ignored(file):
-        yield finding(
-            "invalid-record", "error", file, f"Overdeck ignores this fact: {ignored[0]}", ignored[1], line=1
-        )
+        message, fix = f"Overdeck ignores this fact: {ignored[0]}", ignored[1]
+        cause = Cause.NEEDS_QUOTES if ignored is BAD_YAML else None
+        yield invalid_record.at(file, message, severity="error", fix=fix, line=1, cause=cause)
     elif description_seen(file) != file.records[0].summary:
-        message = "agents see the description only up to its ` #`"
-        yield finding("invalid-record", "warning", file, message, "Put the value in double quotes.", line=1)
+        message, fix = "agents see the description only up to its ` #`", "Put the value in double quotes."
+        yield invalid_record.at(file, message, fix=fix, line=1, cause=Cause.NEEDS_QUOTES)
+
+
+@_file.adds_to(home_path)
+def _home_folder(file: File) -> Findings:
     if has_home_path(file):
         message = "Overdeck ignores this fact: it names a home folder"
-        yield finding(
-            "home-path",
-            "error",
-            file,
-            message,
-            "Use `~` or a relative path, or move it to the machine store.",
-            line=1,
-        )
+        fix = "Use `~` or a relative path, or move it to the machine store."
+        yield home_path.at(file, message, severity="error", fix=fix, line=1)
 
 
-def _lifecycle(record: Record, contents: Contents) -> Iterator[Finding]:
-    fields = Fields(record.meta)
-    successor, says_superseded, review = (
-        fields.text("superseded_by"),
-        fields.text("status") == "superseded",
-        fields.items("review"),
-    )
-    newer = contents.by_id.get(successor)
-    one_way = [newer] if newer and record.id not in Fields(newer.meta).items("supersedes") else []
-    older = filter(None, map(contents.by_id.get, fields.items("supersedes")))
-    for other in one_way + [old for old in older if Fields(old.meta).text("superseded_by") != record.id]:
-        fix = "Set `supersedes` in the newer fact and `superseded_by` in the older."
-        yield finding(
-            "one-way-link",
-            "warning",
-            record,
-            f"{other.id} does not link back",
-            fix,
-            others=(other.uid,),
-            subject=other.id,
-        )
-    if says_superseded and not successor:
-        message = "the fact is superseded, but does not say by which"
-        yield finding(
-            "status-without-link", "warning", record, message, "Set `superseded_by`, or `status: retired`."
-        )
-    if successor and not says_superseded:
-        message = "the fact has `superseded_by`, but its status says otherwise"
-        yield finding("link-without-status", "warning", record, message, "Set `status: superseded`.")
+@CHECKER.store.adds_to(over_budget)
+def _budget(inspection: Inspection) -> Findings:
+    contents = inspection.contents
+    view = VIEWER.view(contents)
+    lost = [record for record in cut_records(view, contents) if is_visible(contents.files[record.path])]
+    return never_shown(view, contents.store, lost, fix="Retire old facts, or shorten their descriptions.")
+
+
+@_project.adds_to(store_ignored)
+def _ignored(inspection: Inspection) -> Findings:
+    return ignored_store(inspection.store, "fact.md", UNIGNORE)
+
+
+@CHECKER.store(
+    "warning",
+    "`supersedes: [old]`, but `old` has no `superseded_by`",
+    fix="Set `supersedes` in the newer fact and `superseded_by` in the older.",
+)
+def one_way_link(inspection: Inspection) -> Findings:
+    """`supersedes` and `superseded_by` do not name each other."""
+    by_id = inspection.contents.by_id
+    for record in inspection.contents.records:
+        newer = by_id.get(_successor(record))
+        one_way = [newer] if newer and record.id not in Fields(newer.meta).items("supersedes") else []
+        older = filter(None, map(by_id.get, Fields(record.meta).items("supersedes")))
+        for other in one_way + [old for old in older if _successor(old) != record.id]:
+            message = f"{other.id} does not link back"
+            yield one_way_link.at(record, message, others=(other.uid,), subject=other.id)
+
+
+def _successor(record: Record) -> str:
+    return Fields(record.meta).text("superseded_by")
+
+
+@_fact("warning", "`status: superseded` alone", fix="Set `superseded_by`, or `status: retired`.")
+def status_without_link(record: Record) -> Findings:
+    """`status: superseded` without `superseded_by`."""
+    if Fields(record.meta).text("status") == "superseded" and not _successor(record):
+        yield status_without_link.at(record, "the fact is superseded, but does not say by which")
+
+
+@_fact("warning", "`superseded_by` alone", fix="Set `status: superseded`.")
+def link_without_status(record: Record) -> Findings:
+    """`superseded_by` without `status: superseded`."""
+    if _successor(record) and Fields(record.meta).text("status") != "superseded":
+        yield link_without_status.at(record, "the fact has `superseded_by`, but its status says otherwise")
+
+
+@_fact("note", "`description: Superseded by cents`", fix="Use `memkit supersede`, or reword it.")
+def description_says_superseded(record: Record) -> Findings:
+    """An active fact's description says that it is superseded."""
     if record.live and re.search(r"(?i)\bsupersed", record.summary):
         message = "the fact is active, but its description speaks of superseding"
-        yield finding(
-            "description-says-superseded", "note", record, message, "Use `memkit supersede`, or reword it."
-        )
-    if "sync-conflict" in review:
-        message = "this is one machine's side of a sync conflict"
-        yield finding(
-            "sync-conflict", "warning", record, message, "Edit the surviving fact, then retire this copy."
-        )
-    elif record.status == "review":
+        yield description_says_superseded.at(record, message)
+
+
+@_fact("note", "`review: [unindexed]`", fix="Run `memkit edit UID --clear-review`, or retire it.")
+def pending_review(record: Record) -> Findings:
+    """A review marker keeps a fact from agents."""
+    if record.status == "review" and "sync-conflict" not in (review := Fields(record.meta).items("review")):
         message = f"agents are not shown this fact while it is under review ({listing(review)})"
-        yield finding(
-            "pending-review", "note", record, message, "Run `memkit edit UID --clear-review`, or retire it."
-        )
+        yield pending_review.at(record, message)
 
 
-def _namesakes(contents: Contents, inspection: Inspection) -> Iterator[Finding]:
-    wider = {"project": ("operator", "machine"), "operator": ("machine",)}.get(contents.store.tier, ())
+@_fact("warning", "`cents-conflict-laptop.md`", fix="Edit the surviving fact, then retire this copy.")
+def sync_conflict(record: Record) -> Findings:
+    """A conflict copy from a sync awaits a decision."""
+    if "sync-conflict" in Fields(record.meta).items("review"):
+        yield sync_conflict.at(record, "this is one machine's side of a sync conflict")
+
+
+def _uncommitted(contents: Contents) -> list[File]:
+    if (repository := contents.store.repository) is None:
+        return []
+    prefix = repository.prefix(contents.store.root)
+    return [file for path, file in contents.files.items() if prefix + path in repository.changes]
+
+
+@_project("note", "a project fact that is not in git", fix="Commit and merge them.")
+def uncommitted_fact(inspection: Inspection) -> Findings:
+    """Project facts that reach no agent until they are committed."""
+    if paths := [file.path for file in _uncommitted(inspection.contents)]:
+        message = f"{count(len(paths), 'fact')} not committed: {listing(paths)}"
+        yield uncommitted_fact.at(inspection.store, message, private=True, subject="all")
+
+
+@_work_tree("warning", "an operator fact that says `token: expires hourly`", fix="Reword it.")
+def held_back(inspection: Inspection) -> Findings:
+    """An operator fact that sync will not send."""
+    store = inspection.store
+    if store.tier != "project" and store.repository and store.repository.root == store.root:
+        for file in _uncommitted(inspection.contents):
+            reason = why_held_back(file.text)
+            if reason and not (find_secrets(file.text) or (file.records and has_home_path(file))):
+                yield held_back.at(file, f"sync holds this fact back: {reason}")
+
+
+@CHECKER.store("note", "`cents` in the project and the operator store", fix="Rename or retire one.")
+def id_in_several_stores(inspection: Inspection) -> Findings:
+    """One id is in more than one of the project, operator and machine stores."""
+    ours = inspection.contents.by_id
+    wider = {"project": ("operator", "machine"), "operator": ("machine",)}.get(inspection.store.tier, ())
     for other in inspection.stores:
         if other.store.format == "overdeck" and other.store.tier in wider:
-            for shared in sorted(contents.by_id.keys() & other.by_id.keys()):
+            for shared in sorted(ours.keys() & other.by_id.keys()):
                 message = f"the {other.store.tier} store has this id too, and agents are shown both"
-                others = (other.by_id[shared].uid,)
-                yield finding(
-                    "id-in-several-stores",
-                    "note",
-                    contents.by_id[shared],
-                    message,
-                    "Rename or retire one.",
-                    others=others,
-                )
+                yield id_in_several_stores.at(ours[shared], message, others=(other.by_id[shared].uid,))
 
 
-def _work_tree(contents: Contents) -> Iterator[Finding]:
-    store, repository = contents.store, contents.store.repository
-    for path in sorted(store.root.glob("*.tmp")):
-        yield finding(
-            "temp-file",
-            "warning",
-            store,
-            "a write left this file behind",
-            "Delete it.",
-            path=path.name,
-            private=True,
-        )
-    if repository is None:
-        return
-    prefix = repository.prefix(store.root)
-    changed = [file for path, file in contents.files.items() if prefix + path in repository.changes]
-    if store.tier == "project":
-        yield from ignored_store(contents, "fact.md", UNIGNORE)
-        if changed:
-            message = (
-                f"{count(len(changed), 'fact')} not committed: {listing([file.path for file in changed])}"
-            )
-            yield finding(
-                "uncommitted-fact",
-                "note",
-                store,
-                message,
-                "Commit and merge them.",
-                private=True,
-                subject="all",
-            )
-    elif repository.root == store.root:
-        for file in changed:
-            if (reason := why_held_back(file.text)) and not (
-                find_secrets(file.text) or (file.records and has_home_path(file))
-            ):
-                yield finding(
-                    "held-back", "warning", file, f"sync holds this fact back: {reason}", "Reword it."
-                )
-
-
-CHECKER = OverdeckChecker()
+@_work_tree("warning", "`cents.md.1f2e.tmp`", fix="Delete it.")
+def temp_file(inspection: Inspection) -> Findings:
+    """A write left a temporary file, which sync would commit."""
+    for path in sorted(inspection.store.root.glob("*.tmp")):
+        yield temp_file.at(inspection.store, "a write left this file behind", path=path.name, private=True)

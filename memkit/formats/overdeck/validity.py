@@ -3,6 +3,7 @@
 import re
 
 from memkit.formats.contents import File
+from memkit.formats.model import Cause
 from memkit.text import frontmatter, strict_yaml
 from memkit.text.encoding import utf16_length
 from memkit.text.secrets import MASK
@@ -11,6 +12,7 @@ TYPES = ("feedback", "project", "reference", "user")
 ID = re.compile(r"[a-z0-9][a-z0-9-]{0,79}")
 MAX_DESCRIPTION = 200
 UNIGNORE = "In .gitignore, change `.overdeck/` to `.overdeck/*` and add `!.overdeck/memory/`."
+BAD_YAML = "its frontmatter is not valid YAML with top-level keys", "Put the value in double quotes."
 HOME_PATH = re.compile(r"/home/[^/\s]+/|/Users/[^/\s]+/|[A-Za-z]:\\Users\\")
 _FRONTMATTER = re.compile(rb"---\n[\s\S]*?\n---")
 _NUMBER = re.compile(r"(?m)(?:\[|,|^[^\S\n]*-)\s*[-+]?\d+\.\d+\s*(?:,|\]|$)")
@@ -58,10 +60,10 @@ def why_ignored(file: File) -> tuple[str, str] | None:
             "its name is not a valid id",
             "Rename it with lower-case letters, digits and hyphens, and `.md`.",
         )
-    if any(problem.severity == "note" for problem in file.problems) or (
+    if any(problem.cause is Cause.NEEDS_QUOTES for problem in file.problems) or (
         "metadata" in fields and not _top_level(file)
     ):
-        return "its frontmatter is not valid YAML with top-level keys", "Put the value in double quotes."
+        return BAD_YAML
     if fields.get("type") not in TYPES:
         return "its `type` is missing or unknown", f"Set `type` to one of: {', '.join(TYPES)}."
     if fields["type"] == "user" and file.store.tier == "project":

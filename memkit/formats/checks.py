@@ -1,0 +1,157 @@
+"""`Check`, and the checks that readers, sources, the gate or several formats must name.
+
+Any other check is written beside its test, with a decorator from `checker.py`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from memkit.formats.model import Finding, Record, Store
+
+if TYPE_CHECKING:
+    from memkit.formats.contents import File
+
+Severity = Literal["error", "warning", "note"]
+Scope = Literal["file", "store", "memory"]
+Findings = Iterable[Finding]
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    name: str
+    severity: Severity
+    scope: Scope
+    description: str
+    example: str
+    fix: str
+    varies: str = ""
+    """Where its findings have another severity."""
+    test: Callable[[Any], Findings] | None = None
+    """None for those below: reading reports them, or tests are added with `adds_to`."""
+
+    def at(self, place: Record | File | Store | None, message: str, **fields: Any) -> Finding:
+        """A finding. `fields` are those of `Finding`, and override what the check and the place give."""
+        given: dict[str, Any] = {"store": "", "path": None, "line": None}
+        if isinstance(place, Record):
+            given.update(store=place.store, path=place.path, line=place.line, uid=place.uid)
+        elif isinstance(place, Store):
+            given.update(store=place.name)
+        elif place:
+            record = place.record_at(fields.get("line"))
+            given.update(store=place.store.name, path=place.path, uid=record and record.uid)
+        given.update(severity=self.severity, message=message, fix=self.fix)
+        return Finding(self.name, **(given | fields))
+
+
+unreadable = Check(
+    "unreadable",
+    "error",
+    scope="file",
+    description="A file or a line cannot be read.",
+    example="a torn JSON line, or a file past a size limit",
+    fix="Correct the file.",
+)
+invalid_record = Check(
+    "invalid-record",
+    "warning",
+    scope="file",
+    description="A record breaks its format's rules.",
+    example="an event with no text; a fact that Overdeck ignores; `updated: 2026-02-30`",
+    fix="Correct the file.",
+    varies="error if its tool cannot use it; note for YAML that strict readers reject",
+)
+home_path = Check(
+    "home-path",
+    "warning",
+    scope="file",
+    description="Shared memory names a person's home folder.",
+    example="`/Users/bo/logs` in a shared record",
+    fix="Use `~` or a path relative to the repository.",
+    varies="error in Overdeck",
+)
+broken_link = Check(
+    "broken-link",
+    "warning",
+    scope="store",
+    description="A link or reference inside a store leads nowhere.",
+    example="`[Billing](gone.md)`",
+    fix="Correct the link, or restore the file.",
+    varies="error in an index; note for a wikilink",
+)
+missing_source = Check(
+    "missing-source",
+    "warning",
+    scope="memory",
+    description="A cited repository file is gone.",
+    example="a note cites `src/old.py`, which a commit removed",
+    fix="Check that the record still holds, then correct the path or retire it.",
+    varies="note if it was never in git",
+)
+orphan = Check(
+    "orphan",
+    "error",
+    scope="store",
+    description="No chain of links or mentions leads from the index to a topic file.",
+    example="`billing.md`, which `MEMORY.md` never names",
+    fix="Add a line that links it to MEMORY.md; `memkit curate` drafts one.",
+)
+over_budget = Check(
+    "over-budget",
+    "warning",
+    scope="store",
+    description="Records that agents are never shown, because they lie past a limit.",
+    example="line 201 of `MEMORY.md`, with the records that are lost",
+    fix="Move detail into topic files; `memkit curate` drafts that.",
+    varies="error in an index; note for a limit that is only advice",
+)
+duplicate_id = Check(
+    "duplicate-id",
+    "error",
+    scope="store",
+    description="Two records have one id.",
+    example="two lines of OSTwin's ledger, or two records of the PRD plugin, with one `id`",
+    fix="Give the later line a new id.",
+)
+store_ignored = Check(
+    "store-ignored",
+    "warning",
+    scope="store",
+    description="Git ignores a store that should travel with its repository.",
+    example="`.overdeck/` or `.prd_plugin/` in `.gitignore`",
+    fix="Take the store out of .gitignore.",
+)
+store_name = Check(
+    "store-name",
+    "note",
+    scope="memory",
+    description="Two stores have one name.",
+    example="two folders called `shop`",
+    fix="Give one of them a [[source]] with its own `project` in memkit.toml.",
+)
+undated = Check(
+    "undated",
+    "note",
+    scope="store",
+    description="Git could not supply dates, as in a shallow clone.",
+    example="a clone made with `--depth 1`",
+    fix="Only committed memory has a past; a shallow clone needs `git fetch --unshallow`.",
+)
+unreachable = Check(
+    "unreachable",
+    "warning",
+    scope="memory",
+    description="A source was left out under `--allow-missing`.",
+    example="a remote that cannot be cloned",
+    fix="Check the source in memkit.toml.",
+)
+unfinished_apply = Check(
+    "unfinished-apply",
+    "warning",
+    scope="store",
+    description="An apply was interrupted, and the next write will settle it.",
+    example="an apply that was killed",
+    fix="Run `memkit curate`; any write settles it.",
+)

@@ -1,0 +1,45 @@
+"""What a check of the whole memory is given."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from memkit.formats.checker import Checker, SharedWork, Subjects
+from memkit.formats.links import Link
+from memkit.formats.model import Store
+from memkit.health.similar import Lexicon
+from memkit.sources.settings import CheckSettings
+from memkit.sources.snapshot import Snapshot
+
+
+@dataclass
+class Survey(SharedWork):
+    snapshot: Snapshot
+    """It may be a public view. `snapshot.whole` never is."""
+    settings: CheckSettings
+    now: datetime
+    lexicon: Lexicon
+
+    @cached_property
+    def _links(self) -> dict[str, list[Link]]:
+        links = defaultdict(list)
+        for link in self.snapshot.whole.links:
+            links[link.source.store].append(link)
+        return links
+
+    def links_from(self, store: Store) -> list[Link]:
+        return self._links.get(store.name, [])
+
+
+class CommonChecker(Checker):
+    """Tests for every format.
+
+    A `memory` test reads `snapshot.whole`, and a public view then drops what tells of anything private.
+    A `view` test reads only what `snapshot` shows, so its findings are kept as they are.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.memory = Subjects[Survey](self, "memory", lambda survey: [survey])
+        self.view = Subjects[Survey](self, "memory", lambda survey: [survey], is_public=True)
