@@ -46,10 +46,15 @@ def load(
 ) -> Memory:
     """Read agent memory. Reading changes nothing.
 
-    A source is a store, a folder to search, or a git URL with an optional `#ref`. Without any, the
-    sources in memkit.toml are read, or else all that is found from here and in the home folder.
-    `local` also reads the PRD plugin's `local/`. `at` is a git ref or a date to read instead of the
-    work tree. `allow_missing` turns a source that cannot be reached into a problem row.
+    Args:
+        *sources: Stores, folders to search, or git URLs with an optional `#ref`. Without any, those in
+            memkit.toml, or else all that is found from here and in the home folder.
+        local: Also read the PRD plugin's `local/`.
+        at: A git ref or a date to read instead of the work tree.
+        allow_missing: Turn a source that cannot be reached into a row of `problems`.
+        progress: Called with a stage's name, the amount done and the total.
+
+    >>> memkit.load(".").stores
     """
     request = request_for(sources, local=local, at=at, allow_missing=allow_missing)
     if published := site_request():
@@ -64,7 +69,12 @@ def load(
 
 
 def demo(*, at: str | date | None = None) -> Memory:
-    """Six months of a fictional organisation's memory, in every format, with a few flaws to find."""
+    """Six months of a fictional organisation's memory, in every format, with a few flaws to find.
+
+    `at` is a date at which to read it.
+
+    >>> memkit.demo(at="2026-09-01").records
+    """
     memory = read(replace(demo_request(), at=at))
     return memory.public() if site_request() else memory
 
@@ -80,8 +90,15 @@ def build(
 ) -> BuildResult:
     """Write the site of `memory.public()`. A failed build leaves the last site whole.
 
-    `mkdocs` names your own mkdocs.yml; by default the one beside memkit.toml is used. With
-    `include_private`, private records are published too, though secrets are still masked.
+    Args:
+        memory: What to publish.
+        output: The site's folder. None means `site.dir` in memkit.toml.
+        now: The moment that ages are counted to.
+        mkdocs: Your own mkdocs.yml. By default the one beside memkit.toml is used.
+        include_private: Publish private records too. Secrets are still masked.
+        progress: As in `load`.
+
+    >>> print(memkit.build(memory, "public"))
     """
     options = BuildOptions(now, Path(mkdocs) if mkdocs else None, include_private, progress)
     return build_site(
@@ -99,7 +116,11 @@ def serve(
 ) -> None:
     """Preview the site on loopback until interrupted, and rebuild it when a local store changes.
 
-    `port` 0 takes any free one. The other arguments are those of `build`.
+    Args:
+        port: The port to listen on. 0 takes any free one.
+        memory, now, mkdocs, include_private: As in `build`.
+
+    >>> memkit.serve(memory, port=0)  # doctest: +SKIP
     """
     from memkit.publish.serving import serving  # The HTTP server is slow to import.
 
@@ -131,9 +152,17 @@ def sync(
 ) -> list[SyncResult]:
     """Pull, then push, every store that has sync on. Returns one result for each store.
 
-    With neither `pull` nor `push` it only reports, offline. `merge` keeps both sides' entries where
-    both only added. `on_push` is a shell command to run after a push. If anything changed and
-    memkit.toml sets `site.dir`, the site is rebuilt; a rebuild that fails is logged as a warning.
+    If anything changed and memkit.toml sets `site.dir`, the site is rebuilt; a failure there is a warning.
+
+    Args:
+        *sources: As in `load`.
+        pull, push: Which way to sync. With neither it only reports, offline.
+        merge: Keep both sides' entries where both only added.
+        agent: The name in commit messages.
+        on_push: A shell command to run after a push.
+
+    >>> memkit.set_up_sync("init", "shared")
+    >>> memkit.sync("shared", pull=False, push=False)
     """
     request = request_for(sources)
 
@@ -156,10 +185,17 @@ def set_up_sync(
     on_push: str | None = None,
     **kind: bool,
 ) -> SyncResult:
-    """Turn sync on for a `folder`, fetch one that another machine shares through `remote`, or turn it off.
+    """Turn sync on or off, or fetch a store that another machine shares.
 
-    The folder is an OACP home, or with `operator=True` Overdeck's operator store, and by default the tool's
-    own. `force` lets `clone` move an existing folder aside. `agent` and `on_push` are those of `sync`.
+    Args:
+        action: `init`, `clone` or `disable`.
+        folder: An OACP home. By default the tool's own.
+        remote: The git URL to share through.
+        force: Let `clone` move an existing folder aside.
+        agent, on_push: As in `sync`.
+        **kind: `operator=True` means Overdeck's operator store instead.
+
+    >>> memkit.set_up_sync("init", "shared").message
     """
     request, url = (
         request_for(()),
@@ -185,17 +221,28 @@ def set_up_sync(
 def init(format: str | None = None, folder: StrPath = ".", *, project: str | None = None) -> list[Path]:
     """Scaffold an empty store and a memkit.toml, overwriting nothing. Returns the files that it created.
 
-    For `oacp` the folder is the home, and `project` adds that project's four files.
+    Args:
+        format: The store's format. Without one, only memkit.toml is written.
+        folder: The project's folder, or for `oacp` the home.
+        project: For `oacp`, a project whose four files are added.
+
+    >>> memkit.init("oacp", "team", project="billing")
     """
     return scaffold(Path(folder).expanduser().resolve(), format, project)
 
 
 def undo(*sources: StrPath, nearby: bool = False, dry_run: bool = False) -> list[str]:
-    """Undo the last apply, unless a file has changed since. An append is undone by a retraction.
+    """Undo the last apply, unless a file has changed since. Returns what was taken back.
 
-    With `sources`, it is the last apply to their stores, if they have had one, and with `nearby` to
-    those of the project that you are in. With `dry_run`, nothing is written, and the first item is the diff.
-    Returns what was taken back.
+    An append is undone by a retraction.
+
+    Args:
+        *sources: Take the last apply to these sources' stores, if they have had one.
+        nearby: The same, for the stores of the project that you are in.
+        dry_run: Write nothing. The first item returned is then the diff.
+
+    >>> memory.scratch("copy").suggest().apply()
+    >>> memkit.undo("copy")
     """
     circles = _store_circles(request_for(sources)) if sources or nearby else []
     return (preview_undo if dry_run else undo_last)(circles)

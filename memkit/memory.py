@@ -64,6 +64,9 @@ class Memory:
     """A snapshot of agent memory. Made by `memkit.load` and `memkit.demo`.
 
     Each table is a new DataFrame, so changing one never changes the memory.
+
+    >>> memory = memkit.demo()
+    >>> memory.records.groupby("store").size()
     """
 
     def __init__(self, snapshot: Snapshot) -> None:
@@ -103,7 +106,10 @@ class Memory:
         return Charts(self.analysis)
 
     def record(self, uid: str) -> display.RecordView:
-        """One record, by its uid, or by its id if no other has that."""
+        """One record, by its `uid`, or by its id if no other has that.
+
+        >>> memory.record("billing.overdeck/refund-timing")
+        """
         return display.RecordView(self._snapshot, self._snapshot.record(uid))
 
     def query(
@@ -125,9 +131,14 @@ class Memory:
     ) -> pd.DataFrame:
         """Live records that match every filter; a list matches any of its values.
 
-        A filter is a column (`kind`, `category`, `tags`, `store`, `format`, `project`, `tier`, `author`,
-        `private`), a date (`since`, `until`) or a native field such as `room_id`. `status="all"`, or a
-        list of statuses, includes the records that are not live.
+        Args:
+            kind, category, tags, store, format, project, tier, author: Values of that column of `records`.
+            status: `"all"`, or one or more statuses, to include records that are not live.
+            since, until: The first and the last day.
+            private: True for only the private records, and False for only the others.
+            **filters: Any other column, or a native field such as `room_id`.
+
+        >>> memory.query(category="decision", project=["rides", "docks"], since="2026-09-01")
         """
         keep = matcher(self._snapshot, _filters_among(locals()))
         return frames.records_frame(self._snapshot, list(filter(keep, self._snapshot.records)))
@@ -151,9 +162,15 @@ class Memory:
         private: bool | None = None,
         **filters: Any,
     ) -> pd.DataFrame:
-        """The best matches for words or a question. It takes the filters of `query`.
+        """The best matches first, with the records' columns, a `score` and a `snippet`.
 
-        Besides the records' columns there are `score` and a `snippet`; `attrs["matched"]` has the words to mark.
+        Args:
+            text: Words or a question. The result's `attrs["matched"]` has the words to mark.
+            limit: The most rows to return, or None for all.
+            kind, category, tags, store, format, project, tier, author: Values of that column of `records`.
+            status, since, until, private, **filters: As in `query`.
+
+        >>> memory.search("how long do refunds take?", 3, project="billing")[["uid", "snippet"]]
         """
         if limit is not None and limit < 0:
             raise UsageError("`limit` cannot be negative. Pass None for no limit.")
@@ -167,7 +184,10 @@ class Memory:
         return table
 
     def uncurated(self, since: When = None) -> pd.DataFrame:
-        """The live events that nothing curated cites, optionally only those `since` a date."""
+        """The live events that nothing curated cites, optionally only those `since` a date.
+
+        >>> memory.uncurated(since="2026-11-01")
+        """
         cited, keep = cited_events(public_links(self._snapshot)), matcher(self._snapshot, {"since": since})
         events = [r for r in self._snapshot.records if r.is_event and keep(r) and r not in cited]
         return frames.records_frame(self._snapshot, events)
@@ -179,10 +199,14 @@ class Memory:
         *,
         include_private: bool = False,
     ) -> int:
-        """Write the public records to a file or a binary stream, and return how many there were.
+        """Write the public records, and return how many there were.
 
-        `format` is `csv`, `jsonl`, `json` or `parquet`; by default the file's ending decides. With
-        `include_private`, private records are written too, though secrets are still masked.
+        Args:
+            path: A file, or a binary stream.
+            format: `csv`, `jsonl`, `json` or `parquet`. By default the file's ending decides.
+            include_private: Write private records too. Secrets are still masked.
+
+        >>> memory.export("records.csv")
         """
         table = self.public(include_private=include_private).records
         table["private"] = table["uid"].isin(
@@ -252,8 +276,15 @@ class Memory:
     ) -> Context:
         """What the owning tool shows an agent at start.
 
-        For octo, `prompt` adds the rules that it would bring. For OSTwin, `room` and `keywords` choose
-        `limit` entries. For OACP, `recall` gives the output of `agent-memory recall`, cut at `limit`.
+        Args:
+            store: The store's name.
+            prompt: For octo, adds the rules that this prompt would bring.
+            room, keywords: For OSTwin, the agent's own room, and the words that choose entries.
+            recall: For OACP, gives the output of `agent-memory recall`.
+            limit: The most entries for OSTwin, or characters for `recall`.
+            **options: Any other option that the store's format declares.
+
+        >>> memory.context("rides.claude").usage
         """
         words = keywords if isinstance(keywords, str) else " ".join(keywords)
         options |= {
@@ -269,7 +300,15 @@ class Memory:
     def briefing(
         self, project: str | None = None, *, budget: int = DEFAULT_BUDGET, about: str | None = None
     ) -> Context:
-        """One briefing from every store, within `budget` characters: rules, then what is `about` and recent."""
+        """One briefing from every store: rules first, then what is relevant and recent.
+
+        Args:
+            project: The project to brief on. By default, all of them.
+            budget: The most characters.
+            about: The task at hand, in words.
+
+        >>> print(memory.briefing("billing", budget=2000, about="refunds").text)
+        """
         projects = sorted(
             {record.project for record in self._snapshot.records}
             | {c.store.project for c in self._snapshot.stores}
@@ -292,21 +331,33 @@ class Memory:
 
         `with_others` adds the live records of every other store, in the shape of entries. `store` may
         then name a store of any format, to see that one alone.
+
+        >>> memory.ledger().query(kind="warning")
         """
         return Ledger(self._snapshot, store, with_others)
 
     def tracker(self, store: str | None = None, *, agent: str | None = None) -> Tracker:
-        """A PRD plugin store's tracking branches and requests."""
+        """The branches and requests of a PRD plugin `store`, which may be left out if there is only one.
+
+        `agent` is the name that new records get.
+
+        >>> tracker = memory.scratch().tracker(agent="claude")
+        """
         return Tracker(self._snapshot, store, agent)
 
     def history(self) -> pd.DataFrame:
-        """One row for each commit and each record that it added, edited, superseded or removed; oldest first."""
+        """One row for each commit and each record that it added, edited, superseded or removed; oldest first.
+
+        >>> memory.history().tail()
+        """
         return frames.shown(self._snapshot, frames.history_frame(self.analysis._changes))
 
     def public(self, *, include_private: bool = False) -> "Memory":
         """This memory without private records, and with secrets, store locations and home folders masked.
 
         `include_private` keeps the private records, and only masks.
+
+        >>> memory.public().records
         """
         if self._snapshot.origin:
             return self
@@ -317,15 +368,24 @@ class Memory:
         return self._public[include_private]
 
     def masked(self) -> "Memory":
-        """All of this memory, but with secrets masked in every table and text, as the command prints them."""
+        """All of this memory, but with secrets masked in every table and text, as the command prints them.
+
+        >>> memory.masked().search("token")
+        """
         return Memory(replace(self._snapshot, hides_secrets=True))
 
     def mask(self, value: T) -> T:
-        """A text, or any JSON-like `value`, masked as this memory's own records would be."""
+        """A text, or any JSON-like `value`, masked as this memory's own records would be.
+
+        >>> memory.mask({"note": "Text from elsewhere, which may quote a key."})
+        """
         return cast(T, self._snapshot.mask.value(value))
 
     def reload(self) -> "Memory":
-        """The same sources, read again."""
+        """The same sources, read again.
+
+        >>> memory = memory.reload()
+        """
         memory = read(self._snapshot.request)
         return (
             memory.public()
@@ -336,7 +396,10 @@ class Memory:
         )
 
     def refreshed(self) -> "Memory":
-        """Like `reload`, but cheap enough to call in a loop: if no local file has changed, it returns itself."""
+        """Like `reload`, but cheap enough to call in a loop: if no local file has changed, it returns itself.
+
+        >>> memory = memory.refreshed()
+        """
         if (now := fingerprint(self._snapshot.request)) == self._fingerprint:
             return self
         memory = self.reload()
@@ -344,26 +407,44 @@ class Memory:
         return memory
 
     def scratch(self, folder: str | os.PathLike[str] | None = None) -> "Memory":
-        """A writable copy without git history, in a new folder; by default a temporary one, removed at exit."""
+        """A writable copy without git history, in a new `folder`; by default a temporary one, removed at exit.
+
+        >>> memory.scratch().suggest().apply()
+        """
         if folder is None:
             folder = tempfile.mkdtemp(prefix="memkit-scratch-")
             weakref.finalize(Memory, shutil.rmtree, folder, ignore_errors=True)
         return read(copy_stores(self._snapshot, Path(folder).expanduser().resolve()))
 
     def plan(self, *, role: str | None = None, agent: str | None = None) -> Plan:
-        """An empty plan. `role` is `agent` or `coordinator`; `agent` is the name that new records get."""
+        """An empty plan. `role` is `agent` or `coordinator`; `agent` is the name that new records get.
+
+        >>> print(memory.scratch().plan().retire("billing.overdeck/refund-timing").diff())
+        """
         return Plan(self._snapshot, role, agent)
 
     def suggest(
         self, now: str | date | None = None, *, role: str | None = None, agent: str | None = None
     ) -> Plan:
-        """A plan that mends findings without losing text, with a reason for each step."""
+        """A plan that mends findings without losing text, with a reason for each step.
+
+        Args:
+            now: The moment that ages are counted to.
+            role, agent: As in `plan`.
+
+        >>> memory.suggest().steps
+        """
         return Suggester(
             self._snapshot, self._findings(now), moment_or_now(now), self.plan(role=role, agent=agent)
         ).fill()
 
     def load_plan(self, path: str | os.PathLike[str], *, role: str | None = None) -> Plan:
-        """A plan from `Plan.save`. It is refused if a file that it changes is no longer the same."""
+        """The plan that `Plan.save` wrote to `path`, to apply as `role`. Refused if its files have changed.
+
+        >>> copy = memory.scratch()
+        >>> copy.suggest().save("plan.json")
+        >>> copy.load_plan("plan.json").apply()
+        """
         return self.plan(role=role)._load(Path(path))
 
     @cached_property
