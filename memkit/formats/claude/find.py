@@ -1,5 +1,7 @@
 import os
 import re
+import string
+import struct
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
@@ -10,16 +12,74 @@ from memkit.formats.indexed.find import (
     in_config_folder,
     is_auto_memory,
     moved_folder,
+    setting,
 )
 from memkit.formats.indexed.layout import INDEX, is_octo
 from memkit.formats.model import HOME_PROJECT, Store
-from memkit.git.locations import primary_checkout, work_tree
+from memkit.git.locations import git_folder, primary_checkout, work_tree
 
 _PERSONAL = "personal"
+_MAX_NAME = 200
+
+
+def _dashed(path: Path | str) -> str:
+    """JavaScript sees two characters in an emoji, and so writes two dashes."""
+    return re.sub(r"[^A-Za-z0-9]", lambda found: "--" if found[0] > "\uffff" else "-", str(path))
+
+
+def _hash(text: str) -> str:
+    """Java's string hash without its sign, in base 36."""
+    value, digits = 0, ""
+    for (unit,) in struct.iter_unpack("<H", text.encode("utf-16-le", "surrogatepass")):
+        value = (value * 31 + unit) % 2**32
+    value = min(value, 2**32 - value)
+    while value:
+        value, digit = divmod(value, 36)
+        digits = (string.digits + string.ascii_lowercase)[digit] + digits
+    return digits or "0"
 
 
 def encode(path: Path | str) -> str:
-    return re.sub(r"[^A-Za-z0-9]", "-", str(path))
+    """The name of a project's folder in `~/.claude/projects`."""
+    name = _dashed(path)
+    return name if len(name) <= _MAX_NAME else f"{name[:_MAX_NAME]}-{_hash(str(path))}"
+
+
+def settings_files(here: Path) -> list[Path]:
+    """Strongest first. The shared file counts only in the working folder, the local one at the root too."""
+    local = [folder / ".claude/settings.local.json" for folder in (work_tree(here) or here, here)]
+    return [*local, here / ".claude/settings.json", config_folder() / "settings.json"]
+
+
+def _is_off(here: Path) -> bool:
+    switch = os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "").strip().lower()
+    if switch in ("0", "false", "no", "off"):
+        return False
+    return switch in ("1", "true", "yes", "on") or setting(settings_files(here), "autoMemoryEnabled") is False
+
+
+def _own_folder(here: Path) -> Path:
+    if moved := moved_folder(settings_files(here)):
+        return moved
+    name = os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME", "") if os.environ.get("CLAUDE_CONFIG_DIR") else ""
+    if not re.fullmatch(r"[\w-]+", name, re.ASCII):
+        root = work_tree(here) or here
+        common = git_folder(root).parent.parent
+        name = encode(common if common.name == ".bare" else primary_checkout(root))
+    return config_folder() / "projects" / name / "memory"
+
+
+def auto_memory_folder(here: Path) -> Path | None:
+    """The folder whose index Claude Code loads when started in `here`, or None if auto memory is off."""
+    return None if _is_off(here) else _own_folder(here)
+
+
+def _leads_to(folder: Path, encoded: str) -> bool:
+    name = f"{_dashed(folder)}-"
+    if len(name) <= _MAX_NAME:
+        return f"{encoded}-".startswith(name)
+    # Past the cut only the hash tells folders apart, so every real folder below is tried.
+    return encoded.startswith(name[:_MAX_NAME]) and not os.path.islink(folder)
 
 
 def _decode(encoded: str, folder: Path) -> Path | None:
@@ -30,7 +90,7 @@ def _decode(encoded: str, folder: Path) -> Path | None:
         children = [folder / name for name in sorted(os.listdir(folder))]
     except OSError:
         return None
-    matching = (child for child in children if f"{encoded}-".startswith(f"{encode(child)}-"))
+    matching = (child for child in children if _leads_to(child, encoded))
     return next(filter(None, (_decode(encoded, child) for child in matching)), None)
 
 
@@ -76,19 +136,9 @@ class ClaudeFinder(IndexedFinder):
         return ("plugins", "file-history", "shell-snapshots") if folder.path.name == ".claude" else ()
 
     def for_project(self, here: Path) -> Iterable[Path]:
-        root, config = work_tree(here) or here, config_folder()
-        settings = [
-            root / ".claude/settings.local.json",
-            root / ".claude/settings.json",
-            config / "settings.json",
-        ]
-        return [
-            *(
-                root / place
-                for place in (".claude/memory", ".claude/auto-memory", ".agents/memory", "memory")
-            ),
-            *(moved_folder(settings) or [config / "projects" / encode(primary_checkout(root)) / "memory"]),
-        ]
+        root = work_tree(here) or here
+        places = (".claude/memory", ".claude/auto-memory", ".agents/memory", "memory")
+        return [*(root / place for place in places), *dict.fromkeys(map(_own_folder, (root, here)))]
 
     def in_home(self, here: Path) -> Iterable[Path]:
         return [config_folder() / "projects", config_folder() / "agent-memory"]

@@ -13,14 +13,23 @@ def config_folder() -> Path:
     return (variable("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").resolve()
 
 
-def moved_folder(settings: Iterable[Path]) -> list[Path]:
-    for path in settings:
+def setting(files: Iterable[Path], key: str) -> object:
+    """The value in the first of Claude Code's settings files that has the key."""
+    for path in files:
         try:
-            moved = Path(json.loads(path.read_bytes())["autoMemoryDirectory"]).expanduser()
-        except (OSError, ValueError, KeyError, TypeError):
+            return json.loads(path.read_bytes())[key]
+        except (OSError, ValueError, KeyError, TypeError, RecursionError):
             continue
-        return [(path.parent.parent / moved).resolve()]
-    return []
+    return None
+
+
+def moved_folder(settings: Iterable[Path]) -> Path | None:
+    """Where `autoMemoryDirectory` puts the store. Claude Code ignores a relative or empty value."""
+    value = setting(settings, "autoMemoryDirectory")
+    if not isinstance(value, str) or "\0" in value:
+        return None
+    folder = Path.home() / value[2:] if value.startswith("~/") and value[2:] else Path(value)
+    return folder.resolve() if folder.is_absolute() else None
 
 
 def is_auto_memory(root: Path) -> bool:
@@ -44,7 +53,7 @@ class IndexedFinder(Finder):
         if (
             is_auto_memory(root)
             or in_config_folder(root)
-            or root in moved_folder([config_folder() / "settings.json"])
+            or root == moved_folder([config_folder() / "settings.json"])
         ):
             store = self.personal_store(root)
         elif root.parent.name == "agent-memory-local":
