@@ -125,7 +125,7 @@ def test_a_file_may_become_a_folder_and_a_folder_a_file(tmp_path):
 @pytest.mark.parametrize(
     ("ours", "theirs"),
     [
-        ("# Notes\n\n<!-- unclosed\n", "# Notes\n\n- Theirs.\n"),
+        ("# Notes\n\n<!-- unclosed\n", "# Notes\n\nTheirs.\n"),
         ("# Notes\n\n```\nunclosed\n", "# Notes\n\n- Theirs.\n"),
         ("- Ours.\n", note("- Theirs.", private="true")),
     ],

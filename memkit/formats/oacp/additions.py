@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
-from itertools import pairwise
+from itertools import islice, pairwise, takewhile
+from operator import eq
 
 PLACEHOLDER = re.compile(rb"(?:- _?None yet\._?|\| _?None yet\._?[ |]*)\s*")
 _FENCES = (b"```", b"~~~")
@@ -49,9 +50,7 @@ def _gaps(base: _Lines, side: _Lines) -> list[_Lines] | None:
     if len(matched) < len(old):
         # The longest runs can step over a repeated line.
         rest = iter(enumerate(new))
-        matched = [
-            at for line in old for at in [next((at for at, text in rest if text == line), -1)] if at >= 0
-        ]
+        matched = [at for line in old for at in islice((at for at, text in rest if text == line), 1)]
     if len(matched) < len(old):
         return None
     return [side[start:end] for start, end in pairwise([0, *(places[at] + 1 for at in matched), len(side)])]
@@ -103,22 +102,42 @@ def _entries(lines: _Lines) -> list[_Lines]:
             entries.append([])
         entries[-1].append(line)
     # A placeholder goes only if nothing hangs from it.
-    return [entry if _filled(entry) else [line for line in entry if not line.strip()] for entry in entries]
+    lead = entries[0] if _filled(entries[0]) else [line for line in entries[0] if not line.strip()]
+    return [lead, *filter(_filled, entries[1:])]
+
+
+def _stands_alone(entry: _Lines) -> bool:
+    """A bullet or a row. What follows a paragraph, a step, a table's head or a colon may depend on it."""
+    first, last = _filled(entry)[0], _filled(entry)[-1]
+    ends_inside = _ITEM.match(last) or last[:1].isspace() or last.startswith(_FENCES)
+    is_label = last.rstrip(b"*_").endswith(b":") or not ends_inside
+    return bool(_ITEM.match(first)) and not first[:1].isdigit() and not is_label
 
 
 def _one_after_the_other(ours: _Lines, theirs: _Lines, newline: bytes) -> _Lines:
+    """An entry that both added stands once only if it stands under the same things on both sides."""
     (lead, *first), (other_lead, *second) = _entries(ours), _entries(theirs)
-    known = [_filled(entry) for entry in first]
-    added = [line for entry in second if _filled(entry) not in known for line in entry]
     lines = lead + other_lead if _filled(other_lead) not in ([], _filled(lead)) else lead
-    lines += [line for entry in first for line in entry]
-    if not _filled(added):
-        return lines
-    last = next((entry[0] for entry in reversed(first) if _filled(entry)), None)
-    while last and not lines[-1].strip():
-        lines.pop()
-    same_list = last is not None and _ITEM.match(last) and _ITEM.match(added[0]) and last[0] == added[0][0]
-    return lines + [newline] * bool(last and not same_list) + added
+    shared = len(list(takewhile(bool, map(eq, map(_filled, first), map(_filled, second)))))
+    mine, other = (shared + len(list(takewhile(_stands_alone, side[shared:]))) for side in (first, second))
+    known = list(map(_filled, first[shared:mine]))
+    added = [entry for entry in second[shared:other] if _filled(entry) not in known]
+    runs = [first[:mine], added, first[mine:]] if added else [first]
+    last = b""
+    for run in filter(None, [*runs, second[other:]]):
+        while last and not lines[-1].strip():
+            lines.pop()
+        apart = bool(last) and not _continues(last, run[0])
+        lines += [newline] * apart + [line for entry in run for line in entry]
+        last = run[-1][0]
+    return lines
+
+
+def _continues(last: bytes, entry: _Lines) -> bool:
+    """Whether it belongs to the list or the table of the entry that starts with `last`."""
+    is_head = entry[0].startswith(b"|") and not _stands_alone(entry)
+    same_marker = last[0] == entry[0][0] or (last[:1] + entry[0][:1]).isdigit()
+    return bool(_ITEM.match(last) and _ITEM.match(entry[0])) and same_marker and not is_head
 
 
 def both_additions(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:

@@ -87,33 +87,30 @@ class OacpPolicy(SyncPolicy):
     ) -> Mapping[str, bytes] | None:
         if path == MARKER or (path == ".gitignore" and base is None and ours == allowlist.GITIGNORE.encode()):
             return {path: theirs or ours or b""}
-        if (
-            ours is None
-            or theirs is None
-            or b"\0" in ours + theirs
-            or not path.endswith(".md")
-            or re.match(r"org-memory/(events|debriefs)/", path)
-        ):
+        is_document = path.endswith(".md") and not re.match(r"org-memory/(events|debriefs)/", path)
+        if not is_document or ours is None or theirs is None or b"\0" in ours + theirs:
             return None
         merged = both_additions(base or b"", ours, theirs)
         return None if merged is None else {path: merged}
 
 
 def _placed_lines(text: str) -> Counter[Hashable]:
-    """Each line with the part that it plays, since one side's open fence or comment can swallow the other's."""
+    """Each line with its part and an item's paragraph: one side's fence or label can swallow the other's."""
     text = text.encode(errors="backslashreplace").decode()
     try:
         note = frontmatter.parse(text)
     except UnreadableError:
         return filled_lines(text)
-    lines = note.body.split("\n")
     starts = {block.line: block for block in split_blocks(note.body)}
     placed = Counter[Hashable](("frontmatter", line) for line in filled_lines(note.head or ""))
-    for number, line in enumerate(lines, 1):
+    above = ""
+    for number, line in enumerate(note.body.split("\n"), 1):
         block = starts.get(number)
+        if block and block.kind in ("heading", "paragraph"):
+            above = block.text if block.kind == "paragraph" else ""
         is_placeholder = block and block.end_line == number and PLACEHOLDER.fullmatch(line.encode())
         if line.strip() and not is_placeholder:
-            placed[block and block.kind, line.rstrip()] += 1
+            placed[block and block.kind, block and block.kind == "item" and above, line.rstrip()] += 1
     return placed
 
 
