@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from memkit.text.secret_values import HEX, Found, is_key, is_password, is_placeholder, is_random, longest_part
+from memkit.text.secret_values import Found, is_code, is_key, is_login, is_password, is_placeholder
 
 _Test = Callable[[str], bool]
 
@@ -25,10 +25,15 @@ _LABEL = rf"""
       | (?P<key> key(?:_base)? ) | secret | token | {"|".join(_OTHER_KEYS)} )
     (?: _(?:prod|production|staging|dev|\d) | \ ?\([\w\ -]{{1,20}}\) | \ (?:for|für|от|для)\ [\w.-]{{1,30}} )?
     [*_"'`]{{0,3}}"""
-_VALUE = r"""(?:\*\*|\*(?=\w+\*))? (?P<quote>["'`])? (?P<value>[!#-&(-_a-~]{6,400})"""
+# Of other scripts only alphabets, since Chinese or Japanese prose follows a value with no space.
+_LETTERS = r"\xa1-\xaa\xbf-\u052f\u1e00-\u1fff€"
+_VALUE = rf"""(?:\*\*|\*(?=\w+\*))? (?P<quote>["'`])? (?P<value>[!#-&(-_a-~{_LETTERS}]{{6,400}})"""
+# A value on a later line has that line to itself, and is not the next setting.
+_BELOW = r"""(?<!=) (?:[|>]-?)? \r?\n \s{0,40} (?:```\w*\s{1,40}|-\ )?
+    (?![\w.-]+=[^=\s]) (?=\S{1,400}(?<!:)\ *\r?(?:\n|$))"""
 _ASSIGNMENT = rf"""{_LABEL}
     (?: [\ \t]{{0,30}} (?::=|=>|[:=：是为]) (?:\*\*|__|[*_](?=\ ))? | \ is(?=\ ["'`]) | (?P<space>\ )(?![a-z]+\W) )
-    [\ \t]{{0,30}} {_VALUE}"""
+    [\ \t]{{0,30}} (?:{_BELOW})? {_VALUE}"""
 _LABEL_CELL = rf"{_LABEL} \s*$"
 _VALUE_CELL = rf"""\s* {_VALUE} ["'`*]{{0,3}} (?:\s*$|\ \()"""
 # `key` alone says little: there are cache keys, sort keys and public keys.
@@ -37,7 +42,6 @@ _SECRET_KEY = re.compile(
     r"|(?<!PUBLIC)(?<!CACHE)(?<!PUBLISHABLE)(?<=[A-Z])_$"
 )
 _FLAG = re.compile(r"--[\w-]*$")
-_CODE = re.compile(r"[(<{\[]|^[\w.-]*,\w+=")
 _TABLE = re.compile(r"\n[^\n|]*+\|.*+(?:\n[^\n|]*+\|.*+)*")
 _ROW = re.compile(r"[^\s>].*")
 _TABLE_RULE = re.compile(r"[ \t>|:]*-[ \t|:-]*")
@@ -45,14 +49,11 @@ _CELL = re.compile(r"(?:[^|\\]|\\.?)+")
 
 # Kind, how the place starts in lower case, and a pattern.
 _CREDENTIAL = r"(?P<value>[\w.~+/=-]{20,})"
+_HEADER = r"""authorization["'`*]*:["'`*\ ]*(?:[a-z-]{3,12}\ )?"""
 _PLACES = (
     ("bearer token", "bearer ", rf"bearer\ {_CREDENTIAL}"),
     ("bearer token", ": basic ", rf"(?-i::\ Basic)\ {_CREDENTIAL}"),
-    (
-        "bearer token",
-        "authorization",
-        rf"""authorization["'`*]*:["'`*\ ]*(?:[a-z-]{{3,12}}\ )?{_CREDENTIAL}""",
-    ),
+    ("bearer token", "authorization", rf"{_HEADER}{_CREDENTIAL}"),
     ("password in a URL", "://", r"://(?P<user>[^\s/:@]{0,100}):(?P<value>[^\s/]{1,200})@(?=[\w\[])"),
     (
         LABELLED,
@@ -72,14 +73,14 @@ def by_place(text: str) -> Iterator[Found]:
     # `İ` is the one letter whose lower case is longer, which would shift every position.
     lowered = text.replace("İ", "i").lower()
     for kind, literal, pattern in _PLACES:
-        if literal in lowered:
-            for position in _positions(literal, lowered):
-                if (match := _compiled(pattern).match(text, position)) and _is_credential(match):
-                    yield Found(kind, *match.span("value"))
+        for position in _positions(literal, lowered):
+            if (match := _compiled(pattern).match(text, position)) and _is_credential(match):
+                yield Found(kind, *match.span("value"))
     if stems := _stems_in(lowered):
         yield from _after_labels(text, lowered, stems)
-        if "|" in text:
-            yield from _in_tables(text, lowered, stems)
+        for table in _TABLE.finditer(f"\n{lowered}") if "|" in text else ():
+            if present := [stem for stem in stems if stem in table[0]]:
+                yield from _in_table(text, table.start(), table.end() - 1, present)
 
 
 def _positions(literal: str, lowered: str) -> Iterator[int]:
@@ -124,22 +125,12 @@ def _before(label: re.Match[str]) -> str:
 
 def _test_for(label: re.Match[str]) -> _Test | None:
     """What a value must look like to be a secret under this label."""
-    if label["password"]:
-        return _is_not_folder if label["password"].lower() == "pwd" else is_password
+    if name := label["password"]:
+        # `PWD` is also the working folder.
+        return lambda value: is_password(value) and not (name.lower() == "pwd" and "/" in value)
     if label["key"] and not _SECRET_KEY.search(_before(label)):
         return None
-    return _is_login if label["vague"] else is_key
-
-
-def _is_not_folder(value: str) -> bool:
-    return "/" not in value and is_password(value)
-
-
-def _is_login(value: str) -> bool:
-    """Prose puts much after `auth:`, such as the name of a class or a short commit hash."""
-    if ":" in value:
-        return "://" not in value and is_password(value.partition(":")[2])
-    return is_key(value) and is_random(longest_part(value)) and not (HEX.fullmatch(value) and len(value) < 16)
+    return is_login if label["vague"] else is_key
 
 
 def _value(match: re.Match[str] | None, test: _Test | None) -> Iterator[Found]:
@@ -148,21 +139,15 @@ def _value(match: re.Match[str] | None, test: _Test | None) -> Iterator[Found]:
     # In a connection string, the next setting follows a semicolon.
     value = re.split(r";(?=[A-Za-z]{4,}=)", match["value"])[0].rstrip(",;").removesuffix("**")
     bare = value.rstrip(".),;")
-    if (match["quote"] or not _CODE.search(bare)) and test(bare):
+    if (match["quote"] or not is_code(value)) and test(bare):
         start, end = match.start("value"), match.start("value") + len(value)
         if end == match.end("value") and (rest := _compiled(r"[a-z0-9+/=_.-]+").match(match.string, end)):
             end = rest.end()
         yield Found(LABELLED, start, end)
 
 
-def _in_tables(text: str, lowered: str, stems: list[str]) -> Iterator[Found]:
-    """A label names the cells to its right, or in a table's head those below it."""
-    for table in _TABLE.finditer(f"\n{lowered}"):
-        if present := [stem for stem in stems if stem in table[0]]:
-            yield from _in_table(text, table.start(), table.end() - 1, present)
-
-
 def _in_table(text: str, start: int, end: int, stems: list[str]) -> Iterator[Found]:
+    """A label names the cells to its right, or in a table's head those below it."""
     columns: dict[int, _Test] = {}
     labels: dict[int, _Test] = {}
     for line in _ROW.finditer(text, start, end):

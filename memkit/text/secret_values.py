@@ -11,14 +11,19 @@ class Found(NamedTuple):
 
 
 _PLACEHOLDER = re.compile(
-    r"""^[$<{\[%(*.~/…] | <\w+> | \$[({] | \{\w*\} | \.\.\. | \*\*\* | \[\^  # variables, paths, gaps, patterns
+    r"""^[$<{\[%(*.~/…] | <\w+> | \$[({] | \{\w*\} | \.\.\. | \*\*\*   # variables, paths, gaps
+    | \[(?:\^|a-z|0-9)  # patterns
     | (?-i:xxx|XXX) | example | change[-_]?me | placeholder | redacted | dummy | ^your | ^os\. | ^process\.
     | ^(?:my|the|test|fake)?[-_]?(?:pass(?:word|wd)?|pwd?|secret|token|key)$""",
     re.IGNORECASE | re.VERBOSE,
 )
 _NAME_OR_DATE = re.compile(
-    r"[A-Z0-9]+(_[A-Z0-9]+)+|[A-Za-z_]\w*(\.[A-Za-z_]+)+|[\d.:T-]+Z?|\d+-\w+|[\w/.-]+\.[a-z]{1,4}:[\d-]+"
+    r"[A-Z0-9]+(_[A-Z0-9]+)+|[A-Za-z_]\w*(\.[A-Za-z_]+)+|[\d.:T-]+Z?|[\w/.-]+\.[a-z]{1,4}:[\d-]+"
+    r"|\d{1,3}-\w+|\d+-(?i:bit|byte|char)\w*"
 )
+# It starts as a variable or a gap does, but is not closed as one, and is no password hash.
+_SIGN_FIRST = re.compile(r"(?!\$\d\w?\$)[$%*~(<\[{]([^\W_][^/%>}\]]*)")
+_CALL = re.compile(r"[A-Za-z]{3}\w{0,40}[(<{\[](?:.*[)>}\]({\[,=])?[.;]?$|^[\w.-]*,\w+=")
 _ALGORITHM = re.compile(r"argon|sha-?\d|pbkdf|md5|base64|utf", re.IGNORECASE)
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{24,}={0,2}")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
@@ -45,7 +50,19 @@ def longest_part(text: str) -> str:
     return max(re.split(r"[-_./]", text), key=len)
 
 
+def _is_jumble(text: str) -> bool:
+    """Letters and digits that nobody would choose as a name in code."""
+    is_mixed = _has_letter_and_digit(text) and not text.isupper() and not _ALGORITHM.search(text)
+    return is_mixed and (is_random(text) or re.search(r"\d{3}", text) is not None)
+
+
+def is_code(value: str) -> bool:
+    return bool(_CALL.search(value) or (re.search(r"[(<{\[]", value) and not _is_jumble(value)))
+
+
 def is_placeholder(value: str) -> bool:
+    if (signed := _SIGN_FIRST.fullmatch(value)) and _is_jumble(signed[1]):
+        value = signed[1]
     return _PLACEHOLDER.search(value) is not None and not _is_random_base64(value)
 
 
@@ -68,12 +85,19 @@ def is_key(value: str) -> bool:
     )
 
 
+def is_login(value: str) -> bool:
+    """Prose puts much after `auth:`, such as the name of a class or a short commit hash."""
+    if ":" in value:
+        return "://" not in value and is_password(value.partition(":")[2])
+    return is_key(value) and is_random(longest_part(value)) and not (HEX.fullmatch(value) and len(value) < 16)
+
+
 def _stands_for_something(value: str) -> bool:
     return is_placeholder(value) or "://" in value or _NAME_OR_DATE.fullmatch(value) is not None
 
 
 def _has_letter_and_digit(value: str) -> bool:
-    return re.search(r"\d", value) is not None and re.search("[A-Za-z]", value) is not None
+    return re.search(r"\d", value) is not None and any(map(str.isalpha, value))
 
 
 def _is_random_base64(value: str) -> bool:

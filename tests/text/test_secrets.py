@@ -116,3 +116,36 @@ def test_relatives(shape):
 )
 def test_hashes_ids_names_and_placeholders_are_left_alone(shape):
     assert find_secrets(made(shape)) == []
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        'password: "{}"',
+        "DB_PASSWORD={}",
+        "| password | {} |",
+        "password:\n  {}\nuser: ana",
+        "password: |\r\n  {}\r\n",
+        "**Password:**\n\n```\n{}\n```",
+    ],
+)
+@pytest.mark.parametrize(
+    "value",
+    "$ecr3tXk29f %Xk29fjq8Lm $ummer2024 k9(Lm2xQp7z k9[Lm2]xQp7z (k9Lm2xQp7z Größe2024xyz Привет2024 "
+    "2024-Winter Xk29fjq8Lm Xk29fjq8Lmß9912 Xk29fjq8€12".split(),
+)
+def test_a_labelled_password_is_masked_whole_whatever_its_characters(place, value):
+    assert mask_secrets(place.format(value)) == place.format(MASK)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *"$DB1_PASSWORD $s3Password ${db1pass} %db1pw2% <k9Lm2xQp7z> ~/k9Lm2/xQp7z".split(),
+        *'varchar(255) b64decode(s) getPw2(id); env2["PW"] ^[a-zA-Z0-9]{4,}'.split(),
+        *"12-character 2048-bit 2024-01-31".split(),
+        *["\n  min8chars: true", "\n  argon2opts:\n", "\nS3_BUCKET=shop2024", "\n\nOAuth2 replaced it."],
+    ],
+)
+def test_variables_code_and_the_next_setting_are_no_password(value):
+    assert find_secrets(f"password: {value}") == []
