@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv/lowest
 # The folder with make_org.py and baseline.py.
 TOOLS ?= ../shared/tools
 
-.PHONY: site test bench reference
+.PHONY: site test lowest bench reference
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -20,6 +21,15 @@ test: .venv/ready
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses auto
+
+# Wheels only: some old source packages download more while they build.
+lowest: .venv/ready
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
+		--requirements pyproject.toml --extra notebook --extra mcp
+	$(BIN)/uv pip install --python $(LOWEST) --no-deps --editable .
+	$(LOWEST)/bin/python tools/lowest.py
 
 bench: .venv/ready
 	$(BIN)/python -m pip install --quiet zensical

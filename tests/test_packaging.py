@@ -1,6 +1,10 @@
+import ast
+import re
 import shutil
 import site
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
@@ -45,3 +49,23 @@ def test_an_installed_copy_builds_the_demo_from_another_folder(tmp_path, way):
     assert "Published 149 records" in run("env/bin/memkit", "build", "--demo").err
     assert run("env/bin/memkit", "notebook", "--demo").status == 0
     assert Path("public/index.html").exists()
+
+
+def test_every_third_party_import_is_declared():
+    def name(requirement):
+        return re.match(r"[\w-]+", requirement)[0].lower().replace("_", "-")
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    declared = set(map(name, project["dependencies"] + extras["notebook"] + extras["mcp"]))
+    declared.add("pagefind-bin")  # What `pagefind[bin]` installs.
+    modules = set()
+    for path in (ROOT / "memkit").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                modules.update(alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                modules.add(node.module)
+    foreign = {module.partition(".")[0] for module in modules} - sys.stdlib_module_names - {"memkit"}
+    owners = packages_distributions()
+    assert {module for module in foreign if declared.isdisjoint(map(name, owners.get(module, [])))} == set()
