@@ -1,8 +1,14 @@
 """What a real YAML parser makes of frontmatter. Imported late: most files never need it."""
 
+import re
 from typing import Any
 
 from memkit.text.limits import MAX_NESTING, UnreadableError, too_deep
+
+_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_NUMBER = re.compile(
+    r"[-+]?(\.?\d+|\d+\.\d*)(e[-+]?\d+)?|0o[0-7]+|0x[\da-f]+|[-+]?\.inf|\.nan", re.IGNORECASE
+)
 
 
 def fault(head: str) -> str | None:
@@ -39,3 +45,25 @@ def value(source: str, default: Any) -> Any:
     except yaml.YAMLError:
         return default
     return default if loaded is None else loaded
+
+
+def typed(source: str) -> Any:
+    """As YAML 1.2 types it, with 0 for any number. None if it is rejected, as for a repeated key."""
+    import yaml
+
+    def build(node: Any) -> Any:
+        if isinstance(node, yaml.MappingNode):
+            if len(fields := {str(key.value): build(item) for key, item in node.value}) < len(node.value):
+                raise yaml.YAMLError
+            return fields
+        if isinstance(node, yaml.SequenceNode):
+            return list(map(build, node.value))
+        if node.style:
+            return node.value
+        return 0 if _NUMBER.fullmatch(node.value) else _WORDS.get(node.value.lower(), node.value)
+
+    try:
+        node = None if fault(source) else yaml.compose(source, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        return node and build(node)
+    except yaml.YAMLError:
+        return None

@@ -1,6 +1,7 @@
 """Overdeck's own rules for a fact. It skips a file that breaks one, and says nothing."""
 
 import re
+from typing import Any
 
 from memkit.formats.contents import File
 from memkit.formats.model import Cause
@@ -15,7 +16,6 @@ UNIGNORE = "In .gitignore, change `.overdeck/` to `.overdeck/*` and add `!.overd
 BAD_YAML = "its frontmatter is not valid YAML with top-level keys", "Put the value in double quotes."
 HOME_PATH = re.compile(r"/home/[^/\s]+/|/Users/[^/\s]+/|[A-Za-z]:\\Users\\")
 _FRONTMATTER = re.compile(rb"---\n[\s\S]*?\n---")
-_NUMBER = re.compile(r"(?m)(?:\[|,|^[^\S\n]*-)\s*[-+]?\d+\.\d+\s*(?:,|\]|$)")
 _SECRET = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----|\bsk-[\w-]{20,}|(?:gh[porsu]_|github_pat_|glpat-|xox[a-z]-|npm_)[\w-]{20,}"
     r"|AKIA[0-9A-Z]{16}|eyJ[\w-]+\.[\w-]+\.[\w-]+|\b(?:https?|postgres(?:ql)?|mysql|mongodb\S{0,4}|redis)://[^\s:/@]+:[^\s@/]+@"
@@ -36,13 +36,16 @@ def has_home_path(file: File) -> bool:
     )
 
 
+def _fields_seen(file: File) -> Any:
+    """Overdeck cuts off the last line end, so a `>` block ends with one only before another key."""
+    return strict_yaml.typed((frontmatter.parse(file.text).head or "").removesuffix("\n"))
+
+
 def description_seen(file: File) -> str:
     """The description as a strict reader has it, which ends at ` #`."""
     summary = file.records[0].summary
-    if " #" not in summary:
-        return summary
-    strict = strict_yaml.value(frontmatter.parse(file.text).head or "", default={})
-    return str(strict.get("description", summary)).strip() if isinstance(strict, dict) else summary
+    strict = _fields_seen(file) if " #" in summary else None
+    return str(strict.get("description") or summary).strip() if isinstance(strict, dict) else summary
 
 
 def why_ignored(file: File) -> tuple[str, str] | None:
@@ -68,52 +71,40 @@ def why_ignored(file: File) -> tuple[str, str] | None:
         return "its `type` is missing or unknown", f"Set `type` to one of: {', '.join(TYPES)}."
     if fields["type"] == "user" and file.store.tier == "project":
         return "a `user` fact is in the project store", "Move it to the operator store."
-    description = description_seen(file)
-    if not fields.get("description") or "\n" in description or utf16_length(description) > MAX_DESCRIPTION:
-        return (
-            "its description is missing, on several lines or over 200 characters",
-            "Move the detail to the body.",
-        )
-    return _bad_value(file)
+    if not isinstance(seen := _fields_seen(file), dict):
+        return "its frontmatter repeats a key or is not valid YAML", "Give each key once."
+    return _bad_value(seen)
 
 
 def _top_level(file: File) -> bool:
     return {"type", "description"} <= frontmatter.parse(file.text).fields.keys()
 
 
-def _bad_value(file: File) -> tuple[str, str] | None:
-    fields = file.records[0].meta
+def _is_one_line(value: Any) -> bool:
+    return isinstance(value, str) and "\n" not in value and utf16_length(value) <= MAX_DESCRIPTION
+
+
+def _bad_value(fields: dict[str, Any]) -> tuple[str, str] | None:
+    if not _is_one_line(fields.get("description")) or not fields["description"].strip():
+        return (
+            "its description is missing, not text, on several lines or over 200 characters",
+            "Write it as one line in double quotes, and move the detail to the body.",
+        )
     for key in ("tags", "review", "supersedes"):
         items = fields.get(key, [])
-        if (
-            not isinstance(items, list)
-            or not all(isinstance(item, str) for item in items)
-            or _has_number(file, key)
-        ):
+        if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
             return f"`{key}` is not a list of text", f'Write it as `{key}: [a, "2"]`, or remove it.'
+    fields = {key: value for key, value in fields.items() if value is not None}
     for key in ("created", "updated"):
         if key in fields and not re.fullmatch(r"\d{4}-\d\d-\d\d", str(fields[key])):
             return f"`{key}` is not a plain date", "Write it as YYYY-MM-DD."
     if fields.get("status", "active") not in ("active", "superseded", "retired"):
         return "its `status` is unknown", "Use active, superseded or retired."
-    if not isinstance(fields.get("always", False), bool) or not isinstance(
-        fields.get("superseded_by") or "", str
-    ):
+    if type(fields.get("always", False)) is not bool or type(fields.get("superseded_by", "")) is not str:
         return "`always` or `superseded_by` has the wrong type", "Use true or false, and one id."
-    source = str(fields.get("source") or "")
-    if "\n" in source or utf16_length(source) > MAX_DESCRIPTION:
+    if not _is_one_line(str(fields.get("source", ""))):
         return "its `source` is on several lines or over 200 characters", "Shorten it."
     return None
-
-
-def _has_number(file: File, key: str) -> bool:
-    """memkit keeps an unquoted `3.11` as text; Overdeck reads a number."""
-    if not any(item[:1].isdigit() for item in file.records[0].meta.get(key, [])):
-        return False
-    lines = (frontmatter.parse(file.text).head or "").split("\n")
-    return any(
-        name == key and _NUMBER.search("\n".join(lines[a:b])) for name, a, b in frontmatter.key_spans(lines)
-    )
 
 
 def is_visible(file: File) -> bool:
@@ -122,10 +113,6 @@ def is_visible(file: File) -> bool:
 
 def why_held_back(text: str) -> str | None:
     """Why sync does not send a fact with this text."""
-    return (
-        "secret-like content"
-        if looks_secret(text)
-        else "machine-specific path"
-        if HOME_PATH.search(text)
-        else None
-    )
+    if looks_secret(text):
+        return "secret-like content"
+    return "machine-specific path" if HOME_PATH.search(text) else None
