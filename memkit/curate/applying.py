@@ -20,7 +20,7 @@ from memkit.formats.writer import writer_of
 from memkit.git.operations import refuse_unfinished
 from memkit.syncing.stores import policy_of
 from memkit.text.files import read_if_present, write_atomically
-from memkit.text.locks import Lock, holding
+from memkit.text.locks import Lock, holding, opened
 from memkit.text.words import digest, listing
 
 _held = threading.local()
@@ -78,7 +78,8 @@ def commit(edits: Sequence[Edit], purpose: str, what: str = "", undoes: str = ""
             journal.write(pending, entry)
         except OSError as error:
             raise MemkitError(f"Nothing was changed: {error}") from None
-        lengths = {_place(e): _length(_place(e)) for e in entry.edits if e.mode == "append"}
+        appended = [_place(edit) for edit in entry.edits if edit.mode == "append"]
+        lengths = {path: path.stat().st_size if path.is_file() else None for path in appended}
         try:
             _forward(pending, entry, range(len(entry.edits)))
         except (OSError, ChangedError) as error:
@@ -96,22 +97,14 @@ def commit(edits: Sequence[Edit], purpose: str, what: str = "", undoes: str = ""
         return list(entry.edits)
 
 
-def _length(path: Path) -> int | None:
-    return path.stat().st_size if path.is_file() else None
-
-
 def _ordered(edits: Sequence[Edit], purpose: str) -> Journal:
     # Text is copied to its new place before it leaves the old one. What cannot be taken back comes last.
     order = sorted(
         edits, key=lambda e: (e.mode == "append", e.mode == "publish", e.after is None, e.before is not None)
     )
     ready = [checked for edit in order if (checked := _checked(edit, edits))]
-    parents = {
-        above for parent in {_place(edit).parent for edit in ready} for above in (parent, *parent.parents)
-    }
-    return Journal(
-        ready, purpose, sorted((str(above) for above in parents if not above.exists()), reverse=True)
-    )
+    parents = {above for edit in ready for above in _place(edit).parents}
+    return Journal(ready, purpose, sorted((str(p) for p in parents if not p.exists()), reverse=True))
 
 
 def _refuse_symlinks(edit: Edit) -> None:
@@ -189,7 +182,7 @@ def _append(edit: Edit) -> None:
         missing = missing[len(torn) :] if missing.startswith(torn) else b"\n" + missing
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with open(path, "ab") as stream:
+        with opened(path, "ab") as stream:
             stream.write(missing)
             stream.flush()
             os.fsync(stream.fileno())
@@ -205,7 +198,8 @@ def _take_back_append(edit: Edit, length: int | None) -> None:
     if length is None:
         _place(edit).unlink(missing_ok=True)
     elif added:
-        os.truncate(_place(edit), length)
+        with opened(_place(edit), "ab") as stream:
+            stream.truncate(length)
 
 
 def _derive(entry: Journal) -> None:

@@ -5,6 +5,8 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
+from memkit.text.locks import opened
+
 
 def write_atomically(
     path: Path,
@@ -40,6 +42,7 @@ def write_atomically(
 
 def read_if_present(path: Path) -> bytes | None:
     try:
-        return path.read_bytes()
+        with opened(path, "rb") as stream:
+            return bytes(stream.read())
     except (FileNotFoundError, NotADirectoryError):
         return None

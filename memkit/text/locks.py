@@ -2,17 +2,19 @@
 
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import IO, Any, Literal, NamedTuple
 
 from memkit.errors import MemkitError
 
 _STALE_SECONDS = 300
 # Windows reports a held lock as a lack of permission.
 _BUSY = (BlockingIOError, FileExistsError, *([PermissionError] if os.name == "nt" else []))
+_descriptors: dict[tuple[int, Path], int] = {}
 
 
 class Lock(NamedTuple):
@@ -32,6 +34,14 @@ def holding(locks: Iterable[Lock], seconds: float = 120) -> Iterator[None]:
         yield
 
 
+def opened(path: Path, mode: str) -> IO[Any]:
+    """Through the handle that holds this thread's lock on it, if any: Windows shuts out every other."""
+    held = _descriptors.get((threading.get_ident(), path))
+    if held is not None:
+        os.lseek(held, 0, os.SEEK_SET)
+    return open(path if held is None else held, mode, closefd=held is None)
+
+
 def _wait(path: Path, seconds: float, attempt: Callable[[], None]) -> None:
     deadline = time.monotonic() + seconds
     while True:
@@ -45,7 +55,7 @@ def _wait(path: Path, seconds: float, attempt: Callable[[], None]) -> None:
 
 @contextmanager
 def _flock(path: Path, seconds: float) -> Iterator[None]:
-    with open(path, "ab") as stream:
+    with open(path, "a+b") as stream, ExitStack() as stack:
         if sys.platform == "win32":
             import msvcrt
 
@@ -55,6 +65,8 @@ def _flock(path: Path, seconds: float) -> Iterator[None]:
             import fcntl
 
             _wait(path, seconds, lambda: fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB))
+        _descriptors[threading.get_ident(), path] = stream.fileno()
+        stack.callback(_descriptors.pop, (threading.get_ident(), path))
         yield
 
 

@@ -1,6 +1,8 @@
 import fcntl
+import io
 import json
 import os
+import pkgutil
 import sys
 import threading
 
@@ -277,3 +279,29 @@ def test_eight_processes_appending_at_once_lose_nothing(top, tmp_path, one_user)
         found = " ".join(texts(top, store=store))
         assert [found.count(f"Writer {n}") for n in range(8)] == [1] * 8
     assert json.loads((top / LEDGER).with_name("index.json").read_text())["count"] == 9
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_locked_ledger_is_never_opened_a_second_time(top, monkeypatch, fails):
+    """Windows shuts every other handle out of a locked file. This imitates that; it does not run Windows."""
+
+    def guarded(real):
+        def call(path, *arguments, **options):
+            if str(path) == str(top / LEDGER):
+                with io.FileIO(path) as probe:
+                    fcntl.flock(probe, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            return real(path, *arguments, **options)
+
+        return call
+
+    plan, index = load(top).plan().add("shop.ostwin", "New"), (top / LEDGER).with_name("index.json")
+    for name in ("builtins.open", "io.open", "os.open", "os.truncate"):
+        monkeypatch.setattr(name, guarded(pkgutil.resolve_name(name)))
+    if fails:
+        index.mkdir()
+        with pytest.raises(MemkitError, match="Nothing was changed"):
+            plan.apply()
+        assert (top / LEDGER).read_text() == FILES[LEDGER]
+    else:
+        plan.apply()
+        assert [line["summary"] for line in json.loads(index.read_text())["entries"]] == ["Old", "New"]

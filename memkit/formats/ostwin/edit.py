@@ -15,7 +15,7 @@ from memkit.formats.ostwin.read import READER
 from memkit.formats.writer import Entry, Storage, Writer, choose_kind, promoted_entry
 from memkit.text.dates import stamp
 from memkit.text.fields import Fields
-from memkit.text.files import write_atomically
+from memkit.text.files import read_if_present, write_atomically
 from memkit.text.locks import Lock
 from memkit.text.words import clip, headline
 
@@ -48,7 +48,8 @@ class OstwinStorage(Storage):
         return [Lock(store.root / LEDGER)]
 
     def derive(self, store: Store) -> None:
-        live = [record.meta for record in READER.read_store(store).records if record.live]
+        ledger = READER.read_store(store, {LEDGER: read_if_present(store.root / LEDGER) or b""})
+        live = [record.meta for record in ledger.records if record.live]
         index = {"updated_at": stamp(datetime.now(UTC)), "count": len(live), "entries": live}
         write_atomically(
             store.root / INDEX, json.dumps(index, indent=2).encode(), stage=self.stage(store.root / INDEX)
