@@ -17,6 +17,7 @@ class FileChange(NamedTuple):
     old_path: str
     old_blob: str | None
     new_blob: str | None
+    in_merge: bool = False
 
 
 class Commit(NamedTuple):
@@ -63,7 +64,7 @@ def commits(
             path = os.fsdecode(next(tokens)) if parents == 1 and parts[-1][:1] in b"RC" else old_path
             old = parts[parents + 1].decode() if parts[0].startswith(_REGULAR) else None
             new = parts[-2].decode() if parts[parents].startswith(_REGULAR) else None
-            found[-1].changes.append(FileChange(path, old_path, old, new))
+            found[-1].changes.append(FileChange(path, old_path, old, new, parents > 1))
     return found
 
 

@@ -14,6 +14,7 @@ from memkit.git.repository import Repository
 from memkit.text.dates import date_in_name
 from memkit.text.words import one_line
 
+_Dates = dict[str, datetime | None]
 _Undated = list[tuple[Contents, File, list[Record]]]
 
 
@@ -89,18 +90,20 @@ def _dated(record: Record, first: datetime | None, last: datetime | None) -> Rec
     return replace(record, created=created, updated=record.updated or (last and max(last, created or last)))
 
 
-def _file_dates(
-    repository: Repository, log: list[Commit]
-) -> tuple[dict[str, datetime | None], dict[str, datetime | None]]:
-    first: dict[str, datetime | None] = {}
-    last: dict[str, datetime | None] = {}
+def _file_dates(repository: Repository, log: list[Commit]) -> tuple[_Dates, _Dates]:
+    first: _Dates = {}
+    last: _Dates = {}
+    # A file that one branch removes may be kept by the merge, so only adding it anew resets its date.
+    removed = set[str]()
     for commit in log:
         time = None if commit.id in repository.shallow_commits else commit.time
         for change in commit.changes:
+            is_new = change.path in removed and change.old_blob is None and not change.in_merge
+            removed.add(change.old_path)
             if change.new_blob is None:
-                first.pop(change.path, None)
                 continue
-            first[change.path] = first.pop(change.old_path, time)
+            removed.discard(change.path)
+            first[change.path] = time if is_new else first.get(change.old_path, time)
             last[change.path] = (
                 last.get(change.old_path, time) if change.old_blob == change.new_blob else time
             )
@@ -111,14 +114,12 @@ def _line_key(line: str) -> str:
     return one_line(line).lstrip("\ufeff").rstrip(",")
 
 
-def _line_dates(
-    repository: Repository, head: str, paths: list[str], log: list[Commit]
-) -> dict[str, dict[str, datetime | None]]:
+def _line_dates(repository: Repository, head: str, paths: list[str], log: list[Commit]) -> dict[str, _Dates]:
     today = {path: path for path in paths}
     for change in (change for commit in reversed(log) for change in commit.changes):
         if change.path in today:
             today.setdefault(change.old_path, today[change.path])
-    dates: dict[str, dict[str, datetime | None]] = defaultdict(dict)
+    dates: dict[str, _Dates] = defaultdict(dict)
     for addition in added_lines(repository, head, list(today)) if paths else ():
         time = None if addition.commit in repository.shallow_commits else addition.time
         known = dates[today.get(addition.path, addition.path)]

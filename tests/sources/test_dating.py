@@ -95,3 +95,24 @@ def test_more_files_and_commits_start_no_more_processes(shop, tmp_path, monkeypa
     for n in range(1, 8):
         add(n)
     assert processes() == few > 0
+
+
+@pytest.mark.parametrize("edit_in_merge", ["", "Merged.\n"])
+def test_a_file_that_one_branch_deleted_and_the_merge_kept_has_its_first_date(shop, edit_in_merge):
+    commit(shop, {"memory-bank/a.md": TEXT}, when="2026-03-01")
+    git(shop, "checkout", "-qb", "side")
+    commit(shop, {"memory-bank/a.md": TEXT + "More.\n"}, when="2026-03-02")
+    git(shop, "checkout", "-q", "-")
+    (shop / "memory-bank/a.md").unlink()
+    commit(shop, {"memory-bank/b.md": "Other.\n"}, when="2026-03-03")
+    git(shop, "merge", "--no-commit", "-s", "ours", "side")
+    commit(shop, {"memory-bank/a.md": TEXT + "More.\n" + edit_in_merge}, when="2026-03-04")
+    assert dates(shop)[0] == ("03-01", "03-04" if edit_in_merge else "03-02")
+
+
+def test_a_name_that_is_used_again_starts_anew(shop):
+    commit(shop, {"memory-bank/a.md": TEXT}, when="2026-03-01")
+    (shop / "memory-bank/a.md").unlink()
+    commit(shop, when="2026-03-02")
+    commit(shop, {"memory-bank/a.md": "Other.\n"}, when="2026-03-03")
+    assert dates(shop) == [("03-03", "03-03")]
