@@ -18,6 +18,10 @@ _REFUSALS = ("would be overwritten", "would be removed", "would lose", "not upto
 class PartlyPulledError(MemkitError):
     """Some files are new and HEAD is old, until `resume` has run."""
 
+    def __init__(self, root: Path, error: GitError) -> None:
+        what = f"the pull stopped halfway, so only some files in {root} are new"
+        super().__init__(f"{what}: {error}. Mend that; the next sync completes it")
+
 
 def _note(repository: Repository) -> Path:
     return git_folder(repository.root) / "memkit-pull"
@@ -38,7 +42,7 @@ def fast_forward(repository: Repository, commit: str) -> bool:
     except GitError as error:
         refused = any(sign in str(error) for sign in _REFUSALS)
         if not refused and repository.status() != before:
-            raise _partly(repository, error) from None
+            raise PartlyPulledError(repository.root, error) from None
         note.unlink()
         if refused:
             return False
@@ -59,7 +63,7 @@ def resume(repository: Repository) -> bool:
             repository.run("update-index", "-z", "--index-info", stdin=nul_joined(rows))
             repository.run("checkout-index", "-f", "-u", "-z", "--stdin", stdin=nul_joined(list(written)))
         except GitError as error:
-            raise _partly(repository, error) from None
+            raise PartlyPulledError(repository.root, error) from None
     return fast_forward(repository, commit)
 
 
@@ -79,10 +83,3 @@ def _written(repository: Repository, head: str, commit: str) -> dict[str, Entry]
         return place.resolve() == place and whole.replace(b"\r", b"").startswith(found)
 
     return {path: entry for path, entry in due.items() if is_begun(root / path, blobs[entry.blob])}
-
-
-def _partly(repository: Repository, error: GitError) -> PartlyPulledError:
-    return PartlyPulledError(
-        f"the pull stopped halfway, so only some files in {repository.root} are new: {error}. "
-        "Mend that; the next sync completes it"
-    )

@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -104,16 +105,13 @@ class _Merge:
             if ours == theirs or base in (ours, theirs):  # The rest is a change of mode.
                 yield {path: theirs if ours == base else ours}
             if self.policy.always_merges and base is not None:
-                if (combined := self._combined(base, ours, theirs)) is not None:
-                    yield {path: combined}
+                with suppress(GitError):
+                    yield {path: self._combined(base, ours, theirs)}
         if (files := self.policy.resolve(path, base, ours, theirs, taken)) is not None:
             yield files
 
-    def _combined(self, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    def _combined(self, base: bytes, ours: bytes, theirs: bytes) -> bytes:
         sides = {self.scratch / "ours": ours, self.scratch / "base": base, self.scratch / "theirs": theirs}
         for path, data in sides.items():
             path.write_bytes(data)
-        try:
-            return self.repository.run("merge-file", "--stdout", *map(str, sides))
-        except GitError:
-            return None
+        return self.repository.run("merge-file", "--stdout", *map(str, sides))

@@ -19,6 +19,7 @@ from memkit.text.locks import holding
 from memkit.text.words import count, listing
 
 _PUSH_TRIES = 3
+_MOVED_ON = ("[rejected]", "cannot lock ref", "failed to update ref")
 _DEFAULT_BRANCHES = ("main", "master")
 _STAGE = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 _FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
@@ -41,11 +42,8 @@ class Session:
         if not self.policy.enabled():
             return SyncResult("", "disabled", "sync is off")
         try:
-            if not (self.policy.root / ".git").exists():
-                raise _StopError(
-                    "failed",
-                    f"{self.policy.root} is not the root of a git repository; run `memkit sync init`",
-                )
+            if not ((root := self.policy.root) / ".git").exists():
+                raise MemkitError(f"{root} is not the root of a git repository; run `memkit sync init`")
             if pull or push:
                 with holding(self.policy.locks(), self.timeout or 120):
                     self._exchange(pull, push, merge is not None and (merge or self.policy.always_merges))
@@ -56,15 +54,8 @@ class Session:
             state, message = "failed", str(error)
             self.notes += [f"already {self._done}"] if self._done else []
         notes = [*self.notes, *(f"held back {path}: {reason}" for path, reason in self.held.items())]
-        return SyncResult(
-            "",
-            state,
-            "; ".join([message, *notes]),
-            self.pulled,
-            self.pushed,
-            self.committed,
-            tuple(self.held),
-        )
+        message = "; ".join([message, *notes])
+        return SyncResult("", state, message, self.pulled, self.pushed, self.committed, tuple(self.held))
 
     @property
     def _done(self) -> str:
@@ -121,10 +112,8 @@ class Session:
         branch = self.policy.branch or self._upstream or self._branch
         if branch not in tips and branch in _DEFAULT_BRANCHES and not self.policy.branch:
             # Machines differ in git's default name; a second branch would split the memory unnoticed.
-            branch = next(
-                (name for name in (*_DEFAULT_BRANCHES, *(tips if len(tips) == 1 else ())) if name in tips),
-                branch,
-            )
+            fallbacks = (*_DEFAULT_BRANCHES, *(tips if len(tips) == 1 else ()))
+            branch = next((name for name in fallbacks if name in tips), branch)
         return branch, tips.get(branch)
 
     def _theirs(self) -> str | None:
@@ -134,23 +123,16 @@ class Session:
         head, theirs = self.repository.resolve("HEAD"), self._theirs()
         if head and theirs:
             return self.repository.ahead_behind(theirs)
-        only = (
-            int(self.repository.ask("rev-list", "--count", head or theirs or "") or 0)
-            if head or theirs
-            else 0
-        )
+        tip = head or theirs
+        only = int(self.repository.ask("rev-list", "--count", tip) or 0) if tip else 0
         return (only, 0) if head else (0, only)
+
+    def _over_network(self, command: str, *arguments: str) -> None:
+        self.repository.run(command, "--quiet", *arguments, timeout=self.timeout or NETWORK_SECONDS)
 
     def _fetch(self) -> None:
         try:
-            self.repository.run(
-                "fetch",
-                "--quiet",
-                "--prune",
-                "--no-tags",
-                self._remote,
-                timeout=self.timeout or NETWORK_SECONDS,
-            )
+            self._over_network("fetch", "--prune", "--no-tags", self._remote)
         except GitError as error:
             raise _StopError("unreachable", f"cannot reach {self.repository.remote}: {error}") from None
         branch, theirs = self._target()
@@ -169,9 +151,8 @@ class Session:
         if not behind or theirs is None or (not ahead and self._fast_forward(theirs)):
             return
         if not merge:
-            cause = (
-                f"{count(ahead, 'local commit')} and" if ahead else "uncommitted changes to the same files as"
-            )
+            commits_here = f"{count(ahead, 'local commit')} and"
+            cause = commits_here if ahead else "uncommitted changes to the same files as"
             message = (
                 f"{cause} {count(behind, 'new commit')} on the remote; {self._unchanged}. "
                 "`memkit sync --merge` keeps both sides' entries"
@@ -182,22 +163,14 @@ class Session:
         try:
             if self._distance()[0]:
                 differing = names(self.repository.run("diff-tree", "-r", "-z", "--name-only", "HEAD", theirs))
-                theirs = merge_commit(
-                    self.repository,
-                    self.policy,
-                    theirs,
-                    self.policy.subject(len(differing), self.agent),
-                    self._identity(),
-                )
+                subject = self.policy.subject(len(differing), self.agent)
+                theirs = merge_commit(self.repository, self.policy, theirs, subject, self._identity())
             if self._fast_forward(theirs):
                 return
             stop = "dirty", "files that are not committed here also changed on the remote"
         except ConflictError as error:
-            stop = (
-                "diverged",
-                f"both sides changed {listing(error.args[0])} in ways that cannot be joined, "
-                f"so merge by hand in {self.policy.root}",
-            )
+            cause = f"both sides changed {listing(error.args[0])} in ways that cannot be joined"
+            stop = "diverged", f"{cause}, so merge by hand in {self.policy.root}"
         except PartlyPulledError:
             # The files already written belong to a merge with this commit.
             raise
@@ -219,10 +192,8 @@ class Session:
             self.repository.ask("config", "user.email") or os.environ.get("GIT_COMMITTER_EMAIL")
         ):
             identity = (self.agent or "memkit", "memkit@localhost")
-        parts = dict(zip(("NAME", "EMAIL"), identity or (), strict=False))
-        return {
-            f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER") for part, value in parts.items()
-        }
+        roles = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL")
+        return dict(zip(roles, identity * 2, strict=True)) if identity else {}
 
     def _commit(self) -> list[str]:
         """Only these paths, whatever else is staged."""
@@ -244,18 +215,13 @@ class Session:
     def _unfit_outgoing(self) -> Iterable[tuple[str, str]]:
         """Another tool may have committed what memkit would have held back."""
         theirs = self._theirs()
-        changes = [
-            c
-            for commit in commits(self.repository, f"{theirs}..HEAD" if theirs else "HEAD", [])
-            for c in commit.changes
-        ]
+        outgoing = commits(self.repository, f"{theirs}..HEAD" if theirs else "HEAD", [])
+        changes = [change for commit in outgoing for change in commit.changes]
         blobs = self.repository.blobs(change.new_blob for change in changes if change.new_blob)
         for change in changes:
             if change.new_blob is None and not self.policy.may_delete(change.path):
                 yield change.path, "deleted, in a commit"
-            elif (
-                change.new_blob or not change.old_blob
-            ):  # With neither it is a symlink, which has a name too.
+            elif change.new_blob or not change.old_blob:  # With neither it is a symlink, which has a name.
                 reason = self.policy.why_held(change.path, blobs.get(change.new_blob or "", b""))
                 if reason or not self.policy.shares(change.path):
                     yield change.path, f"{reason or 'outside the allowlist'}, in a commit"
@@ -272,20 +238,10 @@ class Session:
             raise _StopError(
                 "held-back", "nothing was pushed; undo the local commits with `git reset`, then sync again"
             )
-        branch = self._target()[0]
         try:
-            self.repository.run(
-                "push",
-                "--quiet",
-                "--set-upstream",
-                self._remote,
-                f"HEAD:refs/heads/{branch}",
-                timeout=self.timeout or NETWORK_SECONDS,
-            )
+            self._over_network("push", "--set-upstream", self._remote, f"HEAD:refs/heads/{self._target()[0]}")
         except GitError as error:
-            if may_retry and any(
-                sign in str(error) for sign in ("[rejected]", "cannot lock ref", "failed to update ref")
-            ):
+            if may_retry and any(sign in str(error) for sign in _MOVED_ON):
                 return False
             raise _StopError("ahead", f"the push failed: {error}") from None
         self.pushed = True

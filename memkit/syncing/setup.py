@@ -102,17 +102,8 @@ def clone(policy: SyncPolicy, url: str, force: bool) -> SyncResult:
         if (branch := _branch_of(policy, url)) is None:
             raise GitError("it is empty; run `memkit sync init --remote URL` where the memory is")
         root.parent.mkdir(parents=True, exist_ok=True)
-        run(
-            root.parent,
-            "clone",
-            "--quiet",
-            "--origin=origin",
-            f"--branch={branch}",
-            "--",
-            url,
-            str(fresh),
-            timeout=_CLONE_SECONDS,
-        )
+        options = ("--quiet", "--origin=origin", f"--branch={branch}")
+        run(root.parent, "clone", *options, "--", url, str(fresh), timeout=_CLONE_SECONDS)
         if not type(policy)(fresh).enabled():
             raise GitError(f"its branch {branch} holds no synced memory")
         if occupied:
@@ -129,9 +120,5 @@ def clone(policy: SyncPolicy, url: str, force: bool) -> SyncResult:
         raise MemkitError(f"{label} could not be cloned, and nothing was changed: {error}") from None
     finally:
         shutil.rmtree(fresh, ignore_errors=True)
-    return SyncResult(
-        "",
-        "synced",
-        f"cloned {label}" + (f"; what was here is now {backup}" if occupied else ""),
-        pulled=True,
-    )
+    moved = f"; what was here is now {backup}" if occupied else ""
+    return SyncResult("", "synced", f"cloned {label}{moved}", pulled=True)

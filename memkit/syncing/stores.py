@@ -93,10 +93,8 @@ def own_on_push(settings: Settings) -> tuple[str | None, str | None]:
         except GitError:
             tracked = True
         if tracked:
-            return (
-                None,
-                f"`on_push` in {settings.path} is ignored, because git tracks that file. Pass --on-push instead.",
-            )
+            advice = "Pass --on-push instead."
+            return None, f"`on_push` in {settings.path} is ignored, because git tracks that file. {advice}"
     return settings.on_push, None
 
 
