@@ -11,7 +11,7 @@ from typing import Any
 from memkit.formats.contents import File
 from memkit.formats.model import STATUSES, Record
 from memkit.text.blocks import Block, split_blocks
-from memkit.text.fields import Fields
+from memkit.text.fields import Fields, as_tags
 from memkit.text.frontmatter import Note
 from memkit.text.words import digest, headline, one_line, plain
 
@@ -76,7 +76,7 @@ def note_record(file: File, note: Note, kind: str = "note", title: str = "") -> 
         body=body,
         shape="file",
         status=lifecycle(fields),
-        tags=tuple(fields.items("tags")),
+        tags=as_tags(fields.items("tags")),
         author=fields.text("author", "agent") or None,
         created=file.date(fields, "created", "created_at", "date", at=note),
         updated=file.date(fields, "updated", "modified", "updated_at", "last_updated", at=note),
@@ -162,7 +162,7 @@ def line_record(
         summary=summary,
         body=body,
         shape="line",
-        tags=tuple(fields.items("tags")),
+        tags=as_tags(fields.items("tags")),
         line=line,
         end_line=line,
         meta=fields.raw,

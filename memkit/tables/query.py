@@ -14,7 +14,7 @@ from memkit.formats import FORMATS
 from memkit.formats.model import CATEGORIES, STATUSES, TIERS, Record
 from memkit.sources.snapshot import Snapshot
 from memkit.text.dates import parse_date
-from memkit.text.fields import Fields, as_text, fold_key
+from memkit.text.fields import Fields, as_tags, as_text, fold_key
 from memkit.text.words import estimate_tokens
 
 Test = Callable[[Record], bool]
@@ -64,7 +64,7 @@ def _test(snapshot: Snapshot, name: str, value: Any) -> Test:
     if unknown := wanted - set(_CHOICES.get(name, wanted)):
         raise UsageError(f"{unknown.pop()!r} is no {name}. Use one of: {', '.join(_CHOICES[name])}.")
     if name in ("tags", "tag"):
-        folded = {tag.casefold() for tag in wanted}
+        folded = {tag.casefold() for tag in as_tags(wanted)}
         return lambda record: any(tag.casefold() in folded for tag in record.tags)
     if name == "format":
         return lambda record: snapshot.by_name[record.store].store.format in wanted

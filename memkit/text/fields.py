@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
 _SEPARATORS = re.compile(r"[,;，、]")
+_LIST_AS_TEXT = re.compile(r"\s*\[([^\[\]]*)\]\s*")
 
 
 @lru_cache(maxsize=4096)
@@ -39,10 +40,18 @@ def as_text(value: Any) -> str:
 
 
 def as_items(value: Any) -> list[str]:
-    """A list, also where it was written as one value or as `a, b`."""
+    """A list, also where it was written as one value, as `a, b` or as `'["a", "b"]'`."""
+    if isinstance(value, str) and (inner := _LIST_AS_TEXT.fullmatch(value)):
+        value = [item.strip().strip("\"'") for item in _SEPARATORS.split(inner[1])]
     if not isinstance(value, list):
         value = _SEPARATORS.split(value) if isinstance(value, str) else [value]
     return list(filter(None, map(as_text, value)))
+
+
+def as_tags(items: Iterable[str]) -> tuple[str, ...]:
+    """`#billing #tax` is two tags, while `C#` and `PR #43` are one each."""
+    parts = (re.split(r"(?:^|\s+)#", item) if item.startswith("#") else [item] for item in items)
+    return tuple(tag for tags in parts for tag in tags if tag)
 
 
 class Fields:

@@ -189,3 +189,10 @@ def test_any_json_gives_records_or_problems(tmp_path, value, place):
     assert all(
         isinstance(text, str) for r in contents.records for text in (r.title, r.summary, r.body, *r.tags)
     )
+
+
+@pytest.mark.parametrize("folder", [".claude/memory", "octo/memory"])
+@pytest.mark.parametrize("heading", ["## Always\xa0apply", "##\xa0Always\xa0apply\xa0rules\xa0"])
+def test_no_break_spaces_in_a_heading_still_open_a_rule_section(folder, heading):
+    shop = write("shop", {f"{folder}/MEMORY.md": f"{heading}\n- Use uv.\n"})
+    assert list(memkit.load(shop / folder).records.kind) == ["always"]

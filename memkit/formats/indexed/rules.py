@@ -46,7 +46,7 @@ def kept_text(data: bytes) -> tuple[str, bool]:
 
 
 def is_deliberate(heading: str) -> bool:
-    return _DELIBERATE.search(heading) is not None
+    return _DELIBERATE.search(" ".join(heading.split())) is not None
 
 
 def section_opened_by(heading: str, deliberate: bool = False) -> str | None:

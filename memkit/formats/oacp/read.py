@@ -9,7 +9,7 @@ from memkit.formats.oacp.layout import ARCHIVE_PREFIX, DECISIONS, EVENT_NAME, PR
 from memkit.formats.reader import Reader
 from memkit.formats.records import read_note, references, without_extension
 from memkit.text.dates import try_date
-from memkit.text.fields import Fields
+from memkit.text.fields import Fields, as_tags
 from memkit.text.words import headline
 
 
@@ -79,7 +79,7 @@ def _read_event(file: File) -> Record:
         body=body,
         shape="file",
         status="archived" if file.path.startswith("events/archive/") else "active",
-        tags=tuple(fields.items("tags")),
+        tags=as_tags(fields.items("tags")),
         author=fields.text("agent") or None,
         project=fields.text("project"),
         created=created,

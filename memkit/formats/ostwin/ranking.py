@@ -26,7 +26,7 @@ def query(
     **exact: str | None,
 ) -> list[Record]:
     """The live matches, in ledger order."""
-    wanted = {tag.strip().lower() for tag in tags or ()}
+    wanted = {tag.strip().removeprefix("#").lower() for tag in tags or ()}
     matches = [
         record
         for record in records
