@@ -241,8 +241,8 @@ def undo(*sources: StrPath, nearby: bool = False, dry_run: bool = False) -> list
         nearby: The same, for the stores of the project that you are in.
         dry_run: Write nothing. The first item returned is then the diff.
 
-    >>> memory.scratch("copy").suggest().apply()
-    >>> memkit.undo("copy")
+    >>> memory.scratch().suggest().apply()
+    >>> memkit.undo()
     """
     circles = _store_circles(request_for(sources)) if sources or nearby else []
     return (preview_undo if dry_run else undo_last)(circles)

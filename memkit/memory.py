@@ -227,8 +227,14 @@ class Memory:
     ) -> pd.DataFrame:
         """Findings, worst first. The arguments override `[check]` in memkit.toml.
 
-        `against` is the git ref for `vanished`. `baseline` adds the column `baselined`. Nothing is
-        fetched unless `network` is true.
+        Args:
+            now: The moment that ages are counted to.
+            select, ignore: The names of the only checks to run, and of those to skip.
+            against: The git ref for `vanished`.
+            baseline: A file of known findings. It adds the column `baselined`.
+            network: Fetch, to check remotes.
+
+        >>> memory.check(select=["secret", "contradiction"])
         """
         findings = self._findings(now, select, ignore, against, network)
         return Report(self._snapshot, findings, None if baseline is None else Path(baseline)).findings
@@ -243,21 +249,13 @@ class Memory:
         baseline: str | os.PathLike[str] | None = None,
         network: bool = False,
     ) -> Report:
-        """Run the checks as `memkit check` does. The arguments override `[check]` in memkit.toml.
+        """The findings of `check`, with the verdict and the texts of `memkit check`.
 
         Args:
-            now: The moment that ages are counted to.
-            select: The names of the only checks to run.
-            ignore: The names of checks to skip.
-            against: The git ref for `vanished`.
-            baseline: A file of known findings. Without it or the setting, `memkit-baseline.json` is used
-                if it exists.
-            network: Whether to fetch, to check remotes.
+            now, select, ignore, against, network: As in `check`.
+            baseline: By default the one in memkit.toml, or else `memkit-baseline.json` if it exists.
 
-        Returns:
-            The findings, with their verdict and their text in each format.
-
-        >>> memkit.demo().report("2026-12-25", select=["unreachable"]).failed()
+        >>> memory.report(select=["unreachable"]).failed()
         False
         """
         findings = self._findings(now, select, ignore, against, network)

@@ -1,9 +1,11 @@
 """Write the manual's generated pages from the code: `make reference`. A test keeps them current."""
 
 import argparse
+import ast
 import dataclasses
 import inspect
 import re
+import textwrap
 from functools import cached_property
 from pathlib import Path
 
@@ -39,15 +41,57 @@ def _argument(action: argparse.Action):
     return f"| `{written}` | {action.help}{choices} |"
 
 
-def _signature(function):
-    """Names and defaults. The types are in the code, where an editor shows them."""
-    parameters = inspect.signature(function).parameters.values()
-    bare = [
-        parameter.replace(annotation=inspect.Parameter.empty)
-        for parameter in parameters
-        if parameter.name != "self"
-    ]
-    return str(inspect.Signature(bare))
+def _signature(name, function):
+    """With the types as the source writes them, since evaluated ones lose their short names."""
+    node = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
+    types = {a.arg: a.annotation for a in ast.walk(node.args) if isinstance(a, ast.arg)}
+    parts, starred = [], False
+    for parameter in inspect.signature(function).parameters.values():
+        if parameter.name == "self":
+            continue
+        if parameter.kind is parameter.KEYWORD_ONLY and not starred:
+            parts.append("*")
+        starred |= parameter.kind in (parameter.KEYWORD_ONLY, parameter.VAR_POSITIONAL)
+        stars = {parameter.VAR_POSITIONAL: "*", parameter.VAR_KEYWORD: "**"}.get(parameter.kind, "")
+        default = getattr(parameter.default, "__name__", repr(parameter.default))
+        given = "" if parameter.default is parameter.empty else f" = {default}"
+        parts.append(f"{stars}{parameter.name}: {ast.unparse(types[parameter.name])}{given}")
+    returns = ast.unparse(node.returns).strip("'")
+    line = f"{name}({', '.join(parts)}) -> {returns}"
+    if len(line) > 80:
+        line = f"{name}(\n" + "".join(f"    {part},\n" for part in parts) + f") -> {returns}"
+    return ["```python", line, "```", ""]
+
+
+def _docstring(value):
+    """`Args:` becomes a table, and the example a block of code that can be copied."""
+    text, prompt, example = inspect.getdoc(value).partition(">>> ")
+    text, _, arguments = text.partition("Args:\n")
+    lines = [text.strip()]
+    if arguments:
+        lines += ["", "| Parameter | Meaning |", "|---|---|"]
+        for entry in re.split(r"\n(?=\S)", textwrap.dedent(arguments).strip()):
+            names, _, meaning = " ".join(entry.split()).partition(": ")
+            lines.append(f"| {', '.join(f'`{name}`' for name in names.split(', '))} | {meaning} |")
+    if example:
+        code = [
+            line[4:].removesuffix("  # doctest: +SKIP") if line.startswith((">>> ", "... ")) else f"# {line}"
+            for line in (prompt + example).splitlines()
+        ]
+        lines += ["", '```python title="Example"', *code, "```"]
+    return lines
+
+
+def _members(name, owner):
+    for member, item in vars(owner).items():
+        if member.startswith("_"):
+            continue
+        if inspect.isfunction(item):
+            yield from ["", f"### `{name}.{member}`", "", *_signature(member, item), *_docstring(item)]
+        elif isinstance(item, property | cached_property):
+            getter = item.fget if isinstance(item, property) else item.func
+            kind = ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(getter))).body[0].returns)
+            yield from ["", f"### `{name}.{member}`", "", f"Attribute: `{kind}`", "", *_docstring(item)]
 
 
 def api():
@@ -57,6 +101,15 @@ def api():
         _NOTICE,
         "",
         "These names are public and stay supported. Every module below `memkit` is private.",
+        "The examples run after `import memkit` and `memory = memkit.demo()`.",
+        "",
+        "| Type | Is |",
+        "|---|---|",
+        "| `StrPath` | a path, as text or as a `Path` |",
+        "| `When` | a date, a datetime, either as text, or None |",
+        "| `Choice` | one value, several of which any may match, or None for all |",
+        "| `Selection` | a uid, several, a DataFrame with a `uid` column, or one of its rows |",
+        "| `Progress` | a function that is told a stage's name, the amount done and the total |",
     ]
     objects = {name: getattr(memkit, name) for name in memkit.__all__}
     for name, value in sorted(
@@ -65,15 +118,13 @@ def api():
     ):
         lines += ["", f"## `{name}`", ""]
         if not inspect.isclass(value):
-            lines += ["```python", f"memkit.{name}{_signature(value)}", "```", ""]
-        lines.append(inspect.getdoc(value))
+            lines += [*_signature(f"memkit.{name}", value), *_docstring(value)]
+            continue
+        lines += _docstring(value)
         if dataclasses.is_dataclass(value):
-            lines += ["", f"Fields: {', '.join(f'`{field.name}`' for field in dataclasses.fields(value))}."]
-        for member, item in vars(value).items() if inspect.isclass(value) else ():
-            is_attribute = isinstance(item, property | cached_property)
-            if not member.startswith("_") and (is_attribute or inspect.isfunction(item)):
-                text = re.sub(r"\n(?=.)", "\n    ", inspect.getdoc(item))
-                lines += ["", f"`{name}.{member}{'' if is_attribute else _signature(item)}`", f":   {text}"]
+            fields = (f"`{f.name}: {inspect.formatannotation(f.type)}`" for f in dataclasses.fields(value))
+            lines += ["", f"Fields: {', '.join(fields).replace('._local', '')}."]
+        lines += _members(name, value)
     return "\n".join(lines) + "\n"
 
 

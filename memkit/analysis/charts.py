@@ -85,13 +85,23 @@ def _rows(
 
 
 class Charts:
-    """Charts, as `memory.plot`. Each draws on `ax`, or on new axes, and returns them."""
+    """Charts, as `memory.plot`. Each draws on `ax`, or on new axes, and returns them.
+
+    >>> memory.plot.health().figure.savefig("health.png")
+    """
 
     def __init__(self, analysis: Analysis) -> None:
         self._tables = analysis
 
     def activity(self, by: str = "category", period: str = "week", *, ax: Axes | None = None) -> Axes:
-        """Records written in each period. Beyond seven groups, the smallest are drawn together."""
+        """Records written over time. Beyond seven groups, the smallest are drawn together.
+
+        Args:
+            by, period: As in `Analysis.activity`.
+            ax: The axes to draw on.
+
+        >>> memory.plot.activity("project", "month")
+        """
         table, ax = self._tables.activity(by, period), _axes(ax, f"Records written each {period}, by {by}")
         if table.empty:
             return _nothing(ax, "No record has a date")
@@ -103,7 +113,10 @@ class Charts:
         return ax
 
     def growth(self, period: str = "week", *, ax: Axes | None = None) -> Axes:
-        """Churn as bars, and the running total as a line."""
+        """Churn in each `period` as bars on `ax`, and the running total as a line.
+
+        >>> memory.plot.growth("month")
+        """
         table, ax = (
             self._tables.growth(period).set_index("period"),
             _axes(ax, f"Growth, and changes each {period}"),
@@ -117,7 +130,10 @@ class Charts:
         return ax
 
     def age(self, now: str | date | None = None, *, ax: Axes | None = None) -> Axes:
-        """Live records by the time since they last changed."""
+        """Live records by the time from their last change until `now`, on `ax`.
+
+        >>> memory.plot.age()
+        """
         table, ax = self._tables.age(now), _axes(ax, "Live records, by time since their last change")
         if table.empty:
             return _nothing(ax, "No live records")
@@ -133,7 +149,10 @@ class Charts:
         return ax
 
     def budgets(self, *, ax: Axes | None = None) -> Axes:
-        """The share of its budget that each of the 30 fullest stores needs."""
+        """The share of its budget that each of the 30 fullest stores needs, on `ax`.
+
+        >>> memory.plot.budgets()
+        """
         table = self._tables.budgets().sort_values("share", ascending=False, kind="stable").head(_MOST_ROWS)
         ax = _axes(ax, "Budget needed, by store", max(len(table), 1))
         if table.empty:
@@ -154,7 +173,10 @@ class Charts:
         return ax
 
     def health(self, now: str | date | None = None, *, ax: Axes | None = None) -> Axes:
-        """The scores of the 30 least healthy stores."""
+        """The scores of the 30 least healthy stores as of `now`, on `ax`.
+
+        >>> memory.plot.health()
+        """
         table = self._tables.health(now).sort_values("score", kind="stable").head(_MOST_ROWS)
         ax = _axes(ax, "Health score, by store", max(len(table), 1))
         if table.empty:
@@ -168,7 +190,10 @@ class Charts:
         return ax
 
     def curation(self, *, ax: Axes | None = None) -> Axes:
-        """Each project's events, and those of them that curated memory cites."""
+        """Each project's events, and those of them that curated memory cites, on `ax`.
+
+        >>> memory.plot.curation()
+        """
         table = self._tables.curation().sort_values("events", ascending=False, kind="stable").head(_MOST_ROWS)
         ax = _axes(ax, "Events that reached curated memory", max(len(table), 1))
         if table.empty:

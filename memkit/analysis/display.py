@@ -45,7 +45,11 @@ def record_facts(record: Record) -> dict[str, str]:
 
 
 class RecordView:
-    """One record. Its attributes, and its keys, are the columns of `Memory.records`."""
+    """One record. Its attributes, and its keys, are the columns of `Memory.records`.
+
+    >>> memory.record("billing.overdeck/refund-timing").title
+    'Refund timing'
+    """
 
     def __init__(self, snapshot: Snapshot, record: Record) -> None:
         self._row: pd.Series[Any] = records_frame(snapshot, [record]).iloc[0]

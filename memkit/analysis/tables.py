@@ -66,7 +66,10 @@ def health_table(snapshot: Snapshot, findings: Sequence[Finding]) -> pd.DataFram
 
 
 class Analysis:
-    """Tidy tables, as `memory.analysis`. Each has a chart of the same name on `memory.plot`."""
+    """Tidy tables, as `memory.analysis`. Each has a chart of the same name on `memory.plot`.
+
+    >>> memory.analysis.health().sort_values("score")
+    """
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
@@ -77,7 +80,10 @@ class Analysis:
         return public_changes(self._snapshot, changes) if self._snapshot.origin else changes
 
     def activity(self, by: str = "category", period: str = "week") -> pd.DataFrame:
-        """Records written in each day, week or month, by `agent`, `project`, `category` or `store`."""
+        """Records written in each `period` (day, week or month), `by` agent, project, category or store.
+
+        >>> memory.analysis.activity("project", "month")
+        """
         _check_period(period)
         if by not in _GROUPS:
             raise UsageError(f"Activity cannot be split by {by!r}. Use agent, project, category or store.")
@@ -91,7 +97,10 @@ class Analysis:
         )
 
     def growth(self, period: str = "week") -> pd.DataFrame:
-        """From git: records added, edited, superseded and removed in each period, and the running `total`."""
+        """From git: records added, edited, superseded and removed in each `period`, and the running `total`.
+
+        >>> memory.analysis.growth("month")
+        """
         _check_period(period)
         counts: dict[datetime, Counter[str]] = defaultdict(Counter)
         for change in self._changes:
@@ -101,7 +110,10 @@ class Analysis:
         return table.assign(total=(table["added"] - table["removed"]).cumsum())
 
     def age(self, now: str | date | None = None) -> pd.DataFrame:
-        """Days since each live record last changed; missing where it is undated."""
+        """Days from each live record's last change until `now`; missing where it is undated.
+
+        >>> memory.analysis.age().nlargest(5, "days")
+        """
         today = moment_or_now(now)
         rows = [
             (r.uid, r.store, r.category, r.date and max(0, (today - r.date).days))
@@ -111,7 +123,10 @@ class Analysis:
         return frame({**text_columns("uid", "store", "category"), "days": NUMBER}, rows)
 
     def budgets(self) -> pd.DataFrame:
-        """For each store with a budget: the tightest one, the `share` of it needed, and the records `cut` off."""
+        """For each store with a budget: the tightest one, the `share` of it needed, and the records `cut` off.
+
+        >>> memory.analysis.budgets()
+        """
         rows = []
         for name in self._snapshot.by_name:
             view = store_view(self._snapshot, name)
@@ -124,13 +139,19 @@ class Analysis:
         )
 
     def health(self, now: str | date | None = None) -> pd.DataFrame:
-        """Each store's findings by severity, and its `score` from 0 to 100."""
+        """Each store's findings by severity, and its `score` from 0 to 100. Ages are counted to `now`.
+
+        >>> memory.analysis.health()
+        """
         return health_table(
             self._snapshot, run_checks(self._snapshot, self._snapshot.settings.check, moment_or_now(now))
         )
 
     def curation(self) -> pd.DataFrame:
-        """For each project: its OACP events, how many of them curated memory cites, and that `share`."""
+        """For each project: its OACP events, how many of them curated memory cites, and that `share`.
+
+        >>> memory.analysis.curation()
+        """
         cited = cited_events(public_links(self._snapshot))
         events = [record for record in self._snapshot.records if record.is_event]
         totals, reached = Counter(r.project for r in events), Counter(r.project for r in events if r in cited)

@@ -49,6 +49,9 @@ class Plan:
 
     Each verb returns the plan, and raises `RefusedError` at once if the step breaks a rule. `records`
     is a uid, a list of them, or a DataFrame with a `uid` column.
+
+    >>> plan = memory.scratch().plan().add("rides.claude", "Fares are in cents.", title="Fares")
+    >>> plan.apply()
     """
 
     def __init__(self, snapshot: Snapshot, role: str | None = None, agent: str | None = None) -> None:
@@ -72,7 +75,17 @@ class Plan:
         tags: Iterable[str] | None = None,
         meta: Mapping[str, Any] | None = None,
     ) -> Self:
-        """Add a record. `meta` holds the format's own fields, such as an event's `project`."""
+        """Add a record.
+
+        Args:
+            store: The store's name.
+            body: The text.
+            kind: One of the format's own kinds. Each format has a default.
+            title, summary, tags: The record's columns of these names.
+            meta: The format's own fields, such as an event's `project`.
+
+        >>> memory.scratch().plan().add("billing.oacp", "Fares are in cents.", kind="fact")
+        """
         target, entry = self._snapshot.store(store).store, _entry(body, kind, title, summary, tags, meta)
         return self._do("add", store, None, lambda draft: steps.add(draft, target, entry))
 
@@ -88,7 +101,16 @@ class Plan:
         meta: Mapping[str, Any] | None = None,
         make_public: bool = False,
     ) -> Self:
-        """Change only what is given. None in `meta` removes a key: `{"review": None}` clears a review marker."""
+        """Change only what is given.
+
+        Args:
+            records: A uid, a list of them, or a DataFrame with a `uid` column.
+            body, kind, title, summary, tags: As in `add`.
+            meta: Native fields. None removes one: `{"review": None}` clears a review marker.
+            make_public: Allow a private record to become public.
+
+        >>> memory.scratch().plan().edit("billing.overdeck/refund-timing", "Refunds take three days.")
+        """
         entry = _entry(body, kind, title, summary, tags, meta)
         if entry == Entry():
             raise UsageError("Nothing to edit. Give a body, kind, title, summary, tags or meta.")
@@ -106,7 +128,14 @@ class Plan:
         meta: Mapping[str, Any] | None = None,
         make_public: bool = False,
     ) -> Self:
-        """Replace records of one store with one new record. It takes the first one's kind and tags by default."""
+        """Replace records of one store with one new record.
+
+        Args:
+            records, make_public: As in `edit`.
+            body, kind, title, summary, tags, meta: As in `add`. By default it has the first one's kind and tags.
+
+        >>> memory.scratch().plan().supersede("billing.oacp/decision_log-4cc3c166", "Days start at 03:00.")
+        """
         old, entry = self._records(records), _entry(body, kind, title, summary, tags, meta)
         if not old:
             return self
@@ -128,7 +157,15 @@ class Plan:
         meta: Mapping[str, Any] | None = None,
         make_public: bool = False,
     ) -> Self:
-        """Copy records into the store `to`, by default one tier up, noting where each came from."""
+        """Copy records into another store, noting where each came from.
+
+        Args:
+            records, make_public: As in `edit`.
+            to: The store's name. By default, the one a tier up.
+            body, kind, title, summary, tags, meta: What the copy should have instead of the original's.
+
+        >>> memory.scratch().plan().promote("billing.overdeck/refund-timing", to="rides.claude")
+        """
         entry, target = _entry(body, kind, title, summary, tags, meta), to and self._snapshot.store(to).store
 
         def run(draft: Draft, record: Record) -> None:
@@ -137,7 +174,12 @@ class Plan:
         return self._each("promote", records, _one_by_one(run), make_public)
 
     def promote_merge(self, path: str | os.PathLike[str], to: str | None = None) -> Self:
-        """Add the approved "Durable Memory Updates" of an OACP merge decision, skipping those already there."""
+        """Add the approved "Durable Memory Updates" of the OACP merge decision at `path`, if they are new.
+
+        `to` names the store; by default it is that of the project in which the file lies.
+
+        >>> memory.plan().promote_merge("projects/billing/merges/fares.md")  # doctest: +SKIP
+        """
         file = Path(path).expanduser().resolve()
         beside = [
             c.store
@@ -151,7 +193,12 @@ class Plan:
         return self._do("promote", store.name, None, lambda draft: steps.promote_merge(draft, store, file))
 
     def retire(self, records: Selection, reason: str = "") -> Self:
-        """Take records out of use, in their tool's own way. Only Overdeck's way deletes a file."""
+        """Take `records` out of use, in their tool's own way. Only Overdeck's way deletes a file.
+
+        The `reason` is kept where the format has a place for it.
+
+        >>> memory.scratch().plan().retire("billing.oacp/open_threads-7ac43844", "The rate is set.")
+        """
 
         def run(draft: Draft, chosen: list[Record]) -> None:
             for record in chosen:
@@ -162,11 +209,18 @@ class Plan:
         return self._each("retire", records, run, False, reason)
 
     def archive(self, records: Selection, *, make_public: bool = False) -> Self:
-        """Take records out of use so that `restore` can bring them back."""
+        """Take `records` out of use so that `restore` can bring them back. `make_public` is as in `edit`.
+
+        >>> memory.scratch().plan().archive("billing.overdeck/refund-timing")
+        """
         return self._each("archive", records, steps.archive, make_public)
 
     def restore(self, records: Selection, *, make_public: bool = False) -> Self:
-        """Bring archived records back."""
+        """Bring archived `records` back. `make_public` is as in `edit`.
+
+        >>> copy = memory.scratch()
+        >>> copy.plan().restore(copy.query(status="archived", store="billing.overdeck"))
+        """
         return self._each("restore", records, _one_by_one(steps.restore), make_public)
 
     @property
@@ -186,7 +240,11 @@ class Plan:
         return self._draft.previews
 
     def only(self, ids: str | Iterable[str]) -> "Plan":
-        """A new plan of just these steps."""
+        """A new plan of just the steps with these `ids`.
+
+        >>> plan = memory.suggest()
+        >>> plan.only(plan.steps["id"][:2])
+        """
         wanted = self._known(ids)
         plan = Plan(self._snapshot, self._draft.role, self._draft.agent)
         plan._draft.now, plan._draft.previews = self._draft.now, self._draft.previews
@@ -195,23 +253,36 @@ class Plan:
         return plan
 
     def dismiss(self, ids: str | Iterable[str]) -> "Plan":
-        """A new plan without these suggestions, which then stay away until their text changes."""
+        """A new plan without the suggestions with these `ids`, which then stay away until their text changes.
+
+        >>> plan = memory.suggest()
+        >>> plan.dismiss(plan.steps["id"][0])
+        """
         unwanted = self._known(ids)
         dismissals.remember(unwanted)
         return self.only(step.id for step in self._steps if step.id not in unwanted)
 
     def diff(self) -> str:
-        """Every change, as a unified diff."""
+        """Every change, as a unified diff.
+
+        >>> print(memory.suggest().diff())
+        """
         return diffs.unified(self._draft.edits.values())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the plan as JSON, for review. It holds the changed files whole, private ones too."""
+        """Write the plan to `path` as JSON, for review. It holds the changed files whole, private ones too.
+
+        >>> memory.scratch().suggest().save("plan.json")
+        """
         keys = ("id", "action", "store", "uid", "reason", "paths")
         rows = [{key: getattr(step, key) for key in keys} for step in self._steps]
         saved.save(Path(path), rows, self.diff(), list(self._draft.edits.values()))
 
     def apply(self) -> list[str]:
-        """Write everything or nothing. Returns messages for the user, such as a git command to run."""
+        """Write everything or nothing. Returns messages for the user, such as a git command to run.
+
+        >>> memory.scratch().suggest().apply()
+        """
         if self._applied:
             raise RefusedError("This plan was already applied. Reload the memory, and make another.")
         what = listing([f"{step.action} {step.uid or step.store}" for step in self._steps], 3)

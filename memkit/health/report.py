@@ -31,9 +31,7 @@ _Rows = list[tuple[Finding, bool]]
 class Report:
     """The findings of one run, from `memory.report()`. It does all that `memkit check` does.
 
-    >>> report = memkit.demo().report("2026-12-25", select=["contradiction"])
-    >>> set(report.findings["check"])
-    {'contradiction'}
+    >>> memory.report().findings
     """
 
     def __init__(self, snapshot: Snapshot, findings: list[Finding], baseline: Path | None) -> None:
@@ -48,16 +46,11 @@ class Report:
         return self._table(self._findings)
 
     def failed(self, level: str | None = None) -> bool:
-        """Whether a finding outside the baseline fails the gate.
+        """Whether a finding outside the baseline is of this `level` or worse, so that `memkit check` exits 1.
 
-        Args:
-            level: The least severity that fails: error, warning, note or never. The default is `fail_on`
-                in memkit.toml, or else error.
+        The levels are error, warning, note and never. The default is `fail_on` in memkit.toml, or else error.
 
-        Returns:
-            True where `memkit check` would exit 1.
-
-        >>> memkit.demo().report("2026-12-25").failed("note")
+        >>> memory.report().failed("note")
         True
         """
         level = level or self._snapshot.settings.check.fail_on
@@ -67,16 +60,11 @@ class Report:
         return any(finding.severity in failing and not old for finding, old in self._rows)
 
     def write_baseline(self, path: str | os.PathLike[str] | None = None) -> Path:
-        """Save these findings as known, so that they no longer fail later reports.
+        """Save these findings as known, so that they no longer fail later reports. Returns the file.
 
-        Args:
-            path: The default is the report's baseline, or else `memkit-baseline.json` beside memkit.toml.
+        `path` is by default the report's baseline, or else `memkit-baseline.json` beside memkit.toml.
 
-        Returns:
-            The file that was written.
-
-        >>> known = memkit.demo().report("2026-12-25").write_baseline("known.json")
-        >>> memkit.demo().report("2026-12-25", baseline=known).failed("note")
+        >>> memory.report(baseline=memory.report().write_baseline("known.json")).failed("note")
         False
         """
         path = Path(path or self._baseline or default_baseline(self._snapshot))
@@ -84,18 +72,12 @@ class Report:
         return path
 
     def text(self, format: str = "table", *, include_private: bool = False) -> str:
-        """The findings as `memkit check` prints them, with secrets masked.
+        """The findings as `memkit check` prints them, with secrets masked and without colours.
 
-        Args:
-            format: table, json, csv, github (annotations) or markdown (a job summary).
-            include_private: The last two, and a table where `CI` is set, are for a log that others read, so
-                they leave out findings about private memory. This keeps them.
+        `format` is table, json, csv, github (annotations) or markdown (a job summary). The last two, and a table
+        where `CI` is set, are for a shared log: only `include_private` keeps findings about private memory there.
 
-        Returns:
-            The text, without colours.
-
-        >>> memkit.demo().report("2026-12-25").text("markdown").splitlines()[0]
-        '## Memory health'
+        >>> print(memory.report().text("markdown"))
         """
         rows, scores = self._shown(format, include_private)
         if format in ("json", "csv"):
@@ -108,31 +90,16 @@ class Report:
         return "".join(text for text, _ in _styled(rows, scores))
 
     def styled(self, *, include_private: bool = False) -> list[tuple[str, str]]:
-        """The table in colour.
+        """The table as pieces for `rich.text.Text.assemble`. `include_private` is as in `text`.
 
-        Args:
-            include_private: As for `text`.
-
-        Returns:
-            Pieces of text, each with its style, for `rich.text.Text.assemble`.
-
-        >>> memkit.demo().report("2026-12-25").styled()[0][1]
-        'bold'
+        >>> pieces = memory.report().styled()
         """
         return list(_styled(*self._shown("table", include_private)))
 
     def summary(self, format: str = "table", *, include_private: bool = False) -> str:
-        """The totals by severity.
+        """The totals by severity, and how many findings `text` leaves out for this `format` and `include_private`.
 
-        Args:
-            format: As for `text`.
-            include_private: As for `text`.
-
-        Returns:
-            A sentence, and a second if that text leaves findings out.
-
-        >>> memkit.demo().report(select=["unreachable"]).summary().startswith("0 errors, 0 warnings")
-        True
+        >>> memory.report().summary()
         """
         return self._totals(len(self._shown(format, include_private)[0]))
 

@@ -36,9 +36,14 @@ def workflow_text(
 def write_workflow(
     url: str | None, folder: str | os.PathLike[str] = ".", *, secret: str = "MEMKIT_TOKEN"
 ) -> list[Path]:
-    """Write a GitHub workflow that checks and publishes the memory in `folder`. Returns the file if it is new.
+    """Write a GitHub workflow that checks and publishes memory. Returns the file if it is new.
 
-    `url` is the git URL to install memkit from, and `secret` names the secret that reads private sources.
+    Args:
+        url: The git URL to install memkit from.
+        folder: The repository's root.
+        secret: The name of the secret that reads private sources.
+
+    >>> memkit.write_workflow("https://git.example/team/memkit.git")
     """
     folder = Path(folder).expanduser().resolve()
     if url is None or not re.fullmatch(r"(?:git\+)?(?:https?|ssh|file)://[\w.@:/~%+=-]+", url):

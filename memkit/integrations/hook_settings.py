@@ -36,6 +36,9 @@ def install_hooks(settings_file: str | os.PathLike[str] | None = None, *, remove
     """Register memkit's hooks with Claude Code, or `remove` them. Returns whether the file changed.
 
     `settings_file` is by default `.claude/settings.json` at the repository's root.
+
+    >>> memkit.install_hooks("settings.json")
+    True
     """
     path, installed = settings_path(settings_file), not remove
     data = read_if_present(path) or b""

@@ -30,7 +30,10 @@ class BuildOptions:
 
 @dataclass(frozen=True)
 class BuildResult:
-    """What a build published, and what it left out. `str()` of it says so in a sentence."""
+    """What a build published, and what it left out. `str()` of it says so in a sentence.
+
+    >>> memkit.build(memory).private
+    """
 
     path: Path
     records: int

@@ -105,9 +105,16 @@ def write_notebook(
     run: bool = False,
     force: bool = False,
 ) -> Path:
-    """Write the bundled notebook `name`, set up for `sources`, to `path`. None as the sources means the demo.
+    """Write a bundled notebook, and return its path.
 
-    With `run` it is executed first, and keeps its outputs. Only `force` replaces an existing file.
+    Args:
+        name: `tour`, `health`, `curation` or `agents`.
+        sources: What it loads, as in `load`. None means the demo.
+        path: By default `<name>.ipynb`.
+        run: Execute it first, and keep the outputs.
+        force: Replace a file that exists.
+
+    >>> memkit.write_notebook("health", None)
     """
     words, target = [str(source) for source in sources or ()], Path(path or f"{name}.ipynb")
     if missing := [word for word in words if not is_git_url(word) and not Path(word).expanduser().is_dir()]:

@@ -18,6 +18,9 @@ class SyncResult:
 
     `state` is `synced`, `local-only`, `disabled`, `in-repository` (it travels with code), `dirty`,
     `ahead`, `behind`, `diverged`, `held-back`, `unreachable` or `failed`.
+
+    >>> memkit.set_up_sync("init", "shared").state
+    'local-only'
     """
 
     store: str

@@ -43,7 +43,10 @@ def _public_view(snapshot: Snapshot, view: View) -> View:
 
 
 class Context:
-    """What an agent is shown at start. Made by `Memory.context` and `Memory.briefing`."""
+    """What an agent is shown at start. Made by `Memory.context` and `Memory.briefing`.
+
+    >>> print(memory.context("rides.claude").text)
+    """
 
     def __init__(self, snapshot: Snapshot, store: str, view: View) -> None:
         self._snapshot = snapshot

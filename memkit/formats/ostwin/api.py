@@ -28,7 +28,10 @@ from memkit.text.words import clip
 
 
 class Ledger:
-    """An OSTwin ledger under OSTwin's own rules and caps. Made by `Memory.ledger`."""
+    """An OSTwin ledger under OSTwin's own rules and caps. Made by `Memory.ledger`.
+
+    >>> memory.ledger("docks.ostwin").list()
+    """
 
     def __init__(self, snapshot: Snapshot, store: str | None, with_others: bool) -> None:
         self._snapshot, self._name, self._with_others = snapshot, store, with_others
@@ -69,7 +72,17 @@ class Ledger:
         last_n: int | None = None,
         cap: int = QUERY_CAP,
     ) -> pd.DataFrame:
-        """`memory_query`. The cap keeps the oldest matches; `attrs["cut"]` says how many it dropped."""
+        """`memory_query`: the live entries that match every filter.
+
+        Args:
+            kind, ref, room_id, author_role: Exact values of these fields.
+            tags: Any of these tags.
+            exclude_room: A room to leave out.
+            last_n: Only this many of the latest.
+            cap: The most rows. It keeps the oldest matches; `attrs["cut"]` says how many it dropped.
+
+        >>> memory.ledger().query(tags=["firmware"], last_n=3)
+        """
         if cap < 0:
             raise UsageError(f"`cap` cannot be negative. OSTwin documents {QUERY_CAP}, and applies 20.")
         exact = {"kind": kind, "ref": ref, "room_id": room_id, "author_role": author_role}
@@ -88,7 +101,15 @@ class Ledger:
     def search(
         self, text: str, *, kind: str | None = None, exclude_room: str | None = None, max_results: int = 10
     ) -> pd.DataFrame:
-        """`memory_search`: the records' columns and `score`."""
+        """`memory_search`: the records' columns and `score`.
+
+        Args:
+            text: The words to look for.
+            kind, exclude_room: As in `query`.
+            max_results: The most rows.
+
+        >>> memory.ledger().search("station reconnect")
+        """
         candidates = ranking.query(chain(*self._records), kind=kind, exclude_room=exclude_room)
         hits = ranking.search(candidates, text, max_results)
         if self._with_others and not hits and not text.isascii():
@@ -99,14 +120,27 @@ class Ledger:
         return scored_frame(self._snapshot, hits)
 
     def context(self, room: str, keywords: Sequence[str] = (), limit: int = MAX_ENTRIES) -> str:
-        """`memory_get_context`: what other rooms than `room` know, as `limit` entries chosen by `keywords`."""
+        """`memory_get_context`: what other rooms know, as markdown.
+
+        Args:
+            room: The agent's own room, which is left out.
+            keywords: The words that choose entries. Without any, the latest are shown.
+            limit: The most entries.
+
+        >>> print(memory.ledger().context("room-003", ["firmware"]))
+        """
         own, others = self._records
         return cross_room(others + own, "", room, " ".join(keywords), limit).text
 
     def publish(self, kind: str, summary: str, tags: Sequence[str] = (), **fields: str | None) -> str:
         """`memory_publish`: append an entry at once, and return its id.
 
-        `fields` are `room_id`, `author_role`, `ref`, `detail` and `supersedes`.
+        Args:
+            kind: artifact, decision, interface, convention, warning or code.
+            summary, tags: The entry's fields of these names.
+            **fields: `room_id`, `author_role`, `ref`, `detail` and `supersedes`.
+
+        >>> memory.scratch().ledger().publish("warning", "Modems sleep.", room_id="room-003", ref="EPIC-3")
         """
         if kind not in KINDS:
             raise UsageError(f"invalid kind {kind!r}. Use one of: {', '.join(KINDS)}")
@@ -143,7 +177,10 @@ class Ledger:
         return Store("ostwin", free[0] / ".agents/memory", name="ledger") if free and not ledgers else None
 
     def list(self, *, kind: str | None = None) -> pd.DataFrame:
-        """`memory_list_memories`: every live entry, without its detail."""
+        """`memory_list_memories`: every live entry, or those of one `kind`, without its detail.
+
+        >>> memory.ledger().list(kind="decision")
+        """
         schema = {
             **text_columns("id", "ts", "kind", "room_id", "ref"),
             "tags": "object",

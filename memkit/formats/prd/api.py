@@ -25,6 +25,8 @@ class Tracker:
 
     Each call reads the files afresh and writes at once, all or nothing, under the store's lock. Where the
     plugin's registry counts ids, a call that creates records takes theirs as `id` or `ids`.
+
+    >>> memory.tracker("rider-app.prd").find("DEC")
     """
 
     def __init__(self, snapshot: Snapshot, store: str | None, agent: str | None) -> None:
@@ -32,22 +34,36 @@ class Tracker:
         self._agent = agent or snapshot.settings.agent or default_agent()
 
     def open(self, owner: str, *, id: str | None = None) -> dict[str, Any]:
-        """Open a tracking branch for a worker, and return it."""
+        """Open a tracking branch for the worker `owner`, and return it. `id` is the branch's, if you allot it.
+
+        >>> memory.scratch().tracker().open("qa")
+        """
         return self._write(lambda draft: branches.open_branch(draft, self._store, owner, id))
 
     def update(self, id: str, changes: Mapping[str, Any] | Iterable[Mapping[str, Any]]) -> dict[str, Any]:
-        """Propose changes on a branch. Each is `{"target": "memory", "record": {...}}`."""
+        """Propose `changes` on the branch `id`. Each is `{"target": "memory", "record": {...}}`.
+
+        >>> tracker = memory.scratch().tracker()
+        >>> tracker.update(tracker.open("qa")["id"], {"target": "changelog", "record": {"summary": "Maps."}})
+        """
         listed = [changes] if isinstance(changes, Mapping) else list(changes)
         return transact(
             self._store, self._agent, lambda draft: branches.update_branch(draft, self._store, id, listed)
         )
 
     def promote(self, id: str, *, ids: Iterable[str] = ()) -> dict[str, Any]:
-        """Give a branch's changes their ids. A repeat returns the same `promoted_ids`."""
+        """Give the changes of the branch `id` new ids, or these `ids`. A repeat returns the same `promoted_ids`.
+
+        >>> tracker = memory.scratch().tracker()
+        >>> tracker.promote(tracker.open("qa")["id"])
+        """
         return self._write(lambda draft: branches.promote_branch(draft, self._store, id), ids)
 
     def status(self) -> dict[str, Any]:
-        """This session's role, and each branch's owner and state."""
+        """This session's role, and each branch's owner and state.
+
+        >>> memory.tracker().status()
+        """
         rows = [
             {key: record.meta.get(key) for key in ("owner", "status", "promoted_ids")} | {"id": record.id}
             for record in self._records()
@@ -62,7 +78,10 @@ class Tracker:
         }
 
     def find(self, kind: str | None = None, text: str | None = None) -> list[dict[str, Any]]:
-        """Records by their id's prefix, such as `DBR` or `REQ`, and by a part of their text."""
+        """Records by `kind`, which is an id's prefix such as DBR or REQ, and by a part of their `text`.
+
+        >>> memory.tracker().find("MEM", "scanner")
+        """
         records = self._records()
         return [
             _as_written(record, records)
@@ -72,7 +91,10 @@ class Tracker:
         ]
 
     def get(self, id: str) -> dict[str, Any]:
-        """One record as its file has it."""
+        """The record `id`, as its file has it.
+
+        >>> memory.tracker().get("DEC-001")
+        """
         records = self._records()
         for record in records:
             if record.id == id:
@@ -82,37 +104,64 @@ class Tracker:
     def request(
         self, title: str, text: str = "", *, visibility: str = "private", id: str | None = None
     ) -> dict[str, Any]:
-        """File a request, or add a message to the thread of the one that it repeats."""
+        """File a request, or add a message to the thread of the one that it repeats.
+
+        Args:
+            title, text: The request's title, and its first message.
+            visibility: Who may read the message: `private`, `upstream` or `public`.
+            id: The request's id, if you allot it.
+
+        >>> memory.scratch().tracker().request("Dark mode", "The map glares at night.")
+        """
         return self._write(
             lambda draft: requests.submit(draft, self._store, title, text, visibility), [id] if id else []
         )
 
     def accept(self, id: str, links: str | Iterable[str] = ()) -> dict[str, Any]:
-        """Accept a request. It must be linked to a tracking or changelog record, a branch or a document."""
+        """Accept the request `id`. It needs `links` to a tracking or changelog record, a branch or a document.
+
+        >>> tracker = memory.scratch().tracker()
+        >>> tracker.accept(tracker.request("Dark mode")["id"], links="CHG-001")
+        """
         listed = [links] if isinstance(links, str) else list(links)
         return self._write(lambda draft: requests.accept(draft, self._store, id, listed))
 
     def export(self, id: str, *, to: str | None = None) -> Path:
-        """Write a sanitised package to `outbox/`; at the hub, `to` names the repository whose mailbox gets it."""
+        """Write the request `id`, sanitised, to `outbox/`; or at the hub, to the mailbox of the repository `to`.
+
+        >>> tracker = memory.scratch().tracker()
+        >>> tracker.export(tracker.request("Dark mode", "It glares.", visibility="upstream")["id"])
+        """
         folder = requests.mailbox(to) if to else "outbox"
         return self._store.root / self._write(
             lambda draft: requests.write_package(draft, self._store, id, folder)
         )
 
     def stage(self, package: str | os.PathLike[str]) -> Path:
-        """At the hub, put a package from another repository's outbox into `inbox/`."""
+        """At the hub, put a `package` from another repository's outbox into `inbox/`.
+
+        >>> app, hub = memory.scratch().tracker(), memory.scratch().tracker()
+        >>> hub.stage(app.export(app.request("Dark mode", "It glares.", visibility="upstream")["id"]))
+        """
         return self._store.root / self._write(
             lambda draft: requests.stage(draft, self._store, Path(package).expanduser())
         )
 
     def intake(self, *, ids: Iterable[str] = ()) -> dict[str, list[str]]:
-        """At the hub, join the staged packages to its requests. Other files are listed as `unread`."""
+        """At the hub, join the staged packages to its requests; new ones get `ids`. Other files are `unread`.
+
+        >>> memory.scratch().tracker().intake()
+        """
         return self._write(
             lambda draft: requests.import_folder(draft, self._store, self._store.root / "inbox"), ids
         )
 
     def pull(self, hub: str | os.PathLike[str], *, ids: Iterable[str] = ()) -> dict[str, list[str]]:
-        """Read this repository's own mailbox in the hub's checkout, and nothing else there."""
+        """Read this repository's own mailbox in the checkout `hub`, and nothing else. New requests get `ids`.
+
+        >>> memkit.init("prd", "hub")
+        >>> memory.scratch().tracker().pull("hub")
+        """
         top = Path(hub).expanduser()
         top = top if top.name == FOLDER else top / FOLDER
         if not top.is_dir():
