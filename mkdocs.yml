@@ -49,6 +49,8 @@ nav:
       - formats/claude.md
       - formats/octo.md
       - formats/prd.md
+      - formats/openclaw.md
+      - formats/hermes.md
       - formats/notes.md
   - Reference:
       - commands.md

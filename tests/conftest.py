@@ -20,12 +20,16 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 _TOOL_VARIABLES = ("AGENT_", "OACP_", "OVERDECK_", "CLAUDE_", "WARROOMS_", "PRD_", "XDG_", "GIT_", "GITHUB_")
+_HOME_VARIABLES = ("OPENCLAW_", "HERMES_", "CODEX_")
 
 
 def _isolate(patch, home):
     home.mkdir()
     for name in list(os.environ):
-        if name.startswith((*_TOOL_VARIABLES, "MEMKIT_")) and name != "MEMKIT_REQUIRE_BROWSER":
+        if (
+            name.startswith((*_TOOL_VARIABLES, *_HOME_VARIABLES, "MEMKIT_"))
+            and name != "MEMKIT_REQUIRE_BROWSER"
+        ):
             patch.delenv(name)
     patch.delenv("CI", raising=False)
     patch.setenv("HOME", str(home))

@@ -11,6 +11,8 @@ FORMATS = {
         "octo": "octo",
         "claude": "Claude Code",
         "prd": "PRD plugin",
+        "openclaw": "OpenClaw",
+        "hermes": "Hermes",
         "notes": "Notes",
     }.items()
 }

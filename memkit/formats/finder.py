@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memkit.formats.model import Store
+from memkit.text.encoding import decode
+from memkit.text.limits import MAX_BYTES, UnreadableError
 
 SKIPPED_FOLDERS = frozenset(
     {".git", ".hg", ".svn", "node_modules", "__pycache__", "site-packages", ".venv", ".tox", ".cache"}
@@ -26,6 +28,8 @@ class Finder:
     """A user's own settings can put a project's store anywhere."""
     telling_files: tuple[str, ...] = ()
     """The names of the files that `recognise` reads."""
+    is_general = False
+    """Other tools use its file names too, so it gives way where another format `owns` the folder."""
 
     def claims(self, paths: Collection[str]) -> list[str]:
         """Of a repository's files, those that may be this format's."""
@@ -40,6 +44,14 @@ class Finder:
     def recognise(self, folder: Folder) -> Iterable[Store]:
         """The stores whose root is this very folder."""
         raise NotImplementedError
+
+    def owns(self, folder: Folder) -> bool:
+        """Whether the folder is, or lies in, a store that a general format would mistake for its own."""
+        return False
+
+    def is_personal(self, path: Path) -> bool:
+        """Whether it lies in the tool's home folder, and so is private in whichever format it is read."""
+        return False
 
     def adopt(self, root: Path) -> Store:
         """The store in a folder that a source declares to be of this format."""
@@ -65,6 +77,23 @@ class Finder:
 def variable(name: str) -> Path | None:
     value = os.environ.get(name)
     return Path(value).expanduser() if value else None
+
+
+def is_at(path: Path, name: str) -> bool:
+    """Whether an environment variable names this folder."""
+    named = variable(name)
+    return named is not None and named.resolve() == path
+
+
+def start_of(path: Path) -> str:
+    """The text of a file that says something about a store; none if it cannot be read."""
+    if not os.path.isfile(path):
+        return ""
+    try:
+        with open(path, "rb") as stream:
+            return decode(stream.read(MAX_BYTES))
+    except (OSError, UnreadableError):
+        return ""
 
 
 def nearest(here: Path, relative: str) -> list[Path]:

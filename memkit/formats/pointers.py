@@ -80,7 +80,7 @@ def _hiding(file: File, lines: set[int]) -> File:
         else r
         for r in file.records
     ]
-    return replace(file, records=records, hidden_lines=frozenset(lines)) if lines else file
+    return replace(file, records=records, hidden_lines=file.hidden_lines | lines) if lines else file
 
 
 def _index_lines(file: File, targets: "_Targets") -> set[int]:

@@ -51,6 +51,7 @@ def _cited_path(link: Link, contents: Contents) -> str | None:
         or record.category in ("log", "event")
         or not _FILE_LIKE.fullmatch(path)
         or "/local/" in path
+        or "YYYY" in path  # a pattern for dated names
     ):
         return None
     place = place_of(link, contents, path)

@@ -30,7 +30,9 @@ class Sightings:
     """Folders that could not be opened."""
 
 
-def stores_below(top: Path, depth: int = _UNLIMITED, seen: Sightings | None = None) -> Iterator[Store]:
+def stores_below(
+    top: Path, depth: int = _UNLIMITED, seen: Sightings | None = None, declared: str | None = None
+) -> Iterator[Store]:
     """Symlinks are not followed: one in a repository could lead to private memory."""
     finders = [format.finder for format in FORMATS.values()]
     pending, seen = [(top, 0)], seen or Sightings()
@@ -48,7 +50,12 @@ def stores_below(top: Path, depth: int = _UNLIMITED, seen: Sightings | None = No
             seen.settings_files.add(path / FILE_NAME)
         folder = Folder(path, entries.keys())
         for finder in finders:
-            yield from finder.recognise(folder)
+            for store in finder.recognise(folder):
+                if not (finder.is_general and any(other.owns(folder) for other in finders)):
+                    yield store
+                elif store.format == declared:
+                    store.personal |= _is_personal(path)
+                    yield store
         if level < depth:
             skipped = SKIPPED_FOLDERS.union(*(finder.skipped(folder) for finder in finders))
             deeper = [entry for name, entry in entries.items() if name not in skipped]
@@ -57,6 +64,10 @@ def stores_below(top: Path, depth: int = _UNLIMITED, seen: Sightings | None = No
             ]
             names = sorted((e.name for e in deeper if e.is_dir(follow_symlinks=False)), reverse=True)
             pending += [(path / name, level + 1) for name in names]
+
+
+def _is_personal(path: Path) -> bool:
+    return any(format.finder.is_personal(path) for format in FORMATS.values())
 
 
 def _leads_to_memory(link: Path) -> bool:
@@ -72,15 +83,27 @@ def _leads_to_memory(link: Path) -> bool:
 def stores_in_source(path: Path, format: str | None, seen: Sightings) -> list[Store]:
     """A named folder that holds no store is itself one, of notes, if it has any markdown."""
     links = len(seen.links)
-    found = [store for store in stores_below(path, seen=seen) if format in (None, store.format)]
+    found = [s for s in stores_below(path, seen=seen, declared=format) if format in (None, s.format)]
     if found:
         return found
     # A project whose memory is behind a symlink is not a folder of notes.
     if format is None and (len(seen.links) > links or not _has_markdown(path)):
         return []
     store = FORMATS[format or PLAIN_NOTES].finder.adopt(path)
-    store.personal |= any(other.private for other in stores_below(path, 0))
+    store.personal |= _is_personal(path) or any(other.private for other in stores_below(path, 0))
     return [store]
+
+
+def then_and_now(then: list[Store], now: list[Store]) -> list[Store]:
+    """A past tree is searched in a scratch copy, which tells less of whose a folder is than its real place."""
+    personal = {store.root for store in now if store.personal}
+    specific = {store.root for store in now if not FORMATS[store.format].finder.is_general}
+    return [
+        store
+        for store in then
+        if store.root not in personal
+        and not (FORMATS[store.format].finder.is_general and store.root in specific)
+    ] + now
 
 
 def passed_over(seen: Sightings, stores: Sequence[Store]) -> Iterator[Finding]:
@@ -124,9 +147,8 @@ def stores_at(places: Iterable[tuple[Path, int]], here: Path, seen: Sightings) -
         real = path.resolve()
         for store in stores_below(real, depth, seen):
             # A tool's setting or a symlink led here, so nobody chose to share this folder.
-            store.personal |= FORMATS[store.format].finder.moves_with_settings and not real.is_relative_to(
-                project
-            )
+            if not real.is_relative_to(project):
+                store.personal |= FORMATS[store.format].finder.moves_with_settings or _is_personal(real)
             yield store
 
 

@@ -165,7 +165,8 @@ def _stores_of(source: Source, request: Request, found: Located) -> list[Store]:
         if commit is None and not request.at:
             _missing([f"The source {path.name} has no ref {at!r}."], request, found)
         if then := list(stores_at_commit(repository, commit, path) if commit else ()):
-            stores = then + [store for store in stores if (store.format, store.root) != (PLAIN_NOTES, path)]
+            now = [s for s in stores if s.personal or (s.format, s.root) != (PLAIN_NOTES, path)]
+            stores = discovery.then_and_now(then, now)
     if source.url and not stores:
         from memkit.sources.remote import label
 

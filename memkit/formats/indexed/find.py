@@ -47,6 +47,7 @@ def in_config_folder(root: Path) -> bool:
 class IndexedFinder(Finder):
     anchors: tuple[str, ...] = (INDEX,)
     telling_files = (INDEX,)
+    is_general = True
     format: str
 
     def adopt(self, root: Path) -> Store:

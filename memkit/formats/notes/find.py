@@ -1,9 +1,34 @@
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from memkit.formats.finder import Finder, Folder, project_folder
-from memkit.formats.model import Store
+from memkit.formats.finder import Finder, Folder, is_at, project_folder
+from memkit.formats.model import HOME_PROJECT, Store
 from memkit.git.locations import work_tree
+
+# Where other tools keep a user's memory. A group tells one such folder from the next.
+_PLACES = {
+    "codex": re.compile(r"/\.codex/memories$"),
+    "gemini": re.compile(r"/\.gemini/tmp/([^/]+)/memory$"),
+    "letta": re.compile(r"/\.letta/agents/([^/]+)/memory$"),
+    "vscode": re.compile(r"(?:/workspaceStorage/([^/]+)/[^/]+)?/memory-tool/memories$"),
+}
+
+
+def _tool_scope(path: Path) -> str | None:
+    """The scope of the store that a tool keeps in this very folder."""
+    if path.name == "basic-memory" and path.parent == Path.home().resolve():
+        return path.name
+    if path.name not in ("memory", "memories"):
+        return None
+    for tool, place in _PLACES.items():
+        if found := place.search(path.as_posix()):
+            return "-".join([tool, *filter(None, found.groups())])
+    return "codex" if is_at(path.parent, "CODEX_HOME") else None
+
+
+def _is_codex_copy(folder: Folder) -> bool:
+    return all(name in folder.names for name in ("MEMORY.md", "memory_summary.md", "raw_memories.md"))
 
 
 class NotesFinder(Finder):
@@ -11,12 +36,23 @@ class NotesFinder(Finder):
 
     def recognise(self, folder: Folder) -> Iterable[Store]:
         path = folder.path
-        if "MEMORY.md" in folder.names:
+        if scope := _tool_scope(path):
+            yield Store("notes", path, project=HOME_PROJECT, scope=scope, personal=True)
+        elif _is_codex_copy(folder):
+            # It opens with a profile of the user.
+            yield Store("notes", path, project_folder(path), scope="codex", personal=True)
+        elif "MEMORY.md" in folder.names:
             return
-        if path.name == "memory-bank":
+        elif path.name == "memory-bank":
             yield Store("notes", path, path.parent, scope="cline")
         elif path.name == "memories" and path.parent.name == ".serena":
             yield Store("notes", path, project_folder(path), scope="serena")
+
+    def owns(self, folder: Folder) -> bool:
+        return self.is_personal(folder.path) or _is_codex_copy(folder)
+
+    def is_personal(self, path: Path) -> bool:
+        return any(map(_tool_scope, (path, *path.parents)))
 
     def adopt(self, root: Path) -> Store:
         return Store("notes", root, project_folder(root))

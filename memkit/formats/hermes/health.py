@@ -1,0 +1,16 @@
+from memkit.formats.checker import Checker
+from memkit.formats.checks import Findings, over_budget
+from memkit.formats.contents import File
+from memkit.formats.hermes.context import budget_of
+
+CHECKER = Checker()
+
+
+@CHECKER.file.adds_to(over_budget)
+def _full(file: File) -> Findings:
+    if (budget := budget_of(file)).share > 1:
+        message = (
+            f"holds {budget.used:,} of {budget.limit:,} characters; all of it loads, "
+            "but Hermes refuses to add to it"
+        )
+        yield over_budget.at(file, message, fix="Merge or remove entries, or raise the limit in config.yaml.")

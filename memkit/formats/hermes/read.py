@@ -1,0 +1,28 @@
+from memkit.formats.contents import File
+from memkit.formats.hermes.layout import FILES, SEPARATOR
+from memkit.formats.model import Record, Store
+from memkit.formats.person import PROFILE, AssistantReader
+from memkit.formats.records import document_blocks, entry_record
+from memkit.text.blocks import Block
+
+
+class HermesReader(AssistantReader):
+    def enters(self, store: Store, folder: str) -> bool:
+        return False
+
+    def wants(self, store: Store, path: str) -> bool:
+        return path in FILES
+
+    def records(self, file: File) -> list[Record]:
+        document_blocks(file)
+        records, line = [], 1
+        for part in SEPARATOR.split(file.text):
+            if text := part.strip():
+                first = line + part.count("\n", 0, part.index(text))
+                block = Block("paragraph", first, first + text.count("\n"), text)
+                records.append(entry_record(file, block, "user" if file.path == PROFILE else "note"))
+            line += part.count("\n")
+        return records
+
+
+READER = HermesReader()

@@ -1,0 +1,1 @@
+"""OpenClaw: a workspace of files that load at start, and daily notes. Read-only."""

@@ -1,0 +1,81 @@
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from memkit.formats.contents import Contents, File
+from memkit.formats.finder import start_of
+from memkit.formats.model import Store
+from memkit.formats.openclaw.cuts import Piece, fit, size
+from memkit.formats.openclaw.layout import AT_START
+from memkit.formats.view import CUT, LOADED, Budget, View, Viewer
+from memkit.text.encoding import utf16_length
+
+_MAX_FILE, _MAX_PROFILE, _MAX_TOTAL = 20_000, 4_000, 60_000
+_LEAST_ROOM = 64
+
+
+def _limits(store: Store) -> tuple[int, int]:
+    """For one file and for all. The settings are JSON5, and single agents have such keys too."""
+    text = re.sub(r"(?m)^\s*//.*", "", start_of(store.root.parent / "openclaw.json"))
+
+    def setting(key: str, default: int) -> int:
+        for block in re.split(r"""\bdefaults["']?\s*:\s*\{""", text)[1:]:
+            found = re.search(rf"""\b{key}["']?\s*:\s*([1-9]\d{{0,8}})""", block)
+            if found and _is_at_top(block[: found.start()]):
+                return int(found[1])
+        return default
+
+    return setting("bootstrapMaxChars", _MAX_FILE), setting("bootstrapTotalMaxChars", _MAX_TOTAL)
+
+
+def _is_at_top(start: str) -> bool:
+    """Whether the start of an object's text ends among that object's own keys."""
+    depth = 0
+    for brace in re.findall("[{}]", start):
+        if (depth := depth + (1 if brace == "{" else -1)) < 0:
+            return False
+    return depth == 0
+
+
+def file_views(contents: Contents) -> Iterator[tuple[File, View]]:
+    """Each file that loads at start. Its budget is its own limit, or what the earlier files left."""
+    most, room = _limits(contents.store)
+    for file in (contents.files[name] for name in AT_START if name in contents.files):
+        text = file.text.rstrip()
+        limit = min(room, most, _MAX_PROFILE if file.path == "USER.md" else most)
+        pieces = fit(file.path, text, limit) if room >= _LEAST_ROOM else []
+        room = max(0, room - size(pieces))
+        view = View(file.path, budgets=[Budget(contents.store.name, utf16_length(text), limit, "characters")])
+        _quote(view, file, pieces)
+        yield file, view
+
+
+def _quote(view: View, file: File, pieces: list[Piece]) -> None:
+    lines, hidden = file.text.split("\n"), file.private_lines()
+    whole = {row + 1 for text, row in pieces if row is not None and text.split() == lines[row].split()}
+    lost = {number for number, line in enumerate(lines, 1) if line.strip()} - whole
+    # Part of a secret is no longer recognised, so the public view has no part of a line or of a key.
+    for secret in file.secrets if lost else ():
+        first, last = (file.text.count("\n", 0, at) + 1 for at in (secret.start, secret.end))
+        hidden.update(range(first, last + 1))
+    hidden |= lost
+    for text, row in [Piece(f"## {file.path}\n"), *pieces, Piece("")] if pieces else ():
+        view.say(f"{text}\n", file.private or (row is not None and row + 1 in hidden))
+    for record in file.records:
+        view.states[record] = LOADED if lost.isdisjoint(range(record.line, record.end_line + 1)) else CUT
+
+
+class OpenClawViewer(Viewer):
+    def view(self, contents: Contents, loaded: Sequence[Contents] = (), **options: Any) -> View:
+        view = View("The workspace files that OpenClaw loads in a private session")
+        for _, part in file_views(contents):
+            view.parts += part.parts
+            view.states |= part.states
+            view.budgets += part.budgets
+        used = sum(budget.used for budget in view.budgets)
+        view.budgets.append(Budget(contents.store.name, used, _limits(contents.store)[1], "characters"))
+        view.rest_on_demand(contents)
+        return view
+
+
+VIEWER = OpenClawViewer()
