@@ -47,6 +47,7 @@ nav:
       - formats/ostwin.md
       - formats/overdeck.md
       - formats/claude.md
+      - Instruction files: formats/instructions.md
       - formats/octo.md
       - formats/prd.md
       - formats/openclaw.md

@@ -42,6 +42,7 @@ def load(
     local: bool = False,
     at: str | date | None = None,
     allow_missing: bool = False,
+    instructions: Literal["read", "publish", "off"] | None = None,
     progress: Progress = no_progress,
 ) -> Memory:
     """Read agent memory. Reading changes nothing.
@@ -52,11 +53,14 @@ def load(
         local: Also read the PRD plugin's `local/`.
         at: A git ref or a date to read instead of the work tree.
         allow_missing: Turn a source that cannot be reached into a row of `problems`.
+        instructions: What to do with files such as CLAUDE.md: `read` them but keep them private, `publish`
+            them too, or leave them `off`. By default memkit.toml decides, and else they are read.
         progress: Called with a stage's name, the amount done and the total.
 
     >>> memkit.load(".").stores
     """
     request = request_for(sources, local=local, at=at, allow_missing=allow_missing)
+    request = replace(request, instructions=instructions)
     if published := site_request():
         return read(request if sources or at else published).public()
     memory = read(request, progress)
@@ -167,7 +171,7 @@ def sync(
     request = request_for(sources)
 
     def work() -> list[SyncResult]:
-        stores = stores_to_sync(locate(local_part(request)))
+        stores = stores_to_sync(locate(replace(local_part(request), instructions="off")))
         return each_store(
             stores, lambda policy: Session(policy, agent).run(pull=pull, push=push, merge=merge)
         )

@@ -30,7 +30,7 @@ from memkit.health.run import run_checks
 from memkit.sources.loading import Progress, garbage_collection_paused, load_snapshot, no_progress
 from memkit.sources.snapshot import Request, Snapshot
 from memkit.sources.watching import fingerprint
-from memkit.tables import frames
+from memkit.tables import frames, told
 from memkit.tables.briefing import DEFAULT_BUDGET, briefing
 from memkit.tables.context import Context, store_view
 from memkit.tables.export import export
@@ -294,6 +294,44 @@ class Memory:
         }
         given = {name: value for name, value in options.items() if value is not None}
         return Context(self._snapshot, store, store_view(self._snapshot, store, **given))
+
+    def context_for(
+        self, tool: str, folder: told.Place = None, file: told.Place = None, subagent: str | None = None
+    ) -> Context:
+        """All that a coding agent is told at start, in its own order: instruction files and memory index.
+
+        On this machine that includes your personal files, whether or not they were loaded.
+
+        Args:
+            tool: `claude`, `codex`, `gemini`, `cursor` or `copilot`.
+            folder: Where it starts. It may begin with a project's name. By default, here or the only project.
+            file: A file that the agent reads, which brings the rules that are scoped to it.
+            subagent: For Claude Code, the subagent whose own store takes the place of the index.
+
+        >>> print(memory.context_for("claude", "rides", file="rides/fares.py").text)
+        """
+        start = told.working_folder(self._snapshot, folder)
+        return Context(self._snapshot, "", told.session_view(self._snapshot, tool, start, file, subagent))
+
+    def start_costs(self, folder: told.Place = None, file: told.Place = None) -> pd.DataFrame:
+        """For each project and tool: the `files` and `tokens` that every session starts with, and records `cut`.
+
+        `folder` and `file` are those of `context_for`. By default each project's top folder is taken,
+        and projects in which no tool is told anything are left out.
+
+        >>> memory.start_costs()
+        """
+        return told.start_costs(self._snapshot, folder, file)
+
+    def reach(self) -> pd.DataFrame:
+        """How each record reaches each tool: `uid`, `tool`, `reach` and `reason`.
+
+        `reach` is `always`, `conditional`, `on-demand`, `cut` or `never`. The tools are the five of
+        `context_for`, and for other formats also the tool that owns the store.
+
+        >>> memory.reach().query("tool == 'claude' and reach == 'cut'")
+        """
+        return told.reach_frame(self._snapshot)
 
     def briefing(
         self, project: str | None = None, *, budget: int = DEFAULT_BUDGET, about: str | None = None

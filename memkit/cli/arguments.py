@@ -20,11 +20,14 @@ def refuse_unless(arguments: Namespace, flags: str, applies: object, companion: 
 def memory_of(arguments: Namespace, may_be_empty: bool = False) -> Memory:
     if arguments.demo and arguments.sources:
         raise UsageError("Give either --demo or sources, not both.")
+    refuse_unless(arguments, "instructions", not arguments.demo, "your own sources")
     with progress_bars() as progress, holding_warnings() as warnings:
         if arguments.demo:
             memory = memkit.demo(at=arguments.at)
         else:
-            options = {name: getattr(arguments, name) for name in ("local", "at", "allow_missing")}
+            options = {
+                name: getattr(arguments, name) for name in ("local", "at", "allow_missing", "instructions")
+            }
             memory = memkit.load(*arguments.sources, **options, progress=progress)
     # The last warning of a load that found nothing says where it looked.
     failure = warnings.pop() if memory.stores.empty else None

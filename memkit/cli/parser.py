@@ -31,6 +31,11 @@ def _sources(parser: Parser, past: bool = True) -> None:
     _flag(parser, "--demo", "use the bundled, fictional memory")
     _flag(parser, "--local", "also read the PRD plugin's local/")
     _flag(parser, "--allow-missing", "go on without a source that cannot be reached")
+    parser.add_argument(
+        "--instructions",
+        choices=("read", "publish", "off"),
+        help="files such as CLAUDE.md (default: read, unpublished)",
+    )
     if past:
         parser.add_argument("--at", metavar="REF_OR_DATE", help="read memory as it was then")
     parser.set_defaults(at=None)
@@ -131,10 +136,16 @@ def context_options() -> dict[str, list[tuple[str, Any]]]:
     return found
 
 
-@_command("context", "reading.context", "Show what an agent is told at start.")
+@_command("context", "context.context", "Show what an agent is told at start.")
 def _context(parser: Parser) -> None:
     _sources(parser)
-    parser.add_argument("--store", help="the store; it may also be the first argument")
+    parser.add_argument("--for", dest="tool", metavar="TOOL", help="claude, codex, gemini, cursor or copilot")
+    parser.add_argument(
+        "--in", dest="folder", metavar="DIR", help="where it starts (default: here, or the source)"
+    )
+    parser.add_argument("--file", metavar="PATH", help="add what reading this file brings")
+    parser.add_argument("--subagent", metavar="NAME", help="with --for claude: as this subagent is told")
+    parser.add_argument("--store", help="instead, one store; it may also be the first argument")
     for name, owners in context_options().items():
         help, kind = "; ".join(f"{label}: {option.help}" for label, option in owners), owners[0][1].type
         if kind is bool:

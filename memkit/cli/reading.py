@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import os
 import sys
 import time
 from argparse import Namespace
@@ -13,9 +12,7 @@ from rich.text import Text
 
 from memkit.cli.arguments import filters_of, memory_of, refuse_unless
 from memkit.cli.output import console, emit, print_rows, print_table, tell
-from memkit.cli.parser import context_options
 from memkit.errors import UsageError
-from memkit.git.locations import is_git_url
 from memkit.memory import Memory
 from memkit.tables.export import json_lines, plain_rows, to_csv
 from memkit.tables.query import period
@@ -85,7 +82,7 @@ def _follow(memory: Memory, arguments: Namespace) -> None:
         memory = fresh
 
 
-def _emit_one(value: dict[str, Any], table: pd.DataFrame, format: str) -> None:
+def emit_one(value: dict[str, Any], table: pd.DataFrame, format: str) -> None:
     emit(json.dumps(value, ensure_ascii=False, indent=2) + "\n" if format == "json" else to_csv(table))
 
 
@@ -96,7 +93,7 @@ def show(arguments: Namespace) -> None:
         emit(safe(repr(record)) + "\n")
     else:
         table = memory.masked().query(uid=record.uid, status="all")
-        _emit_one(next(plain_rows(table)), table, arguments.format)
+        emit_one(next(plain_rows(table)), table, arguments.format)
 
 
 def search(arguments: Namespace) -> None:
@@ -113,33 +110,6 @@ def search(arguments: Namespace) -> None:
         out.print(Text.assemble((safe(hit["title"]), "bold"), "\n", (safe(facts), "dim"), "\n", line, "\n"))
     if hits.empty:
         tell("Nothing matches. Try fewer words or filters, or --all for records that are not live.")
-
-
-def context(arguments: Namespace) -> None:
-    sources, options = arguments.sources, list(context_options())
-    is_source = sources and (os.path.exists(sources[0]) or is_git_url(sources[0]) or "/" in sources[0])
-    if sources and not (arguments.store or arguments.all or is_source):
-        arguments.store = sources.pop(0)
-    refuse_unless(arguments, "project budget about", arguments.all, "--all, the briefing from every store")
-    refuse_unless(arguments, "store", not arguments.all, "one store's text, not with --all")
-    memory = memory_of(arguments).masked()
-    names = [] if arguments.all else [arguments.store] if arguments.store else list(memory.stores["store"])
-    refuse_unless(arguments, " ".join(options), len(names) == 1, "one store")
-    if arguments.all:
-        shown = memory.briefing(arguments.project, budget=arguments.budget, about=arguments.about)
-    elif len(names) == 1:
-        given = {name: value for name in options if (value := getattr(arguments, name)) is not None}
-        shown = memory.context(names[0], **given)
-    else:
-        print_table(memory.analysis.budgets().round(2), arguments.format)
-        tell("For the text, name a store (`memkit context STORE`), or pass --all for one briefing.")
-        return
-    if arguments.format == "table":
-        emit(safe(shown.text).removesuffix("\n") + "\n")
-        tell(shown.usage)
-    else:
-        whole = {"text": safe(shown.text), "used": shown.used, "limit": shown.limit, "unit": shown.unit}
-        _emit_one(whole | {"records": list(plain_rows(shown.records))}, shown.records, arguments.format)
 
 
 def export(arguments: Namespace) -> None:

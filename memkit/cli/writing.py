@@ -41,6 +41,10 @@ def init(arguments: Namespace) -> None:
         )
     created += memkit.init(format, folder, project=arguments.project)
     emit("".join(f"{path}\n" for path in created))
+    if format and (
+        note := FORMATS[format].finder.why_not_given(format, FORMATS[format].finder.adopt(folder))
+    ):
+        tell(f"Note: {note}. `memkit hook install` is the quickest.")
     tell(f"Created {count(len(created), 'file')}." if created else "Everything is already there.")
 
 

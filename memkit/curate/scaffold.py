@@ -24,7 +24,9 @@ def scaffold(folder: Path, format: str | None, project: str | None) -> list[Path
     outside = [path.parent for path in files if not path.is_relative_to(folder)]
     sources = [".", *(f"~/{path.relative_to(Path.home()).as_posix()}" for path in outside)]
     files[folder / FILE_NAME] = (
-        "".join(f'[[source]]\npath = "{source}"\n\n' for source in sources)
+        '# Publish CLAUDE.md, AGENTS.md and the like with the site. "read" keeps them private.\n'
+        + 'instructions = "publish"\n\n'
+        + "".join(f'[[source]]\npath = "{source}"\n\n' for source in sources)
         + '[site]\n# dir = "public"  # rebuilt after each sync\n'
     )
     return create_missing(folder, files)

@@ -14,7 +14,10 @@ FORMATS = {
         "openclaw": "OpenClaw",
         "hermes": "Hermes",
         "notes": "Notes",
+        "instructions": "Instruction files",
     }.items()
 }
 PLAIN_NOTES = "notes"
 """The format of a folder of markdown that no tool claims."""
+INSTRUCTIONS = "instructions"
+"""The format of files such as CLAUDE.md, which has a setting of its own."""

@@ -147,6 +147,10 @@ class Contents:
     files: dict[str, File]
     notices: list[Finding] = field(default_factory=list)
     """Problems of the store as a whole."""
+    links: Mapping[str, str] = field(default_factory=dict)
+    """Symlinks by which a tool reaches its files, each with its target as written."""
+    settings: Mapping[str, bytes] = field(default_factory=dict)
+    """The tool's own settings files, where they decide what it loads."""
 
     @cached_property
     def records(self) -> list[Record]:

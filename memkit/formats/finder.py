@@ -12,11 +12,16 @@ from memkit.text.limits import MAX_BYTES, UnreadableError
 SKIPPED_FOLDERS = frozenset(
     {".git", ".hg", ".svn", "node_modules", "__pycache__", "site-packages", ".venv", ".tox", ".cache"}
 )
+SITE_MARKER = ".memkit-site"
+NOT_SEARCHED = frozenset({"pyvenv.cfg", "CACHEDIR.TAG", SITE_MARKER})
+"""What marks a virtual environment, a cache, or a site that memkit built."""
 
 
 class Folder(NamedTuple):
     path: Path
     names: Collection[str]
+    top: Path | None = None
+    """Where the search began."""
 
 
 class Finder:
@@ -68,6 +73,14 @@ class Finder:
     def in_home(self, here: Path) -> Iterable[Path]:
         """Where the tool keeps the rest of the user's memory."""
         return ()
+
+    def given_to(self, tool: str, here: Path, subagent: str | None) -> Iterable[tuple[Path, str]]:
+        """The stores that a coding agent loads by itself when it starts in `here`, each with the reason."""
+        return ()
+
+    def why_not_given(self, tool: str, store: Store) -> str | None:
+        """Where a store looks as if that agent would load it."""
+        return None
 
     def user_store(self, home: Path) -> Path | None:
         """Where the tool keeps, in a home folder, the memory that goes with a user to every project."""

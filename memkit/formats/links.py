@@ -89,7 +89,8 @@ class Linker:
         self._by_root: dict[str, list[StoreLinks]] = {}
         self._by_project: dict[str, list[StoreLinks]] = {}
         for store in self.stores:
-            self._by_project.setdefault(store.contents.store.project, []).append(store)
+            if not store.contents.store.among_code:
+                self._by_project.setdefault(store.contents.store.project, []).append(store)
             self._by_root.setdefault(str(store.contents.store.root), []).append(store)
 
     @cached_property

@@ -20,6 +20,8 @@ PRIVATE_TIERS = frozenset(TIERS[2:])
 CATEGORIES = ("rule", "decision", "fact", "thread", "debt", "event", "pointer", "log")
 STATUSES = ("active", "superseded", "archived", "closed", "review", "proposed")
 SEVERITIES = ("error", "warning", "note")
+INSTRUCTION = "instruction"
+"""The kind of a section of an instruction file, which its tool loads without memkit's help."""
 HOME_PROJECT = "home"
 """The project of stores that belong to a user. The folder's name would differ between machines."""
 
@@ -40,6 +42,10 @@ class Store:
     """In a tool's home folder, so private unless its source says `publish = true`."""
     named_by_owner: bool = False
     """The owner names the project, so a source's `project` covers it only when it names this store."""
+    among_code: bool = False
+    """Its folder is a whole project, and its files are also that project's own documents."""
+    unpublished: bool = False
+    """Private until a setting says otherwise."""
     in_usual_place: bool = False
     """Of two stores with one name, this one keeps it."""
     local: bool = False
@@ -57,7 +63,9 @@ class Store:
 
     @property
     def private(self) -> bool:
-        return (self.personal or self.hidden or self.tier in PRIVATE_TIERS) and not self.private_included
+        return (
+            self.personal or self.hidden or self.unpublished or self.tier in PRIVATE_TIERS
+        ) and not self.private_included
 
 
 @dataclass(frozen=True, slots=True, eq=False)

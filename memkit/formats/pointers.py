@@ -150,7 +150,7 @@ class _Targets:
             return True
         path = path.removeprefix("mem:")
         found = self._linker.named_by(self._links, origin.path, Reference(reference.kind, path))
-        if found is not None:
+        if found is not None and not found.store.among_code:
             return not _is_hidden(found)
         if reference.kind == "wikilink":
             return False

@@ -62,6 +62,14 @@ class Reader:
         """Where a cited file is once it is archived, if references still count there."""
         return path
 
+    def history_paths(self, contents: Contents) -> list[str]:
+        """The files or folders whose commits are the store's history."""
+        return [""]
+
+    def led_to(self, contents: Contents, loaded: Iterable[Record]) -> set[str] | None:
+        """The files that an agent can learn of from these records. None if it can look up any."""
+        return None
+
     def boundary(self, path: str) -> bytes | None:
         """A mark at which a long file can be cut, with each part reading as it does in the whole."""
         return None
@@ -85,7 +93,11 @@ class Reader:
             files = list(self._from_disk(store))
         else:
             files = [self.read_file(store, printable(path), data) for path, data in blobs.items()]
-        contents = Contents(store, {file.path: file for file in sorted(files, key=lambda file: file.path)})
+        return self.settled(
+            Contents(store, {file.path: file for file in sorted(files, key=lambda f: f.path)})
+        )
+
+    def settled(self, contents: Contents) -> Contents:
         contents = self.finish(contents.replacing(_numbered_repeats(contents.records)))
         return contents.replacing(self._superseded(contents))
 
@@ -104,7 +116,9 @@ class Reader:
             file.records = [numbered.get(record, record) for record in file.records]
         return file
 
-    def paths(self, store: Store, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str] | OSError]]:
+    def paths(
+        self, store: Store, prefix: str = ""
+    ) -> Iterator[tuple[str, os.DirEntry[str] | OSError | None]]:
         """The store's files on disk, and each folder that could not be listed."""
         try:
             with os.scandir(os.path.join(store.root, prefix)) as listing:
@@ -124,15 +138,20 @@ class Reader:
     def _from_disk(self, store: Store) -> Iterator[File]:
         for path, entry in self.paths(store):
             try:
-                if isinstance(entry, OSError):
-                    raise entry
+                if not isinstance(entry, os.DirEntry):
+                    raise entry or FileNotFoundError(path)
                 data = _read_bytes(entry)
             except (OSError, UnreadableError) as error:
-                yield _refused(
-                    store, printable(path), _denied(error) if isinstance(error, OSError) else error
-                )
+                yield self.unread_file(store, printable(path), error)
             else:
                 yield self.read_file(store, printable(path), data)
+
+    def unread_file(self, store: Store, path: str, error: OSError | UnreadableError) -> File:
+        if isinstance(error, OSError):
+            error = UnreadableError(f"cannot be opened: {error.strerror}", "Check its permissions.")
+        file = File(store, path, b"", private=is_private_path(store, path), readable=False)
+        file.unreadable(error)
+        return file
 
     def _is_alias(self, store: Store, entry: os.DirEntry[str]) -> bool:
         """Whether it is a symlink to something that is read under its own name."""
@@ -194,16 +213,6 @@ def _read_bytes(entry: os.DirEntry[str]) -> bytes:
             return data + stream.read()
     finally:
         os.close(descriptor)
-
-
-def _denied(error: OSError) -> UnreadableError:
-    return UnreadableError(f"cannot be opened: {error.strerror}", "Check its permissions.")
-
-
-def _refused(store: Store, path: str, error: UnreadableError) -> File:
-    file = File(store, path, b"", private=is_private_path(store, path), readable=False)
-    file.unreadable(error)
-    return file
 
 
 def _numbered_repeats(records: list[Record]) -> dict[Record, Record]:

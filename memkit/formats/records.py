@@ -13,7 +13,8 @@ from memkit.formats.model import STATUSES, Record
 from memkit.text.blocks import Block, split_blocks
 from memkit.text.fields import Fields, as_tags
 from memkit.text.frontmatter import Note
-from memkit.text.words import digest, headline, one_line, plain
+from memkit.text.secrets import mask_home_paths, mask_secrets
+from memkit.text.words import digest, headline, one_line, plain, slugify
 
 ENTRY_BLOCKS = ("item", "row", "paragraph", "code")
 _RETIRED = frozenset({"retired", "deprecated", "rejected", "deleted", "obsolete"})
@@ -120,6 +121,12 @@ def _lead_ins(blocks: list[Block]) -> Iterator[tuple[int, str]]:
             label = block.text if block.kind == "paragraph" and LEAD_IN.fullmatch(block.text) else ""
         if lead_in := f"{title} {label if block.kind in ('item', 'row') else ''}".strip():
             yield block.line, lead_in
+
+
+def heading_slug(title: str) -> str:
+    """In a slug, a secret would be published and no longer be recognised."""
+    is_plain = title.isascii() and mask_secrets(mask_home_paths(title)) == title
+    return (slugify(title) if is_plain else "") or digest(title)
 
 
 def entry_id(path: str, text: str) -> str:

@@ -30,6 +30,13 @@ class Budget(NamedTuple):
         return self.used / self.limit if self.limit else 0.0
 
 
+class LoadedFile(NamedTuple):
+    name: str
+    text: str
+    reason: str
+    private: bool
+
+
 class Part(NamedTuple):
     text: str
     public: str
@@ -42,6 +49,8 @@ class View:
     parts: list[Part] = field(default_factory=list)
     states: dict[Record, str] = field(default_factory=dict)
     budgets: list[Budget] = field(default_factory=list)
+    files: list[LoadedFile] = field(default_factory=list)
+    """Where the text comes from several files."""
 
     @property
     def text(self) -> str:

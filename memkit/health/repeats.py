@@ -8,7 +8,7 @@ from itertools import combinations
 
 from memkit.formats.checks import Check, Findings
 from memkit.formats.links import fold_name
-from memkit.formats.model import HOME_PROJECT, Finding, Record
+from memkit.formats.model import HOME_PROJECT, INSTRUCTION, Finding, Record
 from memkit.health.similar import WordSets, groups_of
 from memkit.health.statements import Statement, disagreement, parse_statement, restates, rough_key
 from memkit.health.survey import CommonChecker, Survey
@@ -108,7 +108,19 @@ def contradiction(survey: Survey) -> Findings:
 
 
 def _exact(survey: Survey) -> list[list[Record]]:
-    return exact_groups(survey.snapshot.records)
+    """Instruction files repeat each other on purpose: one for each tool, or for each folder."""
+    groups = []
+    for group in exact_groups(survey.snapshot.records):
+        first = next((record for record in group if record.kind == INSTRUCTION), None)
+        groups.append([record for record in group if not (first and _are_deliberate_copies(first, record))])
+    return groups
+
+
+def _are_deliberate_copies(first: Record, second: Record) -> bool:
+    return first.kind == second.kind == INSTRUCTION and (first.store, first.path) != (
+        second.store,
+        second.path,
+    )
 
 
 def _compared(survey: Survey) -> tuple[list[Record], list[tuple[int, int]], dict[tuple[int, int], str]]:
@@ -128,7 +140,13 @@ def _compared(survey: Survey) -> tuple[list[Record], list[tuple[int, int]], dict
             alike += [(a, b)] if restates(first, second, similarity) else []
         elif is_long_claim and distinct[a].category in _CLAIMS and distinct[b].category in _CLAIMS:
             opposed[a, b] = reason
-    return distinct, [*alike, *_same_bodies(distinct, opposed)], opposed
+    alike += _same_bodies(distinct, opposed)
+    copies = {pair for pair in (*alike, *opposed) if _are_deliberate_copies(*(distinct[n] for n in pair))}
+    return (
+        distinct,
+        [p for p in alike if p not in copies],
+        {p: why for p, why in opposed.items() if p not in copies},
+    )
 
 
 def _same_bodies(records: list[Record], opposed: dict[tuple[int, int], str]) -> Iterator[tuple[int, int]]:

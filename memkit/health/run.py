@@ -5,14 +5,14 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cache
 
-from memkit.formats import FORMATS
+from memkit.formats import FORMATS, INSTRUCTIONS
 from memkit.formats.checker import Inspection, Test
 from memkit.formats.checks import Findings, home_path, invalid_record, unreadable
 from memkit.formats.contents import Contents
 from memkit.formats.model import SEVERITIES, Finding
 from memkit.git.command import GitError
 from memkit.health.catalogue import COMMON, all_checks, known
-from memkit.health.content import conflict_line
+from memkit.health.content import conflict_line, conflict_marker, secret
 from memkit.health.similar import Lexicon
 from memkit.health.survey import Survey
 from memkit.sources.loading import garbage_collection_paused
@@ -40,12 +40,23 @@ def run_checks(
                 (public if test.subjects.is_public else found).extend(test.run(survey))
         found = [*(public_findings(snapshot, found) if snapshot.origin else found), *public]
     found = [
-        replace(f, message=whole.mask(f.message), fix=whole.mask(f.fix)) for f in found if f.check in wanted
+        replace(f, severity=_severity(f, whole), message=whole.mask(f.message), fix=whole.mask(f.fix))
+        for f in found
+        if f.check in wanted
     ]
     return sorted(
         found,
         key=lambda f: (SEVERITIES.index(f.severity), f.store, f.path or "", f.line or 0, f.check, f.message),
     )
+
+
+def _severity(finding: Finding, whole: Snapshot) -> str:
+    """Instruction files are read by default, and an upgrade must fail no gate but for the gravest faults."""
+    contents = whole.by_name.get(finding.store)
+    is_capped = (
+        contents and contents.store.format == INSTRUCTIONS and not finding.is_of(secret, conflict_marker)
+    )
+    return "warning" if is_capped and finding.severity == "error" else finding.severity
 
 
 def _check_store(inspection: Inspection, wanted: set[str]) -> list[Finding]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from memkit.errors import MemkitError, RefusedError
 from memkit.folders import cache_folder
 from memkit.formats import checks
-from memkit.sources.discovery import SITE_MARKER
+from memkit.formats.finder import SITE_MARKER
 from memkit.sources.loading import Progress, garbage_collection_paused, no_progress
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.public import public_snapshot, with_private_included
@@ -44,14 +44,20 @@ class BuildResult:
     """How many had a secret, a store's location or a home folder masked."""
     unreadable: int = 0
     """How many files or lines were left out because they could not be read."""
+    instructions: int = 0
+    """How many of the private ones are in instruction files that a setting would publish."""
 
     def __str__(self) -> str:
+        unreadable = f" Left out {count(self.unreadable, 'unreadable part')}; `memkit check` names the files."
+        instructions = (
+            f" Instruction files such as CLAUDE.md hold {self.instructions:,} of the private records; to publish "
+            'them, pass --instructions publish, or put instructions = "publish" at the top of memkit.toml.'
+        )
         return (
             f"Published {count(self.records, 'record')} to {self.path}. "
             f"Left out {count(self.private, 'private record')}, "
             f"and masked secrets or local paths in {self.masked:,}."
-        ) + f" Left out {count(self.unreadable, 'unreadable part')}; `memkit check` names the files." * bool(
-            self.unreadable
+            f"{unreadable * bool(self.unreadable)}{instructions * bool(self.instructions)}"
         )
 
 
@@ -95,8 +101,9 @@ def build_site(snapshot: Snapshot, folder: Path, options: BuildOptions) -> Build
     unread = sum(
         problem.is_of(checks.unreadable) and bool(problem.path) for problem in snapshot.whole.problems
     )
+    withheld = sum(len(c.records) for c in public.whole.stores if c.store.unpublished and c.store.private)
     private = len(snapshot.whole.records) - len(public.records)
-    return BuildResult(folder, len(public.records), private, masked, unread)
+    return BuildResult(folder, len(public.records), private, masked, unread, withheld)
 
 
 def _swap(fresh: Path, folder: Path, old: Path) -> None:

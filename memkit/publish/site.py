@@ -8,6 +8,7 @@ from pathlib import Path
 
 from markupsafe import escape
 
+from memkit.formats.finder import SITE_MARKER
 from memkit.publish import machine_files
 from memkit.publish.forking import Job, can_fork
 from memkit.publish.list_pages import Lists
@@ -18,7 +19,6 @@ from memkit.publish.overview_pages import Overviews
 from memkit.publish.record_pages import record_pages
 from memkit.publish.search_index import Document, SearchIndexer
 from memkit.publish.urls import UP
-from memkit.sources.discovery import SITE_MARKER
 from memkit.sources.loading import Progress, no_progress
 from memkit.sources.snapshot import Snapshot
 from memkit.text.templates import render

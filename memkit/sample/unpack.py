@@ -28,7 +28,7 @@ def demo_request() -> Request:
             steps = list(replay(story.replace("@HOME_SCOPE@", scope.name if scope else "")))
             if not _is_intact(folder, steps):
                 _write(folder, steps)
-    settings = Settings(site=SiteSettings(name="Fernway memory (fictional demo)"))
+    settings = Settings(instructions="publish", site=SiteSettings(name="Fernway memory (fictional demo)"))
     reason = "it is the bundled demo; `memory.scratch()` gives a copy that can be edited"
     return Request(top, (Source(top),), read_only=reason, settings=settings, demo=True)
 

@@ -221,6 +221,12 @@ def _changes(repository: Repository, head: str, stores: list[Contents]) -> Itera
         timelines[repository.prefix(contents.store.root)].append(_Timeline(contents))
     # Matching paths costs git more than it saves where the repository is mostly memory.
     mostly_memory = len(repository.tracked) < 2 * sum(len(contents.files) for contents in stores)
+    places = {
+        prefix + path
+        for prefix, group in timelines.items()
+        for t in group
+        for path in t.reader.history_paths(t.contents)
+    }
     options = ["--full-history", "--diff-merges=separate"]
     log = [
         (
@@ -228,7 +234,7 @@ def _changes(repository: Repository, head: str, stores: list[Contents]) -> Itera
             [(t, path, change) for change in commit.changes for t, path in _owners(change.path, timelines)],
         )
         for commit in _without_carried_over(
-            commits(repository, head, [] if mostly_memory else sorted(timelines), options=options)
+            commits(repository, head, [] if mostly_memory else sorted(places), options=options)
         )
     ]
     sizes = repository.sizes(

@@ -1,22 +1,23 @@
 """Find the stores in folders."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memkit.formats import FORMATS, PLAIN_NOTES
+from memkit.formats import FORMATS, INSTRUCTIONS, PLAIN_NOTES
 from memkit.formats.checks import unreadable
-from memkit.formats.finder import SKIPPED_FOLDERS, Folder
+from memkit.formats.finder import NOT_SEARCHED, SKIPPED_FOLDERS, Folder
 from memkit.formats.model import Finding, Store
 from memkit.formats.reader import is_markdown
 from memkit.git.locations import work_tree
+from memkit.git.repository import Repository
 from memkit.sources.settings import FILE_NAME
 
-SITE_MARKER = ".memkit-site"
-# A virtual environment, a cache, or a site that memkit built.
-_NOT_SEARCHED = frozenset({"pyvenv.cfg", "CACHEDIR.TAG", SITE_MARKER})
 _UNLIMITED = 1000
+_NOTES_SHARE = 0.8
+_ATTACHMENT = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|pdf)$|README\.md$|LICENSE|memkit\.toml$")
 
 
 @dataclass
@@ -44,11 +45,11 @@ def stores_below(
         except OSError as error:
             seen.closed += [path] * isinstance(error, PermissionError)
             continue
-        if level and not _NOT_SEARCHED.isdisjoint(entries):
+        if level and not NOT_SEARCHED.isdisjoint(entries):
             continue
         if FILE_NAME in entries:
             seen.settings_files.add(path / FILE_NAME)
-        folder = Folder(path, entries.keys())
+        folder = Folder(path, entries.keys(), top)
         for finder in finders:
             for store in finder.recognise(folder):
                 if not (finder.is_general and any(other.owns(folder) for other in finders)):
@@ -75,23 +76,26 @@ def _leads_to_memory(link: Path) -> bool:
     if not os.path.isdir(link):
         return False
     anchors = [anchor for format in FORMATS.values() for anchor in format.finder.anchors]
-    return any(stores_below(link, 0)) or any(
+    return any(not store.among_code for store in stores_below(link, 0)) or any(
         os.path.exists(link / anchor.removeprefix(f"{link.name}/")) for anchor in anchors
     )
 
 
-def stores_in_source(path: Path, format: str | None, seen: Sightings) -> list[Store]:
+def stores_in_source(path: Path, format: str | None, seen: Sightings, instructions: bool) -> list[Store]:
     """A named folder that holds no store is itself one, of notes, if it has any markdown."""
     links = len(seen.links)
     found = [s for s in stores_below(path, seen=seen, declared=format) if format in (None, s.format)]
-    if found:
+    found = [store for store in found if instructions or store.format != INSTRUCTIONS]
+    if found and (format or not all(store.among_code for store in found) or not _is_mostly_markdown(path)):
         return found
     # A project whose memory is behind a symlink is not a folder of notes.
     if format is None and (len(seen.links) > links or not _has_markdown(path)):
-        return []
+        return found
     store = FORMATS[format or PLAIN_NOTES].finder.adopt(path)
-    store.personal |= _is_personal(path) or any(other.private for other in stores_below(path, 0))
-    return [store]
+    store.personal |= _is_personal(path) or any(
+        other.private for other in stores_below(path, 0) if not other.among_code
+    )
+    return [*found, store]
 
 
 def then_and_now(then: list[Store], now: list[Store]) -> list[Store]:
@@ -108,7 +112,7 @@ def then_and_now(then: list[Store], now: list[Store]) -> list[Store]:
 
 def passed_over(seen: Sightings, stores: Sequence[Store]) -> Iterator[Finding]:
     """What the search left out. A store tells of the links and closed folders inside it itself."""
-    roots = {store.root for store in stores}
+    roots = {store.root for store in stores if not store.among_code}
     reached = {above for root in roots for above in (root, *root.parents)}
     links = [link for link in seen.links if link.resolve() not in reached]
     for paths, cause, fix in (
@@ -118,6 +122,20 @@ def passed_over(seen: Sightings, stores: Sequence[Store]) -> Iterator[Finding]:
         for path in dict.fromkeys(paths):
             if path not in roots and path.parent not in roots:
                 yield unreadable.at(None, f"{path} {cause}", severity="warning", fix=fix, private=True)
+
+
+def _is_mostly_markdown(path: Path) -> bool:
+    """Tells a collection of notes that has instruction files from a project that has documents."""
+    if (path / ".git").exists():
+        paths: Iterable[str] = Repository(path).tracked
+    else:
+        paths = (
+            os.path.join(top[len(str(path)) + 1 :], name) for top, _, names in os.walk(path) for name in names
+        )
+    visible = [name for name in paths if not re.search(r"(?:^|[/\\])\.", name)]
+    others = set(visible).difference(FORMATS[INSTRUCTIONS].finder.claims(visible))
+    notes = [name for name in others if is_markdown(name) and os.path.basename(name) != "README.md"]
+    return len(notes) > _NOTES_SHARE * len([name for name in others if not _ATTACHMENT.search(name)])
 
 
 def _has_markdown(path: Path) -> bool:
@@ -154,5 +172,9 @@ def stores_at(places: Iterable[tuple[Path, int]], here: Path, seen: Sightings) -
 
 def memory_paths(paths: Collection[str]) -> list[str]:
     """Of a repository's files, those that may belong to a store. Without any store, it may be all notes."""
-    claimed = {path for format in FORMATS.values() for path in format.finder.claims(paths)}
-    return [path for path in paths if (path in claimed if claimed else is_markdown(path))]
+    claims = {name: format.finder.claims(paths) for name, format in FORMATS.items()}
+    claimed, has_store = (
+        set().union(*claims.values()),
+        any(claims[name] for name in claims if name != INSTRUCTIONS),
+    )
+    return [path for path in paths if path in claimed or (not has_store and is_markdown(path))]

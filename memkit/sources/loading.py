@@ -8,7 +8,7 @@ from datetime import date
 from pathlib import Path
 
 from memkit.errors import SourceError, UsageError
-from memkit.formats import FORMATS, PLAIN_NOTES
+from memkit.formats import FORMATS, INSTRUCTIONS, PLAIN_NOTES
 from memkit.formats.checks import undated, unreachable
 from memkit.formats.contents import Contents
 from memkit.formats.links import Linker
@@ -17,7 +17,7 @@ from memkit.formats.pointers import with_pointers_hidden
 from memkit.sources import discovery, privacy
 from memkit.sources.dating import with_dates
 from memkit.sources.naming import Repositories, distinct, name_stores
-from memkit.sources.settings import Settings, Source, find_settings
+from memkit.sources.settings import INSTRUCTION_MODES, Settings, Source, find_settings
 from memkit.sources.snapshot import Request, Snapshot
 from memkit.text.dates import try_date
 
@@ -85,7 +85,15 @@ def find_stores(request: Request) -> Located:
         [request.here, *folders, *found.linked_roots.values()]
     )
     found.stores = [store for store in found.stores if request.local or not store.local]
+    found.stores = [s for s in found.stores if s.format != INSTRUCTIONS or _mode(request, found) != "off"]
     return found
+
+
+def _mode(request: Request, found: Located) -> str:
+    mode = request.instructions or found.settings.instructions or "read"
+    if mode not in INSTRUCTION_MODES:
+        raise UsageError(f"`instructions` is read, publish or off, not {mode!r}.")
+    return mode
 
 
 def local_part(request: Request) -> Request:
@@ -107,6 +115,8 @@ def locate(request: Request) -> Located:
         store.repository = found.repositories.around(store.root)
         places = [store.root, found.linked_roots.get(store, store.root)]
         store.private_globs = privacy.globs_for(store, dict.fromkeys(places), [found.settings, *others])
+        if store.unpublished and _mode(request, found) == "publish":
+            store.unpublished = privacy.keeps_instructions_back(store, others, found.settings)
     found.stores = distinct(found.stores)
     found.notices += name_stores(found.stores, found.repositories)
     for store in found.stores:
@@ -156,7 +166,9 @@ def _stores_of(source: Source, request: Request, found: Located) -> list[Store]:
         raise NotADirectoryError(f"The source {path} is a file. Name the folder that holds it: {path.parent}")
     found.searched.append(path)
     declared = next((other.format for other in found.settings.sources if other.path == path), None)
-    stores = discovery.stores_in_source(path, source.format or declared, found.seen)
+    stores = discovery.stores_in_source(
+        path, source.format or declared, found.seen, _mode(request, found) != "off"
+    )
     at = request.at or (None if source.url else source.ref)
     if at and not (source.format or declared) and (repository := found.repositories.around(path)):
         from memkit.sources.past import commit_at, stores_at_commit
@@ -165,7 +177,12 @@ def _stores_of(source: Source, request: Request, found: Located) -> list[Store]:
         if commit is None and not request.at:
             _missing([f"The source {path.name} has no ref {at!r}."], request, found)
         if then := list(stores_at_commit(repository, commit, path) if commit else ()):
-            now = [s for s in stores if s.personal or (s.format, s.root) != (PLAIN_NOTES, path)]
+            only_instructions = all(store.among_code for store in then)
+            now = [
+                s
+                for s in stores
+                if only_instructions or s.personal or (s.format, s.root) != (PLAIN_NOTES, path)
+            ]
             stores = discovery.then_and_now(then, now)
     if source.url and not stores:
         from memkit.sources.remote import label
@@ -202,7 +219,7 @@ def load_snapshot(request: Request, progress: Progress = no_progress) -> Snapsho
             else:
                 store.commit = store.repository.commit if store.repository else None
                 stores.append(FORMATS[store.format].reader.read_store(store))
-        stores = with_pointers_hidden(Linker(with_dates(stores)))
+        stores = with_pointers_hidden(Linker(with_dates(_each_file_once(stores))))
     progress("Reading stores", len(found.stores), len(found.stores))
     if (
         request.at
@@ -212,6 +229,29 @@ def load_snapshot(request: Request, progress: Progress = no_progress) -> Snapsho
     ):
         raise UsageError(f"{request.at!r} is neither a date nor a ref in any store's git repository.")
     return Snapshot(request, found.settings, stores, found.searched, found.notices)
+
+
+def _each_file_once(stores: list[Contents]) -> list[Contents]:
+    """A file that is both memory and an instruction file, or is imported by one, belongs to the memory."""
+    by_root = {c.store.root: c for c in stores if not c.store.among_code}
+
+    def is_memory(path: Path) -> bool:
+        return any(
+            path.relative_to(up).as_posix() in by_root[up].files for up in path.parents if up in by_root
+        )
+
+    kept = []
+    for contents in stores:
+        if contents.store.format == INSTRUCTIONS:
+            files = contents.files.items()
+            own = {
+                p: f
+                for p, f in files
+                if not (contents.store.among_code and is_memory(contents.store.root / p))
+            }
+            contents = replace(contents, files=own)
+        kept += [contents] * bool(contents.files or contents.store.format != INSTRUCTIONS)
+    return kept
 
 
 def _read_past(store: Store, at: str | date, found: Located) -> list[Contents]:

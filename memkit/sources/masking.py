@@ -62,7 +62,7 @@ class SecretMasker:
     def _masked(self, file: File) -> Iterable[tuple[Record, Record]]:
         """Markdown is masked whole and read again, so that no title, cell or piece is made from a secret."""
         is_affected = file.hidden_lines or file.secrets or self(file.path) != file.path
-        if not is_markdown(file.path) or not (is_affected or self._known.spans(file.text)):
+        if not (file.document or is_markdown(file.path)) or not (is_affected or self._known.spans(file.text)):
             return [(record, self._by_field(record)) for record in file.records]
         text = self._known.mask(mask_by_line(self._shown(file)))
         reader, path = FORMATS[file.store.format].reader, self._known.mask(mask_secrets(file.path))
@@ -109,7 +109,11 @@ class PublicMasker(SecretMasker):
         for store in (contents.store for contents in stores):
             above = [store.base, store.repository.root if store.repository else None]
             places |= dict.fromkeys(filter(None, above), "<project>")
-        places |= {c.store.root: "<store>" if c.store.private else f"<{c.store.name}>" for c in stores}
+        places |= {
+            c.store.root: "<store>" if c.store.private else f"<{c.store.name}>"
+            for c in stores
+            if not c.store.among_code
+        }
         places |= dict.fromkeys((Path.home(), Path.home().resolve()), "~")
         self._names = {str(path): name for path, name in places.items() if len(path.parts) > 1}
         self._starts = {os.path.join(*Path(path).parts[:2]) for path in self._names}

@@ -53,6 +53,8 @@ def hide_as_then_and_now(store: Store, commit: str) -> list[Finding]:
 def read_at(store: Store, commit: str) -> Contents:
     assert store.repository is not None
     reader = FORMATS[store.format].reader
+    if store.among_code:
+        return reader.read_store(store)  # It finds its own way through the commit.
     tree = store.repository.tree(commit, store.repository.prefix(store.root))
     wanted = {path: blob for path, blob in tree.items() if reader.covers(store, path)}
     blobs = store.repository.blobs(wanted.values())

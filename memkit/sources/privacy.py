@@ -40,6 +40,12 @@ def globs_for(store: Store, places: Iterable[Path], covering: Iterable[Settings]
     return tuple(dict.fromkeys([*store.private_globs, *found]))
 
 
+def keeps_instructions_back(store: Store, covering: Iterable[Settings], own: Settings) -> bool:
+    """Whether a source's own settings say in so many words that its instruction files are not published."""
+    said = [s for s in covering if s.path and s.path != own.path and s.instructions in ("read", "off")]
+    return any(settings.path and settings.path.parent == store.root for settings in said)
+
+
 def is_wholly_hidden(store: Store) -> bool:
     return is_hidden(store.private_globs, "\0")
 

@@ -16,6 +16,7 @@ from memkit.text.limits import UnreadableError
 
 FILE_NAME = "memkit.toml"
 ROLES = ("agent", "coordinator")
+INSTRUCTION_MODES = ("read", "publish", "off")
 FAIL_LEVELS = (*SEVERITIES, "never")
 STALE_DAYS = {"thread": 90, "debt": 180, "fact": 365}
 
@@ -33,6 +34,7 @@ _SCHEMA: dict[str, Any] = {
     "role": ROLES,
     "agent": str,
     "private": list,
+    "instructions": INSTRUCTION_MODES,
     "site": {"dir": str, "name": str, "url": str, "mkdocs": str, "notebooks": list},
     "sync": {"on_push": str},
     "check": {
@@ -104,6 +106,7 @@ class Settings:
     path: Path | None = None
     sources: tuple[Source, ...] = ()
     private: tuple[str, ...] = ()
+    instructions: str | None = None
     role: str = "agent"
     agent: str | None = None
     on_push: str | None = None
@@ -152,6 +155,7 @@ def read_settings(path: Path, content: bytes | None = None) -> Settings:
         path=path,
         sources=tuple(Source(**converted(source, "path")) for source in sources),
         private=tuple(data.get("private", ())),
+        instructions=data.get("instructions"),
         role=data.get("role", "agent"),
         agent=data.get("agent"),
         check=CheckSettings(**{**check, "stale_days": STALE_DAYS | check.get("stale_days", {})}),

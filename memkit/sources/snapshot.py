@@ -27,6 +27,8 @@ class Request:
     local: bool = False
     at: str | date | None = None
     allow_missing: bool = False
+    instructions: str | None = None
+    """`read`, `publish` or `off`. By default the settings decide, and else it is `read`."""
     project_only: bool = False
     """Only what an agent working in `here` is given."""
     read_only: str | None = None

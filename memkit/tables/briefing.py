@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from memkit.errors import UsageError
-from memkit.formats.model import HOME_PROJECT, Record
+from memkit.formats.model import HOME_PROJECT, INSTRUCTION, Record
 from memkit.formats.view import CUT, LOADED, Budget, View
 from memkit.sources.snapshot import Snapshot
 from memkit.text.sameness import comparable
@@ -61,7 +61,12 @@ def _filled(title: str, lines: dict[Record, str], room: int) -> View:
 
 
 def _belongs(record: Record, projects: Sequence[str]) -> bool:
-    if not record.live or record.category in _NOT_BRIEFED or record.is_housekeeping:
+    if (
+        not record.live
+        or record.category in _NOT_BRIEFED
+        or record.kind == INSTRUCTION
+        or record.is_housekeeping
+    ):
         return False
     everywhere = record.project == HOME_PROJECT or (
         record.tier == "org" and (record.shape == "entry" or record.category == "rule")

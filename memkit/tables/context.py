@@ -11,6 +11,7 @@ from memkit.formats.view import LOADED, Budget, View
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.frames import NUMBER, TEXT, frame, records_frame
 from memkit.tables.public import counterpart
+from memkit.text.words import estimate_tokens
 
 
 def store_view(snapshot: Snapshot, name: str, **options: Any) -> View:
@@ -30,11 +31,14 @@ def store_view(snapshot: Snapshot, name: str, **options: Any) -> View:
         view.rest_on_demand(contents)
     else:
         view = format.viewer.view(contents, snapshot.whole.stores, **options)
-    return view if snapshot.origin is None else _public_view(snapshot, view)
+    return as_shown(snapshot, view)
 
 
-def _public_view(snapshot: Snapshot, view: View) -> View:
-    public = View(view.label, budgets=[budget for budget in view.budgets if budget.store in snapshot.by_name])
+def as_shown(snapshot: Snapshot, view: View) -> View:
+    if snapshot.origin is None:
+        return view
+    public = View(view.label, budgets=[b for b in view.budgets if b.store in snapshot.by_name or not b.store])
+    public.files = [file._replace(name=snapshot.mask(file.name)) for file in view.files if not file.private]
     public.say(snapshot.mask("".join(part.public for part in view.parts)))
     public.states = {
         shown: state for record, state in view.states.items() if (shown := counterpart(snapshot, record))
@@ -87,6 +91,15 @@ class Context:
     def budgets(self) -> pd.DataFrame:
         """Every budget that applies, of each store in the text: `store`, `used`, `limit`, `unit`."""
         return frame({"store": TEXT, "used": "int64", "limit": NUMBER, "unit": TEXT}, self._view.budgets)
+
+    @property
+    def files(self) -> pd.DataFrame:
+        """Of `context_for`: each file in the order of the text, with its `bytes`, `tokens` and `reason`.
+
+        >>> memory.context_for("claude", "rides").files
+        """
+        rows = [(f.name, len(f.text.encode()), estimate_tokens(f.text), f.reason) for f in self._view.files]
+        return frame({"path": TEXT, "bytes": "int64", "tokens": "int64", "reason": TEXT}, rows)
 
     @property
     def usage(self) -> str:

@@ -45,7 +45,7 @@ def with_private_included(snapshot: Snapshot) -> Snapshot:
                 )
                 for path, file in contents.files.items()
             }
-            stores.append(Contents(store, files, contents.notices))
+            stores.append(replace(contents, store=store, files=files))
     return replace(snapshot, stores=stores)
 
 
@@ -74,6 +74,11 @@ def public_file(snapshot: Snapshot, path: Path, pages: Path) -> str | bool:
             continue
         inner = printable(path.relative_to(store.root).as_posix())
         file = contents.files.get(inner)
+        if store.among_code:
+            # Unpublished as a record, it is still the team's own page.
+            if file and reader.read_file(replace(store, unpublished=False), inner, file.data).private:
+                return False
+            continue
         if not (pages.is_relative_to(store.root) and path.is_relative_to(pages)):
             if file or not pages.is_relative_to(store.root):
                 return False

@@ -22,8 +22,15 @@ def copy_stores(snapshot: Snapshot, folder: Path) -> Request:
                 path = root / (snapshot.mask(file.path) if snapshot.origin else file.path)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(data)
+        for link, target in (
+            (root / inner, to) for inner, to in contents.links.items() if not snapshot.origin
+        ):
+            if (link.parent / target).resolve().is_relative_to(root) and not link.exists():
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(target)
+        base = root if contents.store.among_code else None
         stores.append(
-            replace(contents.store, root=root, base=None, read_only=None, repository=None, commit=None)
+            replace(contents.store, root=root, base=base, read_only=None, repository=None, commit=None)
         )
     settings = replace(snapshot.settings, sources=())
     return Request(folder, local=snapshot.request.local, settings=settings, stores=tuple(stores))

@@ -17,3 +17,8 @@ def expand_braces(pattern: str) -> list[str]:
         else:
             done.append(pattern)
     return done
+
+
+def split_patterns(text: str) -> list[str]:
+    """Patterns that are separated by commas, but for the commas inside braces."""
+    return [part.strip() for part in re.findall(r"(?:\{[^{}]*\}|[^,])+", text) if part.strip()]

@@ -20,6 +20,10 @@ from memkit.git.locations import git_folder, primary_checkout, work_tree
 
 _PERSONAL = "personal"
 _MAX_NAME = 200
+NOT_LOADED_BY_ITSELF = (
+    "a repository's memory folder loads only through a symlink from ~/.claude/projects, the setting "
+    "`autoMemoryDirectory`, an import of its MEMORY.md in CLAUDE.md, or memkit's hook"
+)
 
 
 def _dashed(path: Path | str) -> str:
@@ -122,6 +126,20 @@ class ClaudeFinder(IndexedFinder):
     def recognise(self, folder: Folder) -> Iterable[Store]:
         if (INDEX in folder.names or (folder.names and _is_own_place(folder.path))) and not is_octo(folder):
             yield self.adopt(folder.path)
+
+    def given_to(self, tool: str, here: Path, subagent: str | None) -> Iterable[tuple[Path, str]]:
+        if tool != "claude" or (folder := auto_memory_folder(here)) is None:
+            return []
+        if subagent is None:
+            return [(folder, "the index of Claude Code's auto memory")]
+        project = (work_tree(here) or here) / ".claude"
+        tops = (project / "agent-memory", project / "agent-memory-local", config_folder() / "agent-memory")
+        return [(top / subagent, f"the index of the subagent {subagent}, when that starts") for top in tops]
+
+    def why_not_given(self, tool: str, store: Store) -> str | None:
+        if tool != "claude":
+            return None
+        return "auto memory is off, or is another folder here" if store.personal else NOT_LOADED_BY_ITSELF
 
     def has_scope(self, root: Path) -> bool:
         return super().has_scope(root) or root.name == "auto-memory"

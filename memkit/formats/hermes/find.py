@@ -34,7 +34,7 @@ class HermesFinder(Finder):
             yield self.adopt(folder.path)
 
     def owns(self, folder: Folder) -> bool:
-        path, names = folder
+        path, names = folder.path, folder.names
         if not (own := [name for name in FILES if name in names]) or path.parent.name == ".serena":
             return False
         if path.name == FOLDER and (self.is_personal(path) or _is_profile(path.parent)):

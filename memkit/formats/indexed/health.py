@@ -1,39 +1,16 @@
-import re
-
 from memkit.formats import FORMATS
 from memkit.formats.checker import Checker, Inspection, cut_records, never_shown
 from memkit.formats.checks import Findings, orphan, over_budget
 from memkit.formats.contents import Contents, File
 from memkit.formats.indexed.layout import INDEX
-from memkit.formats.links import StoreLinks
-from memkit.text.references import Reference, find_references
+from memkit.formats.indexed.leads import led_to
 
 CHECKER = Checker()
-_FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]{1,300}\.md\b")
-_FOLDER_NAME = re.compile(r"(?<![\w.-])([\w-]{1,100})/(?![\w.-]*\.md\b)|([\w-]{1,100})/(?:YYYY|<|\*)")
 
 
 def orphans(contents: Contents) -> list[File]:
     """Topic files that no chain of links or mentions from the index leads to."""
-    links = StoreLinks(contents, FORMATS[contents.store.format].reader)
-    reached = {INDEX}
-    pending = [contents.files[INDEX]] if INDEX in contents.files else []
-    while pending:
-        file = pending.pop()
-        text = file.text
-        references = [
-            *find_references(text),
-            *(Reference("mention", name) for name in _FILE_NAME.findall(text)),
-        ]
-        references += [Reference("wikilink", ref) for record in file.records for _, ref in record.cites]
-        found = [links.named_by(file.path, reference) for reference in references]
-        if file.document:
-            folders = {plain or pattern for plain, pattern in _FOLDER_NAME.findall(text)}
-            found += [other for path, other in contents.files.items() if path.rpartition("/")[0] in folders]
-        for target in found:
-            if target and target.path not in reached:
-                reached.add(target.path)
-                pending.append(target)
+    reached = {INDEX, *led_to(contents, [(INDEX, contents.text(INDEX))])}
     return [
         file
         for path, file in contents.files.items()

@@ -1,5 +1,6 @@
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ from memkit.formats.checks import unreadable
 from memkit.formats.contents import Contents, File
 from memkit.formats.finder import SKIPPED_FOLDERS
 from memkit.formats.indexed.layout import HEADING_KEY, INDEX, POINTER_KEY, is_code_folder, is_index
+from memkit.formats.indexed.leads import led_to
 from memkit.formats.indexed.rules import Rule, parse_rules
 from memkit.formats.links import StoreLinks
 from memkit.formats.model import Finding, Record, Store
@@ -78,6 +80,12 @@ class IndexedReader(Reader):
             )
         }
         return replace(contents.replacing(pointers), notices=_unread_folders(contents.store))
+
+    def led_to(self, contents: Contents, loaded: Iterable[Record]) -> set[str]:
+        texts: dict[str, list[str]] = defaultdict(list)
+        for record in loaded:
+            texts[record.path] += [record.heading, record.text]
+        return led_to(contents, [(path, "\n\n".join(parts)) for path, parts in texts.items()])
 
     def is_index(self, file: File) -> bool:
         return file.document or super().is_index(file)

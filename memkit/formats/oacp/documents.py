@@ -8,12 +8,11 @@ from itertools import groupby
 
 from memkit.formats.contents import File
 from memkit.formats.model import Record
-from memkit.formats.records import document_blocks, entry_record, has_text, without_extension
+from memkit.formats.records import document_blocks, entry_record, has_text, heading_slug, without_extension
 from memkit.text.blocks import Block
 from memkit.text.dates import try_date
 from memkit.text.fields import Fields
-from memkit.text.secrets import mask_home_paths, mask_secrets
-from memkit.text.words import digest, headline, plain, slugify
+from memkit.text.words import headline, plain
 
 PLACEHOLDER = re.compile(
     r"^[_*(]*none yet\.?[_*)]*$|<agent name>|(?<![/.@`])<domain>(?![/.]\w)", re.IGNORECASE
@@ -170,10 +169,8 @@ def _section(
         r"(?:^|by )([A-Za-z][\w.-]*)", attributes.get("decided by") or attributes.get("promoted", "")
     )
     decided = try_date(day[0]) if day else None
-    # In a slug, a secret would be published and no longer be recognised.
-    slug = slugify(title) if title.isascii() and mask_secrets(mask_home_paths(title)) == title else ""
     return file.record(
-        f"{without_extension(file.path)}-{slug or digest(title)}",
+        f"{without_extension(file.path)}-{heading_slug(title)}",
         kind,
         title=title,
         titled=True,

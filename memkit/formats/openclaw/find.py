@@ -30,7 +30,7 @@ def _listing(path: Path) -> list[str]:
 
 
 def _is_workspace(folder: Folder) -> bool:
-    path, names = folder
+    path, names = folder.path, folder.names
     if NOTES not in names and not any(name in names for name in OWN_FILES):
         return False
     if _USUAL_PLACE.search(path.as_posix()) or is_at(path, _VARIABLE):

@@ -170,7 +170,7 @@ class Ledger:
             is_first = not any(not project or root.is_relative_to(project) for root in ledgers)
             return Store("ostwin", nearest, name="ledger") if is_first else None
         # A ledger has no place inside another tool's store or synced folder.
-        taken = {s.root for s in stores if s.format != PLAIN_NOTES} | {
+        taken = {s.root for s in stores if s.format != PLAIN_NOTES and not s.among_code} | {
             p.root for p in map(policy_of, stores) if p
         }
         free = [path for path in paths if path not in taken]

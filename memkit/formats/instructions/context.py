@@ -1,0 +1,78 @@
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from memkit.formats.agents import ALWAYS, AgentViewer, Reach
+from memkit.formats.contents import Contents
+from memkit.formats.instructions import codex
+from memkit.formats.instructions.places import TOOLS
+from memkit.formats.instructions.reach import LOADERS, Project, all_reaches, given_memory, workspace_around
+from memkit.formats.instructions.workspace import Given, Session, Workspace
+from memkit.formats.view import CUT, LOADED, Budget, LoadedFile, View, whole_words
+
+
+class InstructionsViewer(AgentViewer):
+    tools = {name: TOOLS[name].label for name in LOADERS}  # noqa: RUF012
+
+    def view(self, contents: Contents, loaded: Sequence[Contents] = (), **options: Any) -> View:
+        """For the store alone, that is the text of the tool that gets most of it."""
+        workspace = Workspace(contents.store.root, loaded or [contents], on_disk=False)
+        tool = max(LOADERS, key=lambda name: sum(len(g.lines) for g in Project(workspace, name).at_start))
+        view = _view(workspace, tool, Project(workspace, tool).at_start)
+        view.budgets = [Budget(contents.store.name, len(view.text), None, "characters")]
+        view.rest_on_demand(contents)
+        return view
+
+    def start(
+        self, stores: Sequence[Contents], tool: str, folder: Path, file: Path | None, subagent: str | None
+    ) -> View:
+        workspace = workspace_around(folder, stores)
+        givens = LOADERS[tool](workspace, Session(folder, file, subagent))
+        view = _view(workspace, tool, givens)
+        for contents, viewer, reason in given_memory(workspace, tool, folder, subagent):
+            memory = viewer.view(contents, stores)
+            if memory.text.strip():
+                name = workspace.name(contents.store.root / "MEMORY.md")
+                view.say(f"\n\nContents of {name}:\n\n", contents.store.private)
+                view.parts += memory.parts
+                view.files.append(LoadedFile(name, memory.text, reason, contents.store.private))
+            view.states = memory.states | view.states
+            view.budgets += memory.budgets
+        project = [g for g in givens if g.path.is_relative_to(workspace.root) and (g.lines or g.cut_at)]
+        if tool == "codex":
+            cap = codex.cap_of(codex.settings_for(workspace))
+            view.budgets = [Budget("", sum(len(given.file.data) for given in project), cap, "bytes")]
+        else:
+            view.budgets.append(Budget("", len(view.text), None, "characters"))
+        known = {contents.store.name for contents in stores}
+        view.states = {record: state for record, state in view.states.items() if record.store in known}
+        return view
+
+    def reach(self, stores: Sequence[Contents]) -> Iterable[Reach]:
+        return all_reaches(stores)
+
+
+def _view(workspace: Workspace, tool: str, givens: list[Given]) -> View:
+    view, texts = View(f"What {TOOLS[tool].label} is told"), dict[Path, list[str]]()
+    for given in givens:
+        file, hidden = given.file, given.file.private_lines()
+        if given.reach == ALWAYS and given.lines:
+            view.say(given.opening if view.parts else given.opening.lstrip("\n"), file.private)
+            for at, (number, line) in enumerate(given.lines, 1):
+                text = line + "\n" * (at < len(given.lines))
+                view.say(
+                    text,
+                    file.private or number in hidden,
+                    whole_words(text) if number == given.cut_at else None,
+                )
+            texts.setdefault(given.path, []).append("\n".join(line for _, line in given.lines))
+        for record in file.records if given.reach == ALWAYS or given.cut_at else ():
+            view.states[record] = CUT if given.cut_at and record.end_line >= given.cut_at else LOADED
+    for path, given in {given.path: given for given in reversed(givens) if given.lines}.items():
+        reason = given.reason + (f"; cut at line {given.cut_at}" if given.cut_at else "")
+        view.files.append(LoadedFile(workspace.name(path), "".join(texts[path]), reason, given.file.private))
+    view.files.sort(key=lambda loaded: [workspace.name(path) for path in texts].index(loaded.name))
+    return view
+
+
+VIEWER = InstructionsViewer()

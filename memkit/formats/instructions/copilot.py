@@ -1,0 +1,72 @@
+"""What Copilot loads, as its command-line client does. Where VS Code differs, the reason says so."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from memkit.formats.agents import ALWAYS, CONDITIONAL, NEVER
+from memkit.formats.instructions.imports import claude_imports
+from memkit.formats.instructions.workspace import Given, Loss, Session, Workspace, body_lines, matches, once
+from memkit.text import frontmatter
+from memkit.text.fields import as_items
+from memkit.text.globs import split_patterns
+
+_SHARED_NAMES, _MOST_HOPS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md"), 4
+
+
+def load(workspace: Workspace, session: Session) -> list[Given]:
+    home, root = workspace.home("copilot"), workspace.root
+    givens = (
+        workspace.given(home / "copilot-instructions.md", "your own file, for every project") if home else []
+    )
+    givens += workspace.given(root / ".github/copilot-instructions.md", "the repository's file, always on")
+    for folder in (*workspace.down_to(session.folder, from_root=True), *session.deeper):
+        givens += [
+            g
+            for name in _SHARED_NAMES
+            for g in workspace.given(folder / name, "in the folder being worked in, or above it")
+        ]
+    givens = [part for given in givens for part in _with_imports(workspace, given, _MOST_HOPS)]
+    for folder in filter(None, (home and home / "instructions", root / ".github/instructions")):
+        for path in workspace.below(folder):
+            if path.name.endswith(".instructions.md"):
+                givens += [_rule(given, "applyTo", root, session) for given in workspace.given(path, "")]
+            elif path.suffix == ".md":
+                fix = None if path.stem.isupper() else "Rename it so that it ends in `.instructions.md`."
+                givens += workspace.never(path, "Copilot reads only `*.instructions.md` there", fix)
+    rules = [path for path in workspace.below(root / ".claude/rules") if path.suffix == ".md"]
+    givens += [_rule(given, "paths", root, session) for path in rules for given in workspace.given(path, "")]
+    first = {given.file.data: given for given in reversed(once(givens)) if given.reach == ALWAYS}
+    return [
+        given
+        if first.get(given.file.data, given) is given
+        else given.withheld(NEVER, "it is a copy of a file that Copilot has already loaded")
+        for given in once(givens)
+    ]
+
+
+def _with_imports(workspace: Workspace, given: Given, hops: int) -> Iterator[Given]:
+    yield given
+    for found in claude_imports(given.file.text) if hops else ():
+        path = Path(os.path.normpath(workspace.real(given.path).parent / found.target))
+        for imported in workspace.given(path, f"imported by {workspace.name(given.path)}"):
+            yield from (
+                _with_imports(workspace, imported, hops - 1) if path.is_relative_to(workspace.root) else ()
+            )
+
+
+def _rule(given: Given, key: str, root: Path, session: Session) -> Given:
+    written = frontmatter.parse(given.file.text).fields.get(key)
+    patterns = split_patterns(written) if isinstance(written, str) else as_items(written)
+    if not patterns or "**" in patterns:
+        differs = ", though VS Code applies it to no path" if key == "applyTo" and not patterns else ""
+        given = replace(given, reason=f"a rule for every file{differs}", lines=body_lines(given.file))
+    elif matches(patterns, root, session.touched):
+        given = replace(given, reason=f"a rule for {', '.join(patterns)}", lines=body_lines(given.file))
+    else:
+        given = given.withheld(CONDITIONAL, f"once a file matching {', '.join(patterns)} is worked on")
+    if key == "applyTo" and isinstance(written, list) and written:
+        loss = Loss("Write `applyTo` as one string, with commas between the patterns.")
+        return replace(given, reason="`applyTo` is a list, which VS Code discards", loss=loss)
+    return given

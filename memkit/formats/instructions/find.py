@@ -1,0 +1,53 @@
+import os
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from memkit.formats.finder import Finder, Folder
+from memkit.formats.instructions.places import FIRST_PARTS, PLACES, TOOLS, owner_of
+from memkit.formats.model import HOME_PROJECT, Store
+from memkit.git.locations import work_tree
+
+
+def _has_instructions(folder: Path, places: Iterable[str] = PLACES) -> bool:
+    return any(os.path.lexists(folder / place) for place in places)
+
+
+class InstructionsFinder(Finder):
+    def claims(self, paths: Collection[str]) -> list[str]:
+        return [path for path in paths if owner_of(path) and "node_modules/" not in path]
+
+    def recognise(self, folder: Folder) -> Iterable[Store]:
+        """A store is a whole repository. Outside git it starts at the topmost folder that has such a file."""
+        path, top = folder.path, folder.top or folder.path
+        for name, tool in TOOLS.items() if path == top else ():
+            if path == tool.home_folder():
+                if _has_instructions(path, tool.personal):
+                    yield Store("instructions", path, project=HOME_PROJECT, scope=name, tier="operator")
+                return
+        if FIRST_PARTS.isdisjoint(folder.names) or not _has_instructions(path):
+            return
+        home = Path.home().resolve()
+        within = [above for above in (path, *path.parents) if above.is_relative_to(top) and above != home]
+        root = work_tree(path) or next(
+            (above for above in reversed(within) if _has_instructions(above)), None
+        )
+        # The tools' own folders in the home folder are personal, and hold no project.
+        is_tools_own = (
+            root and root.is_relative_to(home) and root.relative_to(home).as_posix().startswith(".")
+        )
+        if (
+            root
+            and root.is_relative_to(top)
+            and not (is_tools_own and not (root / ".git").exists())
+            and root != home
+        ):
+            yield self.adopt(root)
+
+    def adopt(self, root: Path) -> Store:
+        return Store("instructions", root, root, among_code=True, unpublished=True)
+
+    def for_project(self, here: Path) -> Iterable[Path]:
+        return [work_tree(here) or here, *(tool.home_folder() for tool in TOOLS.values())]
+
+
+FINDER = InstructionsFinder()

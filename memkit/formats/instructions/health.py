@@ -1,0 +1,218 @@
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from itertools import combinations
+
+from memkit.formats.agents import ALWAYS, NEVER
+from memkit.formats.checker import Checker, Inspection, quoted
+from memkit.formats.checks import Findings, broken_link, over_budget
+from memkit.formats.contents import File
+from memkit.formats.instructions import codex, cursor
+from memkit.formats.instructions.imports import claude_imports
+from memkit.formats.instructions.places import TOOLS, owner_of
+from memkit.formats.instructions.reach import LOADERS, Project, workspace_around
+from memkit.formats.instructions.workspace import Given, Session, body_lines
+from memkit.text import frontmatter
+from memkit.text.words import count, listing, one_line
+
+CHECKER = Checker(applies=lambda inspection: inspection.store.among_code)
+_NEAR_COPY, _SHORTEST_COPY = 0.75, 5
+_Lines = dict[str, int]
+
+
+def _projects(inspection: Inspection) -> list[Project]:
+    workspace = workspace_around(inspection.store.root, inspection.stores)
+    return [Project(workspace, tool) for tool in LOADERS]
+
+
+def _own_files(inspection: Inspection, project: Project) -> list[Given]:
+    return [given for given in project.everywhere if given.file.store is inspection.store]
+
+
+def _said(file: File) -> _Lines:
+    """Each line that says something, with its number. Titles and frontmatter are each tool's own."""
+    lines = ((one_line(line), number) for number, line in body_lines(file))
+    return {
+        line: number for line, number in lines if len(line) > 3 and not line.startswith(("# ", "<!--", "```"))
+    }
+
+
+def _likeness(first: _Lines, second: _Lines) -> float:
+    return 2 * len(first.keys() & second.keys()) / (len(first) + len(second) or 1)
+
+
+@CHECKER.store(
+    "warning",
+    "an `AGENTS.md` that a `CLAUDE.md` turns off; a `.md` file in `.cursor/rules`",
+    fix="Put the text where the tool reads it.",
+    varies="note where loaded text names the file, so that an agent may still open it",
+)
+def never_loaded(inspection: Inspection) -> Findings:
+    """A tool drops an instruction file, or misreads when it applies, without a word."""
+    for project in inspection.once(_projects):
+        label, told = TOOLS[project.tool].label, cache(lambda project=project: _told(project))
+        for given in _own_files(inspection, project):
+            if (loss := given.loss) is None:
+                continue
+            severity, message = (
+                loss.severity,
+                given.reason if label in given.reason else f"in {label}, {given.reason}",
+            )
+            if given.reach == NEVER:
+                said = _said(given.file)
+                if project.best[given.file].reach != NEVER or len(said.keys() & told()) >= _NEAR_COPY * len(
+                    said
+                ):
+                    continue
+                severity = "note" if given.file.path in project.mentions else severity
+                message = f"{label} never loads this file: {given.reason}"
+            yield never_loaded.at(
+                given.file,
+                message,
+                severity=severity,
+                fix=loss.fix,
+                line=loss.line,
+                uid=None,
+                subject=message,
+            )
+    yield from _lost_in_subfolders(inspection)
+    for file in inspection.contents.files.values():
+        if cause := _lost_on_other_tools(file, inspection):
+            yield never_loaded.at(file, cause[0], fix=cause[1], line=1, uid=None, subject=cause[0])
+
+
+def _told(project: Project) -> set[str]:
+    """Nothing is lost if the tool is given the same lines through another file."""
+    return {line for file, given in project.best.items() if given.reach != NEVER for line in _said(file)}
+
+
+def _lost_in_subfolders(inspection: Inspection) -> Findings:
+    project = inspection.once(_projects)[0]
+    workspace, loaded = project.workspace, {given.file for given in project.at_start if given.reach == ALWAYS}
+    below = {
+        g.file for g in LOADERS["claude"](workspace, Session(workspace.root / "\1")) if g.reach == ALWAYS
+    }
+    if (agents := inspection.contents.files.get("AGENTS.md")) in loaded - below and agents:
+        message = "started in a subfolder, Claude Code loads this file only if the user approves the import"
+        fix = "If people start there, make CLAUDE.md a symlink to AGENTS.md."
+        yield never_loaded.at(
+            agents, message, severity="note", fix=fix, line=1, uid=None, subject="subfolder"
+        )
+
+
+def _lost_on_other_tools(file: File, inspection: Inspection) -> tuple[str, str] | None:
+    """The tools whose whole text memkit cannot work out still have known traps."""
+    path, paths = file.path, inspection.contents.files
+    if path.startswith(".clinerules/") and frontmatter.parse(file.text).fields.get("paths") == []:
+        return "Cline never loads a rule with `paths: []`", "Remove `paths`, or give it a pattern."
+    if path == ".roorules" and any(other.startswith(".roo/rules/") for other in paths):
+        return "Roo never loads this file: .roo/rules/ takes its place", "Move it into .roo/rules/."
+    if path.startswith((".kilo/", ".kilocode/")) and path.count("/") > 2:
+        return "Kilo never loads a rule in a subfolder", "Move it up into the rules folder."
+    if path.startswith(".kilocode/") and path.replace(".kilocode/", ".kilo/", 1) in paths:
+        return "Kilo never loads this file: its namesake in .kilo/ takes its place", "Merge the two."
+    if (
+        path.startswith(".claude/rules/")
+        and "paths" not in (fields := frontmatter.parse(file.text).fields)
+        and fields.get("globs")
+    ):
+        return "Claude Code ignores `globs`, and loads this rule at every start", "Call the key `paths`."
+    return None
+
+
+@CHECKER.store.adds_to(over_budget)
+def _past_a_cap(inspection: Inspection) -> Findings:
+    for project in inspection.once(_projects):
+        for given in {g.file: g for g in _own_files(inspection, project) if g.cut_at}.values():
+            if lost := [record for record in given.file.records if record.end_line >= (given.cut_at or 0)]:
+                is_codex = project.tool == "codex"
+                cap = codex.cap_of(codex.settings_for(project.workspace)) if is_codex else cursor.CAP
+                message = (
+                    f"{TOOLS[project.tool].label} reads {cap:,} bytes{' of all AGENTS.md files together' * is_codex}, "
+                    f"so from line {given.cut_at} it is never shown {count(len(lost), 'section')}: "
+                    + listing([f'"{record.title}"' for record in lost], 20)
+                )
+                fix = (
+                    "Move detail into files that it names"
+                    + ", or raise `project_doc_max_bytes`" * is_codex
+                    + "."
+                )
+                others = tuple(record.uid for record in lost[1:])
+                yield over_budget.at(
+                    lost[0], message, line=given.cut_at, fix=fix, others=others, subject=project.tool
+                )
+
+
+@CHECKER.store.adds_to(broken_link)
+def _missing_imports(inspection: Inspection) -> Findings:
+    importing = [p for p in inspection.once(_projects) if p.tool in ("claude", "gemini")]
+    files = {g.file for project in importing for g in _own_files(inspection, project) if g.reach != NEVER}
+    workspace = importing[0].workspace
+    for file in sorted(files, key=lambda file: file.path):
+        for found in claude_imports(file.text):
+            place = workspace.root / posixpath.dirname(file.path) / found.target
+            is_ours = not found.target.startswith(("~", "/")) and workspace.real(place).is_relative_to(
+                workspace.root
+            )
+            if (
+                found.names_a_file
+                and is_ours
+                and not workspace.file(place)
+                and not _is_ignored(inspection, workspace.name(workspace.real(place)))
+            ):
+                from_root = workspace.file(workspace.root / found.target)
+                fix = "An import is relative to the file that has it." if from_root else broken_link.fix
+                message = f"the import {quoted(f'@{found.target}')} leads to no file"
+                yield broken_link.at(file, message, line=found.line, fix=fix, subject=found.target)
+
+
+def _is_ignored(inspection: Inspection, path: str) -> bool:
+    """Each person may have their own."""
+    repository = inspection.store.repository
+    return path.endswith(".local.md") or bool(repository and repository.ignored([path]))
+
+
+@CHECKER.store(
+    "warning",
+    "`.cursor/rules/style.mdc` is `AGENTS.md` but for two lines",
+    fix="Bring them into line, or make one a symlink to the other, or an import of it.",
+)
+def diverged_copies(inspection: Inspection) -> Findings:
+    """One tool's file is a near copy of another's, so the tools are told different things."""
+    for first, second, only_first, only_second in _near_copies(inspection):
+        shown = min(only_second, key=only_second.__getitem__) if only_second else next(iter(only_first))
+        message = (
+            f"it is nearly a copy of {first.path}, but has {count(len(only_second), 'line')} of its own and lacks "
+            f"{len(only_first):,}, such as {quoted(shown)}"
+        )
+        others = tuple(record.uid for record in first.records[:1])
+        yield diverged_copies.at(
+            second, message, line=only_second.get(shown, 1), others=others, subject=first.path
+        )
+
+
+def _near_copies(inspection: Inspection) -> Iterator[tuple[File, File, _Lines, _Lines]]:
+    """Identical files stand for each other, so one that has drifted from five is reported once."""
+    versions: dict[tuple[str, frozenset[str]], list[File]] = defaultdict(list)
+    for path, file in inspection.contents.files.items():
+        if (owner := owner_of(path)) and len(said := _said(file)) >= _SHORTEST_COPY:
+            versions[owner[1], frozenset(said)].append(file)
+    groups = sorted(versions.items(), key=lambda item: (-len(item[1]), item[1][0].name != "AGENTS.md"))
+    lines, reported = {key: _said(files[0]) for key, files in groups}, set[File]()
+    for (key, files), (other_key, others) in combinations(groups, 2):
+        tools = {(owner_of(file.path) or ("",))[0] for file in (*files, *others)}
+        first, second = lines[key], lines[other_key]
+        if (
+            key[0] == other_key[0]
+            and len(tools) > 1
+            and others[0] not in reported
+            and _likeness(first, second) >= _NEAR_COPY
+        ):
+            only_first, only_second = (
+                {k: n for k, n in a.items() if k not in b} for a, b in ((first, second), (second, first))
+            )
+            # The same words, wrapped at another width, are no difference.
+            if " ".join(only_first) != " ".join(only_second):
+                reported.add(others[0])
+                yield files[0], others[0], only_first, only_second

@@ -1,0 +1,81 @@
+"""Where each tool keeps its instruction files."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from memkit.formats.finder import variable
+
+
+class Tool(NamedTuple):
+    label: str
+    files: tuple[str, ...]
+    """In a project, from any of its folders. One that ends in a slash is a folder of rules."""
+    home: str = ""
+    """Its own folder in the user's home."""
+    personal: tuple[str, ...] = ()
+    """Its files there."""
+    home_variable: str = ""
+
+    def home_folder(self) -> Path:
+        return ((self.home_variable and variable(self.home_variable)) or Path.home() / self.home).resolve()
+
+
+TOOLS = {
+    "claude": Tool(
+        "Claude Code", ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/"),
+        ".claude", ("CLAUDE.md", "rules/"), "CLAUDE_CONFIG_DIR",
+    ),
+    "codex": Tool(
+        "Codex", ("AGENTS.md", "AGENTS.override.md"), ".codex", ("AGENTS.md", "AGENTS.override.md"), "CODEX_HOME"
+    ),
+    "gemini": Tool("Gemini CLI", ("GEMINI.md",), ".gemini", ("GEMINI.md",)),
+    "cursor": Tool("Cursor", (".cursor/rules/", ".cursorrules"), ".cursor", ("rules/",)),
+    "copilot": Tool(
+        "Copilot", (".github/copilot-instructions.md", ".github/instructions/"),
+        ".copilot", ("copilot-instructions.md", "instructions/"),
+    ),
+    "windsurf": Tool(
+        "Windsurf", (".windsurf/rules/", ".devin/rules/", ".windsurfrules"),
+        ".codeium/windsurf/memories", ("global_rules.md",),
+    ),
+    "cline": Tool("Cline", (".clinerules/", ".clinerules"), "Documents/Cline", ("Rules/",)),
+    "roo": Tool("Roo", (".roo/rules/", ".roorules", "AGENT.md", "AGENTS.local.md"), ".roo", ("rules/",)),
+    "kilo": Tool("Kilo", (".kilo/rules/", ".kilocode/rules/", ".kilocoderules"), ".kilocode", ("rules/",)),
+    "kiro": Tool("Kiro", (".kiro/steering/",), ".kiro", ("steering/",)),
+}  # fmt: skip
+SETTINGS_FILES = (
+    ".claude/settings.json", ".claude/settings.local.json", ".codex/config.toml", ".gemini/settings.json",
+    ".cursorignore",
+)  # fmt: skip
+"""They decide what is loaded, and are not instructions themselves."""
+PLACES = [place for tool in TOOLS.values() for place in tool.files]
+FIRST_PARTS = frozenset(place.split("/")[0] for place in PLACES)
+RULE_ENDINGS = (".md", ".mdc", ".txt")
+
+
+def _pattern(place: str) -> str:
+    if not place.endswith("/"):
+        return re.escape(place)
+    # Roo and Kilo have a folder for each mode, such as `rules-code`.
+    mode = r"(?:-[\w-]+)?" if place.startswith((".roo", ".kilo")) else ""
+    return rf"{re.escape(place[:-1])}{mode}/.+\.(?:md|mdc|txt)"
+
+
+_PATH = re.compile(
+    "(?P<folder>(?:.*?/)??)(?:{})".format(
+        "|".join(f"(?P<{name}>{'|'.join(map(_pattern, tool.files))})" for name, tool in TOOLS.items())
+    ),
+    re.DOTALL,
+)
+_TELLING_PART = re.compile("|".join(map(re.escape, FIRST_PARTS)))
+
+
+def owner_of(path: str) -> tuple[str, str] | None:
+    """The tool that a project's file is written for, and the folder that it applies from."""
+    found = _PATH.fullmatch(path) if _TELLING_PART.search(path) else None
+    return (found.lastgroup or "", found["folder"].removesuffix(".claude/").rstrip("/")) if found else None
+
+
+def is_personal(path: str) -> bool:
+    return path.endswith(".local.md")

@@ -1,0 +1,202 @@
+"""How each record reaches each tool, found by starting the tool in every folder that has instructions."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from memkit.formats import FORMATS
+from memkit.formats.agents import ALWAYS, CONDITIONAL, CUT, NEVER, ON_DEMAND, REACHES, Reach
+from memkit.formats.contents import Contents, File
+from memkit.formats.instructions import claude, codex, copilot, cursor, gemini
+from memkit.formats.instructions.places import TOOLS, owner_of
+from memkit.formats.instructions.workspace import Given, Session, Workspace
+from memkit.formats.model import Record
+from memkit.formats.view import LOADED, Viewer
+from memkit.git.locations import work_tree
+
+LOADERS: dict[str, Callable[[Workspace, Session], list[Given]]] = {
+    "claude": claude.load,
+    "codex": codex.load,
+    "gemini": gemini.load,
+    "cursor": cursor.load,
+    "copilot": copilot.load,
+}
+_Verdict = tuple[str, str]
+_PATH = re.compile(r"[\w.@/-]*[\w/]")
+
+
+def workspace_around(folder: Path, stores: Sequence[Contents]) -> Workspace:
+    around = [c.store for c in stores if c.store.base and folder.is_relative_to(c.store.base)]
+    own = max(
+        (s for s in around if s.format == "instructions"), key=lambda s: len(s.root.parts), default=None
+    )
+    root = work_tree(folder) or (own.root if own else folder)
+    root = own.root if own and own.root.is_relative_to(root) else root
+    return Workspace(root, stores, on_disk=not any(store.read_only for store in around))
+
+
+def given_memory(
+    workspace: Workspace, tool: str, folder: Path, subagent: str | None
+) -> Iterator[tuple[Contents, Viewer, str]]:
+    """The stores whose index the tool loads by itself. On this machine, also one that was not loaded."""
+    for format in FORMATS.values():
+        for place, reason in format.finder.given_to(tool, folder, subagent) if format.viewer else ():
+            root = workspace.real(place)
+            contents = next(
+                (c for c in workspace.stores if c.store.root == root and c is not workspace.own), None
+            )
+            if contents is None and workspace.on_disk and root.is_dir():
+                contents = format.reader.read_store(replace(format.finder.adopt(root), personal=True))
+            if contents and format.viewer and (workspace.on_disk or root.is_relative_to(workspace.root)):
+                yield contents, format.viewer, reason
+
+
+class Project:
+    """One tool in one project."""
+
+    def __init__(self, workspace: Workspace, tool: str) -> None:
+        self.workspace, self.tool = workspace, tool
+
+    @cached_property
+    def at_start(self) -> list[Given]:
+        return LOADERS[self.tool](self.workspace, Session(self.workspace.root))
+
+    @cached_property
+    def everywhere(self) -> list[Given]:
+        """What a start at the root gives, then what work in each deeper folder adds."""
+        own, root = self.workspace.own, self.workspace.root
+        folders = {
+            owner[1] for path in ((*own.files, *own.links) if own else ()) if (owner := owner_of(path))
+        }
+        givens, seen = list(self.at_start), {(given.path, given.reach) for given in self.at_start}
+        for name in sorted(folders - {""}):
+            # Codex never looks below its working folder. The others do, once they work on a file there.
+            session = Session(root / name) if self.tool == "codex" else Session(root, root / name / "\1")
+            when = (
+                f"only when started in {name}/" if self.tool == "codex" else f"once a file in {name}/ is read"
+            )
+            for given in LOADERS[self.tool](self.workspace, session):
+                if (given.path, given.reach) not in seen:
+                    seen.add((given.path, given.reach))
+                    givens.append(
+                        replace(given, reach=CONDITIONAL, reason=when) if given.reach == ALWAYS else given
+                    )
+        return givens
+
+    @cached_property
+    def best(self) -> dict[File, Given]:
+        """For each file, the surest way in which it arrives."""
+        ranked = sorted(self.everywhere, key=lambda given: (REACHES.index(given.reach), not given.lines))
+        return {given.file: given for given in reversed(ranked)}
+
+    @cached_property
+    def mentions(self) -> dict[str, str]:
+        """The paths that the loaded text names, each with the file that names it."""
+        loaded = [given for given in reversed(self.at_start) if given.lines]
+        return {
+            path.removeprefix("@").removeprefix("./").rstrip("/"): self.workspace.name(given.path)
+            for given in loaded
+            for _, line in given.lines
+            for path in _PATH.findall(line)
+            if "/" in path or path.endswith(".md")
+        }
+
+    def of_instruction(self, record: Record, file: File) -> _Verdict:
+        given, label = self.best.get(file), TOOLS[self.tool].label
+        if given and given.cut_at and record.end_line >= given.cut_at:
+            return (
+                CUT,
+                given.reason
+                if given.reach == CUT
+                else f"it lies past {label}'s cap, from line {given.cut_at}",
+            )
+        if (not given or given.reach == NEVER) and (by := self.mentions.get(record.path)):
+            return ON_DEMAND, f"it is not loaded, but {by} names it"
+        return (given.reach, given.reason) if given else (NEVER, f"{label} does not read this file")
+
+    def of_memory(self, contents: Contents) -> dict[Record, _Verdict]:
+        store, workspace, format = contents.store, self.workspace, FORMATS[contents.store.format]
+        imported = {
+            file: given
+            for file in contents.files.values()
+            if (given := self.best.get(file)) and given.reach != NEVER
+        }
+        whole = {
+            record: (given.reach, given.reason) for file, given in imported.items() for record in file.records
+        }
+        for subagent in dict.fromkeys([None, store.root.name]):
+            for loaded, viewer, reason in given_memory(workspace, self.tool, workspace.root, subagent):
+                if loaded is contents:
+                    shown = _shown(
+                        contents, viewer, workspace.stores, CONDITIONAL if subagent else ALWAYS, reason
+                    )
+                    return _with_topics(contents, shown | whole)
+        if whole:
+            return _with_topics(contents, whole)
+        inner = workspace.name(store.root)
+        if by := next((by for path, by in self.mentions.items() if f"{path}/".startswith(f"{inner}/")), None):
+            return dict.fromkeys(
+                contents.records, (ON_DEMAND, f"it is not loaded, but {by} names its folder")
+            )
+        if self.tool == "claude" and "memkit hook run" in self._hook_settings:
+            reason = "memkit's hook briefs each session on it, as far as there is room"
+            return dict.fromkeys(contents.records, (CONDITIONAL, reason))
+        own = format.finder.why_not_given(self.tool, store)
+        return dict.fromkeys(
+            contents.records, (NEVER, own or f"{TOOLS[self.tool].label} does not read {format.label} memory")
+        )
+
+    @cached_property
+    def _hook_settings(self) -> str:
+        home, folder = self.workspace.home("claude"), self.workspace.root / ".claude"
+        paths = (folder / "settings.json", folder / "settings.local.json", home and home / "settings.json")
+        return "".join(map(self.workspace.text, paths))
+
+
+def _shown(
+    contents: Contents, viewer: Viewer, stores: Sequence[Contents], reach: str, reason: str
+) -> dict[Record, _Verdict]:
+    states = viewer.view(contents, stores).states
+    verdicts = {LOADED: (reach, reason), CUT: (CUT, "it lies past the limit of what is loaded")}
+    return {record: verdicts[states[record]] for record in contents.records if states.get(record) in verdicts}
+
+
+def _with_topics(contents: Contents, verdicts: dict[Record, _Verdict]) -> dict[Record, _Verdict]:
+    """An agent opens only what it knows of, so a topic is on demand only if loaded text leads to it."""
+    reader = FORMATS[contents.store.format].reader
+    known = reader.led_to(contents, [record for record, (reach, _) in verdicts.items() if reach != CUT])
+    listed = reader.led_to(contents, list(verdicts))
+
+    def verdict(record: Record) -> _Verdict:
+        if known is None or record.path in known:
+            return ON_DEMAND, "the agent can look it up" if known is None else "loaded text leads to it"
+        if listed and record.path in listed:
+            return CUT, "the only index line that leads to it is cut off"
+        return NEVER, "nothing that is loaded leads to it"
+
+    return {record: verdicts.get(record) or verdict(record) for record in contents.records}
+
+
+def all_reaches(stores: Sequence[Contents]) -> Iterator[Reach]:
+    projects: dict[Path, list[Project]] = {}
+    for contents in stores:
+        store, format = contents.store, FORMATS[contents.store.format]
+        workspace = workspace_around(store.base or store.root, stores)
+        tools = projects.setdefault(workspace.root, [Project(workspace, tool) for tool in LOADERS])
+        for project in tools:
+            if store.format == "instructions":
+                files = contents.files.values()
+                verdicts = {
+                    record: project.of_instruction(record, file) for file in files for record in file.records
+                }
+            else:
+                verdicts = project.of_memory(contents)
+            yield from (Reach(record, project.tool, *verdict) for record, verdict in verdicts.items())
+        if format.viewer and store.format not in (*LOADERS, "instructions"):
+            shown = _shown(contents, format.viewer, stores, ALWAYS, f"{format.label} loads it at start")
+            yield from (
+                Reach(record, store.format, *verdict)
+                for record, verdict in _with_topics(contents, shown).items()
+            )

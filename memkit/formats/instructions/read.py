@@ -1,0 +1,180 @@
+import json
+import os
+import posixpath
+import tomllib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
+
+from memkit.formats.contents import Contents, File
+from memkit.formats.instructions.imports import claude_imports, gemini_imports
+from memkit.formats.instructions.places import RULE_ENDINGS, SETTINGS_FILES, is_personal, owner_of
+from memkit.formats.instructions.trees import DiskTree, Tree, tree_of
+from memkit.formats.model import INSTRUCTION, Record, Store
+from memkit.formats.reader import Reader
+from memkit.formats.records import heading_slug
+from memkit.git.command import GitError
+from memkit.text.blocks import Block, split_blocks
+from memkit.text.encoding import printable
+from memkit.text.fields import Fields, as_items
+from memkit.text.words import plain
+
+_DEEPEST_SECTION, _MOST_HOPS, _MOST_LINKS = 3, 5, 20
+
+
+class InstructionsReader(Reader):
+    def wants(self, store: Store, path: str) -> bool:
+        return owner_of(path) is not None
+
+    def ignores(self, name: str) -> bool:
+        return name in ("", ".git", "node_modules")
+
+    def paths(
+        self, store: Store, prefix: str = ""
+    ) -> Iterator[tuple[str, os.DirEntry[str] | OSError | None]]:
+        contents = self.read_store(store)
+        return ((path, None) for path in (*contents.files, *contents.links, *contents.settings))
+
+    def history_paths(self, contents: Contents) -> list[str]:
+        return list(contents.files)
+
+    def read_store(self, store: Store, blobs: dict[str, bytes] | None = None) -> Contents:
+        gathering = _Gathering(self, store, tree_of(store))
+        files = gathering.files()
+        untracked = _ignored(store, list(files)) if isinstance(gathering.tree, DiskTree) else ()
+        for path in untracked:
+            files[path] = replace(
+                files[path], private=True, records=[replace(r, private=True) for r in files[path].records]
+            )
+        return self.settled(
+            Contents(store, dict(sorted(files.items())), [], gathering.links, gathering.settings)
+        )
+
+    def read(self, file: File) -> Iterator[Record]:
+        """One record for each section. An imported file that is not prose has none."""
+        file.private |= is_personal(file.path)
+        if not (owner_of(file.path) or file.path.endswith(RULE_ENDINGS)):
+            return
+        note, file.document = file.note(), True
+        # Each tool has its own idea of frontmatter, and their own checks say what goes wrong with it.
+        file.problems.clear()
+        file.private |= Fields(note.fields).flag("private")
+        lines, blocks = file.text.split("\n"), split_blocks(note.body, note.body_line)
+        headings = [b for b in blocks if b.kind == "heading" and b.level <= _DEEPEST_SECTION]
+        start, end = (
+            Block("heading", note.body_line, note.body_line - 1, ""),
+            Block("end", len(lines) + 1, 0, ""),
+        )
+        for heading, following in pairwise([start, *headings, end]):
+            body = "\n".join(lines[heading.end_line : following.line - 1]).rstrip()
+            if any(block.kind not in ("comment", "rule") for block in split_blocks(body)):
+                yield _section(file, heading, body, note.fields)
+
+
+def _section(file: File, heading: Block, body: str, fields: dict[str, object]) -> Record:
+    title, stem = plain(heading.text), file.path.removesuffix(".md")
+    return file.record(
+        f"{stem}-{heading_slug(title)}" if title else stem,
+        INSTRUCTION,
+        category="rule",
+        title=title or file.path,
+        titled=True,
+        body=body.lstrip("\n"),
+        shape="entry",
+        line=heading.line,
+        end_line=heading.end_line + body.count("\n") + 1,
+        meta={**fields, **({"heading": " / ".join(heading.headings)} if heading.headings else {})},
+    )
+
+
+def _ignored(store: Store, paths: list[str]) -> set[str]:
+    """A file that git is told to ignore is one person's own."""
+    with suppress(GitError):
+        if (
+            store.repository
+            and store.repository.root == store.root
+            and (found := store.repository.ignored(paths))
+        ):
+            return found - store.repository.tracked
+    return set()
+
+
+def followed(path: str, link: Callable[[str], str | None]) -> str | None:
+    """A relative path without its symlinks. None if it leaves the top folder, or never ends."""
+    parts, done, hops = path.split("/")[::-1], list[str](), 0
+    while parts:
+        part = parts.pop()
+        if part == ".." and not done:
+            return None
+        done = done[:-1] if part == ".." else done if part in ("", ".") else [*done, part]
+        if part not in ("", ".", "..") and (target := link("/".join(done))) is not None:
+            if (hops := hops + 1) > _MOST_LINKS or target.startswith("/"):
+                return None
+            done, parts = done[:-1], [*parts, *target.split("/")[::-1]]
+    return "/".join(done)
+
+
+class _Gathering:
+    """A project's instruction files and all that they import. Each is read once, under its real path."""
+
+    def __init__(self, reader: Reader, store: Store, tree: Tree) -> None:
+        self.reader, self.store, self.tree = reader, store, tree
+        self.links: dict[str, str] = {}
+        read = tree.read([] if store.scope else SETTINGS_FILES)
+        self.settings = {path: data for path, data in read.items() if isinstance(data, bytes)}
+
+    def files(self) -> dict[str, File]:
+        files: dict[str, File] = {}
+        wanted = self._named_for_a_tool()
+        for _ in range(_MOST_HOPS + 1):
+            real = {path for name in wanted if (path := followed(name, self._link))} - files.keys()
+            new = [self._file(path, data) for path, data in self.tree.read(sorted(real)).items()]
+            files |= {file.path: file for file in new}
+            wanted = [
+                posixpath.join(posixpath.dirname(file.path), found.target)
+                for file in new
+                for found in (*claude_imports(file.text), *gemini_imports(file.text))
+                if file.document and not found.target.startswith(("/", "~"))
+            ]
+        return files
+
+    def _file(self, path: str, data: bytes | OSError) -> File:
+        if isinstance(data, OSError):
+            return self.reader.unread_file(self.store, printable(path), data)
+        return self.reader.read_file(self.store, printable(path), data)
+
+    def _link(self, path: str) -> str | None:
+        if (target := self.tree.link(path)) is not None:
+            inside = os.path.isabs(target) and target.startswith(f"{self.store.root}/")
+            folder = self.store.root / posixpath.dirname(path)
+            self.links[path] = target = os.path.relpath(target, folder) if inside else target
+        return target
+
+    def _named_for_a_tool(self) -> list[str]:
+        paths = list(self.tree.candidates())
+        for path in paths[:]:
+            # A rules folder, or a tool's whole folder, may be a link to one that several tools share.
+            if (
+                not path.endswith(RULE_ENDINGS)
+                and self.tree.link(path)
+                and (real := followed(path, self._link))
+            ):
+                paths += [path + inner[len(real) :] for inner in self.tree.below(real)]
+        if self.store.scope:
+            return [path for path in paths if path.endswith(RULE_ENDINGS)]
+        owned = {path: owner[1] for path in paths if (owner := owner_of(path))}
+        others = [posixpath.join(f, name) for f in {"", *owned.values()} for name in self._configured_names()]
+        return [*owned, *others]
+
+    def _configured_names(self) -> list[str]:
+        found = []
+        with suppress(ValueError, KeyError, TypeError):
+            found += as_items(json.loads(self.settings[".gemini/settings.json"])["context"]["fileName"])
+        with suppress(ValueError, KeyError, TypeError):
+            codex = tomllib.loads(self.settings[".codex/config.toml"].decode())
+            found += as_items(codex["project_doc_fallback_filenames"])
+        return found
+
+
+READER = InstructionsReader()

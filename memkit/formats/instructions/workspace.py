@@ -1,0 +1,209 @@
+"""The files around a working folder as a tool would find them, and what a tool does with each."""
+
+import json
+import os
+import tomllib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pathspec import GitIgnoreSpec
+
+from memkit.formats.agents import ALWAYS, NEVER
+from memkit.formats.contents import Contents, File
+from memkit.formats.instructions.places import TOOLS
+from memkit.formats.instructions.read import READER, followed
+from memkit.formats.model import Store
+from memkit.text import frontmatter
+from memkit.text.encoding import decode
+from memkit.text.globs import expand_braces
+from memkit.text.limits import MAX_BYTES
+
+Lines = list[tuple[int, str]]
+
+
+class Loss(NamedTuple):
+    """Something that its author meant a tool to read, and that the tool drops without a word."""
+
+    fix: str
+    severity: str = "warning"
+    line: int = 1
+
+
+@dataclass(frozen=True)
+class Given:
+    """One file, or a stretch of it, and what a tool does with it."""
+
+    path: Path
+    """By the name under which the tool meets it."""
+    file: File
+    reason: str
+    reach: str = ALWAYS
+    """`always` means that it is in the text of the session that was asked about."""
+    lines: Sequence[tuple[int, str]] = ()
+    cut_at: int | None = None
+    """The first line that is not there whole."""
+    opening: str = "\n\n"
+    """What the tool puts before it."""
+    loss: Loss | None = None
+
+    def withheld(self, reach: str, reason: str, loss: Loss | None = None) -> "Given":
+        return replace(self, reach=reach, reason=reason, loss=loss, lines=())
+
+
+def all_lines(file: File) -> Lines:
+    return list(enumerate(file.text.split("\n"), 1))
+
+
+def body_lines(file: File) -> Lines:
+    note = frontmatter.parse(file.text)
+    return all_lines(file)[0 if note.head is None else note.head_line + note.head.count("\n") :]
+
+
+def cut_to(given: Given, limit: int) -> Given:
+    """Its first `limit` bytes. A character that is split becomes U+FFFD."""
+    if len(given.file.data) <= limit:
+        return given
+    kept = given.file.data[:limit].decode(errors="replace").replace("\r\n", "\n").split("\n")
+    is_whole = kept[-1] == given.lines[len(kept) - 1][1] if len(kept) <= len(given.lines) else False
+    return replace(given, lines=list(enumerate(kept, 1)), cut_at=len(kept) + is_whole)
+
+
+def matches(patterns: Iterable[str], base: Path, touched: Path | None, anchored: bool = True) -> bool:
+    """Unless `anchored`, a pattern without a slash matches at any depth, as in `.gitignore`."""
+    if touched is None or not touched.is_relative_to(base):
+        return False
+    forms = [form for pattern in patterns for form in expand_braces(pattern)]
+    try:
+        spec = GitIgnoreSpec.from_lines(f"/{form.removeprefix('./')}" if anchored else form for form in forms)
+    except ValueError:
+        return False
+    return spec.match_file(touched.relative_to(base).as_posix())
+
+
+class Workspace:
+    """Loaded files come from the snapshot. Others come from disk, unless the memory is remote or past."""
+
+    def __init__(self, root: Path, stores: Sequence[Contents], on_disk: bool) -> None:
+        self.root, self.stores, self.on_disk = root, stores, on_disk
+        self.own = next(
+            (c for c in stores if c.store.root == root and c.store.format == "instructions"), None
+        )
+        self._outside = Store("instructions", Path(root.anchor), name="", tier="operator")
+        self._found: dict[Path, File | None] = {}
+
+    def home(self, tool: str) -> Path | None:
+        return TOOLS[tool].home_folder() if self.on_disk else None
+
+    def name(self, path: Path) -> str:
+        if path.is_relative_to(self.root):
+            return path.relative_to(self.root).as_posix()
+        home = Path.home().resolve()
+        return f"~/{path.relative_to(home).as_posix()}" if path.is_relative_to(home) else str(path)
+
+    def real(self, path: Path) -> Path:
+        if self.on_disk:
+            return Path(os.path.realpath(path))
+        path = Path(os.path.normpath(path))
+        inner = (
+            followed(self.name(path), self.own.links.get)
+            if self.own and path.is_relative_to(self.root)
+            else None
+        )
+        return path if inner is None else self.root / inner
+
+    def file(self, path: Path) -> File | None:
+        real = self.real(path)
+        if real not in self._found:
+            self._found[real] = self._loaded(real) or self._from_disk(real)
+        return self._found[real]
+
+    def given(self, path: Path, reason: str) -> list[Given]:
+        """The whole file, if it is there."""
+        file = self.file(path)
+        return [Given(path, file, reason, lines=all_lines(file))] if file else []
+
+    def never(self, path: Path, reason: str, fix: str | None = None) -> list[Given]:
+        return [
+            given.withheld(NEVER, reason, Loss(fix) if fix else None) for given in self.given(path, reason)
+        ]
+
+    def below(self, folder: Path) -> list[Path]:
+        """The files in a folder of rules, at any depth."""
+        if self.on_disk:
+            walk = zip(range(10_000), os.walk(folder, followlinks=True), strict=False)
+            return sorted(Path(top, name) for _, (top, _, names) in walk for name in names)
+        real = self.real(folder)
+        inside = [self.root / path for path in ((*self.own.files, *self.own.links) if self.own else ())]
+        return sorted(folder / path.relative_to(real) for path in inside if real in path.parents)
+
+    def down_to(self, folder: Path, from_root: bool = False) -> list[Path]:
+        """From the top of the disk, or of the project, down to a folder."""
+        chain = [*reversed(folder.parents), folder]
+        return [f for f in chain if f.is_relative_to(self.root)] if from_root or not self.on_disk else chain
+
+    def settings(self, path: Path | None) -> dict[str, Any]:
+        """A JSON or TOML file. The tools pass over one that they cannot read, and so does this."""
+        try:
+            text = self.text(path)
+            value = tomllib.loads(text) if path and path.suffix == ".toml" else json.loads(text)
+        except ValueError:
+            return {}
+        return value if isinstance(value, dict) else {}
+
+    def text(self, path: Path | None) -> str:
+        if path and self.own and (data := self.own.settings.get(self.name(path))) is not None:
+            return decode(data)
+        file = self._from_disk(path) if path else None
+        return file.text if file else ""
+
+    @cached_property
+    def _by_root(self) -> dict[Path, list[Contents]]:
+        found: dict[Path, list[Contents]] = {}
+        for contents in self.stores:
+            found.setdefault(contents.store.root, []).append(contents)
+        return found
+
+    def _loaded(self, real: Path) -> File | None:
+        stores = (contents for folder in real.parents for contents in self._by_root.get(folder, ()))
+        return next(
+            filter(None, (c.files.get(real.relative_to(c.store.root).as_posix()) for c in stores)), None
+        )
+
+    def _from_disk(self, path: Path) -> File | None:
+        try:
+            if not (self.on_disk and path.is_file()):
+                return None
+            with open(path, "rb") as stream:
+                return READER.read_file(
+                    self._outside, path.as_posix().lstrip("/"), stream.read(MAX_BYTES + 1)
+                )
+        except (OSError, ValueError):
+            return None
+
+
+def nested_value(table: Any, *keys: str) -> Any:
+    for key in keys:
+        table = table.get(key) if isinstance(table, dict) else None
+    return table
+
+
+class Session(NamedTuple):
+    folder: Path
+    touched: Path | None = None
+    """A file that the agent has read."""
+    subagent: str | None = None
+
+    @property
+    def deeper(self) -> list[Path]:
+        """The folders below the working one that lead to the touched file."""
+        return [f for f in reversed(self.touched.parents) if self.folder in f.parents] if self.touched else []
+
+
+def once(givens: Iterable[Given]) -> list[Given]:
+    """A file that is reached by several names is loaded under the first."""
+    givens = list(givens)
+    first = {given.file: given for given in reversed(givens) if given.reach == ALWAYS}
+    return [given for given in givens if first.get(given.file, given) is given]
