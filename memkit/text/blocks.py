@@ -76,6 +76,21 @@ def split_blocks(text: str, first_line: int = 1) -> list[Block]:
     return blocks
 
 
+def html_blocks(text: str, first_line: int = 1) -> list[tuple[int, int]]:
+    """The first and last line of each block of HTML that is inside no other block."""
+    starts = list(accumulate((len(line) + 1 for line in text.encode().split(b"\n")), initial=0))
+    blocks, depth = [], 0
+    event: Any
+    for event, span in pyromark.events_with_range(text, options=GFM):
+        if not depth and event == {"Start": "HtmlBlock"}:
+            first, last = (
+                bisect_right(starts, at) - 1 + first_line for at in (span["start"], span["end"] - 1)
+            )
+            blocks.append((first, last))
+        depth += ("Start" in event) - ("End" in event)
+    return blocks
+
+
 def _top_level(text: str) -> Iterator[tuple[str, int, int]]:
     """Kinds and line ranges. Lists and tables count by their items and rows."""
     starts = list(accumulate((len(line) + 1 for line in text.encode().split(b"\n")), initial=0))

@@ -16,7 +16,13 @@ class Verbatim(str):
     """A value that is written as it is, such as an unquoted date."""
 
 
+class Nested(dict[str, Any]):
+    """A mapping that is written as an indented block."""
+
+
 def _line(key: str, value: Any) -> str:
+    if isinstance(value, Nested):
+        return "\n  ".join([f"{quote(key)}:", *(_line(*item) for item in value.items())])
     return f"{quote(key)}: {value if isinstance(value, Verbatim) else quote(value)}"
 
 

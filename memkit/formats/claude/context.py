@@ -2,42 +2,74 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from memkit.formats.contents import Contents
+from memkit.formats.contents import Contents, File
 from memkit.formats.indexed.layout import INDEX, MAX_LINES
 from memkit.formats.view import Budget, View, Viewer
 from memkit.text import frontmatter
-from memkit.text.blocks import split_blocks
-from memkit.text.encoding import utf16_length
+from memkit.text.blocks import html_blocks
+from memkit.text.encoding import sniff, split_lines, utf16_length
 
 MAX_UNITS = 25_000
 
 
-def counted_lines(text: str) -> list[tuple[int, str]]:
+def without_comments(body: str, first: int = 1) -> list[tuple[int, str]]:
+    """Numbered lines. A block comment goes with the empty lines after it, unless text follows on its line."""
+    lines = dict(enumerate(body.split("\n"), first))
+    for start, end in html_blocks(body, first) if "<!--" in body else ():
+        block = "\n".join(lines[number] for number in range(start, end + 1))
+        if not block.lstrip().startswith("<!--") or "-->" not in block:
+            continue
+        closed, _, tail = block.rpartition("-->")
+        rest = re.sub(r"(?s)<!--.*?-->", "", f"{closed}-->") + tail
+        while not rest.strip() and lines.get(end + 1) == "":
+            end += 1
+        for number in range(start, end + 1):
+            del lines[number]
+        if rest.strip():
+            lines.update(enumerate(rest.split("\n"), end - rest.count("\n")))
+    return sorted(lines.items())
+
+
+def counted_lines(text: str, verbatim: bool = False) -> list[tuple[int, str]]:
     """The index without its frontmatter and block comments, which cost nothing."""
     note = frontmatter.parse(text)
     body, first = (note.body, note.body_line) if note.head is not None else (text, 1)
-    comments = (
-        [block for block in split_blocks(body, first) if block.kind == "comment"] if "<!--" in body else []
+    lines = (
+        list(enumerate(text.rstrip().split("\n"), 1)) if verbatim else without_comments(body.rstrip(), first)
     )
-    free = {line for block in comments for line in range(block.line, block.end_line + 1)}
-    lines = [(n, line) for n, line in enumerate(body.rstrip().split("\n"), first) if n not in free]
     filled = [at for at, (_, line) in enumerate(lines) if re.search(r"\S", line)]
     return lines[filled[0] : filled[-1] + 1] if filled else []
 
 
+def _with_returns(file: File | None) -> set[int]:
+    """The lines that end in CRLF, which costs two units."""
+    if file is None or b"\r\n" not in file.data:
+        return set()
+    lines = split_lines(file.data.decode(sniff(file.data)[1], "replace"))
+    return {number for number, line in enumerate(lines, 1) if line.endswith("\r\n")}
+
+
 class ClaudeViewer(Viewer):
     def view(self, contents: Contents, loaded: Sequence[Contents] = (), **options: Any) -> View:
-        view = View("The part of MEMORY.md that Claude Code loads")
-        lines = counted_lines(contents.text(INDEX))
-        kept = "\n".join(line for _, line in lines[:MAX_LINES])
+        view, text = View("The part of MEMORY.md that Claude Code loads"), contents.text(INDEX)
+        # A subagent's index is not parsed at all. Another loses its carriage returns with its comments.
+        verbatim = contents.store.root.parent.name in ("agent-memory", "agent-memory-local")
+        lines = counted_lines(text, verbatim)
+        returns = _with_returns(contents.files.get(INDEX))
+        if returns and not verbatim and without_comments(text) != list(enumerate(text.split("\n"), 1)):
+            returns = set()
+        sent = [line + "\r" * (number in returns) for number, line in lines[:-1]] + [
+            line for _, line in lines[-1:]
+        ]
+        kept = "\n".join(sent[:MAX_LINES])
         if utf16_length(kept) > MAX_UNITS:
             head = kept.encode("utf-16-le")[: 2 * MAX_UNITS].decode("utf-16-le", "ignore")
             end = kept.rfind("\n", 0, len(head) + 1)
             kept = kept[:end] if end >= 0 else head
         if INDEX in contents.files:
-            view.quote(contents.files[INDEX], lines, kept)
+            view.quote(contents.files[INDEX], lines, kept.replace("\r", ""))
         view.rest_on_demand(contents)
-        name, size = contents.store.name, utf16_length("\n".join(line for _, line in lines))
+        name, size = contents.store.name, utf16_length("\n".join(sent))
         view.budgets = [
             Budget(name, len(lines), MAX_LINES, "lines"),
             Budget(name, size, MAX_UNITS, "characters"),

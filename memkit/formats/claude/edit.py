@@ -1,3 +1,29 @@
-from memkit.formats.indexed.edit import IndexedWriter
+import re
+from collections.abc import Mapping
 
-WRITER = IndexedWriter()
+from memkit.formats.indexed.edit import IndexedWriter
+from memkit.formats.model import Record
+from memkit.text.fields import Fields
+from memkit.text.frontmatter_edit import Nested, compose
+
+
+class ClaudeWriter(IndexedWriter):
+    """Claude Code asks for a kebab-case `name`, which wikilinks cite, and for `type` under `metadata`."""
+
+    def new_topic(self, path: str, fields: Mapping[str, object], body: str) -> str:
+        rest, name = dict(fields), path.removesuffix(".md")
+        title, kind, given = rest.pop("name"), rest.pop("type"), rest.pop("metadata", None)
+        if isinstance(given, dict) or given is None:
+            given = Nested(({"type": kind} if kind else {}) | (given or {})) or None
+        else:
+            rest["type"] = kind
+        return compose(
+            {"name": name, "title": None if title == name else title, **rest, "metadata": given}, body
+        )
+
+    def title_key(self, record: Record) -> str:
+        is_slug = re.fullmatch(r"[a-z0-9]+(?:-[a-z0-9]+)*", Fields(record.meta).text("name"))
+        return "title" if is_slug else super().title_key(record)
+
+
+WRITER = ClaudeWriter()

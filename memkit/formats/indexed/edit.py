@@ -67,9 +67,15 @@ class IndexedWriter(Writer):
             "source": entry.origin,
             **{key: value for key, value in entry.meta.items() if key not in ("id", "heading")},
         }
-        draft.write(store, path, compose(fields, entry.body or ""))
+        draft.write(store, path, self.new_topic(path, fields, entry.body or ""))
         self.add_pointers(draft, store, [path], entry.option("heading"))
         return path
+
+    def new_topic(self, path: str, fields: Mapping[str, object], body: str) -> str:
+        return compose(fields, body)
+
+    def title_key(self, record: Record) -> str:
+        return "title" if Fields(record.meta).key("title") else "name"
 
     def _rule_line(self, kind: str, entry: Entry) -> str:
         entry.only("A rule", "triggers")
@@ -141,9 +147,8 @@ class IndexedWriter(Writer):
             with self._within_budget(draft, store), _without_new_rules(draft, store):
                 documents.reword(draft, record, entry)
         else:
-            title_key = "title" if Fields(record.meta).key("title") else "name"
             given = {
-                title_key: entry.title,
+                self.title_key(record): entry.title,
                 "description": entry.summary,
                 "type": entry.kind,
                 "tags": entry.tags,
