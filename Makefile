@@ -4,7 +4,7 @@ LOWEST := .venv/lowest
 # The folder with make_org.py and baseline.py.
 TOOLS ?= ../shared/tools
 
-.PHONY: site test lowest bench reference
+.PHONY: site test lowest bench reference conformance
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -38,3 +38,6 @@ bench: .venv/ready
 
 reference: .venv/ready
 	$(BIN)/python tools/reference.py
+
+conformance: .venv/ready
+	$(BIN)/python conformance/run.py $(ARGS)
