@@ -8,7 +8,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -16,7 +15,7 @@ from typing import Literal
 from memkit.curate.scaffold import scaffold
 from memkit.curate.undo import preview_undo, undo_last
 from memkit.errors import MemkitError, UsageError
-from memkit.folders import cache_folder
+from memkit.folders import StrPath, cache_folder, user_path
 from memkit.git.locations import work_tree
 from memkit.memory import Memory, read
 from memkit.publish.building import BuildOptions, BuildResult, build_site
@@ -30,17 +29,17 @@ from memkit.syncing import setup
 from memkit.syncing.result import SyncResult
 from memkit.syncing.session import Session
 from memkit.syncing.stores import each_store, own_on_push, run_on_push, stores_to_sync
+from memkit.text.dates import When
 from memkit.text.words import digest
 
 _log = logging.getLogger("memkit")
 _POLL_SECONDS = 1.0
-StrPath = str | os.PathLike[str]
 
 
 def load(
     *sources: StrPath,
     local: bool = False,
-    at: str | date | None = None,
+    at: When = None,
     allow_missing: bool = False,
     instructions: Literal["read", "publish", "off"] | None = None,
     progress: Progress = no_progress,
@@ -72,7 +71,7 @@ def load(
     return memory
 
 
-def demo(*, at: str | date | None = None) -> Memory:
+def demo(*, at: When = None) -> Memory:
     """Six months of a fictional organisation's memory, in every format, with a few flaws to find.
 
     `at` is a date at which to read it.
@@ -87,7 +86,7 @@ def build(
     memory: Memory,
     output: StrPath | None = "public",
     *,
-    now: str | date | None = None,
+    now: When = None,
     mkdocs: StrPath | None = None,
     include_private: bool = False,
     progress: Progress = no_progress,
@@ -104,7 +103,7 @@ def build(
 
     >>> print(memkit.build(memory, "public"))
     """
-    options = BuildOptions(now, Path(mkdocs) if mkdocs else None, include_private, progress)
+    options = BuildOptions(now, user_path(mkdocs) if mkdocs else None, include_private, progress)
     return build_site(
         memory._snapshot, Path(output or memory._snapshot.settings.site.dir or "public"), options
     )
@@ -114,7 +113,7 @@ def serve(
     memory: Memory,
     port: int = 8000,
     *,
-    now: str | date | None = None,
+    now: When = None,
     mkdocs: StrPath | None = None,
     include_private: bool = False,
 ) -> None:
@@ -201,11 +200,13 @@ def set_up_sync(
 
     >>> memkit.set_up_sync("init", "shared").message
     """
-    request, url = (
-        request_for(()),
-        str(Path(remote).resolve()) if remote and Path(remote).exists() else remote,
-    )
-    named = Path(folder).expanduser().resolve() if folder else None
+    if action not in ("init", "clone", "disable"):
+        raise UsageError(f"{action!r} is no action. Use init, clone or disable.")
+    if (force and action != "clone") or (remote and action == "disable"):
+        raise UsageError("`force` goes only with clone, and `remote` only with init or clone.")
+    request = request_for(())
+    url = str(Path(remote).resolve()) if remote and Path(remote).exists() else remote
+    named = user_path(folder).resolve() if folder else None
     policy = setup.policy_to_set_up(named, [name for name in kind if kind[name]], request.here)
 
     def work() -> list[SyncResult]:
@@ -215,7 +216,7 @@ def set_up_sync(
             return [SyncResult("", "disabled", message)]
         if action == "init":
             return [setup.initialise(policy, url, agent)]
-        if action != "clone" or url is None:
+        if url is None:
             raise UsageError("Give the remote: memkit sync clone URL [FOLDER].")
         return [setup.clone(policy, url, force)]
 
@@ -232,7 +233,7 @@ def init(format: str | None = None, folder: StrPath = ".", *, project: str | Non
 
     >>> memkit.init("oacp", "team", project="billing")
     """
-    return scaffold(Path(folder).expanduser().resolve(), format, project)
+    return scaffold(user_path(folder).resolve(), format, project)
 
 
 def undo(*sources: StrPath, nearby: bool = False, dry_run: bool = False) -> list[str]:
@@ -268,7 +269,7 @@ def request_for(
     sources: tuple[StrPath, ...],
     *,
     local: bool = False,
-    at: str | date | None = None,
+    at: When = None,
     allow_missing: bool = False,
 ) -> Request:
     named = tuple(Source.named(source if isinstance(source, str) else Path(source)) for source in sources)

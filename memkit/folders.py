@@ -1,9 +1,16 @@
-"""memkit's own folders. Neither is inside a store."""
+"""memkit's own folders, neither of which is inside a store, and the paths that a user gives."""
 
 import os
 from pathlib import Path
 
 from memkit.errors import MemkitError
+
+StrPath = str | os.PathLike[str]
+
+
+def user_path(path: StrPath) -> Path:
+    """With `~` expanded. Unlike `Path.expanduser`, it takes a name such as `~old.csv` as it stands."""
+    return Path(os.path.expanduser(path))
 
 
 def cache_folder() -> Path:

@@ -4,11 +4,9 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from datetime import date
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar, cast
 
 import pandas as pd
@@ -20,6 +18,7 @@ from memkit.curate.applying import unfinished
 from memkit.curate.plan import Plan
 from memkit.curate.suggestions import Suggester
 from memkit.errors import NotFoundError, UsageError
+from memkit.folders import StrPath, user_path
 from memkit.formats.links import cited_events
 from memkit.formats.model import Finding
 from memkit.formats.ostwin.api import Ledger
@@ -37,6 +36,7 @@ from memkit.tables.export import export
 from memkit.tables.public import public_links, public_snapshot, with_private_included
 from memkit.tables.query import matcher, moment_or_now
 from memkit.tables.scratch import copy_stores
+from memkit.text.dates import When
 from memkit.text.words import listing
 
 if TYPE_CHECKING:
@@ -45,7 +45,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Choice = str | Iterable[str] | None
-When = str | date | None
 
 
 def _filters_among(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -73,6 +72,8 @@ class Memory:
         self._snapshot = snapshot
         self._public: dict[bool, Memory] = {}
         self._fingerprint: int | None = None
+        self._without_private: Callable[[], Memory] | None = None
+        """Set on a public view that includes private records: it gives the view without them."""
 
     @property
     def records(self) -> pd.DataFrame:
@@ -194,7 +195,7 @@ class Memory:
 
     def export(
         self,
-        path: str | os.PathLike[str] | BinaryIO,
+        path: StrPath | BinaryIO,
         format: str | None = None,
         *,
         include_private: bool = False,
@@ -212,17 +213,17 @@ class Memory:
         table["private"] = table["uid"].isin(
             [record.uid for record in self._snapshot.records if record.private]
         )
-        export(table, Path(path).expanduser() if isinstance(path, str | os.PathLike) else path, format)
+        export(table, user_path(path) if isinstance(path, str | os.PathLike) else path, format)
         return len(table)
 
     def check(
         self,
-        now: str | date | None = None,
+        now: When = None,
         *,
         select: Iterable[str] | None = None,
         ignore: Iterable[str] | None = None,
         against: str | None = None,
-        baseline: str | os.PathLike[str] | None = None,
+        baseline: StrPath | None = None,
         network: bool = False,
     ) -> pd.DataFrame:
         """Findings, worst first. The arguments override `[check]` in memkit.toml.
@@ -237,16 +238,16 @@ class Memory:
         >>> memory.check(select=["secret", "contradiction"])
         """
         findings = self._findings(now, select, ignore, against, network)
-        return Report(self._snapshot, findings, None if baseline is None else Path(baseline)).findings
+        return Report(self._snapshot, findings, None if baseline is None else user_path(baseline)).findings
 
     def report(
         self,
-        now: str | date | None = None,
+        now: When = None,
         *,
         select: Iterable[str] | None = None,
         ignore: Iterable[str] | None = None,
         against: str | None = None,
-        baseline: str | os.PathLike[str] | None = None,
+        baseline: StrPath | None = None,
         network: bool = False,
     ) -> Report:
         """The findings of `check`, with the verdict and the texts of `memkit check`.
@@ -396,11 +397,12 @@ class Memory:
         >>> memory.public().records
         """
         if self._snapshot.origin:
-            return self
+            return self._without_private() if self._without_private and not include_private else self
         if include_private not in self._public:
             with garbage_collection_paused():
                 shown = with_private_included(self._snapshot) if include_private else self._snapshot
                 self._public[include_private] = Memory(public_snapshot(shown))
+            self._public[include_private]._without_private = self.public if include_private else None
         return self._public[include_private]
 
     def masked(self) -> "Memory":
@@ -408,7 +410,7 @@ class Memory:
 
         >>> memory.masked().search("token")
         """
-        return Memory(replace(self._snapshot, hides_secrets=True))
+        return self if self._snapshot.origin else Memory(replace(self._snapshot, hides_secrets=True))
 
     def mask(self, value: T) -> T:
         """A text, or any JSON-like `value`, masked as this memory's own records would be.
@@ -423,16 +425,12 @@ class Memory:
         >>> memory = memory.reload()
         """
         memory = read(self._snapshot.request)
-        return (
-            memory.public()
-            if self._snapshot.origin
-            else memory.masked()
-            if self._snapshot.hides_secrets
-            else memory
-        )
+        if self._snapshot.origin:
+            return memory.public(include_private=self._without_private is not None)
+        return memory.masked() if self._snapshot.hides_secrets else memory
 
     def refreshed(self) -> "Memory":
-        """Like `reload`, but cheap enough to call in a loop: if no local file has changed, it returns itself.
+        """Like `reload`, but cheap in a loop: what it returned returns itself until a local file changes.
 
         >>> memory = memory.refreshed()
         """
@@ -442,7 +440,7 @@ class Memory:
         memory._fingerprint = now
         return memory
 
-    def scratch(self, folder: str | os.PathLike[str] | None = None) -> "Memory":
+    def scratch(self, folder: StrPath | None = None) -> "Memory":
         """A writable copy without git history, in a new `folder`; by default a temporary one, removed at exit.
 
         >>> memory.scratch().suggest().apply()
@@ -450,7 +448,7 @@ class Memory:
         if folder is None:
             folder = tempfile.mkdtemp(prefix="memkit-scratch-")
             weakref.finalize(Memory, shutil.rmtree, folder, ignore_errors=True)
-        return read(copy_stores(self._snapshot, Path(folder).expanduser().resolve()))
+        return read(copy_stores(self._snapshot, user_path(folder).resolve()))
 
     def plan(self, *, role: str | None = None, agent: str | None = None) -> Plan:
         """An empty plan. `role` is `agent` or `coordinator`; `agent` is the name that new records get.
@@ -459,9 +457,7 @@ class Memory:
         """
         return Plan(self._snapshot, role, agent)
 
-    def suggest(
-        self, now: str | date | None = None, *, role: str | None = None, agent: str | None = None
-    ) -> Plan:
+    def suggest(self, now: When = None, *, role: str | None = None, agent: str | None = None) -> Plan:
         """A plan that mends findings without losing text, with a reason for each step.
 
         Args:
@@ -474,14 +470,14 @@ class Memory:
             self._snapshot, self._findings(now), moment_or_now(now), self.plan(role=role, agent=agent)
         ).fill()
 
-    def load_plan(self, path: str | os.PathLike[str], *, role: str | None = None) -> Plan:
+    def load_plan(self, path: StrPath, *, role: str | None = None) -> Plan:
         """The plan that `Plan.save` wrote to `path`, to apply as `role`. Refused if its files have changed.
 
         >>> copy = memory.scratch()
         >>> copy.suggest().save("plan.json")
         >>> copy.load_plan("plan.json").apply()
         """
-        return self.plan(role=role)._load(Path(path))
+        return self.plan(role=role)._load(user_path(path))
 
     @cached_property
     def _index(self) -> "SearchIndex":
@@ -492,7 +488,7 @@ class Memory:
 
     def _findings(
         self,
-        now: str | date | None,
+        now: When,
         select: Iterable[str] | None = None,
         ignore: Iterable[str] | None = None,
         against: str | None = None,

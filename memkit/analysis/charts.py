@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from datetime import date
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import pandas as pd
 
 from memkit.analysis.tables import CHANGES, Analysis
 from memkit.errors import missing_extra
+from memkit.text.dates import When
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -129,7 +129,7 @@ class Charts:
         _legend(ax)
         return ax
 
-    def age(self, now: str | date | None = None, *, ax: Axes | None = None) -> Axes:
+    def age(self, now: When = None, *, ax: Axes | None = None) -> Axes:
         """Live records by the time from their last change until `now`, on `ax`.
 
         >>> memory.plot.age()
@@ -172,7 +172,7 @@ class Charts:
         ax.set(xlabel="% of the budget", xlim=(0, max(100, table["share"].max() * 100) * 1.35))
         return ax
 
-    def health(self, now: str | date | None = None, *, ax: Axes | None = None) -> Axes:
+    def health(self, now: When = None, *, ax: Axes | None = None) -> Axes:
         """The scores of the 30 least healthy stores as of `now`, on `ax`.
 
         >>> memory.plot.health()

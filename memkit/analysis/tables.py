@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 
 import pandas as pd
@@ -18,6 +18,7 @@ from memkit.tables.context import store_view
 from memkit.tables.frames import NUMBER, TEXT, TIME, Schema, frame, text_columns
 from memkit.tables.public import public_changes, public_links
 from memkit.tables.query import moment_or_now
+from memkit.text.dates import When
 
 _GROUPS = {
     "agent": "author",
@@ -109,7 +110,7 @@ class Analysis:
         table = frame({"period": TIME, **_counts(*CHANGES)}, rows)
         return table.assign(total=(table["added"] - table["removed"]).cumsum())
 
-    def age(self, now: str | date | None = None) -> pd.DataFrame:
+    def age(self, now: When = None) -> pd.DataFrame:
         """Days from each live record's last change until `now`; missing where it is undated.
 
         >>> memory.analysis.age().nlargest(5, "days")
@@ -138,7 +139,7 @@ class Analysis:
             rows,
         )
 
-    def health(self, now: str | date | None = None) -> pd.DataFrame:
+    def health(self, now: When = None) -> pd.DataFrame:
         """Each store's findings by severity, and its `score` from 0 to 100. Ages are counted to `now`.
 
         >>> memory.analysis.health()

@@ -20,7 +20,7 @@ def refuse_unless(arguments: Namespace, flags: str, applies: object, companion: 
 def memory_of(arguments: Namespace, may_be_empty: bool = False) -> Memory:
     if arguments.demo and arguments.sources:
         raise UsageError("Give either --demo or sources, not both.")
-    refuse_unless(arguments, "instructions", not arguments.demo, "your own sources")
+    refuse_unless(arguments, "local allow_missing instructions", not arguments.demo, "your own sources")
     with progress_bars() as progress, holding_warnings() as warnings:
         if arguments.demo:
             memory = memkit.demo(at=arguments.at)
@@ -56,6 +56,13 @@ def pairs(given: list[str] | None) -> dict[str, Any]:
 
 def filters_of(arguments: Namespace) -> dict[str, Any]:
     names = ("kind", "category", "store", "project", "tier", "author", "since", "until")
+    refuse_unless(arguments, "status", not arguments.all, "some statuses, not with --all")
     status = "all" if arguments.all or "all" in (arguments.status or ()) else arguments.status
     own = {"tags": arguments.tag, "format": arguments.tool, "status": status}
-    return {name: getattr(arguments, name) for name in names} | own | pairs(arguments.where)
+    filters = {name: getattr(arguments, name) for name in names} | own
+    for name, value in pairs(arguments.where).items():
+        if filters.get(name) is not None:
+            raise UsageError(f"`{name}` is given both by its own flag and by --where. Leave one out.")
+        # A native field is found in any case, so capitals keep these apart from the parameters of `search`.
+        filters[name.upper() if name in ("self", "text", "limit") else name] = value
+    return filters

@@ -2,14 +2,23 @@
 
 from argparse import Namespace
 
-from memkit.cli.arguments import memory_of
+from rich.text import Text
+
+from memkit.cli.arguments import memory_of, refuse_unless
 from memkit.cli.output import console, emit, print_rows, tell
+from memkit.errors import UsageError
 from memkit.health.catalogue import all_checks
 from memkit.text.words import count
 
 
 def check(arguments: Namespace) -> int:
+    reading = "demo local allow_missing at select ignore baseline write_baseline against network now"
+    refuse_unless(arguments, reading, not arguments.list, "a run of the checks, not with --list")
+    reports = not (arguments.list or arguments.write_baseline)
+    refuse_unless(arguments, "fail_on format include_private", reports, "a report of the findings")
     if arguments.list:
+        if arguments.sources:
+            raise UsageError("A source means nothing to --list. Leave it out.")
         print_rows(("check", "finds"), [(name, found.description) for name, found in all_checks().items()])
         return 0
     select, ignore = (given and ",".join(given).split(",") for given in (arguments.select, arguments.ignore))
@@ -20,8 +29,6 @@ def check(arguments: Namespace) -> int:
         tell(f"Saved {count(len(report.findings), 'finding')} to {path}.")
         return 0
     if arguments.format == "table":
-        from rich.text import Text
-
         console().print(Text.assemble(*report.styled(include_private=arguments.include_private)), end="")
     else:
         emit(report.text(arguments.format, include_private=arguments.include_private))

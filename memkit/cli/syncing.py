@@ -35,6 +35,7 @@ def sync(arguments: Namespace) -> int:
     refuse_unless(arguments, "every", not sets_up, "a plain sync, pull, push or status")
     refuse_unless(arguments, "merge", action in (None, "pull", "push"), "a plain sync, pull or push")
     refuse_unless(arguments, "on_push", action in (None, "push", "init"), "a plain sync, push or init")
+    refuse_unless(arguments, "agent", action not in ("status", "clone", "disable"), "an action that commits")
     common = {"agent": arguments.agent, "on_push": arguments.on_push}
 
     def run() -> list[SyncResult]:

@@ -4,7 +4,6 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import memkit
@@ -14,6 +13,7 @@ from memkit.curate.actions import retrying
 from memkit.curate.applying import recover
 from memkit.curate.plan import Plan
 from memkit.errors import RefusedError, UsageError
+from memkit.folders import user_path
 from memkit.formats import FORMATS
 from memkit.integrations.github import PAGES_WARNING
 from memkit.text.encoding import decode
@@ -31,7 +31,7 @@ def init(arguments: Namespace) -> None:
     )
     if len(words) > 1:
         raise UsageError("Give at most a format and a folder.")
-    folder, created = Path(words[0] if words else ".").expanduser().resolve(), []
+    folder, created = user_path(words[0] if words else ".").resolve(), []
     refuse_unless(arguments, "memkit_url secret", arguments.ci, "--ci")
     if arguments.ci:
         created += memkit.write_workflow(arguments.memkit_url, folder, secret=arguments.secret)
@@ -53,87 +53,69 @@ def _body(text: str | None) -> Any:
 
 
 def _fields(arguments: Namespace) -> dict[str, Any]:
-    named = {name: getattr(arguments, name) for name in ("kind", "title", "summary")}
+    """The keywords of a plan's verb. `add` alone has no `make_public`."""
+    names = [name for name in ("kind", "title", "summary", "make_public") if name in arguments]
+    named = {name: getattr(arguments, name) for name in names}
     return {**named, "tags": arguments.tag, "meta": pairs(arguments.meta)}
 
 
-def _one_step(arguments: Namespace, step: Callable[[Plan], object]) -> None:
-    def planned() -> Plan:
-        plan = memory_of(arguments).plan(role=arguments.role, agent=arguments.agent)
-        step(plan)
-        return plan
-
+def _one_step(arguments: Namespace, verb: Callable[..., Plan], *operands: Any, **fields: Any) -> None:
     def attempt() -> tuple[Plan, list[str]]:
-        plan = planned()
-        return plan, plan.apply()
+        plan = memory_of(arguments).plan(role=arguments.role, agent=arguments.agent)
+        verb(plan, *operands, **fields)
+        if arguments.dry_run:
+            return plan, ["Dry run: nothing was written."]
+        return plan, ["Written. `memkit curate --undo` takes it back.", *plan.apply()]
 
-    plan, messages = (
-        (planned(), ["Dry run: nothing was written."]) if arguments.dry_run else retrying(attempt)
-    )
+    plan, messages = retrying(attempt)
     emit(safe(plan.diff()))
-    done = [] if arguments.dry_run else ["Written. `memkit curate --undo` takes it back."]
-    tell("\n".join([*done, *messages]) if len(plan) else "Nothing to change: it is already so.")
+    tell("\n".join(messages) if len(plan) else "Nothing to change: it is already so.")
 
 
 def add(arguments: Namespace) -> None:
-    body = _body(arguments.body)
-    _one_step(arguments, lambda plan: plan.add(arguments.store, body, **_fields(arguments)))
+    _one_step(arguments, Plan.add, arguments.store, _body(arguments.body), **_fields(arguments))
 
 
 def edit(arguments: Namespace) -> None:
-    body, fields = _body(arguments.body), _fields(arguments)
+    fields = _fields(arguments)
     fields["meta"] |= {"review": None} if arguments.clear_review else {}
-    _one_step(
-        arguments, lambda plan: plan.edit(arguments.uid, body, make_public=arguments.make_public, **fields)
-    )
+    _one_step(arguments, Plan.edit, arguments.uid, _body(arguments.body), **fields)
 
 
 def supersede(arguments: Namespace) -> None:
-    body = _body(arguments.body)
-    _one_step(
-        arguments,
-        lambda plan: plan.supersede(
-            arguments.uid, body, make_public=arguments.make_public, **_fields(arguments)
-        ),
-    )
+    _one_step(arguments, Plan.supersede, arguments.uid, _body(arguments.body), **_fields(arguments))
 
 
 def promote(arguments: Namespace) -> None:
-    refuse_unless(
-        arguments, "kind title summary tag meta make_public", not os.path.isfile(arguments.uid), "a uid"
-    )
-    if os.path.isfile(arguments.uid):
-        _one_step(arguments, lambda plan: plan.promote_merge(arguments.uid, arguments.to))
+    is_merge = os.path.isfile(arguments.uid)
+    refuse_unless(arguments, "kind title summary tag meta make_public", not is_merge, "a uid")
+    if is_merge:
+        _one_step(arguments, Plan.promote_merge, arguments.uid, arguments.to)
     else:
-        fields = _fields(arguments)
-        _one_step(
-            arguments,
-            lambda plan: plan.promote(
-                arguments.uid, arguments.to, make_public=arguments.make_public, **fields
-            ),
-        )
+        _one_step(arguments, Plan.promote, arguments.uid, arguments.to, **_fields(arguments))
 
 
 def retire(arguments: Namespace) -> None:
-    _one_step(arguments, lambda plan: plan.retire(arguments.uid, arguments.reason))
+    _one_step(arguments, Plan.retire, arguments.uid, arguments.reason)
 
 
 def archive(arguments: Namespace) -> None:
-    _one_step(arguments, lambda plan: plan.archive(arguments.uid, make_public=arguments.make_public))
+    _one_step(arguments, Plan.archive, arguments.uid, make_public=arguments.make_public)
 
 
 def restore(arguments: Namespace) -> None:
-    _one_step(arguments, lambda plan: plan.restore(arguments.uid, make_public=arguments.make_public))
+    _one_step(arguments, Plan.restore, arguments.uid, make_public=arguments.make_public)
 
 
 def curate(arguments: Namespace) -> None:
     plans = not (arguments.undo or arguments.since)
     if arguments.undo and arguments.only:
         raise RefusedError("An apply is undone whole, so --undo takes no --only. Nothing was changed.")
-    refuse_unless(arguments, "only dismiss save plan", plans, "a plan, not with --undo or --since")
-    refuse_unless(arguments, "since demo format", not arguments.undo, "a plan or a list, not with --undo")
+    refuse_unless(arguments, "only dismiss save plan role", plans, "a plan, not with --undo or --since")
+    loading = "since demo local allow_missing format"
+    refuse_unless(arguments, loading, not arguments.undo, "a plan or a list, not with --undo")
     refuse_unless(arguments, "apply diff", not arguments.since, "a plan or --undo")
-    refuse_unless(arguments, "now dismiss", plans and not arguments.plan, "suggestions")
+    refuse_unless(arguments, "now dismiss agent", plans and not arguments.plan, "suggestions")
     refuse_unless(arguments, "diff", arguments.format == "table", "--format table")
     if arguments.undo:
         _undo(arguments)
@@ -169,14 +151,9 @@ def curate(arguments: Namespace) -> None:
     if not len(plan):
         tell("Nothing to suggest.")
     elif arguments.apply:
-        tell(
-            "\n".join(
-                [
-                    *plan.apply(),
-                    f"Applied {count(len(plan), 'step')}. `memkit curate --undo` takes them back.",
-                ]
-            )
-        )
+        for message in plan.apply():
+            tell(message)
+        tell(f"Applied {count(len(plan), 'step')}. `memkit curate --undo` takes them back.")
     else:
         how = "This memory is read-only." if plan.is_preview else "--apply writes them."
         tell(f"\n{count(len(plan), 'step')}; nothing was written. --diff shows the changes. {how}")

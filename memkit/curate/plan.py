@@ -1,6 +1,5 @@
 """`Plan`: steps that are worked out at once, shown as a diff, and written only by `apply`."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -13,6 +12,7 @@ import pandas as pd
 
 from memkit.curate import actions, applying, diffs, dismissals, saved, steps
 from memkit.errors import NotFoundError, RefusedError, UsageError
+from memkit.folders import StrPath, user_path
 from memkit.formats import FORMATS
 from memkit.formats.draft import Draft, refuse_read_only
 from memkit.formats.model import Finding, Record
@@ -173,14 +173,14 @@ class Plan:
 
         return self._each("promote", records, _one_by_one(run), make_public)
 
-    def promote_merge(self, path: str | os.PathLike[str], to: str | None = None) -> Self:
+    def promote_merge(self, path: StrPath, to: str | None = None) -> Self:
         """Add the approved "Durable Memory Updates" of the OACP merge decision at `path`, if they are new.
 
         `to` names the store; by default it is that of the project in which the file lies.
 
         >>> memory.plan().promote_merge("projects/billing/merges/fares.md")  # doctest: +SKIP
         """
-        file = Path(path).expanduser().resolve()
+        file = user_path(path).resolve()
         beside = [
             c.store
             for c in self._snapshot.stores
@@ -269,14 +269,14 @@ class Plan:
         """
         return diffs.unified(self._draft.edits.values())
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: StrPath) -> None:
         """Write the plan to `path` as JSON, for review. It holds the changed files whole, private ones too.
 
         >>> memory.scratch().suggest().save("plan.json")
         """
         keys = ("id", "action", "store", "uid", "reason", "paths")
         rows = [{key: getattr(step, key) for key in keys} for step in self._steps]
-        saved.save(Path(path), rows, self.diff(), list(self._draft.edits.values()))
+        saved.save(user_path(path), rows, self.diff(), list(self._draft.edits.values()))
 
     def apply(self) -> list[str]:
         """Write everything or nothing. Returns messages for the user, such as a git command to run.

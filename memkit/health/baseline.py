@@ -1,13 +1,13 @@
 """A file of known findings. They no longer fail the gate, and are still shown."""
 
 import json
-import os
 import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from memkit.errors import MemkitError
+from memkit.folders import StrPath, user_path
 from memkit.formats.model import Finding
 from memkit.sources.snapshot import Snapshot
 from memkit.text.encoding import decode
@@ -22,12 +22,11 @@ def default_baseline(snapshot: Snapshot) -> Path:
     return (settings.parent if settings else snapshot.request.here) / "memkit-baseline.json"
 
 
-def baseline_for(snapshot: Snapshot, given: str | os.PathLike[str] | None) -> Path | None:
+def baseline_for(snapshot: Snapshot, given: StrPath | None) -> Path | None:
     """The one given, or else the one in the settings, or else the default if it exists."""
     default = default_baseline(snapshot)
-    return (
-        Path(given) if given else snapshot.settings.check.baseline or (default if default.exists() else None)
-    )
+    usual = snapshot.settings.check.baseline or (default if default.exists() else None)
+    return user_path(given) if given else usual
 
 
 def _key(finding: Finding) -> tuple[str, str, str]:

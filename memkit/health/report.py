@@ -11,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from memkit.errors import UsageError
+from memkit.folders import StrPath, user_path
 from memkit.formats.model import SEVERITIES, Finding
 from memkit.git.locations import work_tree
 from memkit.health.baseline import baselined, default_baseline, write_baseline
@@ -59,7 +60,7 @@ class Report:
         failing = () if level == "never" else SEVERITIES[: SEVERITIES.index(level) + 1]
         return any(finding.severity in failing and not old for finding, old in self._rows)
 
-    def write_baseline(self, path: str | os.PathLike[str] | None = None) -> Path:
+    def write_baseline(self, path: StrPath | None = None) -> Path:
         """Save these findings as known, so that they no longer fail later reports. Returns the file.
 
         `path` is by default the report's baseline, or else `memkit-baseline.json` beside memkit.toml.
@@ -67,7 +68,7 @@ class Report:
         >>> memory.report(baseline=memory.report().write_baseline("known.json")).failed("note")
         False
         """
-        path = Path(path or self._baseline or default_baseline(self._snapshot))
+        path = user_path(path or self._baseline or default_baseline(self._snapshot))
         write_baseline(path, self._findings)
         return path
 

@@ -1,13 +1,13 @@
 """The GitHub Actions workflow that checks memory and publishes its site."""
 
 import json
-import os
 import re
 from importlib.resources import files
 from pathlib import Path
 
 from memkit.curate.scaffold import create_missing
 from memkit.errors import RefusedError, UsageError
+from memkit.folders import StrPath, user_path
 from memkit.syncing.stores import policy_kinds
 from memkit.text.secrets import without_credentials
 
@@ -33,9 +33,7 @@ def workflow_text(
     return text
 
 
-def write_workflow(
-    url: str | None, folder: str | os.PathLike[str] = ".", *, secret: str = "MEMKIT_TOKEN"
-) -> list[Path]:
+def write_workflow(url: str | None, folder: StrPath = ".", *, secret: str = "MEMKIT_TOKEN") -> list[Path]:
     """Write a GitHub workflow that checks and publishes memory. Returns the file if it is new.
 
     Args:
@@ -45,7 +43,7 @@ def write_workflow(
 
     >>> memkit.write_workflow("https://git.example/team/memkit.git")
     """
-    folder = Path(folder).expanduser().resolve()
+    folder = user_path(folder).resolve()
     if url is None or not re.fullmatch(r"(?:git\+)?(?:https?|ssh|file)://[\w.@:/~%+=-]+", url):
         raise UsageError(
             "memkit is not on PyPI, so the workflow needs its git URL: --memkit-url https://host/path/memkit.git"

@@ -1,7 +1,6 @@
 """Register memkit's hooks in `.claude/settings.json`, leaving everything else there alone."""
 
 import json
-import os
 import re
 import shlex
 import shutil
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from memkit.errors import RefusedError
+from memkit.folders import StrPath, user_path
 from memkit.git.locations import work_tree
 from memkit.text.encoding import decode, rewrite
 from memkit.text.files import read_if_present, write_atomically
@@ -28,11 +28,11 @@ def _is_gone(command: str) -> bool:
     return program.is_absolute() and not program.exists()
 
 
-def settings_path(given: str | os.PathLike[str] | None) -> Path:
-    return Path(given or (work_tree(Path.cwd()) or Path.cwd()) / ".claude/settings.json")
+def settings_path(given: StrPath | None) -> Path:
+    return user_path(given or (work_tree(Path.cwd()) or Path.cwd()) / ".claude/settings.json")
 
 
-def install_hooks(settings_file: str | os.PathLike[str] | None = None, *, remove: bool = False) -> bool:
+def install_hooks(settings_file: StrPath | None = None, *, remove: bool = False) -> bool:
     """Register memkit's hooks with Claude Code, or `remove` them. Returns whether the file changed.
 
     `settings_file` is by default `.claude/settings.json` at the repository's root.

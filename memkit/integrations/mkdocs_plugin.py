@@ -11,6 +11,7 @@ from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
 
 from memkit.errors import MemkitError
+from memkit.folders import user_path
 from memkit.git.locations import is_git_url
 from memkit.publish.material import MaterialPlugin
 from memkit.sources.loading import load_snapshot
@@ -33,10 +34,7 @@ class MemkitPlugin(MaterialPlugin):  # type: ignore[no-untyped-call]
 
     def prepare(self, config: MkDocsConfig) -> tuple[Snapshot, datetime, Sequence[Path]]:
         here = Path(config.config_file_path).resolve().parent
-        named = [
-            source if is_git_url(source) else here / Path(source).expanduser()
-            for source in self.config.sources
-        ]
+        named = [source if is_git_url(source) else here / user_path(source) for source in self.config.sources]
         try:
             if self.config.demo:
                 from memkit.sample.unpack import demo_request

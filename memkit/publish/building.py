@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from memkit.errors import MemkitError, RefusedError
-from memkit.folders import cache_folder
+from memkit.folders import cache_folder, user_path
 from memkit.formats import checks
 from memkit.formats.finder import SITE_MARKER
 from memkit.sources.loading import Progress, garbage_collection_paused, no_progress
@@ -64,7 +64,7 @@ class BuildResult:
 def build_site(snapshot: Snapshot, folder: Path, options: BuildOptions) -> BuildResult:
     from memkit.publish.standalone import run_mkdocs
 
-    folder, now = folder.expanduser().resolve(), moment_or_now(options.now)
+    folder, now = user_path(folder).resolve(), moment_or_now(options.now)
     if (
         folder.exists()
         and not (folder / SITE_MARKER).exists()

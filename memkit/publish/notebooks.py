@@ -4,12 +4,14 @@ import ast
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import nbformat
 
 from memkit.errors import MemkitError, RefusedError, UsageError, missing_extra
+from memkit.folders import StrPath, user_path
 from memkit.git.locations import is_git_url
 from memkit.text.files import write_atomically
 from memkit.text.secrets import mask_secrets, without_credentials
@@ -53,8 +55,6 @@ def set_up(name: str, sources: Sequence[str] | None) -> Any:
 
 
 def require_extra() -> None:
-    from importlib.util import find_spec
-
     if not all(map(find_spec, ("nbclient", "ipykernel", "matplotlib"))):
         raise missing_extra("Notebooks", "notebook")
 
@@ -99,8 +99,8 @@ def execute(notebook: Any, name: str, folder: Path, env: Mapping[str, str]) -> N
 
 def write_notebook(
     name: str = "tour",
-    sources: Sequence[str | os.PathLike[str]] | None = (),
-    path: str | os.PathLike[str] | None = None,
+    sources: StrPath | Sequence[StrPath] | None = (),
+    path: StrPath | None = None,
     *,
     run: bool = False,
     force: bool = False,
@@ -116,10 +116,11 @@ def write_notebook(
 
     >>> memkit.write_notebook("health", None)
     """
-    words, target = [str(source) for source in sources or ()], Path(path or f"{name}.ipynb")
-    if missing := [word for word in words if not is_git_url(word) and not Path(word).expanduser().is_dir()]:
+    given = [sources] if isinstance(sources, str | os.PathLike) else sources or ()
+    words, target = list(map(str, given)), user_path(path or f"{name}.ipynb")
+    if missing := [word for word in words if not is_git_url(word) and not user_path(word).is_dir()]:
         raise FileNotFoundError(f"The source {missing[0]} is not a folder. Name one that holds agent memory.")
-    words = [without_credentials(w) if is_git_url(w) else str(Path(w).expanduser().resolve()) for w in words]
+    words = [without_credentials(w) if is_git_url(w) else str(user_path(w).resolve()) for w in words]
     document = set_up(name, None if sources is None else words)
     if target.exists() and not force:
         raise RefusedError(f"{target} exists. Name another file with -o, or pass --force.")

@@ -51,9 +51,11 @@ def _own_settings(snapshot: Snapshot, named: Path | None) -> tuple[Path | None, 
     if not named and not path.is_file():
         return None, {}
     try:
-        values: dict[str, Any] = yaml_load(io.StringIO(path.read_text("utf-8-sig")))
+        values: object = yaml_load(io.StringIO(path.read_text("utf-8-sig")))
     except (OSError, UnicodeError) as error:
         raise MemkitError(f"{path} cannot be read: {error}. Name another with --mkdocs.") from None
+    if not isinstance(values, dict):
+        raise MemkitError(f"{path} holds no `key: value` settings. Name another with --mkdocs.")
     listed = values.get("plugins") or []
     plugins = (
         listed

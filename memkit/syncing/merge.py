@@ -92,10 +92,10 @@ class _Merge:
         """The first proposal that is shown to keep both sides."""
         base, ours, theirs = (self.policy.statements(path, side or b"") for side in sides)
         # A side may lack only what the other one removed.
-        rebuild_due = (ours - (base - theirs)) | (theirs - (base - ours))
+        required = (ours - (base - theirs)) | (theirs - (base - ours))
         for files in self._proposals(path, taken, *sides):
             kept = (self.policy.statements(path, data) for data in files.values())
-            if rebuild_due <= sum(kept, Counter[Hashable]()):
+            if required <= sum(kept, Counter[Hashable]()):
                 return files
         return None
 

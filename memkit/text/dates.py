@@ -1,8 +1,9 @@
 """Dates in the spellings that people use. One that could mean two days is refused."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
+When = str | date | None
 _MONTHS = "january february march april may june july august september october november december".split()
 _CLOCK = re.compile(
     r"(?:,?\s+(?:at\s+)?|T)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*([ap]\.?m\.?)?"

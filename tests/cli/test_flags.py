@@ -60,7 +60,10 @@ def test_filters_apply_to_every_table(shop, cli, flags, rows):
         "curate shop --undo --save x",
         "curate shop --diff --format json", "init --secret OTHER", "init claude --project x", "sync status --merge",
         "prd status --link x", "notebook --demo shop", "check shop --list --select secret",
-        "check shop --write-baseline --format json",
+        "check shop --write-baseline --format json", "check shop --list", "check --list --format json",
+        "check shop --write-baseline --fail-on note", "ls --demo --local", "ls shop --all --status closed",
+        "curate shop --since 2026-01-01 --role coordinator", "curate shop --undo --local",
+        "curate shop --plan x --agent a", "sync status --agent a", "prd status --agent a",
     ],
 )  # fmt: skip
 def test_a_flag_that_cannot_apply_is_refused(shop, cli, line):
@@ -120,3 +123,42 @@ def test_where_the_prd_plugin_counts_ids_each_creating_call_takes_one(tmp_path, 
     tracker.update(tracker.open("qa", id="DBR-004")["id"], claim)
     assert tracker.promote("DBR-004", ids=["MEM-012"])["promoted_ids"] == ["MEM-012"]
     assert "Output" not in memkit.load().records.to_csv()
+
+
+def test_where_takes_a_field_that_is_named_like_a_parameter_but_does_not_override_a_flag(shop, cli):
+    write("shop", {"memory-bank/d.md": "---\nlimit: 3\n---\nBudget", "memory-bank/e.md": "Budget"})
+    found = json.loads(cli("search", "budget", "shop", "--where", "limit=3", "--format=json").out)
+    assert [row["id"] for row in found] == ["d"]
+    assert "given both" in cli("ls", "shop", "--kind", "note", "--where", "kind=fact").err
+
+
+def test_odd_files_and_names_are_not_called_bugs(shop, cli, tmp_path):
+    assert cli("export", "shop", "-o", "~old.csv").status == 0
+    write(tmp_path, {"list.yml": "- a"})
+    assert "holds no `key: value` settings" in cli("build", "shop", "--mkdocs", "list.yml").err
+
+
+def test_a_tilde_is_the_home_folder_in_every_path(shop, home):
+    shop.suggest().save("~/plan.json")
+    shop.load_plan("~/plan.json")
+    shop.report().write_baseline("~/known.json")
+    assert shop.check(baseline="~/known.json").baselined.all()
+    memkit.write_notebook("tour", "shop", "~/tour.ipynb")
+    assert {"plan.json", "known.json", "tour.ipynb"} <= {path.name for path in home.iterdir()}
+
+
+def test_a_view_that_includes_private_records_keeps_them_on_reload_and_drops_them_at_the_gate(shop):
+    view = shop.public(include_private=True)
+    assert "b" in set(view.reload().records.id)
+    assert "b" not in set(view.public().records.id) | set(view.masked().public().records.id)
+    assert view.export(io.BytesIO()) == len(shop.public().records)
+
+
+def test_one_keyword_is_not_split_into_letters(demo):
+    assert demo.ledger().context("room-003", "firmware") == demo.ledger().context("room-003", ["firmware"])
+
+
+@pytest.mark.parametrize(("action", "options"), [("start", {}), ("init", {"force": True})])
+def test_set_up_sync_refuses_what_it_would_ignore(action, options):
+    with pytest.raises(ValueError, match=r"no action|goes only with"):
+        memkit.set_up_sync(action, "shared", **options)

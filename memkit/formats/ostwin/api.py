@@ -130,7 +130,8 @@ class Ledger:
         >>> print(memory.ledger().context("room-003", ["firmware"]))
         """
         own, others = self._records
-        return cross_room(others + own, "", room, " ".join(keywords), limit).text
+        words = keywords if isinstance(keywords, str) else " ".join(keywords)
+        return cross_room(others + own, "", room, words, limit).text
 
     def publish(self, kind: str, summary: str, tags: Sequence[str] = (), **fields: str | None) -> str:
         """`memory_publish`: append an entry at once, and return its id.

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from memkit.curate.actions import transact
 from memkit.errors import NotFoundError, RefusedError, UsageError
+from memkit.folders import StrPath, user_path
 from memkit.formats import FORMATS
 from memkit.formats.draft import Draft
 from memkit.formats.model import Record
@@ -137,14 +138,14 @@ class Tracker:
             lambda draft: requests.write_package(draft, self._store, id, folder)
         )
 
-    def stage(self, package: str | os.PathLike[str]) -> Path:
+    def stage(self, package: StrPath) -> Path:
         """At the hub, put a `package` from another repository's outbox into `inbox/`.
 
         >>> app, hub = memory.scratch().tracker(), memory.scratch().tracker()
         >>> hub.stage(app.export(app.request("Dark mode", "It glares.", visibility="upstream")["id"]))
         """
         return self._store.root / self._write(
-            lambda draft: requests.stage(draft, self._store, Path(package).expanduser())
+            lambda draft: requests.stage(draft, self._store, user_path(package))
         )
 
     def intake(self, *, ids: Iterable[str] = ()) -> dict[str, list[str]]:
@@ -156,13 +157,13 @@ class Tracker:
             lambda draft: requests.import_folder(draft, self._store, self._store.root / "inbox"), ids
         )
 
-    def pull(self, hub: str | os.PathLike[str], *, ids: Iterable[str] = ()) -> dict[str, list[str]]:
+    def pull(self, hub: StrPath, *, ids: Iterable[str] = ()) -> dict[str, list[str]]:
         """Read this repository's own mailbox in the checkout `hub`, and nothing else. New requests get `ids`.
 
         >>> memkit.init("prd", "hub")
         >>> memory.scratch().tracker().pull("hub")
         """
-        top = Path(hub).expanduser()
+        top = user_path(hub)
         top = top if top.name == FOLDER else top / FOLDER
         if not top.is_dir():
             raise FileNotFoundError(f"{top} does not exist. Name the folder of the hub's repository.")

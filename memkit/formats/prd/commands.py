@@ -17,6 +17,7 @@ _ACTIONS = {
 _FLAGS = {
     "change": "update", "id": "open request promote intake pull", "kind": "find", "text": "find request",
     "visibility": "request", "link": "accept", "to": "export",
+    "agent": "open update promote request accept export stage intake pull",
 }  # fmt: skip
 
 
