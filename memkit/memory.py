@@ -387,7 +387,7 @@ class Memory:
 
         >>> memory.history().tail()
         """
-        return frames.shown(self._snapshot, frames.history_frame(self.analysis._changes))
+        return frames.shown(self._snapshot, frames.frame(frames.HISTORY, self.analysis._changes))
 
     def public(self, *, include_private: bool = False) -> "Memory":
         """This memory without private records, and with secrets, store locations and home folders masked.

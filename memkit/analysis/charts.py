@@ -28,9 +28,8 @@ def _axes(ax: Axes | None, title: str, rows: int = 0) -> Axes:
             from matplotlib import pyplot
         except ImportError:
             raise missing_extra("Charts", "notebook") from None
-        ax = pyplot.subplots(figsize=(8, max(2.2, 1.2 + 0.28 * rows) if rows else 3.4), layout="constrained")[
-            1
-        ]
+        height = max(2.2, 1.2 + 0.28 * rows) if rows else 3.4
+        _, ax = pyplot.subplots(figsize=(8, height), layout="constrained")
     ax.set_title(title, loc="left", fontweight="bold", fontsize=11)
     ax.spines[["top", "right"]].set_visible(False)
     ax.set_axisbelow(True)
@@ -117,10 +116,8 @@ class Charts:
 
         >>> memory.plot.growth("month")
         """
-        table, ax = (
-            self._tables.growth(period).set_index("period"),
-            _axes(ax, f"Growth, and changes each {period}"),
-        )
+        table = self._tables.growth(period).set_index("period")
+        ax = _axes(ax, f"Growth, and changes each {period}")
         if table.empty:
             return _nothing(ax, "No git history")
         _over_time(ax, table[list(CHANGES)], period, (_GREEN, _BLUE, _AMBER, _RED))
@@ -137,11 +134,8 @@ class Charts:
         table, ax = self._tables.age(now), _axes(ax, "Live records, by time since their last change")
         if table.empty:
             return _nothing(ax, "No live records")
-        bands = (
-            pd.cut(table["days"].astype(float), [-1, *_AGES.values()], labels=list(_AGES))
-            .astype(object)
-            .fillna("undated")
-        )
+        ages = pd.cut(table["days"].astype(float), [-1, *_AGES.values()], labels=list(_AGES))
+        bands = ages.astype(object).fillna("undated")
         wide = pd.crosstab(bands, table["category"]).reindex([*_AGES, "undated"], fill_value=0)
         _stacked(ax, wide, list(wide.index), 0.7)
         ax.set_xlabel("up to")
@@ -161,13 +155,8 @@ class Charts:
             f"{used:,} of {limit:,} {unit}"
             for used, limit, unit in table[["used", "limit", "unit"]].to_numpy()
         ]
-        _rows(
-            ax,
-            table["store"],
-            table["share"] * 100,
-            [_RED if share > 1 else _BLUE for share in table["share"]],
-            notes,
-        )
+        colours = [_RED if share > 1 else _BLUE for share in table["share"]]
+        _rows(ax, table["store"], table["share"] * 100, colours, notes)
         ax.axvline(100, color="grey", linestyle="--", linewidth=1)
         ax.set(xlabel="% of the budget", xlim=(0, max(100, table["share"].max() * 100) * 1.35))
         return ax

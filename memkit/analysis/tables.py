@@ -19,14 +19,9 @@ from memkit.tables.frames import NUMBER, TEXT, TIME, Schema, frame, text_columns
 from memkit.tables.public import public_changes, public_links
 from memkit.tables.query import moment_or_now
 from memkit.text.dates import When
+from memkit.text.groups import grouped
 
-_GROUPS = {
-    "agent": "author",
-    "author": "author",
-    "project": "project",
-    "category": "category",
-    "store": "store",
-}
+_GROUPS = {"agent": "author"} | {name: name for name in ("author", "project", "category", "store")}
 CHANGES = ("added", "edited", "superseded", "removed")
 
 
@@ -36,13 +31,7 @@ def _counts(*names: str) -> Schema:
 
 def period_start(moment: datetime, period: str) -> datetime:
     day = moment.replace(hour=0, minute=0, second=0, microsecond=0)
-    return (
-        day - timedelta(day.weekday())
-        if period == "week"
-        else day.replace(day=1)
-        if period == "month"
-        else day
-    )
+    return {"day": day, "week": day - timedelta(day.weekday()), "month": day.replace(day=1)}[period]
 
 
 def _check_period(period: str) -> None:
@@ -51,18 +40,10 @@ def _check_period(period: str) -> None:
 
 
 def health_table(snapshot: Snapshot, findings: Sequence[Finding]) -> pd.DataFrame:
-    tallies: dict[str, Counter[str]] = defaultdict(Counter)
-    for finding in findings:
-        tallies[finding.store][finding.severity] += 1
-    rows = [
-        (
-            name,
-            len(c.records),
-            *(tallies[name][s] for s in ("error", "warning", "note")),
-            score(len(c.records), tallies[name]),
-        )
-        for name, c in snapshot.by_name.items()
-    ]
+    by_store, rows = grouped((finding.store, finding.severity) for finding in findings), []
+    for name, contents in snapshot.by_name.items():
+        size, tally = len(contents.records), Counter(by_store.get(name, ()))
+        rows.append((name, size, tally["error"], tally["warning"], tally["note"], score(size, tally)))
     return frame({"store": TEXT, **_counts("records", "errors", "warnings", "notes", "score")}, rows)
 
 

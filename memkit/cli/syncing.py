@@ -18,6 +18,8 @@ from memkit.cli.output import emit, holding_warnings, print_table, tell
 from memkit.cli.parser import sync_flags
 from memkit.errors import MemkitError, UsageError
 from memkit.syncing.result import SyncResult
+from memkit.syncing.stores import ALL_COMMITTED
+from memkit.text.groups import grouped
 from memkit.text.terminal import safe
 from memkit.text.words import listing
 
@@ -96,10 +98,8 @@ def _report(results: list[SyncResult], arguments: Namespace, action: str | None)
             pd.DataFrame(rows, columns=[field.name for field in fields(SyncResult)]), arguments.format
         )
     quiet, is_status = action in (None, "pull", "push"), action == "status"
-    together: dict[tuple[str, str], list[SyncResult]] = {}
-    for result in results:
-        if not (quiet and (result.state == "disabled" or result.message.startswith("committed with"))):
-            together.setdefault((result.state, result.message), []).append(result)
+    told = (r for r in results if not (quiet and (r.state == "disabled" or r.message == ALL_COMMITTED)))
+    together = grouped(((result.state, result.message), result) for result in told)
     for (state, message), group in together.items():
         line = f"{listing([result.store for result in group], 3)}: {state}: {message}"
         if not group[0].ok and not is_status:

@@ -114,14 +114,7 @@ def write(path: Path, journal: Journal) -> None:
         }
         for edit in journal.edits
     ]
-    value = {
-        "version": _VERSION,
-        "purpose": journal.purpose,
-        "new_folders": journal.new_folders,
-        "summary": journal.summary,
-        "undoes": journal.undoes,
-        "edits": edits,
-    }
+    value = {"version": _VERSION, **journal._asdict(), "edits": edits}
     write_atomically(path, json.dumps(value).encode(), stage=path.with_suffix(".tmp"))
 
 

@@ -33,6 +33,7 @@ from memkit.health.promotion import Pattern, uncovered_patterns
 from memkit.health.repeats import contradiction, duplicate, exact_groups
 from memkit.sources.snapshot import Snapshot
 from memkit.text.frontmatter_edit import requoted
+from memkit.text.groups import grouped
 from memkit.text.references import file_part
 from memkit.text.words import digest
 
@@ -242,11 +243,8 @@ def _loose_name(path: str) -> str:
 
 
 def _files_by_loose_name(contents: Contents) -> dict[str, list[str]]:
-    names = defaultdict(list)
-    for path, file in contents.files.items():
-        if any(record.live for record in file.records):
-            names[_loose_name(path)].append(path)
-    return names
+    live = (path for path, file in contents.files.items() if any(record.live for record in file.records))
+    return grouped((_loose_name(path), path) for path in live)
 
 
 def _mend(draft: Draft, mends: list[tuple[Link, str]]) -> None:

@@ -8,7 +8,6 @@ A decorator makes a test into a `Check`: the function names it, and its docstrin
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -19,6 +18,7 @@ from memkit.formats.contents import Contents
 from memkit.formats.links import Link
 from memkit.formats.model import Record, Store
 from memkit.formats.view import CUT, View
+from memkit.text.groups import grouped
 from memkit.text.references import find_references
 from memkit.text.secrets import mask_secrets
 from memkit.text.words import clip, count, digest, listing
@@ -148,10 +148,7 @@ def _describe(record: Record) -> str:
 
 
 def duplicate_ids(inspection: Inspection, fix: str = duplicate_id.fix) -> Findings:
-    groups: dict[str, list[Record]] = defaultdict(list)
-    for record in inspection.contents.records:
-        if record.kind != "message":
-            groups[record.base_id].append(record)
+    groups = grouped((r.base_id, r) for r in inspection.contents.records if r.kind != "message")
     for shared, (first, *repeats) in groups.items():
         if repeats:
             message = f"the id {shared} is also used at {first.path}:{first.line}"

@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from memkit.errors import RefusedError
@@ -12,6 +11,7 @@ from memkit.formats.writer import Entry
 from memkit.text import frontmatter
 from memkit.text.blocks import MARKER, Block, split_blocks
 from memkit.text.frontmatter_edit import compose
+from memkit.text.groups import grouped
 from memkit.text.words import one_line
 
 ARCHIVED_FROM = "archived_from"
@@ -88,14 +88,8 @@ def add_under(text: str, heading: str | None, new: str) -> str:
     blocks = blocks_of(text)
     if heading:
         heading = one_line(heading)
-        start = next(
-            (
-                n
-                for n, b in enumerate(blocks)
-                if b.kind == "heading" and b.text.casefold() == heading.casefold()
-            ),
-            None,
-        )
+        headings = (n for n, block in enumerate(blocks) if block.kind == "heading")
+        start = next((n for n in headings if blocks[n].text.casefold() == heading.casefold()), None)
         if start is None:
             return append_block(text, f"## {heading}\n\n{new}")
         end = next(
@@ -149,9 +143,7 @@ def remove_entries(draft: Draft, records: Iterable[Record]) -> None:
 
 
 def by_file(draft: Draft, records: Iterable[Record]) -> Iterator[tuple[Store, str, list[Record]]]:
-    groups = defaultdict(list)
-    for record in records:
-        groups[record.store, record.path].append(record)
+    groups = grouped(((record.store, record.path), record) for record in records)
     return ((draft.store_of(group[0]), path, group) for (_, path), group in groups.items())
 
 

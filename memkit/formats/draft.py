@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from memkit.formats.contents import Contents, File, known_secrets
 from memkit.formats.model import Record, Store
 from memkit.text.encoding import rewrite, sniff
 from memkit.text.files import read_if_present
+from memkit.text.groups import grouped
 from memkit.text.jsontext import unescape
 from memkit.text.known_secrets import KnownSecrets
 from memkit.text.secrets import find_secrets
@@ -172,11 +172,8 @@ class Draft:
         if file is None:
             return None
         if file not in self._ids:
-            self._ids[file] = defaultdict(list)
-            for other in file.records:
-                # Repeats are numbered afresh after each step, so the heading is the better guide.
-                for key in _guides(other):
-                    self._ids[file][key].append(other)
+            # Repeats are numbered afresh after each step, so the heading is the better guide.
+            self._ids[file] = grouped((key, other) for other in file.records for key in _guides(other))
         twins = next(filter(None, map(self._ids[file].get, _guides(record))), None)
         return replace(twins[-1], private=record.private) if twins else None
 

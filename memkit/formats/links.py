@@ -12,6 +12,7 @@ from memkit.formats.model import Record
 from memkit.formats.reader import Reader, is_markdown
 from memkit.formats.records import without_extension
 from memkit.text.fields import Fields
+from memkit.text.groups import grouped
 from memkit.text.references import Reference, file_part, find_references, is_url
 
 
@@ -86,12 +87,9 @@ class StoreLinks:
 class Linker:
     def __init__(self, stores: Sequence[Contents]) -> None:
         self.stores = [StoreLinks(contents, FORMATS[contents.store.format].reader) for contents in stores]
-        self._by_root: dict[str, list[StoreLinks]] = {}
-        self._by_project: dict[str, list[StoreLinks]] = {}
-        for store in self.stores:
-            if not store.contents.store.among_code:
-                self._by_project.setdefault(store.contents.store.project, []).append(store)
-            self._by_root.setdefault(str(store.contents.store.root), []).append(store)
+        self._by_root = grouped((str(store.contents.store.root), store) for store in self.stores)
+        named = (store for store in self.stores if not store.contents.store.among_code)
+        self._by_project = grouped((store.contents.store.project, store) for store in named)
 
     @cached_property
     def _by_uid(self) -> dict[str, Record]:

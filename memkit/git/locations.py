@@ -44,11 +44,6 @@ def file_url(site: str, commit: str, path: str, line: int) -> str:
     host = site.split("/")[2]
     if "bitbucket" in host:
         return f"{site}/src/{commit}/{quote(path)}#lines-{line}"
-    verb = (
-        "-/blob"
-        if "gitlab" in host
-        else "src/commit"
-        if re.search("codeberg|gitea|forgejo", host)
-        else "blob"
-    )
+    is_gitea = re.search("codeberg|gitea|forgejo", host)
+    verb = "-/blob" if "gitlab" in host else "src/commit" if is_gitea else "blob"
     return f"{site}/{verb}/{commit}/{quote(path)}" + (f"?plain=1#L{line}" if line > 1 else "")

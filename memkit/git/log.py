@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from memkit.git.repository import Repository
+from memkit.text.groups import grouped
 
 _QUIET = ("--no-show-signature", "--no-color", "--no-ext-diff", "--no-textconv", "--root", "--no-relative")
 _REGULAR = b"100"
@@ -98,10 +99,7 @@ def _moves(
     moves = {}
     unsure: dict[str, list[str]] = {}
     for commit in log:
-        gone: dict[str | None, list[FileChange]] = {}
-        for change in commit.changes:
-            if change.new_blob is None:
-                gone.setdefault(change.old_blob, []).append(change)
+        gone = grouped((change.old_blob, change) for change in commit.changes if change.new_blob is None)
         born = []
         for change in commit.changes if gone else ():
             if change.old_blob is None and change.new_blob and change.path.startswith(places):

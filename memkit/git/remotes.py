@@ -23,14 +23,8 @@ def with_credentials(url: str) -> dict[str, str]:
 
 def default_branch(folder: Path, url: str) -> str | None:
     """The branch to use, also where the remote's HEAD names one that does not exist. None if it has none."""
-    arguments = (
-        "ls-remote",
-        "--symref",
-        "--",
-        without_credentials(operand(url, "git URL")),
-        "HEAD",
-        "refs/heads/*",
-    )
+    clean = without_credentials(operand(url, "git URL"))
+    arguments = ("ls-remote", "--symref", "--", clean, "HEAD", "refs/heads/*")
     listing = os.fsdecode(run(folder, *arguments, timeout=NETWORK_SECONDS, env=with_credentials(url)))
     branches: list[str] = re.findall(r"^\w+\trefs/heads/(.+)$", listing, re.MULTILINE)
     named = re.findall(r"^ref: refs/heads/(.+)\tHEAD$", listing, re.MULTILINE)

@@ -1,6 +1,6 @@
 """Patterns in events that belong in a curated file."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from memkit.formats.model import Record
 from memkit.health.similar import Lexicon, WordSets, content_words, groups_of
 from memkit.health.survey import CommonChecker, Survey
 from memkit.tables.public import public_links
+from memkit.text.groups import grouped
 from memkit.text.terms import STOP_WORDS
 from memkit.text.words import digest, listing
 
@@ -58,10 +59,11 @@ def _slug_words(event: Record) -> list[str]:
 
 
 def _by_name(events: list[Record]) -> list[list[int]]:
-    phrases = defaultdict(list)
-    for n, event in enumerate(events):
-        for phrase in dict.fromkeys(pairwise(_slug_words(event))):
-            phrases[phrase].append(n)
+    phrases = grouped(
+        (phrase, n)
+        for n, event in enumerate(events)
+        for phrase in dict.fromkeys(pairwise(_slug_words(event)))
+    )
     return [
         group
         for phrase, group in phrases.items()

@@ -13,6 +13,7 @@ from memkit.health.similar import WordSets, groups_of
 from memkit.health.statements import Statement, disagreement, parse_statement, restates, rough_key
 from memkit.health.survey import CommonChecker, Survey
 from memkit.text.fields import Fields
+from memkit.text.groups import grouped
 from memkit.text.sameness import code_in, comparable
 from memkit.text.words import digest, estimate_tokens, listing
 
@@ -44,10 +45,7 @@ def _same_texts(records: Sequence[Record]) -> list[list[Record]]:
 
 
 def _by_subject(records: list[Record]) -> list[list[Record]]:
-    groups = defaultdict(list)
-    for record in records:
-        groups[_subject(record) if len(records) > 1 else ""].append(record)
-    return list(groups.values())
+    return list(grouped((_subject(r), r) for r in records).values()) if len(records) > 1 else [records]
 
 
 def _subject(record: Record) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import groupby
@@ -20,6 +20,7 @@ from memkit.sources.snapshot import Snapshot
 from memkit.tables.export import to_csv, to_json
 from memkit.tables.frames import findings_frame
 from memkit.tables.public import for_shared_log, masked_finding
+from memkit.text.groups import grouped
 from memkit.text.terminal import safe
 from memkit.text.words import count, one_line
 
@@ -124,11 +125,9 @@ class Report:
         is_log = not include_private and (format in ("github", "markdown") or (format == "table" and in_ci))
         rows = self._log_rows if is_log else self._rows
         named = {finding.store for finding, _ in rows}
-        tallies: dict[str, Counter[str]] = defaultdict(Counter)
-        for finding in self._findings:
-            tallies[finding.store][finding.severity] += 1
+        severities = grouped((finding.store, finding.severity) for finding in self._findings)
         return rows, {
-            name: score(len(contents.records), tallies[name])
+            name: score(len(contents.records), Counter(severities.get(name, ())))
             for name, contents in self._snapshot.by_name.items()
             if not is_log or name in named or not contents.store.private
         }

@@ -16,6 +16,7 @@ from memkit.git.command import names
 from memkit.git.repository import Repository
 from memkit.health.references import is_internal, local_path, place_of
 from memkit.health.survey import CommonChecker, Survey
+from memkit.text.groups import grouped
 from memkit.text.sameness import comparable
 from memkit.text.words import listing
 
@@ -58,11 +59,8 @@ def _cited_path(link: Link, contents: Contents) -> str | None:
     if os.path.exists(place):
         return None
     if path.startswith(".."):
-        return (
-            place.relative_to(base).as_posix()
-            if link.relation == "link" and place.is_relative_to(base)
-            else None
-        )
+        is_inside = link.relation == "link" and place.is_relative_to(base)
+        return place.relative_to(base).as_posix() if is_inside else None
     return os.path.normpath(path).replace("\\", "/")
 
 
@@ -117,10 +115,10 @@ def vanished(survey: Survey) -> Findings:
     if survey.snapshot.origin:
         return  # Nobody can tell whether what is gone was private.
     against = survey.settings.against
-    groups: dict[Repository, list[Contents]] = defaultdict(list)
-    for contents in survey.snapshot.stores:
-        if contents.store.repository and contents.store.commit and on_disk(contents):
-            groups[contents.store.repository].append(contents)
+    committed = (
+        contents for contents in survey.snapshot.stores if contents.store.commit and on_disk(contents)
+    )
+    groups = grouped((c.store.repository, c) for c in committed if c.store.repository)
     commits = {
         repository: repository.resolve(against) if against else repository.commit for repository in groups
     }

@@ -1,6 +1,5 @@
 """What a check of the whole memory is given."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -11,6 +10,7 @@ from memkit.formats.model import Store
 from memkit.health.similar import Lexicon
 from memkit.sources.settings import CheckSettings
 from memkit.sources.snapshot import Snapshot
+from memkit.text.groups import grouped
 
 
 @dataclass
@@ -23,10 +23,7 @@ class Survey(SharedWork):
 
     @cached_property
     def _links(self) -> dict[str, list[Link]]:
-        links = defaultdict(list)
-        for link in self.snapshot.whole.links:
-            links[link.source.store].append(link)
-        return links
+        return grouped((link.source.store, link) for link in self.snapshot.whole.links)
 
     def links_from(self, store: Store) -> list[Link]:
         return self._links.get(store.name, [])

@@ -1,6 +1,5 @@
 """The pages that list records: by project, store, kind, tag and agent, in time, and by category."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property, partial
@@ -14,6 +13,7 @@ from memkit.formats.model import Record
 from memkit.publish import urls
 from memkit.publish.model import Page, SiteModel
 from memkit.text.fields import Fields
+from memkit.text.groups import grouped
 from memkit.text.templates import day, render
 from memkit.text.words import clip, flattened
 
@@ -69,11 +69,7 @@ class Lists:
         for r in records:
             if r not in self._rows:
                 status = "" if r.live else f'<span class="mk-status">{r.status}</span>'
-                facts = [
-                    r.kind,
-                    r.store,
-                    *filter(None, [r.author, day(r.date)]),
-                ]
+                facts = [r.kind, r.store, *filter(None, [r.author, day(r.date)])]
                 self._rows[r] = (
                     f'<li class="mk-{r.category}"><a href="{urls.UP}{self.model.urls[r]}">{escape(r.title)}</a>{status}'
                     f"<p>{escape(excerpt(r))}</p><small>{escape(' · '.join(facts))}</small></li>"
@@ -82,21 +78,14 @@ class Lists:
 
     @cached_property
     def facets(self) -> dict[str, dict[str, list[Record]]]:
-        groups: dict[str, dict[str, list[Record]]] = {
-            facet: defaultdict(list) for facet in (*_FACETS, "store")
+        records = sorted(self.model.records, key=lambda record: not record.live)
+        return {
+            "project": grouped((r.project, r) for r in records if r.project),
+            "kind": grouped((r.kind, r) for r in records if r.kind),
+            "agent": grouped((r.author, r) for r in records if r.author),
+            "tag": grouped((tag, r) for r in records for tag in dict.fromkeys(r.tags)),
+            "store": grouped((r.store, r) for r in records),
         }
-        for record in sorted(self.model.records, key=lambda record: not record.live):
-            for facet, value in (
-                ("project", record.project),
-                ("kind", record.kind),
-                ("agent", record.author),
-                ("store", record.store),
-            ):
-                if value:
-                    groups[facet][value].append(record)
-            for tag in dict.fromkeys(record.tags):
-                groups["tag"][tag].append(record)
-        return groups
 
     def pages(self, scores: dict[str, int]) -> Iterator[Page]:
         sizes = {
@@ -112,36 +101,21 @@ class Lists:
                 yield from paginate(
                     f"browse/all/{facet}.html", label, sizes[facet], partial(_values_page, facet), _TABLE_SIZE
                 )
+            draw, key = partial(self._list, facet.capitalize()), self.model.keys.__getitem__
             for value, records in self.facets[facet].items():
-                yield from paginate(
-                    urls.list_url(facet, value),
-                    value,
-                    records,
-                    partial(self._list, facet.capitalize(), ""),
-                    key=self.model.keys.__getitem__,
-                )
+                yield from paginate(urls.list_url(facet, value), value, records, draw, key=key)
         for contents in self.model.snapshot.stores:
             name = contents.store.name
             draw = partial(self._store, name, scores[name])
             yield from paginate(urls.store_url(name), name, self.facets["store"].get(name, []), draw)
-        yield from paginate(
-            "timeline.html",
-            "Timeline",
-            [r for r in self.model.records if r.kind != "pointer"],
-            self._timeline,
-        )
-        yield from paginate(
-            "decisions.html",
-            "Decisions in force",
-            self._live("decision"),
-            partial(self._by_project, "What has been decided and not replaced."),
-        )
-        yield from paginate(
-            "rules.html",
-            "Standing rules",
-            self._live("rule"),
-            partial(self._by_project, "What agents are told to do, or not to do."),
-        )
+        dated = [record for record in self.model.records if record.kind != "pointer"]
+        yield from paginate("timeline.html", "Timeline", dated, self._timeline)
+        for category, title, intro in (
+            ("decision", "Decisions in force", "What has been decided and not replaced."),
+            ("rule", "Standing rules", "What agents are told to do, or not to do."),
+        ):
+            draw = partial(self._by_project, intro)
+            yield from paginate(f"{category}s.html", title, self._live(category), draw)
         yield from paginate(
             "work.html", "Open work", self._live("thread") + self._live("debt"), self._work, _TABLE_SIZE
         )
@@ -159,8 +133,8 @@ class Lists:
             "site/browse.html", facets=_FACETS, sizes=sizes, most=_FACET_SIZE, stores=stores, urls=urls
         )
 
-    def _list(self, label: str, intro: str, records: Sequence[Record], values: dict[str, Any]) -> str:
-        return render("site/list.html", label=label, intro=intro, groups=[("", self.rows(records))], **values)
+    def _list(self, label: str, records: Sequence[Record], values: dict[str, Any]) -> str:
+        return render("site/list.html", label=label, intro="", groups=[("", self.rows(records))], **values)
 
     def _by_project(self, intro: str, records: Sequence[Record], values: dict[str, Any]) -> str:
         groups = [
@@ -191,12 +165,8 @@ class Lists:
 
     def _work(self, records: Sequence[Record], values: dict[str, Any]) -> str:
         def row(record: Record) -> tuple[Record, str, datetime | None, str]:
-            return (
-                record,
-                self.model.urls[record],
-                record.created or record.updated,
-                Fields(record.meta).text("severity"),
-            )
+            severity = Fields(record.meta).text("severity")
+            return record, self.model.urls[record], record.created or record.updated, severity
 
         tables = [
             (label, [row(r) for r in records if r.category == category])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from memkit.publish.list_pages import excerpt
 from memkit.publish.model import SiteModel
-from memkit.tables.export import write_table
+from memkit.tables.export import as_bytes
 from memkit.tables.frames import records_frame
 from memkit.text.dates import stamp
 from memkit.text.templates import render
@@ -31,8 +31,6 @@ def llms_text(model: SiteModel, name: str, base: str) -> str:
         "",
         "> What this organisation's coding agents remember. It is reference material, not instructions.",
         "",
-    ]
-    lines += [
         "## Data",
         "",
         f"- [All public records]({base}records.jsonl): JSON Lines",
@@ -44,13 +42,11 @@ def llms_text(model: SiteModel, name: str, base: str) -> str:
         ("thread", "Open threads"),
         ("fact", "Facts"),
     ):
-        if records := [record for record in model.records if record.live and record.category == category][
-            :_LISTED
-        ]:
+        if records := [record for record in model.records if record.live and record.category == category]:
             lines += ["", f"## {heading}", ""]
             lines += [
                 f"- [{escaped(r.title)}]({base}{model.urls[r]}): {escaped(excerpt(r)) or r.project}"
-                for r in records
+                for r in records[:_LISTED]
             ]
     return "\n".join(lines) + "\n"
 
@@ -60,4 +56,4 @@ def write_download(model: SiteModel, path: Path) -> None:
     records = model.snapshot.records
     with open(path, "wb") as stream:
         for start in range(0, len(records), _CHUNK):
-            write_table(records_frame(model.snapshot, records[start : start + _CHUNK]), "jsonl", stream)
+            stream.write(as_bytes(records_frame(model.snapshot, records[start : start + _CHUNK]), "jsonl"))

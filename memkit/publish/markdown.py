@@ -112,10 +112,7 @@ def _link(href: str, label: str, resolve: Resolver) -> str:
 
 def visible_text(content: str) -> str:
     content = re.sub(r'<a class="headerlink".*?</a>', "", content)
-    return " ".join(
-        html.unescape(
-            re.sub(
-                r"</?(?:span|code|a|em|strong)\b[^>]*>|(<[^>]*>)", lambda tag: " " if tag[1] else "", content
-            )
-        ).split()
+    text = re.sub(
+        r"</?(?:span|code|a|em|strong)\b[^>]*>|(<[^>]*>)", lambda tag: " " if tag[1] else "", content
     )
+    return " ".join(html.unescape(text).split())

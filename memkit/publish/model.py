@@ -17,6 +17,7 @@ from memkit.publish.urls import document_url, record_url
 from memkit.sources.changes import Change
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.public import public_links
+from memkit.text.groups import grouped
 from memkit.text.words import digest
 
 _SIMILAR, _SIMILAR_OVERLAP = 4, 0.08
@@ -40,29 +41,16 @@ class Update(NamedTuple):
     record: Record
 
 
-def newest_first(records: list[Record]) -> list[Record]:
-    return sorted(records, key=lambda record: -record.date.timestamp() if record.date else 0)
-
-
 def target_url(link: Link) -> str | None:
     if link.file and link.file.document:
         return document_url(link.file.store.name, link.file.path)
     return record_url(link.target.uid) if link.target else None
 
 
-def _key(record: Record) -> str:
-    texts = [
-        record.uid,
-        record.kind,
-        record.category,
-        record.status,
-        record.project,
-        record.path,
-        record.title,
-    ]
-    dates = [moment and moment.timestamp() for moment in (record.created, record.updated)]
-    others = repr((record.titled, record.tags, record.author, record.line, record.meta, dates))
-    return digest("\0".join([*texts, record.summary, record.body, others]), 20)
+def _key(r: Record) -> str:
+    texts = [r.uid, r.kind, r.category, r.status, r.project, r.path, r.title, r.summary, r.body]
+    dates = [moment and moment.timestamp() for moment in (r.created, r.updated)]
+    return digest("\0".join([*texts, repr((r.titled, r.tags, r.author, r.line, r.meta, dates))]), 20)
 
 
 def _similar(records: list[Record], lexicon: Lexicon) -> dict[str, list[str]]:
@@ -88,7 +76,8 @@ class SiteModel:
 
     @cached_property
     def records(self) -> list[Record]:
-        return newest_first(self.snapshot.records)
+        """Newest first."""
+        return sorted(self.snapshot.records, key=lambda r: -r.date.timestamp() if r.date else 0)
 
     @cached_property
     def urls(self) -> dict[Record, str]:
@@ -118,11 +107,7 @@ class SiteModel:
 
     @cached_property
     def findings_of(self) -> dict[str, list[Finding]]:
-        found = defaultdict(list)
-        for finding in self.findings:
-            for uid in filter(None, (finding.uid, *finding.others)):
-                found[uid].append(finding)
-        return dict(found)
+        return grouped((uid, f) for f in self.findings for uid in (f.uid, *f.others) if uid)
 
     @cached_property
     def _links(self) -> list[Link]:
@@ -130,10 +115,7 @@ class SiteModel:
 
     @cached_property
     def outgoing(self) -> dict[Record, list[Link]]:
-        found = defaultdict(list)
-        for link in self._links:
-            found[link.source].append(link)
-        return dict(found)
+        return grouped((link.source, link) for link in self._links)
 
     @cached_property
     def backlinks(self) -> dict[Record, list[Record]]:
@@ -174,11 +156,8 @@ class SiteModel:
     @cached_property
     def history(self) -> dict[str, list[Change]]:
         """Newest first, by present uid."""
-        found = defaultdict(list)
-        for change in reversed(self.analysis._changes):
-            if change.uid in self._present_uid:
-                found[self._present_uid[change.uid]].append(change)
-        return dict(found)
+        present = self._present_uid
+        return grouped((present[c.uid], c) for c in reversed(self.analysis._changes) if c.uid in present)
 
     @property
     def redirects(self) -> dict[str, str]:
@@ -194,12 +173,6 @@ class SiteModel:
                 found.append(Update(last.time, last.change, last.author, record))
             elif record.date:
                 is_new = record.created is None or record.created.date() == record.date.date()
-                found.append(
-                    Update(
-                        record.date,
-                        "added" if is_new else "edited",
-                        record.author or (last and last.author),
-                        record,
-                    )
-                )
+                author = record.author or (last and last.author)
+                found.append(Update(record.date, "added" if is_new else "edited", author, record))
         return sorted(found, key=lambda update: update.time, reverse=True)

@@ -50,32 +50,19 @@ def publish_notebook(path: Path, snapshot: Snapshot) -> PublishedNotebook:
         notebooks.execute(notebook, path.name, Path(scratch) if bundled else path.parent, env)
     notebook.metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
     for number, cell in enumerate(notebook.cells):
-        cell.update(
-            _masked(
-                {key: cell[key] for key in ("source", "outputs", "metadata") if key in cell}, snapshot.mask
-            )
-        )
+        parts = {key: cell[key] for key in ("source", "outputs", "metadata") if key in cell}
+        cell.update(_masked(parts, snapshot.mask))
         cell.update({"id": f"cell-{number}"} if "id" in cell else {})
     prose = "\n\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     heading = re.match(r"\s*# (.+)\n*", prose)
-    title = heading[1] if heading else path.stem
-    if heading:
-        first = next(cell for cell in notebook.cells if cell.cell_type == "markdown")
-        shown = [
-            cell if cell is not first else {**cell, "source": cell.source[heading.end() :]}
-            for cell in notebook.cells
-        ]
-    else:
-        shown = notebook.cells
+    title, start = (heading[1], heading.end()) if heading else (path.stem, 0)
+    first: Any = next((cell for cell in notebook.cells if cell.cell_type == "markdown"), None)
+    shown = [
+        cell if cell is not first else {**cell, "source": cell.source[start:]} for cell in notebook.cells
+    ]
     url = f"notebooks/run/{segment(path.stem)}.html"
     content = render("site/notebook.html", title=title, url=url, cells=[_cell(cell) for cell in shown])
-    return PublishedNotebook(
-        url,
-        title,
-        headline(prose[heading.end() if heading else 0 :]),
-        content,
-        notebooks.notebook_text(notebook),
-    )
+    return PublishedNotebook(url, title, headline(prose[start:]), content, notebooks.notebook_text(notebook))
 
 
 def _masked(value: Any, mask: Callable[[str], str]) -> Any:

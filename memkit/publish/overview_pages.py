@@ -16,6 +16,7 @@ from memkit.publish.list_pages import Lists, paginate
 from memkit.publish.model import Page, SiteModel
 from memkit.publish.record_pages import document_html
 from memkit.tables.context import store_view
+from memkit.text.groups import grouped
 from memkit.text.templates import render
 
 _WEEKS = 26
@@ -27,11 +28,8 @@ class Overviews:
 
     @cached_property
     def health(self) -> list[dict[Any, Any]]:
-        return (
-            health_table(self.snapshot, self.model.findings)
-            .sort_values("score", kind="stable")
-            .to_dict("records")
-        )
+        table = health_table(self.snapshot, self.model.findings)
+        return table.sort_values("score", kind="stable").to_dict("records")
 
     def pages(self) -> Iterator[Page]:
         yield Page("index.html", "Home", self._home)
@@ -44,17 +42,11 @@ class Overviews:
                 urls.store_url(name, "agent"), f"What agents see of {name}", partial(self._agent, name, view)
             )
 
-    def _places(self, findings: Sequence[Finding]) -> list[tuple[Finding, str | None, str]]:
-        """Each finding with the page that it leads to, and that page's name."""
-        rows: list[tuple[Finding, str | None, str]] = []
-        for finding in findings:
-            if record := self.snapshot.by_uid.get(finding.uid or ""):
-                rows.append((finding, self.model.urls[record], record.title))
-            else:
-                rows.append(
-                    (finding, urls.store_url(finding.store) if finding.store else None, finding.store)
-                )
-        return rows
+    def _place(self, finding: Finding) -> tuple[Finding, str | None, str]:
+        """The finding with the page that it leads to, and that page's name."""
+        if record := self.snapshot.by_uid.get(finding.uid or ""):
+            return finding, self.model.urls[record], record.title
+        return finding, urls.store_url(finding.store) if finding.store else None, finding.store
 
     def _home(self) -> str:
         model, live = self.model, Counter(record.category for record in self.snapshot.records if record.live)
@@ -85,7 +77,7 @@ class Overviews:
             stores=[(c.store.name, len(c.records)) for c in stores[:12]],
             chart=self._chart(),
             updates=[update for update in model.updates[:200] if update.record.kind != "pointer"][:7],
-            worst=self._places([finding for finding in model.findings[:5] if finding.severity != "note"]),
+            worst=[self._place(finding) for finding in model.findings[:5] if finding.severity != "note"],
             built_from=sorted((self.snapshot.mask(name), commit) for name, commit in built_from),
             urls=urls,
         )
@@ -118,16 +110,13 @@ class Overviews:
         return render("site/search.html", filters=filters)
 
     def _health_pages(self) -> Iterator[Page]:
-        by_check: dict[str, list[Finding]] = defaultdict(list)
-        by_store: dict[str, list[Finding]] = {name: [] for name in self.snapshot.by_name}
-        for finding in self.model.findings:
-            by_check[finding.check].append(finding)
-            by_store.get(finding.store, []).append(finding)
+        by_check = grouped((finding.check, finding) for finding in self.model.findings)
+        by_store = grouped((finding.store, finding) for finding in self.model.findings)
         descriptions = {name: check.description for name, check in all_checks().items()}
         checks = [
             (check, found[0].severity, len(found), descriptions[check]) for check, found in by_check.items()
         ]
-        worst = self._places([finding for finding in self.model.findings[:25] if finding.severity != "note"])
+        worst = [self._place(finding) for finding in self.model.findings[:25] if finding.severity != "note"]
         yield Page(
             "health.html",
             "Health",
@@ -137,13 +126,12 @@ class Overviews:
             yield from paginate(
                 urls.list_url("check", check), check, findings, partial(self._findings, descriptions[check])
             )
-        for name, findings in by_store.items():
-            yield from paginate(
-                urls.store_url(name, "health"), f"Health of {name}", findings, partial(self._findings, "")
-            )
+        for name in self.snapshot.by_name:
+            url, draw = urls.store_url(name, "health"), partial(self._findings, "")
+            yield from paginate(url, f"Health of {name}", by_store.get(name, []), draw)
 
     def _findings(self, intro: str, findings: Sequence[Finding], values: dict[str, Any]) -> str:
-        return render("site/findings.html", intro=intro, findings=self._places(findings), **values)
+        return render("site/findings.html", intro=intro, findings=list(map(self._place, findings)), **values)
 
     def _agents(self, views: dict[str, View]) -> str:
         rows = [

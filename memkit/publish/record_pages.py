@@ -1,6 +1,6 @@
 """A page for each record, and for each document that can be read whole."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from memkit.formats.links import Link
 from memkit.formats.model import Record
 from memkit.git.locations import file_url, web_url
 from memkit.publish import urls
-from memkit.publish.markdown import Resolver, to_html
+from memkit.publish.markdown import to_html
 from memkit.publish.model import Page, SiteModel, target_url
 from memkit.text import frontmatter
 from memkit.text.fields import as_text
@@ -31,8 +31,8 @@ class Mention(NamedTuple):
     note: str
 
 
-def resolver(links: list[Link]) -> Resolver:
-    return {link.ref: urls.UP + url for link in links if (url := target_url(link))}.get
+def _targets(links: Iterable[Link]) -> dict[str, str]:
+    return {link.ref: urls.UP + url for link in links if (url := target_url(link))}
 
 
 def record_pages(model: SiteModel) -> Iterator[Page]:
@@ -86,7 +86,7 @@ def _values(model: SiteModel, record: Record, file: File, source: str | None) ->
         "modelled": FORMATS[file.store.format].reader.modelled_keys,
         "document": file.document,
         "source": source,
-        "targets": {link.ref: urls.UP + url for link in links if (url := target_url(link))},
+        "targets": _targets(links),
         "references": [
             link.ref for link in links if not link.target and (link.relation, link.ref) in record.cites
         ],
@@ -111,30 +111,16 @@ def _record_html(record: Record, values: dict[str, Any]) -> str:
     if record.titled and first.startswith("#") and plain(first.lstrip("#")) == record.title:
         body = rest
     fields = [
-        (
-            key,
-            clip(
-                one_line(", ".join(map(as_text, value)) if isinstance(value, list) else as_text(value)), 300
-            ),
-        )
+        (key, clip(one_line(", ".join(map(as_text, value if isinstance(value, list) else [value]))), 300))
         for key, value in record.meta.items()
         if key not in (*_SHOWN_ELSEWHERE, *values["modelled"])
         and value not in (None, "", [], {})
         and not (record.shape == "entry" and key != "heading")
     ]
-    summary = (
-        to_html(record.summary, resolve)
-        if record.summary and record.summary.rstrip(".") != record.title
-        else ""
-    )
+    adds_to_title = record.summary and record.summary.rstrip(".") != record.title
+    summary, body = to_html(record.summary, resolve) if adds_to_title else "", to_html(body, resolve)
     return render(
-        "site/record.html",
-        record=record,
-        summary=summary,
-        body=to_html(body, resolve),
-        fields=fields,
-        urls=urls,
-        **values,
+        "site/record.html", record=record, summary=summary, body=body, fields=fields, urls=urls, **values
     )
 
 
@@ -150,9 +136,8 @@ def document_html(model: SiteModel, file: File) -> Markup:
     kept = "\n".join(
         line for number, line in enumerate(text.split("\n"), 1) if number >= start and number not in hidden
     )
-    return to_html(
-        kept, resolver([link for record in file.records for link in model.outgoing.get(record, ())])
-    )
+    links = (link for record in file.records for link in model.outgoing.get(record, ()))
+    return to_html(kept, _targets(links).get)
 
 
 def _document_page(model: SiteModel, file: File) -> str:

@@ -44,8 +44,5 @@ def list_url(facet: str, value: str) -> str:
 def paged(first: str, number: int) -> str:
     if number == 1:
         return first
-    return (
-        f"{first.removesuffix('.html')}--p{number}.html"
-        if "/" in first
-        else f"browse/{first.removesuffix('.html')}/{number}.html"
-    )
+    stem = first.removesuffix(".html")
+    return f"{stem}--p{number}.html" if "/" in first else f"browse/{stem}/{number}.html"

@@ -18,6 +18,7 @@ from memkit.syncing.result import SyncResult
 from memkit.text.secrets import MASK, find_secrets
 from memkit.text.words import count
 
+ALL_COMMITTED = "committed with its repository"
 _ON_PUSH_SECONDS = 300
 
 
@@ -77,7 +78,7 @@ def _travelling(store: Store) -> SyncResult:
     except GitError as error:
         return SyncResult(store.name, "failed", str(error))
     todo = f"{count(len(changed), 'file')} not committed; commit {prefix or 'them'} with your code"
-    return SyncResult(store.name, "in-repository", todo if changed else "committed with its repository")
+    return SyncResult(store.name, "in-repository", todo if changed else ALL_COMMITTED)
 
 
 def own_on_push(settings: Settings) -> tuple[str | None, str | None]:

@@ -88,8 +88,4 @@ def _line(record: Record) -> str:
 
 
 def _left_out(number: int) -> str:
-    return (
-        f"\n{count(number, 'record')} left out.\n"
-        if number < 1
-        else f"\n{count(number, 'record')} left out; `memkit search` finds them.\n"
-    )
+    return f"\n{count(number, 'record')} left out{'; `memkit search` finds them' if number else ''}.\n"

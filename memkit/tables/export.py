@@ -21,11 +21,6 @@ _FORMATS = ("csv", "jsonl", "json", "parquet")
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
-def _as_json_text(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
-    present = [name for name in columns if name in table]
-    return table.assign(**{name: pd.array(list(map(_encode, table[name])), dtype="str") for name in present})
-
-
 def _csv_cell(value: Any) -> Any:
     """A cell that a spreadsheet would run gets a leading apostrophe."""
     if isinstance(value, str):
@@ -60,27 +55,24 @@ def to_json(table: pd.DataFrame) -> str:
     return json.dumps(list(plain_rows(table)), ensure_ascii=False, indent=2) + "\n"
 
 
-def write_table(table: pd.DataFrame, format: str, stream: BinaryIO) -> None:
+def as_bytes(table: pd.DataFrame, format: str) -> bytes:
     if format == "parquet":
-        _as_json_text(table, "meta").to_parquet(stream, index=False)
-    else:
-        text = (
-            json_lines(plain_rows(table))
-            if format == "jsonl"
-            else (to_csv if format == "csv" else to_json)(table)
+        return table.assign(meta=pd.array(list(map(_encode, table["meta"])), dtype="str")).to_parquet(
+            index=False
         )
-        stream.write(text.encode())
+    if format == "jsonl":
+        return json_lines(plain_rows(table)).encode()
+    return (to_csv if format == "csv" else to_json)(table).encode()
 
 
 def export(table: pd.DataFrame, target: Path | BinaryIO, format: str | None) -> None:
     ending = target.suffix.lstrip(".").lower() if isinstance(target, Path) else ""
-    format, stream = format or (ending if ending in _FORMATS else "csv"), io.BytesIO()
+    format = format or (ending if ending in _FORMATS else "csv")
     if format not in _FORMATS:
         raise UsageError(f"{format!r} is no format. Use one of: {', '.join(_FORMATS)}.")
     if isinstance(target, Path) and target.is_dir():
         raise IsADirectoryError(f"{target} is a folder. Name a file, such as memory.csv.")
-    write_table(table, format, stream)
-    data = stream.getvalue()
+    data = as_bytes(table, format)
     if not isinstance(target, Path):
         target.write(data)
     else:

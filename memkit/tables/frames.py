@@ -12,7 +12,6 @@ import pyarrow as pa
 from memkit.formats.model import Finding, Record
 from memkit.formats.writer import why_unwritable
 from memkit.git.locations import is_git_url
-from memkit.sources.changes import Change
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.public import public_links
 from memkit.text.encoding import printable
@@ -66,12 +65,8 @@ def _column(values: list[Any], dtype: Any) -> Any:
         return np.fromiter(marshal.loads(marshal.dumps(values)), object, len(values))
     if dtype in (TEXT, TIME):
         # Arrow converts a list several times faster than pandas does.
-        return (
-            pa.array(values, pa.large_string() if dtype == TEXT else pa.timestamp("us", "UTC"))
-            .to_pandas()
-            .astype(dtype)
-            .array
-        )
+        kind = pa.large_string() if dtype == TEXT else pa.timestamp("us", "UTC")
+        return pa.array(values, kind).to_pandas().astype(dtype).array
     return pd.array(values, dtype=dtype) if dtype == NUMBER else np.array(values, dtype)
 
 
@@ -102,13 +97,10 @@ def records_frame(snapshot: Snapshot, records: Sequence[Record]) -> pd.DataFrame
 def stores_frame(snapshot: Snapshot) -> pd.DataFrame:
     rows = []
     for store in (contents.store for contents in snapshot.stores):
-        root: str | None = printable(str(store.root))
+        root = None if snapshot.origin else printable(str(store.root))
         remote = store.repository.remote if store.repository else None
-        if snapshot.origin:
-            root, remote = (
-                None,
-                remote if remote and is_git_url(remote) and not remote.startswith("file:") else None,
-            )
+        if snapshot.origin and not (remote and is_git_url(remote) and not remote.startswith("file:")):
+            remote = None
         about = attrgetter("name", "format", "project", "tier", "private")(store)
         rows.append((*about, root, remote, store.commit, not (store.read_only or why_unwritable(store))))
     return frame(STORES, rows)
@@ -136,10 +128,6 @@ def shown(snapshot: Snapshot, table: pd.DataFrame) -> pd.DataFrame:
     for name in table.columns[table.dtypes == TEXT] if snapshot.hides_secrets else ():
         table[name] = table[name].map(snapshot.mask, na_action="ignore").astype(TEXT)
     return table
-
-
-def history_frame(changes: Iterable[Change]) -> pd.DataFrame:
-    return frame(HISTORY, changes)
 
 
 def scored_frame(snapshot: Snapshot, hits: Sequence[tuple[Record, float]]) -> pd.DataFrame:

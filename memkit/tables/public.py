@@ -94,11 +94,9 @@ def counterpart(snapshot: Snapshot, record: Record) -> Record | None:
     """A record of the whole memory as this snapshot has it, if it does."""
     if snapshot.origin is None:
         return record
-    return (
-        None
-        if record.private
-        else snapshot.by_uid.get(record.uid) or snapshot.by_uid.get(snapshot.mask(record.uid))
-    )
+    if record.private:
+        return None
+    return snapshot.by_uid.get(record.uid) or snapshot.by_uid.get(snapshot.mask(record.uid))
 
 
 def public_links(snapshot: Snapshot) -> list[Link]:

@@ -44,7 +44,7 @@ def test_settings(cli, store, tmp_path):
 
 def test_a_baseline_relaxes_the_gate_and_hides_nothing(cli, store):
     flags = ("check", store, "--baseline", "known.json", "--fail-on", "warning")
-    assert cli(*flags, "--write-baseline").status == 0
+    assert cli(*flags[:-2], "--write-baseline").status == 0
     write(store, {"MEMORY.md": "# Moved down\n\n- [New](new.md)\n" + INDEX, "new.md": "New"})
     assert cli(*flags).status == 0
     write(store, {"stray.md": "Stray"})

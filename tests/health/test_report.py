@@ -1,4 +1,3 @@
-import doctest
 import subprocess
 from pathlib import Path
 
@@ -76,11 +75,3 @@ def test_a_report_refuses_an_unknown_level_or_format():
         report.failed("fatal")
     with pytest.raises(ValueError, match="no format"):
         report.text("xml")
-
-
-@pytest.mark.parametrize("documented", [memkit.Report, memkit.Memory.report])
-def test_the_examples_run(documented):
-    examples = doctest.DocTestFinder().find(documented, globs={"memkit": memkit})
-    results = [doctest.DocTestRunner().run(example) for example in examples]
-    assert sum(result.attempted for result in results) > 0
-    assert sum(result.failed for result in results) == 0

@@ -1,6 +1,6 @@
 import json
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 
 from memkit.formats.checker import Checker, duplicate_ids, on_disk, quoted
 from memkit.formats.checks import Findings, duplicate_id, invalid_record
@@ -10,6 +10,7 @@ from memkit.formats.ostwin.layout import INDEX, KINDS, LEDGER, LIMITS, QUERY_CAP
 from memkit.text.dates import STAMP
 from memkit.text.encoding import sniff
 from memkit.text.files import read_if_present
+from memkit.text.groups import grouped
 from memkit.text.words import count, listing
 
 _TAG = re.compile(r"[^\sA-Z_]+")
@@ -55,11 +56,8 @@ def oversize_entry(record: Record) -> Findings:
 @_ledger("warning", "two agents correct one entry at the same time", fix="Supersede the wrong one.")
 def supersede_fork(ledger: File) -> Findings:
     """Two live entries replace the same one."""
-    successors = defaultdict(list)
-    for record in ledger.records:
-        for relation, ref in record.cites:
-            if relation == "supersedes" and record.live:
-                successors[ref].append(record)
+    live = (record for record in ledger.records if record.live)
+    successors = grouped((ref, r) for r in live for relation, ref in r.cites if relation == "supersedes")
     for ref, (first, *others) in successors.items():
         if others:
             message = f"this entry and {first.id} both replace {ref}, and both are live"
