@@ -104,9 +104,8 @@ def build(
     >>> print(memkit.build(memory, "public"))
     """
     options = BuildOptions(now, user_path(mkdocs) if mkdocs else None, include_private, progress)
-    return build_site(
-        memory._snapshot, Path(output or memory._snapshot.settings.site.dir or "public"), options
-    )
+    snapshot = (memory if include_private else memory.public())._snapshot
+    return build_site(snapshot, Path(output or snapshot.settings.site.dir or "public"), options)
 
 
 def serve(

@@ -22,7 +22,7 @@ def commands():
     lines += [
         "Data goes to standard output; messages and progress bars go to standard error. The exit status is 0 for",
         "success, 1 for findings or a refusal, and 2 if the command could not run. Without a `SOURCE`, a command reads",
-        "what [`memkit.load()`](loading.md) would.",
+        "what [`memkit.load()`](loading.md) would. A flag that cannot apply is refused, with status 2.",
     ]
     for name, (_, summary, _) in COMMANDS.items():
         lines += ["", f"## `memkit {name}`", "", summary, "", "| Argument | Meaning |", "|---|---|"]
@@ -56,7 +56,7 @@ def _signature(name, function):
         default = getattr(parameter.default, "__name__", repr(parameter.default))
         given = "" if parameter.default is parameter.empty else f" = {default}"
         parts.append(f"{stars}{parameter.name}: {ast.unparse(types[parameter.name])}{given}")
-    returns = ast.unparse(node.returns).strip("'")
+    returns = ast.unparse(node.returns).strip("'").removeprefix("display.")
     line = f"{name}({', '.join(parts)}) -> {returns}"
     if len(line) > 80:
         line = f"{name}(\n" + "".join(f"    {part},\n" for part in parts) + f") -> {returns}"

@@ -151,7 +151,7 @@ def test_a_view_that_includes_private_records_keeps_them_on_reload_and_drops_the
     view = shop.public(include_private=True)
     assert "b" in set(view.reload().records.id)
     assert "b" not in set(view.public().records.id) | set(view.masked().public().records.id)
-    assert view.export(io.BytesIO()) == len(shop.public().records)
+    assert view.export(io.BytesIO()) == memkit.build(view).records == len(shop.public().records)
 
 
 def test_one_keyword_is_not_split_into_letters(demo):
