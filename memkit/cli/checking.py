@@ -12,8 +12,11 @@ from memkit.text.words import count
 
 
 def check(arguments: Namespace) -> int:
-    reading = "demo local allow_missing at select ignore baseline write_baseline against network now"
-    refuse_unless(arguments, reading, not arguments.list, "a run of the checks, not with --list")
+    reading = "demo local allow_missing instructions at"
+    running = "select ignore baseline write_baseline against network now"
+    refuse_unless(
+        arguments, f"{reading} {running}", not arguments.list, "a run of the checks, not with --list"
+    )
     reports = not (arguments.list or arguments.write_baseline)
     refuse_unless(arguments, "fail_on format include_private", reports, "a report of the findings")
     if arguments.list:

@@ -112,7 +112,7 @@ def curate(arguments: Namespace) -> None:
     if arguments.undo and arguments.only:
         raise RefusedError("An apply is undone whole, so --undo takes no --only. Nothing was changed.")
     refuse_unless(arguments, "only dismiss save plan role", plans, "a plan, not with --undo or --since")
-    loading = "since demo local allow_missing format"
+    loading = "since demo local allow_missing instructions format"
     refuse_unless(arguments, loading, not arguments.undo, "a plan or a list, not with --undo")
     refuse_unless(arguments, "apply diff", not arguments.since, "a plan or --undo")
     refuse_unless(arguments, "now dismiss agent", plans and not arguments.plan, "suggestions")

@@ -39,6 +39,10 @@ class Entry:
         value = self.meta.get(name)
         return default if value is None else str(value)
 
+    def changes(self, **fields: Any) -> dict[str, Any]:
+        """What an edit sets in frontmatter: those of these fields that were given, then `meta`."""
+        return {key: value for key, value in fields.items() if value is not None} | dict(self.meta)
+
     def only(self, what: str, *names: str) -> None:
         """Refuse `meta` that has no place, which would otherwise be dropped in silence."""
         if unknown := sorted(self.meta.keys() - set(names)):

@@ -147,13 +147,8 @@ class IndexedWriter(Writer):
             with self._within_budget(draft, store), _without_new_rules(draft, store):
                 documents.reword(draft, record, entry)
         else:
-            given = {
-                self.title_key(record): entry.title,
-                "description": entry.summary,
-                "type": entry.kind,
-                "tags": entry.tags,
-            }
-            changes = {key: value for key, value in given.items() if value is not None} | dict(entry.meta)
+            title = {self.title_key(record): entry.title}
+            changes = entry.changes(**title, description=entry.summary, type=entry.kind, tags=entry.tags)
             text = with_fields(text, changes)
             draft.write(store, record.path, text if entry.body is None else with_body(text, entry.body))
             self._follow_edit(draft, record, entry)

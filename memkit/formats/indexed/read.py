@@ -45,10 +45,8 @@ class IndexedReader(Reader):
         if file.path != INDEX:
             return [index_entry(file, block) for block in blocks]
         text = file.text
-        lines, rules = (
-            text.split("\n"),
-            {rule.line: rule for rule in parse_rules(text, self.deliberate_rules)},
-        )
+        lines = text.split("\n")
+        rules = {rule.line: rule for rule in parse_rules(text, self.deliberate_rules)}
         headings = {
             line: block.headings for block in blocks for line in range(block.line, block.end_line + 1)
         }

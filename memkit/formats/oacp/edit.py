@@ -123,11 +123,9 @@ class OacpWriter(Writer):
             if "file" in entry.meta:
                 return self._add_curated(draft, store, entry)
             kind = choose_kind(entry, (*layout.EVENT_TYPES, "debrief"), "event", store)
-            return (
-                write_debrief(draft, store, entry)
-                if kind == "debrief"
-                else write_event(draft, store, kind, entry)
-            )
+            if kind == "debrief":
+                return write_debrief(draft, store, entry)
+            return write_event(draft, store, kind, entry)
         kind = choose_kind(entry, (*_ADDERS, "note"), "fact", store)
         if kind == "note":
             path = draft.free_path(store, slugify(entry.title or headline(entry.text)) or digest(entry.text))
@@ -162,9 +160,8 @@ class OacpWriter(Writer):
             raise unsupported(record, "edited", "supersede it")
         text = draft.text(store, record.path)
         if record.shape == "file":
-            given = {"title": entry.title, "description": entry.summary, "tags": entry.tags}
             text = with_fields(
-                text, {key: value for key, value in given.items() if value is not None} | dict(entry.meta)
+                text, entry.changes(title=entry.title, description=entry.summary, tags=entry.tags)
             )
             draft.write(store, record.path, text if entry.body is None else with_body(text, entry.body))
         elif record.titled:
@@ -173,11 +170,8 @@ class OacpWriter(Writer):
             new = f"{heading}\n\n{entries.section_prose(entry.text or record.body)}"
             draft.write(store, record.path, documents.replace_lines(text, record.line, record.end_line, new))
         elif entry.meta and (row := documents.source_lines(text, record)).lstrip().startswith("|"):
-            draft.write(
-                store,
-                record.path,
-                documents.replace_lines(text, record.line, record.line, _changed_row(row, record, entry)),
-            )
+            row = _changed_row(row, record, entry)
+            draft.write(store, record.path, documents.replace_lines(text, record.line, record.line, row))
         else:
             documents.reword(draft, record, entry)
 
@@ -217,11 +211,8 @@ class OacpWriter(Writer):
             kind = "event" if record.is_event else "debrief"
             self.supersede(draft, [record], Entry(body, kind, "Retraction"))
         elif record.kind == "debt" and Fields(record.meta).key("status"):
-            self.edit(
-                draft,
-                record,
-                Entry(meta={"status": f"Closed {draft.today}" + (f" ({reason})" if reason else "")}),
-            )
+            status = f"Closed {draft.today}" + (f" ({reason})" if reason else "")
+            self.edit(draft, record, Entry(meta={"status": status}))
         else:
             self.archive(draft, [record])
 

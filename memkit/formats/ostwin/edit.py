@@ -96,11 +96,8 @@ class OstwinWriter(Writer):
             "tags": [tag.strip().lower() for tag in entry.tags or ()],
             "summary": summary,
         }
-        line |= {
-            key: text
-            for key, text in (("detail", texts["detail"]), ("supersedes", entry.option("supersedes")))
-            if text
-        }
+        optional = {"detail": texts["detail"], "supersedes": entry.option("supersedes")}
+        line |= {key: text for key, text in optional.items() if text}
         line |= {"private": True} if Fields(entry.meta).flag("private") else {}
         draft.append(store, LEDGER, json.dumps(line))
         return LEDGER
@@ -113,11 +110,10 @@ class OstwinWriter(Writer):
 
     def retire(self, draft: Draft, record: Record, reason: str) -> None:
         summary = f"Retracted {record.id}" + (f": {clip(reason, 500)}" if reason else ".")
-        self.add(
-            draft,
-            draft.store_of(record),
-            Entry(summary=summary, kind="warning", tags=["retraction", "ledger"], meta=_context_of(record)),
+        entry = Entry(
+            summary=summary, kind="warning", tags=["retraction", "ledger"], meta=_context_of(record)
         )
+        self.add(draft, draft.store_of(record), entry)
 
     def drop_copies(self, draft: Draft, copies: Mapping[Record, Record]) -> None:
         for copy, kept in copies.items():
@@ -129,11 +125,8 @@ class OstwinWriter(Writer):
         else:
             # Nothing makes a superseded entry live again, so its text is published anew.
             meta = _context_of(replaced) | {"supersedes": record.id, "author_role": replaced.author}
-            self.add(
-                draft,
-                draft.store_of(record),
-                Entry(replaced.body, replaced.kind, None, replaced.summary, replaced.tags, meta),
-            )
+            entry = Entry(replaced.body, replaced.kind, None, replaced.summary, replaced.tags, meta)
+            self.add(draft, draft.store_of(record), entry)
 
 
 WRITER = OstwinWriter()

@@ -102,8 +102,9 @@ class OverdeckWriter(Writer):
         self._save(draft, store, record.path, text if body is None else with_body(text, body))
 
     def edit(self, draft: Draft, record: Record, entry: Entry) -> None:
-        given = {"type": entry.kind, "title": entry.title, "description": entry.summary, "tags": entry.tags}
-        changes = {key: value for key, value in given.items() if value is not None} | dict(entry.meta)
+        changes = entry.changes(
+            type=entry.kind, title=entry.title, description=entry.summary, tags=entry.tags
+        )
         self._change(
             draft, record, {key: None if value == [] else value for key, value in changes.items()}, entry.body
         )
@@ -116,11 +117,8 @@ class OverdeckWriter(Writer):
 
     def _hide(self, draft: Draft, record: Record, status: str, **more: str) -> None:
         """Earlier builds know only `review`, so that is set too."""
-        self._change(
-            draft,
-            record,
-            {"status": status, **more, "review": [*Fields(record.meta).items("review"), status]},
-        )
+        markers = [*Fields(record.meta).items("review"), status]
+        self._change(draft, record, {"status": status, **more, "review": markers})
 
     def retire(self, draft: Draft, record: Record, reason: str) -> None:
         draft.delete(draft.store_of(record), record.path)

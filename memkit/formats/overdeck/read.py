@@ -73,25 +73,13 @@ def _read_fact(file: File) -> Record:
 
 def _read_observations(file: File) -> Iterator[Record]:
     for line, fields in file.json_lines():
-        texts, moment = (
-            (fields.text("summary"), fields.text("narrative")),
+        summary, narrative = fields.text("summary"), fields.text("narrative")
+        moment, author = (
             file.date(fields, "timestamp", at=line),
+            fields.text("agentRole", "agentHarness") or None,
         )
-        origin = {
-            "project": fields.text("projectId"),
-            "author": fields.text("agentRole", "agentHarness") or None,
-        }
-        yield line_record(
-            file,
-            fields,
-            line,
-            "observation",
-            *texts,
-            category="log",
-            created=moment,
-            updated=moment,
-            **origin,
-        )
+        origin = {"project": fields.text("projectId"), "author": author, "created": moment, "updated": moment}
+        yield line_record(file, fields, line, "observation", summary, narrative, category="log", **origin)
 
 
 def _read_status(file: File, fields: Fields) -> Record:
