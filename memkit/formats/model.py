@@ -88,6 +88,8 @@ class Record:
     updated: datetime | None = None
     line: int = 1
     end_line: int = 1
+    body_line: int = 0
+    """The line of its file on which `body` starts, or 0 where the body is not there line for line."""
     meta: Mapping[str, Any] = field(default_factory=dict)
     private: bool = False
     tier: str = ""

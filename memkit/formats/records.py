@@ -55,6 +55,11 @@ def first_heading(body: str) -> str:
     return plain(found[1]) if found else ""
 
 
+def first_line(text: str, start: int) -> int:
+    """Of a text that begins on line `start`, after its blank lines."""
+    return start + len(text) - len(text.lstrip("\n"))
+
+
 def note_fields(note: Note) -> Fields:
     """Top-level keys, and those that Claude Code nests under `metadata`."""
     fields = Fields(note.fields)
@@ -75,6 +80,7 @@ def note_record(file: File, note: Note, kind: str = "note", title: str = "") -> 
         titled=True,
         summary=fields.text("description", "summary"),
         body=body,
+        body_line=first_line(note.body, note.body_line),
         shape="file",
         status=lifecycle(fields),
         tags=as_tags(fields.items("tags")),
@@ -149,6 +155,7 @@ def entry_record(file: File, block: Block, kind: str) -> Record:
         shape="entry",
         line=block.line,
         end_line=block.end_line,
+        body_line=0 if cells else block.line,
         lead_in=(file.lead_ins or {}).get(block.line, ""),
         meta={**block.cells, **({"heading": " / ".join(block.headings)} if block.headings else {})},
     )

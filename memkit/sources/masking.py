@@ -84,7 +84,10 @@ class SecretMasker:
 def _with_text_of(record: Record, masked: Record | None) -> Record:
     if masked is None:
         return replace(record, title=MASK, summary="", body=MASK, tags=(), meta={}, cites=())
-    changes = {name: getattr(masked, name) for name in ("title", "summary", "body", "tags", "meta", "cites")}
+    changes = {
+        name: getattr(masked, name)
+        for name in ("title", "summary", "body", "body_line", "tags", "meta", "cites")
+    }
     return (
         record
         if all(getattr(record, name) == changes[name] for name in changes)

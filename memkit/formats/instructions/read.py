@@ -13,7 +13,7 @@ from memkit.formats.instructions.places import RULE_ENDINGS, SETTINGS_FILES, is_
 from memkit.formats.instructions.trees import DiskTree, Tree, tree_of
 from memkit.formats.model import INSTRUCTION, Record, Store
 from memkit.formats.reader import Reader
-from memkit.formats.records import heading_slug
+from memkit.formats.records import first_line, heading_slug
 from memkit.git.command import GitError
 from memkit.text.blocks import Block, split_blocks
 from memkit.text.encoding import printable
@@ -81,6 +81,7 @@ def _section(file: File, heading: Block, body: str, fields: dict[str, object]) -
         title=title or file.path,
         titled=True,
         body=body.lstrip("\n"),
+        body_line=first_line(body, heading.end_line + 1),
         shape="entry",
         line=heading.line,
         end_line=heading.end_line + body.count("\n") + 1,

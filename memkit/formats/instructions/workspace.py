@@ -5,7 +5,7 @@ import os
 import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -53,10 +53,12 @@ class Given:
         return replace(self, reach=reach, reason=reason, loss=loss, lines=())
 
 
+@lru_cache(maxsize=1024)
 def all_lines(file: File) -> Lines:
     return list(enumerate(file.text.split("\n"), 1))
 
 
+@lru_cache(maxsize=1024)
 def body_lines(file: File) -> Lines:
     note = frontmatter.parse(file.text)
     return all_lines(file)[0 if note.head is None else note.head_line + note.head.count("\n") :]
@@ -73,14 +75,19 @@ def cut_to(given: Given, limit: int) -> Given:
 
 def matches(patterns: Iterable[str], base: Path, touched: Path | None, anchored: bool = True) -> bool:
     """Unless `anchored`, a pattern without a slash matches at any depth, as in `.gitignore`."""
-    if touched is None or not touched.is_relative_to(base):
+    if touched is None or not patterns or not touched.is_relative_to(base):
         return False
+    spec = _spec(tuple(patterns), anchored)
+    return spec is not None and spec.match_file(touched.relative_to(base).as_posix())
+
+
+@lru_cache(maxsize=1024)
+def _spec(patterns: tuple[str, ...], anchored: bool) -> GitIgnoreSpec | None:
     forms = [form for pattern in patterns for form in expand_braces(pattern)]
     try:
-        spec = GitIgnoreSpec.from_lines(f"/{form.removeprefix('./')}" if anchored else form for form in forms)
+        return GitIgnoreSpec.from_lines(f"/{form.removeprefix('./')}" if anchored else form for form in forms)
     except ValueError:
-        return False
-    return spec.match_file(touched.relative_to(base).as_posix())
+        return None
 
 
 class Workspace:
@@ -92,7 +99,9 @@ class Workspace:
             (c for c in stores if c.store.root == root and c.store.format == "instructions"), None
         )
         self._outside = Store("instructions", Path(root.anchor), name="", tier="operator")
-        self._found: dict[Path, File | None] = {}
+        # Each tool asks the same things again for every folder that it is started in.
+        self.real, self.file, self.below = cache(self._real), cache(self._file), cache(self._below)
+        self._read = cache(lambda real: self._loaded(real) or self._from_disk(real))
 
     def home(self, tool: str) -> Path | None:
         return TOOLS[tool].home_folder() if self.on_disk else None
@@ -103,7 +112,7 @@ class Workspace:
         home = Path.home().resolve()
         return f"~/{path.relative_to(home).as_posix()}" if path.is_relative_to(home) else str(path)
 
-    def real(self, path: Path) -> Path:
+    def _real(self, path: Path) -> Path:
         if self.on_disk:
             return Path(os.path.realpath(path))
         path = Path(os.path.normpath(path))
@@ -114,11 +123,8 @@ class Workspace:
         )
         return path if inner is None else self.root / inner
 
-    def file(self, path: Path) -> File | None:
-        real = self.real(path)
-        if real not in self._found:
-            self._found[real] = self._loaded(real) or self._from_disk(real)
-        return self._found[real]
+    def _file(self, path: Path) -> File | None:
+        return self._read(self.real(path))
 
     def given(self, path: Path, reason: str) -> list[Given]:
         """The whole file, if it is there."""
@@ -130,7 +136,7 @@ class Workspace:
             given.withheld(NEVER, reason, Loss(fix) if fix else None) for given in self.given(path, reason)
         ]
 
-    def below(self, folder: Path) -> list[Path]:
+    def _below(self, folder: Path) -> list[Path]:
         """The files in a folder of rules, at any depth."""
         if self.on_disk:
             walk = zip(range(10_000), os.walk(folder, followlinks=True), strict=False)

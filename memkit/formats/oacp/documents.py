@@ -181,5 +181,6 @@ def _section(
         updated=decided,
         line=heading.line,
         end_line=end,
+        body_line=end - body.count("\n"),
         meta={**attributes, "heading": heading.text},
     )

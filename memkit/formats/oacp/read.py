@@ -7,7 +7,7 @@ from memkit.formats.model import Record, Store
 from memkit.formats.oacp import documents
 from memkit.formats.oacp.layout import ARCHIVE_PREFIX, DECISIONS, EVENT_NAME, PROJECT_FILES, RECENT, is_org
 from memkit.formats.reader import Reader
-from memkit.formats.records import read_note, references, without_extension
+from memkit.formats.records import first_line, read_note, references, without_extension
 from memkit.text.dates import try_date
 from memkit.text.fields import Fields, as_tags
 from memkit.text.words import headline
@@ -77,6 +77,7 @@ def _read_event(file: File) -> Record:
         category=kind if kind in ("decision", "rule") else "event",
         title=headline(body) or stem,
         body=body,
+        body_line=first_line(note.body, note.body_line),
         shape="file",
         status="archived" if file.path.startswith("events/archive/") else "active",
         tags=as_tags(fields.items("tags")),

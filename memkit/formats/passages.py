@@ -1,0 +1,44 @@
+"""Passages: the paragraphs, list items, table rows and code blocks by which long records are compared and cited."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memkit.formats.model import Record
+from memkit.text.blocks import split_blocks
+
+
+class Passage(NamedTuple):
+    record: Record
+    line: int
+    end_line: int
+    """In the record's file. Where the text is not there line for line, as in JSON, they are the record's."""
+    text: str
+    headings: tuple[str, ...]
+    """Outermost first: the record's own title if its author gave one, then what the passage stands under."""
+    lead_in: str = ""
+    """Of a list item or a row, the paragraph that introduces it."""
+
+
+def passages_of(record: Record) -> Iterator[Passage]:
+    """A record's description is its first passage. An entry of a document is a single one."""
+    own = (record.title,) if record.titled else ()
+    outer = tuple(dict.fromkeys([*filter(None, record.heading.split(" / ")), *own]))
+    if record.summary:
+        yield Passage(record, record.line, record.line, record.summary, outer)
+    if record.shape == "entry" and not record.titled:
+        yield Passage(record, record.line, record.end_line, record.body, outer, record.lead_in)
+        return
+    lead_in = ""
+    for block in split_blocks(record.body, record.body_line or 1) if record.body != record.summary else ():
+        is_member = block.kind in ("item", "row")
+        if block.text and block.kind not in ("heading", "rule", "comment"):
+            lines = (block.line, block.end_line) if record.body_line else (record.line, record.end_line)
+            headings = tuple(dict.fromkeys([*outer, *block.headings]))
+            yield Passage(record, *lines, block.text, headings, lead_in if is_member else "")
+        lead_in = lead_in if is_member else block.text if block.kind == "paragraph" else ""
+
+
+def line_of(record: Record, text: str) -> int:
+    """The line of its file on which a record first has this text."""
+    at = record.body.find(text) if record.body_line else -1
+    return record.line if at < 0 else record.body_line + record.body.count("\n", 0, at)
