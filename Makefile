@@ -35,6 +35,7 @@ bench: .venv/ready
 	$(BIN)/python -m pip install --quiet zensical
 	$(BIN)/python benchmarks/run.py $(TOOLS)
 	$(BIN)/python benchmarks/growth.py
+	$(BIN)/python benchmarks/finding.py
 
 reference: .venv/ready
 	$(BIN)/python tools/reference.py

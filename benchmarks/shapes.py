@@ -14,7 +14,7 @@ def _write(path, text):
     path.write_text(text)
 
 
-def _repository(folder, commits):
+def repository(folder, commits):
     """Each commit is a mapping of path to text."""
     stream = []
     for n, files in enumerate(commits):
@@ -51,7 +51,7 @@ def stores(folder, count):
     """Each in a repository of its own, with undated notes."""
     for n in range(count):
         files = {f".claude/memory/{k}.md": _sentence((n, k)) for k in range(5)}
-        _repository(
+        repository(
             folder / f"p{n}",
             [files | {".claude/memory/MEMORY.md": "".join(f"- [{k}]({k}.md)\n" for k in range(5))}],
         )
@@ -60,7 +60,7 @@ def stores(folder, count):
 
 def history(folder, commits):
     """One undated note a commit."""
-    return _repository(folder, ({f"memory-bank/{n % 50}/{n}.md": _sentence(n)} for n in range(commits)))
+    return repository(folder, ({f"memory-bank/{n % 50}/{n}.md": _sentence(n)} for n in range(commits)))
 
 
 def project_with_rules(folder):

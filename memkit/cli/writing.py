@@ -39,10 +39,12 @@ def init(arguments: Namespace) -> None:
             f"warning: {PAGES_WARNING}\n"
             f"For private sources, add a token that reads them as the secret {arguments.secret}."
         )
-    created += memkit.init(format, folder, project=arguments.project)
+    created += (stores := memkit.init(format, folder, project=arguments.project))
     emit("".join(f"{path}\n" for path in created))
-    if format and (
-        note := FORMATS[format].finder.why_not_given(format, FORMATS[format].finder.adopt(folder))
+    if (
+        format
+        and stores
+        and (note := FORMATS[format].finder.why_not_given(format, FORMATS[format].finder.adopt(folder)))
     ):
         tell(f"Note: {note}. `memkit hook install` is the quickest.")
     tell(f"Created {count(len(created), 'file')}." if created else "Everything is already there.")
