@@ -260,7 +260,11 @@ class Memory:
         False
         """
         findings = self._findings(now, select, ignore, against, network)
-        return Report(self._snapshot, findings, baseline_for(self._snapshot, baseline))
+
+        def mendable() -> list[Finding]:
+            return Suggester(self._snapshot, findings, moment_or_now(now), self.plan()).mendable()
+
+        return Report(self._snapshot, findings, baseline_for(self._snapshot, baseline), mendable)
 
     def context(
         self,

@@ -18,7 +18,7 @@ def check(arguments: Namespace) -> int:
         arguments, f"{reading} {running}", not arguments.list, "a run of the checks, not with --list"
     )
     reports = not (arguments.list or arguments.write_baseline)
-    refuse_unless(arguments, "fail_on format include_private", reports, "a report of the findings")
+    refuse_unless(arguments, "fail_on format include_private all", reports, "a report of the findings")
     if arguments.list:
         if arguments.sources:
             raise UsageError("A source means nothing to --list. Leave it out.")
@@ -31,9 +31,10 @@ def check(arguments: Namespace) -> int:
         path = report.write_baseline()
         tell(f"Saved {count(len(report.findings), 'finding')} to {path}.")
         return 0
+    shown = {"include_private": arguments.include_private, "everything": arguments.all}
     if arguments.format == "table":
-        console().print(Text.assemble(*report.styled(include_private=arguments.include_private)), end="")
+        console().print(Text.assemble(*report.styled(**shown)), end="")
     else:
-        emit(report.text(arguments.format, include_private=arguments.include_private))
+        emit(report.text(arguments.format, **shown))
     tell(report.summary(arguments.format, include_private=arguments.include_private))
     return int(report.failed(arguments.fail_on))

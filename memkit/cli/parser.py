@@ -179,8 +179,9 @@ def _check(parser: Parser) -> None:
     _flag(parser, "--network", "fetch, to check remotes")
     _flag(parser, "--list", "list the checks instead")
     _flag(parser, "--include-private", "in CI, also print findings about private files of other repositories")
+    _flag(parser, "--all", "list every finding, not just examples of each check")
     _now(parser)
-    _format(parser, "github", "markdown")
+    _format(parser, "github", "markdown", "sarif")
 
 
 @_command("export", "reading.export", "Write the public records as CSV, JSON Lines or Parquet.")

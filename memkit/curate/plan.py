@@ -1,7 +1,7 @@
 """`Plan`: steps that are worked out at once, shown as a diff, and written only by `apply`."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
@@ -42,6 +42,7 @@ class Step:
     must_stay_private: Record | None = None
     paths: list[str] = field(default_factory=list)
     defers_budget: bool = False
+    mends: Sequence[Finding] = ()
 
 
 class Plan:

@@ -3,9 +3,9 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, cast
 
 from memkit.curate.dismissals import dismissed
@@ -13,7 +13,7 @@ from memkit.curate.plan import Plan, Step
 from memkit.curate.readback import Intent, proving
 from memkit.curate.steps import archive
 from memkit.errors import RefusedError
-from memkit.formats.checks import Check, broken_link, invalid_record, orphan
+from memkit.formats.checks import Check, broken_link, invalid_record, orphan, over_budget
 from memkit.formats.contents import Contents, File
 from memkit.formats.documents import blocks_of
 from memkit.formats.draft import Draft
@@ -54,11 +54,13 @@ class Suggester:
             for c in snapshot.stores
             if not why_unwritable(c.store) and (self.draft.previews or not c.store.read_only)
         }
-        self.patterns = uncovered_patterns(
-            snapshot.records, snapshot.links, snapshot.settings.check.promotion_events
-        )
 
-    def fill(self) -> Plan:
+    @cached_property
+    def patterns(self) -> list[Pattern]:
+        snapshot = self.snapshot
+        return uncovered_patterns(snapshot.records, snapshot.links, snapshot.settings.check.promotion_events)
+
+    def _kinds(self) -> Iterator[Iterator[Step]]:
         """In this order, since each kind of step may settle, or call for, one of a later kind."""
         unwanted = dismissed()
         kinds = (
@@ -71,8 +73,15 @@ class Suggester:
             self._orphans,
             self._budgets,
         )
-        for kind in kinds:
-            self.plan._run((step for step in kind() if step.id not in unwanted), self._leave_to_person)
+        return ((step for step in kind() if step.id not in unwanted) for kind in kinds)
+
+    def mendable(self) -> list[Finding]:
+        """The findings that steps are meant for. They are not tried, so a few may yet be refused."""
+        return [finding for steps in self._kinds() for step in steps for finding in step.mends]
+
+    def fill(self) -> Plan:
+        for steps in self._kinds():
+            self.plan._run(steps, self._leave_to_person)
         merged = {step.uid for step in self.plan._steps if step.action == "merge"}
         self.plan._review += [
             f for f in self.findings if f.is_of(duplicate, contradiction) and f.uid not in merged
@@ -97,10 +106,17 @@ class Suggester:
                 and finding.cause is Cause.NEEDS_QUOTES
                 and not is_fixed(self.draft.store_of(record), record)
             ):
-                yield _step("quote", record, "strict YAML readers misread its frontmatter", _requote, record)
+                yield _step(
+                    "quote",
+                    record,
+                    "strict YAML readers misread its frontmatter",
+                    _requote,
+                    record,
+                    mends=[finding],
+                )
 
     def _links(self) -> Iterator[Step]:
-        broken = {(f.uid, f.subject) for f, _ in self._about(broken_link)}
+        broken = grouped(((f.uid, f.subject), f) for f, _ in self._about(broken_link))
         names = cache(_files_by_loose_name)
         written = cache(lambda file: {found["ref"] for found in _WRITTEN_LINK.finditer(file.text)})
         for link in self.snapshot.links:
@@ -120,11 +136,20 @@ class Suggester:
                 is_guess = _type_prefix(file_part(link.ref)) not in ("", _type_prefix(targets[0]))
                 if not is_guess and self.draft.data(contents.store, targets[0]) is not None:
                     reason = f"{link.ref} can only mean {targets[0]}"
-                    yield _step("mend", record, reason, _mend, (link, targets[0]), link.ref)
+                    yield _step(
+                        "mend",
+                        record,
+                        reason,
+                        _mend,
+                        (link, targets[0]),
+                        link.ref,
+                        broken[record.uid, link.ref],
+                    )
 
     def _copies(self) -> list[Step]:
         steps, runs = [], cache(_runs)
         cited = {link.target for link in self.snapshot.links if link.source.shape != "entry"}
+        found = grouped((finding.uid, finding) for finding, _ in self._about(duplicate))
         for group in exact_groups(self.snapshot.records):
             alike: dict[tuple[object, ...], list[Record]] = defaultdict(list)
             for r in group if len(group) > 1 else ():
@@ -136,7 +161,9 @@ class Suggester:
                 for copy in reversed(others):
                     if copy.shape != "file" or copy not in cited:
                         reason = f"the same text as {kept.path}:{kept.line}"
-                        steps.append(_step("merge", copy, reason, _drop, (copy, kept)))
+                        steps.append(
+                            _step("merge", copy, reason, _drop, (copy, kept), mends=found.get(copy.uid, ()))
+                        )
         return sorted(steps, key=lambda step: step.store)
 
     def _closed_threads(self) -> Iterator[Step]:
@@ -176,15 +203,26 @@ class Suggester:
             path = finding.path or ""
             if (finding.store, path) not in linked and self.draft.data(contents.store, path) is not None:
                 record = contents.records_in(path)[0]
-                yield _step("index", record, "nothing in the index leads to it", _index, record)
+                yield _step(
+                    "index", record, "nothing in the index leads to it", _index, record, mends=[finding]
+                )
 
     def _budgets(self) -> Iterator[Step]:
         for name, contents in self.writable.items():
             writer = writer_of(contents.store)
             if isinstance(writer, Shrinks) and (path := writer.over_budget(self.draft, contents.store)):
                 step_id, reason = digest(f"shrink {name} {contents.text(path)}"), f"{path} is over its budget"
+                mends = [finding for finding, about in self._about(over_budget) if about is contents]
                 yield Step(
-                    step_id, "shrink", name, None, reason, _shrink, (contents.store, path), defers_budget=True
+                    step_id,
+                    "shrink",
+                    name,
+                    None,
+                    reason,
+                    _shrink,
+                    (contents.store, path),
+                    defers_budget=True,
+                    mends=mends,
                 )
 
 
@@ -195,10 +233,13 @@ def _step(
     run: Callable[[Draft, list[Any]], object],
     item: Any,
     detail: str = "",
+    mends: Sequence[Finding] = (),
 ) -> Step:
     step_id = digest(f"{action} {record.uid} {detail} {record.text}")
     private = record if record.private and action in ("archive", "merge") else None
-    return Step(step_id, action, record.store, record.uid, reason, run, item, private, defers_budget=True)
+    return Step(
+        step_id, action, record.store, record.uid, reason, run, item, private, defers_budget=True, mends=mends
+    )
 
 
 def _may_repeat(draft: Draft, record: Record) -> bool:

@@ -127,7 +127,7 @@ store_name = Check(
     "store-name",
     "note",
     scope="memory",
-    description="Two stores have one name.",
+    description="Two stores have one name, or two projects one store.",
     example="two folders called `shop`",
     fix="Give one of them a [[source]] with its own `project` in memkit.toml.",
 )

@@ -79,6 +79,7 @@ class File:
         tier = fields["tier"] = fields.get("tier") or store.tier
         fields["project"] = fields.get("project") or store.project
         fields["private"] = fields.get("private") or self.private or tier in PRIVATE_TIERS or kind == "user"
+        fields["author"] = fields.get("author") or store.agent
         fields["category"] = fields.get("category") or category_of(kind)
         return Record(id, kind, path=self.path, store=store.name, uid=f"{store.name}/{id}", **fields)
 

@@ -2,9 +2,11 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from memkit.formats import FORMATS
 from memkit.formats.contents import Contents, File
@@ -28,7 +30,7 @@ class Link:
 
 def fold_name(name: str) -> str:
     """A name with its case and its `-`, `_` and spaces folded."""
-    return re.sub(r"[\s_-]+", "-", name.casefold().removesuffix(".md"))
+    return re.sub(r"[\s_-]+", "-", unicodedata.normalize("NFC", name).casefold().removesuffix(".md"))
 
 
 class StoreLinks:
@@ -43,24 +45,44 @@ class StoreLinks:
         return self.reader.index(self.contents)
 
     @cached_property
-    def _names(self) -> dict[str, File]:
+    def _names(self) -> dict[str, list[File]]:
         """Weakest claim first, so that an exact stem wins over a `name`, and both over a loose match."""
-        files = [file for file in reversed(self.contents.files.values()) if is_markdown(file.path)]
-        stems = [(name, f) for f in files for name in (f.stem, f.name, without_extension(f.path), f.path)]
+        files = [file for file in self.contents.files.values() if is_markdown(file.path)]
+        stems = [(name, f) for f in files for name in {f.stem, f.name, without_extension(f.path), f.path}]
         named = [
             (name, file)
             for file in files
-            for record in file.records[:1]
-            if record.shape == "file" and (name := Fields(record.meta).text("name", "title"))
+            for fields in (Fields(record.meta) for record in file.records[:1] if record.shape == "file")
+            for name in filter(None, (fields.text("name", "title"), *fields.items("aliases", "alias")))
         ]
-        return dict([*((fold_name(name), file) for name, file in named + stems), *named, *stems])
+        loose = [[(fold_name(name), file) for name, file in claims] for claims in (named, stems)]
+        return {name: found for claims in (*loose, named, stems) for name, found in grouped(claims).items()}
+
+    @cached_property
+    def _composed(self) -> dict[str, File]:
+        """macOS may hand out an accented name as a letter and its accent."""
+        files = self.contents.files
+        return {unicodedata.normalize("NFC", path): files[path] for path in files if not path.isascii()}
 
     def by_id(self, ref: str) -> Record | None:
         return self._index.get(self.reader.reference_id(ref))
 
-    def by_name(self, name: str) -> File | None:
+    def by_name(self, name: str, origin: str = "") -> File | None:
+        """Of several, a live one, and then the nearest to the file that names it."""
         name = name.partition("#")[0].strip()
-        return self._names.get(name) or self._names.get(fold_name(name))
+        if not name or name.startswith(("./", "../")):
+            return self.by_path(origin, f"{name.removesuffix('.md')}.md") if name else self.file(origin)
+        found = self._names.get(name) or self._names.get(fold_name(name))
+        if not found or len(found) == 1:
+            return found[0] if found else None
+        here = origin.split("/")[:-1]
+
+        def distance(file: File) -> tuple[bool, int, int]:
+            there = file.path.split("/")[:-1]
+            shared = sum(1 for _ in takewhile(bool, map(str.__eq__, here, there)))
+            return not any(record.live for record in file.records), -shared, len(there)
+
+        return min(found, key=distance)
 
     def by_path(self, origin: str, target: str, from_root: bool = False) -> File | None:
         path = file_part(target)
@@ -69,18 +91,19 @@ class StoreLinks:
 
     def file(self, path: str) -> File | None:
         path, files = path.replace("\\", "/"), self.contents.files
-        return files.get(path) or files.get(self.reader.relocated(path))
+        found = files.get(path) or files.get(self.reader.relocated(path))
+        return found or (None if path.isascii() else self._composed.get(unicodedata.normalize("NFC", path)))
 
     def named_by(self, origin: str, reference: Reference) -> File | None:
         """The file that a reference probably means, even if a strict reader would not find it."""
         if reference.kind == "wikilink":
-            return self.by_name(reference.target)
+            return self.by_name(reference.target, origin)
         if is_url(reference.target) or reference.kind == "path":
             return None
         found = self.by_path(origin, reference.target, from_root=True)
         folder, _, name = file_part(reference.target).rpartition("/")
         if found is None and (not folder or folder.endswith(self.contents.store.root.name)):
-            found = self.by_name(name)
+            found = self.by_name(name, origin) if name else None
         return found
 
 
@@ -121,11 +144,18 @@ class Linker:
     def links_of(self, store: StoreLinks, record: Record) -> Iterator[Link]:
         for relation, ref in record.cites:
             target = store.by_id(ref) or self._by_uid.get(ref)
-            file = None if target or not ref.endswith(".md") else self._on_disk(store, record.path, ref)
+            file = (
+                None
+                if target or not file_part(ref).endswith(".md")
+                else self._on_disk(store, record.path, ref)
+            )
             yield _link(record, relation, ref, file) if file else Link(record, relation, ref, target)
         for kind, ref in find_references(record.text):
             if kind == "wikilink":
-                link = _link(record, kind, ref, store.by_name(ref) or self._in_project(record.project, ref))
+                if ref.startswith("#"):
+                    continue
+                file = store.by_name(ref, record.path) or self._in_project(record.project, ref)
+                link = _link(record, kind, ref, file)
                 link.target = link.target or self._by_uid.get(ref)
                 yield link
             elif kind == "link":

@@ -37,6 +37,10 @@ class Store:
     """The project's folder: it names the store, and cited sources are relative to it."""
     project: str = ""
     scope: str = ""
+    agent: str | None = None
+    """The subagent whose own store it is."""
+    other_bases: tuple[Path, ...] = ()
+    """Other projects that its tool gives this same store, as it cannot tell their paths apart."""
     tier: str = "project"
     personal: bool = False
     """In a tool's home folder, so private unless its source says `publish = true`."""

@@ -20,10 +20,15 @@ from memkit.text import frontmatter
 from memkit.text.blocks import split_blocks
 from memkit.text.fields import Fields
 from memkit.text.limits import MAX_FRONTMATTER
-from memkit.text.references import Reference, file_part, find_references, is_url
+from memkit.text.references import (
+    Reference,
+    file_part,
+    find_references,
+    is_url,
+    link_definitions,
+    link_labels,
+)
 
-_DEFINITION = re.compile(r"^ {0,3}\[([^\]\n]{1,200})\]:\s*<?([^\s>]+)", re.MULTILINE)
-_LABEL = re.compile(r"\[([^\[\]\n]{1,200})\]")
 _HREF = re.compile(r"""\bhref\s*=\s*["']?([^"'\s>]+)""", re.IGNORECASE)
 _FILE_NAME = re.compile(r"(?<![\w.~/\\-])[\w.~/\\-]{0,300}\w\.(?:md|markdown)(?![a-z0-9])", re.I | re.ASCII)
 _URL_OR_PATTERN = re.compile(
@@ -86,15 +91,12 @@ def _hiding(file: File, lines: set[int]) -> File:
 def _index_lines(file: File, targets: "_Targets") -> set[int]:
     """A block is hidden whole, and so is all that stands under a heading that points somewhere."""
     text = file.text
-    labels = {
-        label.casefold()
-        for label, target in _DEFINITION.findall(text)
-        if not targets.is_public(file, Reference("link", target))
-    }
+    defined = link_definitions(text)
+    labels = {label for label in defined if not targets.is_public(file, Reference("link", defined[label]))}
 
     @cache
     def is_private(part: str) -> bool:
-        uses_label = not labels.isdisjoint(_LABEL.findall(part.casefold()))
+        uses_label = not labels.isdisjoint(link_labels(part))
         return uses_label or targets.names_private_or_unknown(file, part)
 
     note, lines = frontmatter.parse(text), text.split("\n")
@@ -126,7 +128,11 @@ class _Targets:
         """Each way of naming a private file. One that cannot be read may be private, so it counts too."""
         names, files = set[str](), self._links.contents.files.values()
         for file in filter(_is_hidden, files):
-            declared = [Fields(r.meta).text("name") for r in file.records if r.shape == "file"]
+            declared = [
+                name
+                for fields in (Fields(r.meta) for r in file.records if r.shape == "file")
+                for name in (fields.text("name"), *fields.items("aliases"))
+            ]
             names.update(
                 fold_name(_folded(n)) for n in (without_extension(file.path), file.stem, *declared) if n
             )

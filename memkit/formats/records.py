@@ -17,6 +17,7 @@ from memkit.text.secrets import mask_home_paths, mask_secrets
 from memkit.text.words import digest, headline, one_line, plain, slugify
 
 ENTRY_BLOCKS = ("item", "row", "paragraph", "code")
+_SHORT_TITLE = 24
 _RETIRED = frozenset({"retired", "deprecated", "rejected", "deleted", "obsolete"})
 _NOTHING = frozenset({"none", "n/a", "null", "false", "-"})
 _FIRST_HEADING = re.compile(r"\s*(?:<!--.*?-->\s*)?#{1,6}[ \t]+([^\n]*\S)", re.DOTALL)
@@ -150,7 +151,7 @@ def entry_record(file: File, block: Block, kind: str) -> Record:
     return file.record(
         entry_id(file.path, body),
         kind,
-        title=headline(body) or file.stem,
+        title=_standing_alone(headline(body), block.headings) or file.stem,
         body=body,
         shape="entry",
         line=block.line,
@@ -158,6 +159,18 @@ def entry_record(file: File, block: Block, kind: str) -> Record:
         body_line=0 if cells else block.line,
         lead_in=(file.lead_ins or {}).get(block.line, ""),
         meta={**block.cells, **({"heading": " / ".join(block.headings)} if block.headings else {})},
+    )
+
+
+def _standing_alone(title: str, headings: tuple[str, ...]) -> str:
+    """A title of a word or two says little without the nearest heading that names a subject."""
+    if not title or len(title) > _SHORT_TITLE or title.count(" ") > 2:
+        return title
+    subject = next((h for h in map(plain, reversed(headings)) if any(map(str.isalpha, h))), "").rstrip(":")
+    return (
+        f"{subject}: {title}"
+        if subject and subject.lower() not in title.lower() and len(subject) <= 60
+        else title
     )
 
 

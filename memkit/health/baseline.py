@@ -29,7 +29,7 @@ def baseline_for(snapshot: Snapshot, given: StrPath | None) -> Path | None:
     return user_path(given) if given else usual
 
 
-def _key(finding: Finding) -> tuple[str, str, str]:
+def key_of(finding: Finding) -> tuple[str, str, str]:
     """No line number, and no number from the message. A private file's name is only in the hash."""
     detail = finding.subject or ("" if finding.uid else re.sub(r"\d+", "", finding.message))
     return (
@@ -42,7 +42,7 @@ def _key(finding: Finding) -> tuple[str, str, str]:
 def write_baseline(path: Path, findings: Sequence[Finding]) -> None:
     entries = [
         json.dumps(dict(zip(("check", "store", "key"), key, strict=True)))
-        for key in sorted(map(_key, findings))
+        for key in sorted(map(key_of, findings))
     ]
     listed = ",".join(f"\n    {entry}" for entry in entries)
     write_atomically(path, f'{{\n  "version": {_VERSION},\n  "findings": [{listed}\n  ]\n}}\n'.encode())
@@ -63,7 +63,7 @@ def baselined(path: Path, findings: Sequence[Finding]) -> list[bool]:
             f"The baseline {path} {cause}. Write it with `memkit check --write-baseline`."
         ) from None
     known = []
-    for key in map(_key, findings):
+    for key in map(key_of, findings):
         known.append(left[key] > 0)
         left[key] -= 1
     return known

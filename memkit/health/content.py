@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from memkit.formats.categories import UNTYPED
 from memkit.formats.checks import Findings, home_path
 from memkit.formats.contents import File
 from memkit.health.survey import CommonChecker, Survey
@@ -62,7 +63,8 @@ def stale(survey: Survey) -> Findings:
         limit = survey.settings.stale_days.get(record.category)
         if limit and record.live and record.date and (age := (survey.now - record.date).days) > limit:
             message = f"this {record.category} is {age} days old; the limit is {limit}"
-            severity = "warning" if record.category == "thread" else "note"
+            # Where the category is a guess, so is the finding.
+            severity = "warning" if record.category == "thread" and record.kind not in UNTYPED else "note"
             yield stale.at(record, message, severity=severity, subject="age")
 
 

@@ -1,6 +1,7 @@
 """Checks on what records point to."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +17,9 @@ from memkit.text.references import file_part, is_url
 from memkit.text.words import listing
 
 CHECKER = CommonChecker()
+_ATTACHMENT = re.compile(
+    r"\.(?:png|jpe?g|gif|svg|webp|pdf|canvas|base|mp[34]|excalidraw)(?:#|$)", re.IGNORECASE
+)
 
 
 def local_path(link: Link) -> str | None:
@@ -28,6 +32,16 @@ def local_path(link: Link) -> str | None:
 
 def place_of(link: Link, contents: Contents, path: str) -> Path:
     return Path(os.path.normpath(contents.store.root / os.path.dirname(link.source.path) / path))
+
+
+def line_of_link(link: Link, contents: Contents) -> int:
+    record = link.source
+    lines = contents.text(record.path).split("\n")[record.line - 1 :]
+    lines = lines if record.shape == "file" else lines[: record.end_line - record.line + 1]
+    # A name may also be an ordinary word further up, so it is first looked for as a link.
+    leads = ("[[", "mem:", "](", "`", "") if link.relation in ("link", "wikilink", "source") else ("",)
+    found = (n for lead in leads for n, line in enumerate(lines) if lead + link.ref in line)
+    return record.line + next(found, 0)
 
 
 def is_internal(link: Link, contents: Contents) -> bool:
@@ -53,10 +67,13 @@ def _links(inspection: Inspection) -> Findings:
         record = link.source
         if link.target or link.file or not record.live or record.category == "log":
             continue
+        place = {"line": line_of_link(link, contents), "subject": link.ref}
         if link.relation == "wikilink":
+            if _ATTACHMENT.search(link.ref):
+                continue
             # Agents also write a wikilink to mark a note that is still to be written.
             message, fix = f"no note is called {quoted(link.ref)}", "Correct the name, or write that note."
-            yield broken_link.at(record, message, severity="note", fix=fix, subject=link.ref)
+            yield broken_link.at(record, message, severity="note", fix=fix, **place)
         elif is_internal(link, contents):
             path = file_part(link.ref)
             places = [place_of(link, contents, path), *([store.base / path] if store.base else [])]
@@ -64,7 +81,7 @@ def _links(inspection: Inspection) -> Findings:
             if not tracked and not any(map(os.path.exists, places)):
                 severity = "error" if record.kind == "pointer" else "warning"
                 message = f"{quoted(link.ref)} does not exist"
-                yield broken_link.at(record, message, severity=severity, subject=link.ref)
+                yield broken_link.at(record, message, severity=severity, **place)
 
 
 @CHECKER.store("warning", "`supersedes: event/none`", fix="Correct the reference.")
@@ -74,7 +91,8 @@ def dangling_supersedes(inspection: Inspection) -> Findings:
         if link.relation in ("supersedes", "superseded_by") and not (link.target or link.file):
             if link.source.status != "proposed":
                 message = f"{link.relation} names {quoted(link.ref)}, which does not exist"
-                yield dangling_supersedes.at(link.source, message, subject=link.ref)
+                line = line_of_link(link, inspection.contents)
+                yield dangling_supersedes.at(link.source, message, line=line, subject=link.ref)
 
 
 @CHECKER.memory(

@@ -84,11 +84,11 @@ def duplicate(survey: Survey) -> Findings:
     """The same or nearly the same text, in any stores."""
     for group in survey.once(_exact):
         if len(group) > 1:
-            yield _duplicate(group, "the same text as", duplicate.fix)
+            yield _duplicate(survey, group, "the same text as", duplicate.fix)
     records, alike, _ = survey.once(_compared)
     for members in groups_of([(a, b) for a, b in alike if not _are_distinct(records[a], records[b])]):
         fix = "Merge them, or make the difference clear."
-        yield _duplicate([records[n] for n in members], "nearly the same text as", fix)
+        yield _duplicate(survey, [records[n] for n in members], "nearly the same text as", fix)
 
 
 @CHECKER.view(
@@ -199,10 +199,13 @@ def _group(check: Check, records: list[Record], relation: str, is_note: bool, fi
     return check.at(last, f"{relation} {places}", severity=severity, fix=fix, others=others, subject=subject)
 
 
-def _duplicate(records: list[Record], relation: str, fix: str) -> Finding:
+def _duplicate(survey: Survey, records: list[Record], relation: str, fix: str) -> Finding:
     """Across stores it is a note: agents that read different stores may each need their copy."""
     readers = [(record.store, record.shape if record.tier == "org" else "") for record in records]
     together = len(set(readers)) < len(readers) and any(record.category != "event" for record in records)
+    stores = {survey.snapshot.by_name[record.store].store for record in records}
+    if len(stores) > 1 and any(store.agent for store in stores):
+        fix = "A subagent reads only its own store. Promote this to where all are told it, such as CLAUDE.md."
     return _group(duplicate, records, relation, not together, fix)
 
 

@@ -15,6 +15,7 @@ from memkit.health.catalogue import COMMON, all_checks, known
 from memkit.health.content import conflict_line, conflict_marker, secret
 from memkit.health.similar import Lexicon
 from memkit.health.survey import Survey
+from memkit.health.waivers import without_waived
 from memkit.sources.loading import garbage_collection_paused
 from memkit.sources.settings import CheckSettings
 from memkit.sources.snapshot import Snapshot
@@ -41,7 +42,7 @@ def run_checks(
         found = [*(public_findings(snapshot, found) if snapshot.origin else found), *public]
     found = [
         replace(f, severity=_severity(f, whole), message=whole.mask(f.message), fix=whole.mask(f.fix))
-        for f in found
+        for f in without_waived(whole, found)
         if f.check in wanted
     ]
     return sorted(

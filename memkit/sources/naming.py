@@ -9,7 +9,7 @@ from memkit.formats.model import Finding, Store
 from memkit.git.locations import primary_checkout, work_tree
 from memkit.git.repository import Repository
 from memkit.text.encoding import printable
-from memkit.text.words import digest
+from memkit.text.words import digest, listing
 
 
 class Repositories:
@@ -66,9 +66,13 @@ def _difference(store: Store, namesakes: list[Store]) -> str:
 def name_stores(stores: list[Store], repositories: Repositories) -> list[Finding]:
     """Sets each name and sorts the list by it. Returns a problem for each name that needed a suffix."""
     namesakes: dict[str, list[Store]] = defaultdict(list)
+    projects: dict[Store, str] = {}
     for store in stores:
         if not store.project and store.base is not None:
             repository = repositories.around(store.base)
+            # A home folder that is kept in git holds many projects.
+            if repository and not Path.home().resolve().is_relative_to(repository.root):
+                projects[store] = _part(repository.name)
             store.project = (
                 repository.name if repository and repository.root == store.base else store.base.name
             )
@@ -85,5 +89,13 @@ def name_stores(stores: list[Store], repositories: Repositories) -> list[Finding
             problems.append(
                 checks.store_name.at(store, f"{message}; set `project` for its [[source]] in memkit.toml")
             )
+    for store in stores:
+        # A store is named after its own folder, wherever in the project that lies.
+        store.project = projects.get(store) or store.project
+        if store.other_bases:
+            folders = listing([str(folder) for folder in (store.base, *store.other_bases)])
+            message = f"{folders} share this store, as their paths differ only in punctuation"
+            fix = "Rename one of the folders, or set `autoMemoryDirectory` in one of them."
+            problems.append(checks.store_name.at(store, message, fix=fix, private=True))
     stores.sort(key=lambda store: store.name)
     return problems

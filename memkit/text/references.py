@@ -15,6 +15,11 @@ _AFTER_PROSE = re.compile(r"(?<=[^\x00-\u2fff])[A-Za-z0-9][A-Za-z0-9_./-]{0,300}
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:(?!\d)|//")
 _CODE_PATH = re.compile(r"(?:\./)?[\w.@-]+(?:/[\w.@-]+)+\.[A-Za-z]\w{0,7}(?::\d+(?:-\d+)?|#[\w-]+)?")
 _SPACED_LINK = re.compile(r"\]\(([^()<>\n]{1,200}\.md)\)")
+_DEFINITION = re.compile(r"^ {0,3}\[([^\]\n]{1,200})\]:\s*<?([^\s>]+)", re.MULTILINE)
+_LABEL = re.compile(r"\[([^\[\]\n]{1,200})\]")
+# How Serena names another memory.
+_MEMORY_NAME = re.compile(r"(?<![\w:/-])mem:([A-Za-z][\w/-]{0,200}+)(?![<*{:])")
+_SIGNS = ("](", "[[", ".md", "]:", "mem:")
 
 
 class Reference(NamedTuple):
@@ -25,7 +30,7 @@ class Reference(NamedTuple):
 
 def find_references(text: str) -> list[Reference]:
     """In order, without repeats. Text in code is no link, though it may name a file."""
-    if not ("](" in text or "[[" in text or ".md" in text or "]:" in text or ("`" in text and "/" in text)):
+    if not (any(map(text.__contains__, _SIGNS)) or ("`" in text and "/" in text)):
         return []
     found: list[Reference] = []
     in_code = in_link = False
@@ -38,12 +43,16 @@ def find_references(text: str) -> list[Reference]:
             in_code = "CodeBlock" in value
             if "Link" in value:
                 in_link = True
-                if value["Link"]["link_type"] != "Email":
+                if named := _MEMORY_NAME.match(value["Link"]["dest_url"]):
+                    found.append(Reference("wikilink", named[1]))
+                elif value["Link"]["link_type"] != "Email":
                     found.append(Reference("link", value["Link"]["dest_url"]))
         elif name == "End":
             in_code, in_link = False, in_link and value != "Link"
         elif name == "Code" and not in_link:
-            if value.endswith(".md") and "*" not in value and " " not in value:
+            if named := _MEMORY_NAME.match(value):
+                found.append(Reference("wikilink", named[1]))
+            elif value.endswith(".md") and "*" not in value and " " not in value:
                 found.append(Reference("mention", value))
             elif _CODE_PATH.fullmatch(value):
                 found.append(Reference("path", value))
@@ -54,12 +63,23 @@ def find_references(text: str) -> list[Reference]:
 
 def _in_prose(text: str) -> list[Reference]:
     found = [Reference("wikilink", link[1].strip()) for link in WIKILINK.finditer(text)]
+    found += [Reference("wikilink", name) for name in _MEMORY_NAME.findall(text)] if "mem:" in text else []
     if ".md" in text:
         # Markdown refuses a bare space in a link's address; people write it all the same.
         found += [Reference("link", target) for target in _SPACED_LINK.findall(text)]
         rest = _SPACED_LINK.sub("", WIKILINK.sub("", text))
         found += [Reference("mention", name) for name in _MENTION.findall(rest) + _AFTER_PROSE.findall(rest)]
     return found
+
+
+def link_definitions(text: str) -> dict[str, str]:
+    """The addresses of `[label]: address`. The first of a label holds."""
+    found = _DEFINITION.findall(text) if "]:" in text else []
+    return {label.casefold(): target for label, target in reversed(found)}
+
+
+def link_labels(text: str) -> list[str]:
+    return _LABEL.findall(text.casefold())
 
 
 def is_url(target: str) -> bool:

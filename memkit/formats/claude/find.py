@@ -86,25 +86,25 @@ def _leads_to(folder: Path, encoded: str) -> bool:
     return encoded.startswith(name[:_MAX_NAME]) and not os.path.islink(folder)
 
 
-def _decode(encoded: str, folder: Path) -> Path | None:
-    """The folder on this machine with that encoded path. The encoding alone cannot be reversed."""
+def _decode(encoded: str, folder: Path) -> list[Path]:
+    """The folders on this machine with that encoded path. The encoding alone cannot be reversed."""
     if encode(folder) == encoded:
-        return folder
+        return [folder] if os.path.isdir(folder) else []
     try:
         children = [folder / name for name in sorted(os.listdir(folder))]
     except OSError:
-        return None
-    matching = (child for child in children if _leads_to(child, encoded))
-    return next(filter(None, (_decode(encoded, child) for child in matching)), None)
+        return []
+    return [found for child in children if _leads_to(child, encoded) for found in _decode(encoded, child)]
 
 
 def _auto_memory_store(root: Path) -> Store:
     encoded = root.parent.name
-    base = _decode(encoded, Path(root.anchor))
+    bases = _decode(encoded, Path(root.anchor))
+    base = bases[0] if bases else None
     if base == Path.home() or re.fullmatch(r"(?:[A-Z]-)?-(?:root|(?:home|Users)-[^-]+)", encoded):
         return Store("claude", root, project=HOME_PROJECT, scope=_PERSONAL, personal=True)
     project = "" if base else encoded.rstrip("-").rpartition("-")[2] or HOME_PROJECT
-    return Store("claude", root, base, project=project, scope=_PERSONAL, personal=True)
+    return Store("claude", root, base, project, _PERSONAL, other_bases=tuple(bases[1:]), personal=True)
 
 
 def _is_own_place(path: Path) -> bool:

@@ -11,7 +11,7 @@ from memkit.formats.draft import Draft
 from memkit.formats.indexed.index import index_view, pointer_line, with_note
 from memkit.formats.indexed.layout import HEADING_KEY, INDEX, POINTER_KEY, is_index
 from memkit.formats.indexed.pointers import change_pointers, remove_pointers
-from memkit.formats.indexed.rules import SEPARATORS, section_opened_by, sections
+from memkit.formats.indexed.rules import RULE_KINDS, SEPARATORS, section_opened_by, sections
 from memkit.formats.indexed.shrink import budget_share, shrink_index
 from memkit.formats.model import Record, Store
 from memkit.formats.view import CUT
@@ -21,7 +21,6 @@ from memkit.text.fields import Fields
 from memkit.text.frontmatter_edit import compose, with_body, with_fields
 from memkit.text.words import digest, headline, one_line, slugify
 
-_RULE_KINDS = ("always", "triggered")
 _TYPES = ("user", "feedback", "reference")
 _PATH_KEY = "restore_to"
 
@@ -46,7 +45,7 @@ class IndexedWriter(Writer):
 
     def add(self, draft: Draft, store: Store, entry: Entry) -> str:
         kind = entry.kind or ("project" if entry.title or entry.summary else "note")
-        if kind in (*_RULE_KINDS, "rule"):
+        if kind in (*RULE_KINDS, "rule"):
             self._write_index(
                 draft, store, self._with_rule(draft.text(store, INDEX), kind, entry), is_rule=True
             )
@@ -133,7 +132,7 @@ class IndexedWriter(Writer):
     def edit(self, draft: Draft, record: Record, entry: Entry) -> None:
         store = draft.store_of(record)
         text = draft.text(store, record.path)
-        if record.kind in _RULE_KINDS and record.shape == "entry":
+        if record.kind in RULE_KINDS and record.shape == "entry":
             if entry.kind not in (None, record.kind):
                 raise RefusedError(f"A rule's kind is its section. To move {record.uid}, supersede it.")
             tags = record.tags if entry.tags is None else entry.tags

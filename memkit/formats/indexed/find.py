@@ -63,6 +63,7 @@ class IndexedFinder(Finder):
             store = Store(
                 self.format, root, project_folder(root), scope=root.name if self.has_scope(root) else ""
             )
+        store.agent = root.name if root.parent.name in ("agent-memory", "agent-memory-local") else None
         store.in_usual_place = ".claude" in root.parts
         return store
 

@@ -10,6 +10,7 @@ from memkit.text.references import Reference, find_references
 
 _FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]{1,300}\.md\b")
 _FOLDER_NAME = re.compile(r"(?<![\w.-])([\w-]{1,100})/(?![\w.-]*\.md\b)|([\w-]{1,100})/(?:YYYY|<|\*)")
+_QUOTED_NAME = re.compile(r"`([\w/-]{1,200})`")
 
 
 def led_to(contents: Contents, starts: Iterable[tuple[str, str]]) -> set[str]:
@@ -26,6 +27,7 @@ def led_to(contents: Contents, starts: Iterable[tuple[str, str]]) -> set[str]:
         found = [links.named_by(path, reference) for reference in references]
         if path in contents.files and contents.files[path].document:
             folders = {plain or pattern for plain, pattern in _FOLDER_NAME.findall(text)}
+            found += [links.by_name(name, path) for name in _QUOTED_NAME.findall(text)]
             found += [other for name, other in contents.files.items() if name.rpartition("/")[0] in folders]
         for target in filter(None, found):
             if target.path not in reached and target.path not in own:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from memkit.formats import documents
 from memkit.formats.draft import Draft
 from memkit.formats.indexed.layout import INDEX, is_index
+from memkit.formats.indexed.rules import RULE_KINDS
 from memkit.formats.model import Record, Store
 from memkit.text.references import file_part, find_references
 
@@ -30,7 +31,7 @@ def change_pointers(
     found = False
     for file in filter(None, (draft.file(store, path) for path in sorted(filter(is_index, indexes)))):
         pointers = [
-            r for r in file.records if r.category != "rule" and any(t in paths for t in targets_of(r))
+            r for r in file.records if r.kind not in RULE_KINDS and any(t in paths for t in targets_of(r))
         ]
         if not pointers:
             continue

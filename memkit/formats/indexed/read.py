@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
+from memkit.formats.categories import with_category
 from memkit.formats.checks import unreadable
 from memkit.formats.contents import Contents, File
 from memkit.formats.finder import SKIPPED_FOLDERS
@@ -16,7 +17,14 @@ from memkit.formats.reader import Reader, is_markdown
 from memkit.formats.records import document_blocks, entry_record, has_text, read_note
 from memkit.text.blocks import Block
 from memkit.text.fields import Fields
-from memkit.text.references import Reference, file_part, find_references, is_url
+from memkit.text.references import (
+    Reference,
+    file_part,
+    find_references,
+    is_url,
+    link_definitions,
+    link_labels,
+)
 from memkit.text.words import clip, listing, plain
 
 _LEADING_LINK = re.compile(r"\**\[([^\]\n]+)\]\(")
@@ -33,8 +41,13 @@ class IndexedReader(Reader):
         return "/" in folder or not is_code_folder(store.root)
 
     def read(self, file: File) -> list[Record]:
+        return list(map(with_category, self._read(file)))
+
+    def _read(self, file: File) -> list[Record]:
         if is_index(file.path):
-            return self._read_index(file, [block for block in document_blocks(file) if has_text(block)])
+            entries = self._read_index(file, [block for block in document_blocks(file) if has_text(block)])
+            defined = link_definitions(file.text)
+            return [_with_defined_links(entry, defined) for entry in entries] if defined else entries
         if file.path.startswith("archive/"):
             return [
                 replace(r, status="archived").with_id(r.id.removeprefix("archive/")) for r in read_note(file)
@@ -125,6 +138,14 @@ def index_entry(file: File, block: Block) -> Record:
     if is_pointer and (link := _LEADING_LINK.match(record.body)):
         return replace(record, title=clip(plain(link[1]), 200))
     return record
+
+
+def _with_defined_links(entry: Record, defined: dict[str, str]) -> Record:
+    """`[Title][label]`, whose address is elsewhere in the file than the entry."""
+    targets = [defined[label] for label in link_labels(entry.body) if label in defined]
+    entry = replace(entry, cites=tuple(("link", target) for target in targets))
+    is_pointer = entry.kind == "note" and any(points_to_topic(Reference("link", t)) for t in targets)
+    return replace(entry, kind="pointer", category="pointer") if is_pointer else entry
 
 
 def _rule_record(file: File, rule: Rule, headings: tuple[str, ...]) -> Record:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from memkit.formats.indexed.layout import MAX_LINES
 
 MAX_INDEX_BYTES = 25_600
+RULE_KINDS = ("always", "triggered")
 _BULLET = re.compile(r"\s*[-*]\s+(.*)", re.ASCII)
 _CLAUSE = re.compile(r"[(（]\s*(?:触发词|触发|triggers?)\s*[:：]([^)）]{0,2000}+)[)）]", re.IGNORECASE)
 _DELIBERATE = re.compile(

@@ -1,0 +1,49 @@
+"""Comments that waive a finding: `<!-- memkit: ignore stale -->` and `<!-- memkit: ignore-file stale -->`."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from memkit.formats.contents import File
+from memkit.formats.documents import blocks_of
+from memkit.formats.model import Finding
+from memkit.sources.snapshot import Snapshot
+
+_WAIVER = re.compile(r"(?<!`)<!--\s*memkit:\s*ignore(-file)?\s+([\w-]+(?:\s*,\s*[\w-]+)*)")
+
+
+class _Waiver(NamedTuple):
+    check: str
+    lines: range | None
+    """None for the whole file."""
+
+
+def without_waived(snapshot: Snapshot, findings: list[Finding]) -> list[Finding]:
+    waivers = cache(lambda file: list(_waivers(file)) if b"memkit:" in file.data.replace(b"\0", b"") else [])
+
+    def is_waived(finding: Finding) -> bool:
+        contents = snapshot.by_name.get(finding.store)
+        file = contents.files.get(finding.path or "") if contents else None
+        # Nothing can stand above frontmatter, so what is said of a whole note is waived from anywhere in it.
+        is_of_note = file is not None and not file.document and (finding.line or 1) == 1
+        return any(
+            check == finding.check and (lines is None or is_of_note or finding.line in lines)
+            for check, lines in (waivers(file) if file else ())
+        )
+
+    return [finding for finding in findings if not is_waived(finding)]
+
+
+def _waivers(file: File) -> Iterator[_Waiver]:
+    """A comment covers the block that it is in, or the next one if it stands on a line of its own."""
+    text = file.text
+    lines, blocks = text.split("\n"), [block for block in blocks_of(text) if block.kind != "comment"]
+    code = {n for block in blocks if block.kind == "code" for n in range(block.line, block.end_line + 1)}
+    for found in _WAIVER.finditer(text):
+        line = text.count("\n", 0, found.start()) + 1
+        stands_alone = lines[line - 1].strip().startswith("<!--") and lines[line - 1].strip().endswith("-->")
+        block = next((block for block in blocks if block.end_line >= line + stands_alone), None)
+        span = range(min(block.line, line), block.end_line + 1) if block else range(line, line + 1)
+        for check in re.split(r"\s*,\s*", found[2]) if line not in code else ():
+            yield _Waiver(check, None if found[1] else span)
