@@ -341,7 +341,7 @@ class Memory:
     def briefing(
         self, project: str | None = None, *, budget: int = DEFAULT_BUDGET, about: str | None = None
     ) -> Context:
-        """One briefing from every store: rules first, then what is relevant and recent.
+        """One briefing from every store: the best matches for `about`, then rules, then what is recent.
 
         Args:
             project: The project to brief on. By default, all of them.

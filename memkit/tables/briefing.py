@@ -1,6 +1,6 @@
 """One briefing from every store, for any agent. It needs no pandas, so a hook can use it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from memkit.errors import UsageError
 from memkit.formats.model import HOME_PROJECT, INSTRUCTION, Record
@@ -10,18 +10,45 @@ from memkit.text.sameness import comparable
 from memkit.text.words import clip, count, one_line
 
 DEFAULT_BUDGET = 8000
-_LINE_LENGTH = 420
+_LINE_LENGTH, _BEST_MATCHES = 420, 5
 _NOT_BRIEFED = ("log", "pointer")
 
 
 def briefing(
     snapshot: Snapshot, projects: Sequence[str], budget: int, relevant: Sequence[Record] = ()
 ) -> View:
-    """Rules, then the records that `relevant` ranks, then the newest. The budget is in characters."""
+    """The best of `relevant`, then rules, then the rest of it, then the newest. The budget is in characters."""
     title = f"# Memory briefing{': ' if projects else ''}{', '.join(projects)}\n"
+    best = [record for record in relevant if _belongs(record, projects)][:_BEST_MATCHES]
+    lines = briefing_lines(snapshot, snapshot.records, projects, relevant, best)
+    least = len(title) + len(_left_out(len(lines)))
+    if budget < least:
+        raise UsageError(
+            f"A budget of {budget} characters has no room for a briefing. Give at least {least}."
+        )
+    # The last line is shorter if nothing is left out.
+    view = _filled(title, lines, best, budget - len(title) - len(_left_out(0)))
+    if CUT in view.states.values():
+        view = _filled(title, lines, best, budget - least)
+    view.budgets = [Budget("", len(view.text), budget, "characters")]
+    return view
+
+
+def briefing_lines(
+    snapshot: Snapshot,
+    records: Iterable[Record],
+    projects: Collection[str],
+    relevant: Sequence[Record] = (),
+    best: Sequence[Record] = (),
+) -> dict[Record, str]:
+    """A line for each record that is worth one, in the briefing's order and without repeats."""
     rank = {record: position for position, record in enumerate(relevant)}
     candidates = sorted(
-        (record for record in snapshot.records if _belongs(record, projects)),
+        (
+            r
+            for r in records
+            if _belongs(r, projects) and r.category not in _NOT_BRIEFED and r.kind != INSTRUCTION
+        ),
         key=lambda r: (
             r.category != "rule",
             rank.get(r, len(rank)),
@@ -30,27 +57,17 @@ def briefing(
         ),
     )
     unique: dict[str, Record] = {}
-    for record in candidates:
+    for record in (*best, *candidates):
         unique.setdefault(comparable(_gist(record)), record)
-    least = len(title) + len(_left_out(len(unique)))
-    if budget < least:
-        raise UsageError(
-            f"A budget of {budget} characters has no room for a briefing. Give at least {least}."
-        )
-    lines = {record: _line(*snapshot.masked([record])) for record in unique.values()}
-    # The last line is shorter if nothing is left out.
-    view = _filled(title, lines, budget - len(title) - len(_left_out(0)))
-    if CUT in view.states.values():
-        view = _filled(title, lines, budget - least)
-    view.budgets = [Budget("", len(view.text), budget, "characters")]
-    return view
+    return {record: _line(*snapshot.masked([record])) for record in unique.values()}
 
 
-def _filled(title: str, lines: dict[Record, str], room: int) -> View:
+def _filled(title: str, lines: dict[Record, str], best: Sequence[Record], room: int) -> View:
     view, heading = View("memkit's briefing from every store"), ""
     view.say(title)
     for record, text in lines.items():
-        section = "\n## Rules\n" if record.category == "rule" else "\n## Decisions, facts and open work\n"
+        usual = "Rules" if record.category == "rule" else "Decisions, facts and open work"
+        section = f"\n## {'Best matches' if record in best else usual}\n"
         line = ("" if section == heading else section) + text
         view.states[record] = LOADED if len(line) <= room else CUT
         if len(line) <= room:
@@ -60,18 +77,12 @@ def _filled(title: str, lines: dict[Record, str], room: int) -> View:
     return view
 
 
-def _belongs(record: Record, projects: Sequence[str]) -> bool:
-    if (
-        not record.live
-        or record.category in _NOT_BRIEFED
-        or record.kind == INSTRUCTION
-        or record.is_housekeeping
-    ):
-        return False
+def _belongs(record: Record, projects: Collection[str]) -> bool:
     everywhere = record.project == HOME_PROJECT or (
         record.tier == "org" and (record.shape == "entry" or record.category == "rule")
     )
-    return not projects or everywhere or record.project in projects
+    is_in_scope = not projects or everywhere or record.project in projects
+    return record.live and not record.is_housekeeping and is_in_scope
 
 
 def _gist(record: Record) -> str:

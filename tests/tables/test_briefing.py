@@ -44,12 +44,12 @@ def test_rules_come_first_then_the_newest_each_once_with_its_uid(memory):
     )
 
 
-def test_what_it_is_about_comes_after_rules_and_before_the_newest(memory):
-    assert uids(memory.briefing("shop", about="when does staging reset?"))[1:4] == [
-        "shop.ostwin/cents",
-        "shop.claude/staging",
-        "shop.ostwin/search",
-    ]
+def test_the_best_matches_come_first_however_many_rules_there_are(memory):
+    rules = "".join(f"- Rule {n} has nothing to do with it.\n" for n in range(100))
+    write(".", {"shop/.claude/memory/MEMORY.md": f"## Always\n{rules}"})
+    briefing = memory.reload().briefing("shop", budget=500, about="when does staging reset?")
+    assert uids(briefing)[0] == "shop.claude/staging"
+    assert briefing.text.index("## Best matches") < briefing.text.index("## Rules")
 
 
 def test_without_a_project_it_covers_all(memory):
@@ -115,4 +115,4 @@ def test_it_never_passes_its_budget_and_accounts_for_every_record(demo, budget, 
     assert len(briefing.text) <= budget
     assert uids(briefing) == list(records["uid"][records["loaded"]])
     assert f"\n{(~records['loaded']).sum()} record" in briefing.text
-    assert (records["category"] != "rule").is_monotonic_increasing
+    assert (records["category"] != "rule")[5 if about else 0 :].is_monotonic_increasing
