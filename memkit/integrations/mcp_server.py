@@ -11,6 +11,11 @@ from memkit.integrations.mcp_tools import CommonTools, Served
 from memkit.memory import Memory
 from memkit.text.secrets import mask_home_paths, mask_secrets
 
+_INSTRUCTIONS = (
+    "This project's agent memory. Start with memory_search, and read a whole record with memory_get. "
+    "List records only if a search cannot answer. A result that was cut ends with how to get the rest."
+)
+
 
 def serve(memory: Memory, include_private: bool, read_only: bool) -> None:
     try:
@@ -20,9 +25,12 @@ def serve(memory: Memory, include_private: bool, read_only: bool) -> None:
         raise missing_extra("The MCP tools", "mcp") from None
     served, server = (
         Served(memory, include_private),
-        MCPServer("memkit", version=__version__, log_level="WARNING"),
+        MCPServer("memkit", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"),
     )
+    formats = {None, *memory.stores["format"]}
     for kind in filter(None, [*(format.part("tools", "TOOLS") for format in FORMATS.values()), CommonTools]):
+        if kind.needs_format not in formats:
+            continue
         tools = kind(served)
         for name in (*tools.reading, *(() if read_only else tools.writing)):
             hints = ToolAnnotations(read_only_hint=name in tools.reading, destructive_hint=False)

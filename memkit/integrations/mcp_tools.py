@@ -2,16 +2,48 @@
 
 import json
 import threading
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
+from memkit.errors import RefusedError, UsageError
+from memkit.formats import FORMATS
 from memkit.memory import Memory
 from memkit.tables.export import plain_rows
+from memkit.text.words import listing
 
-_MOST_FINDINGS = 100
+PAGE_ROWS = 100
+_PAGE_CHARACTERS = 40_000
+"""Claude Code replaces a result of 137,000 characters with an error."""
 
 
 def as_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
+
+
+def page(rows: Iterable[Any], limit: int, offset: int) -> list[str]:
+    """A JSON list of at most `limit` rows that fit in one answer, and then how to get the rest."""
+    if limit < 1 or offset < 0:
+        raise UsageError("`limit` must be at least 1, and `offset` cannot be negative.")
+    rows, shown, room = list(rows), list[str](), _PAGE_CHARACTERS
+    for row in rows[offset : offset + limit]:
+        if len(text := as_json(row)) + 2 > _PAGE_CHARACTERS:
+            text = as_json({"id": str(row.get("id"))[:500], "cut": "Too long for a list. Get it by its id."})
+        if (room := room - len(text) - 2) < 0:
+            break
+        shown.append(text)
+    end = offset + len(shown)
+    note = f"{len(rows) - end} later matches were cut. Narrow the request, or repeat it with offset={end}."
+    return [f"[{', '.join(shown)}]", *[note] * (end < len(rows))]
+
+
+def text_page(text: str, offset: int) -> list[str]:
+    """As much of a text as fits in one answer, and then how to get the rest."""
+    if offset < 0:
+        raise UsageError("`offset` cannot be negative.")
+    end = offset + _PAGE_CHARACTERS
+    note = f"{len(text) - end} more characters were cut. For them, repeat the request with offset={end}."
+    return [text[offset:end], *[note] * (end < len(text))]
 
 
 class Served:
@@ -35,6 +67,8 @@ class ToolSet:
 
     reading: tuple[str, ...] = ()
     writing: tuple[str, ...] = ()
+    needs_format: str | None = None
+    """The tools are offered only where a store of this format is loaded."""
 
     def __init__(self, served: Served) -> None:
         self.served = served
@@ -42,21 +76,62 @@ class ToolSet:
 
 class CommonTools(ToolSet):
     reading = ("memory_get", "memory_check")
+    writing = ("memory_save",)
+    _saving = threading.Lock()
 
-    def memory_get(self, uid: str) -> str:
-        """One whole record as JSON, live or not, by its uid or by the `id` that another tool returned."""
+    def memory_get(self, uid: str, offset: int = 0) -> list[str]:
+        """One whole record as JSON, live or not, by its uid or by the `id` that `memory_search` returned.
+
+        A very long one comes in pieces, and `offset` is the character to go on from.
+        """
         memory = self.served.public()
-        return as_json(next(plain_rows(memory.query(uid=memory.record(uid).uid, status="all"))))
+        row = next(plain_rows(memory.query(uid=memory.record(uid).uid, status="all")))
+        return text_page(as_json(row), offset)
 
-    def memory_check(self, store: str | None = None) -> list[str]:
-        """Health findings as JSON, worst first, each with its place and fix. At most 100."""
+    def memory_check(self, store: str | None = None, limit: int = PAGE_ROWS, offset: int = 0) -> list[str]:
+        """Health findings as JSON, worst first, each with its place and fix. Page with `limit` and `offset`."""
         memory = self.served.public()
         table = memory.check()
         if store:
             memory.context(store)  # Refuses an unknown name.
             table = table[table["store"] == store]
-        note = f"{len(table) - _MOST_FINDINGS} more were cut. Name a store."
-        return [
-            as_json(list(plain_rows(table.head(_MOST_FINDINGS)))),
-            *[note] * (len(table) > _MOST_FINDINGS),
-        ]
+        return page(plain_rows(table), limit, offset)
+
+    def memory_save(self, title: str, text: str, kind: str | None = None, store: str | None = None) -> str:
+        """Save a lasting decision, constraint or fact to this project's memory, and return `saved:<uid>`.
+
+        Call `memory_search` first, so as not to save what is already there. The note is written in the
+        store's own format. Leave out `kind` and `store` unless you need another than the usual one.
+        """
+        with self._saving:
+            memory = self.served.whole()
+            store = self._target(memory, store)
+            before = set(memory.query(store=store, status="all")["uid"])
+            messages = memory.plan(role="agent").add(store, text, title=title, kind=kind).apply()
+            after = self.served.whole().query(store=store, status="all")
+        new = after[~after["uid"].isin(before) & (after["category"] != "pointer")]["uid"]
+        return self.served.public().mask("\n".join([f"saved:{next(iter(new), store)}", *messages]))
+
+    def _target(self, memory: Memory, named: str | None) -> str:
+        """Unless one is named, the store that a tool would use in this folder, and Claude Code's before others."""
+        stores = memory.stores
+        stores = stores[stores["writable"] & stores["store"].isin(self.served.public().stores["store"])]
+        if named in set(stores["store"]):
+            return str(named)
+        # A PRD record needs sources and a session, which its own tools ask for.
+        own = {
+            row["store"]: row["format"]
+            for row in plain_rows(stores[(stores["tier"] == "project") & (stores["format"] != "prd")])
+            if Path(row["root"]) in map(Path.resolve, FORMATS[row["format"]].finder.for_project(Path.cwd()))
+        }
+        chosen = [name for name, format in own.items() if format == "claude"] or list(own)
+        if len(chosen) == 1 and not named:
+            return str(chosen[0])
+        if stores.empty:
+            raise RefusedError(
+                "Nothing was saved, since no writable store is served here. `memkit init claude` makes one."
+            )
+        make = "" if own else " Or make the project a store of its own with `memkit init claude`."
+        raise RefusedError(
+            f"Nothing was saved. Name one of these as `store`: {listing(list(stores['store']), 20)}.{make}"
+        )

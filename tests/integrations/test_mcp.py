@@ -10,7 +10,7 @@ from support import TOKEN, commit, entry, note, tree, write
 
 import memkit
 from memkit.formats.ostwin.tools import OstwinTools
-from memkit.integrations.mcp_tools import Served
+from memkit.integrations.mcp_tools import CommonTools, Served
 
 LEDGER = ".agents/memory/ledger.jsonl"
 WHO = {"tags": ["api"], "room_id": "room-2", "author_role": "qa", "ref": "EPIC-2"}
@@ -62,7 +62,9 @@ def test_the_tools_take_ostwins_arguments(agent):
     }
     for name, (required, optional) in expected.items():
         assert schemas[name].get("required", []) == required.split()
-        assert list(schemas[name]["properties"]) == f"{required} {optional} store".split()
+        assert " ".join(schemas[name]["properties"]).startswith(
+            " ".join(f"{required} {optional} store".split())
+        )
 
 
 def test_a_published_entry_is_in_the_ledger_and_can_be_superseded(agent, shop):
@@ -113,6 +115,73 @@ def test_ostwins_bounds_hold_and_other_stores_never_displace_the_ledger(agent, s
     assert len(agent.json("memory_list_memories")) == 61
     lines = agent.text("memory_get_context", room_id="room-2").splitlines()[4:]
     assert lines == [f"- **[EPIC-1]** (room-1): Plan {n}." for n in range(45, 60)]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("memory_query", {}),
+        ("memory_list_memories", {"limit": 7}),
+        ("memory_search", {"text": "plan", "max_results": 30}),
+    ],
+)
+def test_pages_are_small_and_lead_to_every_entry_once(agent, shop, tool, arguments):
+    lines = [entry(f"m{n}", "Plan.", detail="x" * (200_000 if n == 3 else 9000)) for n in range(20)]
+    write(shop, {LEDGER: "".join(lines)})
+    ids, rest = [], True
+    while rest:
+        found, *rest = agent.result(tool, store="shop.ostwin", offset=len(ids), **arguments).content
+        ids += [row["id"] for row in json.loads(found.text)]
+        assert len(found.text) <= 40_000
+        assert all(f"offset={len(ids)}." in line.text for line in rest)
+    assert sorted(ids) == sorted(f"m{n}" for n in range(20))
+    assert agent.text(tool, offset=-1, **arguments).startswith("error:")
+
+
+def test_a_long_record_comes_in_pieces(agent, shop):
+    write(shop, {".claude/memory/long.md": "word " * 12_000})
+    first, rest = agent.result("memory_get", uid="long").content
+    assert "offset=40000" in rest.text
+    whole = json.loads(first.text + agent.text("memory_get", uid="long", offset=40_000))
+    assert whole["body"].count("word") == 12_000
+
+
+def test_a_note_is_saved_as_a_topic_with_its_pointer(agent, shop):
+    assert agent.text("memory_save", title="Tax", text="Tax is ten percent.") == "saved:shop.claude/tax"
+    assert "(tax.md)" in (shop / ".claude/memory/MEMORY.md").read_text()
+    assert agent.ids("memory_search", text="percent") == ["shop.claude/tax"]
+    before = tree(shop)
+    assert "credential" in agent.text("memory_save", title="Key", text=TOKEN)
+    assert "Name one of these" in agent.text("memory_save", title="Tax", text="Ten.", store="shop.nope")
+    assert tree(shop) == before
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {".claude/memory/MEMORY.md": "", "docs/.claude/memory/MEMORY.md": ""},
+        {".overdeck/memory/a.md": note(type="project", description="A fact.")},
+        {LEDGER: entry("a", "A fact.")},
+        {"../home/oacp/projects/shop/memory/project_facts.md": "- A fact.\n"},
+    ],
+)
+def test_a_note_goes_to_the_projects_own_store_and_makes_no_other(monkeypatch, files):
+    commit("shop", {"app.py": ""})
+    monkeypatch.setenv("OACP_HOME", str(Path("home/oacp").resolve()))
+    monkeypatch.chdir(write(Path("shop").resolve(), files))
+    memory = memkit.load()
+    answer = CommonTools(Served(memory, include_private=False)).memory_save("Tax", "Ten percent.")
+    after = memory.reload()
+    assert answer.startswith("saved:shop.")
+    assert "Ten percent." in str(after.query(uid=answer.split()[0].removeprefix("saved:")).iloc[0].to_dict())
+    assert list(after.stores["store"]) == list(memory.stores["store"])
+
+
+def test_a_note_never_goes_to_a_subagent_unasked():
+    commit(".", {".claude/agent-memory/qa/MEMORY.md": "- A fact.\n"})
+    tools = CommonTools(Served(memkit.load(), include_private=False))
+    with pytest.raises(memkit.RefusedError, match=r"claude\.qa.*memkit init claude"):
+        tools.memory_save("Tax", "Ten percent.")
 
 
 def test_reads_reach_every_store_in_the_shape_of_an_entry(agent):
@@ -183,6 +252,8 @@ def test_include_private_and_read_only(tmp_path):
 def test_the_first_publish_creates_the_ledger_and_reading_does_not(tmp_path):
     with serving(tmp_path) as agent:
         assert agent.json("memory_query") == []
+        assert [name for name in agent.tools() if not name.startswith("memory_")] == []
+        assert "no writable store" in agent.text("memory_save", title="Tax", text="Ten percent.")
         assert agent.text("memory_get_context", room_id="room-1") == "No cross-room context available yet."
         assert list(tmp_path.iterdir()) == []
         answer = agent.text("memory_publish", kind="code", summary="x", **WHO)
@@ -203,4 +274,4 @@ def test_a_publish_goes_to_the_project_and_never_into_another_tools_home(monkeyp
     assert [name for name, data in tree(top).items() if b"Ours." in data and "ledger" in name] == [
         f"{owner}/{LEDGER}"
     ]
-    assert "Ours." in tools.memory_search("ours")
+    assert "Ours." in tools.memory_search("ours")[0]

@@ -1,13 +1,16 @@
 """OSTwin's five MCP tools. Their docstrings are what an agent reads."""
 
+import sys
+
 from memkit.formats.ostwin.api import Ledger
 from memkit.formats.ostwin.context import MAX_ENTRIES
-from memkit.integrations.mcp_tools import ToolSet, as_json
+from memkit.formats.ostwin.layout import QUERY_CAP
+from memkit.integrations.mcp_tools import PAGE_ROWS, ToolSet, page, text_page
 from memkit.tables.export import plain_rows
 
 
 class OstwinTools(ToolSet):
-    reading = ("memory_query", "memory_search", "memory_get_context", "memory_list_memories")
+    reading = ("memory_search", "memory_query", "memory_get_context", "memory_list_memories")
     writing = ("memory_publish",)
 
     def _ledger(self, store: str | None) -> Ledger:
@@ -25,8 +28,9 @@ class OstwinTools(ToolSet):
         supersedes: str | None = None,
         store: str | None = None,
     ) -> str:
-        """Add an entry to the shared ledger, and return `published:<id>`.
+        """For agents in an OSTwin room: add an entry to the shared ledger, and return `published:<id>`.
 
+        It creates a ledger if there is none, so any other agent should use `memory_save`.
         `kind` is artifact, decision, interface, convention, warning or code. `summary` may have 4 KB and
         `detail` 16 KB. To replace an entry, give its id as `supersedes`.
         """
@@ -44,8 +48,13 @@ class OstwinTools(ToolSet):
         exclude_room: str | None = None,
         last_n: int | None = None,
         store: str | None = None,
+        limit: int = QUERY_CAP,
+        offset: int = 0,
     ) -> list[str]:
-        """Live entries that match all filters, and any of `tags`, as JSON: at most 50, the ledger's first."""
+        """Live entries that match all filters, and any of `tags`, as JSON, the ledger's first.
+
+        To answer a question, use `memory_search`. Page with `limit` and `offset`.
+        """
         found = self._ledger(store).query(
             kind=kind,
             tags=tags,
@@ -54,9 +63,9 @@ class OstwinTools(ToolSet):
             author_role=author_role,
             exclude_room=exclude_room,
             last_n=last_n,
+            cap=sys.maxsize,
         )
-        note = f"{found.attrs['cut']} later matches were cut. Narrow the filters, or use last_n."
-        return [as_json(list(found["meta"])), *[note] * bool(found.attrs["cut"])]
+        return page(found["meta"], limit, offset)
 
     def memory_search(
         self,
@@ -65,12 +74,16 @@ class OstwinTools(ToolSet):
         exclude_room: str | None = None,
         max_results: int = 10,
         store: str | None = None,
-    ) -> str:
-        """Search every store by relevance and recency. Returns entries as JSON, best first."""
+        offset: int = 0,
+    ) -> list[str]:
+        """Start here: search all of the project's memory by keywords. Returns entries as JSON, best first.
+
+        A long `detail` is shortened, and `memory_get` gives all of it. `offset` skips that many results.
+        """
         found = self._ledger(store).search(
-            text, kind=kind, exclude_room=exclude_room, max_results=max_results
+            text, kind=kind, exclude_room=exclude_room, max_results=offset + max_results
         )
-        return as_json(list(found["meta"]))
+        return page(found["meta"], max(max_results, 1), offset)
 
     def memory_get_context(
         self,
@@ -78,13 +91,19 @@ class OstwinTools(ToolSet):
         brief_keywords: list[str] | None = None,
         max_entries: int = MAX_ENTRIES,
         store: str | None = None,
-    ) -> str:
+        offset: int = 0,
+    ) -> list[str]:
         """What other rooms and stores know, as markdown: the best matches for the keywords, or else the latest."""
-        return self._ledger(store).context(room_id, brief_keywords or (), max_entries)
+        return text_page(self._ledger(store).context(room_id, brief_keywords or (), max_entries), offset)
 
-    def memory_list_memories(self, kind: str | None = None, store: str | None = None) -> str:
-        """Every live entry as JSON, with the start of its summary and without its detail."""
-        return as_json(list(plain_rows(self._ledger(store).list(kind=kind))))
+    def memory_list_memories(
+        self, kind: str | None = None, store: str | None = None, limit: int = PAGE_ROWS, offset: int = 0
+    ) -> list[str]:
+        """Live entries as JSON, with the start of each summary and no detail. Page with `limit` and `offset`.
+
+        There may be thousands, so try `memory_search` first.
+        """
+        return page(plain_rows(self._ledger(store).list(kind=kind)), limit, offset)
 
 
 TOOLS = OstwinTools

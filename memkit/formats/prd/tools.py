@@ -4,18 +4,19 @@ from collections.abc import Callable
 from typing import Any
 
 from memkit.formats.prd.api import Tracker
-from memkit.integrations.mcp_tools import ToolSet, as_json
+from memkit.integrations.mcp_tools import PAGE_ROWS, ToolSet, as_json, page, text_page
 
 
 class PrdTools(ToolSet):
     reading = ("prd_status", "prd_find", "prd_get")
     writing = ("prd_open_tracking_branch", "prd_update_tracking_branch", "prd_promote_tracking_branch")
+    needs_format = "prd"
 
-    def _read(self, store: str | None, ask: Callable[[Tracker], Any]) -> str:
-        return as_json(ask(self.served.public().tracker(store)))
+    def _tracker(self, store: str | None) -> Tracker:
+        return self.served.public().tracker(store)
 
     def _write(self, store: str | None, change: Callable[[Tracker], Any]) -> str:
-        name = self.served.public().tracker(store).status()["store"]
+        name = self._tracker(store).status()["store"]
         answer = change(self.served.whole().tracker(name))
         return as_json(self.served.public().mask(answer))
 
@@ -39,17 +40,24 @@ class PrdTools(ToolSet):
         """For the lead: give a merged branch's changes their ids, from `ids` if the plugin allots them."""
         return self._write(store, lambda tracker: tracker.promote(id, ids=ids or ()))
 
-    def prd_status(self, store: str | None = None) -> str:
+    def prd_status(self, store: str | None = None, offset: int = 0) -> list[str]:
         """This session's role, and each tracking branch's owner and state."""
-        return self._read(store, Tracker.status)
+        return text_page(as_json(self._tracker(store).status()), offset)
 
-    def prd_find(self, kind: str | None = None, text: str | None = None, store: str | None = None) -> str:
-        """PRD records by their id's prefix, such as DBR or REQ, and by a part of their text."""
-        return self._read(store, lambda tracker: tracker.find(kind, text))
+    def prd_find(
+        self,
+        kind: str | None = None,
+        text: str | None = None,
+        store: str | None = None,
+        limit: int = PAGE_ROWS,
+        offset: int = 0,
+    ) -> list[str]:
+        """PRD records by their id's prefix, such as DBR or REQ, and by a part of their text, a page at a time."""
+        return page(self._tracker(store).find(kind, text), limit, offset)
 
-    def prd_get(self, id: str, store: str | None = None) -> str:
+    def prd_get(self, id: str, store: str | None = None, offset: int = 0) -> list[str]:
         """One PRD record by its id."""
-        return self._read(store, lambda tracker: tracker.get(id))
+        return text_page(as_json(self._tracker(store).get(id)), offset)
 
 
 TOOLS = PrdTools
