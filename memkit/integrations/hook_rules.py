@@ -9,6 +9,7 @@ from memkit.formats import FORMATS
 from memkit.formats.finder import Folder, nearest
 from memkit.formats.indexed.layout import INDEX, is_octo
 from memkit.formats.indexed.rules import Rule, kept_text, merged_rules, parse_rules, reminder_lines
+from memkit.git.locations import work_tree
 from memkit.text.encoding import decode, is_utf8, utf16_length
 from memkit.text.limits import MAX_BYTES, UnreadableError
 from memkit.text.secrets import mask_secrets
@@ -16,9 +17,15 @@ from memkit.text.secrets import mask_secrets
 _FRAME = 300
 
 
+def auto_memory_is_on(here: Path) -> bool:
+    return any(FORMATS["claude"].finder.given_to("claude", here, None))
+
+
 def _folders(here: Path) -> list[Path]:
     """The project's own stores before the inherited home scope."""
     folders = [path for name in ("claude", "octo") for path in FORMATS[name].finder.for_project(here)]
+    if not (personal := auto_memory_is_on(here)):
+        folders = [path for path in folders if path.resolve().is_relative_to(work_tree(here) or here)]
     if nearest(here, "memkit.toml"):
         from memkit.sources.settings import find_settings
 
@@ -26,7 +33,8 @@ def _folders(here: Path) -> list[Path]:
             folders[:0] = [source.path for source in find_settings(here).sources if source.path]
         except MemkitError as error:
             print(f"memkit: {error}", file=sys.stderr)
-    return list(dict.fromkeys(path.resolve() for path in folders))
+    real = dict.fromkeys(path.resolve() for path in folders)
+    return [path for path in real if personal or not FORMATS["claude"].finder.adopt(path).private]
 
 
 def _rules(folder: Path) -> list[Rule]:
@@ -43,13 +51,18 @@ def _rules(folder: Path) -> list[Rule]:
     return parse_rules(text, deliberate=not is_octo(Folder(folder, [INDEX])))
 
 
+def rules_in_force(here: Path) -> list[Rule]:
+    return [rule for _, rule in merged_rules([_rules(folder) for folder in _folders(here)])]
+
+
 def reminder(here: Path, prompt: str, delivered: list[str], limit: int) -> tuple[str, list[str]]:
     """The text, and the triggered rules in it. One that does not fit stays due."""
     chosen, room = [], limit - _FRAME
-    for _, rule in merged_rules([_rules(folder) for folder in _folders(here)]):
+    for rule in rules_in_force(here):
         size = utf16_length(mask_secrets(rule.text)) + 3
-        if size <= room and (rule.kind == "always" or (rule.text not in delivered and rule.fires_on(prompt))):
+        if size <= room and rule.text not in delivered and (rule.kind == "always" or rule.fires_on(prompt)):
             chosen.append(rule)
             room -= size
-    text = mask_secrets("\n".join(line for line, _ in reminder_lines(chosen)))
+    # Claude Code puts its own tags around a hook's text, and would escape octo's.
+    text = mask_secrets("\n".join(line for line, _ in reminder_lines(chosen)[1:-1]))
     return text, [rule.text for rule in chosen if rule.kind == "triggered"]

@@ -15,7 +15,9 @@ from memkit.text.encoding import decode, rewrite
 from memkit.text.files import read_if_present, write_atomically
 
 _EVENTS = {"SessionStart": None, "UserPromptSubmit": None, "PostToolUse": "Bash"}
-_OURS = re.compile(r"(?:^|[/\\ ])memkit['\"]? hook run$")
+_QUIETLY = " 2>/dev/null || true"
+"""Without this, a teammate who has no memkit sees a hook error at every prompt."""
+_OURS = re.compile(rf"(?:^|[/\\ ])memkit['\"]? hook run(?:{re.escape(_QUIETLY)})?$")
 
 
 def _is_ours(hook: Any) -> bool:
@@ -47,7 +49,7 @@ def install_hooks(settings_file: StrPath | None = None, *, remove: bool = False)
         "memkit hook run"
         if shutil.which("memkit")
         else f"{shlex.quote(sys.executable)} -P -m memkit hook run"
-    )
+    ) + _QUIETLY
     try:
         text = decode(data)
         settings = json.loads(text.strip() or "{}")
@@ -65,8 +67,9 @@ def install_hooks(settings_file: StrPath | None = None, *, remove: bool = False)
                     },
                 ]
             for hook in (hook for group in mine for hook in group["hooks"]) if installed else ():
-                if _is_ours(hook) and _is_gone(hook["command"]):
-                    hook["command"] = command
+                if _is_ours(hook):
+                    old = hook["command"].removesuffix(_QUIETLY)
+                    hook["command"] = command if _is_gone(old) else old + _QUIETLY
             for group in [] if installed else mine:
                 group["hooks"] = [hook for hook in group["hooks"] if not _is_ours(hook)]
                 if not group["hooks"]:

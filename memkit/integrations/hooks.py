@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from memkit.folders import state_folder
+from memkit.integrations.hook_shell import opens_or_merges
 
 MAX_CHARACTERS = 10_000
 _KEPT_SECONDS = 14 * 86_400
-_PULL_REQUEST = re.compile(r"(?<![\w-])gh\s+pr\s+(?:create|merge)(?![\w-])")
 _NUDGE = (
     "A pull request was just opened or merged. If this work settled a lasting decision, a rejected approach "
     "or a constraint, save it to memory now, for example with `memkit add`. If not, carry on."
@@ -22,17 +22,23 @@ _NUDGE = (
 
 def run_hook() -> int:
     """Always 0: any other status could block the user's prompt."""
+    if os.environ.get("MEMKIT_NO_MEMORY", "0") not in ("", "0"):
+        return 0
+    output: dict[str, Any] = {}
+    warnings: list[str] = []
     try:
-        if os.environ.get("MEMKIT_NO_MEMORY", "0") not in ("", "0"):
-            return 0
         payload = json.loads(sys.stdin.buffer.read())
         event = payload["hook_event_name"]
-        handler = {"SessionStart": _start, "UserPromptSubmit": _prompt, "PostToolUse": _tool}.get(event)
-        text = handler(payload) if handler else ""
-        if text:
-            print(json.dumps({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}))
+        handler = {"UserPromptSubmit": _prompt, "PostToolUse": _tool}.get(event, lambda _: "")
+        if text := _start(payload, warnings) if event == "SessionStart" else handler(payload):
+            output["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": text}
     except Exception as error:
-        print(f"memkit: the hook was skipped: {type(error).__name__}: {error}", file=sys.stderr)
+        warnings.append(f"the hook was skipped: {type(error).__name__}: {error}")
+    if warnings:
+        # The user never sees the standard error of a hook that exits 0.
+        output["systemMessage"] = "\n".join(f"memkit: {warning}" for warning in warnings)
+    if output:
+        print(json.dumps(output))
     return 0
 
 
@@ -49,12 +55,19 @@ def _forget(path: Path) -> None:
         path.unlink()
 
 
+def _remember(path: Path, rules: list[str]) -> None:
+    if rules:
+        with suppress(OSError), open(path, "ab") as stream:
+            stream.write("".join(f"\n{rule}" for rule in rules).encode())
+
+
 def _here(payload: dict[str, Any]) -> Path:
-    return Path(payload.get("cwd") or os.getcwd()).resolve()
+    """`cwd` follows the agent's shell, which may be in another repository by now."""
+    return Path(os.environ.get("CLAUDE_PROJECT_DIR") or payload.get("cwd") or os.getcwd()).resolve()
 
 
-def _start(payload: dict[str, Any]) -> str:
-    from memkit.integrations.hook_start import start_text
+def _start(payload: dict[str, Any], warnings: list[str]) -> str:
+    from memkit.integrations.hook_start import start
 
     fired = _state(payload, "fired")
     # After `clear` or `compact` the agent no longer has the rules that it was given.
@@ -64,7 +77,10 @@ def _start(payload: dict[str, Any]) -> str:
         for path in fired.parent.iterdir():
             if time.time() - path.stat().st_mtime > _KEPT_SECONDS:
                 _forget(path)
-    return start_text(_here(payload), MAX_CHARACTERS)
+    found = start(_here(payload), MAX_CHARACTERS)
+    _remember(fired, found.loaded_rules)
+    warnings += found.warnings
+    return found.text
 
 
 def _prompt(payload: dict[str, Any]) -> str:
@@ -75,9 +91,7 @@ def _prompt(payload: dict[str, Any]) -> str:
     with suppress(OSError):
         delivered = path.read_bytes().decode(errors="replace").split("\n")
     text, fired = reminder(_here(payload), str(payload.get("prompt", "")), delivered, MAX_CHARACTERS)
-    if fired:
-        with suppress(OSError), open(path, "ab") as stream:
-            stream.write("".join(f"\n{rule}" for rule in fired).encode())
+    _remember(path, fired)
     return text
 
 
@@ -87,7 +101,7 @@ def _tool(payload: dict[str, Any]) -> str:
     result = response if isinstance(response, dict) else {}
     signs = ("exit_code", "exitCode", "returncode", "is_error", "isError", "error", "interrupted")
     failed = any(map(result.get, signs)) or result.get("success") is False
-    if failed or payload.get("tool_name") != "Bash" or not _PULL_REQUEST.search(command):
+    if failed or payload.get("tool_name") != "Bash" or not opens_or_merges(command):
         return ""
     with suppress(OSError):
         try:

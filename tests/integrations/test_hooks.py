@@ -7,9 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import MEMKIT, TOKEN, commit, git, note, run, tree, write
+from support import MEMKIT, TOKEN, commit, entry, git, note, run, tree, write
 
+from memkit.formats.claude.find import auto_memory_folder
 from memkit.formats.octo.find import FINDER as OCTO_FINDER
+from memkit.integrations.hook_shell import opens_or_merges
+from memkit.integrations.hook_start import start
 
 SETTINGS = Path(".claude/settings.json")
 INDEX = "# Shop\n## Always apply\n- Use uv.\n## Triggered rules\n- (triggers: deploy) Run the smoke suite.\n"
@@ -40,9 +43,16 @@ def call(event, command=MEMKIT, **fields):
     payload = {"session_id": "one", "cwd": str(Path.cwd() / "src"), "hook_event_name": event, **fields}
     done = run(*command, "hook", "run", input=json.dumps(payload))
     assert done.status == 0
-    output = json.loads(done.out)["hookSpecificOutput"] if done.out else {"hookEventName": event}
+    whole = json.loads(done.out or "{}")
+    output = whole.get("hookSpecificOutput", {"hookEventName": event})
     assert output["hookEventName"] == event
-    return output.get("additionalContext", ""), done.err
+    return output.get("additionalContext", ""), whole.get(
+        "systemMessage", ""
+    ) if command is MEMKIT else done.err
+
+
+def lacking(folder):
+    return start(folder, 10_000).text
 
 
 def told(event, **fields):
@@ -107,6 +117,133 @@ def test_install_mends_a_command_whose_python_is_gone_and_it_runs_without_the_pa
     assert "- Use uv." in run("/bin/sh", "-c", group["hooks"][0]["command"], input=payload).out
 
 
+@pytest.mark.parametrize("old", ["memkit hook run", f"{sys.executable} -P -m memkit hook run"])
+def test_an_older_hook_is_upgraded_in_place_and_is_silent_without_memkit(shop, cli, old):
+    write(shop, {SETTINGS: json.dumps({"hooks": {"SessionStart": [{"hooks": [{"command": old}]}]}})})
+    cli("hook", "install")
+    (group,) = json.loads(SETTINGS.read_text())["hooks"]["SessionStart"]
+    command = group["hooks"][0]["command"]
+    assert command.startswith(old)
+    done = run("/bin/sh", "-c", f"PATH=/gone; {command.replace(sys.executable, '/gone/python')}", input="{}")
+    assert (done.status, done.out, done.err) == (0, "", "")
+    cli("hook", "uninstall")
+    assert json.loads(SETTINGS.read_text()) == {}
+
+
+def test_the_project_is_not_where_the_shell_has_gone(shop, tmp_path, monkeypatch):
+    other = write(tmp_path / "blog", {".claude/memory/MEMORY.md": "## Always\n- Use npm.\n"})
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(shop))
+    assert rules("hello", cwd=str(other)) == ["Use uv."]
+
+
+def test_start_gives_what_is_lacking_in_order_of_value_and_nothing_twice(shop):
+    write(auto_memory_folder(shop), {"MEMORY.md": "".join(f"- Fact {n}.\n" for n in range(202))})
+    files = {
+        "CLAUDE.md": "Prices are **cents**. Never\nuse floats.\n",
+        "AGENTS.md": "## Money\n- Never use floats.\n- Use floats.\n## Queue\n- Retry twice.\n",
+        "src/AGENTS.md": "Only for this folder.\n",
+        ".cursor/rules/css.mdc": "---\nglobs: '*.css'\n---\nOnly for styles.\n",
+        ".claude/memory/MEMORY.md": f"- Prices are cents.\n- [Tax {'and more ' * 60}](tax.md)\n{INDEX}",
+        ".claude/memory/tax.md": note(description="Behind its pointer."),
+        ".claude/memory/lost.md": note(description="In no index."),
+        ".claude/agent-memory/qa/MEMORY.md": "- Fact 7.\n- The cart test is flaky.\n",
+        ".agents/memory/ledger.jsonl": entry("a", "Retry twice.") + entry("b", "Fact 3."),
+    }
+    text = lacking(write(shop, files))
+    wanted = [
+        "are in .claude/memory/.", "… (tax.md)", "- Fact 200.\n- Fact 201.", "subagent qa", "is flaky",
+        "Retry twice. [shop.ostwin/a]", "### Money\n- Use floats.", "In no index.",
+    ]  # fmt: skip
+    assert sorted(wanted, key=text.index) == wanted
+    unwanted = (
+        "cents",
+        "Never",
+        "Fact 199",
+        "Fact 7",
+        "Fact 3",
+        "Queue",
+        "Only for",
+        "Behind",
+        "uv",
+        "smoke",
+    )
+    assert [part for part in unwanted if part in text] == []
+
+
+@pytest.mark.parametrize("way", ["import", "setting", "link"])
+def test_an_index_that_claude_code_loads_is_not_repeated(shop, way):
+    folder = write(shop / ".claude/memory", {"MEMORY.md": f"- [Tax](tax.md)\n{INDEX}", "tax.md": "Ten.\n"})
+    if way == "link":
+        auto_memory_folder(shop).parent.mkdir(parents=True)
+        auto_memory_folder(shop).symlink_to(folder)
+    elif way == "import":
+        write(shop, {"CLAUDE.md": "@.claude/memory/MEMORY.md\n"})
+    else:
+        write(shop, {SETTINGS: json.dumps({"autoMemoryDirectory": str(folder)})})
+    assert told("SessionStart", cwd=str(shop)) == ""
+    assert rules("deploy") == ["Run the smoke suite."]
+
+
+def test_a_long_index_leaves_room_for_the_rest(shop):
+    index = "".join(f"- Fact {n} {'is long ' * 20}\n" for n in range(150))
+    agents = {f".claude/agent-memory/a{n:02}/MEMORY.md": f"- Lesson {n}.\n" for n in range(60)}
+    text = lacking(write(shop, {".claude/memory/MEMORY.md": index, **agents}))
+    assert len(text) <= 10_000
+    assert all(part in text for part in ("Fact 9 ", "more left out", "Lesson 0.", "Further stores"))
+
+
+def test_a_file_that_a_setting_excludes_stays_out(shop):
+    write(shop, {"AGENTS.md": "Be loud.\n", SETTINGS: json.dumps({"claudeMdExcludes": ["**/AGENTS.md"]})})
+    assert lacking(shop) == ""
+
+
+def test_with_auto_memory_off_nothing_personal_is_given(shop, home, monkeypatch):
+    write(auto_memory_folder(shop), {"MEMORY.md": "- Mine.\n## Always\n- My rule.\n"})
+    write(OCTO_FINDER.user_store(home), {"MEMORY.md": "- Mine too.\n## 必须遵守\n- Be brief.\n"})
+    write(shop, {".claude/memory/me.md": note(type="user", description="Mine also.")})
+    write(
+        shop,
+        {".claude/memory/ours.md": note(description="Ours."), "CLAUDE.md": "Hi.\n", "AGENTS.md": "Shared.\n"},
+    )
+    monkeypatch.setenv("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1")
+    text = lacking(shop)
+    assert [part for part in ("Ours.", "Shared.", "Mine", "My rule", "brief") if part in text] == [
+        "Ours.",
+        "Shared.",
+    ]
+    assert rules("hello") == ["Use uv."]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "cd x\nGH_TOKEN='a b' /usr/bin/gh -R o/r pr merge 7 2>&1 | tail",
+        "if true; then timeout 60 gh pr \\\n merge; fi",
+        'url="$(gh pr create -f)"',
+        "bash -lc 'git push && gh pr create'",
+        "gh pr create --body \"$(cat <<'EOF'\nIt's 5\" long; see --help\nEOF\n)\"",
+    ],
+)
+def test_a_pull_request_command_is_found_wherever_the_shell_would_run_it(line):
+    assert opens_or_merges(line)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'echo "gh pr merge"',
+        "echo ';' gh pr merge",
+        "git commit -m 'Done; gh pr create is next'",
+        "echo '$(gh pr merge)' # ; gh pr merge",
+        "cat <<-EOF > notes.md\ngh pr create\n\tEOF",
+        "gh pr create --dry-run; gh pr merge --help",
+        "gh",
+    ],
+)
+def test_a_mention_is_no_pull_request(line):
+    assert not opens_or_merges(line)
+
+
 def test_start_pulls_then_briefs_and_never_pushes(shop, synced):
     mine, theirs = synced
     head = commit(
@@ -116,7 +253,7 @@ def test_start_pulls_then_briefs_and_never_pushes(shop, synced):
     write(mine, {"org-memory/rules.md": "- Not yet shared.\n"})
     text, warnings = call("SessionStart", source="startup")
     assert "1 file not committed" in warnings
-    assert [part for part in ("Use uv.", "Prices are cents.", "Freeze on Friday.") if part not in text] == []
+    assert [part for part in ("Prices are cents.", "Freeze on Friday.") if part not in text] == []
     assert "Hugo" not in text
     assert git(mine, "rev-parse", "HEAD") == git(theirs, "ls-remote", "origin", "main").split()[0] == head
 
@@ -139,7 +276,7 @@ def test_start_stays_within_10000_utf16_units_and_masks_secrets(shop):
     write(shop / ".claude/memory", notes)
     text = told("SessionStart")
     assert 8000 < len(text.encode("utf-16-le")) // 2 <= 10_000
-    assert "records left out" in text
+    assert "more left out" in text
     assert TOKEN not in text
 
 
@@ -180,12 +317,13 @@ def test_rules_come_from_a_store_in_the_settings_but_not_from_accidental_heading
     assert rules("hello") == ["Use [REDACTED]", "Use uv."]
 
 
-@pytest.mark.parametrize("event", ["SessionStart", "UserPromptSubmit"])
-def test_broken_settings_or_one_broken_index_do_not_cost_the_other_rules(shop, event):
+def test_broken_settings_are_shown_at_start_and_like_a_broken_index_cost_no_other_memory(shop):
     write(shop, {"memkit.toml": "sorce = 1\n", "memory/MEMORY.md": bytes(range(3)) * 300})
-    text, warnings = call(event, prompt="hello")
-    assert "- Use uv." in text
+    write(shop, {".claude/memory/MEMORY.md": f"- Prices are cents.\n{INDEX}"})
+    text, warnings = call("SessionStart")
+    assert "- Prices are cents." in text
     assert "unknown key `sorce`" in warnings
+    assert rules("hello") == ["Use uv."]
 
 
 def test_rules_are_repeated_if_no_state_can_be_kept(shop, monkeypatch):
@@ -225,13 +363,13 @@ def test_one_variable_turns_the_hooks_off(shop, monkeypatch, event):
 @pytest.mark.parametrize("given", ["", "{oops", "[]", "{}", '{"hook_event_name": "SessionStart", "cwd": 7}'])
 def test_garbage_is_a_warning_and_never_blocks(given):
     done = run(*MEMKIT, "hook", "run", "--unknown-flag", input=given)
-    assert (done.status, done.out) == (0, "")
-    assert done.err.startswith("memkit: the hook was skipped")
+    assert (done.status, list(json.loads(done.out))) == (0, ["systemMessage"])
+    assert json.loads(done.out)["systemMessage"].startswith("memkit: the hook was skipped")
 
 
 @pytest.mark.parametrize("event", ["SessionStart", "UserPromptSubmit", "PostToolUse"])
 def test_no_hook_imports_pandas_and_the_frequent_ones_not_git(shop, event):
-    write(shop, {"memkit.toml": '[[source]]\npath = "."\n'})
+    write(shop, {"memkit.toml": '[[source]]\npath = "."\n', "AGENTS.md": "Be kind.\n", "CLAUDE.md": "Hi.\n"})
     text, log = call(
         event, [sys.executable, "-X", "importtime", *MEMKIT[1:]], prompt="deploy", **PULL_REQUEST
     )
