@@ -37,7 +37,8 @@ FRONTMATTERS = [
 ]  # fmt: skip
 RULE_TARGETS = ("src/x.ts", "src/deep/y.ts", "a/src/x.tsx", "x.ts", "lib/z.py")
 ENDINGS = """md mdc mdx markdown txt text json jsonc json5 jsonl yaml yml toml xml csv tsv html htm css scss sass less
-js ts tsx jsx mjs cjs mts cts py pyi pyw ipynb rb erb rake go rs java kt kts scala c cpp cc cxx h hpp hxx cs swift sh bash
+js ts tsx jsx mjs cjs mts cts py pyi pyw ipynb rb erb rake go rs java kt kts scala c cpp cc cxx
+h hpp hxx cs swift sh bash
 zsh fish ps1 bat cmd env ini cfg conf config properties sql graphql gql proto vue svelte astro ejs hbs pug jade php pl
 pm lua r dart ex exs erl hrl clj cljs cljc edn hs lhs elm ml mli f f90 f95 for cmake make makefile gradle sbt rst adoc
 asciidoc org tex latex lock log diff patch tf nix zig prisma example local svg png pdf xyz MD"""
@@ -176,6 +177,10 @@ def _claude_imports():
         | {"CLAUDE.md": "\n\n# Next\n\n".join(form.replace("F", f"i{n}.md") for n, form in enumerate(forms))},
     )
     yield claude("import-ending-in-dot", {"CLAUDE.md": "@a.md, @b.", "a.md,": M, "a.md": M, "b.": M, "b": M})
+    yield claude(
+        "import-without-ending",
+        {"CLAUDE.md": "@a, @./b. @d/c; @.e. @~/f. @g"} | dict.fromkeys(("a", "b", "d/c", ".e", "g"), M),
+    )
     chain = {f"d/{n}.md": f"§ @{n + 1}.md §" for n in range(1, 7)}
     for name in ("CLAUDE.md", "AGENTS.md"):
         yield claude(f"hops-{name}", chain | {name: "§ @d/1.md §"})
@@ -273,6 +278,8 @@ def _claude_edges():
     for name, text in (("empty", ""), ("comment", "<!-- a -->")):
         yield claude(f"edge-nested-{name}", {"a/AGENTS.md": M, "a/CLAUDE.md": text}, read)
         yield claude(f"edge-root-{name}", {"a/AGENTS.md": M, "CLAUDE.md": text}, read)
+    copies = dict.fromkeys(("~/.claude/CLAUDE.md", "AGENTS.md", "a/AGENTS.md"), "MK9000X")
+    yield claude("edge-personal-copies", copies, (*ROOT_AND_SUB, *read))
     both = {"~/.claude/settings.json": mode(MODES[1])}
     yield claude(
         "edge-copies",

@@ -3,6 +3,7 @@
 import argparse
 import hashlib
 import json
+import logging
 import os
 import re
 import subprocess
@@ -106,6 +107,7 @@ def main():
         parser.add_argument(f"--{tool}", metavar="VERSION", help="install this version, or `latest`, first")
     options = parser.parse_args()
     sandbox.require_namespace()
+    logging.getLogger("memkit").setLevel(logging.ERROR)
     programs = {tool: install(tool, getattr(options, tool)) for tool in PACKAGES}
     seeds = range(options.seed, options.seed + options.trees)
     trees = [*cases(), *map(claude_tree, seeds), *map(codex_tree, seeds)]

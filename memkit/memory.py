@@ -311,7 +311,7 @@ class Memory:
             tool: `claude`, `codex`, `gemini`, `cursor` or `copilot`.
             folder: Where it starts. It may begin with a project's name. By default, here or the only project.
             file: A file that the agent reads, which brings the rules that are scoped to it.
-            subagent: For Claude Code, the subagent whose own store takes the place of the index.
+            subagent: For Claude Code, a subagent, which gets its own store as well.
 
         >>> print(memory.context_for("claude", "rides", file="rides/fares.py").text)
         """

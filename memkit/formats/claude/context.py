@@ -5,38 +5,15 @@ from typing import Any
 from memkit.formats.contents import Contents, File
 from memkit.formats.indexed.layout import INDEX, MAX_LINES
 from memkit.formats.view import Budget, View, Viewer
-from memkit.text import frontmatter
-from memkit.text.blocks import html_blocks
 from memkit.text.encoding import sniff, split_lines, utf16_length
+from memkit.text.stripping import stripped_lines, without_comments
 
 MAX_UNITS = 25_000
 
 
-def without_comments(body: str, first: int = 1) -> list[tuple[int, str]]:
-    """Numbered lines. A block comment goes with the empty lines after it, unless text follows on its line."""
-    lines = dict(enumerate(body.split("\n"), first))
-    for start, end in html_blocks(body, first) if "<!--" in body else ():
-        block = "\n".join(lines[number] for number in range(start, end + 1))
-        if not block.lstrip().startswith("<!--") or "-->" not in block:
-            continue
-        closed, _, tail = block.rpartition("-->")
-        rest = re.sub(r"(?s)<!--.*?-->", "", f"{closed}-->") + tail
-        while not rest.strip() and lines.get(end + 1) == "":
-            end += 1
-        for number in range(start, end + 1):
-            del lines[number]
-        if rest.strip():
-            lines.update(enumerate(rest.split("\n"), end - rest.count("\n")))
-    return sorted(lines.items())
-
-
 def counted_lines(text: str, verbatim: bool = False) -> list[tuple[int, str]]:
     """The index without its frontmatter and block comments, which cost nothing."""
-    note = frontmatter.parse(text)
-    body, first = (note.body, note.body_line) if note.head is not None else (text, 1)
-    lines = (
-        list(enumerate(text.rstrip().split("\n"), 1)) if verbatim else without_comments(body.rstrip(), first)
-    )
+    lines = list(enumerate(text.rstrip().split("\n"), 1)) if verbatim else stripped_lines(text.rstrip())
     filled = [at for at, (_, line) in enumerate(lines) if re.search(r"\S", line)]
     return lines[filled[0] : filled[-1] + 1] if filled else []
 

@@ -3,6 +3,7 @@ import re
 import string
 import struct
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from memkit.formats.finder import Folder
@@ -17,9 +18,15 @@ from memkit.formats.indexed.find import (
 from memkit.formats.indexed.layout import INDEX, is_octo
 from memkit.formats.model import HOME_PROJECT, Store
 from memkit.git.locations import git_folder, primary_checkout, work_tree
+from memkit.text import frontmatter
+from memkit.text.encoding import decode
+from memkit.text.fields import Fields
+from memkit.text.limits import MAX_BYTES, UnreadableError
 
 _PERSONAL = "personal"
 _MAX_NAME = 200
+_AGENT_FOLDERS = ("agent-memory", "agent-memory-local")
+UNTOLD_SUBAGENTS = ("Explore", "Plan")
 NOT_LOADED_BY_ITSELF = (
     "a repository's memory folder loads only through a symlink from ~/.claude/projects, the setting "
     "`autoMemoryDirectory`, an import of its MEMORY.md in CLAUDE.md, or memkit's hook"
@@ -78,6 +85,29 @@ def auto_memory_folder(here: Path) -> Path | None:
     return None if _is_off(here) else _own_folder(here)
 
 
+def _definition(here: Path, subagent: str) -> Fields | None:
+    root = work_tree(here) or here
+    tops = [folder / ".claude" for folder in (here, *here.parents) if folder.is_relative_to(root)]
+    for path in (path for top in (*tops, config_folder()) for path in sorted(top.glob("agents/**/*.md"))):
+        with suppress(OSError, UnreadableError):
+            if path.is_file() and path.stat().st_size <= MAX_BYTES:
+                fields = Fields(frontmatter.parse(decode(path.read_bytes())).fields)
+                if fields.text("name") == subagent:
+                    return fields
+    return None
+
+
+def _subagent_stores(here: Path, subagent: str) -> list[Path]:
+    """The one that its definition chooses. Any, where that is not at hand: it may be a plugin's."""
+    places = {
+        "project": here / ".claude/agent-memory" / subagent,
+        "local": here / ".claude/agent-memory-local" / subagent,
+        "user": config_folder() / "agent-memory" / subagent,
+    }
+    fields = _definition(here, subagent)
+    return [place for scope, place in places.items() if fields is None or fields.text("memory") == scope]
+
+
 def _leads_to(folder: Path, encoded: str) -> bool:
     name = f"{_dashed(folder)}-"
     if len(name) <= _MAX_NAME:
@@ -110,7 +140,7 @@ def _auto_memory_store(root: Path) -> Store:
 def _is_own_place(path: Path) -> bool:
     """A folder that Claude Code keeps memory in, whether or not it has an index yet."""
     parent = path.parent
-    if parent.name in ("agent-memory", "agent-memory-local"):
+    if parent.name in _AGENT_FOLDERS:
         top = parent.parent
     elif path.name == "memory" and parent.parent.name == "projects":
         top = parent.parent.parent
@@ -130,15 +160,17 @@ class ClaudeFinder(IndexedFinder):
     def given_to(self, tool: str, here: Path, subagent: str | None) -> Iterable[tuple[Path, str]]:
         if tool != "claude" or (folder := auto_memory_folder(here)) is None:
             return []
-        if subagent is None:
-            return [(folder, "the index of Claude Code's auto memory")]
-        project = (work_tree(here) or here) / ".claude"
-        tops = (project / "agent-memory", project / "agent-memory-local", config_folder() / "agent-memory")
-        return [(top / subagent, f"the index of the subagent {subagent}, when that starts") for top in tops]
+        if subagent in UNTOLD_SUBAGENTS:
+            return []
+        reason = f"the index of the subagent {subagent}, when that starts"
+        own = [(place, reason) for place in _subagent_stores(here, subagent)] if subagent else []
+        return [*own, (folder, "the index of Claude Code's auto memory")]
 
     def why_not_given(self, tool: str, store: Store) -> str | None:
         if tool != "claude":
             return None
+        if store.root.parent.name in _AGENT_FOLDERS:
+            return "auto memory is off, or `memory:` in the subagent's definition does not choose this store"
         return "auto memory is off, or is another folder here" if store.personal else NOT_LOADED_BY_ITSELF
 
     def has_scope(self, root: Path) -> bool:

@@ -1,29 +1,20 @@
 """What Claude Code loads."""
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from memkit.formats.agents import ALWAYS, CONDITIONAL, NEVER
 from memkit.formats.contents import File
+from memkit.formats.instructions.claude_rules import in_scope, is_excluded, scope_of
 from memkit.formats.instructions.imports import claude_imports
-from memkit.formats.instructions.workspace import (
-    Given,
-    Loss,
-    Session,
-    Workspace,
-    body_lines,
-    matches,
-    nested_value,
-    once,
-)
-from memkit.text import frontmatter, strict_yaml
-from memkit.text.blocks import split_blocks
+from memkit.formats.instructions.workspace import Given, Lines, Loss, Session, Workspace, nested_value
+from memkit.git.locations import primary_checkout, work_tree
 from memkit.text.fields import as_items
-from memkit.text.globs import split_patterns
+from memkit.text.stripping import stripped_lines
 
 _MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode", r"C:\Program Files\ClaudeCode")
 _OWN_NAMES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
@@ -31,47 +22,41 @@ _AGENTS_NAMES = ("AGENTS.md", ".claude/AGENTS.md")
 _PLUGINS = ("agents-md@builtin", "cc-plugin-agents-md@builtin")
 _UNREAD = {".claude/CLAUDE.local.md": "Move it beside the `.claude` folder, where it is read."}
 _MOST_HOPS, _MOST_BYTES = 4, 4 * 1024 * 1024
+_TEXT_ENDINGS = frozenset(
+    """md txt text json yaml yml toml xml csv html htm css scss sass less js ts tsx jsx mjs cjs mts cts
+    py pyi pyw rb erb rake go rs java kt kts scala c cpp cc cxx h hpp hxx cs swift sh bash zsh fish
+    ps1 bat cmd env ini cfg conf config properties sql graphql gql proto vue svelte astro ejs hbs pug
+    jade php pl pm lua r dart ex exs erl hrl clj cljs cljc edn hs lhs elm ml mli f f90 f95 for cmake
+    make makefile gradle sbt rst adoc asciidoc org tex latex lock log diff patch""".split()
+)
 
 
 def load(workspace: Workspace, session: Session) -> list[Given]:
-    givens = once(_Loader(workspace, session).all())
+    loader = _Loader(workspace, session)
+    givens = loader.at_start()
+    givens += [replace(given, late=True) for given in loader.on_read(givens)]
+    loaded = {given.file for given in givens if given.reach == ALWAYS}
+    givens = [given for given in givens if given.reach == ALWAYS or given.file not in loaded]
     if session.subagent in ("Explore", "Plan"):
         return [
             given.withheld(NEVER, f"the {session.subagent} subagent gets no such files") for given in givens
         ]
     return [
-        replace(
-            given,
-            lines=_without_comments(given.file),
-            opening=f"\n\nContents of {workspace.name(given.path)}:\n\n",
-        )
+        replace(given, opening=f"\n\nContents of {workspace.name(given.path)}:\n\n")
         if given.reach == ALWAYS
         else given
         for given in givens
     ]
 
 
-def _without_comments(file: File) -> list[tuple[int, str]]:
-    lines = body_lines(file)
-    text = "\n".join(line for _, line in lines)
-    blocks = split_blocks(text, lines[0][0]) if "<!--" in text else []
-    gone = {n for block in blocks if block.kind == "comment" for n in range(block.line, block.end_line + 1)}
-    return [(number, line) for number, line in lines if number not in gone]
+@lru_cache(maxsize=256)
+def _sent_lines(text: str) -> Lines:
+    lines = stripped_lines(text)
+    return lines if any(line.strip() for _, line in lines) else []
 
 
-def _scope(file: File) -> tuple[list[str], str | None]:
-    """The patterns that a rule waits for, and why it has none if its author meant it to."""
-    note = frontmatter.parse(file.text)
-    if note.head is None:
-        return [], None
-    if re.search(r"(?m)^\s*- \*", note.head) and strict_yaml.fault(note.head):
-        return [], "an item of `paths` starts with `*` and has no quotes"
-    written = note.fields.get("paths")
-    patterns = split_patterns(written) if isinstance(written, str) else as_items(written)
-    patterns = [pattern.removesuffix("/**") for pattern in patterns]
-    if all(pattern == "**" for pattern in patterns):
-        return [], "it says `globs`, not `paths`" if not patterns and note.fields.get("globs") else None
-    return patterns, None
+def _said(given: Given) -> str:
+    return "\n".join(line for _, line in given.lines).strip()
 
 
 class _Loader:
@@ -83,6 +68,7 @@ class _Loader:
             *(f / "managed-settings.json" for f in self.managed),
         ]
         project = [session.folder / ".claude" / name for name in ("settings.json", "settings.local.json")]
+        project.append(workspace.root / ".claude/settings.local.json")
         self.trusted_settings = list(map(workspace.settings, own))
         self.excluded = [
             pattern
@@ -90,6 +76,8 @@ class _Loader:
             for pattern in as_items(settings.get("claudeMdExcludes"))
         ]
         self.walk = workspace.down_to(session.folder)
+        self.seen: set[File] = set()
+        self.personal: set[Path] = set()
 
     @property
     def mode(self) -> Any:
@@ -100,38 +88,99 @@ class _Loader:
         )
         return next(filter(None, options), "claude-md-or-agents-md")
 
-    def all(self) -> Iterator[Given]:
+    def at_start(self) -> list[Given]:
+        reason, givens = "in the working folder or above it", list[Given]()
         for folder in self.managed:
-            yield from self._file(folder / "CLAUDE.md", "the machine's managed file", personal=True)
+            givens += self._file(folder / "CLAUDE.md", "the machine's managed file", personal=True)
         if self.mode == "managed-only":
-            return
+            return givens
         if self.home:
-            yield from self._file(self.home / "CLAUDE.md", "your own file, for every project", personal=True)
-            yield from self._rules(self.home / "rules", self.session.folder, personal=True)
-        for folder in self.walk:
-            yield from self._folder(folder, "in the working folder or above it")
-        for folder in self.session.deeper:
-            yield from self._folder(folder, f"a file in {self.workspace.name(folder)}/ was read")
+            givens += self._file(self.home / "CLAUDE.md", "your own file, for every project", personal=True)
+            givens += self._rules(self.home / "rules", personal=True)
+        own = {folder: list(self._walked(folder, reason)) for folder in self.walk}
+        everything = [*givens, *(given for found in own.values() for given in found)]
+        self.seen = set()
+        for folder, found in own.items():
+            givens += [*found, *self._new_agents_files(folder, reason, everything)]
+        return givens
 
-    def _folder(self, folder: Path, reason: str) -> Iterator[Given]:
-        for name in _OWN_NAMES[:2]:
-            yield from self._file(folder / name, reason)
-        yield from self._agents_files(folder, reason)
-        yield from self._rules(folder / ".claude/rules", folder)
+    def on_read(self, before: list[Given]) -> list[Given]:
+        """Only names are compared with what came at start, so a file comes again through a symlink."""
+        folder, touched, givens = self.session.folder, self.session.touched, list[Given]()
+        if touched is None or not touched.is_relative_to(folder):
+            return []
+        self.seen = set()
+        if self.home:
+            givens += self._matching_rules(self.home / "rules", folder, personal=True)
+        reasons = {
+            inner: f"a file in {self.workspace.name(inner)}/ was read" for inner in self.session.deeper
+        }
+        for inner, reason in reasons.items():
+            for name in _OWN_NAMES:
+                givens += self._file(inner / name, reason)
+            seen = set(self.seen)
+            givens += [*self._rules(inner / ".claude/rules"), *self._unread(inner)]
+            seen, self.seen = self.seen, seen
+            givens += self._matching_rules(inner / ".claude/rules", inner)
+            self.seen |= seen
+        for above in self.walk:
+            if not self._is_other_checkout(above):
+                givens += self._matching_rules(above / ".claude/rules", above)
+        names = {given.path for given in before if given.reach == ALWAYS}
+        givens = [given for given in givens if given.path not in names]
+        self.seen = set()
+        for inner, reason in reasons.items():
+            givens += self._new_agents_files(inner, reason, [*before, *givens])
+        return givens
+
+    def _is_other_checkout(self, folder: Path) -> bool:
+        """A worktree that lies inside its main checkout gets only its own copy of the committed files."""
+        root = self.workspace.on_disk and work_tree(self.session.folder)
+        return bool(root and folder in root.parents and folder.is_relative_to(primary_checkout(root)))
+
+    def _own_names(self, folder: Path) -> tuple[str, ...]:
+        return _OWN_NAMES[2:] if self._is_other_checkout(folder) else _OWN_NAMES
+
+    def _walked(self, folder: Path, reason: str) -> Iterator[Given]:
+        if not self._is_other_checkout(folder):
+            for name in _OWN_NAMES[:2]:
+                yield from self._file(folder / name, reason)
+            yield from self._rules(folder / ".claude/rules")
         yield from self._file(folder / _OWN_NAMES[2], reason)
+        yield from self._unread(folder)
+
+    def _unread(self, folder: Path) -> Iterator[Given]:
         for name, fix in _UNREAD.items():
             yield from self.workspace.never(folder / name, "Claude Code does not look for it there", fix)
 
-    def _agents_files(self, folder: Path, reason: str) -> Iterator[Given]:
+    def _rival(self, folder: Path) -> Path | None:
+        """The file that turns this folder's AGENTS.md off. One that gives no text does not."""
         users = self.home and self.home / "CLAUDE.md"
-        rivals = [f / name for f in (*self.walk, folder) for name in _OWN_NAMES if f / name != users]
-        rival = (
-            next(filter(self.workspace.file, rivals), None) if self.mode == "claude-md-or-agents-md" else None
-        )
-        for path in (folder / name for name in _AGENTS_NAMES):
+        for path in (above / name for above in (*self.walk, folder) for name in self._own_names(above)):
+            file = self.workspace.file(path)
+            if file and path != users and not self._refusal(path, file) and _sent_lines(file.text):
+                return path
+        return None
+
+    def _new_agents_files(self, folder: Path, reason: str, others: list[Given]) -> Iterator[Given]:
+        """An AGENTS.md, or an import of one, is left out if a project's file has the same text."""
+        names = {given.path for given in others if given.lines}
+        told = {_said(given): given for given in others if given.lines and given.path not in self.personal}
+        for given in self._agents_files(folder, reason):
+            if twin := told.get(_said(given)):
+                yield given.withheld(NEVER, f"it says the same as {self.workspace.name(twin.path)}")
+            elif given.path not in names:
+                yield given
+
+    def _agents_files(self, folder: Path, reason: str) -> Iterator[Given]:
+        if self.mode == "managed-only" or self._is_other_checkout(folder):
+            return
+        for path in filter(self.workspace.file, (folder / name for name in _AGENTS_NAMES)):
             if self.mode == "claude-md":
                 yield from self.workspace.never(path, "the setting `instructionFiles` turns AGENTS.md off")
-            elif rival:
+            elif self.mode == "claude-md-and-agents-md":
+                yield from self._file(path, reason)
+            elif rival := self._rival(folder):
                 fix = (
                     "Put a CLAUDE.md beside it that is a symlink to it, or that holds the line `@AGENTS.md`."
                 )
@@ -141,59 +190,76 @@ class _Loader:
             else:
                 yield from self._file(path, f"{reason}, and there is no CLAUDE.md")
 
-    def _rules(self, rules: Path, base: Path, personal: bool = False) -> Iterator[Given]:
-        for path in self.workspace.below(rules):
+    def _rule_files(self, rules: Path, personal: bool) -> Iterator[Given]:
+        """Each rule with its imports, whatever their `paths`."""
+        workspace, folder = self.workspace, self.workspace.real(self.session.folder)
+        for path in workspace.below(rules):
+            real, written = (
+                workspace.real(path),
+                workspace.real(rules.parents[1]) / path.relative_to(rules.parents[1]),
+            )
             if path.suffix == ".mdc":
-                yield from self.workspace.never(
-                    path, "Claude Code reads only `.md` rules", "Rename it to `.md`."
-                )
-            elif path.suffix == ".md" and (file := self.workspace.file(path)):
-                is_outside = not self.workspace.real(path).is_relative_to(self.workspace.real(base))
-                if is_outside and not personal:
-                    fix = "Copy the rule into the project."
-                    yield from self.workspace.never(
-                        path, "it is a symlink to a file outside the project", fix
-                    )
-                else:
-                    yield from self._rule(path, file, base, personal)
+                yield from workspace.never(path, "Claude Code reads only `.md` rules", "Rename it to `.md`.")
+            elif path.suffix != ".md" or not (file := workspace.file(path)):
+                continue
+            elif personal or real == written or real.is_relative_to(folder):
+                slip = scope_of(file.text).slip
+                reason = f"a rule that is not scoped, because {slip}" if slip else "a rule without `paths`"
+                yield from self._file(path, reason, personal)
+            elif real.is_relative_to(workspace.root):
+                yield from workspace.never(path, "it is a symlink to a file outside the working folder")
+            else:
+                fix = "Copy the rule into the project."
+                yield from workspace.never(path, "it is a symlink to a file outside the project", fix)
 
-    def _rule(self, path: Path, file: File, base: Path, personal: bool) -> Iterator[Given]:
-        patterns, slip = _scope(file)
-        reason = f"a rule that is not scoped, because {slip}" if slip else "a rule without `paths`"
-        rule, *imported = self._file(
-            path, f"a rule for {', '.join(patterns)}" if patterns else reason, personal
-        )
-        usable = [pattern for pattern in patterns if not pattern.startswith("./")]
-        if patterns and not usable:
-            loss = Loss("Take `./` off the start of each pattern.")
-            rule = rule.withheld(NEVER, "a pattern that starts with `./` never matches", loss)
-        elif patterns and not matches(usable, base, self.session.touched, anchored=False):
-            rule = rule.withheld(CONDITIONAL, f"once a file matching {', '.join(usable)} is read")
-        # A scoped rule's imports load at start all the same.
-        yield from (rule, *imported)
-
-    def _file(
-        self, path: Path, reason: str, personal: bool = False, trail: tuple[File, ...] = ()
-    ) -> Iterator[Given]:
-        for given in self.workspace.given(path, reason):
-            if (
-                matches(self.excluded, Path(path.anchor), path, anchored=False)
-                and path.parent not in self.managed
-            ):
-                yield given.withheld(NEVER, "the setting `claudeMdExcludes` names it")
-            elif len(given.file.data) > _MOST_BYTES:
-                yield given.withheld(NEVER, "Claude Code skips a file of over 4 MiB", Loss("Split it."))
-            elif given.file not in trail:
+    def _rules(self, rules: Path, personal: bool = False) -> Iterator[Given]:
+        """Each file goes by its own `paths`, so a scoped rule's imports load at start all the same."""
+        for given in self._rule_files(rules, personal):
+            patterns = scope_of(given.file.text).patterns if given.reach == ALWAYS else ()
+            if usable := [pattern for pattern in patterns if not pattern.startswith("./")]:
+                yield given.withheld(CONDITIONAL, f"once a file matching {', '.join(usable)} is read")
+            elif patterns:
+                loss = Loss("Take `./` off the start of each pattern.")
+                yield given.withheld(NEVER, "a pattern that starts with `./` never matches", loss)
+            else:
                 yield given
-                yield from self._imports(given, personal, (*trail, given.file))
 
-    def _imports(self, importer: Given, personal: bool, trail: tuple[File, ...]) -> Iterator[Given]:
+    def _matching_rules(self, rules: Path, base: Path, personal: bool = False) -> Iterator[Given]:
+        for given in self._rule_files(rules, personal):
+            patterns = scope_of(given.file.text).patterns if given.reach == ALWAYS else ()
+            usable = [pattern for pattern in patterns if not pattern.startswith("./")]
+            if usable and in_scope(usable, base, self.session.touched):
+                yield replace(given, reason=f"a rule for {', '.join(patterns)}")
+
+    def _refusal(self, path: Path, file: File) -> tuple[str, Loss | None] | None:
+        if is_excluded(self.excluded, path) and path.parent not in self.managed:
+            return "the setting `claudeMdExcludes` names it", None
+        if len(file.data) > _MOST_BYTES:
+            return "Claude Code skips a file of over 4 MiB", Loss("Split it.")
+        if (ending := os.path.splitext(path)[1]) and ending[1:].lower() not in _TEXT_ENDINGS:
+            return f"Claude Code does not import a `{ending}` file", Loss("Import a `.md` file instead.")
+        return None
+
+    def _file(self, path: Path, reason: str, personal: bool = False, hops: int = 0) -> Iterator[Given]:
+        if (file := self.workspace.file(path)) is None or file in self.seen:
+            return
+        given = Given(path, file, reason, lines=_sent_lines(file.text))
+        if refusal := self._refusal(path, file):
+            yield given.withheld(NEVER, *refusal)
+        else:
+            self.seen.add(file)
+            if personal:
+                self.personal.add(path)
+            yield given
+            yield from self._imports(given, personal, hops + 1)
+
+    def _imports(self, importer: Given, personal: bool, hops: int) -> Iterator[Given]:
         workspace, name = self.workspace, self.workspace.name(importer.path)
         for found in claude_imports(importer.file.text):
             path = Path(
                 os.path.normpath(workspace.real(importer.path).parent / os.path.expanduser(found.target))
             )
-            if len(trail) > _MOST_HOPS:
+            if hops > _MOST_HOPS:
                 fix = "Import it from a file nearer to the start of the chain."
                 yield from workspace.never(path, f"it is the fifth import in a chain, from {name}", fix)
             elif not personal and not workspace.real(path).is_relative_to(self.session.folder):
@@ -202,4 +268,4 @@ class _Loader:
                 )
                 yield from (given.withheld(CONDITIONAL, reason) for given in workspace.given(path, reason))
             else:
-                yield from self._file(path, f"imported by {name}", personal, trail)
+                yield from self._file(path, f"imported by {name}", personal, hops)

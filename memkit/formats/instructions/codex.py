@@ -1,28 +1,46 @@
 """What Codex loads."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from memkit.formats.agents import ALWAYS, CUT, NEVER
 from memkit.formats.instructions.workspace import Given, Loss, Session, Workspace, cut_to, nested_value
+from memkit.git.locations import primary_checkout, work_tree
 from memkit.text.fields import as_items
 
 CAP = 32_768
 _NAMES = ("AGENTS.override.md", "AGENTS.md")
 
 
-def settings_for(workspace: Workspace) -> dict[str, Any]:
-    """A project's own settings count only once its user trusts it. Of others' machines, that is assumed."""
-    home = workspace.home("codex")
+def _folders(workspace: Workspace, folder: Path, own: dict[str, Any]) -> list[Path]:
+    """From the nearest folder with a root marker down to the working one, or that alone."""
+    if not workspace.on_disk:
+        return workspace.down_to(folder, from_root=True)
+    markers, chain = as_items(own.get("project_root_markers", [".git"])), workspace.down_to(folder)
+    roots = [at for at, above in enumerate(chain) if any(os.path.exists(above / name) for name in markers)]
+    return chain[max(roots, default=-1) :]
+
+
+def settings_for(workspace: Workspace, folder: Path | None = None) -> dict[str, Any]:
+    """A folder's own settings count only once its user trusts it. Where Codex is not set up, that is assumed."""
+    home, folder = workspace.home("codex"), folder or workspace.root
     own = workspace.settings(home and home / "config.toml")
-    trust = nested_value(own, "projects", str(workspace.root), "trust_level")
-    is_trusted = trust == "trusted" or (trust is None and not own)
-    return (
-        own
-        | (workspace.settings(workspace.root / ".codex/config.toml") if is_trusted else {})
-        | {"trust": trust}
-    )
+    root, is_set_up = work_tree(folder) if workspace.on_disk else None, home and os.path.isdir(home)
+    repository = [root, primary_checkout(root)] if root else []
+
+    def trust(*places: Path) -> Any:
+        levels = (
+            nested_value(own, "projects", str(place), "trust_level") for place in (*places, *repository)
+        )
+        return next(filter(None, levels), None)
+
+    folders, settings = _folders(workspace, folder, own), dict(own)
+    for inner in folders:
+        if not is_set_up or trust(inner, folders[0]) == "trusted":
+            settings |= workspace.settings(inner / ".codex/config.toml")
+    return settings | {"trust": trust(folder), "folders": folders}
 
 
 def cap_of(settings: dict[str, Any]) -> int:
@@ -31,7 +49,7 @@ def cap_of(settings: dict[str, Any]) -> int:
 
 
 def load(workspace: Workspace, session: Session) -> list[Given]:
-    home, settings = workspace.home("codex"), settings_for(workspace)
+    home, settings = workspace.home("codex"), settings_for(workspace, session.folder)
     own = [
         g
         for name in (_NAMES if home else ())
@@ -39,9 +57,9 @@ def load(workspace: Workspace, session: Session) -> list[Given]:
     ]
     givens = [given for given in own if given.file.text.strip()][:1]
     opening, room = "\n\n--- project-doc ---\n\n" if givens else "", cap_of(settings)
-    in_repository = not workspace.on_disk or (workspace.root / ".git").exists()
-    names = [*_NAMES, *as_items(settings.get("project_doc_fallback_filenames"))]
-    for folder in workspace.down_to(session.folder, from_root=True) if in_repository else [session.folder]:
+    fallbacks = as_items(settings.get("project_doc_fallback_filenames"))
+    names = [*_NAMES, *(name for name in fallbacks if "/" not in name)]
+    for folder in settings["folders"]:
         for given in _one_of(workspace, folder, names):
             if given.reach == ALWAYS and settings["trust"] == "untrusted":
                 loss = Loss("Trust the project in ~/.codex/config.toml.")

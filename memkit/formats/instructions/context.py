@@ -8,7 +8,7 @@ from memkit.formats.instructions import codex
 from memkit.formats.instructions.places import TOOLS
 from memkit.formats.instructions.reach import LOADERS, Project, all_reaches, given_memory, workspace_around
 from memkit.formats.instructions.workspace import Given, Session, Workspace
-from memkit.formats.view import CUT, LOADED, Budget, LoadedFile, View, whole_words
+from memkit.formats.view import CUT, LOADED, Budget, LoadedFile, View, Viewer, whole_words
 
 
 class InstructionsViewer(AgentViewer):
@@ -28,19 +28,18 @@ class InstructionsViewer(AgentViewer):
     ) -> View:
         workspace = workspace_around(folder, stores)
         givens = LOADERS[tool](workspace, Session(folder, file, subagent))
-        view = _view(workspace, tool, givens)
-        for contents, viewer, reason in given_memory(workspace, tool, folder, subagent):
-            memory = viewer.view(contents, stores)
-            if memory.text.strip():
-                name = workspace.name(contents.store.root / "MEMORY.md")
-                view.say(f"\n\nContents of {name}:\n\n", contents.store.private)
-                view.parts += memory.parts
-                view.files.append(LoadedFile(name, memory.text, reason, contents.store.private))
-            view.states = memory.states | view.states
-            view.budgets += memory.budgets
+        view = _view(workspace, tool, [])
+        memories = list(given_memory(workspace, tool, folder, subagent))
+        usual = given_memory(workspace, tool, folder, None) if subagent else memories
+        shared = {contents.store.root for contents, _, _ in usual}
+        # A subagent's own store is part of its system prompt, and so comes first.
+        _add_memory(view, workspace, [m for m in memories if m[0].store.root not in shared])
+        _add_files(view, workspace, [given for given in givens if not given.late])
+        _add_memory(view, workspace, [m for m in memories if m[0].store.root in shared])
+        _add_files(view, workspace, [given for given in givens if given.late])
         project = [g for g in givens if g.path.is_relative_to(workspace.root) and (g.lines or g.cut_at)]
         if tool == "codex":
-            cap = codex.cap_of(codex.settings_for(workspace))
+            cap = codex.cap_of(codex.settings_for(workspace, folder))
             view.budgets = [Budget("", sum(len(given.file.data) for given in project), cap, "bytes")]
         else:
             view.budgets.append(Budget("", len(view.text), None, "characters"))
@@ -53,7 +52,25 @@ class InstructionsViewer(AgentViewer):
 
 
 def _view(workspace: Workspace, tool: str, givens: list[Given]) -> View:
-    view, texts = View(f"What {TOOLS[tool].label} is told"), dict[Path, list[str]]()
+    view = View(f"What {TOOLS[tool].label} is told")
+    _add_files(view, workspace, givens)
+    return view
+
+
+def _add_memory(view: View, workspace: Workspace, memories: list[tuple[Contents, Viewer, str]]) -> None:
+    for contents, viewer, reason in memories:
+        memory = viewer.view(contents, workspace.stores)
+        if memory.text.strip():
+            name, gap = workspace.name(contents.store.root / "MEMORY.md"), "\n\n" if view.parts else ""
+            view.say(f"{gap}Contents of {name}:\n\n", contents.store.private)
+            view.parts += memory.parts
+            view.files.append(LoadedFile(name, memory.text, reason, contents.store.private))
+        view.states = memory.states | view.states
+        view.budgets += memory.budgets
+
+
+def _add_files(view: View, workspace: Workspace, givens: list[Given]) -> None:
+    texts = dict[Path, list[str]]()
     for given in givens:
         file, hidden = given.file, given.file.private_lines()
         if given.reach == ALWAYS and given.lines:
@@ -68,11 +85,10 @@ def _view(workspace: Workspace, tool: str, givens: list[Given]) -> View:
             texts.setdefault(given.path, []).append("\n".join(line for _, line in given.lines))
         for record in file.records if given.reach == ALWAYS or given.cut_at else ():
             view.states[record] = CUT if given.cut_at and record.end_line >= given.cut_at else LOADED
-    for path, given in {given.path: given for given in reversed(givens) if given.lines}.items():
+    first = {given.path: given for given in reversed(givens) if given.lines}
+    for path, given in ((path, first[path]) for path in texts):
         reason = given.reason + (f"; cut at line {given.cut_at}" if given.cut_at else "")
         view.files.append(LoadedFile(workspace.name(path), "".join(texts[path]), reason, given.file.private))
-    view.files.sort(key=lambda loaded: [workspace.name(path) for path in texts].index(loaded.name))
-    return view
 
 
 VIEWER = InstructionsViewer()

@@ -1,14 +1,23 @@
 """`@path` imports, which Claude Code and Gemini CLI each read in their own way."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import lru_cache
+from itertools import accumulate
+from posixpath import splitext
+from typing import Any, NamedTuple
+
+import pyromark
+
+from memkit.text.stripping import split_frontmatter
 
 _CODE = re.compile(
     r"^[ \t>]*(`{3,}|~{3,})[^`\n]*\n(?s:.*?)(?:^[ \t>]*\1|\Z)|(`+)[^`\n][^\n]*?\2", re.MULTILINE
 )
-_COMMENT = re.compile(r"^ {0,3}<!--(?s:.*?)(?:-->|\Z)", re.MULTILINE)
-_CLAUDE = re.compile(r"(?<!\S)([*_]{0,3})@((?:[^\s\\]|\\ )+)")
+_COMMENT = re.compile(rb"<!--.*?-->", re.DOTALL)
+_CLAUDE = re.compile(r"(?<!\S)@((?:[^\s\\]|\\ )+)")
+_INLINE_TAGS = ("Emphasis", "Strong", "Link", "Image")
 _GEMINI = re.compile(r"(?<!\S)@([A-Za-z./]\S*)")
 _UNREAD_BY_GEMINI = re.compile(r"(?<!\S)@([~\d]\S*\.md)")
 
@@ -16,9 +25,9 @@ _UNREAD_BY_GEMINI = re.compile(r"(?<!\S)@([~\d]\S*\.md)")
 class Import(NamedTuple):
     target: str
     line: int
-    start: int
-    end: int
-    """Its columns in that line."""
+    start: int = 0
+    end: int = 0
+    """Its columns in that line. Only Gemini CLI, which replaces it in place, needs them."""
 
     @property
     def names_a_file(self) -> bool:
@@ -35,13 +44,63 @@ def _matches(
         yield from ((number, found) for found in pattern.finditer(line))
 
 
-def claude_imports(text: str) -> Iterator[Import]:
-    for number, found in _matches(_CLAUDE, text, _CODE, _COMMENT):
-        written = found[2].partition("\0")[0]
-        written = written.partition(found[1])[0] if found[1] else written
-        target = written.partition("#")[0].replace("\\ ", " ").rstrip(".,")
-        if re.match(r"[\w./~-]", target):
-            yield Import(target, number, *found.span())
+def _searched_spans(data: bytes) -> list[tuple[int, int]]:
+    """Each run of plain text, the source of a list item's own text, and what follows a block comment."""
+    spans: list[tuple[int, int]] = []
+    tags: list[str] = []
+    joins = False
+    event: Any
+    for event, span in pyromark.events_with_range(data.decode()):
+        kind, start, end = event if isinstance(event, str) else next(iter(event)), span["start"], span["end"]
+        tag = (
+            ""
+            if kind != "Start"
+            else event[kind]
+            if isinstance(event[kind], str)
+            else next(iter(event[kind]))
+        )
+        is_inline = tag in _INLINE_TAGS or kind in ("Text", "Code", "InlineHtml")
+        if kind == "Text" and tags[-1] not in ("CodeBlock", "HtmlBlock", "Image"):
+            if data[start - 1 : start] == b"\\":
+                spans.append((start + 1, end))
+            else:
+                spans.append((spans.pop()[0] if joins else start, end))
+            joins = True
+            continue
+        joins = False
+        if (
+            is_inline
+            and kind != "Text"
+            and "Item" in (tags[-2:] if tags[-1:] == ["Paragraph"] else tags[-1:])
+        ):
+            spans.append((start, end))
+        if tag == "HtmlBlock" and (comment := _COMMENT.match(data[start:end].lstrip())):
+            spans.append((data.index(b"<!--", start) + comment.end(), end))
+        if tag:
+            tags.append(tag)
+        elif kind == "End":
+            tags.pop()
+    return spans
+
+
+@lru_cache(maxsize=256)
+def claude_imports(text: str) -> tuple[Import, ...]:
+    if "@" not in text:
+        return ()
+    _, body, first = split_frontmatter(text)
+    data, imports = body.encode(), []
+    starts = list(accumulate((len(line) + 1 for line in data.split(b"\n")), initial=0))
+    for start, end in _searched_spans(data):
+        lines = data[start:end].decode(errors="ignore").split("\n")
+        for number, line in enumerate(lines, first + bisect_right(starts, start) - 1):
+            for found in _CLAUDE.finditer(line):
+                written = found[1].partition("#")[0].replace("\\ ", " ")
+                # Punctuation is taken for the sentence's only after a file's ending.
+                bare = written.rstrip(".,;:!?)]}")
+                target = bare if splitext(bare)[1] else written
+                if re.match(r"[\w./-]|~/", target, re.ASCII):
+                    imports.append(Import(target, number))
+    return tuple(dict.fromkeys(imports))
 
 
 def gemini_imports(text: str) -> Iterator[Import]:

@@ -48,6 +48,8 @@ class Given:
     opening: str = "\n\n"
     """What the tool puts before it."""
     loss: Loss | None = None
+    late: bool = False
+    """It arrives with the file that is read, so after the memory index."""
 
     def withheld(self, reach: str, reason: str, loss: Loss | None = None) -> "Given":
         return replace(self, reach=reach, reason=reason, loss=loss, lines=())
