@@ -36,6 +36,7 @@ nav:
       - search.md
       - context.md
       - checks.md
+      - truth.md
       - check-list.md
       - curation.md
       - sync.md

@@ -85,10 +85,19 @@ missing_source = Check(
     "missing-source",
     "warning",
     scope="memory",
-    description="A cited repository file is gone.",
+    description="A cited file or folder of the repository is gone.",
     example="a note cites `src/old.py`, which a commit removed",
     fix="Check that the record still holds, then correct the path or retire it.",
     varies="note if it was never in git",
+)
+missing_name = Check(
+    "missing-name",
+    "warning",
+    scope="memory",
+    description="A cited identifier, script or make target was in the code, and is no longer.",
+    example="a note says to call `load_rates()`, which a commit removed",
+    fix="Check that the passage still holds, then correct the name or retire it.",
+    varies="note where the code's history is not at hand",
 )
 orphan = Check(
     "orphan",

@@ -174,6 +174,10 @@ class Finding:
     private: bool = False
     """It tells of something unpublished, even if its store is public."""
     cause: Cause | None = None
+    cited: str = ""
+    """The name or path that the code no longer has, as the record writes it."""
+    new_path: str = ""
+    """Where git shows that a cited path went, from the project's folder."""
 
     def is_of(self, *checks: Check) -> bool:
         return any(self.check == check.name for check in checks)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from memkit.git.repository import Repository
 from memkit.text.groups import grouped
 
-_QUIET = ("--no-show-signature", "--no-color", "--no-ext-diff", "--no-textconv", "--root", "--no-relative")
+QUIET = ("--no-show-signature", "--no-color", "--no-ext-diff", "--no-textconv", "--root", "--no-relative")
 _REGULAR = b"100"
 
 
@@ -46,7 +46,7 @@ def commits(
 ) -> list[Commit]:
     """Oldest first. Unless `options` say otherwise, a merge has only the files that differ from all parents."""
     output = repository.run(
-        "log", *_QUIET, "--reverse", "--date-order", "--raw", "-c", "--no-abbrev", "-z",
+        "log", *QUIET, "--reverse", "--date-order", "--raw", "-c", "--no-abbrev", "-z",
         "-M" if renames else "--no-renames", "--format=%x01%H%x00%at%x00%aN%x00%s", head, *options,
         "--", *(prefix or "." for prefix in prefixes), stdin=stdin,
     )  # fmt: skip
@@ -123,7 +123,7 @@ def _moves(
 def added_lines(repository: Repository, head: str, paths: Sequence[str]) -> Iterator[Addition]:
     """The lines that each commit added to each of these files, oldest first."""
     output = repository.run(
-        "log", *_QUIET, "--reverse", "--date-order", "-p", "-U0", "--text", "--no-renames", "--no-prefix",
+        "log", *QUIET, "--reverse", "--date-order", "-p", "-U0", "--text", "--no-renames", "--no-prefix",
         "--format=%x01%H %at", head, "--", *paths,
     )  # fmt: skip
     pieces = re.split(rb"(?m)^\x01([0-9a-f]{40,64}) (\d+)$", output)

@@ -6,9 +6,16 @@ from memkit.errors import UsageError
 from memkit.formats import FORMATS, checks
 from memkit.formats.checker import Checker
 from memkit.formats.checks import Check
-from memkit.health import content, promotion, references, repeats, repository
+from memkit.health import citations, content, promotion, references, repeats, repository
 
-COMMON = Checker(content.CHECKER, references.CHECKER, repeats.CHECKER, repository.CHECKER, promotion.CHECKER)
+COMMON = Checker(
+    citations.CHECKER,
+    content.CHECKER,
+    references.CHECKER,
+    repeats.CHECKER,
+    repository.CHECKER,
+    promotion.CHECKER,
+)
 
 
 def by_owner() -> dict[str, list[Check]]:

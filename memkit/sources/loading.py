@@ -136,7 +136,11 @@ def _fetched(sources: tuple[Source, ...], request: Request, found: Located) -> l
 
     def fetch(source: Source) -> Source | SourceError:
         try:
-            return replace(source, path=fetch_source(source.url, source.ref)) if source.url else source
+            return (
+                replace(source, path=fetch_source(source.url, source.ref, source.code))
+                if source.url
+                else source
+            )
         except SourceError as error:
             return error
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from memkit.errors import SourceError
 from memkit.folders import cache_folder
 from memkit.formats.reader import is_markdown
+from memkit.git.code import is_code
 from memkit.git.command import NETWORK_SECONDS, GitError, names, operand, run
 from memkit.git.log import commits
 from memkit.git.remotes import default_branch, with_credentials
@@ -47,7 +48,7 @@ def has_moved(url: str, ref: str | None) -> bool:
     return memory() != before
 
 
-def fetch_source(url: str, ref: str | None) -> Path:
+def fetch_source(url: str, ref: str | None, code: bool = False) -> Path:
     """Bring the cached copy up to date and return its folder."""
     operand(url, "git URL")
     folder = _folder(url, ref)
@@ -63,11 +64,11 @@ def fetch_source(url: str, ref: str | None) -> Path:
                 probe = ("ls-remote", "--", without_credentials(url), "HEAD")
                 run(folder.parent, *probe, timeout=NETWORK_SECONDS, env=env)
             try:
-                _update(Repository(folder), without_credentials(url), branch, env)
+                _update(Repository(folder), without_credentials(url), branch, env, code)
             except GitError:
                 # A damaged cache may cost time, and nothing else.
                 shutil.rmtree(folder, ignore_errors=True)
-                _update(Repository(folder), without_credentials(url), branch, env)
+                _update(Repository(folder), without_credentials(url), branch, env, code)
         except GitError as error:
             raise SourceError(
                 f"{label(url, ref)} could not be fetched: {error}. Check the URL, the ref and your git credentials."
@@ -75,7 +76,7 @@ def fetch_source(url: str, ref: str | None) -> Path:
     return folder
 
 
-def _update(repository: Repository, url: str, ref: str, env: dict[str, str]) -> None:
+def _update(repository: Repository, url: str, ref: str, env: dict[str, str], code: bool) -> None:
     env = {**env, "GIT_CEILING_DIRECTORIES": str(repository.root.parent)}
 
     def git(*arguments: str, stdin: bytes = b"") -> bytes:
@@ -92,8 +93,9 @@ def _update(repository: Repository, url: str, ref: str, env: dict[str, str]) -> 
     paths = _wanted(names(git("ls-tree", "-rz", "--name-only", head)))
     # A new commit or a lost pack changes the stamp.
     complete = repository.root / ".git/memkit-complete"
-    if paths and (not complete.exists() or complete.read_text(errors="replace") != _stamp(repository, head)):
-        _fetch_past_versions(repository, head, paths, env)
+    stamp = _stamp(repository, head, code)
+    if paths and (not complete.exists() or complete.read_text(errors="replace") != stamp):
+        _fetch_past_versions(repository, head, paths, env, code)
     patterns = "".join(
         "/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) + "\n" for path in paths if "\n" not in path
     )
@@ -101,12 +103,12 @@ def _update(repository: Repository, url: str, ref: str, env: dict[str, str]) -> 
     (repository.root / ".git/info/sparse-checkout").write_bytes(os.fsencode(patterns or "!/*\n"))
     git("-c", "core.sparseCheckoutCone=false", "checkout", "--quiet", "--force", "--detach", head)
     git("clean", "--quiet", "-fdx")
-    complete.write_text(_stamp(repository, head))
+    complete.write_text(_stamp(repository, head, code))
 
 
-def _stamp(repository: Repository, head: str) -> str:
+def _stamp(repository: Repository, head: str, code: bool) -> str:
     packs = sorted((repository.root / ".git/objects/pack").glob("pack-*"))
-    return " ".join([head, *(f"{pack.name}:{pack.stat().st_size}" for pack in packs)])
+    return " ".join([head, *["code"] * code, *(f"{pack.name}:{pack.stat().st_size}" for pack in packs)])
 
 
 def _wanted(paths: list[str]) -> list[str]:
@@ -114,7 +116,9 @@ def _wanted(paths: list[str]) -> list[str]:
     return [*memory_paths(paths), *(path for path in paths if os.path.basename(path) == FILE_NAME)]
 
 
-def _fetch_past_versions(repository: Repository, head: str, paths: list[str], env: dict[str, str]) -> None:
+def _fetch_past_versions(
+    repository: Repository, head: str, paths: list[str], env: dict[str, str], code: bool
+) -> None:
     """In one request; git would otherwise fetch each version as dating and history come to it."""
     listed = repository.run("rev-list", "--objects", "--no-object-names", "--missing=print", head, env=env)
     missing = {line[1:] for line in listed.decode().splitlines() if line.startswith("?")}
@@ -127,6 +131,8 @@ def _fetch_past_versions(repository: Repository, head: str, paths: list[str], en
     memory = set(_wanted(past))
     if not memory.issuperset(paths):
         memory.update(paths, filter(is_markdown, past))
+    if code:
+        memory.update(filter(is_code, past), filter(is_markdown, past))
     wanted = {change.new_blob for change in changes if change.new_blob in missing and change.path in memory}
     if wanted:
         arguments = (

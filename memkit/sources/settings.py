@@ -25,6 +25,7 @@ _SOURCE = {
     "path": str,
     "url": str,
     "ref": str,
+    "code": bool,
     "project": str,
     "format": tuple(FORMATS),
     "publish": bool,
@@ -67,6 +68,8 @@ class Source:
     format: str | None = None
     publish: bool = False
     private: tuple[str, ...] = ()
+    code: bool = False
+    """Of a remote, also fetch the code and its history."""
     written: Path | None = field(default=None, compare=False)
     """The path before its symlinks were followed."""
 

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from memkit.formats import FORMATS
-from memkit.formats.checks import broken_link, missing_source
+from memkit.formats.checks import broken_link, missing_name, missing_source
 from memkit.formats.contents import Contents, File
 from memkit.formats.links import Link
 from memkit.formats.model import Finding, Record
@@ -144,7 +145,7 @@ def _public_finding(snapshot: Snapshot, finding: Finding) -> Finding | None:
     on_private_line = file and finding.line and not finding.uid and finding.line in file.private_lines()
     records = [whole.by_uid[uid] for uid in (finding.uid, *finding.others) if uid]
     # A note's finding may quote the very line that is hidden.
-    quotes_link = finding.is_of(broken_link, missing_source)
+    quotes_link = finding.is_of(broken_link, missing_name, missing_source)
     quotes_hidden = file and not file.document and file.hidden_lines and quotes_link
     if on_private_line or quotes_hidden or any(record.private for record in records):
         if not finding.is_of(broken_link):
@@ -157,9 +158,10 @@ def _public_finding(snapshot: Snapshot, finding: Finding) -> Finding | None:
 def masked_finding(finding: Finding, mask: Callable[[str], str]) -> Finding:
     path, uid = (value and mask(value) for value in (finding.path, finding.uid))
     others = tuple(map(mask, finding.others))
-    return replace(
-        finding, path=path, uid=uid, others=others, message=mask(finding.message), fix=mask(finding.fix)
-    )
+    texts: dict[str, Any] = {
+        name: mask(getattr(finding, name)) for name in ("message", "fix", "cited", "new_path")
+    }
+    return replace(finding, path=path, uid=uid, others=others, **texts)
 
 
 def for_shared_log(snapshot: Snapshot, findings: Iterable[Finding], own: Path | None) -> list[Finding | None]:

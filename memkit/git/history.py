@@ -1,0 +1,182 @@
+"""Ask what the code has, and which commit removed what it has not. The answers' makings are cached."""
+
+import marshal
+import os
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memkit.folders import cache_folder
+from memkit.git.code import LARGEST, Hasher, hashed, is_code, key_of, unpacked, with_parts, words_in
+from memkit.git.locations import primary_checkout
+from memkit.git.log import Commit
+from memkit.git.removals import Removed, at_hand, changes_of, endings, is_removal, read_removals
+from memkit.git.repository import Repository
+from memkit.text.files import read_if_present, write_atomically
+from memkit.text.words import digest
+
+_VERSION = 1
+"""Raise it with any change to what counts as code or as a name."""
+_BLOBS_AT_ONCE = 1000
+_MOST_MOVES = 8
+
+
+class Removal(NamedTuple):
+    commit: str
+    day: str
+    old_path: str = ""
+    new_path: str = ""
+
+
+class CodeHistory:
+    """Up to a commit. With `on_disk`, what the work tree adds to that commit is there too."""
+
+    def __init__(self, repository: Repository, head: str, on_disk: bool) -> None:
+        self.repository, self.head, self.on_disk = repository, head, on_disk
+        self.lacks_blobs = False
+        """Whether an answer so far had to do without some of the code."""
+        self._lacks_present = False
+        self._hasher = Hasher()
+        self._changes: dict[str, Commit] = {}
+
+    @cached_property
+    def files(self) -> frozenset[str]:
+        if not self.on_disk:
+            return frozenset(self._tree)
+        changed, root = self.repository.changes, self.repository.root
+        return self.repository.tracked.difference(changed) | {p for p in changed if os.path.lexists(root / p)}
+
+    @cached_property
+    def places(self) -> set[str]:
+        return endings(self.files)
+
+    def absent(self, names: Iterable[str]) -> set[str]:
+        """Those that neither the code nor a file's name holds."""
+        keys = {key_of(name): name for name in names}
+        left = set(keys)
+        for hashes in self._words if keys else ():
+            left.difference_update(unpacked(hashes))
+        return {keys[key] for key in left}
+
+    def removed_names(self, names: Iterable[str]) -> dict[str, Removal]:
+        absent = self.absent(names)
+        # Without all of today's code, a name that moved would pass for one that is gone.
+        if not absent or (self._lacks_present and self.repository.ask("config", "--get-regexp", "promisor$")):
+            return {}
+        return self._last(absent, "names")
+
+    def removed_paths(self, paths: Iterable[str]) -> dict[str, Removal]:
+        """Each is an ending that is not in `places`. A file is followed through its renames to where it is."""
+        found = self._moves(paths)
+        for _ in range(_MOST_MOVES):
+            astray = {path: f"/{r.new_path}" for path, r in found.items() if r.new_path}
+            astray = {path: new for path, new in astray.items() if new not in self.places}
+            later = self._moves(astray.values())
+            for path, new in astray.items():
+                found[path] = found[path]._replace(new_path=later[new].new_path if new in later else "")
+        return {
+            p: r if f"/{r.new_path}" in self.places else r._replace(new_path="") for p, r in found.items()
+        }
+
+    def _moves(self, paths: Iterable[str]) -> dict[str, Removal]:
+        found = self._last(paths, "paths")
+        unseen = {removal.commit for removal in found.values()} - self._changes.keys()
+        self._changes |= {commit.id: commit for commit in changes_of(self.repository, unseen)}
+        moves = {id: self._moves_in(id) for id in {removal.commit for removal in found.values()}}
+        return {path: _located(path, removal, moves[removal.commit]) for path, removal in found.items()}
+
+    def _moves_in(self, id: str) -> dict[str, str]:
+        """Each file that a commit took away, with its new path if it has one."""
+        changes, renames = self._changes[id].changes, dict(self._removed[id].renames)
+        born = {key_of(change.path): change.path for change in changes if renames and not change.old_blob}
+        return {
+            c.old_path: c.path if c.path != c.old_path else born.get(renames.get(key_of(c.path), 0), "")
+            for c in filter(is_removal, changes)
+        }
+
+    def _last(self, texts: Iterable[str], field: str) -> dict[str, Removal]:
+        keys = {key_of(text): text for text in texts}
+        left, found = set(keys), {}
+        for id, removed in self._removed.items() if keys else ():
+            for key in left.intersection(unpacked(getattr(removed, field))):
+                found[keys[key]] = Removal(id, removed.day)
+                left.remove(key)
+        return found
+
+    @cached_property
+    def _removed(self) -> dict[str, Removed]:
+        """Newest first. Commits are cached by id, so a rebase costs only those that it made."""
+        listed = (
+            self.repository.run("rev-list", "--no-merges", "--date-order", self.head, "--").decode().split()
+        )
+        # Where a shallow clone is cut, a commit seems to remove nothing.
+        ids = [id for id in listed if id not in self.repository.shallow_commits]
+        known = {id: Removed(*fields) for id, fields in self._load("commits").items()}
+        arrived = at_hand(self.repository, {removed.lacks for removed in known.values() if removed.lacks})
+        if new := [id for id in ids if id not in known or known[id].lacks in arrived]:
+            known |= read_removals(self.repository, new, self._hasher)
+            self._save("commits", {id: tuple(removed) for id, removed in known.items()})
+        self.lacks_blobs |= any(known[id].lacks for id in ids)
+        return {id: known[id] for id in ids}
+
+    @cached_property
+    def _tree(self) -> dict[str, str]:
+        return self.repository.tree(self.head)
+
+    @cached_property
+    def _words(self) -> list[bytes]:
+        paths = {blob: path for path, blob in self._tree.items() if is_code(path)}
+        known = {blob: hashes for blob, hashes in self._load("files").items() if blob in paths}
+        if new := list(at_hand(self.repository, paths.keys() - known.keys())):
+            known |= dict.fromkeys(new, b"")
+            small = [blob for blob, size in self.repository.sizes(new).items() if size <= LARGEST]
+            for start in range(0, len(small), _BLOBS_AT_ONCE):
+                blobs = self.repository.blobs(small[start : start + _BLOBS_AT_ONCE])
+                known |= {blob: self._packed(paths[blob], text) for blob, text in blobs.items()}
+            self._save("files", known)
+        self._lacks_present = len(known) < len(paths)
+        self.lacks_blobs |= self._lacks_present
+        found = [*known.values(), self._packed("", os.fsencode("\n".join(self.files)))]
+        for path in filter(is_code, self.repository.changes if self.on_disk else ()):
+            with suppress(OSError):
+                if (file := self.repository.root / path).is_file() and file.stat().st_size <= LARGEST:
+                    found.append(self._packed(path, file.read_bytes()))
+        return found
+
+    def _packed(self, path: str, text: bytes) -> bytes:
+        return self._hasher.packed(with_parts(words_in(path, text)))
+
+    def _cache(self, part: str) -> Path:
+        name = digest(f"{_VERSION} {marshal.version} {primary_checkout(self.repository.root)}", 16)
+        return cache_folder() / "code" / f"{name}.{part}"
+
+    def _load(self, part: str) -> dict[str, Any]:
+        with suppress(OSError):
+            data = read_if_present(self._cache(part)) or b""
+            if data[:8] == hashed(data[8:]):
+                return dict(marshal.loads(data[8:]))
+        return {}
+
+    def _save(self, part: str, value: dict[str, Any]) -> None:
+        data = marshal.dumps(value)
+        with suppress(OSError):
+            write_atomically(self._cache(part), hashed(data) + data)
+
+
+def _located(ending: str, removal: Removal, moves: dict[str, str]) -> Removal:
+    """A folder went where most of its files did. An ending that fits several places has no one new path."""
+    needle, olds, news = f"/{ending.lstrip('/')}/", [], Counter[str]()
+    for old, new in moves.items():
+        at = f"/{old}/".find(needle)
+        if at == 0 or (at > 0 and not ending.startswith("/")):
+            olds.append(old[: at + len(needle) - 2])
+            rest = old[len(olds[-1]) :]
+            news[new.removesuffix(rest) if new.endswith(rest) else ""] += 1
+    if not olds:
+        return removal
+    ((new, votes),) = news.most_common(1)
+    is_clear = len(set(olds)) == 1 and 2 * votes > len(olds)
+    return removal._replace(old_path=olds[0], new_path=new if is_clear else "")
