@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -72,6 +73,11 @@ def _run(job, words, **variables):
 
 
 class _Refusing(BaseHTTPRequestHandler):
+    def handle(self):
+        # A program may hang up before it has the answer.
+        with suppress(ConnectionError):
+            super().handle()
+
     def log_message(self, *_):
         pass
 
