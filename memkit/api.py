@@ -104,7 +104,7 @@ def build(
     >>> print(memkit.build(memory, "public"))
     """
     options = BuildOptions(now, user_path(mkdocs) if mkdocs else None, include_private, progress)
-    snapshot = (memory if include_private else memory.public())._snapshot
+    snapshot = (memory.public() if memory._snapshot.origin and not include_private else memory)._snapshot
     return build_site(snapshot, Path(output or snapshot.settings.site.dir or "public"), options)
 
 

@@ -4,17 +4,24 @@ import shutil
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memkit.errors import MemkitError, RefusedError
-from memkit.folders import cache_folder, user_path
+from memkit.folders import user_path
 from memkit.formats import checks
 from memkit.formats.finder import SITE_MARKER
+from memkit.publish.cache import cache_file, load_memo, save_memo
+from memkit.publish.output import Output
 from memkit.sources.loading import Progress, garbage_collection_paused, no_progress
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.public import public_snapshot, with_private_included
 from memkit.tables.query import moment_or_now
 from memkit.text.locks import Lock, holding
-from memkit.text.words import count, digest
+from memkit.text.memo import Memo
+from memkit.text.words import count
+
+if TYPE_CHECKING:
+    from memkit.publish.shell import Shell
 
 # What a person or a host puts into a published folder.
 _CARRIED_OVER = (".git", "CNAME", ".nojekyll")
@@ -62,9 +69,7 @@ class BuildResult:
 
 
 def build_site(snapshot: Snapshot, folder: Path, options: BuildOptions) -> BuildResult:
-    from memkit.publish.standalone import run_mkdocs
-
-    folder, now = user_path(folder).resolve(), moment_or_now(options.now)
+    folder = user_path(folder).resolve()
     if (
         folder.exists()
         and not (folder / SITE_MARKER).exists()
@@ -73,30 +78,49 @@ def build_site(snapshot: Snapshot, folder: Path, options: BuildOptions) -> Build
         raise RefusedError(
             f"{folder} is not a site that memkit made, so it is left alone. Name a new or empty folder."
         )
-    fresh, old = (folder.with_name(f".{folder.name}.memkit-{word}") for word in ("new", "old"))
-    with (
-        holding([Lock(cache_folder() / "sites" / f"{digest(str(folder), 16)}.lock")], 3600),
-        garbage_collection_paused(),
-    ):
-        public = public_snapshot(
+    with holding([Lock(cache_file(folder, "lock"))], 3600):
+        memo = load_memo(folder)
+        public = published_view(snapshot, options, memo)
+        replace_site(public, folder, options, memo)
+        save_memo(folder, memo)
+    return result_of(snapshot, public, folder)
+
+
+def published_view(snapshot: Snapshot, options: BuildOptions, memo: Memo) -> Snapshot:
+    with memo.in_use(), garbage_collection_paused():
+        return public_snapshot(
             with_private_included(snapshot) if options.include_private and not snapshot.origin else snapshot
         )
-        if old.exists() and not folder.exists():
-            old.rename(folder)  # The last build was killed between its two renames.
-        try:
-            for leftover in (fresh, old):
-                shutil.rmtree(leftover, ignore_errors=True)
-            fresh.mkdir(parents=True)
-            (fresh / SITE_MARKER).touch()
-            output = run_mkdocs(public, now, fresh, folder, options.mkdocs, options.progress)
-            _swap(fresh, folder, old)
-            output.save()
-        except OSError as error:
-            raise MemkitError(
-                f"The site could not be written to {folder}: {error}. The last one is unchanged."
-            ) from None
-        finally:
-            shutil.rmtree(fresh, ignore_errors=True)
+
+
+def replace_site(public: Snapshot, folder: Path, options: BuildOptions, memo: Memo) -> "Shell":
+    from memkit.publish.framing import framed_site  # The pages' code is slow to import.
+
+    fresh, old = (folder.with_name(f".{folder.name}.memkit-{word}") for word in ("new", "old"))
+    now, output = moment_or_now(options.now), Output(fresh, folder, memo)
+    if old.exists() and not folder.exists():
+        old.rename(folder)  # The last build was killed between its two renames.
+    try:
+        for leftover in (fresh, old):
+            shutil.rmtree(leftover, ignore_errors=True)
+        fresh.mkdir(parents=True)
+        (fresh / SITE_MARKER).touch()
+        with memo.in_use(), garbage_collection_paused():
+            site, frames = framed_site(public, now, output, memo, options.mkdocs, options.progress)
+            shell = site.finish(frames)
+        _swap(fresh, folder, old)
+    except OSError as error:
+        raise MemkitError(
+            f"The site could not be written to {folder}: {error}. The last one is unchanged."
+        ) from None
+    finally:
+        shutil.rmtree(fresh, ignore_errors=True)
+    output.save()
+    memo.forget_unused()
+    return shell
+
+
+def result_of(snapshot: Snapshot, public: Snapshot, folder: Path) -> BuildResult:
     masked = sum(public.whole.by_uid.get(record.uid) is not record for record in public.records)
     unread = sum(
         problem.is_of(checks.unreadable) and bool(problem.path) for problem in snapshot.whole.problems

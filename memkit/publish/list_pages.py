@@ -59,11 +59,6 @@ class Lists:
         self.model = model
         self._rows: dict[Record, str] = {}
 
-    def prepare(self) -> None:
-        """What needs no findings, while those may still be under way on another core."""
-        _ = self.facets, self.model.updates, self.model.keys, self.model.backlinks, self.model.outgoing
-        self.rows(self.model.records)
-
     def rows(self, records: Sequence[Record]) -> Markup:
         """A record is in many lists, so its row is made once, and without a template's overhead."""
         for r in records:

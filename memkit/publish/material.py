@@ -15,7 +15,8 @@ from mkdocs.utils import get_relative_url
 
 from memkit.errors import MemkitError
 from memkit.publish.output import Output
-from memkit.publish.site import CONTENT, NAVIGATION, TITLE, Site, assets
+from memkit.publish.shell import BODY, CONTENT, TITLE, Frames
+from memkit.publish.site import NAVIGATION, Site, assets
 from memkit.sources.loading import Progress, no_progress
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.public import public_file
@@ -28,7 +29,7 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
     """A subclass says what to publish."""
 
     progress: Progress = staticmethod(no_progress)
-    last_site: Path | None = None
+    output: Output | None = None
     site: Site
 
     def prepare(self, config: MkDocsConfig) -> tuple[Snapshot, datetime, Sequence[Path]]:
@@ -55,11 +56,12 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
         _apply_gate(snapshot, files, config)
         own_pages = [file.src_uri for file in files.documentation_pages()]
         has_home = any(uri in ("index.md", "README.md") for uri in own_pages)
-        output = Output(Path(config.site_dir), self.last_site)
+        output = self.output or Output(Path(config.site_dir))
         prefix = (
             "memory/" if has_home or any(f"{Path(uri).stem}.html" in NAVIGATION for uri in own_pages) else ""
         )
         self.site = Site(snapshot, now, output, prefix, notebooks, self.progress)
+        self._frames: dict[str, str] = {}
         self._urls = {
             f"{prefix}{url.removesuffix('.html')}.md": url for url in (*self.site.navigation, _SHELL)
         }
@@ -87,7 +89,6 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
         if shell and shell.page and home and home.page:
             shell.page.parent = home.page.parent
             shell.page.canonical_url = shell.page.abs_url = None
-        self.site.start()
 
     def on_page_markdown(self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files) -> None:
         page.update_date = f"{self.site.model.now:%Y-%m-%d}"
@@ -117,21 +118,14 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
         output = output.replace("</head>", feed, 1)
         if (url := self._urls.get(page.file.src_uri)) is None:
             return output
-        output = re.sub(r"\n\s+", "\n", output).replace(
-            f"<h1>{CONTENT}</h1>", f'<div class="mk">{CONTENT}</div>'
-        )
-        if url == _SHELL:
-            self._shell = output
-            return ""
-        return output.replace(CONTENT, self.site.content(url, config.site_name))
+        self._frames[url] = re.sub(r"\n\s+", "\n", output).replace(f"<h1>{CONTENT}</h1>", BODY)
+        return ""
 
     def on_post_build(self, *, config: MkDocsConfig) -> None:
-        self.site.finish(self._shell, config.site_name, config.site_url)
-        self.site.close()
+        self.finish(Frames(config.site_name, config.site_url, self._frames.pop(_SHELL), self._frames))
 
-    def on_build_error(self, *, error: Exception) -> None:
-        if hasattr(self, "site"):
-            self.site.close()
+    def finish(self, frames: Frames) -> None:
+        self.site.finish(frames)
 
 
 def _apply_gate(snapshot: Snapshot, files: Files, config: MkDocsConfig) -> None:

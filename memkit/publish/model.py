@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 from memkit.analysis.tables import Analysis
@@ -12,7 +13,6 @@ from memkit.formats.links import Link
 from memkit.formats.model import Finding, Record
 from memkit.health.run import run_checks
 from memkit.health.similar import Lexicon, WordSets
-from memkit.publish.forking import Job
 from memkit.publish.urls import document_url, record_url
 from memkit.sources.changes import Change
 from memkit.sources.snapshot import Snapshot
@@ -22,6 +22,7 @@ from memkit.text.words import digest
 
 _SIMILAR, _SIMILAR_OVERLAP = 4, 0.08
 _LONGEST_CHAIN = 20
+_FIELDS = attrgetter(*(field.name for field in fields(Record) if field.name != "body"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,10 +48,9 @@ def target_url(link: Link) -> str | None:
     return record_url(link.target.uid) if link.target else None
 
 
-def _key(r: Record) -> str:
-    texts = [r.uid, r.kind, r.category, r.status, r.project, r.path, r.title, r.summary, r.body]
-    dates = [moment and moment.timestamp() for moment in (r.created, r.updated)]
-    return digest("\0".join([*texts, repr((r.titled, r.tags, r.author, r.line, r.meta, dates))]), 20)
+def _key(record: Record) -> str:
+    """Of every field, so that a page can show any of them."""
+    return digest(record.body + repr(_FIELDS(record)), 20)
 
 
 def _similar(records: list[Record], lexicon: Lexicon) -> dict[str, list[str]]:
@@ -72,7 +72,6 @@ class SiteModel:
         self.snapshot = snapshot
         self.now = now
         self.analysis = Analysis(snapshot)
-        self.review = Job(self._review)
 
     @cached_property
     def records(self) -> list[Record]:
@@ -88,15 +87,12 @@ class SiteModel:
         """A hash of all that pages show of each record itself."""
         return {record: _key(record) for record in self.snapshot.records}
 
-    def _review(self) -> tuple[list[Finding], dict[str, list[str]]]:
+    @cached_property
+    def _reviewed(self) -> tuple[list[Finding], dict[str, list[str]]]:
         """The findings, and each record's similar ones. Both compare every record's words."""
         lexicon = Lexicon()
         findings = run_checks(self.snapshot, self.snapshot.settings.check, self.now, lexicon=lexicon)
         return findings, _similar(self.snapshot.records, lexicon)
-
-    @cached_property
-    def _reviewed(self) -> tuple[list[Finding], dict[str, list[str]]]:
-        return self.review.result()
 
     @property
     def findings(self) -> list[Finding]:

@@ -1,58 +1,36 @@
 """Write a site's files, taking from the last build those that would come out the same."""
 
 import hashlib
-import json
 import os
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
-from memkit.folders import cache_folder
-from memkit.text.files import write_atomically
-from memkit.text.words import digest
+from memkit.text.memo import Memo
 
 
-@cache
-def _code_version() -> str:
-    """Any change to memkit or to what it renders with makes every key differ."""
-    from importlib.metadata import version
-
-    package = Path(__file__).parents[1]
-    files = sorted(
-        path for folder in ("publish", "templates", "text") for path in (package / folder).rglob("*.*")
-    )
-    content = b"".join(path.read_bytes() for path in files if path.suffix != ".pyc")
-    return hashlib.sha256(content).hexdigest() + "".join(
-        map(version, ("pyromark", "nh3", "Pygments", "pagefind_bin"))
-    )
+def _hash(text: str) -> bytes:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).digest()[:16]
 
 
-def _signature(path: str) -> str:
+def _signature(path: str) -> tuple[int, int]:
     status = os.stat(path)
-    return f"{status.st_size}:{status.st_mtime_ns}"
+    return status.st_size, status.st_mtime_ns
+
+
+def files_in(top: Path, folder: str = "") -> list[str]:
+    return [path.relative_to(top).as_posix() for path in (top / folder).rglob("*") if path.is_file()]
 
 
 class Output:
-    """The cache holds only hashes and file times. The content comes from the last site, if it is untouched."""
+    """The memo holds only hashes and file times. The content comes from the `last` site, if it is untouched."""
 
-    def __init__(self, folder: Path, last: Path | None) -> None:
-        self.folder = folder
-        self._last = last
-        self._made: dict[str, list[str]] = {}
+    def __init__(self, folder: Path, last: Path | None = None, memo: Memo | None = None) -> None:
+        self.folder, self._last, self._memo = folder, last, memo
         self._folders: set[str] = set()
-        self._known: dict[str, Any] = {}
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            if last and (saved := json.loads(self._manifest().read_bytes()))["code"] == _code_version():
-                self._known = dict(saved["files"])
-
-    @property
-    def is_rebuild(self) -> bool:
-        return bool(self._known) and self._last is not None and self._last.exists()
-
-    def _manifest(self) -> Path:
-        return cache_folder() / "sites" / f"{digest(str(self._last), 16)}.json"
+        self._linked: set[str] = set()
+        # By a hash of the path and the key, since a path may tell of a private record.
+        self._made: dict[bytes, tuple[int, int]] = {}
+        self._known: dict[bytes, tuple[int, int]] = (memo and memo.get("files")) or {}
 
     def _place(self, path: str) -> str:
         if (parent := path.rpartition("/")[0]) not in self._folders:
@@ -60,51 +38,47 @@ class Output:
             self._folders.add(parent)
         return f"{self.folder}/{path}"
 
-    def _is_reusable(self, path: str, key: str) -> bool:
+    def _reuse(self, path: str, name: bytes) -> bool:
         try:
-            return path in self._known and bool(
-                self._known[path] == [key, _signature(f"{self._last}/{path}")]
-            )
+            if name not in self._known or self._known[name] != _signature(last := f"{self._last}/{path}"):
+                return False
+            os.link(last, self._place(path))
         except OSError:
             return False
-
-    def _reuse(self, path: str) -> bool:
-        try:
-            os.link(f"{self._last}/{path}", self._place(path))
-        except OSError:
-            return False
-        self._made[path] = self._known[path]
+        self._linked.add(path)
+        self._made[name] = self._known[name]
         return True
 
-    def write(self, path: str, key: str, make: Callable[[], str]) -> None:
-        key = digest(key, 20)
-        if not (self._is_reusable(path, key) and self._reuse(path)):
-            place = self._place(path)
+    def write(self, path: str, key: str, make: Callable[[], str | bytes]) -> None:
+        """`key` is all that the content depends on, besides memkit's own code."""
+        if not self._reuse(path, name := _hash(f"{path}\0{key}")):
+            place, content = self._place(path), make()
+            if path in self._linked:
+                os.unlink(place)  # Writing through the link would change the last site.
             with open(place, "wb") as stream:
-                stream.write(make().encode())
-            self._made[path] = [key, _signature(place)]
+                stream.write(content.encode() if isinstance(content, str) else content)
+            self._made[name] = _signature(place)
+
+    def reuse(self, paths: Sequence[str], key: str) -> bool:
+        """All of these files, or none."""
+        for done, path in enumerate(paths):
+            if not self._reuse(path, _hash(f"{path}\0{key} {len(paths)}")):
+                for linked in paths[:done]:
+                    os.unlink(self._place(linked))
+                    self._linked.remove(linked)
+                return False
+        return bool(paths)
+
+    def note(self, paths: Sequence[str], key: str) -> None:
+        """Remember files that were written in another way."""
+        self._made |= {_hash(f"{path}\0{key} {len(paths)}"): _signature(self._place(path)) for path in paths}
 
     def reuse_folder(self, folder: str, key: str) -> bool:
-        """All of a folder's files or none. Its key includes their number, so a lost entry is noticed."""
-        paths = [path for path in self._known if path.startswith(f"{folder}/")]
-        key = digest(f"{key} {len(paths)}", 20)
-        return (
-            bool(paths)
-            and all(self._is_reusable(path, key) for path in paths)
-            and all(map(self._reuse, paths))
-        )
+        return self._last is not None and self.reuse(files_in(self._last, folder), key)
 
     def note_folder(self, folder: str, key: str) -> None:
-        """Remember files that another program wrote."""
-        files = [path for path in (self.folder / folder).rglob("*") if path.is_file()]
-        key = digest(f"{key} {len(files)}", 20)
-        self._made |= {
-            path.relative_to(self.folder).as_posix(): [key, _signature(str(path))] for path in files
-        }
+        self.note(files_in(self.folder, folder), key)
 
     def save(self) -> None:
-        if self._last:
-            with suppress(OSError):
-                write_atomically(
-                    self._manifest(), json.dumps({"code": _code_version(), "files": self._made}).encode()
-                )
+        if self._memo:
+            self._memo.put("files", self._made)

@@ -22,7 +22,6 @@ from pagefind_bin import get_executable
 from memkit.errors import MemkitError
 from memkit.formats import FORMATS
 from memkit.formats.model import Record
-from memkit.publish.forking import Job
 from memkit.publish.output import Output
 from memkit.publish.urls import record_url
 from memkit.sources.snapshot import Snapshot
@@ -87,11 +86,10 @@ class SearchIndexer:
         self._output, self._folder = output, folder
         self._pool = ThreadPoolExecutor(1)
         self._scratch = tempfile.TemporaryDirectory(prefix="memkit-index-")
-        self._running: list[tuple[Future[None] | Job[None], str, str]] = []
+        self._running: list[tuple[Future[None], str, str]] = []
         self._shards: list[str] = []
 
-    def add_records(self, snapshot: Snapshot, fork: bool) -> None:
-        """With `fork`, the first shard that has changed is left wholly to a child."""
+    def add_records(self, snapshot: Snapshot) -> None:
         shards: list[list[Record]] = [[] for _ in range(shard_count(len(snapshot.records)))]
         for record in snapshot.records:
             shards[zlib.crc32(record.uid.encode()) % len(shards)].append(record)
@@ -103,14 +101,13 @@ class SearchIndexer:
             self._add(
                 digest("\n".join(parts), 32),
                 partial(_documents, snapshot, records),
-                fork=fork and not self._running,
             )
 
     def add_pages(self, documents: Sequence[Document]) -> None:
         if documents:
             self._add(repr(documents), lambda: documents)
 
-    def _add(self, key: str, documents: Callable[[], Sequence[Document]], fork: bool = False) -> None:
+    def _add(self, key: str, documents: Callable[[], Sequence[Document]]) -> None:
         name = f"s{len(self._shards)}"
         self._shards.append(name)
         folder = f"{self._folder}/{name}"
@@ -118,16 +115,7 @@ class SearchIndexer:
             return
         source, target = Path(self._scratch.name, name), self._output.folder / folder
 
-        def whole_shard() -> None:
-            _run_pagefind(source, target, _write_input(source, documents()))
-            shutil.rmtree(source)
-
-        job: Future[None] | Job[None]
-        if fork:
-            job = Job(whole_shard)
-            job.start()
-        else:
-            job = self._pool.submit(_run_pagefind, source, target, _write_input(source, documents()))
+        job = self._pool.submit(_run_pagefind, source, target, _write_input(source, documents()))
         self._running.append((job, folder, key))
 
     def finish(self) -> None:

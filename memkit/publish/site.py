@@ -1,6 +1,7 @@
 """The steps of a build, for any generator: make the pages, stamp them into its shell, and index them."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from datetime import datetime
 from functools import cached_property, partial
 from importlib.resources import files
@@ -10,7 +11,6 @@ from markupsafe import escape
 
 from memkit.formats.finder import SITE_MARKER
 from memkit.publish import machine_files
-from memkit.publish.forking import Job, can_fork
 from memkit.publish.list_pages import Lists
 from memkit.publish.markdown import visible_text
 from memkit.publish.model import Page, SiteModel
@@ -18,16 +18,13 @@ from memkit.publish.output import Output
 from memkit.publish.overview_pages import Overviews
 from memkit.publish.record_pages import record_pages
 from memkit.publish.search_index import Document, SearchIndexer
+from memkit.publish.shell import CONTENT, SCRIPT, TITLE, Frames, Shell
 from memkit.publish.urls import UP
 from memkit.sources.loading import Progress, no_progress
 from memkit.sources.snapshot import Snapshot
 from memkit.text.templates import render
 from memkit.text.words import digest
 
-TITLE, CONTENT = "MEMKITPAGETITLE", "MEMKITPAGECONTENT"
-"""What the shell has in place of a page's title and content."""
-# Below this a child saves nothing. Above it, the copies that children make of memory would be too large.
-_WORTH_FORKING = range(2000, 40_000)
 NAVIGATION = {
     "index.html": "Home",
     "browse.html": "Browse",
@@ -65,11 +62,7 @@ class Site:
     ) -> None:
         self.model, self.output, self.prefix = SiteModel(snapshot, now), output, prefix
         self._notebook_paths, self._progress = notebooks, progress
-        self._download = Job(
-            partial(machine_files.write_download, self.model, output.folder / prefix / "records.jsonl")
-        )
         self._documents: list[Document] = []
-        self._indexer = SearchIndexer(output, f"{prefix}search")
 
     @property
     def navigation(self) -> dict[str, str]:
@@ -77,21 +70,9 @@ class Site:
             url: label for url, label in NAVIGATION.items() if url != "notebooks.html" or self._notebook_paths
         }
 
-    def start(self) -> None:
-        """Once the output folder is ready. Indexing starts first, since it can run beside all the rest."""
-        (self.output.folder / self.prefix).mkdir(parents=True, exist_ok=True)
-        fork = self.output.is_rebuild and len(self.model.snapshot.records) in _WORTH_FORKING and can_fork()
-        if fork:
-            self.model.review.start()
-            self._download.start()
-        self._progress("Indexing for search", 0, 1)
-        self._indexer.add_records(self.model.snapshot, fork)
-        self._progress("Indexing for search", 1, 1)
-
     @cached_property
     def _pages(self) -> dict[str, Page]:
         lists = Lists(self.model)
-        lists.prepare()
         overviews = Overviews(self.model, lists)
         scores = {row["store"]: row["score"] for row in overviews.health}
         return {page.url: page for page in (*overviews.pages(), *lists.pages(scores), *self._notebooks())}
@@ -116,7 +97,7 @@ class Site:
             *(Page(notebook.url, notebook.title, partial(str, notebook.content)) for notebook in published),
         ]
 
-    def content(self, url: str, name: str) -> str:
+    def _content(self, url: str, name: str) -> str:
         """Of a navigated page, which lies two folders above the rest."""
         page = self._pages[url].render().replace(f'<a href="{UP}', '<a href="')
         return page.replace(TITLE, escape(name), 1) if url == "index.html" else page
@@ -126,13 +107,27 @@ class Site:
             Document(url, title, visible_text(content), {"status": "active"}, f"page|active|{kind}")
         )
 
-    def finish(self, shell: str, name: str, site_url: str | None) -> None:
-        self._indexer.add_pages(self._documents)
-        head, tail = shell.split(CONTENT)
-        shell_key, total = digest(shell, 20), len(self._pages) + len(self.model.records)
+    def finish(self, frames: Frames) -> Shell:
+        shell = Shell(frames.shell, self.prefix)
+        (self.output.folder / self.prefix).mkdir(parents=True, exist_ok=True)
+        with closing(SearchIndexer(self.output, f"{self.prefix}search")) as indexer:
+            self._progress("Indexing for search", 0, 1)
+            indexer.add_records(self.model.snapshot)
+            self._progress("Indexing for search", 1, 1)
+            self._write_pages(frames, shell)
+            indexer.add_pages(self._documents)
+            indexer.finish()
+        return shell
+
+    def _write_pages(self, frames: Frames, shell: Shell) -> None:
+        name, site_url = frames.name, frames.url
+        for url, frame in frames.navigated.items():
+            self._write_text(url, frame.replace(CONTENT, self._content(url, name)))
+        self.output.write(SCRIPT, shell.script, lambda: shell.script)
+        shell_key, total = digest(shell.page, 20), len(self._pages) + len(self.model.records)
 
         def stamp(page: Page, content: str | None = None) -> str:
-            return head.replace(TITLE, escape(page.title)) + (content or page.render()) + tail
+            return shell.around(page.title, content or page.render())
 
         stamped = (page for url, page in self._pages.items() if url not in NAVIGATION)
         for done, page in enumerate(page for pages in (stamped, record_pages(self.model)) for page in pages):
@@ -151,8 +146,7 @@ class Site:
         (self.output.folder / "llms.txt").write_text(
             machine_files.llms_text(self.model, name, base or self.prefix), "utf-8"
         )
-        self._download.result()
-        self._indexer.finish()
+        machine_files.write_download(self.model, self.output.folder / self.prefix / "records.jsonl")
         (self.output.folder / SITE_MARKER).write_text(
             "memkit made this folder, and replaces it at each build.\n"
         )
@@ -160,8 +154,3 @@ class Site:
 
     def _write_text(self, url: str, text: str) -> None:
         self.output.write(self.prefix + url, text, lambda: text)
-
-    def close(self) -> None:
-        self.model.review.cancel()
-        self._download.cancel()
-        self._indexer.close()

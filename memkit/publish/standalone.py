@@ -15,6 +15,8 @@ from mkdocs.utils.yaml import yaml_load
 from memkit.errors import MemkitError
 from memkit.publish.material import MaterialPlugin
 from memkit.publish.output import Output
+from memkit.publish.shell import Frames
+from memkit.publish.site import Site
 from memkit.sources.loading import Progress
 from memkit.sources.snapshot import Snapshot
 
@@ -39,16 +41,16 @@ class _Given(MaterialPlugin):  # type: ignore[no-untyped-call]
     def __init__(self, snapshot: Snapshot, now: datetime) -> None:
         self._given = snapshot, now, snapshot.settings.site.notebooks
 
+    def finish(self, frames: Frames) -> None:
+        self.frames = frames
+
     def prepare(self, config: MkDocsConfig) -> tuple[Snapshot, datetime, Sequence[Path]]:
         return self._given
 
 
-def _own_settings(snapshot: Snapshot, named: Path | None) -> tuple[Path | None, dict[str, Any]]:
+def _own_settings(path: Path | None, named: bool) -> tuple[Path | None, dict[str, Any]]:
     """A mkdocs.yml that is merely nearby counts unless it is for another theme, or for memkit's demo."""
-    settings = snapshot.settings
-    named = named or settings.site.mkdocs
-    path = named or (settings.path.parent if settings.path else snapshot.request.here) / "mkdocs.yml"
-    if not named and not path.is_file():
+    if path is None:
         return None, {}
     try:
         values: object = yaml_load(io.StringIO(path.read_text("utf-8-sig")))
@@ -75,12 +77,12 @@ def _own_settings(snapshot: Snapshot, named: Path | None) -> tuple[Path | None, 
 
 
 def run_mkdocs(
-    snapshot: Snapshot, now: datetime, folder: Path, last: Path, named: Path | None, progress: Progress
-) -> Output:
+    snapshot: Snapshot, now: datetime, output: Output, file: Path | None, named: bool, progress: Progress
+) -> tuple[Site, Frames]:
     site = snapshot.settings.site
     with tempfile.TemporaryDirectory() as empty:
         try:
-            path, own = _own_settings(snapshot, named)
+            path, own = _own_settings(file, named)
             has_pages = path is not None and ("docs_dir" in own or (path.parent / "docs").is_dir())
             config = MkDocsConfig(config_file_path=str(path or Path(empty, "mkdocs.yml")))
             Path(empty, "docs").mkdir()
@@ -90,14 +92,14 @@ def run_mkdocs(
                 "use_directory_urls": False,
                 "plugins": [],
             }
-            fixed = {"site_dir": str(folder), "theme": _THEME | own.get("theme", {})}
+            fixed = {"site_dir": str(output.folder), "theme": _THEME | own.get("theme", {})}
             config.load_dict(
                 defaults | own | fixed | ({} if has_pages else {"docs_dir": str(Path(empty, "docs"))})
             )
             if errors := config.validate()[0]:
                 raise MemkitError(f"{path}: `{errors[0][0]}` is not valid: {errors[0][1]}")
             plugin = _Given(snapshot, now)
-            plugin.last_site, plugin.progress = last, progress
+            plugin.output, plugin.progress = output, progress
             config.plugins["memkit"] = plugin
             config.plugins.on_startup(command="build", dirty=False)
             try:
@@ -106,4 +108,4 @@ def run_mkdocs(
                 config.plugins.on_shutdown()
         except MkDocsException as error:
             raise MemkitError(f"MkDocs could not build the site: {error}") from None
-    return plugin.site.output
+    return plugin.site, plugin.frames

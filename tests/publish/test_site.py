@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import MEMKIT, TOKEN, commit, entry, event, git, note, run, tree, write
+from support import TOKEN, commit, entry, event, git, note, run, tree, write
 
 import memkit
 from memkit.publish import search_index
@@ -229,23 +229,9 @@ def test_a_rebuild_equals_a_clean_build_whatever_was_damaged(tmp_path, home):
     page.write_text("edited by hand")
     next(Path("public").rglob("*.pf_index")).unlink()
     assert tree(build(shop)) == tree("clean")
-    for manifest in home.rglob("sites/*.json"):
-        manifest.write_text(manifest.read_text()[:-40])
+    for manifest in home.rglob("sites/*.memo"):
+        manifest.write_bytes(manifest.read_bytes()[:-40])
     assert tree(build(shop)) == tree("clean")
-
-
-def test_a_rebuild_that_forks_equals_a_clean_build(tmp_path):
-    """In a process of its own, since one with other threads never forks."""
-    ledger = [
-        entry(str(n), f"Use version {n % 2} of the part{n // 2} tool", kind="convention") for n in range(2100)
-    ]
-    command = [*MEMKIT, "build", "shop", "--now", NOW, "-o"]
-    for lines in (ledger[:-1], ledger):
-        write(tmp_path / "shop", {".agents/memory/ledger.jsonl": "".join(lines)})
-        assert run(*command, "public").status == 0
-    assert run(*command, "clean").status == 0
-    assert tree("public") == tree("clean")
-    assert "contradiction" in Path("public/health.html").read_text()
 
 
 def test_a_record_page_has_its_chain_links_history_and_source(tmp_path):

@@ -1,0 +1,34 @@
+"""Get the frames of a site's pages: from MkDocs, or from the last build where they would be the same."""
+
+from datetime import datetime
+from pathlib import Path
+
+from memkit.formats.finder import SITE_MARKER
+from memkit.publish.output import Output, files_in
+from memkit.publish.shell import Frames
+from memkit.publish.site import Site
+from memkit.sources.loading import Progress
+from memkit.sources.snapshot import Snapshot
+from memkit.text.memo import Memo
+
+
+def framed_site(
+    snapshot: Snapshot, now: datetime, output: Output, memo: Memo, mkdocs: Path | None, progress: Progress
+) -> tuple[Site, Frames]:
+    """The generator's own files are then in the output, and none of the memory's."""
+    settings = snapshot.settings
+    named = mkdocs or settings.site.mkdocs
+    nearby = (settings.path.parent if settings.path else snapshot.request.here) / "mkdocs.yml"
+    own = named or (nearby if nearby.is_file() else None)
+    key = f"frames {settings.site!r} {now:%F}"
+    # The plugins and hooks of a team's own mkdocs.yml may read anything, so with one MkDocs always runs.
+    if not own and (known := memo.get(key)) and output.reuse(known[0], key):
+        return Site(snapshot, now, output, "", settings.site.notebooks, progress), Frames(*known[1])
+    from memkit.publish.standalone import run_mkdocs  # MkDocs is slow to import.
+
+    site, frames = run_mkdocs(snapshot, now, output, own, named is not None, progress)
+    if not own:
+        paths = [path for path in files_in(output.folder) if path != SITE_MARKER]
+        output.note(paths, key)
+        memo.put(key, (paths, tuple(frames)))
+    return site, frames
