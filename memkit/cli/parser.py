@@ -236,7 +236,8 @@ def _init(parser: Parser) -> None:
         "words",
         nargs="*",
         metavar="FORMAT_OR_FOLDER",
-        help=f"{', '.join(name for name, format in FORMATS.items() if format.writer)}; then the folder",
+        help=f"{', '.join(name for name, format in FORMATS.items() if hasattr(format.writer, 'scaffold'))}"
+        "; then the folder",
     )
     parser.add_argument("--project", help="OACP: also this project's four files")
     parser.add_argument("--ci", choices=("github",), help="write a workflow that checks and publishes")
@@ -290,12 +291,19 @@ def _restore(parser: Parser) -> None:
     _step(parser, _UID, public=True)
 
 
-@_command("curate", "writing.curate", "Suggest how to mend findings. Nothing is written without --apply.")
+@_command("curate", "curating.curate", "Suggest how to mend findings. Nothing is written without --apply.")
 def _curate(parser: Parser) -> None:
     _sources(parser, past=False)
     _flag(parser, "--apply", "write the plan")
     _flag(parser, "--diff", "print the plan's diff too")
-    parser.add_argument("--only", action="append", metavar="ID", help="just this step; may be repeated")
+    _flag(parser, "--interactive", "show each step's diff and ask; then write those that you picked")
+    _flag(parser, "--all", "list every step of a long group")
+    parser.add_argument(
+        "--only",
+        action="append",
+        metavar="ID",
+        help="just this step, action, store or STORE:ACTION; may be repeated",
+    )
     parser.add_argument(
         "--dismiss", action="append", metavar="ID", help="stop suggesting this until its text changes"
     )
@@ -307,7 +315,7 @@ def _curate(parser: Parser) -> None:
     _flag(parser, "--undo", "instead, undo the last apply to these stores; with --diff, only show it")
     _writing(parser)
     _now(parser)
-    _format(parser)
+    _format(parser, "markdown")
 
 
 def sync_flags() -> dict[str, str]:

@@ -8,11 +8,10 @@ from typing import Any
 
 import memkit
 from memkit.cli.arguments import memory_of, pairs, refuse_unless
-from memkit.cli.output import emit, print_table, tell
+from memkit.cli.output import emit, tell
 from memkit.curate.actions import retrying
-from memkit.curate.applying import recover
 from memkit.curate.plan import Plan
-from memkit.errors import RefusedError, UsageError
+from memkit.errors import UsageError
 from memkit.folders import user_path
 from memkit.formats import FORMATS
 from memkit.integrations.github import PAGES_WARNING
@@ -107,65 +106,3 @@ def archive(arguments: Namespace) -> None:
 
 def restore(arguments: Namespace) -> None:
     _one_step(arguments, Plan.restore, arguments.uid, make_public=arguments.make_public)
-
-
-def curate(arguments: Namespace) -> None:
-    plans = not (arguments.undo or arguments.since)
-    if arguments.undo and arguments.only:
-        raise RefusedError("An apply is undone whole, so --undo takes no --only. Nothing was changed.")
-    refuse_unless(arguments, "only dismiss save plan role", plans, "a plan, not with --undo or --since")
-    loading = "since demo local allow_missing instructions format"
-    refuse_unless(arguments, loading, not arguments.undo, "a plan or a list, not with --undo")
-    refuse_unless(arguments, "apply diff", not arguments.since, "a plan or --undo")
-    refuse_unless(arguments, "now dismiss agent", plans and not arguments.plan, "suggestions")
-    refuse_unless(arguments, "diff", arguments.format == "table", "--format table")
-    if arguments.undo:
-        _undo(arguments)
-        return
-    for message in recover():
-        tell(message)
-    memory = memory_of(arguments)
-    if arguments.since:
-        events = memory.masked().uncurated(arguments.since)
-        print_table(events, arguments.format, ("uid", "kind", "project", "title"))
-        tell(f"{count(len(events), 'event')} that nothing curated cites.")
-        return
-    if arguments.plan:
-        plan = memory.load_plan(arguments.plan, role=arguments.role)
-    else:
-        plan = memory.suggest(arguments.now, role=arguments.role, agent=arguments.agent)
-    review = plan.review.assign(uid=plan.review["uid"].fillna(plan.review["store"]))
-    plan = plan.dismiss(arguments.dismiss) if arguments.dismiss else plan
-    plan = plan.only(arguments.only) if arguments.only else plan
-    steps = plan.steps
-    if len(plan) or arguments.format != "table":
-        shown = (
-            steps.assign(uid=steps["uid"].fillna(steps["store"])) if arguments.format == "table" else steps
-        )
-        print_table(shown, arguments.format, ("id", "action", "uid", "reason"))
-    if (arguments.diff or arguments.plan) and arguments.format == "table":
-        emit(safe(f"\n{plan.diff()}"))
-    if len(review):
-        tell("\nFor a person to decide:")
-        tell("\n".join(f"  {f.check} {f.uid}: {f.message}\n    {f.fix}" for f in review.itertuples()))
-    if arguments.save:
-        plan.save(arguments.save)
-    if not len(plan):
-        tell("Nothing to suggest.")
-    elif arguments.apply:
-        for message in plan.apply():
-            tell(message)
-        tell(f"Applied {count(len(plan), 'step')}. `memkit curate --undo` takes them back.")
-    else:
-        how = "This memory is read-only." if plan.is_preview else "--apply writes them."
-        tell(f"\n{count(len(plan), 'step')}; nothing was written. --diff shows the changes. {how}")
-
-
-def _undo(arguments: Namespace) -> None:
-    if arguments.diff:
-        diff, message = memkit.undo(*arguments.sources, nearby=True, dry_run=True)
-        emit(safe(diff))
-        if not arguments.apply:
-            tell(message)
-            return
-    tell("\n".join(memkit.undo(*arguments.sources, nearby=True)))

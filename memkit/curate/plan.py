@@ -1,8 +1,8 @@
 """`Plan`: steps that are worked out at once, shown as a diff, and written only by `apply`."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -11,6 +11,8 @@ from typing import Any, Self
 import pandas as pd
 
 from memkit.curate import actions, applying, diffs, dismissals, saved, steps
+from memkit.curate.step import Step
+from memkit.curate.summary import Summary
 from memkit.errors import NotFoundError, RefusedError, UsageError
 from memkit.folders import StrPath, user_path
 from memkit.formats import FORMATS
@@ -20,29 +22,14 @@ from memkit.formats.writer import Entry, TakesMerges, default_agent, new_draft
 from memkit.sources.settings import ROLES
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.frames import findings_frame, frame, text_columns
+from memkit.text.groups import grouped
 from memkit.text.secrets import mask_secrets
 from memkit.text.templates import render
 from memkit.text.words import count, digest, listing
 
 Selection = str | Iterable[str] | pd.DataFrame | pd.Series
 """A uid, several, a DataFrame with a `uid` column, or one of its rows."""
-_BATCHED = ("archive", "merge", "mend", "index")
-
-
-@dataclass
-class Step:
-    id: str
-    action: str
-    store: str
-    uid: str | None
-    reason: str
-    run: Callable[[Draft, list[Any]], object] | None = None
-    """Given the `item` of each step in a row that shares it, so that a long file is rewritten once."""
-    item: Any = None
-    must_stay_private: Record | None = None
-    paths: list[str] = field(default_factory=list)
-    defers_budget: bool = False
-    mends: Sequence[Finding] = ()
+_BATCHED = ("archive", "merge", "mend", "rename", "index", "quote")
 
 
 class Plan:
@@ -62,6 +49,7 @@ class Plan:
         self._snapshot = snapshot
         self._draft = new_draft(snapshot.by_name, role, agent or snapshot.settings.agent or default_agent())
         self._steps: list[Step] = []
+        self._offers: list[Step] = []
         self._review: list[Finding] = []
         self._applied = False
 
@@ -227,8 +215,33 @@ class Plan:
     @property
     def steps(self) -> pd.DataFrame:
         """One row a step: `id`, `action`, `store`, `uid`, `files` and `reason`."""
-        rows = [(s.id, s.action, s.store, s.uid, ", ".join(s.paths), s.reason) for s in self._steps]
-        return frame(text_columns("id", "action", "store", "uid", "files", "reason"), rows)
+        return _table(self._steps)
+
+    @property
+    def offers(self) -> pd.DataFrame:
+        """Suggestions that touch an instruction file, like `steps`. They are made only if `only` names their ids."""
+        return _table(self._offers)
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """What the plan does for each agent: its tokens at start and the rules that it reaches, before and after."""
+        return self._summary().effects()
+
+    def summary(self, format: str = "text", *, everything: bool = False) -> str:
+        """The effects, then the steps by store and action. `everything` lists every step of a long group.
+
+        `format` is text, or markdown for a pull request, which leaves out what is private.
+
+        >>> print(memory.suggest().summary("markdown"))
+        """
+        if format not in ("text", "markdown"):
+            raise UsageError(f"{format!r} is no format. Use text or markdown.")
+        return (
+            self._summary().markdown(everything) if format == "markdown" else self._summary().text(everything)
+        )
+
+    def _summary(self) -> Summary:
+        return Summary(self._snapshot, self._draft, self._steps, self._offers)
 
     @property
     def review(self) -> pd.DataFrame:
@@ -241,16 +254,17 @@ class Plan:
         return self._draft.previews
 
     def only(self, ids: str | Iterable[str]) -> "Plan":
-        """A new plan of just the steps with these `ids`.
+        """A new plan of just some steps. Each of `ids` is a step's id, an action, a store, or `store:action`.
 
         >>> plan = memory.suggest()
         >>> plan.only(plan.steps["id"][:2])
+        >>> plan.only("index")
         """
         wanted = self._known(ids)
         plan = Plan(self._snapshot, self._draft.role, self._draft.agent)
         plan._draft.now, plan._draft.previews = self._draft.now, self._draft.previews
         plan._review = list(self._review)
-        plan._run([replace(step) for step in self._steps if step.id in wanted])
+        plan._run([replace(step) for step in (*self._steps, *self._offers) if step.id in wanted])
         return plan
 
     def dismiss(self, ids: str | Iterable[str]) -> "Plan":
@@ -261,7 +275,9 @@ class Plan:
         """
         unwanted = self._known(ids)
         dismissals.remember(unwanted)
-        return self.only(step.id for step in self._steps if step.id not in unwanted)
+        plan = self.only(step.id for step in self._steps if step.id not in unwanted)
+        plan._offers = [step for step in self._offers if step.id not in unwanted]
+        return plan
 
     def diff(self) -> str:
         """Every change, as a unified diff.
@@ -297,9 +313,15 @@ class Plan:
 
     def _known(self, ids: str | Iterable[str]) -> set[str]:
         given = {ids} if isinstance(ids, str) else set(ids)
-        if unknown := given - {step.id for step in self._steps}:
-            raise NotFoundError(f"The plan has no step {unknown.pop()!r}. Its table lists the ids.")
-        return given
+        groups = (((s.id, s.action, s.store, f"{s.store}:{s.action}"), s.id) for s in self._steps)
+        named = grouped((name, id) for names, id in groups for name in names) | {
+            s.id: [s.id] for s in self._offers
+        }
+        if unknown := given - named.keys():
+            raise NotFoundError(
+                f"The plan has no step {unknown.pop()!r}. Give an id, a store or an action from its list."
+            )
+        return {id for name in given for id in named[name]}
 
     def _records(self, selection: Selection) -> list[Record]:
         uids: Any = selection
@@ -401,8 +423,17 @@ class Plan:
 
     def _repr_html_(self) -> str:
         return render(
-            "display/plan.html", headline=self._headline(), steps=self._steps, diff=self.diff().splitlines()
+            "display/plan.html",
+            headline=self._headline(),
+            effects=self._summary().effect_rows(),
+            steps=self._steps,
+            diff=self.diff().splitlines(),
         )
+
+
+def _table(planned: list[Step]) -> pd.DataFrame:
+    rows = [(s.id, s.action, s.store, s.uid, ", ".join(s.paths), s.reason) for s in planned]
+    return frame(text_columns("id", "action", "store", "uid", "files", "reason"), rows)
 
 
 def _batch_key(step: Step) -> object:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from memkit.errors import UsageError
 from memkit.formats import FORMATS
+from memkit.formats.writer import Scaffolds
 from memkit.sources.settings import FILE_NAME
 from memkit.text.files import write_atomically
 
@@ -13,7 +14,7 @@ def scaffold(folder: Path, format: str | None, project: str | None) -> list[Path
     """Create what is missing. Nothing that exists is replaced or followed."""
     files: dict[Path, str] = {}
     if format is not None:
-        writable = {name: entry.writer for name, entry in FORMATS.items() if entry.writer}
+        writable = {name: writer for name, f in FORMATS.items() if isinstance(writer := f.writer, Scaffolds)}
         if format not in writable:
             raise UsageError(
                 f"{format!r} is not a format that memkit writes. Use one of: {', '.join(writable)}."

@@ -42,15 +42,15 @@ def with_category(record: Record) -> Record:
     return replace(record, category=category) if category else record
 
 
-def _of_name(name: str) -> str | None:
+def category_of_name(name: str) -> str | None:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", "-", name[:_OPENING]).strip("-").lower()
     return found.lastgroup if (found := _NAME.fullmatch(words)) else None
 
 
 def _of_note(record: Record) -> str | None:
     *folders, name = record.path.rpartition(".")[0].split("/")
-    named = _of_name(name) or next((_FOLDERS[f] for f in reversed(folders) if f in _FOLDERS), None)
-    if named or (named := _of_name(record.title) if record.title != name else None):
+    named = category_of_name(name) or next((_FOLDERS[f] for f in reversed(folders) if f in _FOLDERS), None)
+    if named or (named := category_of_name(record.title) if record.title != name else None):
         return named
     # One order among pages of reference does not make a rule of them.
     gist = record.summary or (record.body.lstrip("# ") if len(record.body) <= _OPENING else "")
@@ -59,5 +59,5 @@ def _of_note(record: Record) -> str | None:
 
 
 def _of_entry(record: Record) -> str | None:
-    named = next(filter(None, map(_of_name, reversed(record.heading.split(" / ")))), None)
+    named = next(filter(None, map(category_of_name, reversed(record.heading.split(" / ")))), None)
     return named or ("rule" if _ORDER.search(record.body[:_OPENING]) else None)

@@ -38,6 +38,11 @@ def refuse_read_only(store: Store) -> None:
         raise RefusedError(f"{store.name} cannot be written: {store.read_only}.")
 
 
+def is_damaged(file: File) -> bool:
+    unread = not file.readable or any(problem.is_of(checks.unreadable) for problem in file.problems)
+    return unread or ("<<<<<<<" in file.text and re.search(r"(?m)^<{7} ", file.text) is not None)
+
+
 class Draft:
     def __init__(
         self,
@@ -150,11 +155,7 @@ class Draft:
 
     def text(self, store: Store, path: str) -> str:
         file = self.file(store, path)
-        if file and (
-            not file.readable
-            or re.search(r"(?m)^<{7} ", file.text)
-            or any(p.is_of(checks.unreadable) for p in file.problems)
-        ):
+        if file and is_damaged(file):
             raise RefusedError(
                 f"{store.root / path} is damaged, so it is left alone. `memkit check` says how to mend it."
             )
@@ -163,6 +164,13 @@ class Draft:
     def files(self, store: Store) -> list[File]:
         paths = {*self.stores[store.name].files, *(path for name, path in self.edits if name == store.name)}
         return [file for path in sorted(paths) if (file := self.file(store, path))]
+
+    def contents(self, store: Store) -> Contents:
+        """The store as it would be read once the edits are written."""
+        if all(name != store.name for name, _ in self.edits):
+            return self.stores[store.name]
+        files = {file.path: file for file in self.files(store)}
+        return FORMATS[store.format].reader.settled(replace(self.stores[store.name], files=files))
 
     def find(self, record: Record) -> Record | None:
         """The record where it is now: earlier steps may have moved its lines."""

@@ -1,8 +1,9 @@
 """How a format is written. Each method edits a draft, or refuses with the reason."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
@@ -86,10 +87,6 @@ class Writer:
     def guard(self, draft: Draft, store: Store, path: str) -> None:
         """Refuse a path that this role may not write."""
 
-    def scaffold(self, folder: Path, project: str | None) -> Mapping[Path, str]:
-        """The files of an empty store in a project's folder."""
-        raise NotImplementedError
-
     def add(self, draft: Draft, store: Store, entry: Entry) -> str:
         """Returns the path that it wrote."""
         raise NotImplementedError
@@ -115,6 +112,12 @@ class Writer:
 
 
 @runtime_checkable
+class Scaffolds(Protocol):
+    def scaffold(self, folder: Path, project: str | None) -> Mapping[Path, str]:
+        """The files of an empty store in a project's folder."""
+
+
+@runtime_checkable
 class Retracts(Protocol):
     def retract(self, draft: Draft, record: Record, replaced: Record | None) -> None:
         """Undo an append. `replaced` is what the record superseded, which should be live again."""
@@ -132,13 +135,36 @@ class Indexes(Protocol):
         """Lead agents to these files."""
 
 
+@dataclass(frozen=True)
+class Move:
+    """A suggested change that only a format can work out. It loses no word, and needs no other move first."""
+
+    action: str
+    reason: str
+    files: Sequence[str]
+    """The files whose records it may change."""
+    text: str
+    """What it is about. A move that was dismissed comes back when this changes."""
+    run: Callable[[Draft], None]
+    indexed: Collection[str] = ()
+    """The files that it leads agents to."""
+    private: bool = False
+    """Its reason tells of something private."""
+
+
+@runtime_checkable
+class Tidies(Protocol):
+    def tidying(self, draft: Draft, store: Store, old: datetime) -> Iterable[Move]:
+        """Clear an index of pointers to what is superseded, and to logs from before `old`."""
+
+    def unreached(self, contents: Contents) -> Mapping[str, str]:
+        """The files that need a pointer, each with why."""
+
+
 @runtime_checkable
 class Shrinks(Protocol):
-    def over_budget(self, draft: Draft, store: Store) -> str | None:
-        """The file that `shrink` would shorten, if it needs that."""
-
-    def shrink(self, draft: Draft, store: Store) -> None:
-        """Move text out of that file, losing none."""
+    def shrinking(self, draft: Draft, store: Store, untrue: Collection[str]) -> Iterable[Move]:
+        """Bring what agents load under its budget. `untrue` has the uids of records that cite what is gone."""
 
 
 @runtime_checkable

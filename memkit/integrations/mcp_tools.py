@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from memkit.errors import RefusedError, UsageError
-from memkit.formats import FORMATS
+from memkit.formats import FORMATS, INSTRUCTIONS
 from memkit.memory import Memory
 from memkit.tables.export import plain_rows
 from memkit.text.words import listing
@@ -116,6 +116,8 @@ class CommonTools(ToolSet):
         """Unless one is named, the store that a tool would use in this folder, and Claude Code's before others."""
         stores = memory.stores
         stores = stores[stores["writable"] & stores["store"].isin(self.served.public().stores["store"])]
+        # What one session is talked into saving must not become an order to every other.
+        stores = stores[stores["format"] != INSTRUCTIONS]
         if named in set(stores["store"]):
             return str(named)
         # A PRD record needs sources and a session, which its own tools ask for.

@@ -1,24 +1,30 @@
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from memkit.errors import RefusedError
 from memkit.formats import FORMATS, documents
+from memkit.formats.contents import Contents
 from memkit.formats.documents import ARCHIVED_FROM, bullet, entry_text
 from memkit.formats.draft import Draft
-from memkit.formats.indexed.index import index_view, pointer_line, with_note
+from memkit.formats.indexed.entries import Index
+from memkit.formats.indexed.index import fitting_heading, index_view, pointer_line, pointer_to, with_note
 from memkit.formats.indexed.layout import HEADING_KEY, INDEX, POINTER_KEY, is_index
 from memkit.formats.indexed.pointers import change_pointers, remove_pointers
 from memkit.formats.indexed.rules import RULE_KINDS, SEPARATORS, section_opened_by, sections
-from memkit.formats.indexed.shrink import budget_share, shrink_index
+from memkit.formats.indexed.shrink import shrinking
+from memkit.formats.indexed.tidy import tidying, unreached
 from memkit.formats.model import Record, Store
 from memkit.formats.view import CUT
-from memkit.formats.writer import Entry, Writer, promoted_entry
+from memkit.formats.writer import Entry, Move, Writer, promoted_entry
 from memkit.text import frontmatter
 from memkit.text.fields import Fields
 from memkit.text.frontmatter_edit import compose, with_body, with_fields
+from memkit.text.groups import grouped
 from memkit.text.words import digest, headline, one_line, slugify
 
 _TYPES = ("user", "feedback", "reference")
@@ -37,11 +43,14 @@ class IndexedWriter(Writer):
         kind = "feedback" if record.category == "rule" else "project"
         return promoted_entry(store, record, given, record.kind if record.kind in _TYPES else kind)
 
-    def over_budget(self, draft: Draft, store: Store) -> str | None:
-        return INDEX if budget_share(store, draft.data(store, INDEX) or b"") > 1 else None
+    def shrinking(self, draft: Draft, store: Store, untrue: Collection[str]) -> Iterable[Move]:
+        return _keeping_rules(store, shrinking(draft, store, untrue, self.new_topic))
 
-    def shrink(self, draft: Draft, store: Store) -> None:
-        shrink_index(draft, store)
+    def tidying(self, draft: Draft, store: Store, old: datetime) -> Iterable[Move]:
+        return _keeping_rules(store, tidying(draft, store, old))
+
+    def unreached(self, contents: Contents) -> Mapping[str, str]:
+        return unreached(contents)
 
     def add(self, draft: Draft, store: Store, entry: Entry) -> str:
         kind = entry.kind or ("project" if entry.title or entry.summary else "note")
@@ -123,11 +132,14 @@ class IndexedWriter(Writer):
     def add_pointers(
         self, draft: Draft, store: Store, paths: Sequence[str], heading: str | None = None
     ) -> None:
-        lines = []
-        for record in (file.records[0] for path in paths if (file := draft.file(store, path))):
-            hook = record.summary or (headline(record.body) if not record.body.startswith("#") else "")
-            lines.append(pointer_line(record.path, record.title, "" if hook == record.title else hook))
-        self._write_index(draft, store, with_note(draft.text(store, INDEX), "\n".join(lines), heading))
+        index = Index(draft, store)
+        pointers = [(documents.heading_of(entry), index.target(entry)) for entry in index.entries]
+        notes, text = (file.records[0] for path in paths if (file := draft.file(store, path))), index.text
+        for place, lines in grouped(
+            (heading or fitting_heading(pointers, n), pointer_to(n)) for n in notes
+        ).items():
+            text = with_note(text, "\n".join(lines), place)
+        self._write_index(draft, store, text)
 
     def edit(self, draft: Draft, record: Record, entry: Entry) -> None:
         store = draft.store_of(record)
@@ -253,6 +265,14 @@ class IndexedWriter(Writer):
             self._write_index(draft, store, text)
         elif not shared and not change_pointers(draft, store, {path}, lambda line, _: line):
             self.add_pointers(draft, store, [path])
+
+
+def _keeping_rules(store: Store, moves: Iterable[Move]) -> Iterator[Move]:
+    def run(draft: Draft, move: Move) -> None:
+        with _without_new_rules(draft, store):
+            move.run(draft)
+
+    return (replace(move, run=partial(run, move=move)) for move in moves)
 
 
 @contextmanager

@@ -1,22 +1,75 @@
 """New lines of an index, and how much of it agents are shown."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from urllib.parse import quote
 
 from memkit.errors import RefusedError
 from memkit.formats import FORMATS, documents
+from memkit.formats.categories import category_of_name
 from memkit.formats.contents import Contents
 from memkit.formats.indexed.layout import INDEX
 from memkit.formats.indexed.rules import section_opened_by
-from memkit.formats.model import Store
+from memkit.formats.model import Record, Store
 from memkit.formats.view import View
-from memkit.text.words import clip, one_line
+from memkit.text.secrets import mask_secrets
+from memkit.text.terms import STOP_WORDS
+from memkit.text.words import clip, headline, one_line, plain
+
+_MOST_READ = 300
+_SET_OFF = [re.compile(marks) for marks in (r"\[([^\]\n]+)\]\(", r"`([^`\n]+)`", r"\*\*([^*\n]+)\*\*")]
+_WORD = re.compile(r"(?<![\w/.-])[^\W\d_][^\W\d]{3,29}(?![\w/-]|\.\w)")
+_VAGUE = frozenset(
+    {"session", "project", "note", "notes", "active", "pass", "done", "complete", "fixed", "redacted"}
+)
+_HEADINGS = {"rule": "Rules", "decision": "Decisions", "thread": "Open work", "log": "Session logs"}
 
 
 def pointer_line(path: str, title: str, hook: str) -> str:
     label = re.sub(r"([\[\]])", r"\\\1", one_line(title))
     target = re.sub(r"[\s()#%<>]", lambda found: quote(found[0]), path)
     return f"- [{label}]({target})" + (f" — {clip(one_line(hook), 150)}" if hook else "")
+
+
+def pointer_to(note: Record) -> str:
+    hook = note.summary or (headline(note.body) if not note.body.startswith("#") else "")
+    return pointer_line(note.path, note.title, "" if hook == note.title else hook)
+
+
+def subjects_of(text: str) -> str:
+    """What a text is about, for the hook of its pointer: its subheadings, or else the words that recur."""
+    blocks = documents.blocks_of(mask_secrets(text))[:_MOST_READ]
+    headings = [plain(block.text) for block in blocks if block.kind == "heading"]
+    texts = [block.text for block in blocks if block.kind != "heading"]
+    # What an author sets off is a subject in any language; other words may only be grammar.
+    marked = ([" ".join(marks.findall(text)) for text in texts] for marks in _SET_OFF)
+    tally, spelt = Counter[str](), dict[str, str]()
+    for part in next((parts for parts in marked if 2 * sum(map(bool, parts)) > len(texts)), texts):
+        words = {word.lower(): word for word in _WORD.findall(part) if word.lower() not in STOP_WORDS}
+        tally.update(words.keys() - _VAGUE)
+        spelt = words | spelt
+    common = sorted(tally, key=lambda word: (-tally[word], -len(word), word))
+    names = [clip(name, 30) for name in headings[1:5] or [spelt[word] for word in common[:4]] or headings]
+    return " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def fitting_heading(pointers: Sequence[tuple[str, Record | None]], note: Record) -> str | None:
+    """Given each entry's heading and note: where notes like this one stand. None in an index without sections."""
+    headings = [heading for heading, _ in pointers if heading and not section_opened_by(heading)]
+    if not headings:
+        return None
+
+    def sort(record: Record) -> tuple[str, str]:
+        return record.path.rpartition("/")[0], record.kind if record.category == "fact" else record.category
+
+    sizes = Counter(headings)
+    alike = Counter(
+        heading for heading, other in pointers if heading in sizes and other and sort(other) == sort(note)
+    )
+    named = (h for h in sizes if h.lower() == note.kind or category_of_name(h) == note.category)
+    mostly = (heading for heading, number in alike.most_common() if 2 * number >= sizes[heading])
+    return next(named, None) or next(mostly, None) or _HEADINGS.get(note.category, "Notes")
 
 
 def index_view(store: Store, data: bytes) -> View:

@@ -10,6 +10,8 @@ from memkit.text.limits import MAX_BYTES, UnreadableError
 
 INDEX = "MEMORY.md"
 MAX_LINES = 200
+MAX_NEW_LINES = 285
+"""Of the text that goes into one new file, which then has under 300 with its frontmatter."""
 POINTER_KEY, HEADING_KEY = "index_line", "index_heading"
 """Where a topic that has left the index remembers its place there."""
 _CODE_MARKS = ("pyproject.toml", "package.json", "go.mod", "Cargo.toml", "pom.xml", "src")

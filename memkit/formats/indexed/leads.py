@@ -1,7 +1,7 @@
 """Follow the chains of links and mentions that start in an index."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from memkit.formats import FORMATS
 from memkit.formats.contents import Contents
@@ -13,7 +13,7 @@ _FOLDER_NAME = re.compile(r"(?<![\w.-])([\w-]{1,100})/(?![\w.-]*\.md\b)|([\w-]{1
 _QUOTED_NAME = re.compile(r"`([\w/-]{1,200})`")
 
 
-def led_to(contents: Contents, starts: Iterable[tuple[str, str]]) -> set[str]:
+def led_to(contents: Contents, starts: Iterable[tuple[str, str]], dead_ends: Container[str] = ()) -> set[str]:
     """The paths that these texts lead to. Each is given with the path of its own file, which is not read again."""
     links, pending = StoreLinks(contents, FORMATS[contents.store.format].reader), list(starts)
     reached, own = set[str](), {path for path, _ in pending}
@@ -32,5 +32,5 @@ def led_to(contents: Contents, starts: Iterable[tuple[str, str]]) -> set[str]:
         for target in filter(None, found):
             if target.path not in reached and target.path not in own:
                 reached.add(target.path)
-                pending.append((target.path, target.text))
+                pending += [] if target.path in dead_ends else [(target.path, target.text)]
     return reached

@@ -1,6 +1,7 @@
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from memkit.errors import RefusedError, UsageError
@@ -10,7 +11,7 @@ from memkit.formats.model import Record, Store
 from memkit.formats.oacp import entries, layout, merges
 from memkit.formats.oacp.events import write_debrief, write_event
 from memkit.formats.oacp.sync import home_lock
-from memkit.formats.writer import Entry, Storage, Writer, choose_kind, promoted_entry, unsupported
+from memkit.formats.writer import Entry, Move, Storage, Writer, choose_kind, promoted_entry, unsupported
 from memkit.text.blocks import split_cells
 from memkit.text.fields import Fields, fold_key
 from memkit.text.frontmatter_edit import compose, with_body, with_fields
@@ -80,12 +81,11 @@ class OacpWriter(Writer):
     def is_finished(self, record: Record) -> bool:
         return record.path == layout.THREADS and record.status == "closed"
 
-    def over_budget(self, draft: Draft, store: Store) -> str | None:
+    def shrinking(self, draft: Draft, store: Store, untrue: Collection[str]) -> Iterable[Move]:
         file = draft.file(store, layout.RECENT) if layout.is_org(store) else None
-        return layout.RECENT if file and file.records and not entries.fits_recent(file.text) else None
-
-    def shrink(self, draft: Draft, store: Store) -> None:
-        entries.shrink_recent(draft, store)
+        if file and file.records and not entries.fits_recent(file.text):
+            reason = f"{file.path} is over its budget"
+            yield Move("shrink", reason, [file.path], file.text, partial(entries.shrink_recent, store=store))
 
     def owns_merge(self, store: Store, path: Path) -> bool:
         return store.root == path.parent.parent / "memory"

@@ -1,0 +1,146 @@
+"""Changes within a record's text: links, paths, and the copies that a list can do without."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from memkit.curate.readback import Intent, proving
+from memkit.errors import RefusedError
+from memkit.formats.contents import Contents, File
+from memkit.formats.documents import blocks_of
+from memkit.formats.draft import Draft
+from memkit.formats.links import Link, fold_name
+from memkit.formats.model import Record, Store
+from memkit.formats.records import without_extension
+from memkit.formats.writer import (
+    DropsCopies,
+    KeepsHistory,
+    writer_of,
+)
+from memkit.health.repeats import exact_groups
+from memkit.text.groups import grouped
+from memkit.text.references import file_part
+
+WRITTEN_LINK = re.compile(
+    r"(?P<lead>(?P<wiki>\[\[ {0,9})|\]\(<?|\]: )"
+    r"""(?P<ref>(?(wiki)[^\[\]|\n]{1,200}?(?= {0,9}(?:\||\]\]))|[^()<>\n]{1,300}?(?=[)>\n]| ["']|$)))"""
+)
+
+
+def may_repeat(draft: Draft, record: Record) -> bool:
+    return isinstance(writer := writer_of(draft.store_of(record)), KeepsHistory) and writer.may_repeat(record)
+
+
+def place_of_copy(record: Record, file: File, runs: Callable[[File], dict[int, int]]) -> object:
+    """Copies are merged only within one place, since a folder or an introduction may set them apart."""
+    if record.shape == "entry":
+        return record.path, runs(file).get(record.line, -record.line)
+    return record.shape, os.path.dirname(record.path)
+
+
+def runs_in(file: File) -> dict[int, int]:
+    """For each bullet or row, the line of the paragraph that introduces it, or 0. A numbered step has none."""
+    found, lines, introduction = dict[int, int](), file.text.split("\n"), 0
+    for block in blocks_of(file.text):
+        if block.kind not in ("item", "row"):
+            introduction = 0 if block.kind == "heading" else block.line
+        elif block.kind == "row":
+            found[block.line] = found.get(block.line - 1, block.line)
+        elif not lines[block.line - 1].lstrip()[:1].isdigit():
+            found[block.line] = introduction
+    return found
+
+
+def type_prefix(path: str) -> str:
+    found = re.match(r"(?:user|feedback|project|reference)-", fold_name(path.rpartition("/")[2]))
+    return found[0] if found else ""
+
+
+def loose_name(path: str) -> str:
+    """The same for names that differ just in case, separators, folder or a `type_` prefix."""
+    return fold_name(path.rpartition("/")[2]).removeprefix(type_prefix(path))
+
+
+def files_by_loose_name(contents: Contents) -> dict[str, list[str]]:
+    live = (path for path, file in contents.files.items() if any(record.live for record in file.records))
+    return grouped((loose_name(path), path) for path in live)
+
+
+def mend_links(draft: Draft, mends: list[tuple[Link, str]]) -> None:
+    by_file: dict[str, dict[str, str]] = defaultdict(dict)
+    for link, target in mends:
+        path = link.source.path
+        if link.relation == "wikilink":
+            new = without_extension(target)
+        else:
+            new = os.path.relpath(target, os.path.dirname(path) or ".").replace("\\", "/").replace(" ", "%20")
+        by_file[path][link.ref] = new + "".join(link.ref.partition("#")[1:])
+    store = draft.store_of(mends[0][0].source)
+    for path, new_refs in by_file.items():
+        _mend_file(draft, store, path, new_refs)
+
+
+def _mend_file(draft: Draft, store: Store, path: str, new_refs: dict[str, str]) -> None:
+    def has(record: Record, refs: Collection[str]) -> bool:
+        return any(found["ref"] in refs for found in WRITTEN_LINK.finditer(record.text))
+
+    text, file = draft.text(store, path), draft.file(store, path)
+    targets = [record for record in (file.records if file else ()) if has(record, new_refs)]
+    with proving(draft, Intent(targets, entries=len(targets))):
+        mended = WRITTEN_LINK.sub(
+            lambda found: found["lead"] + new_refs.get(found["ref"], found["ref"]), text
+        )
+        draft.write(store, path, mended)
+    # A mended line may now repeat one that was right all along.
+    file, right = draft.file(store, path), set(new_refs.values())
+    runs = runs_in(file) if file else {}
+    repeats = [
+        (copy, kept)
+        for kept, *copies in exact_groups([r for r in (file.records if file else ()) if has(r, right)])
+        for copy in copies
+        if (copy.kind, copy.tags, runs.get(copy.line)) == (kept.kind, kept.tags, runs.get(kept.line, -1))
+        and not may_repeat(draft, copy)
+    ]
+    if repeats:
+        drop_copies(draft, repeats)
+
+
+def drop_copies(draft: Draft, pairs: list[tuple[Record, Record]]) -> None:
+    copies = {draft.current(copy): kept for copy, kept in pairs}
+    with proving(draft, Intent(copies, entries=len(copies))):
+        if isinstance(writer := writer_of(draft.store_of(pairs[0][0])), DropsCopies):
+            writer.drop_copies(draft, copies)
+        else:
+            writer.archive(draft, list(copies))
+    if gone := next((kept for _, kept in pairs if draft.find(kept) is None), None):
+        raise RefusedError(f"{gone.uid} would not remain, so its copy is left alone.")
+
+
+class Rename(NamedTuple):
+    record: Record
+    old: str
+    new: str
+    """From the project's folder."""
+
+
+def follow_renames(draft: Draft, renames: list[Rename]) -> None:
+    for group in grouped((rename.record.path, rename) for rename in renames).values():
+        store, path = draft.store_of(group[0].record), group[0].record.path
+        lines, targets = (
+            draft.text(store, path).split("\n"),
+            {r.record: draft.current(r.record) for r in group},
+        )
+        for record, old, new in group:
+            old, target = file_part(old), targets[record]
+            if old.startswith("../") and store.base:
+                new = Path(os.path.relpath(store.base / new, (store.root / path).parent)).as_posix()
+            new = "./" * old.startswith("./") + new.rstrip("/") + "/" * old.endswith("/")
+            whole = re.compile(rf"(?<![\w./-]){re.escape(old)}(?![\w/-]|\.\w)")
+            end = len(lines) if target.shape == "file" else target.end_line
+            for at in range(target.line - 1, end):
+                lines[at] = whole.sub(new.replace("\\", r"\\"), lines[at])
+        with proving(draft, Intent(list(targets.values()), entries=len(targets))):
+            draft.write(store, path, "\n".join(lines))

@@ -1,0 +1,46 @@
+"""One step of a plan."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from memkit.formats.draft import Draft
+from memkit.formats.model import Finding, Record
+from memkit.text.words import digest
+
+
+@dataclass
+class Step:
+    id: str
+    action: str
+    store: str
+    uid: str | None
+    reason: str
+    run: Callable[[Draft, list[Any]], object] | None = None
+    """Given the `item` of each step in a row that shares it, so that a long file is rewritten once."""
+    item: Any = None
+    must_stay_private: Record | None = None
+    paths: list[str] = field(default_factory=list)
+    defers_budget: bool = False
+    mends: Sequence[Finding] = ()
+    by_id_only: bool = False
+    """Suggested, but no part of a plan until it is picked by its id."""
+    private: bool = False
+    """Its reason tells of something private, other than its own record."""
+
+
+def suggested(
+    action: str,
+    record: Record,
+    reason: str,
+    run: Callable[[Draft, list[Any]], object],
+    item: Any,
+    detail: str = "",
+    mends: Sequence[Finding] = (),
+) -> Step:
+    """Its id lasts as long as the record's text, which is how long it stays dismissed."""
+    step_id = digest(f"{action} {record.uid} {detail} {record.text}")
+    private = record if record.private and action in ("archive", "merge", "retire") else None
+    return Step(
+        step_id, action, record.store, record.uid, reason, run, item, private, defers_budget=True, mends=mends
+    )

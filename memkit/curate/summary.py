@@ -1,0 +1,137 @@
+"""A plan for the person who reviews it: what it does for each agent, and then its steps in groups."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import pandas as pd
+
+from memkit.curate.step import Step
+from memkit.formats import FORMATS
+from memkit.formats.agents import agent_viewer
+from memkit.formats.contents import Contents
+from memkit.formats.draft import Draft
+from memkit.formats.links import StoreLinks
+from memkit.formats.view import LOADED, View
+from memkit.sources.snapshot import Snapshot
+from memkit.tables.frames import frame, text_columns
+from memkit.text.groups import grouped
+from memkit.text.references import find_references
+from memkit.text.terminal import markdown_table, safe
+from memkit.text.words import count, estimate_tokens, one_line
+
+_EXAMPLES = 8
+_OFFERS = "These touch instruction files, so each is made only if it is picked by its id."
+
+
+class Effect(NamedTuple):
+    agent: str
+    store: str
+    tokens_before: int
+    tokens_after: int
+    rules_before: int
+    rules_after: int
+    rules: int
+
+
+@dataclass
+class Summary:
+    snapshot: Snapshot
+    draft: Draft
+    steps: Sequence[Step]
+    offers: Sequence[Step]
+
+    def effects(self) -> pd.DataFrame:
+        schema = text_columns(*Effect._fields[:2]) | dict.fromkeys(Effect._fields[2:], "int64")
+        return frame(schema, list(self._effects()))
+
+    def effect_rows(self, is_shared: bool = False) -> list[tuple[str, ...]]:
+        rows = [
+            (
+                effect.agent,
+                effect.store,
+                f"{effect.tokens_before:,} → {effect.tokens_after:,}",
+                f"{effect.rules_before:,} → {effect.rules_after:,} of {effect.rules:,}"
+                if effect.rules
+                else "-",
+            )
+            for effect in self._effects()
+            if not (is_shared and self.snapshot.store(effect.store).store.private)
+        ]
+        return [("Agent", "Store", "Tokens at start", "Rules reached"), *rows] if rows else []
+
+    def text(self, everything: bool) -> str:
+        rows = self.effect_rows()
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        parts = ["\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)]
+        for steps, lead in ((self.steps, ""), (self.offers, _OFFERS)):
+            parts += [lead] * bool(steps)
+            for title, shown, rest in self._groups(steps, everything):
+                lines = (f"  {step.id}  {': '.join(filter(None, self._told(step)))}" for step in shown)
+                parts.append("\n".join([title, *lines, *[f"  {rest:,} more; --all lists them"] * bool(rest)]))
+        return safe("".join(f"{part}\n\n" for part in parts if part))[:-1]
+
+    def markdown(self, everything: bool) -> str:
+        rows = self.effect_rows(is_shared=True)
+        totals = f"{count(len(self.steps), 'step')} on {count(len(self.draft.edits), 'file')}."
+        if hidden := sum(map(self._is_private, self.steps)):
+            totals += f" Not listed: {hidden:,} about private memory."
+        parts = ["## Memory cleanup", totals, markdown_table(rows) if rows else ""]
+        for steps, lead in ((self.steps, ""), (self.offers, _OFFERS)):
+            public = [step for step in steps if not self._is_private(step)]
+            parts += [lead] * bool(public)
+            for title, shown, rest in self._groups(public, everything):
+                cells = [(step.id, ": ".join(filter(None, self._told(step)))) for step in shown]
+                parts.append(
+                    markdown_table([("Id", title), *cells, *[("", f"and {rest:,} more")] * bool(rest)])
+                )
+        return "\n\n".join(filter(None, parts)) + "\n"
+
+    def _groups(self, steps: Sequence[Step], everything: bool) -> Iterator[tuple[str, list[Step], int]]:
+        groups = grouped(((step.store, step.action), step) for step in steps)
+        for store, action in sorted(groups, key=lambda key: key[0]):
+            group = groups[store, action]
+            shown = group if everything or len(group) <= _EXAMPLES + 2 else group[:_EXAMPLES]
+            yield f"{store}:{action}  ({count(len(group), 'step')})", shown, len(group) - len(shown)
+
+    def _told(self, step: Step) -> tuple[str, str]:
+        record = self.snapshot.by_uid.get(step.uid or "")
+        place = record and record.path + f":{record.line}" * (record.shape != "file")
+        return self.snapshot.mask(place or ""), self.snapshot.mask(one_line(step.reason))
+
+    def _is_private(self, step: Step) -> bool:
+        contents, record = self.snapshot.store(step.store), self.snapshot.by_uid.get(step.uid or "")
+        files = (contents.files[path] for path in step.paths if path in contents.files)
+        is_of_private = bool(record and record.private) or any(file.private for file in files)
+        return step.private or contents.store.private or is_of_private
+
+    def _effects(self) -> Iterator[Effect]:
+        for name in sorted({name for name, _ in self.draft.edits}):
+            before = self.snapshot.store(name)
+            after = self.draft.contents(before.store)
+            for (agent, old), (_, new) in zip(self._views(before), self._views(after), strict=True):
+                (had, _), (has, rules) = _rules_reached(old, before), _rules_reached(new, after)
+                if old.text or new.text:
+                    yield Effect(
+                        agent, name, estimate_tokens(old.text), estimate_tokens(new.text), had, has, rules
+                    )
+
+    def _views(self, contents: Contents) -> Iterator[tuple[str, View]]:
+        store = contents.store
+        format, agents = FORMATS[store.format], agent_viewer()
+        stores = [contents if other.store is store else other for other in self.snapshot.stores]
+        if format.viewer is agents:
+            for tool, label in agents.tools.items():
+                yield label, agents.start(stores, tool, store.base or store.root, None, None)
+        elif format.viewer:
+            yield ", ".join(filter(None, [format.label, store.agent])), format.viewer.view(contents, stores)
+
+
+def _rules_reached(view: View, contents: Contents) -> tuple[int, int]:
+    """How many live rules are loaded or named by what is loaded, and how many there are."""
+    links = StoreLinks(contents, FORMATS[contents.store.format].reader)
+    loaded = {record for record in contents.records if view.states.get(record) == LOADED}
+    named = {links.named_by(r.path, reference) for r in loaded for reference in find_references(r.body)}
+    reached = loaded.union(*(file.records for file in named if file and not file.document))
+    rules = [record for record in contents.records if record.live and record.category == "rule"]
+    return sum(rule in reached for rule in rules), len(rules)

@@ -1,0 +1,90 @@
+"""Sections of instruction files. A tool loads every word of them, so what is retired is taken out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from memkit.errors import RefusedError
+from memkit.formats import documents
+from memkit.formats.draft import Draft
+from memkit.formats.instructions.places import owner_of
+from memkit.formats.model import INSTRUCTION, Record, Store
+from memkit.formats.writer import Entry, Writer, choose_kind, promoted_entry
+from memkit.text.words import headline, one_line
+
+_USUAL_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md")
+
+
+class InstructionsWriter(Writer):
+    retire_deletes = True
+
+    def guard(self, draft: Draft, store: Store, path: str) -> None:
+        if owner_of(path) is None:
+            raise RefusedError(f"{path} is no instruction file by its name. Edit it as any other document.")
+
+    def promotion(self, store: Store, record: Record, given: Entry) -> Entry:
+        return promoted_entry(store, record, replace(given, tags=()), INSTRUCTION)
+
+    def add(self, draft: Draft, store: Store, entry: Entry) -> str:
+        """A section at the end of `meta["file"]`, or else of the project's main file."""
+        choose_kind(entry, (INSTRUCTION, "rule"), INSTRUCTION, store)
+        entry.only("A section of an instruction file", "file")
+        usual = next((path for path in _USUAL_FILES if draft.file(store, path)), _USUAL_FILES[0])
+        path, title = entry.option("file", usual), one_line(entry.title or headline(entry.text))
+        if path in draft.stores[store.name].links or (
+            not draft.file(store, path) and (store.root / path).exists()
+        ):
+            raise RefusedError(
+                f"{store.root / path} is a symlink, or was not read. Name the real file in `meta`."
+            )
+        draft.write(
+            store, path, documents.append_block(draft.text(store, path), f"## {title}\n\n{entry.text}")
+        )
+        return path
+
+    def edit(self, draft: Draft, record: Record, entry: Entry) -> None:
+        store = draft.store_of(record)
+        choose_kind(entry, (INSTRUCTION,), INSTRUCTION, store)
+        entry.only("A section of an instruction file")
+        text = draft.text(store, record.path)
+        if entry.summary or entry.tags or (entry.title and not _has_heading(text, record)):
+            raise RefusedError(
+                f"{record.uid} is a section of {record.path}. Give `body`, or `title` for its heading."
+            )
+        if entry.body is not None:
+            text = documents.replace_lines(text, record.body_line, record.end_line, entry.body.strip("\n"))
+        if entry.title:
+            hashes = text.split("\n")[record.line - 1].split()[0]
+            text = documents.replace_lines(
+                text, record.line, record.line, f"{hashes} {one_line(entry.title)}"
+            )
+        draft.write(store, record.path, text)
+
+    def supersede(self, draft: Draft, records: Sequence[Record], entry: Entry) -> None:
+        self.edit(draft, records[0], replace(entry, body=entry.text, summary=None))
+        for record in records[1:]:
+            self.retire(draft, draft.current(record), "")
+
+    def retire(self, draft: Draft, record: Record, reason: str) -> None:
+        store = draft.store_of(record)
+        text = draft.text(store, record.path)
+        headings = [b for b in documents.blocks_of(text) if b.kind == "heading" and b.line >= record.line]
+        # A heading that has subsections stays for them.
+        following = next((block for block in headings if block.line > record.end_line), None)
+        stays = following and _has_heading(text, record) and following.level > headings[0].level
+        draft.write(
+            store,
+            record.path,
+            documents.without(text, [(record.body_line if stays else record.line, record.end_line)]),
+        )
+
+    def archive(self, draft: Draft, records: Sequence[Record]) -> None:
+        raise RefusedError(
+            f"Instruction files have no archive. Retire {records[0].uid}; an undo brings it back."
+        )
+
+
+def _has_heading(text: str, record: Record) -> bool:
+    return record.line < record.body_line and text.split("\n")[record.line - 1].lstrip().startswith("#")
+
+
+WRITER = InstructionsWriter()
