@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import cast
 
 from memkit.errors import UsageError
 from memkit.formats import FORMATS
@@ -14,7 +15,9 @@ def scaffold(folder: Path, format: str | None, project: str | None) -> list[Path
     """Create what is missing. Nothing that exists is replaced or followed."""
     files: dict[Path, str] = {}
     if format is not None:
-        writable = {name: writer for name, f in FORMATS.items() if isinstance(writer := f.writer, Scaffolds)}
+        writable = {
+            n: cast(Scaffolds, f.writer) for n, f in FORMATS.items() if isinstance(f.writer, Scaffolds)
+        }
         if format not in writable:
             raise UsageError(
                 f"{format!r} is not a format that memkit writes. Use one of: {', '.join(writable)}."
