@@ -38,6 +38,7 @@ nav:
       - checks.md
       - truth.md
       - check-list.md
+      - review.md
       - curation.md
       - sync.md
       - publishing.md

@@ -5,6 +5,7 @@ python benchmarks/growth.py [WORD]
 WORD selects the shapes whose name has it.
 """
 
+import random
 import sys
 import tempfile
 import time
@@ -54,6 +55,16 @@ def suggesting(folder):
     yield "suggest", lambda: memkit.load(folder).suggest(NOW)
 
 
+def grouping(folder):
+    yield "topics", memkit.load(folder).topics
+
+
+def prose(seed):
+    """With its description, a note of twenty passages, whose words are as unevenly common as a language's."""
+    draw = random.Random(seed).random
+    return "\n\n".join(" ".join(f"w{int(50_000 ** draw())}" for _ in range(20)) for _ in range(19))
+
+
 REPEATS = (
     "sk-",
     "eyJ-",
@@ -77,6 +88,7 @@ SHAPES = [
     ("blank lines", 40_000, repeated("\n"), stages),
     ("unpunctuated 中", 100_000, repeated("中"), stages),
     *((f"`{unit}` repeated", 30_000, repeated(unit), stages) for unit in REPEATS),
+    ("passages", 100_000, lambda n: notes(n // 20, prose), grouping),
     ("orphans", 1000, lambda n: notes(n, "Port {} is taken.".format, indexed=False), suggesting),
     (
         "exact duplicates",

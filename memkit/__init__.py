@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from memkit.formats.ostwin.api import Ledger
     from memkit.formats.prd.api import Tracker
     from memkit.health.report import Report
+    from memkit.health.review import Review
     from memkit.integrations.github import write_workflow
     from memkit.integrations.hook_settings import install_hooks
     from memkit.memory import Memory
@@ -39,6 +40,7 @@ __all__ = [
     "RecordView",
     "RefusedError",
     "Report",
+    "Review",
     "SourceError",
     "SyncResult",
     "Tracker",
@@ -70,6 +72,7 @@ _MODULES = {
     "Plan": "curate.plan",
     "RecordView": "analysis.display",
     "Report": "health.report",
+    "Review": "health.review",
     "SyncResult": "syncing.result",
     "Tracker": "formats.prd.api",
 }

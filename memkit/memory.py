@@ -25,7 +25,9 @@ from memkit.formats.ostwin.api import Ledger
 from memkit.formats.prd.api import Tracker
 from memkit.health.baseline import baseline_for
 from memkit.health.report import Report
+from memkit.health.review import Review
 from memkit.health.run import run_checks
+from memkit.health.topics import Topic, find_topics, topics_frame
 from memkit.sources.loading import Progress, garbage_collection_paused, load_snapshot, no_progress
 from memkit.sources.snapshot import Request, Snapshot
 from memkit.sources.watching import fingerprint
@@ -266,6 +268,27 @@ class Memory:
 
         return Report(self._snapshot, findings, baseline_for(self._snapshot, baseline), mendable)
 
+    def topics(self) -> pd.DataFrame:
+        """Passages about one thing: `topic`, `label`, `uid`, `store`, `path`, `line`, `end_line` and `text`.
+
+        A topic has at most 25 passages of one project, and a passage may be in several. Secrets are masked.
+
+        >>> memory.topics().groupby("label").size()
+        """
+        return topics_frame(self._snapshot, self._topics)
+
+    def review(self, since: str | None = None, *, limit: int | None = 10, judged: bool = False) -> Review:
+        """The topics most worth reading, for a person or their agent to judge.
+
+        Args:
+            since: A git ref or a date. Only topics with a passage that is new or changed since then are kept.
+            limit: The most topics to show, or None for all.
+            judged: Also show the topics that have a verdict.
+
+        >>> print(memory.review(limit=2).text())
+        """
+        return Review(self._snapshot, self._topics, since, limit, judged)
+
     def context(
         self,
         store: str,
@@ -489,6 +512,11 @@ class Memory:
 
         with garbage_collection_paused():
             return SearchIndex(self._snapshot.records)
+
+    @cached_property
+    def _topics(self) -> list[Topic]:
+        with garbage_collection_paused():
+            return find_topics(self._snapshot)
 
     def _findings(
         self,

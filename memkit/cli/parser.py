@@ -184,6 +184,29 @@ def _check(parser: Parser) -> None:
     _format(parser, "github", "markdown", "sarif")
 
 
+@_command("review", "reviewing.review", "Read what is said about one thing, and record a verdict on it.")
+def _review(parser: Parser) -> None:
+    _sources(parser)
+    parser.add_argument("--since", metavar="REF", help="only topics with a passage that changed since then")
+    parser.add_argument(
+        "--limit", type=int, default=10, metavar="N", help="how many topics (default: 10; 0 for all)"
+    )
+    _flag(parser, "--judged", "also show topics that have a verdict")
+    parser.add_argument(
+        "--format", choices=("text", "markdown", "json"), default="text", help="how to print it"
+    )
+    _flag(parser, "--include-private", "in CI, also print private passages of other repositories")
+    parser.add_argument("--topic", metavar="ID", help="show only this topic, with its passages whole")
+    parser.add_argument("--verdict", choices=("conflict", "repeat", "fine"), help="record this of --topic")
+    parser.add_argument("--reason", metavar="TEXT", help="why, in a sentence")
+    for name, help in (
+        ("passages", "those that disagree or repeat, separated by commas (default: all)"),
+        ("wrong", "of a conflict, the passages that are wrong"),
+    ):
+        parser.add_argument(f"--{name}", action="append", metavar="IDS", help=help)
+    parser.add_argument("--keep", metavar="ID", help="of a repeat, the wording to keep")
+
+
 @_command("export", "reading.export", "Write the public records as CSV, JSON Lines or Parquet.")
 def _export(parser: Parser) -> None:
     _sources(parser)

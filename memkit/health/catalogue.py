@@ -6,7 +6,7 @@ from memkit.errors import UsageError
 from memkit.formats import FORMATS, checks
 from memkit.formats.checker import Checker
 from memkit.formats.checks import Check
-from memkit.health import citations, content, promotion, references, repeats, repository
+from memkit.health import citations, conflicts, content, promotion, references, repeats, repository
 
 COMMON = Checker(
     citations.CHECKER,
@@ -15,6 +15,7 @@ COMMON = Checker(
     repeats.CHECKER,
     repository.CHECKER,
     promotion.CHECKER,
+    conflicts.CHECKER,
 )
 
 

@@ -1,4 +1,4 @@
-"""Patterns in events that belong in a curated file."""
+"""Patterns in events, and lessons, that belong where more agents read them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from typing import NamedTuple
 from memkit.formats.checks import Findings
 from memkit.formats.links import Link, cited_events
 from memkit.formats.model import Record
+from memkit.health.lessons import shared_lessons
 from memkit.health.similar import Lexicon, WordSets, content_words, groups_of
 from memkit.health.survey import CommonChecker, Survey
 from memkit.tables.public import public_links
@@ -85,7 +86,7 @@ def _key_words(events: list[Record]) -> list[str]:
     fix="Add a topical entry that cites them; `memkit curate` drafts one.",
 )
 def promotion_due(survey: Survey) -> Findings:
-    """A pattern in several events that no curated file covers."""
+    """A pattern in several events that no curated file covers, or a lesson of three agents or projects."""
     records, links = survey.snapshot.records, public_links(survey.snapshot)
     for events, words in uncovered_patterns(records, links, survey.settings.promotion_events, survey.lexicon):
         message = (
@@ -96,3 +97,16 @@ def promotion_due(survey: Survey) -> Findings:
         yield promotion_due.at(
             events[-1], message, others=others, subject=digest(others[0] if others else "")
         )
+
+
+@CHECKER.view.adds_to(promotion_due)
+def _learnt_apart(survey: Survey) -> Findings:
+    for first, *others in shared_lessons(survey.snapshot.records):
+        who = "agents" if all(record.project == first.project for record in others) else "projects"
+        places = listing([f"{record.store} {record.path}:{record.line}" for record in others], 3)
+        message = f"{len(others) + 1} {who} have each learnt this; the others are at {places}"
+        fix = (
+            "Say it once where all of them read it: `memkit promote UID --to STORE`, or an instruction file."
+        )
+        uids = tuple(record.uid for record in others)
+        yield promotion_due.at(first, message, fix=fix, others=uids, subject=digest(uids[0]))

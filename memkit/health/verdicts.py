@@ -1,0 +1,159 @@
+"""What a judge said of topics. The file has a line for each verdict, and hashes in place of passages."""
+
+import json
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from memkit.errors import RefusedError
+from memkit.folders import writable_state_folder
+from memkit.formats import FORMATS
+from memkit.formats.passages import Passage
+from memkit.git.locations import work_tree
+from memkit.health.said import has_hidden_lines, key_of, live_passages
+from memkit.sources.snapshot import Snapshot
+from memkit.tables.public import public_snapshot
+from memkit.text.encoding import decode
+from memkit.text.files import read_if_present, write_atomically
+from memkit.text.groups import grouped
+from memkit.text.locks import Lock, holding
+from memkit.text.words import one_line
+
+FILE_NAME = "memkit-verdicts.jsonl"
+KINDS = CONFLICT, REPEAT, FINE = "conflict", "repeat", "fine"
+_VERSION = 1
+
+
+class Verdict(NamedTuple):
+    topic: str
+    verdict: str
+    reason: str
+    passages: Sequence[str]
+    """The keys of those that it is about."""
+    wrong: Sequence[str]
+    keep: str
+    seen: Sequence[str]
+    """The keys of the whole topic, which needs no more reading while it has no others."""
+
+
+class Ruling(NamedTuple):
+    """A verdict with its passages. One text may stand in several places."""
+
+    verdict: Verdict
+    passages: list[Passage]
+    wrong: list[Passage]
+    keep: list[Passage]
+
+
+def _top(snapshot: Snapshot, store: str) -> Path:
+    own = snapshot.whole.by_name[store].store
+    return own.repository.root if own.repository else own.base or own.root
+
+
+def verdict_files(snapshot: Snapshot) -> list[Path]:
+    """A repository's verdicts count wherever it is loaded from."""
+    settings = snapshot.settings.path
+    folders = [
+        *([settings.parent] if settings else []),
+        *(_top(snapshot, name) for name in snapshot.whole.by_name),
+    ]
+    return [folder / FILE_NAME for folder in dict.fromkeys(folders)]
+
+
+def _lines(path: Path) -> list[str]:
+    return decode(read_if_present(path) or b"").split("\n")
+
+
+def _parsed(line: str) -> Verdict | None:
+    try:
+        fields = {"reason": "", "wrong": [], "keep": ""} | json.loads(line)
+        verdict = Verdict._make(fields[name] for name in Verdict._fields)
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return None
+    lists = (verdict.passages, verdict.wrong, verdict.seen)
+    if fields.get("version") != _VERSION or not all(isinstance(keys, list) for keys in lists):
+        return None
+    texts = (verdict.topic, verdict.reason, verdict.keep, *(key for keys in lists for key in keys))
+    return verdict if verdict.verdict in KINDS and all(isinstance(text, str) for text in texts) else None
+
+
+def entries(snapshot: Snapshot) -> Iterator[tuple[Path, int, Verdict | None]]:
+    """Each line that is not blank, with None for one that cannot be read."""
+    for path in filter(Path.is_file, verdict_files(snapshot)):
+        yield from ((path, n, _parsed(line)) for n, line in enumerate(_lines(path), 1) if line.strip())
+
+
+def verdicts(snapshot: Snapshot) -> list[Verdict]:
+    """A merge may leave one line twice."""
+    return list({repr(verdict): verdict for *_, verdict in entries(snapshot) if verdict}.values())
+
+
+def rulings(snapshot: Snapshot) -> list[Ruling]:
+    """The verdicts in force: those whose passages all still say what they said."""
+    given = verdicts(snapshot)
+    places = grouped((key_of(passage), passage) for passage in live_passages(snapshot)) if given else {}
+
+    def at(keys: Sequence[str]) -> list[Passage]:
+        return [passage for key in keys for passage in places.get(key, ())]
+
+    return [
+        Ruling(verdict, at(verdict.passages), at(verdict.wrong), at([verdict.keep]))
+        for verdict in given
+        if all(key in places for key in verdict.passages) and len(at(verdict.passages)) > 1
+    ]
+
+
+def record_verdict(snapshot: Snapshot, verdict: Verdict, passages: Sequence[Passage]) -> Path:
+    """`passages` are the whole topic's, since a reason may tell of any of them."""
+    whole = snapshot.whole
+    path = _file_for(whole, passages)
+    reason = public_snapshot(whole).mask(one_line(verdict.reason))
+    if has_hidden_lines(snapshot, passages) or any(_is_private(whole, p, path.parent) for p in passages):
+        logging.getLogger("memkit").warning("The reason was not saved: this topic has private passages.")
+        reason = ""
+    fields = {name: value for name, value in verdict._replace(reason=reason)._asdict().items() if value}
+    line = json.dumps({"version": _VERSION, **fields}, ensure_ascii=False)
+    with holding([Lock(writable_state_folder() / "verdicts.lock")]):
+        # What cannot be read is kept. Sorted lines spread additions over the file, so they seldom collide.
+        kept = [old for old in _lines(path) if old.strip() and not _overrules(verdict, _parsed(old))]
+        if any(old.startswith("<<<<<<<") for old in kept):
+            raise RefusedError(f"{path} has conflict markers. Delete them, and keep the lines of both sides.")
+        write_atomically(
+            path, "".join(f"{text}\n" for text in sorted([*kept, line])).encode(errors="replace")
+        )
+    return path
+
+
+def _overrules(new: Verdict, old: Verdict | None) -> bool:
+    """One topic may hold several conflicts and repeats, but then it is not fine."""
+    if old is None:
+        return False
+    return set(old.passages) == set(new.passages) or (
+        old.topic == new.topic and FINE in (old.verdict, new.verdict)
+    )
+
+
+def _file_for(whole: Snapshot, passages: Sequence[Passage]) -> Path:
+    if reason := whole.request.read_only or (whole.request.at and "it is a past version"):
+        raise RefusedError(f"No verdict can be recorded on this memory: {reason}.")
+    stores = [whole.by_name[passage.record.store].store for passage in passages]
+    own = [store for store in sorted(stores, key=lambda store: store.personal) if not store.read_only]
+    if whole.settings.path:
+        return whole.settings.path.parent / FILE_NAME
+    if not own:
+        raise RefusedError(f"No verdict can be recorded on {stores[0].name}: {stores[0].read_only}.")
+    return _top(whole, own[0].name) / FILE_NAME
+
+
+def _is_private(whole: Snapshot, passage: Passage, folder: Path) -> bool:
+    """An instruction file is unpublished by default, but no secret from its own repository."""
+    record = whole.by_uid.get(passage.record.uid, passage.record)
+    contents = whole.by_name[record.store]
+    store = contents.store
+    if not (record.private and store.unpublished and store.root.is_relative_to(work_tree(folder) or folder)):
+        return record.private
+    published = replace(store, unpublished=False)
+    file = FORMATS[store.format].reader.read_file(published, record.path, contents.files[record.path].data)
+    return published.private or file.private
