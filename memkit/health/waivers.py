@@ -26,9 +26,9 @@ def without_waived(snapshot: Snapshot, findings: list[Finding]) -> list[Finding]
         contents = snapshot.by_name.get(finding.store)
         file = contents.files.get(finding.path or "") if contents else None
         # Nothing can stand above frontmatter, so what is said of a whole note is waived from anywhere in it.
-        is_of_note = file is not None and not file.document and (finding.line or 1) == 1
+        is_of_note = file and (finding.line or 1) == 1 and waivers(file) and file.text.startswith("---")
         return any(
-            check == finding.check and (lines is None or is_of_note or finding.line in lines)
+            check == finding.check and (lines is None or is_of_note or (finding.line or 1) in lines)
             for check, lines in (waivers(file) if file else ())
         )
 
@@ -39,11 +39,11 @@ def _waivers(file: File) -> Iterator[_Waiver]:
     """A comment covers the block that it is in, or the next one if it stands on a line of its own."""
     text = file.text
     lines, blocks = text.split("\n"), [block for block in blocks_of(text) if block.kind != "comment"]
-    code = {n for block in blocks if block.kind == "code" for n in range(block.line, block.end_line + 1)}
     for found in _WAIVER.finditer(text):
         line = text.count("\n", 0, found.start()) + 1
         stands_alone = lines[line - 1].strip().startswith("<!--") and lines[line - 1].strip().endswith("-->")
         block = next((block for block in blocks if block.end_line >= line + stands_alone), None)
         span = range(min(block.line, line), block.end_line + 1) if block else range(line, line + 1)
-        for check in re.split(r"\s*,\s*", found[2]) if line not in code else ():
+        is_example = sum(above.lstrip().startswith(("```", "~~~")) for above in lines[:line]) % 2
+        for check in () if is_example else re.split(r"\s*,\s*", found[2]):
             yield _Waiver(check, None if found[1] else span)

@@ -61,7 +61,7 @@ def curated(folder, role="coordinator"):
                 "a.md": "[[use-uv|it]], [[unwritten]]\n",
                 "feedback_use_uv.md": "Text.",
             },
-            ["mend"],
+            ["mend", "index"],
             {"a.md": "[[feedback_use_uv|it]], [[unwritten]]\n"},
         ),
         (
@@ -172,7 +172,9 @@ def test_shrinking_keeps_a_heading_that_still_has_a_subsection(tmp_path):
     index = f"## Backend\n- {'long ' * 6000}\n\n### Ports\n- 8080\n"
 
     assert curated(write(tmp_path / NOTES, {"MEMORY.md": index})) == ["shrink"]
-    assert (tmp_path / NOTES / "MEMORY.md").read_text().startswith("## Backend\n\n### Ports\n- 8080\n")
+    assert re.fullmatch(
+        r"## Backend\n- \[.*\n\n### Ports\n- 8080\n", (tmp_path / NOTES / "MEMORY.md").read_text()
+    )
 
 
 def test_an_index_of_nothing_but_rules_is_left_to_a_person(tmp_path):

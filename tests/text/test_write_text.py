@@ -56,11 +56,11 @@ def test_editing_a_name_changes_one_line(tmp_path, mark, encoding, end):
         text = f"---\ntype: user # keep\nname: {name}\ntags: [x, y]\n---\n\nCafé’s  \nno final newline"
         return mark + text.replace("\n", end).encode(encoding)
 
-    store = write(tmp_path / "shop/.claude/memory", {"MEMORY.md": "- a.md\n", "a.md": encoded("a")})
+    store = write(tmp_path / "shop/.claude/memory", {"MEMORY.md": "- a.md\n", "a.md": encoded("A")})
     plan = memkit.load(store).plan().edit("shop.claude/a", title="thé")
     plan.apply()
 
-    assert [line for line in plan.diff().splitlines()[2:] if line[0] in "+-"] == ["-name: a", "+name: thé"]
+    assert [line for line in plan.diff().splitlines()[2:] if line[0] in "+-"] == ["-name: A", "+name: thé"]
     assert tree(store) == {"MEMORY.md": b"- a.md\n", "a.md": encoded("thé")}
 
 

@@ -38,7 +38,8 @@ class Unit:
 
     @property
     def heading(self) -> Block | None:
-        return self.blocks[0] if self.blocks[0].kind == "heading" else None
+        """A heading with nothing under it is a loose line."""
+        return self.blocks[0] if self.blocks[0].kind == "heading" and self.blocks[1:] else None
 
     @property
     def span(self) -> tuple[int, int]:
@@ -89,22 +90,29 @@ class Units:
         own, *sections = sections_of(blocks)
         if own and own[0].kind == "heading":
             own, sections = [], [own, *sections]
+        if own and under and not self._is_mostly_links(whole := self._unit(own, under)):
+            own = []
+            yield whole
         for run in runs_of([b for b in own if b.kind not in ("comment", "rule")], self.index):
             unit = self._unit(run, under)
             pointers = [self._unit([block], under) for block in run if block.kind == "item"]
             is_long_list = len(pointers) > 10 and all(pointer.is_links for pointer in pointers)
             if is_long_list or unit.is_links:
                 yield from pointers
-            elif under is None or len(own) > _LARGE_LINES:
+            elif under is None:
                 yield unit
         for section in sections:
             unit = self._unit(section, under)
             yield from self._within(section[1:], section[0]) if self._is_divided(unit) else [unit]
 
+    def _is_mostly_links(self, unit: Unit) -> bool:
+        return sum(self._targets[entry] is not None for entry in unit.entries) >= 0.8 * len(unit.entries)
+
     def _is_divided(self, unit: Unit) -> bool:
         """A list of pointers can be divided without harm, and so can a section at its subheadings."""
-        links = sum(self._targets[entry] is not None for entry in unit.entries)
-        if links < 0.8 * len(unit.entries) and not any(b.kind == "heading" for b in unit.blocks[1:]):
+        if not unit.heading or not (
+            self._is_mostly_links(unit) or any(b.kind == "heading" for b in unit.blocks[1:])
+        ):
             return False
         start, end = unit.span
         is_large = end - start > _LARGE_LINES or len(self.index.source(start, end)) > _LARGE_CHARACTERS
@@ -118,9 +126,10 @@ class Units:
         days = (day_of(t or self.index.loaded(e)) for e, t in zip(unit.entries, targets, strict=True))
         unit.day = max(filter(None, days), default=None)
         worths = sorted(map(self._worth, unit.entries)) or [Worth.PINNED]
-        # One rule in ten entries keeps a section, and it leaves early only if half of it should.
+        # One rule in ten entries keeps a section, and one untrue entry costs it its place among the notes.
         best = worths[-1] if Worth.PINNED in worths else worths[-1 - (len(worths) - 1) // 10]
         unit.worth = best if best > Worth.NOTE else worths[(len(worths) - 1) // 2]
+        unit.worth = Worth.UNTRUE if unit.worth == Worth.NOTE and Worth.UNTRUE in worths else unit.worth
         return unit
 
     def _worth(self, entry: Record) -> Worth:

@@ -1,0 +1,216 @@
+"""A cleanup is judged as its owner would: by the diff."""
+
+import io
+import random
+import re
+from collections import Counter
+
+import pytest
+from support import commit, event, git, note, tree, write
+
+import memkit
+
+NOW, STORE = "2026-12-25", "shop/.claude/memory"
+
+
+def bullets(subject, number):
+    return "".join(f"- The {subject} has setting number {n} of its own\n" for n in range(number))
+
+
+def store(files):
+    write(STORE, files)
+    return memkit.load("shop")
+
+
+def texts():
+    return {path: data.decode() for path, data in tree(STORE).items()}
+
+
+def cleaned(files):
+    """Apply the suggestions, hold them to what every cleanup promises, and return the files."""
+    plan, before = store(files).suggest(NOW), texts()
+    plan.apply()
+    after, memory = texts(), memkit.load("shop")
+    had, has = (Counter(re.findall(r"\w+", " ".join(side.values()))) for side in (before, after))
+    assert not had.keys() - has.keys()
+    assert memory.check(NOW, select=["over-budget", "orphan", "broken-link"]).empty
+    assert not memory.suggest(NOW).steps.to_dict("records")
+    for path, text in after.items():
+        assert path in before or text.count("\n") <= 300
+        assert not re.search(r"(?m)^(##+) .*\n+(?:\Z|(?!\1#)#+ )", text), f"{path} has an empty heading"
+    memkit.undo()
+    assert texts() == before
+    return after
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_sections_move_whole(seed):
+    chance, sections = random.Random(seed), []
+    for n in range(chance.randint(8, 30)):
+        rows = "".join(f"| part{n}x{k} | {k} |\n" for k in range(chance.randint(1, 25)))
+        parts = [
+            f"Update all of these for area {n}:\n\n{bullets(f'area{n}', chance.randint(1, 40))}",
+            f"| Name | Size |\n|---|---|\n{rows}",
+            f"```sh\n# not a heading\nmake area{n}\n```\n",
+            f"### Detail {n}\n\n1. Open door {n}\n2. Shut door {n}\n",
+        ]
+        sections.append(
+            f"## Area {n}\n\n" + "\n".join(p for k, p in enumerate(parts) if not k or chance.random() < 0.6)
+        )
+    after = cleaned(
+        {"MEMORY.md": "# Shop\n\n" + "\n".join([*sections, "## Rules\n\n- Never force a push\n"])}
+    )
+    assert "Never force a push" in after["MEMORY.md"]
+    for n, section in enumerate(sections):
+        (path,) = (path for path, text in after.items() if section in text)
+        assert path == "MEMORY.md" or (
+            path == f"area-{n}.md" and after["MEMORY.md"].count(f"({path}) — read") == 1
+        )
+
+
+def test_logs_finished_work_and_untrue_sections_leave_first():
+    commit("shop", {"src/hook.py": "x = 1", "src/app.py": ""}, when="2026-01-01")
+    git("shop", "rm", "-q", "src/hook.py")
+    commit("shop", when="2026-02-01")
+    names = (
+        "Session log",
+        "Migration (done)",
+        "Hooks",
+        "Servers 2026-01-05",
+        "Queues 2026-11-05",
+        "Decisions",
+    )
+    parts = [f"## {name}\n\n{bullets(f'thing{n}', 60)}" for n, name in enumerate(names)]
+    parts[2] += "- Rely on `src/hook.py` for this\n"
+    commit(STORE + "/../..", {".claude/memory/MEMORY.md": "\n".join(parts[::-1])}, when="2026-01-02")
+    reasons = list(memkit.load("shop").suggest(NOW).steps.reason)
+    assert [reason.split('"')[1] for reason in reasons] == list(names[:4])
+    assert [reason.split(": ")[-1] for reason in reasons[:3]] == [
+        "it is a log of past work", "it is finished or replaced", "it cites code that is gone",
+    ]  # fmt: skip
+
+
+def test_a_section_too_long_for_one_file_keeps_its_table_header():
+    rows = "".join(f"| host{n} | {n} |\n" for n in range(700))
+    after = cleaned({"MEMORY.md": f"## Hosts\n\n| Host | Port |\n|---|---|\n{rows}"})
+    parts = [text for path, text in after.items() if path != "MEMORY.md"]
+    assert [text.count("| Host | Port |\n|---|---|\n| host") for text in parts] == [1, 1, 1]
+
+
+def test_old_logs_are_one_step_and_rules_come_into_the_index():
+    logs = {f"session_2026-0{1 + n % 7 // 6}-{1 + n % 28:02}_{n}.md": f"Did task {n}" for n in range(360)}
+    index = "".join(f"- [Log]({path})\n" for path in list(logs)[:20])
+    files = {
+        **logs,
+        "MEMORY.md": f"## Feedback\n- [Brief](brief.md)\n\n## Work\n{index}- [Old](MEMORY-archive.md)\n",
+        "MEMORY-archive.md": "- [Ask](ask.md) — ask first\n",
+        **{f"{name}.md": note(f"Mind {name}", type="feedback") for name in ("brief", "ask", "stop")},
+    }
+    assert Counter(store(files).suggest(NOW).steps.action) == {"shelve": 1, "index": 2}
+    loaded = cleaned(files)["MEMORY.md"]
+    assert re.findall(r"\((\w+)\.md\)", loaded.split("## Work")[0]) == ["brief", "ask", "stop"]
+    assert loaded.count("(session_") == 3
+
+
+def test_pointers_to_superseded_notes_are_turned_or_dropped():
+    after = cleaned(
+        {
+            "MEMORY.md": "- [One](a.md) — cents\n- [Two](c.md) — euros\n- [Three](d.md)\n",
+            "a.md": note("A", superseded_by="b"),
+            "b.md": note("B", name="Minor units"),
+            "c.md": note("C"),
+            "d.md": note("D", supersedes="c"),
+        }
+    )
+    assert re.findall(r"\((\w)\.md\)", after["MEMORY.md"]) == ["b", "d"]
+
+
+def test_a_section_that_names_a_private_note_stays_private(cli):
+    index = f"## People\n\n- See me.md for the zebra allergy\n{bullets('desk', 250)}"
+    write(
+        STORE,
+        {"MEMORY.md": index, "me.md": note("Mine", type="user"), "own.md": note("Okapi", private="true")},
+    )
+    assert "own.md" in cli("curate", "shop").out
+    assert "own.md" not in cli("curate", "shop", "--format", "markdown").out
+    cli("curate", "shop", "--apply")
+    assert "zebra" not in texts()["MEMORY.md"]
+    assert not memkit.load("shop").public().records.body.str.contains("zebra").any()
+
+
+@pytest.fixture
+def renamed():
+    files = {
+        "AGENTS.md": "# Shop\n\nRun `src/pay.py` first.\n",
+        ".claude/memory/MEMORY.md": "- [Pay](pay.md)\n",
+        ".claude/memory/pay.md": "See `src/pay.py:12`, [it](../../src/pay.py) and `lib/src/pay.py.bak`.\n",
+        ".claude/memory/lost.md": "Nobody leads here\n",
+        ".serena/memories/pay.md": "Payments are in `src/pay.py`.\n",
+    }
+    commit("shop", {"src/pay.py": "def pay():\n    return 1\n", "src/app.py": "", **files}, when="2026-01-01")
+    git("shop", "mv", "src/pay.py", "src/billing.py")
+    commit("shop", when="2026-02-01")
+
+
+def test_a_renamed_path_is_rewritten_and_instructions_only_by_id(renamed):
+    plan = memkit.load("shop").suggest(NOW)
+    assert "AGENTS.md" not in plan.diff() + plan.only("rename").diff()
+    assert "+See `src/billing.py:12`, [it](../../src/billing.py) and `lib/src/pay.py.bak`." in plan.diff()
+    assert "+Payments are in `src/billing.py`." in plan.diff()
+    plan.only(plan.offers.id).apply()
+    assert git("shop", "status", "--short") == "M AGENTS.md"
+
+
+def test_steps_are_picked_by_store_and_action_or_one_by_one(renamed, cli, monkeypatch):
+    plan = memkit.load("shop").suggest(NOW)
+    assert list(plan.only("shop.claude:index").steps.uid) == ["shop.claude/lost"]
+    assert set(plan.only("shop.claude").steps.action) == {"index", "rename"}
+    (effect,) = plan.effects.itertuples()
+    assert (effect.agent, effect.tokens_after > effect.tokens_before) == ("Claude Code", True)
+    monkeypatch.setattr("sys.stdin", io.StringIO("?\nd\nn\ny\nq\n"))
+    assert "dismiss it" in cli("curate", "shop", "--interactive").err
+    assert git("shop", "status", "--short") == "M .claude/memory/MEMORY.md"
+
+
+def test_sections_of_instruction_files_are_edited_in_place():
+    commit(
+        "shop",
+        {
+            "a.py": "",
+            "b.py": "",
+            "AGENTS.md": "# Shop\r\n\r\nHi\r\n\r\n## A\r\n\r\nOne\r\n\r\n## B\r\n\r\nTwo\r\n",
+        },
+    )
+    plan = memkit.load("shop").plan().edit("shop.instructions/AGENTS-a", "Uno", title="First")
+    plan.retire(["shop.instructions/AGENTS-b", "shop.instructions/AGENTS-shop"])
+    with pytest.raises(memkit.RefusedError):
+        plan.add("shop.instructions", "```\nopen", title="Bad")
+    plan.add("shop.instructions", "Three", title="C").apply()
+    assert tree("shop")["AGENTS.md"] == b"# Shop\r\n\r\n## First\r\n\r\nUno\r\n\r\n## C\r\n\r\nThree\r\n"
+
+
+def test_plain_notes_say_in_frontmatter_what_became_of_them():
+    write("shop/.serena/memories", {"a.md": "Use tabs\n", "b.md": "Use Redis\n"})
+    plan = memkit.load("shop").plan().retire("shop.notes.serena/b", "Gone")
+    plan.supersede("shop.notes.serena/a", "Use spaces", title="Indent").apply()
+    records = memkit.load("shop").records
+    assert dict(zip(records.id, records.status, strict=True)) == {
+        "a": "superseded",
+        "b": "archived",
+        "indent": "active",
+    }
+
+
+def test_a_decision_that_replaces_another_is_not_archived():
+    old, new = "20260101-queue", "20260201-stream"
+    events = event(old, "Use a queue", "decision") | event(
+        new, "Use a stream", "decision", supersedes="event/20260101-090000-queue"
+    )
+    write(
+        "home",
+        {
+            **events,
+            "org-memory/decisions.md": "## Streams\n\nWe stream. See events/20260201-090000-stream.md\n",
+        },
+    )
+    assert [uid[-5:] for uid in memkit.load("home").suggest(NOW, role="coordinator").steps.uid] == ["queue"]
