@@ -77,7 +77,7 @@ def _fault(versions: list[tuple[File, File]], intent: Intent) -> str | None:
         return f"the text would become {len(entries)} entries of {entries[0].path}"
     wanted = _words(intent.text)
     held = new or [r for _, after in versions for r in after.records if r.shape != "entry"]
-    if intent.text and not any(wanted <= _words(f"{r.title} {r.text}") for r in held):
+    if intent.text and not any(wanted <= _words(f"{r.title * r.titled} {r.text}") for r in held):
         return "no one record would hold the whole text"
     if intent.keeps_words and gone:
         kept = set[str]().union(*(_words(f"{after.path} {after.prose}") for _, after in versions))
