@@ -7,12 +7,14 @@ from hashlib import blake2b
 
 LARGEST = 2 << 20
 """A larger file is data, whatever it is called."""
-NOT_CODE = (
+_NOT_CODE = (
     *"md markdown mdx mdc rst adoc txt log jsonl ndjson csv tsv diff patch snap lock sum map min.js".split(),
     *"svg png jpg jpeg gif webp ico pdf zip gz woff woff2 ttf mp3 mp4 wasm db po".split(),
 )
+NOT_CODE_GLOBS = (*(f"*.{suffix}" for suffix in _NOT_CODE), "*-lock.*", "**/node_modules/**", "**/dist/**")
+"""The bulk of what `is_code` refuses, for git."""
 _OTHER = re.compile(
-    rf"\.(?:{'|'.join(map(re.escape, NOT_CODE))})$|[-.]lock\.\w+$|(?:^|/)(?:node_modules|dist)/"
+    rf"\.(?:{'|'.join(map(re.escape, _NOT_CODE))})$|[-.]lock\.\w+$|(?:^|/)(?:node_modules|dist)/"
     r"|(?:^|/)(?:changelog|changes|history|news|readme|license|\.\w+rules)$"
     # Data among notes and documents is a record of the code, and often of its past.
     r"|(?:^|/)[._]?(?:docs?|(?:agent-)?memor(?:y|ies)|sessions?|archived?|change(?:log|set)s?|cassettes|prd_plugin)"
@@ -24,6 +26,8 @@ _COMMENTS = [
     re.compile(pattern)
     for pattern in (rb"//(?<=\s//).*", rb"#(?<=\s#)[ #].*", rb"\n[ \t]*(?:/\*|\* |-- |<!--).*")
 ]
+# Exported notes and transcripts, whatever their folder is called.
+_JSON_PROSE = re.compile(rb'": "(?=[A-Z#]).{160,}')
 _TASKS = {
     "make": (
         re.compile(r"(?i)(?:^|/)(?:gnu)?makefile[^/]*$|\.mk$"),
@@ -51,7 +55,7 @@ def words_in(path: str, text: bytes) -> set[bytes]:
     if b"\0" in text or len(text) > _MINIFIED * (text.count(b"\n") + 40):
         return set()
     text = b"\n" + text
-    for comment in _COMMENTS:
+    for comment in [_JSON_PROSE] if path.endswith(".json") else _COMMENTS:
         text = comment.sub(b"", text)
     # The table turns a zero byte back into a dot.
     words = set(_DATA_DOT.sub(b"\0", text).translate(_WORD_BYTES).split())

@@ -18,7 +18,7 @@ from memkit.git.repository import Repository
 from memkit.text.files import read_if_present, write_atomically
 from memkit.text.words import digest
 
-_VERSION = 1
+_VERSION = 3
 """Raise it with any change to what counts as code or as a name."""
 _BLOBS_AT_ONCE = 1000
 _MOST_MOVES = 8

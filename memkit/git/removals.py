@@ -8,7 +8,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from memkit.git.code import LARGEST, NOT_CODE, Hasher, is_code, key_of, with_parts, words_in
+from memkit.git.code import LARGEST, NOT_CODE_GLOBS, Hasher, is_code, key_of, with_parts, words_in
+from memkit.git.command import run
+from memkit.git.locations import git_folder
 from memkit.git.log import QUIET, Commit, FileChange, commits
 from memkit.git.repository import Repository
 from memkit.text.groups import grouped
@@ -112,15 +114,16 @@ def _batches(unread: dict[str, set[str]]) -> Iterator[tuple[list[str], frozenset
 
 def _patches(repository: Repository, ids: list[str], excluded: frozenset[str]) -> Iterator[tuple[str, bytes]]:
     with tempfile.TemporaryDirectory() as folder:
-        # Git does not open what it is told is binary, and this costs far less than pathspecs do.
-        attributes = Path(folder, "attributes")
-        attributes.write_text("".join(f"*.{suffix} -diff\n" for suffix in NOT_CODE))
-        output = repository.run(
-            "-c", f"core.attributesFile={attributes}", "-c", f"core.bigFileThreshold={LARGEST}",
+        # Git does not open what it is told is binary, which costs far less than pathspecs do. A work tree
+        # of our own keeps the repository's attributes from overriding these.
+        Path(folder, ".gitattributes").write_text("".join(f"{glob} -diff\n" for glob in NOT_CODE_GLOBS))
+        env = {"GIT_DIR": str(git_folder(repository.root)), "GIT_WORK_TREE": folder}
+        output = run(
+            Path(folder), "-c", f"core.bigFileThreshold={LARGEST}",
             "log", *QUIET, "--stdin", "--no-walk", "-p", "-U0", "-M", "--diff-filter=a", "--format=%x00%H",
             "--src-prefix=a/", "--dst-prefix=b/", "--submodule=short",
             "--", *(f":(exclude,literal){path}" for path in excluded),
-            stdin=_lines(ids), env={"GIT_LITERAL_PATHSPECS": "0", "GIT_NO_LAZY_FETCH": "1"},
+            stdin=_lines(ids), env=env | {"GIT_LITERAL_PATHSPECS": "0", "GIT_NO_LAZY_FETCH": "1"},
         )  # fmt: skip
     pieces = re.split(rb"\0([0-9a-f]{40,64})\n", output)
     return zip(map(bytes.decode, pieces[1::2]), pieces[2::2], strict=True)

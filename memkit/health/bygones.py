@@ -2,13 +2,14 @@
 
 import re
 from functools import lru_cache
+from pathlib import PurePosixPath
 
 from memkit.formats.passages import Passage
 from memkit.health.cited import CODE_SPAN
 
 _REMOVAL = re.compile(
     r"\b(?:removed|removal|deleted|deletion|renamed|retired|retirement|deprecated|obsolete|superseded|replaced"
-    r"|dropped|gone|defunct|eliminated|decommissioned|discontinued|reverted|formerly|no longer|any ?more"
+    r"|dropped|gone|since (?:migrated|moved|ported)|defunct|eliminated|decommissioned|discontinued|reverted|formerly|no longer|any ?more"
     r"|(?:does|do|did)(?: not|n['’]t) exist|(?:was|were) (?:moved|merged|split|folded|called|named)"
     r"|(?<!is )(?<!are )(?<!be )used to (?:be|have|live|call|exist)|re-?introduce"
     r"|entfernt|gelöscht|umbenannt|ersetzt|veraltet|nicht mehr|früher|ehemals|entfallen|abgeschafft"
@@ -29,12 +30,16 @@ _BEFORE = re.compile(
     re.IGNORECASE,
 )
 _AFTER = re.compile(
-    r"\W*(?:\w+\W+)?(?:became|moved|migrated|(?:merged|split|folded) into|is now|yerine)\b|[`*() ]*(?:→|->)"
+    r"\W*(?:\w+\W+)?(?:became|moved|migrated|(?:merged|split|folded) into|is (?:now|stale|absent)|yerine)\b"
+    r"|[`*() ]*(?:→|->|\(now) *(?:`|\w+[_./]\w)",
+    re.IGNORECASE,
 )
 _NOT_NOW = re.compile(
     r"(?:^\W*|\b(?=\w+\W*$))(?:plans?|planned|to-?dos?|roadmap|backlog|history|historical|changelog|proposal"
     r"|next steps|future work|geçmiş|yapılacaklar|verlauf|historial|historique|histórico|история|планы?)\b"
-    r"|计划|計劃|計画|待办|历史|履歴|予定",
+    r"|计划|計劃|計画|待办|历史|履歴|予定"
+    # An entry of a log.
+    r"|^\W*(?:proposed\b|\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4}|PR #\d)|\bsession[ -]\d+$",
     re.IGNORECASE,
 )
 _STRUCK = re.compile(r"(?<!~)~~(?!~).+?~~|<(del|s|strike)>.*?</\1>", re.DOTALL)
@@ -56,12 +61,17 @@ def mentions(text: str, cited: str) -> list[tuple[int, int]]:
 
 
 def relies_on(passage: Passage, cited: str) -> bool:
-    above = (*passage.headings, passage.lead_in)
-    if any(_REMOVAL.search(_prose(text)) for text in above) or any(map(_NOT_NOW.search, passage.headings)):
+    headings = (*passage.headings, _file_title(passage.record.path))
+    above = (*headings, passage.lead_in)
+    if any(_REMOVAL.search(_prose(text)) for text in above) or any(map(_NOT_NOW.search, headings)):
         return False
     text = _STRUCK.sub(" ", passage.text)
     found = mentions(text, cited)
     return bool(found) and not _TASK_BOX.match(text) and not any(_is_past(text, *at) for at in found)
+
+
+def _file_title(path: str) -> str:
+    return PurePosixPath(path).stem.replace("_", " ")
 
 
 def _is_past(text: str, start: int, end: int) -> bool:

@@ -25,6 +25,7 @@ AFTER = {
     "Makefile": "test:\n\ttrue\n",
     "package.json": '{"scripts": {\n"build": "y"\n}}\n',
     "CHANGELOG.md": "- `TaxTable`\n",
+    "export.json": '{"text": "Call load_rates' + " and so on" * 20 + '"}',
     ".gitignore": "built/\n",
 }
 
@@ -87,11 +88,13 @@ def test_look_alikes_are_left_alone(shared):
         "`load_rates` a été supprimé.",
         "`load_rates` foi removido.",
         "`load_rates` удалён.",
+        "`load_rates` (now `moved_away`) is quick.",
         "The old `load_rates` was slow.",
         "~~Call `load_rates`.~~ Call nothing.",
         "- [ ] Write `load_rates`.",
         "We deleted these:\n- `load_rates`",
         "## Removed\nCall `load_rates`.",
+        "## 2026-01-05\nCall `load_rates`.",
         "## Plan\nCall `load_rates`.",
     ]
     assert cited(shared, "\n\n".join(passages)) == {}
