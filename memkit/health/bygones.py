@@ -9,7 +9,8 @@ from memkit.health.cited import CODE_SPAN
 
 _REMOVAL = re.compile(
     r"\b(?:removed|removal|deleted|deletion|renamed|retired|retirement|deprecated|obsolete|superseded|replaced"
-    r"|dropped|gone|since (?:migrated|moved|ported)|defunct|eliminated|decommissioned|discontinued|reverted|formerly|no longer|any ?more"
+    r"|dropped|gone|since (?:migrated|moved|ported)|defunct|eliminated|decommissioned"
+    r"|discontinued|reverted|formerly|no longer|any ?more"
     r"|(?:does|do|did)(?: not|n['’]t) exist|(?:was|were) (?:moved|merged|split|folded|called|named)"
     r"|(?<!is )(?<!are )(?<!be )used to (?:be|have|live|call|exist)|re-?introduce"
     r"|entfernt|gelöscht|umbenannt|ersetzt|veraltet|nicht mehr|früher|ehemals|entfallen|abgeschafft"

@@ -18,7 +18,8 @@ _NAME = re.compile(r"[A-Za-z_][\w-]{2,78}\w")
 _COMPOUND = re.compile(r"[A-Za-z0-9][_-][A-Za-z]|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|^_[A-Za-z]")
 # In prose a hyphen joins ordinary words, two capitals make a brand, and `pg_dump` is as good as a word.
 _UNMISTAKABLE = re.compile(
-    r"[A-Z0-9]_[A-Z]|[a-z]_[a-z0-9]+_[a-z]|^[a-z]{2,}[A-Z][a-z]|^(?:[A-Z][a-z]+){3}|^[A-Z][a-z]+-[A-Z]\w*[A-Z][a-z]"
+    r"[A-Z0-9]_[A-Z]|[a-z]_[a-z0-9]+_[a-z]|^[a-z]{2,}[A-Z][a-z]|^(?:[A-Z][a-z]+){3}"
+    r"|^[A-Z][a-z]+-[A-Z]\w*[A-Z][a-z]"  # PowerShell's Verb-LongNoun
 )
 _TASK = re.compile(r"\b(make|just|npm run|(?:pnpm|yarn|bun)(?: run)?) +(?:-\S+ +)*(\w[\w:.-]*\w)")
 _SIGN = re.compile(r"[`/_]|\.[a-z]|[a-z][A-Z]|\(\)|~~~| run ")
