@@ -3,12 +3,10 @@
 import logging
 import os
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -33,7 +31,6 @@ from memkit.text.dates import When
 from memkit.text.words import digest
 
 _log = logging.getLogger("memkit")
-_POLL_SECONDS = 1.0
 
 
 def load(
@@ -124,24 +121,17 @@ def serve(
 
     >>> memkit.serve(memory, port=0)  # doctest: +SKIP
     """
+    from memkit.publish.following import Follower
     from memkit.publish.serving import serving  # The HTTP server is slow to import.
 
+    # A public view stays one, whatever is asked for here.
+    with_private = include_private and (not memory._snapshot.origin or memory._without_private is not None)
+    options = BuildOptions(now, user_path(mkdocs) if mkdocs else None, with_private)
     with tempfile.TemporaryDirectory(prefix="memkit-serve-") as scratch:
-        folder, memory = Path(scratch, "site"), memory.refreshed()
-        rebuild = partial(build, output=folder, now=now, mkdocs=mkdocs, include_private=include_private)
-        _log.info("%s", rebuild(memory))
+        follower = Follower(memory._snapshot.request, folder := Path(scratch, "site"), options)
         with serving(folder, port) as preview:
             _log.info("Serving at %s until you press Ctrl+C.", preview.url)
-            while True:
-                time.sleep(_POLL_SECONDS)
-                try:
-                    if (fresh := memory.refreshed()) is not memory or preview.failure:
-                        _log.info("%s", rebuild(memory := fresh))
-                        preview.rebuilt()
-                except (MemkitError, OSError) as error:
-                    if preview.failure is None:
-                        _log.warning("nothing is served until this is mended: %s", error)
-                        preview.rebuilt("The terminal in which `memkit serve` runs says why.")
+            follower.follow(preview)
 
 
 def sync(

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from memkit.text.memo import remembered
+
 _FENCE = re.compile(r"(?ms)^[ \t>]*(```|~~~).*?(?:^[ \t>]*\1|\Z)")
 CODE_SPAN = re.compile(r"`([^`\n]+)`")
 _ELSEWHERE = re.compile(r"://\S+|\]\([^)\s]*\)|\[\[[^\]\n]*\]\]")
@@ -34,8 +36,11 @@ class Citation(NamedTuple):
 
 
 def citations_in(text: str) -> list[Citation]:
-    if not _SIGN.search(text):
-        return []
+    return list(map(Citation._make, _citations(text))) if _SIGN.search(text) else []
+
+
+@remembered
+def _citations(text: str) -> list[tuple[str, str, bool]]:
     blocks = "\n".join(block[0] for block in _FENCE.finditer(text))
     text = _FENCE.sub("", text) if blocks else text
     spans, prose = "\n".join(CODE_SPAN.findall(text)), CODE_SPAN.sub(" ", text)
@@ -45,7 +50,7 @@ def citations_in(text: str) -> list[Citation]:
     found += [c for word in _words(_ODD_WORD, prose) for c in _in_prose(word)]
     # The names in a block are mostly an example's own.
     found += [c for word in _words(_ODD_WORD, blocks) for c in _in_prose(word) if c.is_path]
-    return list(dict.fromkeys(found))
+    return [(*citation,) for citation in dict.fromkeys(found)]
 
 
 def _words(word: re.Pattern[str], text: str) -> dict[str, None]:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from memkit.text.memo import recall
 from memkit.text.terms import STOP_WORDS
 from memkit.text.words import CJK
 
@@ -45,8 +46,11 @@ class Lexicon(dict[str, bytes]):
         self._hash = _Hashes().__getitem__
 
     def __missing__(self, text: str) -> bytes:
-        self[text] = packed = array("I", map(self._hash, content_words(text) or {text})).tobytes()
+        self[text] = packed = recall(f"words {text}", lambda: self._packed(text))
         return packed
+
+    def _packed(self, text: str) -> bytes:
+        return array("I", map(self._hash, content_words(text) or {text})).tobytes()
 
 
 class WordSets:

@@ -20,25 +20,47 @@ _RELOADER = """<script>{
   let events;
   const listen = () => {
     events?.close();
-    if (!document.hidden) (events = new EventSource("%s?%s")).onmessage = () => location.reload();
+    if (!document.hidden) (events = new EventSource("%s?%s" + location.pathname)).onmessage = () => location.reload();
   };
   addEventListener("visibilitychange", listen);
   listen();
 }</script>"""
-_WAIT_SECONDS = 20
+_WAIT_SECONDS, _RECENT = 20, 8
 
 
 class Preview(ThreadingHTTPServer):
+    drafts: dict[str, str | None]
+
     def __init__(self, folder: Path, port: int) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
         self.folder, self.url = folder, f"http://127.0.0.1:{self.server_port}/"
         self.changed = threading.Condition()
+        self.moves: dict[str, str] = {}
+        self._asked_for: list[str] = []
         self.rebuilt()
+
+    def visited(self, page: str) -> None:
+        with self.changed:
+            self._asked_for = [page, *(other for other in self._asked_for if other != page)][:_RECENT]
+
+    def recent(self) -> list[str]:
+        """The pages that are likely to be open."""
+        return self._asked_for
+
+    def version_of(self, page: str) -> str:
+        return self._draft_version if page in self.drafts else self._version
+
+    def drafted(self, drafts: dict[str, str | None], moves: dict[str, str]) -> None:
+        """These pages stand in for the folder's until the next build. None is a page that is gone."""
+        with self.changed:
+            self.drafts, self._draft_version = drafts, str(time.time_ns())
+            self.moves = {old: moves.get(new, new) for old, new in self.moves.items()} | moves
+            self.changed.notify_all()
 
     def rebuilt(self, failure: str | None = None) -> None:
         """After a failure nothing is served: the change that failed may have made something private."""
         with self.changed:
-            self.failure, self.version = failure, str(time.time_ns())
+            self.failure, self.drafts, self._version = failure, {}, str(time.time_ns())
             self.changed.notify_all()
 
     def handle_error(self, request: Any, client_address: Any) -> None:
@@ -55,28 +77,41 @@ class _Handler(SimpleHTTPRequestHandler):
         if self.headers.get("Host", "localhost").partition(":")[0] not in ("localhost", "127.0.0.1"):
             self.send_error(403, "This preview answers only as localhost")
             return None
-        self.directory, version = str(self.server.folder), self.server.version
-        if self.path.startswith(f"{_VERSION_PATH}?"):
-            return self._next_build(self.path.partition("?")[2])
+        self.directory, (page, _, query) = str(self.server.folder), self.path.partition("?")
+        if page == _VERSION_PATH:
+            shown, _, page = query.partition("/")
+            return self._next_build(f"/{page}", shown)
+        with self.server.changed:
+            version, drafts = self.server.version_of(page), self.server.drafts
         reloader = (_RELOADER % (_VERSION_PATH, version)).encode()
         if self.server.failure:
             return self._answer(503, _notice("The site could not be rebuilt", self.server.failure) + reloader)
         path = self.translate_path(self.path)
         path += "index.html" if path.endswith("/") else ""
-        if not os.path.exists(path):
+        if not drafts.get(page, os.path.exists(path)):
+            if (moved := self.server.moves.get(page, page)) != page:
+                return self._answer(302, b"", location=moved)
             return self._answer(404, _notice("No such page", "It was removed, or made private.") + reloader)
         if path.endswith(".html"):
-            return self._answer(200, Path(path).read_bytes() + reloader)
+            self.server.visited(page)
+            return self._answer(
+                200, ((drafts.get(page) or "").encode() or Path(path).read_bytes()) + reloader
+            )
         del self.headers["If-Modified-Since"]
         return super().send_head()
 
-    def _next_build(self, shown: str) -> BytesIO:
+    def _next_build(self, page: str, shown: str) -> BytesIO:
+        self.server.visited(page)
         with self.server.changed:
-            is_outdated = self.server.changed.wait_for(lambda: self.server.version != shown, _WAIT_SECONDS)
+            is_outdated = self.server.changed.wait_for(
+                lambda: self.server.version_of(page) != shown, _WAIT_SECONDS
+            )
         return self._answer(200, b"retry: 200\n" + b"data: new\n" * is_outdated + b"\n", "text/event-stream")
 
-    def _answer(self, status: int, body: bytes, kind: str = "text/html") -> BytesIO:
+    def _answer(self, status: int, body: bytes, kind: str = "text/html", location: str = "") -> BytesIO:
         self.send_response(status)
+        if location:
+            self.send_header("Location", location)
         self.send_header("Content-Type", f"{kind}; charset=utf-8")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple, cast
 
@@ -14,6 +15,8 @@ from memkit.git.log import Commit, FileChange, commits
 from memkit.git.repository import Repository
 from memkit.sources.snapshot import Snapshot
 from memkit.text.encoding import printable
+from memkit.text.memo import recall
+from memkit.text.words import digest
 
 _BATCH_BYTES = 48_000_000
 _TRIM_ABOVE = 4096
@@ -30,6 +33,35 @@ class Change(NamedTuple):
     change: str
     previous_uid: str | None
     path: str
+
+
+class _Version(NamedTuple):
+    """What history needs of a record, in plain values that a memo can keep."""
+
+    uid: str
+    path: str
+    line: int
+    state: str
+    entry: str | None
+    """Its text, if it is one entry of a file."""
+    replaces: list[str]
+    is_superseded: bool
+    """By its own fields, rather than by another record."""
+
+
+_Versions = tuple[list[_Version], list[_Version]]
+
+
+def _version(r: Record) -> _Version:
+    return _Version(
+        r.uid,
+        r.path,
+        r.line,
+        digest("\0".join([r.path, r.body, r.summary, repr(r.meta)]), 16),
+        r.body if r.shape == "entry" else None,
+        [ref for relation, ref in r.cites if relation == "supersedes" and r.status != "proposed"],
+        bool(r.meta.get("superseded_by")) or r.meta.get("status") == "superseded",
+    )
 
 
 def read_changes(snapshot: Snapshot) -> list[Change]:
@@ -52,11 +84,12 @@ class _Timeline:
     def __init__(self, contents: Contents) -> None:
         self.contents, self.store = contents, contents.store
         self.reader = FORMATS[self.store.format].reader
-        self.alive: dict[str, int] = {}
+        self.alive: dict[str, str] = {}
         self.paths: dict[str, str] = {}
         self.superseded: set[str] = set()
         self.index = self.reader.index(contents)
-        self._last: dict[str, tuple[str, list[Record]]] = {}
+        self._last: dict[str, tuple[str | None, list[_Version]]] = {}
+        self._identity = repr(replace(self.store, repository=None, commit=None))
 
     def current(self, path: str, blob: str, size: int) -> memoryview | None:
         """The blob, where the loaded file is or starts with it: hashing is far cheaper than asking git."""
@@ -70,34 +103,39 @@ class _Timeline:
         digest.update(start)
         return start if digest.hexdigest() == blob else None
 
-    def versions(
-        self, path: str, change: FileChange, blobs: dict[str, memoryview]
-    ) -> tuple[list[Record], list[Record]]:
+    def versions(self, path: str, change: FileChange, blobs: dict[str, memoryview]) -> _Versions:
         old, new = (blobs.get(blob or "", memoryview(b"")) for blob in (change.old_blob, change.new_blob))
         mark = self.reader.boundary(path)
         if mark and min(len(old), len(new)) > _TRIM_ABOVE and (parts := _differing(old, new, mark)):
             before, after = (self._read(path, part) for part in parts)
             if not self._may_repeat(before, after):
                 return before, after
-        cached_blob, before = self._last.get(path, ("", []))
-        before = before if cached_blob == change.old_blob else self._read(path, bytes(old))
         file = self.contents.files.get(path)
-        is_loaded = file is not None and new.obj is file.data and len(new) == len(file.data)
-        after = file.records if file and is_loaded and not change.old_blob else self._read(path, bytes(new))
-        self._last[path] = (change.new_blob or "", after)
+        if file is not None and new.obj is file.data and len(new) == len(file.data) and not change.old_blob:
+            return [], list(map(_version, file.records))
+
+        def differences() -> list[list[tuple[object, ...]]]:
+            last_blob, before = self._last.get(path, ("", []))
+            before = before if last_blob == change.old_blob else self._read(path, bytes(old))
+            self._last[path] = change.new_blob, (after := self._read(path, bytes(new)))
+            same = {(v.uid, v.state) for v in before} & {(v.uid, v.state) for v in after}
+            return [[tuple(v) for v in side if (v.uid, v.state) not in same] for side in (before, after)]
+
+        key = f"versions {self._identity} {path} {change.old_blob} {len(old)} {change.new_blob} {len(new)}"
+        before, after = (list(map(_Version._make, side)) for side in recall(key, differences))
         return before, after
 
-    def _may_repeat(self, before: list[Record], after: list[Record]) -> bool:
+    def _may_repeat(self, before: list[_Version], after: list[_Version]) -> bool:
         """Repeats of an id are numbered through the whole file, so a part cannot tell their uids."""
         old, new = ({record.uid for record in records} for records in (before, after))
         return any(f"{uid}~2" in self.alive for uid in old | new) or any(
             uid in self.alive for uid in new - old
         )
 
-    def _read(self, path: str, data: bytes) -> list[Record]:
-        return self.reader.read_file(self.store, path, data).records if data else []
+    def _read(self, path: str, data: bytes) -> list[_Version]:
+        return list(map(_version, self.reader.read_file(self.store, path, data).records)) if data else []
 
-    def apply(self, commit: Commit, old: list[Record], new: list[Record]) -> Iterator[Change]:
+    def apply(self, commit: Commit, old: list[_Version], new: list[_Version]) -> Iterator[Change]:
         agent, host = self.reader.committer(commit.subject)
 
         def row(uid: str, change: str, previous: str | None = None) -> Change:
@@ -110,13 +148,15 @@ class _Timeline:
         gone = [record for uid, record in before.items() if uid not in after and uid in self.alive]
         replaced = []
         for uid, record in after.items():
-            state = _state(record)
+            state, was = record.state, before.get(uid)
             # `alive` keeps a merge from repeating what its parents' commits already did.
-            if self.alive.get(uid) == state or (uid in before and _state(before[uid]) == state):
+            if self.alive.get(uid) == state or (was and was.state == state):
                 continue
             self.paths[uid] = record.path
             if uid in self.alive:
-                retired = _says_so(record) and not _says_so(before.get(uid)) and uid not in self.superseded
+                retired = (
+                    record.is_superseded and not (was and was.is_superseded) and uid not in self.superseded
+                )
                 self.superseded.update([uid] * retired)
                 yield row(uid, "superseded" if retired else "edited")
             elif earlier := _predecessor(record, gone):
@@ -125,7 +165,7 @@ class _Timeline:
                 yield row(uid, "edited", earlier.uid)
             else:
                 yield row(uid, "added")
-            replaced += [ref for ref in _replaces(record) if ref not in _replaces(before.get(uid))]
+            replaced += [ref for ref in record.replaces if not (was and ref in was.replaces)]
             self.alive[uid] = state
         for record in gone:
             del self.alive[record.uid]
@@ -138,29 +178,13 @@ class _Timeline:
                 yield row(uid, "superseded")
 
 
-def _replaces(record: Record | None) -> list[str]:
-    cites = record.cites if record and record.status != "proposed" else ()
-    return [ref for relation, ref in cites if relation == "supersedes"]
-
-
-def _state(record: Record) -> int:
-    return hash((record.path, record.body, record.summary, repr(record.meta)))
-
-
-def _says_so(record: Record | None) -> bool:
-    """Whether its own fields, rather than another record, mark it as superseded."""
-    return record is not None and (
-        bool(record.meta.get("superseded_by")) or record.meta.get("status") == "superseded"
-    )
-
-
-def _predecessor(record: Record, gone: list[Record]) -> Record | None:
+def _predecessor(record: _Version, gone: list[_Version]) -> _Version | None:
     """The removed entry that this one is an edit of: the most alike among those near its place."""
-    if record.shape != "entry" or not gone:
+    if record.entry is None or not gone:
         return None
     words = _words(record)
 
-    def likeness(other: Record) -> float:
+    def likeness(other: _Version) -> float:
         theirs = _words(other)
         return 2 * len(words & theirs) / (len(words) + len(theirs) or 1)
 
@@ -169,8 +193,8 @@ def _predecessor(record: Record, gone: list[Record]) -> Record | None:
     return best if best and likeness(best) >= _SAME_ENTRY else None
 
 
-def _words(record: Record) -> set[str]:
-    return set(re.findall(r"[a-z0-9]+|\w", record.body.lower()))
+def _words(record: _Version) -> set[str]:
+    return set(re.findall(r"[a-z0-9]+|\w", (record.entry or "").lower()))
 
 
 def _differing(before: memoryview, after: memoryview, mark: bytes) -> tuple[bytes, bytes] | None:
@@ -296,7 +320,7 @@ def _replay(
     blobs: dict[str, memoryview],
 ) -> Iterator[Change]:
     for commit, touched in batch:
-        versions: dict[_Timeline, tuple[list[Record], list[Record]]] = defaultdict(lambda: ([], []))
+        versions: dict[_Timeline, _Versions] = defaultdict(lambda: ([], []))
         for timeline, path, change in touched:
             for records, more in zip(versions[timeline], timeline.versions(path, change, blobs), strict=True):
                 records += more

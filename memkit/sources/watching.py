@@ -13,14 +13,14 @@ def fingerprint(request: Request) -> int:
     request = local_part(request)
     found = find_stores(replace(request, allow_missing=True))
     marks: list[object] = [repr(request.settings)]
-    marks += [(path, _stamp(os.path.realpath(path))) for path in sorted(found.seen.settings_files)]
+    marks += [(path, stamp(os.path.realpath(path))) for path in sorted(found.seen.settings_files)]
     for store in found.stores:
         paths = sorted(path for path, _ in FORMATS[store.format].reader.paths(store))
-        marks += [(store.root, path, _stamp(os.path.join(store.root, path))) for path in paths]
+        marks += [(store.root, path, stamp(os.path.join(store.root, path))) for path in paths]
     return hash(tuple(marks))
 
 
-def _stamp(path: str) -> tuple[int, int, int] | None:
+def stamp(path: str) -> tuple[int, int, int] | None:
     try:
         status = os.lstat(path)
     except OSError:

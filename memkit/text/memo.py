@@ -71,13 +71,13 @@ def _enciphered(data: bytes, stream: Callable[[int], bytes]) -> bytes:
     return (int.from_bytes(data) ^ int.from_bytes(pad)).to_bytes(len(data))
 
 
-def recall(key: Callable[[], str], work: Callable[[], T]) -> T:
+def recall(key: str, work: Callable[[], T]) -> T:
     """The result of `work`, which must depend on nothing but `key`. Outside a build it is always done."""
     if (memo := _current.get()) is None:
         return work()
-    value: T = memo.get(text := key())
+    value: T = memo.get(key)
     if value is None:
-        memo.put(text, value := work())
+        memo.put(key, value := work())
     return value
 
 

@@ -2,6 +2,8 @@
 
 import re
 
+from memkit.text.memo import remembered
+
 _CODE = re.compile(
     r"""
     ^(?:\ {4}|\t).*                 # an indented line
@@ -21,6 +23,7 @@ def code_in(text: str) -> list[str]:
     return [_bare(found) for found in _CODE.finditer(text)] if _MAY_HAVE_CODE.search(text) else []
 
 
+@remembered
 def comparable(text: str) -> str:
     """The same for texts whose prose differs only in case, spacing, emphasis or a final full stop."""
     parts, position = [], 0

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from operator import attrgetter
 
 from memkit.text.home_paths import find_home_paths, mask_home_paths
+from memkit.text.memo import remembered
 from memkit.text.secret_places import by_place
 from memkit.text.secret_shapes import UNLISTED, by_shape
 from memkit.text.secret_values import Found
@@ -35,6 +36,11 @@ _USERINFO = re.compile(r"(?<=://)(?:(?<!ssh://)[^/\s]*|[^/\s:]*:[^/\s]*)@")
 
 def find_secrets(text: str) -> list[Found]:
     """In order of position; where two overlap, they count as one."""
+    return list(map(Found._make, _secrets_in(text)))
+
+
+@remembered
+def _secrets_in(text: str) -> list[tuple[str, int, int]]:
     candidates = [*by_shape(text), *by_place(text)]
     end = 0
     while disguise := _DISGUISE.search(text, end):
@@ -48,7 +54,7 @@ def find_secrets(text: str) -> list[Found]:
             merged[-1] = Found(kind, last.start, max(found.end, last.end))
         else:
             merged.append(found)
-    return merged
+    return [(*found,) for found in merged]
 
 
 def _disguised(paragraph: str, offset: int) -> Iterator[Found]:
