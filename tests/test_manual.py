@@ -27,10 +27,14 @@ def examples(language):
 
 @pytest.mark.parametrize("blocks", examples("console"))
 def test_every_command_runs(blocks, cli):
-    for line in "".join(blocks).splitlines():
-        program, *words = shlex.split(line.removeprefix("$ "))
+    """Where a page shows a command's output, each line must be there, in order. `...` stands for others."""
+    for example in re.split(r"(?m)^\$ ", "".join(blocks))[1:]:
+        line, *shown = example.splitlines()
+        program, *words = shlex.split(line)
         result = cli(*words) if program == "memkit" else run(program, *words)
         assert (result.status, "WARNING" in result.err) == (0, False), f"{line}\n{result.err}"
+        printed = map(str.rstrip, (result.out + result.err).splitlines())
+        assert [text for text in shown if text.strip() != "..." and text not in printed] == [], result.out
 
 
 @pytest.mark.parametrize("blocks", examples("python"))

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from typing import Any, cast
 
 from memkit.curate.dismissals import dismissed
+from memkit.curate.judged import judged_steps
 from memkit.curate.mending import (
     WRITTEN_LINK,
     Rename,
@@ -77,6 +78,7 @@ class Suggester:
         unwanted = set(dismissed())
         kinds = (
             self._quotes,
+            self._judged,
             self._copies,
             self._closed_threads,
             self._links,
@@ -107,9 +109,9 @@ class Suggester:
             self.plan._offers += [step for step in steps if step.by_id_only]
             self.plan._run([step for step in steps if not step.by_id_only], self._leave_to_person)
         merged = {step.uid for step in self.plan._steps if step.action == "merge"}
-        self.plan._review += [
-            f for f in self.findings if f.is_of(duplicate, contradiction) and f.uid not in merged
-        ]
+        mended = {id(finding) for step in self.plan._steps for finding in step.mends}
+        left = (f for f in self.findings if f.is_of(duplicate, contradiction) and id(f) not in mended)
+        self.plan._review += [finding for finding in left if finding.uid not in merged]
         return self.plan
 
     def _leave_to_person(self, step: Step, refusal: RefusedError) -> None:
@@ -182,6 +184,13 @@ class Suggester:
                 rename = Rename(record, finding.cited, finding.new_path)
                 reason = f"git shows that {finding.cited} is now {finding.new_path}"
                 yield suggested("rename", record, reason, follow_renames, rename, finding.cited, [finding])
+
+    def _judged(self) -> Iterator[Step]:
+        found = grouped(
+            (uid, f) for f in self.findings if f.is_of(contradiction, duplicate) for uid in (f.uid, *f.others)
+        )
+        for step in judged_steps(self.snapshot, self.writable):
+            yield replace(step, mends=found.get(step.uid, ()))
 
     def _copies(self) -> list[Step]:
         steps, runs = [], cache(runs_in)

@@ -58,7 +58,9 @@ def _filled(text: str) -> str:
 
 def _lint_output(lines: int) -> str:
     modules = ("trips", "fares", "stations", "holds")
-    rows = (f"rides/{modules[n % 4]}.py:{12 + 7 * n}:101: E501 Line too long" for n in range(lines - 2))
+    rows = (
+        f"rides/{modules[n % 4]}.py:{12 + lines % 9 * n}:101: E501 Line too long" for n in range(lines - 2)
+    )
     return "\n".join(["```text", *rows, "```"])
 
 

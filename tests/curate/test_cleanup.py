@@ -214,3 +214,55 @@ def test_a_decision_that_replaces_another_is_not_archived():
         },
     )
     assert [uid[-5:] for uid in memkit.load("home").suggest(NOW, role="coordinator").steps.uid] == ["queue"]
+
+
+def judged(verdict, **named):
+    """Record a verdict on the only topic; `named` gives a word of the passage for `wrong` or `keep`."""
+    review = memkit.load("shop").review()
+    (topic,) = set(review.topics.topic)
+    table = review.passages
+    chosen = {key: table.passage[table.text.str.contains(word)].iloc[0] for key, word in named.items()}
+    review.judge(
+        topic,
+        verdict,
+        "So it is.",
+        passages=list(table.passage[table.text.str.contains("fixture")]),
+        **chosen,
+    )
+    return memkit.load("shop").suggest(NOW)
+
+
+@pytest.mark.parametrize("more", ["", "\n\nInvoices round at the edge."])
+def test_a_conflict_loses_the_side_that_its_verdict_names(more):
+    old, new = (
+        "Seed the payment fixture by hand before each run.",
+        "CI alone may seed the payment fixture before each run.",
+    )
+    write(STORE, {"MEMORY.md": "- [A](a.md)\n- [B](b.md)\n", "a.md": old + more, "b.md": new})
+    judged("conflict", wrong="hand").apply()
+    assert texts().get("a.md") == (f"~~{old}~~ (no longer holds){more}" if more else None)
+    assert memkit.load("shop").check(select=["contradiction"]).empty
+    assert len(memkit.load("shop").suggest(NOW)) == 0
+
+
+def test_a_repeat_keeps_one_wording_with_its_sources():
+    notes = {
+        "a.md": "Seed the payment fixture before each run.",
+        "b.md": "Each run needs the payment fixture seeded.",
+    }
+    write(STORE, {"MEMORY.md": "- [A](a.md)\n- [B](b.md)\n", **notes})
+    judged("repeat", keep="needs").apply()
+    assert (texts()["MEMORY.md"], "shop.claude/a" in texts()["b.md"]) == ("- [B](b.md)\n", True)
+
+
+def test_a_repeat_across_subagents_is_offered_for_the_instructions():
+    commit("shop", {"a.py": "", "b.py": "", "CLAUDE.md": "# Shop\n\nHello\n"})
+    for agent, text in (
+        ("qa", "Seed the payment fixture before each run."),
+        ("dev", "Each run needs the payment fixture seeded."),
+    ):
+        write(f"shop/.claude/agent-memory/{agent}", {"MEMORY.md": f"- {text}\n"})
+    plan = judged("repeat", keep="needs")
+    assert (len(plan), list(plan.offers.action)) == (0, ["promote"])
+    plan.only(plan.offers.id).apply()
+    assert list(memkit.load("shop").search("fixture").path) == ["CLAUDE.md"]

@@ -258,7 +258,7 @@ def test_changing_a_frame_changes_no_memory(demo):
 def test_the_demo_spans_every_format_and_tier(demo):
     records = demo.records
     assert len(records) > 100
-    assert (records.format.nunique(), records.tier.nunique()) == (7, 6)
+    assert (records.format.nunique(), records.tier.nunique()) == (8, 6)
     assert (records.created.max() - records.created.min()).days >= 180
 
 

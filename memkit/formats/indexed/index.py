@@ -49,8 +49,11 @@ def subjects_of(text: str) -> str:
         words = {word.lower(): word for word in _WORD.findall(part) if word.lower() not in STOP_WORDS}
         tally.update(words.keys() - _VAGUE)
         spelt = words | spelt
-    common = sorted(tally, key=lambda word: (-tally[word], -len(word), word))
-    names = [clip(name, 30) for name in headings[1:5] or [spelt[word] for word in common[:4]] or headings]
+    common = sorted(
+        (word for word in tally if tally[word] > 1 and not len(texts) == tally[word] > 2),
+        key=lambda word: (-tally[word], -len(word), word),
+    )
+    names = [clip(name, 30) for name in headings[1:5] or [spelt[word] for word in common[:4]]]
     return " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 

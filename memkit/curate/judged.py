@@ -1,0 +1,144 @@
+"""Verdicts turned into steps: a conflict loses its wrong side, and a repeat keeps one wording."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from functools import partial
+from typing import Any
+
+from memkit.curate import steps
+from memkit.curate.readback import Intent, proving
+from memkit.curate.step import Step, suggested
+from memkit.errors import RefusedError
+from memkit.formats import INSTRUCTIONS, documents
+from memkit.formats.draft import Draft
+from memkit.formats.model import INSTRUCTION, Record, Store
+from memkit.formats.passages import Passage, passages_of
+from memkit.formats.writer import Entry, is_fixed, writer_of
+from memkit.health.verdicts import CONFLICT, REPEAT, Ruling, rulings
+from memkit.sources.snapshot import Snapshot
+from memkit.text.fields import Fields
+
+_LINE = re.compile(r"(\s*(?:>\s*)*(?:(?:[-*+]|\d+[.)])\s+)?)(.*?)\s*")
+_MAIN_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md")
+
+
+def judged_steps(snapshot: Snapshot, writable: Collection[str]) -> Iterator[Step]:
+    for ruling in rulings(snapshot):
+        found = _of_conflict(ruling) if ruling.verdict.verdict == CONFLICT else []
+        found += _of_repeat(ruling, snapshot, writable) if ruling.verdict.verdict == REPEAT else []
+        for step in (step for step in found if step.store in writable):
+            step.private = any(passage.record.private for passage in ruling.passages)
+            yield step
+
+
+def _of_conflict(ruling: Ruling) -> list[Step]:
+    reason = f"a review found it wrong{ruling.verdict.reason and f': {ruling.verdict.reason}'}"
+    return [
+        suggested("retire", p.record, reason, partial(_each, _retire), (p, "no longer holds"), p.text)
+        for p in ruling.wrong
+    ]
+
+
+def _of_repeat(ruling: Ruling, snapshot: Snapshot, writable: Collection[str]) -> list[Step]:
+    def store_of(passage: Passage) -> Store:
+        return snapshot.store(passage.record.store).store
+
+    def readers(passage: Passage) -> list[Passage]:
+        """The other copies whose agents are told this one as well."""
+        return [
+            p
+            for p in ruling.passages
+            if p != passage and _serves(store_of(passage), passage.record.path, store_of(p))
+        ]
+
+    kept = max(ruling.keep or ruling.passages, key=lambda p: (len(readers(p)), len(p.text)))
+    # Others cannot read a private wording. Instruction files are private only to the site.
+    is_shared = not kept.record.private or kept.record.kind == INSTRUCTION
+    copies = [passage for passage in readers(kept) if is_shared or passage.record.private]
+    stores = {store_of(passage) for passage in ruling.passages}
+    above = [c.store for c in snapshot.stores if c.store.name in writable and c.store not in stores]
+    shared = next((s for s in above if all(_serves(s, _MAIN_FILES[0], store) for store in stores)), None)
+    if len(readers(kept)) < len(ruling.passages) - 1 and shared:
+        reason = f"{len(stores)} stores repeat it, and the agents of them all read {shared.name}"
+        step = suggested(
+            "promote",
+            kept.record,
+            reason,
+            partial(_each, _promote),
+            (kept, ruling.passages, shared),
+            kept.text,
+        )
+        step.by_id_only = shared.format == INSTRUCTIONS
+        step.must_stay_private = kept.record if kept.record.private else None
+        return [step]
+    reason = f"a review found that it repeats {kept.record.store} {kept.record.path}:{kept.line}"
+    return [suggested("merge", p.record, reason, partial(_each, _merge), (p, kept), p.text) for p in copies]
+
+
+def _serves(store: Store, path: str, other: Store) -> bool:
+    """Whether the agents that read `other` are also told what stands in this file of `store`."""
+    if store.format == INSTRUCTIONS:
+        is_main = path in _MAIN_FILES and not store.scope and not store.personal
+        return is_main and store.project == other.project and other.format != INSTRUCTIONS
+    return store is other or (store.tier == "org" and store.format == other.format)
+
+
+def _each(run: Any, draft: Draft, items: list[tuple[Any, ...]]) -> None:
+    for item in items:
+        run(draft, *item)
+
+
+def _is_whole(passage: Passage) -> bool:
+    """Whether its record says little else: at most a description and one passage."""
+    return sum(1 for _ in passages_of(passage.record)) <= 1 + bool(passage.record.summary)
+
+
+def _retire(draft: Draft, passage: Passage, why: str) -> None:
+    """The whole record if it says no more than this. Otherwise just the passage, which is struck through."""
+    record = draft.current(passage.record)
+    store = draft.store_of(record)
+    if _is_whole(passage):
+        deletes = writer_of(store).retire_deletes and record.kind != INSTRUCTION
+        steps.archive(draft, [record]) if deletes else steps.retire(draft, record, why)
+        return
+    now = next((p for p in passages_of(record) if p.text == passage.text != record.summary), None)
+    text = draft.text(store, record.path)
+    lines = text.split("\n")[now.line - 1 : now.end_line] if now and record.body_line else []
+    is_prose = lines and not any(line.lstrip().startswith(("|", "```", "~~~")) for line in lines)
+    if now is None or not (is_prose or (lines and record.kind == INSTRUCTION)) or is_fixed(store, record):
+        raise RefusedError(
+            f"This is only a part of {record.uid} that cannot be struck through. Edit it by hand."
+        )
+    with proving(draft, Intent([record], entries=1)):
+        if record.kind == INSTRUCTION:
+            # A tool would load struck text all the same, and the agent might obey it.
+            draft.write(store, record.path, documents.without(text, [(now.line, now.end_line)]))
+        else:
+            parts = (_LINE.fullmatch(line) for line in lines)
+            struck = "\n".join(f"{part[1]}~~{part[2]}~~" if part and part[2] else "" for part in parts)
+            draft.write(
+                store, record.path, documents.replace_lines(text, now.line, now.end_line, f"{struck} ({why})")
+            )
+
+
+def _merge(draft: Draft, copy: Passage, kept: Passage) -> None:
+    source, heir = copy.record, kept.record
+    names_it = source.private or not heir.private or heir.path in _MAIN_FILES
+    _retire(draft, copy, f"said in {os.path.basename(heir.path)}" if names_it else "said elsewhere")
+    may_cite = heir.private or not source.private
+    if heir.shape == "file" and heir is not source and may_cite and not is_fixed(draft.store_of(heir), heir):
+        _cite(draft, draft.current(heir), source)
+
+
+def _cite(draft: Draft, note: Record, source: Record) -> None:
+    sources = dict.fromkeys([*Fields(note.meta).items("source"), source.uid])
+    steps.edit(draft, note, Entry(meta={"source": list(sources)}))
+
+
+def _promote(draft: Draft, kept: Passage, copies: list[Passage], store: Store) -> None:
+    if kept.text not in kept.record.text:
+        raise RefusedError(f"{kept.record.uid} holds a secret, so it is not copied. Remove that first.")
+    steps.promote(draft, kept.record, store, Entry() if _is_whole(kept) else Entry(body=kept.text))
+    for copy in copies:
+        _retire(draft, copy, f"said in {store.name}")
