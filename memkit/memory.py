@@ -275,7 +275,8 @@ class Memory:
 
         >>> memory.topics().groupby("label").size()
         """
-        return topics_frame(self._snapshot, self._topics)
+        with garbage_collection_paused():
+            return topics_frame(self._snapshot, self._topics)
 
     def review(self, since: str | None = None, *, limit: int | None = 10, judged: bool = False) -> Review:
         """The topics most worth reading, for a person or their agent to judge.
