@@ -40,6 +40,7 @@ nav:
       - check-list.md
       - review.md
       - curation.md
+      - cleanup.md
       - sync.md
       - publishing.md
       - notebooks.md

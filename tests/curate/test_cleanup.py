@@ -220,7 +220,7 @@ def judged(verdict, **named):
     """Record a verdict on the only topic; `named` gives a word of the passage for `wrong` or `keep`."""
     review = memkit.load("shop").review()
     (topic,) = set(review.topics.topic)
-    table = review.passages
+    table = review.topics
     chosen = {key: table.passage[table.text.str.contains(word)].iloc[0] for key, word in named.items()}
     review.judge(
         topic,

@@ -1,4 +1,3 @@
-import importlib.util
 from pathlib import Path
 
 import nbformat
@@ -49,7 +48,7 @@ def test_an_existing_file_is_kept(cli, tmp_path):
 
 
 def test_without_the_extra_it_says_what_to_install(cli, monkeypatch):
-    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
+    monkeypatch.setattr("memkit.publish.notebooks.find_spec", lambda name: None)
     result = cli("notebook", "--demo", "--execute")
     assert (result.status, "[notebook]" in result.err) == (2, True)
 
