@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar, cast
+from typing import Any, BinaryIO, TypeVar, cast
 
 import pandas as pd
 
@@ -38,12 +38,10 @@ from memkit.tables.export import export
 from memkit.tables.public import public_links, public_snapshot, with_private_included
 from memkit.tables.query import matcher, moment_or_now
 from memkit.tables.scratch import copy_stores
+from memkit.tables.search import SearchIndex, topics_of
+from memkit.tables.snippets import results_frame
 from memkit.text.dates import When
 from memkit.text.words import listing
-
-if TYPE_CHECKING:
-    from memkit.tables.search import SearchIndex
-
 
 T = TypeVar("T")
 Choice = str | Iterable[str] | None
@@ -165,10 +163,11 @@ class Memory:
         private: bool | None = None,
         **filters: Any,
     ) -> pd.DataFrame:
-        """The best matches first, with the records' columns, a `score` and a `snippet`.
+        """The best matches first, with the records' columns, a `score`, a `snippet` and its `match_line`.
 
         Args:
-            text: Words or a question. The result's `attrs["matched"]` has the words to mark.
+            text: Words, a "quoted phrase" or a question. The result's `attrs["matched"]` has the words to mark,
+                and `attrs["corrected"]` the known word that was used for each misspelt one.
             limit: The most rows to return, or None for all.
             kind, category, tags, store, format, project, tier, author: Values of that column of `records`.
             status, since, until, private, **filters: As in `query`.
@@ -177,14 +176,9 @@ class Memory:
         """
         if limit is not None and limit < 0:
             raise UsageError("`limit` cannot be negative. Pass None for no limit.")
-        hits = self._index.search(text, limit, matcher(self._snapshot, _filters_among(locals())))
-        records = [record for record, _ in hits]
-        shown = self._snapshot.masked(records) if self._snapshot.hides_secrets else records
-        snippets = [self._index.snippet(record, text) for record in shown]
-        table = frames.scored_frame(self._snapshot, hits)
-        table["snippet"] = pd.array([snippet for snippet, _ in snippets], dtype=frames.TEXT)
-        table.attrs["matched"] = sorted({word for _, words in snippets for word in words})
-        return table
+        keep = matcher(self._snapshot, _filters_among(locals()))
+        query = self._index.parse(text)
+        return results_frame(self._snapshot, self._index, query, self._index.search(query, limit, keep))
 
     def uncurated(self, since: When = None) -> pd.DataFrame:
         """The live events that nothing curated cites, optionally only those `since` a date.
@@ -508,11 +502,9 @@ class Memory:
         return self.plan(role=role)._load(user_path(path))
 
     @cached_property
-    def _index(self) -> "SearchIndex":
-        from memkit.tables.search import SearchIndex
-
+    def _index(self) -> SearchIndex:
         with garbage_collection_paused():
-            return SearchIndex(self._snapshot.records)
+            return SearchIndex(self._snapshot.records, topics_of(self._snapshot))
 
     @cached_property
     def _topics(self) -> list[Topic]:

@@ -103,3 +103,23 @@ def browser(_session_home):
         (pytest.fail if os.environ.get("MEMKIT_REQUIRE_BROWSER") else pytest.skip)("Chromium is not on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test on a script error, a missing file or a request to another host."""
+    from playwright.sync_api import expect
+
+    faults = []
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.set_default_timeout(15_000)
+        expect.set_options(timeout=15_000)
+        page.on("pageerror", faults.append)
+        page.on(
+            "request",
+            lambda r: r.url.startswith(("http://127.0.0.1", "file:", "data:")) or faults.append(r.url),
+        )
+        page.on("response", lambda response: response.status < 400 or faults.append(response.url))
+        yield page
+    assert faults == []

@@ -58,7 +58,6 @@ def test_every_third_party_import_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
     declared = set(map(name, project["dependencies"] + extras["notebook"] + extras["mcp"]))
-    declared.add("pagefind-bin")  # What `pagefind[bin]` installs.
     modules = set()
     for path in (ROOT / "memkit").rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_bytes())):

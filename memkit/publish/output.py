@@ -73,12 +73,6 @@ class Output:
         """Remember files that were written in another way."""
         self._made |= {_hash(f"{path}\0{key} {len(paths)}"): _signature(self._place(path)) for path in paths}
 
-    def reuse_folder(self, folder: str, key: str) -> bool:
-        return self._last is not None and self.reuse(files_in(self._last, folder), key)
-
-    def note_folder(self, folder: str, key: str) -> None:
-        self.note(files_in(self.folder, folder), key)
-
     def save(self) -> None:
         if self._memo:
             self._memo.put("files", self._made)

@@ -1,168 +1,144 @@
-"""The browser's search index: Pagefind, in shards that are merged in the browser.
+"""The library's search index as static files, of which a page fetches the few that a query needs.
 
-Pagefind cannot update an index, so records are spread over shards by a hash of their uid. One new
-record then costs one shard, and no run holds more than one shard in memory.
+`index.json` names the rest. They are gzipped JSON, named by their content, so no page can mix two builds.
 """
 
-import html
+import gzip
 import json
-import re
-import shutil
-import subprocess
-import tempfile
-import zlib
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from functools import partial
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pagefind_bin import get_executable
-
-from memkit.errors import MemkitError
 from memkit.formats import FORMATS
 from memkit.formats.model import Record
-from memkit.publish.output import Output
 from memkit.publish.urls import record_url
 from memkit.sources.snapshot import Snapshot
-from memkit.text.terms import STOP_WORDS, hidden_terms
-from memkit.text.words import CJK, digest, flattened
+from memkit.tables.postings import Numbers, Postings
+from memkit.tables.search import QUESTION_FRAME, TUNING, oldest_first, searchable, topics_of
+from memkit.tables.snippets import passages
+from memkit.text.spelling import ENDINGS
+from memkit.text.terms import ACCENTS, PLAIN_LETTERS, STOP_WORDS, UNSPACED
+from memkit.text.words import digest, flattened
 
-_RECORDS_A_FRAGMENT = 6
-_UNUSED = re.compile(r"pagefind-.*(?:ui|highlight)\.")
-_CLIENT = ("pagefind.js", "pagefind-worker.js", "wasm.")
-_DIVIDER = "⁂"
+_OCCURRENCES_A_SHARD = 4000
+_WORD_LISTS = 128
+_RECORDS_A_FILE, _CHARACTERS_A_FILE = 16, 12_000
+_RULES = {
+    "tuning": TUNING,
+    "frame": QUESTION_FRAME,
+    "endings": ENDINGS,
+    "accents": ACCENTS,
+    "letters": PLAIN_LETTERS,
+    "unspaced": UNSPACED,
+    "stopWords": sorted(STOP_WORDS),
+    "wordLists": _WORD_LISTS,
+}
+_json = partial(json.dumps, ensure_ascii=False, separators=(",", ":"))
+
+
+class Facets(NamedTuple):
+    source: str
+    kind: str
+    status: str = "active"
+    category: str = "page"
+    project: str = ""
+    tool: str = ""
+    store: str = ""
 
 
 class Document(NamedTuple):
     url: str
     title: str
     text: str
-    filters: dict[str, str]
-    about: str
-    titled: bool = True
-
-    def as_html(self) -> str:
-        """After the divider come the terms that Pagefind would not find itself. Snippets leave them out."""
-        text, title = html.escape(self.text.replace(_DIVIDER, "*")), html.escape(self.title)
-        # Pagefind searches metadata but not filters, so what a result only shows travels as a filter.
-        filters = "".join(
-            f'<i data-pagefind-filter="{name}[title]" title="{html.escape(value)}"></i>'
-            for name, value in (*self.filters.items(), ("about", f"{self.url}|{self.about}"))
-        )
-        extra = " ".join(hidden_terms(f"{self.title} {self.text}" if self.titled else self.text))
-        return (
-            f'<html><body><i data-pagefind-meta="title[title]" title="{title}"></i>{filters}'
-            f"<p>{text} {_DIVIDER} {extra}</p></body></html>"
-        )
+    indexed: str
+    facets: Facets
 
 
-def record_document(snapshot: Snapshot, record: Record) -> Document:
-    tool = FORMATS[snapshot.by_name[record.store].store.format].label
-    filters = {"project": record.project, "kind": record.kind, "tool": tool, "status": record.status}
-    text = flattened(record.text)
-    about = "|".join([record.category, record.status, record.kind, record.store])
-    return Document(
-        record_url(record.uid), record.title, " ".join([text, *record.tags]), filters, about, record.titled
-    )
+def page_document(url: str, title: str, text: str, kind: str) -> Document:
+    return Document(url, title, text, f"{title} {text}", Facets("pages", kind))
 
 
-def _documents(snapshot: Snapshot, records: list[Record]) -> list[Document]:
-    return [record_document(snapshot, record) for record in records]
+def _record_document(snapshot: Snapshot, r: Record) -> Document:
+    tool = FORMATS[snapshot.by_name[r.store].store.format].label
+    facets = Facets("records", r.kind, r.status, r.category, r.project, tool, r.store)
+    return Document(record_url(r.uid), r.title, r.text, searchable(r), facets)
 
 
-def shard_count(records: int) -> int:
-    """Powers of two, so that the number seldom changes. Each shard costs the first search some bytes."""
-    count = 1
-    while records > count * (3000 if count < 4 else 8000):
-        count *= 2
-    return count
+def packed(name: str, text: str) -> bytes:
+    data = text.encode(errors="replace")
+    return gzip.compress(data, 4, mtime=0) if name.endswith(".bin") else data
 
 
-class SearchIndexer:
-    """Pagefind runs beside the rendering of pages, on the other core."""
+def index_files(snapshot: Snapshot, pages: Sequence[Document]) -> dict[str, str]:
+    """Each file's name and text, which is yet to be `packed`."""
+    assert snapshot.origin is not None, "only a public view is published"
+    files: dict[str, str] = {}
 
-    def __init__(self, output: Output, folder: str) -> None:
-        self._output, self._folder = output, folder
-        self._pool = ThreadPoolExecutor(1)
-        self._scratch = tempfile.TemporaryDirectory(prefix="memkit-index-")
-        self._running: list[tuple[Future[None], str, str]] = []
-        self._shards: list[str] = []
+    def stored(value: Any) -> str:
+        name = digest(text := _json(value), 10)
+        files[f"{name}.bin"] = text
+        return name
 
-    def add_records(self, snapshot: Snapshot) -> None:
-        shards: list[list[Record]] = [[] for _ in range(shard_count(len(snapshot.records)))]
-        for record in snapshot.records:
-            shards[zlib.crc32(record.uid.encode()) % len(shards)].append(record)
-        for records in filter(None, shards):
-            parts = (
-                "\0".join([r.uid, r.title, r.summary, r.body, r.kind, r.status, r.project, *r.tags])
-                for r in records
+    records = oldest_first(snapshot.records)
+    documents = [*pages, *(_record_document(snapshot, record) for record in records)]
+    postings = Postings(document.indexed for document in documents)
+    numbers = {record: number for number, record in enumerate(records, len(pages))}
+    kinds: dict[Facets, int] = {}
+    table = {
+        "pages": len(pages),
+        "lengths": postings.lengths.tolist(),
+        "facetsOf": [kinds.setdefault(document.facets, len(kinds)) for document in documents],
+        "facets": [facets._asdict() for facets in kinds],
+        "topics": {numbers[pointer]: numbers[topic] for pointer, topic in topics_of(snapshot).items()},
+    }
+    manifest = {
+        "rules": _RULES,
+        "documents": stored(table),
+        "words": {number: stored(words) for number, words in _word_lists(postings).items()},
+        "shards": list(map(stored, _shards(postings))),
+        "texts": [[len(texts), stored(texts)] for texts in _texts(documents)],
+    }
+    return files | {"index.json": _json(manifest)}
+
+
+def _word_lists(postings: Postings) -> dict[int, list[tuple[str, int, str]]]:
+    """By first letter: each term, how common it is, and its stem where that differs."""
+    lists: dict[int, list[tuple[str, int, str]]] = {}
+    for initial, terms in sorted(postings.by_initial.items()):
+        rows = ((term, terms[term], postings.stems[term]) for term in sorted(terms))
+        lists.setdefault(ord(initial) % _WORD_LISTS, []).extend((t, n, s * (s != t)) for t, n, s in rows)
+    return lists
+
+
+def _shards(postings: Postings) -> Iterator[dict[str, Any]]:
+    """By a hash of the stem: each term's steps from text to text, and its places.
+
+    Their number is a power of two, so that it seldom changes.
+    """
+    shards: list[list[str]] = [[] for _ in range(1 << (postings.size // _OCCURRENCES_A_SHARD).bit_length())]
+    for stem in sorted(postings.forms):
+        shards[int.from_bytes(stem.encode()) % 1_000_003 % len(shards)] += sorted(postings.forms[stem])
+    for terms in shards:
+        yield {term: _steps(*postings.of(term)) for term in terms}
+
+
+def _steps(texts: Numbers, places: Numbers) -> list[list[int]]:
+    steps = texts.copy()
+    steps[1:] -= texts[:-1]
+    return [steps.tolist(), places.tolist()]
+
+
+def _texts(documents: Sequence[Document]) -> Iterator[list[Any]]:
+    """What results show, a few to a file. A long record moves only the cuts that are near it."""
+    for start in range(0, len(documents), _RECORDS_A_FILE):
+        texts: list[Any] = []
+        size = 0
+        for document in documents[start : start + _RECORDS_A_FILE]:
+            if texts and size + len(document.text) > _CHARACTERS_A_FILE:
+                yield texts
+                texts, size = [], 0
+            texts.append(
+                [document.url, document.title, *filter(None, map(flattened, passages(document.text)))]
             )
-            self._add(
-                digest("\n".join(parts), 32),
-                partial(_documents, snapshot, records),
-            )
-
-    def add_pages(self, documents: Sequence[Document]) -> None:
-        if documents:
-            self._add(repr(documents), lambda: documents)
-
-    def _add(self, key: str, documents: Callable[[], Sequence[Document]]) -> None:
-        name = f"s{len(self._shards)}"
-        self._shards.append(name)
-        folder = f"{self._folder}/{name}"
-        if self._output.reuse_folder(folder, key):
-            return
-        source, target = Path(self._scratch.name, name), self._output.folder / folder
-
-        job = self._pool.submit(_run_pagefind, source, target, _write_input(source, documents()))
-        self._running.append((job, folder, key))
-
-    def finish(self) -> None:
-        for job, folder, key in self._running:
-            job.result()
-            self._output.note_folder(folder, key)
-        settings = json.dumps(
-            {"shards": self._shards, "divider": _DIVIDER, "cjk": CJK, "stopWords": sorted(STOP_WORDS)}
-        )
-        self._output.write(f"{self._folder}/shards.json", settings, lambda: settings)
-
-    def close(self) -> None:
-        for job, _, _ in self._running:
-            job.cancel()
-        self._pool.shutdown(cancel_futures=True)
-        self._scratch.cleanup()
-
-
-def _write_input(folder: Path, documents: Sequence[Document]) -> int:
-    folder.mkdir(exist_ok=True)
-    for number, document in enumerate(documents):
-        with open(f"{folder}/{number}.html", "wb") as stream:
-            stream.write(document.as_html().encode())
-    return len(documents)
-
-
-def _run_pagefind(source: Path, target: Path, pages: int) -> None:
-    shutil.rmtree(target, ignore_errors=True)
-    fragments = max(500, pages // _RECORDS_A_FRAGMENT)
-    command = [
-        get_executable(),
-        "--site",
-        source,
-        "--output-path",
-        target,
-        "--max-fragments",
-        str(fragments),
-        "--silent",
-    ]
-    # Each result's id starts with its index's language, which is how the browser tells the shards apart.
-    command += ["--force-language", f"en-x-{target.name}"]
-    # Run in the scratch folder, so that no pagefind.yml of the user's is read.
-    done = subprocess.run(command, cwd=source, capture_output=True, text=True, stdin=subprocess.DEVNULL)
-    if done.returncode:
-        raise MemkitError(
-            f"Pagefind could not build the search index: {(done.stderr or done.stdout).strip()}"
-        )
-    for path in target.iterdir():
-        if _UNUSED.match(path.name) or (target.name != "s0" and path.name.startswith(_CLIENT)):
-            path.unlink()
+            size += len(document.text)
+        yield texts

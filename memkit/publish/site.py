@@ -1,7 +1,6 @@
 """The steps of a build, for any generator: make the pages, stamp them into its shell, and index them."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from datetime import datetime
 from functools import cached_property, partial
 from importlib.resources import files
@@ -17,7 +16,7 @@ from memkit.publish.model import Page, SiteModel
 from memkit.publish.output import Output
 from memkit.publish.overview_pages import Overviews
 from memkit.publish.record_pages import record_pages
-from memkit.publish.search_index import Document, SearchIndexer
+from memkit.publish.search_index import Document, index_files, packed, page_document
 from memkit.publish.shell import CONTENT, SCRIPT, TITLE, Frames, Shell
 from memkit.publish.urls import UP
 from memkit.sources.loading import Progress, no_progress
@@ -103,20 +102,16 @@ class Site:
         return page.replace(TITLE, escape(name), 1) if url == "index.html" else page
 
     def add_to_search(self, url: str, title: str, content: str, kind: str) -> None:
-        self._documents.append(
-            Document(url, title, visible_text(content), {"status": "active"}, f"page|active|{kind}")
-        )
+        self._documents.append(page_document(url, title, visible_text(content), kind))
 
     def finish(self, frames: Frames) -> Shell:
         shell = Shell(frames.shell, self.prefix)
         (self.output.folder / self.prefix).mkdir(parents=True, exist_ok=True)
-        with closing(SearchIndexer(self.output, f"{self.prefix}search")) as indexer:
-            self._progress("Indexing for search", 0, 1)
-            indexer.add_records(self.model.snapshot)
-            self._progress("Indexing for search", 1, 1)
-            self._write_pages(frames, shell)
-            indexer.add_pages(self._documents)
-            indexer.finish()
+        self._write_pages(frames, shell)
+        self._progress("Indexing for search", 0, 1)
+        for name, text in index_files(self.model.snapshot, self._documents).items():
+            self.output.write(f"{self.prefix}search/{name}", text, partial(packed, name, text))
+        self._progress("Indexing for search", 1, 1)
         return shell
 
     def _write_pages(self, frames: Frames, shell: Shell) -> None:

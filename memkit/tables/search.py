@@ -1,102 +1,176 @@
-"""Ranking by BM25 over stemmed words, with a bonus for words that stand together as in the query."""
+"""Ranking by BM25, and by how closely the words stand. `assets/ranking.js` mirrors it, and a test holds them equal."""
 
+import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import reduce
 from itertools import chain, islice, pairwise
 
-import bm25s
 import numpy as np
-import Stemmer
+from numpy.typing import NDArray
 
 from memkit.formats.model import Record
-from memkit.text.terms import STOP_WORDS, expand, query_terms, split_words
-from memkit.text.words import CJK, one_line
+from memkit.sources.snapshot import Snapshot
+from memkit.tables.postings import Postings
+from memkit.tables.public import public_links
+from memkit.text.groups import grouped
+from memkit.text.spelling import bases, nearest
+from memkit.text.terms import is_compound, is_run, literal, query_terms, split_words
 
-_QUESTION_FRAME = re.compile(r"(?i)^\s*(?:what do (?:we|you|i) know|tell me) (?:about|of)\b")
-_PHRASE_BONUS = 0.1
-_RESCORED = 30
-_WORD = re.compile(rf"[{CJK}]+|[^\W{CJK}]+")
+TUNING = {
+    "saturation": 1.2,  # BM25's k1.
+    "length": 0.75,  # BM25's b.
+    "rescored": 30,  # How many of the best are scored again for closeness.
+    "window": 30,  # Words this close count as one passage.
+    "together": 0.3,  # Of their weights, what the words of the best passage add,
+    "adjacent": 0.1,  # and what two add that follow each other as in the query.
+    "short": 3,  # A query of more words is a question, in which a rare word is neither a slip nor a demand.
+}
+QUESTION_FRAME = r"^\s*(?:what do (?:we|you|i) know|tell me) (?:about|of)\b"
+_QUOTED = re.compile(r'["“`]([^"“”`]+)["”`]')
+_PLACES = 1 << 32
 
 
 def searchable(record: Record) -> str:
     """A title that only repeats the start of the text is not counted again."""
-    return " ".join(
-        [record.title if record.titled else record.heading, record.summary, *record.tags, record.body]
-    )
+    title, name = record.title if record.titled else record.heading, record.path.rpartition("/")[2]
+    return " ".join([title, record.summary, *record.tags, record.body, name])
 
 
-class _Vocabulary(dict[str, tuple[int, ...]]):
-    """Each distinct word is split and stemmed once."""
+def oldest_first(records: Iterable[Record]) -> list[Record]:
+    """So a new record leaves the others their numbers, and most of a site's index as it was."""
+    return sorted(records, key=lambda record: record.created.timestamp() if record.created else -math.inf)
 
-    def __init__(self) -> None:
-        self.stem = Stemmer.Stemmer("english", 0).stemWord
-        self.ids: dict[str, int] = {"": 0}
 
-    def __missing__(self, word: str) -> tuple[int, ...]:
-        terms = [term for term in expand(word) if term not in STOP_WORDS]
-        self[word] = tuple(self.ids.setdefault(self.stem(term), len(self.ids)) for term in terms)
-        return self[word]
+def topics_of(snapshot: Snapshot) -> dict[Record, Record]:
+    """For each pointer that leads to one note, that note."""
+    links = public_links(snapshot) if any(record.kind == "pointer" for record in snapshot.records) else []
+    led_to = grouped((link.source, link.target) for link in links if link.source.kind == "pointer")
+    return {
+        pointer: topic
+        for pointer, (topic, *others) in led_to.items()
+        if topic and topic.shape == "file" and topic.kind != "pointer" and set(others) <= {topic}
+    }
+
+
+@dataclass
+class Query:
+    stems: list[str] = field(default_factory=list)
+    forms: dict[str, str] = field(default_factory=dict)
+    """Each term that matches, with its stem."""
+    weights: dict[str, float] = field(default_factory=dict)
+    """By stem: the rarer, the more."""
+    exact: list[str] = field(default_factory=list)
+    """Phrases and identifiers whose holders come first."""
+    corrected: dict[str, str] = field(default_factory=dict)
 
 
 class SearchIndex:
-    def __init__(self, records: Sequence[Record]) -> None:
-        self._records = records
-        self._words = words = _Vocabulary()
-        documents = [
-            list(chain.from_iterable(map(words.__getitem__, split_words(searchable(record))))) or [0]
-            for record in records
-        ]
-        self._documents = [np.array(document, np.int32) for document in documents]
-        self._ranker = bm25s.BM25()
-        if records:
-            self._ranker.index(bm25s.tokenization.Tokenized(documents, dict(words.ids)), show_progress=False)
+    def __init__(self, records: Iterable[Record], topics: Mapping[Record, Record] | None = None) -> None:
+        self._records, self.topics = oldest_first(records), topics or {}
+        self._postings = Postings(map(searchable, self._records))
+        lengths, b = self._postings.lengths, TUNING["length"]
+        average = (self._postings.size / len(lengths)) if self._postings.size else 1
+        self._damping = TUNING["saturation"] * (1 - b + b * lengths / average)
 
-    def _terms(self, query: str) -> list[str]:
-        query = _QUESTION_FRAME.sub("", query) or query
-        terms = (term for word in split_words(query) for term in query_terms(word))
-        return [self._words.stem(term) for term in terms if term not in STOP_WORDS]
+    def parse(self, text: str) -> Query:
+        text = re.sub(QUESTION_FRAME, "", text, flags=re.IGNORECASE) or text
+        query, postings, words = Query(exact=_QUOTED.findall(text)), self._postings, split_words(text)
+        if len(text.split()) <= TUNING["short"]:
+            query.exact += filter(_is_identifier, _QUOTED.sub(" ", text).split())
+        is_short = sum(bool(literal(word)) for word in words) <= TUNING["short"]
+        for word in words:
+            for term in query_terms(word):
+                stem = self._stem(term)
+                if not stem and is_short and not is_compound(word) and not is_run(word):
+                    if meant := nearest(term, postings.by_initial.get(term[0], {}), text.endswith(word)):
+                        query.corrected[term], stem = meant, postings.stems[meant]
+                query.stems += [stem] if stem else []
+        for stem in query.stems:
+            query.forms |= dict.fromkeys(postings.forms[stem], stem)
+            holders = np.count_nonzero(self._counts(stem))
+            query.weights[stem] = math.log(1 + (len(self._records) - holders + 0.5) / (holders + 0.5))
+        return query
+
+    def _stem(self, term: str) -> str | None:
+        stems, forms = self._postings.stems, self._postings.forms
+        return next((stems.get(b, b) for b in chain([term], bases(term)) if b in stems or b in forms), None)
+
+    def _counts(self, stem: str) -> NDArray[np.intp]:
+        texts = np.concatenate([self._postings.of(term)[0] for term in self._postings.forms[stem]])
+        return np.bincount(texts, minlength=len(self._records))
 
     def search(
-        self, query: str, limit: int | None, keep: Callable[[Record], bool]
+        self, text: str | Query, limit: int | None, keep: Callable[[Record], bool]
     ) -> list[tuple[Record, float]]:
-        ids = [self._words.ids[term] for term in self._terms(query) if term in self._words.ids]
-        if not ids:
-            return []
-        scores = self._ranker.get_scores(ids).astype(float)
-        hits = np.flatnonzero(scores > 0)
-        ranked = (
-            at for at in hits[np.argsort(-scores[hits], kind="stable")].tolist() if keep(self._records[at])
-        )
-        best = list(islice(ranked, limit and max(limit, _RESCORED)))
-        pairs = set(pairwise(ids))
+        """A pointer counts for its topic, unless `keep` leaves the topic out."""
+        found: dict[Record, float] = {}
+        for record, score in self._ranked(self.parse(text) if isinstance(text, str) else text, keep):
+            if len(found) == limit:
+                break
+            topic = self.topics.get(record)
+            found.setdefault(topic if topic and keep(topic) else record, score)
+        return list(found.items())
+
+    def _ranked(self, query: Query, keep: Callable[[Record], bool]) -> Iterator[tuple[Record, float]]:
+        scores = np.zeros(len(self._records))
+        for stem, weight in query.weights.items():
+            counts = self._counts(stem)
+            scores += weight * counts / (counts + self._damping)
+        for phrase in query.exact:
+            # More than any record can score without it.
+            scores[self._holders(phrase)] += 2 * sum(query.weights.values())
+        hits = np.flatnonzero(scores)[::-1]  # Of equals, the newest.
+        order = hits[np.argsort(-scores[hits].astype(np.float32), kind="stable")].tolist()
+        ranked = (at for at in order if keep(self._records[at]))
         # Only the head is rescored, and only upward, so the limit never changes the order.
-        for at in best[:_RESCORED] if pairs else ():
-            together = pairs.intersection(pairwise(self._documents[at].tolist()))
-            scores[at] *= 1 + _PHRASE_BONUS * len(together) / len(pairs)
-        best.sort(key=lambda at: -scores[at])
-        return [(self._records[at], float(scores[at])) for at in best[:limit]]
+        head = list(islice(ranked, int(TUNING["rescored"])))
+        for at, occurrences in self._occurrences(query, head).items():
+            scores[at] += _closeness(query, sorted(occurrences))
+        head.sort(key=lambda at: -np.float32(scores[at]))
+        return ((self._records[at], float(scores[at])) for at in chain(head, ranked))
 
-    def snippet(self, record: Record, query: str, width: int = 200) -> tuple[str, list[str]]:
-        """The stretch of text with the most matches, and those matches."""
-        text = one_line(record.text)
-        spans = list(self._matches(text, set(self._terms(query))))[:200]
+    def _holders(self, phrase: str) -> NDArray[np.int64]:
+        """The records that have its words in a row. A stop word in it stands for any word."""
+        starts = [
+            texts.astype(np.int64) * _PLACES + (places + np.int64(_PLACES // 2 - offset))
+            for offset, word in enumerate(split_words(phrase))
+            for texts, places in map(self._postings.of, literal(word))
+        ]
+        return np.unique(reduce(np.intersect1d, starts) // _PLACES) if starts else np.zeros(0, np.int64)
 
-        def variety(start: int) -> int:
-            return len({text[a:b].lower() for a, b in spans if start <= a and b <= start + width - 40})
+    def _occurrences(self, query: Query, among: list[int]) -> dict[int, list[tuple[int, str]]]:
+        found: dict[int, list[tuple[int, str]]] = {at: [] for at in among}
+        for term, stem in query.forms.items():
+            texts, places = self._postings.of(term)
+            wanted = np.isin(texts, among, kind="table")
+            for at, place in zip(texts[wanted].tolist(), places[wanted].tolist(), strict=True):
+                found[at].append((place, stem))
+        return found
 
-        first = max((start for start, _ in spans), key=variety, default=0)
-        start = 0 if first < 40 else text.find(" ", first - 40, first) + 1 or first
-        lead, end = "…" if start else "", start + width
-        matched = dict.fromkeys(text[a:b] for a, b in spans if start <= a and b <= end)
-        return lead + text[start:end] + ("…" if end < len(text) else ""), list(matched)
 
-    def _matches(self, text: str, terms: set[str]) -> Iterator[tuple[int, int]]:
-        for word in _WORD.finditer(text):
-            if re.match(f"[{CJK}]", word[0]):
-                for term in terms:
-                    yield from (
-                        (word.start() + m.start(), word.start() + m.end())
-                        for m in re.finditer(re.escape(term), word[0])
-                    )
-            elif any(self._words.stem(term) in terms for term in expand(word[0])):
-                yield word.span()
+def _is_identifier(chunk: str) -> bool:
+    words = split_words(chunk)
+    return len(words) > 1 or any(is_compound(word) or is_run(word) for word in words)
+
+
+def _closeness(query: Query, occurrences: list[tuple[int, str]]) -> float:
+    weights, window, first, total, best = query.weights, Counter[str](), 0, 0.0, 0.0
+    for place, stem in occurrences:
+        total += 0 if window[stem] else weights[stem]
+        window[stem] += 1
+        while occurrences[first][0] <= place - TUNING["window"]:
+            left = occurrences[first][1]
+            window[left] -= 1
+            total -= 0 if window[left] else weights[left]
+            first += 1
+        best = max(best, total)
+    present = set(occurrences)
+    adjacent = sum(
+        min(weights[a], weights[b])
+        for a, b in dict.fromkeys(pairwise(query.stems))
+        if any(s == a and ((p + 1, b) in present or (p + 2, b) in present) for p, s in occurrences)
+    )
+    return TUNING["together"] * best + TUNING["adjacent"] * adjacent

@@ -1,16 +1,16 @@
-"""Text as search terms. `assets/search.js` splits a query in the browser by the same rules."""
+"""Text as search terms. `assets/terms.js` splits it in the browser by the same rules."""
 
 import re
 import unicodedata
-from itertools import filterfalse
+from functools import cache
 
-from memkit.text.words import CJK, CJK_CHAR
+from memkit.text.words import CJK
 
-_WORD = re.compile(rf"[{CJK}]+|[^\W_{CJK}]+(?:_+[^\W_{CJK}]+)*")
-_PLAIN_WORD = re.compile(r"[A-Za-z][a-z]*[.,]?")
-_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+\d*|\d+")
-_COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|\w_\w")
-
+UNSPACED = f"{CJK}\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+"""Scripts that put no space between words: also Thai, Lao, Burmese and Khmer."""
+ACCENTS = "[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\u20d0-\u20ff\ufe00-\ufe0f]"
+"""Marks that people leave out when they type. The vowel signs of Indian scripts are not among them."""
+PLAIN_LETTERS = dict(zip("đðøłħıςßæœ", [*"ddolhiσ", "ss", "ae", "oe"], strict=True))
 STOP_WORDS = frozenset(
     """a about an and any are as at be been being but by can could did do does doing for from had has have
     he her him his how i if in into is it its me my of on or our s she should so such t than that
@@ -18,42 +18,62 @@ STOP_WORDS = frozenset(
     whose why will with would you your""".split()
 )
 
+_LANGUAGE = r"[CcFfGg](?:\+\+|#)"
+_ASCII_WORD = re.compile(rf"{_LANGUAGE}|[A-Za-z0-9]+(?:_+[A-Za-z0-9]+)*")
+_PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
+_COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|_")
+_PLAIN_LETTERS = str.maketrans(PLAIN_LETTERS)
+
+
+@cache
+def _any_word() -> re.Pattern[str]:
+    # `re` has no class for combining marks, and `\w` leaves them out.
+    marks = "".join(c for c in map(chr, range(0x300, 0xFE30)) if unicodedata.category(c)[0] == "M")
+    letters = rf"[^\W_{UNSPACED}]+(?:[{marks}]+[^\W_{UNSPACED}]*)*"
+    return re.compile(rf"{_LANGUAGE}|{letters}(?:_+{letters})*|[{UNSPACED}]+")
+
+
+def word_pattern(text: str) -> re.Pattern[str]:
+    return _ASCII_WORD if text.isascii() else _any_word()
+
 
 def split_words(text: str) -> list[str]:
-    """Words and identifiers as written, and each unbroken run of Chinese, Japanese or Korean."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text)
-    return _WORD.findall(text)
+    """Words and identifiers as written, and each unbroken run of a script without spaces."""
+    return word_pattern(text).findall(unicodedata.normalize("NFKC", text))
 
 
-def expand(word: str) -> list[str]:
-    """All that finds a word: itself, an identifier's parts, or a run's characters and their pairs."""
-    if CJK_CHAR.match(word):
-        return [*word, *(word[n : n + 2] for n in range(len(word) - 1))]
-    if not word.isascii():
-        word = "".join(c for c in unicodedata.normalize("NFKD", word) if not unicodedata.combining(c))
-    whole = word.casefold().replace("_", "")
-    if not _COMPOUND.search(word):
-        return [whole]
-    parts = _PART.findall(word) if word.isascii() else word.split("_")
-    return [whole, *(part.casefold() for part in parts)]
+def is_run(word: str) -> bool:
+    return not word.isascii() and re.match(f"[{UNSPACED}]", word) is not None
+
+
+def is_compound(word: str) -> bool:
+    return _COMPOUND.search(word) is not None
+
+
+def fold(text: str) -> str:
+    """In lower case and without accents."""
+    if text.isascii():
+        return text.lower()
+    return re.sub(ACCENTS, "", unicodedata.normalize("NFKD", text)).lower().translate(_PLAIN_LETTERS)
+
+
+def literal(word: str) -> list[str]:
+    """The terms that a text has where it has this very word. For a run, they are its pairs of characters."""
+    if is_run(word):
+        return [word[n : n + 2] for n in range(max(len(word) - 1, 1))]
+    return [] if word.lower() in STOP_WORDS else list(filter(None, [fold(word)]))
 
 
 def query_terms(word: str) -> list[str]:
-    """Like `expand`, but a run of several characters is asked for by its pairs alone."""
-    terms = expand(word)
-    return terms[len(word) :] if len(word) > 1 and CJK_CHAR.match(word) else terms
+    """The word itself, and an identifier's other spelling and its parts."""
+    terms = literal(word)
+    if terms and is_compound(word):
+        parts = _PART.findall(word) if word.isascii() else word.split("_")
+        terms += [terms[0].replace("_", ""), *(term for part in parts for term in literal(part))]
+        return list(dict.fromkeys(terms))
+    return terms
 
 
-def hidden_terms(text: str) -> list[str]:
-    """The terms inside identifiers, paths, versions and unbroken runs, which splitting at spaces would miss."""
-    chunks = dict.fromkeys(filterfalse(_PLAIN_WORD.fullmatch, text.split()))
-    return list(
-        dict.fromkeys(
-            term
-            for chunk, whole in zip(chunks, map(str.lower, chunks), strict=True)
-            for word in split_words(chunk)
-            for term in expand(word)
-            if term != whole
-        )
-    )
+def expand(word: str) -> list[str]:
+    """All that finds a word. A run is also found by each of its characters."""
+    return [*query_terms(word), *(word if len(word) > 1 and is_run(word) else ())]

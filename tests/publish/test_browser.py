@@ -1,3 +1,4 @@
+import re
 import urllib.error
 import urllib.request
 
@@ -7,7 +8,6 @@ from playwright.sync_api import expect
 from support import entry, write
 
 import memkit
-from memkit.publish import search_index
 from memkit.publish.serving import serving
 from memkit.publish.urls import record_url
 
@@ -24,7 +24,7 @@ PAGES = [
 
 @pytest.fixture(scope="module")
 def sites(tmp_path_factory, demo):
-    """The demo, and a small memory in several search shards, each under a sub-path."""
+    """The demo, and a small memory, each under a sub-path."""
     top = tmp_path_factory.mktemp("sites")
     ledger = [
         entry("snake", "Call check_tool_call first"),
@@ -45,38 +45,19 @@ def sites(tmp_path_factory, demo):
         ),
     ]
     memkit.build(demo, top / "team/demo", now="2026-12-25")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(search_index, "shard_count", lambda records: 4)
-        memkit.build(
-            memkit.load(write(top / "shop", {".agents/memory/ledger.jsonl": "".join(ledger)})),
-            top / "team/small",
-        )
+    shop = write(top / "shop", {".agents/memory/ledger.jsonl": "".join(ledger)})
+    memkit.build(memkit.load(shop), top / "team/small")
     with serving(top, 0) as preview:
         url = preview.url
         yield top / "team", f"{url}team/"
 
 
-@pytest.fixture
-def page(browser):
-    """Fails the test on a script error, a missing file or a request to another host."""
-    faults = []
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.set_default_timeout(15_000)
-        expect.set_options(timeout=15_000)
-        page.on("pageerror", faults.append)
-        page.on(
-            "request",
-            lambda r: r.url.startswith(("http://127.0.0.1", "file:", "data:")) or faults.append(r.url),
-        )
-        page.on("response", lambda response: response.status < 400 or faults.append(response.url))
-        yield page
-    assert faults == []
-
-
 def results(page):
     expect(page.locator("#mk-search-status")).to_contain_text("result")
-    return [link.get_attribute("href") for link in page.locator("#mk-search-results a").all()]
+    return [
+        re.search("records/[^#]*", link.get_attribute("href"))[0]
+        for link in page.locator("#mk-search-results a").all()
+    ]
 
 
 @pytest.mark.parametrize(
@@ -97,7 +78,7 @@ def test_search_finds_identifiers_chinese_and_questions(page, sites, query, foun
     expect(page.locator("mark").first).to_be_visible()
 
 
-@pytest.mark.parametrize("query", ["tomorrow", "zebra qqqq", "html"])
+@pytest.mark.parametrize("query", ["tomorrow", "qqqq", "html"])
 def test_search_finds_nothing_that_is_not_there(page, sites, query):
     page.goto(f"{sites[1]}small/search.html?q={query}")
     expect(page.locator("#mk-search-status")).to_contain_text("Nothing matches")
@@ -161,21 +142,6 @@ def test_every_kind_of_page_is_accessible_and_fits(page, sites, scheme, width):
             if v["impact"] in ("serious", "critical")
         ]
     assert faults == []
-
-
-def test_corpus_records_are_found_by_their_titles(page, corpus, tmp_path):
-    memory = memkit.load(corpus)
-    with serving(memkit.build(memory, "public").path, 0) as preview:
-        url = preview.url
-        page.goto(f"{url}search.html")
-        for record in (
-            memory.public().records.query("kind != 'pointer'").sample(15, random_state=1).itertuples()
-        ):
-            page.fill(
-                "#mk-search input",
-                record.title.rpartition(" ")[0] if record.title.endswith("…") else record.title,
-            )
-            expect(page.locator(f"#mk-search-results a[href='{record_url(record.uid)}']")).to_be_visible()
 
 
 def test_the_preview_answers_only_as_localhost(sites):

@@ -195,8 +195,8 @@ def test_a_folder_that_memkit_did_not_make_is_left_alone(tmp_path, cli):
 
 def test_a_failed_build_leaves_the_last_site_whole(tmp_path, monkeypatch):
     before = tree(build(write(tmp_path / "notes", {"a.md": "One"})))
-    monkeypatch.setattr(search_index, "get_executable", lambda: "false")
-    with pytest.raises(memkit.MemkitError, match="Pagefind"):
+    monkeypatch.setattr(search_index, "Postings", lambda texts: Path("missing").read_text())
+    with pytest.raises(memkit.MemkitError, match="could not be written"):
         build(write(tmp_path / "notes", {"a.md": "Two"}))
     assert tree("public") == before
     assert sorted(os.listdir()) == ["notes", "public"]

@@ -49,7 +49,7 @@ def test_the_best_match_comes_first(memory, query, first):
 
 @pytest.mark.parametrize("query", ["", "the", "zebra", "(["])
 def test_no_match_is_an_empty_table(memory, query):
-    assert list(memory.search(query).columns) == [*memory.records.columns, "score", "snippet"]
+    assert list(memory.search(query).columns) == [*memory.records.columns, "score", "snippet", "match_line"]
     assert memory.search(query).empty
 
 

@@ -38,7 +38,34 @@
     table.parentElement.before(filter);
   }
 
-  if (document.querySelector("#mk-search")) {
-    document.body.append(Object.assign(document.createElement("script"), { src: new URL("search.js", here) }));
+  const [box, form] = [".mk-box-search", "#mk-search"].map((selector) => document.querySelector(selector));
+  const search = () => import(new URL("search.js", here));
+  if (form) {
+    for (const [name, value] of new URLSearchParams(location.search)) {
+      if (form.elements.namedItem(name)) form.elements.namedItem(name).value = value;
+    }
+    form.onsubmit = (event) => event.preventDefault();
+    search().then(({ searchPage }) => searchPage(form), () => {
+      document.querySelector("#mk-search-status").textContent = location.protocol === "file:"
+        ? "Search needs a web server. Run “memkit serve”, or “python -m http.server” in the site’s folder."
+        : "Search could not be loaded. Reload the page.";
+    });
   }
+  // If it cannot be loaded, Enter still leads to the search page, which says why.
+  box?.addEventListener("input", () => search().then(({ searchBox }) => searchBox(box), () => {}), { once: true });
+
+  // A result's link carries its snippet. The smallest block with the most of its words is the passage.
+  function showMatch() {
+    const words = new Set(new URLSearchParams(location.hash.slice(1)).get("match")?.match(/[\p{L}\p{M}\p{N}]+/gu));
+    if (!words.size) return;
+    const [best] = [...document.querySelectorAll(":is(.mk-body, .mk-lead, article:not(:has(.mk-body))) :is(p, li, tr, pre, h2, h3, h4)")]
+      .map((block) => ({ block, size: block.textContent.length, worth: [...words].filter((word) => block.textContent.includes(word)).join("").length }))
+      .sort((a, b) => b.worth - a.worth || a.size - b.size);
+    document.querySelector(".mk-match")?.classList.remove("mk-match");
+    if (!best?.worth) return;
+    best.block.classList.add("mk-match");
+    best.block.scrollIntoView({ block: best.block.offsetHeight < innerHeight / 2 ? "center" : "start" });
+  }
+  showMatch();
+  addEventListener("hashchange", showMatch);
 })();

@@ -1,0 +1,107 @@
+"""The passage of a record that matches a query best. `assets/snippets.js` chooses by the same rules."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import pandas as pd
+
+from memkit.formats.model import Record
+from memkit.sources.snapshot import Snapshot
+from memkit.tables import frames
+from memkit.tables.search import Query, SearchIndex, searchable
+from memkit.text.groups import grouped
+from memkit.text.terms import expand, fold, is_run, split_words, word_pattern
+from memkit.text.words import one_line
+
+_WIDTH, _LEAD = 200, 40
+# Rougher than `split_blocks`, which would take longer than all the rest of indexing.
+_PASSAGE = re.compile(r"\n*(?:#+ .*\n+)*.*(?:\n(?!\n|[ \t]*(?:[-*+] |\d+[.)] |\||#+ )).*)*\n?")
+
+
+class Snippet(NamedTuple):
+    text: str
+    line: int
+    matched: list[str]
+
+
+def passages(text: str) -> list[str]:
+    """Paragraphs, list items and rows, each with any heading right above it. Joined, they are the text."""
+    return _PASSAGE.findall(text)
+
+
+def _snippet(record: Record, query: Query, pointers: list[Record]) -> Snippet:
+    """What a pointer says of the record is shown only if the record itself has no match."""
+    line, candidates = record.body_line, [(record.summary, 0)] * bool(record.summary)
+    for passage in passages(record.body):
+        candidates += [(passage, line)] * bool(passage.strip())
+        line += passage.count("\n") if line else 0
+    scored = [(_worth(text, query), text, line) for text, line in candidates]
+    if not any(worth for worth, _, _ in scored):
+        scored += [(_worth(pointer.text, query), pointer.text, 0) for pointer in pointers]
+    _, passage, line = max(scored, key=lambda row: row[0], default=(0, "", 0))
+    text = one_line(passage)
+    spans = list(_matches(text, query))[:200]
+
+    def variety(start: int) -> float:
+        stems = {stem for a, b, stem in spans if start <= a and b <= start + _WIDTH - _LEAD}
+        return sum(query.weights[stem] for stem in sorted(stems))
+
+    first = min(_exact(text, query), default=max((a for a, _, _ in spans), key=variety, default=0))
+    start = 0 if first < _LEAD or len(text) <= _WIDTH else text.find(" ", first - _LEAD, first) + 1 or first
+    end = start + _WIDTH
+    for row in passage.split("\n")[:-1] if line else ():
+        first -= len(one_line(row)) + bool(row.strip())
+        line += first >= 0
+    matched = dict.fromkeys(text[a:b] for a, b, _ in spans if start <= a and b <= end)
+    return Snippet(
+        "…" * bool(start) + text[start:end] + "…" * (end < len(text)), line or record.line, [*matched]
+    )
+
+
+def _worth(text: str, query: Query) -> float:
+    stems = {
+        query.forms[term] for word in set(split_words(text)) for term in _terms(word) if term in query.forms
+    }
+    exact = len(_exact(one_line(text), query)) if query.exact else 0
+    return sum(weight * ((stem in stems) + exact) for stem, weight in query.weights.items())
+
+
+def _exact(text: str, query: Query) -> list[int]:
+    return [at for phrase in query.exact if (at := text.lower().find(phrase.lower())) >= 0]
+
+
+@lru_cache(maxsize=20_000)
+def _terms(word: str) -> list[str]:
+    return [term for normal in split_words(word) for term in expand(normal)]
+
+
+def _matches(text: str, query: Query) -> Iterator[tuple[int, int, str]]:
+    for word in word_pattern(text).finditer(text):
+        for term in filter(query.forms.__contains__, _terms(word[0])):
+            at = word[0].find(term) if is_run(term) else -1
+            start, end = word.span() if at < 0 else (word.start() + at, word.start() + at + len(term))
+            yield start, end, query.forms[term]
+
+
+def results_frame(
+    snapshot: Snapshot, index: SearchIndex, query: Query, hits: list[tuple[Record, float]]
+) -> pd.DataFrame:
+    pointers = grouped((topic, pointer) for pointer, topic in index.topics.items())
+    shown = [[record, *pointers.get(record, ())] for record, _ in hits]
+    corrected = query.corrected
+    if snapshot.hides_secrets:
+        shown = list(map(snapshot.masked, shown))
+        # The nearest word to a guess could be a secret.
+        visible = " ".join(fold(searchable(r)) for group in shown for r in group) if corrected else ""
+        corrected = {word: meant if meant in visible else "…" for word, meant in corrected.items()}
+    snippets = [_snippet(record, query, others) for record, *others in shown]
+    table = frames.scored_frame(snapshot, hits)
+    table["snippet"] = pd.array([found.text for found in snippets], dtype=frames.TEXT)
+    table["match_line"] = pd.array([found.line for found in snippets], dtype="int64")
+    table.attrs = {
+        "matched": sorted({w for found in snippets for w in found.matched}),
+        "corrected": corrected,
+    }
+    return table
