@@ -17,8 +17,8 @@ def _signature(path: str) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def files_in(top: Path, folder: str = "") -> list[str]:
-    return [path.relative_to(top).as_posix() for path in (top / folder).rglob("*") if path.is_file()]
+def files_in(top: Path) -> list[str]:
+    return [path.relative_to(top).as_posix() for path in top.rglob("*") if path.is_file()]
 
 
 class Output:

@@ -20,11 +20,11 @@ from memkit.text.spelling import bases, nearest
 from memkit.text.terms import is_compound, is_run, literal, query_terms, split_words
 
 TUNING = {
-    "saturation": 1.2,  # BM25's k1.
+    "saturation": 1.5,  # BM25's k1.
     "length": 0.75,  # BM25's b.
     "rescored": 30,  # How many of the best are scored again for closeness.
     "window": 30,  # Words this close count as one passage.
-    "together": 0.3,  # Of their weights, what the words of the best passage add,
+    "together": 0.15,  # Of their weights, what the words of the best passage add,
     "adjacent": 0.1,  # and what two add that follow each other as in the query.
     "short": 3,  # A query of more words is a question, in which a rare word is neither a slip nor a demand.
 }
@@ -145,7 +145,7 @@ class SearchIndex:
         found: dict[int, list[tuple[int, str]]] = {at: [] for at in among}
         for term, stem in query.forms.items():
             texts, places = self._postings.of(term)
-            wanted = np.isin(texts, among, kind="table")
+            wanted = np.isin(texts, np.array(among, int), kind="table")
             for at, place in zip(texts[wanted].tolist(), places[wanted].tolist(), strict=True):
                 found[at].append((place, stem))
         return found

@@ -75,5 +75,7 @@ def query_terms(word: str) -> list[str]:
 
 
 def expand(word: str) -> list[str]:
-    """All that finds a word. A run is also found by each of its characters."""
+    """All that finds a word. A run is also found by each of its characters, and C++ by its letter."""
+    if word.endswith(("+", "#")):
+        return [word.lower(), word[0].lower()]
     return [*query_terms(word), *(word if len(word) > 1 and is_run(word) else ())]

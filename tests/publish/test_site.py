@@ -227,7 +227,7 @@ def test_a_rebuild_equals_a_clean_build_whatever_was_damaged(tmp_path, home):
     assert b"hidden later" not in everything_in("public")
 
     page.write_text("edited by hand")
-    next(Path("public").rglob("*.pf_index")).unlink()
+    next(Path("public").rglob("*.bin")).unlink()
     assert tree(build(shop)) == tree("clean")
     for manifest in home.rglob("sites/*.memo"):
         manifest.write_bytes(manifest.read_bytes()[:-40])

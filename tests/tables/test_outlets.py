@@ -14,6 +14,7 @@ from mcp_client import serving
 from support import commit, entry, event, note, tree, write
 
 import memkit
+from memkit.text.terms import split_words
 
 DRESSES = [
     "{}", "- Item {}", "> Quoted {}", "```\n{}\n```", "**Bold** lead\n\n{}\n\nTail", "1. First\n2. Then {}",
@@ -124,6 +125,11 @@ def test_nothing_private_reaches_an_outlet(tmp_path, cli, seed):
     assert [
         (word, name) for name, text in outlets.items() for word in planter.forbidden if word in text
     ] == []
+    # The search index also has each word by itself, in lower case.
+    index = "".join(text for name, text in outlets.items() if name.startswith("search/"))
+    terms = {word.lower() for secret in planter.forbidden for word in split_words(secret) if len(word) > 15}
+    assert [term for term in terms if term in index] == []
+    assert [word for word in planter.expected if f'"{word}"' not in index] == []
     for name in ("records.jsonl", "csv", "parquet", "mcp"):
         assert [word for word in planter.expected if word not in outlets[name]] == [], name
     assert len(copy.records) > 10

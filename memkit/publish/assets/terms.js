@@ -28,7 +28,10 @@ export class Terms {
     return [...new Set([...terms, terms[0].replaceAll("_", ""), ...parts.flatMap(this.literal)])];
   };
 
-  expand = (word) => [...this.ofQuery(word), ...(word.length > 1 && this.isRun(word) ? word : [])];
+  expand = (word) => {
+    if (/[+#]$/.test(word)) return [word.toLowerCase(), word[0].toLowerCase()];
+    return [...this.ofQuery(word), ...(word.length > 1 && this.isRun(word) ? word : [])];
+  };
 
   *bases(word) {
     for (let cut = word.length; cut > 2; cut--) {
