@@ -21,7 +21,7 @@ from memkit.text.terms import is_compound, is_run, literal, query_terms, split_w
 
 TUNING = {
     "saturation": 1.5,  # BM25's k1.
-    "length": 0.75,  # BM25's b.
+    "length": 0.8,  # BM25's b.
     "rescored": 30,  # How many of the best are scored again for closeness.
     "window": 30,  # Words this close count as one passage.
     "together": 0.15,  # Of their weights, what the words of the best passage add,
@@ -88,10 +88,10 @@ class SearchIndex:
                     if meant := nearest(term, postings.by_initial.get(term[0], {}), text.endswith(word)):
                         query.corrected[term], stem = meant, postings.stems[meant]
                 query.stems += [stem] if stem else []
-        for stem in query.stems:
+        for stem, times in Counter(query.stems).items():
             query.forms |= dict.fromkeys(postings.forms[stem], stem)
             holders = np.count_nonzero(self._counts(stem))
-            query.weights[stem] = math.log(1 + (len(self._records) - holders + 0.5) / (holders + 0.5))
+            query.weights[stem] = times * math.log(1 + (len(self._records) - holders + 0.5) / (holders + 0.5))
         return query
 
     def _stem(self, term: str) -> str | None:

@@ -45,7 +45,7 @@ async function score(index, query) {
     const counts = new Map();
     for (const [other, places] of occurrences) if (other === stem) for (const [at] of places) add(counts, at, 1);
     const holders = [...counts.keys()].filter((at) => at >= index.pages).length;
-    const weight = Math.log(1 + (records.length - holders + 0.5) / (holders + 0.5));
+    const weight = query.stems.filter((other) => other === stem).length * Math.log(1 + (records.length - holders + 0.5) / (holders + 0.5));
     weights.set(stem, weight);
     for (const [at, count] of counts) add(scores, at, (weight * count) / (count + saturation * (1 - length + (length * index.lengths[at]) / average)));
   }
