@@ -29,7 +29,8 @@ TUNING = {
     "short": 3,  # A query of more words is a question, in which a rare word is neither a slip nor a demand.
 }
 QUESTION_FRAME = r"^\s*(?:what do (?:we|you|i) know|tell me) (?:about|of)\b"
-_QUOTED = re.compile(r'["“`]([^"“”`]+)["”`]')
+_QUOTED = re.compile(r'["“]([^"“”]+)["”]')
+_CHUNK = re.compile(r"[^\s`\"(),;?!？]+")
 _PLACES = 1 << 32
 
 
@@ -79,7 +80,7 @@ class SearchIndex:
         text = re.sub(QUESTION_FRAME, "", text, flags=re.IGNORECASE) or text
         query, postings, words = Query(exact=_QUOTED.findall(text)), self._postings, split_words(text)
         if len(text.split()) <= TUNING["short"]:
-            query.exact += filter(_is_identifier, _QUOTED.sub(" ", text).split())
+            query.exact += filter(_is_identifier, _CHUNK.findall(_QUOTED.sub(" ", text)))
         is_short = sum(bool(literal(word)) for word in words) <= TUNING["short"]
         for word in words:
             for term in query_terms(word):

@@ -1,3 +1,6 @@
+import json
+from functools import cache
+
 import bm25s
 import pytest
 import Stemmer
@@ -88,6 +91,80 @@ def test_the_command_keeps_the_librarys_order_and_highlights(memory, cli, monkey
     out = cli("search", "retry", "shop").out
     assert out.index("shop.ostwin/retry") > out.index("shop.ostwin.rooms/raw")
     assert "\x1b[1;33mretried" in out
+
+
+@pytest.fixture
+def notes(tmp_path):
+    files = {
+        "MEMORY.md": "- [Ports](ports.md) — tunnels to staging\n",
+        "ports.md": "# Ports\n\n" + "Transport steps.\n\n" * 40 + "To reach staging,\ncall PortForward.",
+        "shell.md": "Run scripts/stop.sh and read server_status, as the server says. It is C++.",
+        "near.md": "Stop, server. Server status: stop, stop. Forward a port in sh or C, port by port. Says who?",
+        "garden.md": note("Đăng nhập. นี่คือการทดสอบระบบ हिन्दी", name="Languages"),
+        "db.md": "The database migration keeps data, and data keeps. हिन्दू password: Correcthorsebattery9",
+    }
+    return memkit.load(write(tmp_path / "shop/.claude/memory", files))
+
+
+@pytest.mark.parametrize(
+    ("query", "first", "shown"),
+    [
+        ("PortForward", "ports", "PortForward"),
+        ("server_status", "shell", "server_status"),
+        ("`stop.sh`", "shell", "stop.sh"),
+        ("C++", "shell", "C++"),
+        ('"server says" stop', "shell", "server says"),
+        ("ทดสอบ", "garden", "ทดสอบ"),
+        ("dang", "garden", "Đăng"),
+        ("garden", "garden", ""),
+        ("tunnels", "ports", "tunnels"),
+        ("migrating", "db", "migration"),
+    ],
+)
+def test_the_exact_text_is_first_and_in_the_snippet(notes, query, first, shown):
+    hits = notes.search(query)
+    assert (hits.id[0], shown in hits.snippet[0], hits.attrs["corrected"]) == (first, True, {})
+
+
+def test_a_word_with_combining_marks_stays_whole(notes):
+    assert notes.search("हिन्दी").id.tolist() == ["garden"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("migartion", "migration"), ("databse", "database"), ("datab", "database")]
+)
+def test_a_slip_gets_the_nearest_word_saying_so(notes, cli, typed, meant):
+    done = cli("search", typed, "shop")
+    assert "shop.claude/db" in done.out
+    assert f"“{typed}”, so these are the results for “{meant}”" in done.err
+
+
+def test_the_nearest_word_is_never_a_secret(notes):
+    assert notes.search("correcthorse").attrs["corrected"] == {"correcthorse": "correcthorsebattery9"}
+    assert notes.masked().search("correcthorse").attrs["corrected"] == {"correcthorse": "…"}
+
+
+def test_a_pointer_and_its_topic_are_one_result_at_the_line_that_matched(notes):
+    assert notes.search("staging")[["id", "match_line"]].values.tolist() == [["ports", 83]]
+    assert notes.search("PortForward").match_line[0] == 84
+    assert notes.search("staging", kind="pointer").path.tolist() == ["MEMORY.md"]
+
+
+def test_real_questions_find_their_answers(corpus):
+    load, ranks = cache(lambda folder: memkit.load(corpus / folder)), []
+    for asked in map(json.loads, (corpus.parent / "questions.jsonl").read_text().splitlines()):
+        memory = load(asked["folder"])
+        hits = [memory._snapshot.by_uid[uid] for uid in memory.search(asked["question"], 5).uid]
+        ranks += [
+            rank
+            for rank, r in enumerate(hits)
+            for answer in asked["answers"]
+            if (memory._snapshot.by_name[r.store].store.root / r.path).match(answer["path"])
+            and (r.shape == "file" or r.line <= answer["line"] <= r.end_line)
+        ][:1]
+    print(f"first: {ranks.count(0)}, in the first five: {len(ranks)}")
+    assert ranks.count(0) >= 48
+    assert len(ranks) >= 59
 
 
 def test_it_ranks_at_least_as_well_as_stock_bm25s(corpus, tmp_path):

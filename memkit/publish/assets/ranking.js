@@ -1,8 +1,8 @@
 // The ranking of tables/search.py, step for step. A test holds the two equal.
 import { nearest } from "./terms.js";
 
-const QUOTED = /["“`]([^"“”`]+)["”`]/g;
-const chunks = (text) => text.match(/\S+/g) ?? [];
+const QUOTED = /["“]([^"“”]+)["”]/g;
+const CHUNK = /[^\s`"(),;?!？]+/g;
 const sum = (numbers) => [...numbers].reduce((a, b) => a + b, 0);
 
 export async function parse(index, typed) {
@@ -11,8 +11,8 @@ export async function parse(index, typed) {
   const words = terms.split(text);
   const query = { stems: [], forms: new Map(), exact: [...text.matchAll(QUOTED)].map((found) => found[1]), corrected: new Map(), unknown: new Set() };
   const isSpecial = (word) => terms.isCompound(word) || terms.isRun(word);
-  if (chunks(text).length <= tuning.short) {
-    query.exact.push(...chunks(text.replace(QUOTED, " ")).filter((chunk) => terms.split(chunk).some((word, n) => n || isSpecial(word))));
+  if (text.trim().split(/\s+/).length <= tuning.short) {
+    query.exact.push(...(text.replace(QUOTED, " ").match(CHUNK) ?? []).filter((chunk) => terms.split(chunk).some((word, n) => n || isSpecial(word))));
   }
   const isShort = words.filter((word) => terms.literal(word).length).length <= tuning.short;
   await Promise.all(words.flatMap(terms.ofQuery).map((term) => index.wordsLike(term)));
