@@ -33,7 +33,7 @@ lowest: .venv/ready
 
 bench: .venv/ready
 	$(BIN)/python -m pip install --quiet zensical
-	$(BIN)/python benchmarks/run.py $(TOOLS)
+	$(BIN)/python benchmarks/run.py $(TOOLS) $(ARGS)
 	$(BIN)/python benchmarks/growth.py
 	$(BIN)/python benchmarks/finding.py
 

@@ -1,5 +1,6 @@
 """Single measurements. `python probes.py NAME ARGUMENTS` prints one number."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -8,15 +9,28 @@ import time
 from contextlib import suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from importlib import import_module
 from pathlib import Path
 
 QUERIES = ["retry", "cache timeout", "database schema review", "when do we deploy after a release?"]
 
 
-def timed(work):
-    start = time.perf_counter()
+def clock():
+    """With BENCH_CPU set, the processor time of this process and its children, which a busy machine upsets less."""
+    return sum(os.times()[:4]) if os.environ.get("BENCH_CPU") else time.perf_counter()
+
+
+def timed(work, clock=clock):
+    start = clock()
     work()
-    return time.perf_counter() - start
+    return clock() - start
+
+
+def baseline_load(tools, org):
+    sys.path.insert(0, tools)
+    from baseline import load
+
+    return timed(lambda: load(Path(org)))
 
 
 def warm_memkit():
@@ -28,8 +42,9 @@ def warm_memkit():
 
 
 def load(org):
-    memkit = warm_memkit()
-    return timed(lambda: memkit.load(org).records)
+    """The first in its process. Like its baseline, it has pandas already."""
+    import_module("pandas")
+    return timed(lambda: import_module("memkit").load(org).records)
 
 
 def check(org):
@@ -39,7 +54,9 @@ def check(org):
 def search(org):
     memory = warm_memkit().load(org)
     memory.search("builds the index")
-    return max(min(timed(partial(memory.search, query)) for _ in range(3)) for query in QUERIES)
+    return max(
+        min(timed(partial(memory.search, query), time.perf_counter) for _ in range(3)) for query in QUERIES
+    )
 
 
 def read_everything(folder):
@@ -88,6 +105,35 @@ def first_search(site):
     return sum(sent)
 
 
+def saved_note(source):
+    """From saving a note until its open page shows the new text. This is always time by the clock."""
+    from playwright.sync_api import sync_playwright
+
+    import memkit
+    from memkit.publish.urls import record_url
+
+    memory = memkit.load(source).public()
+    notes = memory.query().query("path.str.endswith('.md') and line == 1 and category != 'pointer'")
+    note = notes.iloc[len(notes) // 2]
+    path = Path(memkit.load(source).stores.set_index("name").root[note.store], note.path)
+    command, times = [sys.executable, "-m", "memkit", "serve", source, "--port=0"], []
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server, sync_playwright() as play:
+        try:
+            url = next(line.split()[2] for line in server.stderr if line.startswith("Serving"))
+            page = play.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+            page.goto(url + record_url(note.uid))
+            for _ in range(3):
+                time.sleep(1)
+                start = time.perf_counter()
+                path.write_text(f"{path.read_text()}\nSaved at {start}.\n")
+                page.get_by_text(f"Saved at {start}").first.wait_for(timeout=120_000)
+                times.append(time.perf_counter() - start)
+                next(line for line in server.stderr if line.startswith("Published"))
+        finally:
+            server.terminate()
+    return min(times)
+
+
 def _resident_bytes(pid):
     """Of a process and all below it. Linux only."""
     total = 0
@@ -99,14 +145,14 @@ def _resident_bytes(pid):
 
 
 def time_and_peak(command):
-    start, peak = time.perf_counter(), 0
+    start, peak = clock(), 0
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             peak = max(peak, _resident_bytes(process.pid))
             time.sleep(0.05)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - start, peak
+    return clock() - start, peak
 
 
 if __name__ == "__main__":

@@ -1,17 +1,20 @@
 """Run memkit beside its baselines, and print each ratio with its target.
 
-    python benchmarks/run.py TOOLS [--only speed|site|scale]
+    python benchmarks/run.py TOOLS [--only speed|site|real|scale] [--cpu] [--repository PATH_OR_URL]
 
 TOOLS is the folder with make_org.py and baseline.py. Every measurement is a new process.
 """
 
 import argparse
 import os
+import pty
 import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import probes
@@ -19,6 +22,7 @@ import shapes
 
 PYTHON = sys.executable
 MEMKIT = str(Path(PYTHON).with_name("memkit"))
+REAL = "https://github.com/rjmurillo/ai-agents"
 
 
 def output(*command, **options):
@@ -29,9 +33,21 @@ def output(*command, **options):
 
 
 def seconds(*command, **options):
-    start = time.perf_counter()
-    output(*command, **options)
-    return time.perf_counter() - start
+    return probes.timed(lambda: output(*command, **options))
+
+
+def seconds_on_a_terminal(*command):
+    """There memkit draws progress bars."""
+    screen, terminal = pty.openpty()
+
+    def watch():
+        with suppress(OSError), open(screen, "rb") as stream:
+            stream.read()
+
+    threading.Thread(target=watch, daemon=True).start()
+    with open(terminal, "wb") as stream:
+        options = {"stdout": stream, "stderr": stream, "env": os.environ | {"TERM": "xterm"}}
+        return probes.timed(lambda: subprocess.run(list(map(str, command)), check=True, **options))
 
 
 def best(times, *measures):
@@ -56,10 +72,8 @@ def report(work, ours, baseline, target, unit="s"):
 
 def speed(tools, org):
     jobs = [lambda name=name: probe(name, org) for name in ("load", "check", "search")]
-    baseline, load, check, search = best(
-        5, lambda: float(output(PYTHON, tools / "baseline.py", "load", org)), *jobs
-    )
-    report("Load", load, baseline, 0.5)
+    baseline, load, check, search = best(5, lambda: probe("baseline_load", tools, org), *jobs)
+    report("First load", load, baseline, 0.5)
     report("All checks", check, baseline, 2)
     report("One search", search, baseline, 0.01)
     project, prompt = shapes.project_with_rules(Path("project").resolve())
@@ -74,28 +88,65 @@ def speed(tools, org):
 
 
 def site(tools, org):
-    output(PYTHON, tools / "baseline.py", "pages", org, "stock", "--no-nav")
+    def add_event():
+        output(MEMKIT, "add", "org.oacp", f"One more event at {time.time()}.", org, "--agent", "bench")
+
+    builds("", tools, org, org, add_event)
+    index = Path("stock/site/search/search_index.json").stat().st_size
+    report("First browser search", probe("first_search", "public") / 1e6, index / 1e6, 0.05, "MB")
+
+
+def real(tools, repository):
+    """Long, undated notes with a long history, which generated memory does not have."""
+    import memkit
+
+    if os.path.isdir(repository):
+        shutil.copytree(repository, "real", symlinks=True)
+    else:
+        output("git", "clone", "--quiet", repository, "real")
+    records = memkit.load("real").public().records
+    Path("bodies").mkdir()
+    for number, body in enumerate(records.body):
+        Path(f"bodies/{number}.md").write_text(f"Record {number}\n\n{body}")
+    store = memkit.load("real").stores.set_index("name").root[records.store.mode()[0]]
+
+    def add_note():
+        Path(store, f"bench-{time.time_ns()}.md").write_text("One more note.\n")
+
+    builds("Real: ", tools, "real", "bodies", add_note)
+
+
+def builds(label, tools, source, pages, change):
+    shutil.rmtree("stock", ignore_errors=True)
+    output(PYTHON, tools / "baseline.py", "pages", pages, "stock", "--no-nav")
+    build = MEMKIT, "build", source, "-o", "public"
 
     def clean_build():
         for folder in ("public", os.environ["MEMKIT_CACHE_DIR"]):
             shutil.rmtree(folder, ignore_errors=True)
-        return seconds(MEMKIT, "build", org, "-o", "public")
+        return seconds(*build)
 
-    ours, stock = best(2, clean_build, lambda: seconds(PYTHON, "-m", "mkdocs", "build", "-q", cwd="stock"))
-    report("Build", ours, stock, 0.5)
-    index = Path("stock/site/search/search_index.json").stat().st_size
-    report("First browser search", probe("first_search", "public") / 1e6, index / 1e6, 0.12, "MB")
-
-    def after_an_event():
-        output(MEMKIT, "add", "org.oacp", f"One more event at {time.time()}.", org, "--agent", "bench")
-        return seconds(MEMKIT, "build", org, "-o", "public")
+    def rebuild(measure):
+        change()
+        return measure(*build)
 
     def after_a_page():
         Path("stock/docs/records/1.md").write_text(f"# Changed\n\n{time.time()}\n")
         return seconds(PYTHON, "-m", "zensical", "build", cwd="stock")
 
     after_a_page()
-    report("Build after one new event", *best(3, after_an_event, after_a_page), 0.5)
+    clean_build()
+    piped, shown, zensical = best(
+        3, lambda: rebuild(seconds), lambda: rebuild(seconds_on_a_terminal), after_a_page
+    )
+    report(f"{label}Build after one change", piped, zensical, 0.3)
+    report("  on a terminal", shown, zensical, 0.3)
+    report(f"{label}A saved note shows in serve", probe("saved_note", source), zensical, 0.1)
+    ours, stock = best(2, clean_build, lambda: seconds(PYTHON, "-m", "mkdocs", "build", "-q", cwd="stock"))
+    report(f"{label}Build", ours, stock, 0.3)
+    size = sum(path.stat().st_size for path in Path("public").rglob("*") if path.is_file())
+    records = Path("public/records.jsonl").read_bytes().count(b"\n")
+    report(f"{label}Size a record, to 10 KB", size / records / 1000, 10, 1, "KB")
 
 
 def scale(tools, org):
@@ -120,11 +171,16 @@ def scale(tools, org):
 
 
 def main():
-    parts = {part.__name__: part for part in (speed, site, scale)}
+    parts = {part.__name__: part for part in (speed, site, real, scale)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("tools", type=lambda text: Path(text).resolve())
     parser.add_argument("--only", choices=parts, action="append")
+    parser.add_argument("--cpu", action="store_true", help="count processor time, for a busy machine")
+    parser.add_argument("--repository", default=REAL, help="the real one: a URL, or a clone to copy")
     arguments = parser.parse_args()
+    repository = arguments.repository
+    repository = os.path.abspath(repository) if os.path.isdir(repository) else repository
+    os.environ["BENCH_CPU"] = "1" * arguments.cpu
     with tempfile.TemporaryDirectory(prefix="memkit-bench-") as scratch:
         os.chdir(scratch)
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -134,7 +190,7 @@ def main():
         output(PYTHON, arguments.tools / "make_org.py", "org", 10_000, "--git")
         print(f"{'Work':<46} {'memkit':>12} {'baseline':>12} {'ratio':>9} {'target':>7}")
         for name in arguments.only or parts:
-            parts[name](arguments.tools, Path("org").resolve())
+            parts[name](arguments.tools, repository if name == "real" else Path("org").resolve())
 
 
 if __name__ == "__main__":

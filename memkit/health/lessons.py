@@ -7,6 +7,7 @@ from memkit.health.neighbours import Vectors, terms_of
 from memkit.health.said import project_of
 from memkit.health.similar import groups_of
 from memkit.text.groups import grouped
+from memkit.text.memo import recall
 
 LEARNERS = 3
 _ALIKE = 0.25
@@ -29,10 +30,15 @@ def shared_lessons(records: Sequence[Record]) -> Iterator[list[Record]]:
     if min(len({record.store for record in own}), len(set(map(_learner, own)))) < LEARNERS:
         return
     # A note opens with its lesson. The rest is the story, which differs.
-    vectors = Vectors(dict(terms_of(f"{r.title if r.titled else ''} {r.text[:_OPENING]}")) for r in lessons)
+    openings = [f"{r.title if r.titled else ''} {r.text[:_OPENING]}" for r in lessons]
     stores = {name: n for n, name in enumerate(dict.fromkeys(record.store for record in lessons))}
-    everyone = [True] * len(lessons)
-    near = vectors.nearest(everyone, everyone, [stores[record.store] for record in lessons], 6, _ALIKE)
+    everyone, homes = [True] * len(lessons), [stores[record.store] for record in lessons]
+    near = recall(
+        f"lessons {homes} {openings}",
+        lambda: Vectors(dict(terms_of(text)) for text in openings).nearest(
+            everyone, everyone, homes, 6, _ALIKE
+        ),
+    )
     pairs = [(a, b) for _, a, b in near if lessons[a].store != lessons[b].store]
     for members in groups_of(pairs):
         group = [lessons[n] for n in members]

@@ -23,6 +23,7 @@ from memkit.text.memo import Memo
 _log = logging.getLogger("memkit")
 # The files of open pages are looked at often. Looking at all files costs too much for that.
 _GLANCE_SECONDS, _GLANCES_A_SURVEY = 0.05, 20
+_RELOAD_SECONDS = 0.25
 
 
 class _Draft(SiteModel):
@@ -100,6 +101,8 @@ class Follower:
                     wanted.remove(page.url)
                     drafts[top + page.url] = self._shell.around(page.title, page.render())
         preview.drafted(drafts, {top + old: top + new for old, new in moves.items()})
+        # The build would slow the threads that send the drafts.
+        time.sleep(_RELOAD_SECONDS * any(drafts.values()))
 
 
 def _moves(earlier: dict[str, Record], now: dict[str, Record]) -> dict[str, str]:

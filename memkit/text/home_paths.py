@@ -10,6 +10,7 @@ _HOME = re.compile(
     r"|(?:(?<!\w)[A-Za-z]:[\\/]+[Uu]sers|\\\\wsl[\w.$]*\\[\w.-]+\\home)[\\/]+(?P<b>\w[\w.@-]*(?: \w+(?=[\\/]))?)"
     r"|(?<=/)-(?:home|Users)-(?P<c>[A-Za-z0-9]+)[\w-]*"
 )
+_SIGNS = ("/home/", "\\home", "-home-", "Users", "/users", "\\users")
 _ELIDED = re.compile(r"[\w/\\-]{0,200}[/\\](?:\.\.\.|…)(?![\w/])")
 _NOBODY = frozenset(
     "user username you me name runner node app ubuntu vscode linuxbrew shared public jovyan".split()
@@ -17,7 +18,7 @@ _NOBODY = frozenset(
 
 
 def _may_name_home(text: str) -> bool:
-    return "home" in text or "Users" in text or "users" in text
+    return ("home" in text or "sers" in text) and any(sign in text for sign in _SIGNS)
 
 
 def find_home_paths(text: str) -> list[Found]:

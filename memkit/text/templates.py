@@ -2,12 +2,13 @@
 
 from datetime import datetime
 from functools import cache
-from typing import Any
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from typing import TYPE_CHECKING, Any
 
 from memkit.text.secrets import mask_secrets
 from memkit.text.words import clip, count, plain
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 
 def day(moment: datetime | None) -> str:
@@ -15,7 +16,9 @@ def day(moment: datetime | None) -> str:
 
 
 @cache
-def environment() -> Environment:
+def environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined  # A load shows nothing.
+
     env = Environment(
         loader=PackageLoader("memkit", "templates"),
         autoescape=True,
