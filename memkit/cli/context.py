@@ -16,7 +16,7 @@ from memkit.formats import INSTRUCTIONS
 from memkit.git.locations import is_git_url, work_tree
 from memkit.tables.export import plain_rows
 from memkit.text.terminal import safe
-from memkit.text.words import count
+from memkit.text.words import count, estimate_tokens
 
 
 def context(arguments: Namespace) -> None:
@@ -75,8 +75,6 @@ def _print(shown: Context, arguments: Namespace) -> None:
     for file in plain_rows(files):
         tell(f"{file['tokens']:>7,} tokens  {file['path']}: {file['reason']}")
     total = (
-        f"{count(int(files['tokens'].sum()), 'token')} in {count(len(files), 'file')}; "
-        if arguments.tool
-        else ""
+        f"{count(estimate_tokens(shown.text), 'token')} for {count(len(files), 'file')} with their headers; "
     )
-    tell(total + shown.usage)
+    tell(total + shown.usage if arguments.tool else shown.usage)

@@ -25,12 +25,18 @@ class AgentViewer(Viewer):
     """The label of each tool whose text can be worked out."""
 
     def start(
-        self, stores: Sequence[Contents], tool: str, folder: Path, file: Path | None, subagent: str | None
+        self,
+        stores: Sequence[Contents],
+        tool: str,
+        folder: Path,
+        file: Path | None,
+        subagent: str | None,
+        shared: bool = False,
     ) -> View:
-        """The text of a session in `folder`, once `file` has been read."""
+        """The text of a session in `folder`, once `file` has been read. If `shared`, it is a teammate's."""
         raise NotImplementedError
 
-    def reach(self, stores: Sequence[Contents]) -> Iterable[Reach]:
+    def reach(self, stores: Sequence[Contents], shared: bool = False) -> Iterable[Reach]:
         raise NotImplementedError
 
 

@@ -47,6 +47,8 @@ class File:
     """The lines that tell of something private."""
     lead_ins: dict[int, str] | None = None
     """Of a document, by the first line of each block."""
+    personal: bool = False
+    """An instruction file that stays private when the others are published."""
     _secrets: list[Found] | None = field(default=None, init=False)
 
     @property

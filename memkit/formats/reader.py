@@ -15,6 +15,8 @@ from memkit.text.limits import MAX_BYTES, UnreadableError, too_large
 
 _SMALL_FILE = 32_768
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+_PERSONAL_INSTRUCTIONS = ("CLAUDE.local.md", "AGENTS.local.md")
+"""They are one person's own in a store of any format, such as a folder of notes."""
 
 
 class Reader:
@@ -192,7 +194,7 @@ def is_markdown(path: str) -> bool:
 
 
 def is_private_path(store: Store, path: str) -> bool:
-    return store.private or is_hidden(store.private_globs, path)
+    return store.private or path.endswith(_PERSONAL_INSTRUCTIONS) or is_hidden(store.private_globs, path)
 
 
 def _read_bytes(entry: os.DirEntry[str]) -> bytes:

@@ -63,12 +63,13 @@ def session_view(snapshot: Snapshot, tool: str, folder: Path, file: Place, subag
         touched = next(
             (place for place in places if place.exists() and place.is_relative_to(folder)), places[0]
         )
-    return as_shown(snapshot, viewer.start(snapshot.whole.stores, tool, folder, touched, subagent))
+    shared = snapshot.origin is not None
+    return as_shown(snapshot, viewer.start(snapshot.whole.stores, tool, folder, touched, subagent, shared))
 
 
 def start_costs(snapshot: Snapshot, folder: Place, file: Place) -> pd.DataFrame:
     projects, rows = project_folders(snapshot), []
-    for place in [working_folder(snapshot, folder)] if folder or not projects else projects:
+    for place in [working_folder(snapshot, folder)] if folder or len(projects) < 2 else projects:
         name = next((name for top, name in projects.items() if place.is_relative_to(top)), place.name)
         for tool in agent_viewer().tools:
             view = session_view(snapshot, tool, place, file, None)
@@ -83,7 +84,9 @@ def start_costs(snapshot: Snapshot, folder: Place, file: Place) -> pd.DataFrame:
 def reach_frame(snapshot: Snapshot) -> pd.DataFrame:
     rows = [
         (record.uid, tool, reach, reason)
-        for whole, tool, reach, reason in agent_viewer().reach(snapshot.whole.stores)
+        for whole, tool, reach, reason in agent_viewer().reach(
+            snapshot.whole.stores, snapshot.origin is not None
+        )
         if (record := counterpart(snapshot, whole))
     ]
     table = frame(text_columns("uid", "tool", "reach", "reason"), rows)

@@ -252,3 +252,48 @@ def test_the_command(cli):
     result = cli("context", "--for", "codex", "--in", "shop/web")
     assert (result.out.split(), "web/AGENTS.md: in the working folder" in result.err) == (["M1", "M6"], True)
     assert "Use one of" in cli("context", "shop", "--for", "emacs").err
+
+
+def test_what_only_a_personal_file_leads_to_is_personal():
+    project({".gitignore": "*.local.md\nweb/CLAUDE.md", "CLAUDE.md": "M1 @both.md", "both.md": "M2"})
+    write("shop", {"CLAUDE.local.md": "M3 @mine.md @both.md", "mine.md": "M4 @deep.md", "deep.md": "M5"})
+    write("shop", {"web/linked.md": "M6"})
+    Path("shop/web/CLAUDE.md").symlink_to("linked.md")
+    memory = memkit.load("shop", instructions="publish")
+    assert len(memory.records) == 6
+    assert sorted(memory.public().records.path) == ["CLAUDE.md", "both.md"]
+
+
+def test_a_public_view_is_a_teammates():
+    project({".gitignore": "*.local.md\n*.override.md", "AGENTS.md": f"M1\n{LONG}"})
+    write("shop", {"CLAUDE.local.md": "M2 See AGENTS.md", "AGENTS.override.md": "M3"})
+    memory = memkit.load("shop", instructions="publish")
+    assert (told(memory, "claude"), told(memory, "codex"), len(found(memory, "never-loaded"))) == (
+        "M2",
+        "M3",
+        2,
+    )
+    public = memory.public()
+    assert (told(public, "claude"), told(public, "codex"), found(public, "never-loaded")) == ("M1", "M1", [])
+    assert not public.reach().reason.str.contains("local|override").any()
+
+
+def test_a_personal_file_among_notes_is_private():
+    write("vault", {"CLAUDE.md": "Ours", "CLAUDE.local.md": "Mine", "a.md": "A note", "b.md": "Another"})
+    assert sorted(memkit.load("vault").public().records.path) == ["CLAUDE.md", "a.md", "b.md"]
+
+
+def test_a_loss_is_reported_once_and_not_for_other_projects_files():
+    files = {"CLAUDE.md": "@a.mdc and @./rules/a.mdc", "a.mdc": "A rule", "AGENTS.md": "Other words"}
+    memory = project({**files, "vendor/x/AGENTS.md": "Their words"}, {"rules": "."})
+    assert dict(memory.check(select=["never-loaded"])[["path", "fix"]].values) == {
+        "AGENTS.md": "Add the line `@AGENTS.md` to CLAUDE.md.",
+        "a.mdc": "Import a `.md` file instead.",
+    }
+    assert len(found(memory, "never-loaded")) == 2
+
+
+def test_the_costs_are_those_of_the_working_folder(monkeypatch):
+    memory = project({"AGENTS.md": "M1", "web/AGENTS.md": "M2"})
+    monkeypatch.chdir("shop/web")
+    assert memory.start_costs().set_index("tool").files["codex"] == 2

@@ -182,7 +182,9 @@ class _Loader:
                 yield from self._file(path, reason)
             elif rival := self._rival(folder):
                 fix = (
-                    "Put a CLAUDE.md beside it that is a symlink to it, or that holds the line `@AGENTS.md`."
+                    f"Add the line `@AGENTS.md` to {self.workspace.name(beside)}."
+                    if self.workspace.file(beside := path.with_name("CLAUDE.md"))
+                    else "Put a CLAUDE.md beside it that is a symlink to it, or that holds the line `@AGENTS.md`."
                 )
                 yield from self.workspace.never(
                     path, f"{self.workspace.name(rival)} turns off every AGENTS.md", fix
@@ -237,7 +239,7 @@ class _Loader:
         if len(file.data) > _MOST_BYTES:
             return "Claude Code skips a file of over 4 MiB", Loss("Split it.")
         if (ending := os.path.splitext(path)[1]) and ending[1:].lower() not in _TEXT_ENDINGS:
-            return f"Claude Code does not import a `{ending}` file", Loss("Import a `.md` file instead.")
+            return f"an import of a `{ending}` file gives nothing", Loss("Import a `.md` file instead.")
         return None
 
     def _file(self, path: Path, reason: str, personal: bool = False, hops: int = 0) -> Iterator[Given]:

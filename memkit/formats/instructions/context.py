@@ -24,18 +24,24 @@ class InstructionsViewer(AgentViewer):
         return view
 
     def start(
-        self, stores: Sequence[Contents], tool: str, folder: Path, file: Path | None, subagent: str | None
+        self,
+        stores: Sequence[Contents],
+        tool: str,
+        folder: Path,
+        file: Path | None,
+        subagent: str | None,
+        shared: bool = False,
     ) -> View:
-        workspace = workspace_around(folder, stores)
+        workspace = workspace_around(folder, stores, shared)
         givens = LOADERS[tool](workspace, Session(folder, file, subagent))
         view = _view(workspace, tool, [])
         memories = list(given_memory(workspace, tool, folder, subagent))
         usual = given_memory(workspace, tool, folder, None) if subagent else memories
-        shared = {contents.store.root for contents, _, _ in usual}
+        common = {contents.store.root for contents, _, _ in usual}
         # A subagent's own store is part of its system prompt, and so comes first.
-        _add_memory(view, workspace, [m for m in memories if m[0].store.root not in shared])
+        _add_memory(view, workspace, [m for m in memories if m[0].store.root not in common])
         _add_files(view, workspace, [given for given in givens if not given.late])
-        _add_memory(view, workspace, [m for m in memories if m[0].store.root in shared])
+        _add_memory(view, workspace, [m for m in memories if m[0].store.root in common])
         _add_files(view, workspace, [given for given in givens if given.late])
         project = [g for g in givens if g.path.is_relative_to(workspace.root) and (g.lines or g.cut_at)]
         if tool == "codex":
@@ -47,8 +53,8 @@ class InstructionsViewer(AgentViewer):
         view.states = {record: state for record, state in view.states.items() if record.store in known}
         return view
 
-    def reach(self, stores: Sequence[Contents]) -> Iterable[Reach]:
-        return all_reaches(stores)
+    def reach(self, stores: Sequence[Contents], shared: bool = False) -> Iterable[Reach]:
+        return all_reaches(stores, shared)
 
 
 def _view(workspace: Workspace, tool: str, givens: list[Given]) -> View:

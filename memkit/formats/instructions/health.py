@@ -18,12 +18,23 @@ from memkit.text.words import count, listing, one_line
 
 CHECKER = Checker(applies=lambda inspection: inspection.store.among_code)
 _NEAR_COPY, _SHORTEST_COPY = 0.75, 5
+_OTHERS_FOLDERS = frozenset({"vendor", "third_party", "fixtures", "__fixtures__", "testdata"})
 _Lines = dict[str, int]
 
 
-def _projects(inspection: Inspection) -> list[Project]:
-    workspace = workspace_around(inspection.store.root, inspection.stores)
+def _projects(inspection: Inspection, shared: bool = False) -> list[Project]:
+    workspace = workspace_around(inspection.store.root, inspection.stores, shared)
     return [Project(workspace, tool) for tool in LOADERS]
+
+
+def _shared_projects(inspection: Inspection) -> dict[str, Project]:
+    return {project.tool: project for project in _projects(inspection, shared=True)}
+
+
+def _is_own_loss(inspection: Inspection, tool: str, given: Given) -> bool:
+    """A loss that no teammate has comes from personal files or settings, and would tell of them."""
+    theirs = inspection.once(_shared_projects)[tool].everywhere
+    return not any((g.file, g.reason, g.cut_at) == (given.file, given.reason, given.cut_at) for g in theirs)
 
 
 def _own_files(inspection: Inspection, project: Project) -> list[Given]:
@@ -52,8 +63,9 @@ def never_loaded(inspection: Inspection) -> Findings:
     """A tool drops an instruction file, or misreads when it applies, without a word."""
     for project in inspection.once(_projects):
         label, told = TOOLS[project.tool].label, cache(lambda project=project: _told(project))
-        for given in _own_files(inspection, project):
-            if (loss := given.loss) is None:
+        # Several names or imports may lead to one file.
+        for given in {(g.file, g.reason, g.loss): g for g in _own_files(inspection, project)}.values():
+            if (loss := given.loss) is None or _is_others(given.file.path):
                 continue
             severity, message = (
                 loss.severity,
@@ -75,11 +87,18 @@ def never_loaded(inspection: Inspection) -> Findings:
                 line=loss.line,
                 uid=None,
                 subject=message,
+                private=_is_own_loss(inspection, project.tool, given),
             )
     yield from _lost_in_subfolders(inspection)
     for file in inspection.contents.files.values():
         if cause := _lost_on_other_tools(file, inspection):
             yield never_loaded.at(file, cause[0], fix=cause[1], line=1, uid=None, subject=cause[0])
+
+
+def _is_others(path: str) -> bool:
+    """Whether it is meant for a vendored project or a test, and not for this repository's agents."""
+    owner = owner_of(path)
+    return owner is not None and not _OTHERS_FOLDERS.isdisjoint(owner[1].split("/"))
 
 
 def _told(project: Project) -> set[str]:
@@ -140,7 +159,13 @@ def _past_a_cap(inspection: Inspection) -> Findings:
                 )
                 others = tuple(record.uid for record in lost[1:])
                 yield over_budget.at(
-                    lost[0], message, line=given.cut_at, fix=fix, others=others, subject=project.tool
+                    lost[0],
+                    message,
+                    line=given.cut_at,
+                    fix=fix,
+                    others=others,
+                    subject=project.tool,
+                    private=_is_own_loss(inspection, project.tool, given),
                 )
 
 
@@ -182,10 +207,10 @@ def diverged_copies(inspection: Inspection) -> Findings:
     """One tool's file is a near copy of another's, so the tools are told different things."""
     for first, second, only_first, only_second in _near_copies(inspection):
         shown = min(only_second, key=only_second.__getitem__) if only_second else next(iter(only_first))
-        message = (
-            f"it is nearly a copy of {first.path}, but has {count(len(only_second), 'line')} of its own and lacks "
-            f"{len(only_first):,}, such as {quoted(shown)}"
-        )
+        sides = {f"lacks {count(len(only_first), 'line')}": only_first}
+        sides[f"adds {count(len(only_second), 'line')}"] = only_second
+        differs = " and ".join(words for words, lines in sides.items() if lines)
+        message = f"it is nearly a copy of {first.path}, but {differs}, such as {quoted(shown)}"
         others = tuple(record.uid for record in first.records[:1])
         yield diverged_copies.at(
             second, message, line=only_second.get(shown, 1), others=others, subject=first.path
@@ -196,7 +221,7 @@ def _near_copies(inspection: Inspection) -> Iterator[tuple[File, File, _Lines, _
     """Identical files stand for each other, so one that has drifted from five is reported once."""
     versions: dict[tuple[str, frozenset[str]], list[File]] = defaultdict(list)
     for path, file in inspection.contents.files.items():
-        if (owner := owner_of(path)) and len(said := _said(file)) >= _SHORTEST_COPY:
+        if (owner := owner_of(path)) and not file.personal and len(said := _said(file)) >= _SHORTEST_COPY:
             versions[owner[1], frozenset(said)].append(file)
     groups = sorted(versions.items(), key=lambda item: (-len(item[1]), item[1][0].name != "AGENTS.md"))
     lines, reported = {key: _said(files[0]) for key, files in groups}, set[File]()

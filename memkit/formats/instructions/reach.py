@@ -27,14 +27,14 @@ _Verdict = tuple[str, str]
 _PATH = re.compile(r"[\w.@/-]*[\w/]")
 
 
-def workspace_around(folder: Path, stores: Sequence[Contents]) -> Workspace:
+def workspace_around(folder: Path, stores: Sequence[Contents], shared: bool = False) -> Workspace:
     around = [c.store for c in stores if c.store.base and folder.is_relative_to(c.store.base)]
     own = max(
         (s for s in around if s.format == "instructions"), key=lambda s: len(s.root.parts), default=None
     )
     root = work_tree(folder) or (own.root if own else folder)
     root = own.root if own and own.root.is_relative_to(root) else root
-    return Workspace(root, stores, on_disk=not any(store.read_only for store in around))
+    return Workspace(root, stores, on_disk=not any(store.read_only for store in around), shared=shared)
 
 
 def given_memory(
@@ -179,11 +179,11 @@ def _with_topics(contents: Contents, verdicts: dict[Record, _Verdict]) -> dict[R
     return {record: verdicts.get(record) or verdict(record) for record in contents.records}
 
 
-def all_reaches(stores: Sequence[Contents]) -> Iterator[Reach]:
+def all_reaches(stores: Sequence[Contents], shared: bool) -> Iterator[Reach]:
     projects: dict[Path, list[Project]] = {}
     for contents in stores:
         store, format = contents.store, FORMATS[contents.store.format]
-        workspace = workspace_around(store.base or store.root, stores)
+        workspace = workspace_around(store.base or store.root, stores, shared)
         tools = projects.setdefault(workspace.root, [Project(workspace, tool) for tool in LOADERS])
         for project in tools:
             if store.format == "instructions":

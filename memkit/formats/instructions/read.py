@@ -2,7 +2,7 @@ import json
 import os
 import posixpath
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
@@ -12,6 +12,7 @@ from memkit.formats.instructions.imports import claude_imports, gemini_imports
 from memkit.formats.instructions.places import RULE_ENDINGS, SETTINGS_FILES, is_personal, owner_of
 from memkit.formats.instructions.trees import DiskTree, Tree, tree_of
 from memkit.formats.model import INSTRUCTION, Record, Store
+from memkit.formats.private_globs import is_hidden
 from memkit.formats.reader import Reader
 from memkit.formats.records import first_line, heading_slug
 from memkit.git.command import GitError
@@ -42,24 +43,25 @@ class InstructionsReader(Reader):
     def read_store(self, store: Store, blobs: dict[str, bytes] | None = None) -> Contents:
         gathering = _Gathering(self, store, tree_of(store))
         files = gathering.files()
-        untracked = _ignored(store, list(files)) if isinstance(gathering.tree, DiskTree) else ()
-        for path in untracked:
-            files[path] = replace(
-                files[path], private=True, records=[replace(r, private=True) for r in files[path].records]
-            )
+        ignored = _ignored(store, [*files, *gathering.links]) if isinstance(gathering.tree, DiskTree) else ()
+        for path in files.keys() - gathering.shared(files, ignored):
+            records = [replace(record, private=True) for record in files[path].records]
+            files[path] = replace(files[path], private=True, personal=True, records=records)
         return self.settled(
             Contents(store, dict(sorted(files.items())), [], gathering.links, gathering.settings)
         )
 
     def read(self, file: File) -> Iterator[Record]:
         """One record for each section. An imported file that is not prose has none."""
-        file.private |= is_personal(file.path)
+        file.personal = is_personal(file.path) or is_hidden(file.store.private_globs, file.path)
+        file.private |= file.personal
         if not (owner_of(file.path) or file.path.endswith(RULE_ENDINGS)):
             return
         note, file.document = file.note(), True
         # Each tool has its own idea of frontmatter, and their own checks say what goes wrong with it.
         file.problems.clear()
-        file.private |= Fields(note.fields).flag("private")
+        file.personal |= Fields(note.fields).flag("private")
+        file.private |= file.personal
         lines, blocks = file.text.split("\n"), split_blocks(note.body, note.body_line)
         headings = [b for b in blocks if b.kind == "heading" and b.level <= _DEEPEST_SECTION]
         start, end = (
@@ -87,6 +89,12 @@ def _section(file: File, heading: Block, body: str, fields: dict[str, object]) -
         end_line=heading.end_line + body.count("\n") + 1,
         meta={**fields, **({"heading": " / ".join(heading.headings)} if heading.headings else {})},
     )
+
+
+def _imported(file: File) -> list[str]:
+    imports = (*claude_imports(file.text), *gemini_imports(file.text)) if file.document else ()
+    folder = posixpath.dirname(file.path)
+    return [posixpath.join(folder, i.target) for i in imports if not i.target.startswith(("/", "~"))]
 
 
 def _ignored(store: Store, paths: list[str]) -> set[str]:
@@ -124,21 +132,30 @@ class _Gathering:
         self.links: dict[str, str] = {}
         read = tree.read([] if store.scope else SETTINGS_FILES)
         self.settings = {path: data for path, data in read.items() if isinstance(data, bytes)}
+        self.named = self._named_for_a_tool()
 
     def files(self) -> dict[str, File]:
         files: dict[str, File] = {}
-        wanted = self._named_for_a_tool()
+        wanted = self.named
         for _ in range(_MOST_HOPS + 1):
             real = {path for name in wanted if (path := followed(name, self._link))} - files.keys()
             new = [self._file(path, data) for path, data in self.tree.read(sorted(real)).items()]
             files |= {file.path: file for file in new}
-            wanted = [
-                posixpath.join(posixpath.dirname(file.path), found.target)
-                for file in new
-                for found in (*claude_imports(file.text), *gemini_imports(file.text))
-                if file.document and not found.target.startswith(("/", "~"))
-            ]
+            wanted = [name for file in new for name in _imported(file)]
         return files
+
+    def shared(self, files: dict[str, File], ignored: Collection[str]) -> set[str]:
+        """Those that the whole team is given. What only a personal file or symlink leads to is personal too."""
+        found, pending, own = set[str](), self.named[:], tuple(f"{path}/" for path in ignored)
+        while pending:
+            name = pending.pop()
+            file = files.get(printable(followed(name, self._link) or ""))
+            if not file or file.path in found or file.personal or file.path in ignored:
+                continue
+            if not (is_personal(name) or f"{name}/".startswith(own)):
+                found.add(file.path)
+                pending += _imported(file)
+        return found
 
     def _file(self, path: str, data: bytes | OSError) -> File:
         if isinstance(data, OSError):

@@ -13,7 +13,7 @@ from pathspec import GitIgnoreSpec
 
 from memkit.formats.agents import ALWAYS, NEVER
 from memkit.formats.contents import Contents, File
-from memkit.formats.instructions.places import TOOLS
+from memkit.formats.instructions.places import TOOLS, is_personal
 from memkit.formats.instructions.read import READER, followed
 from memkit.formats.model import Store
 from memkit.text import frontmatter
@@ -93,10 +93,13 @@ def _spec(patterns: tuple[str, ...], anchored: bool) -> GitIgnoreSpec | None:
 
 
 class Workspace:
-    """Loaded files come from the snapshot. Others come from disk, unless the memory is remote or past."""
+    """Loaded files come from the snapshot. Others come from disk, unless the memory is remote or past.
 
-    def __init__(self, root: Path, stores: Sequence[Contents], on_disk: bool) -> None:
-        self.root, self.stores, self.on_disk = root, stores, on_disk
+    A `shared` one is a teammate's: it has no personal files, so nothing said of it can tell of them.
+    """
+
+    def __init__(self, root: Path, stores: Sequence[Contents], on_disk: bool, shared: bool = False) -> None:
+        self.root, self.stores, self.on_disk, self.shared = root, stores, on_disk, shared
         self.own = next(
             (c for c in stores if c.store.root == root and c.store.format == "instructions"), None
         )
@@ -106,7 +109,7 @@ class Workspace:
         self._read = cache(lambda real: self._loaded(real) or self._from_disk(real))
 
     def home(self, tool: str) -> Path | None:
-        return TOOLS[tool].home_folder() if self.on_disk else None
+        return TOOLS[tool].home_folder() if self.on_disk and not self.shared else None
 
     def name(self, path: Path) -> str:
         if path.is_relative_to(self.root):
@@ -126,7 +129,11 @@ class Workspace:
         return path if inner is None else self.root / inner
 
     def _file(self, path: Path) -> File | None:
-        return self._read(self.real(path))
+        file = self._read(real := self.real(path))
+        if self.shared and file and not file.store.private_included:
+            is_outside = file.private and not real.is_relative_to(self.root)
+            return None if is_outside or file.personal or is_personal(path.name) else file
+        return file
 
     def given(self, path: Path, reason: str) -> list[Given]:
         """The whole file, if it is there."""
