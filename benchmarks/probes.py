@@ -115,7 +115,7 @@ def saved_note(source):
     memory = memkit.load(source).public()
     notes = memory.query().query("path.str.endswith('.md') and line == 1 and category != 'pointer'")
     note = notes.iloc[len(notes) // 2]
-    path = Path(memkit.load(source).stores.set_index("name").root[note.store], note.path)
+    path = Path(memkit.load(source).stores.set_index("store").root[note.store], note.path)
     command, times = [sys.executable, "-m", "memkit", "serve", source, "--port=0"], []
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server, sync_playwright() as play:
         try:

@@ -108,7 +108,7 @@ def real(tools, repository):
     Path("bodies").mkdir()
     for number, body in enumerate(records.body):
         Path(f"bodies/{number}.md").write_text(f"Record {number}\n\n{body}")
-    store = memkit.load("real").stores.set_index("name").root[records.store.mode()[0]]
+    store = memkit.load("real").stores.set_index("store").root[records.store.mode()[0]]
 
     def add_note():
         Path(store, f"bench-{time.time_ns()}.md").write_text("One more note.\n")
