@@ -40,6 +40,11 @@ class _Draft(SiteModel):
     def history(self) -> dict[str, list[Change]]:
         return {}
 
+    @cached_property
+    def keys(self) -> dict[Record, str]:
+        """A draft is never kept."""
+        return dict.fromkeys(self.snapshot.records, "")
+
 
 class Follower:
     """Builds the site in `folder` at once. Its memo stays in this process, and never reaches the disk."""

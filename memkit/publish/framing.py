@@ -4,7 +4,7 @@ from datetime import datetime
 from pathlib import Path
 
 from memkit.formats.finder import SITE_MARKER
-from memkit.publish.output import Output, files_in
+from memkit.publish.output import Output
 from memkit.publish.shell import Frames
 from memkit.publish.site import Site
 from memkit.sources.loading import Progress
@@ -28,7 +28,8 @@ def framed_site(
 
     site, frames = run_mkdocs(snapshot, now, output, own, named is not None, progress)
     if not own:
-        paths = [path for path in files_in(output.folder) if path != SITE_MARKER]
+        files = (path for path in output.folder.rglob("*") if path.is_file() and path.name != SITE_MARKER)
+        paths = [path.relative_to(output.folder).as_posix() for path in files]
         output.note(paths, key)
         memo.put(key, (paths, tuple(frames)))
     return site, frames

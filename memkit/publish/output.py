@@ -17,10 +17,6 @@ def _signature(path: str) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def files_in(top: Path) -> list[str]:
-    return [path.relative_to(top).as_posix() for path in top.rglob("*") if path.is_file()]
-
-
 class Output:
     """The memo holds only hashes and file times. The content comes from the `last` site, if it is untouched."""
 

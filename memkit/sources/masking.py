@@ -26,6 +26,7 @@ class SecretMasker:
     def __init__(self, stores: Sequence[Contents]) -> None:
         self._stores = {contents.store.name: contents for contents in stores}
         self._files: dict[File, dict[str, Record]] = {}
+        self._paths: dict[str, str] = {}
 
     @cached_property
     def _known(self) -> KnownSecrets:
@@ -56,12 +57,18 @@ class SecretMasker:
             self._files[file] = {r.uid: shown for r, shown in self._masked(file) if shown is not r}
         return self._files[file].get(record.uid, record)
 
+    def path(self, path: str) -> str:
+        """Each record of a file asks for it."""
+        if path not in self._paths:
+            self._paths[path] = self(path)
+        return self._paths[path]
+
     def _shown(self, file: File) -> str:
         return file.text
 
     def _masked(self, file: File) -> Iterable[tuple[Record, Record]]:
         """Markdown is masked whole and read again, so that no title, cell or piece is made from a secret."""
-        is_affected = file.hidden_lines or file.secrets or self(file.path) != file.path
+        is_affected = file.hidden_lines or file.secrets or self.path(file.path) != file.path
         if not (file.document or is_markdown(file.path)) or not (is_affected or self._known.spans(file.text)):
             return [(record, self._by_field(record)) for record in file.records]
         text = self._known.mask(mask_by_line(self._shown(file)))
@@ -72,7 +79,7 @@ class SecretMasker:
     def _by_field(self, record: Record) -> Record:
         """Most records have nothing to hide, and one look at all their text settles that."""
         text = "\n".join([record.uid, record.title, record.summary, record.body, *_flat(record.meta, record)])
-        if self(text) == text and self(record.path) == record.path:
+        if self(text) == text and self.path(record.path) == record.path:
             return record
         fields = {name: self.value(getattr(record, name)) for name in (*_NAMES, *_TEXTS)}
         masked = replace(record, **fields, cites=self.value(record.cites))
