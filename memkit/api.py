@@ -22,7 +22,7 @@ from memkit.sample.unpack import demo_request
 from memkit.sources.loading import Progress, find_stores, local_part, locate, no_progress
 from memkit.sources.remote import has_moved
 from memkit.sources.settings import Source, find_settings
-from memkit.sources.snapshot import Request
+from memkit.sources.snapshot import Request, Snapshot
 from memkit.syncing import setup
 from memkit.syncing.result import SyncResult
 from memkit.syncing.session import Session
@@ -101,8 +101,13 @@ def build(
     >>> print(memkit.build(memory, "public"))
     """
     options = BuildOptions(now, user_path(mkdocs) if mkdocs else None, include_private, progress)
-    snapshot = (memory.public() if memory._snapshot.origin and not include_private else memory)._snapshot
+    snapshot = _to_publish(memory, include_private)
     return build_site(snapshot, Path(output or snapshot.settings.site.dir or "public"), options)
+
+
+def _to_publish(memory: Memory, include_private: bool) -> Snapshot:
+    """The build makes the public view itself, with its memo. One that is given may have private records."""
+    return (memory.public() if memory._snapshot.origin and not include_private else memory)._snapshot
 
 
 def serve(
@@ -124,11 +129,12 @@ def serve(
     from memkit.publish.following import Follower
     from memkit.publish.serving import serving  # The HTTP server is slow to import.
 
-    # A public view stays one, whatever is asked for here.
-    with_private = include_private and (not memory._snapshot.origin or memory._without_private is not None)
-    options = BuildOptions(now, user_path(mkdocs) if mkdocs else None, with_private)
+    def read_again() -> Snapshot:
+        return _to_publish(memory.reload(), include_private)
+
+    options = BuildOptions(now, user_path(mkdocs) if mkdocs else None, include_private)
     with tempfile.TemporaryDirectory(prefix="memkit-serve-") as scratch:
-        follower = Follower(memory._snapshot.request, folder := Path(scratch, "site"), options)
+        follower = Follower(read_again, memory._snapshot.request, folder := Path(scratch, "site"), options)
         with serving(folder, port) as preview:
             _log.info("Serving at %s until you press Ctrl+C.", preview.url)
             follower.follow(preview)

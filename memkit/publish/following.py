@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -14,8 +15,8 @@ from memkit.publish.record_pages import record_pages
 from memkit.publish.serving import Preview
 from memkit.publish.urls import record_url
 from memkit.sources.changes import Change
-from memkit.sources.loading import garbage_collection_paused, load_snapshot
-from memkit.sources.snapshot import Request
+from memkit.sources.loading import garbage_collection_paused
+from memkit.sources.snapshot import Request, Snapshot
 from memkit.sources.watching import fingerprint, stamp
 from memkit.tables.query import moment_or_now
 from memkit.text.memo import Memo
@@ -49,8 +50,10 @@ class _Draft(SiteModel):
 class Follower:
     """Builds the site in `folder` at once. Its memo stays in this process, and never reaches the disk."""
 
-    def __init__(self, request: Request, folder: Path, options: BuildOptions) -> None:
-        self._request, self._folder, self._options = request, folder, options
+    def __init__(
+        self, read: Callable[[], Snapshot], request: Request, folder: Path, options: BuildOptions
+    ) -> None:
+        self._load, self._request, self._folder, self._options = read, request, folder, options
         self._memo, self._seen = Memo(code_version()), fingerprint(request)
         self._read()
         self._build()
@@ -65,7 +68,8 @@ class Follower:
             if (seen := fingerprint(self._request)) != self._seen or preview.failure:
                 self._seen, earlier = seen, self._records
                 self._read()
-                self._show_drafts(preview, earlier)
+                if not preview.failure:
+                    self._show_drafts(preview, earlier)
                 self._build()
                 preview.rebuilt()
         except (MemkitError, OSError) as error:
@@ -74,7 +78,7 @@ class Follower:
                 preview.rebuilt("The terminal in which `memkit serve` runs says why.")
 
     def _read(self) -> None:
-        self._whole = load_snapshot(self._request)
+        self._whole = self._load()
         self._public = published_view(self._whole, self._options, self._memo)
         self._records = {record_url(record.uid): record for record in self._public.records}
 

@@ -112,9 +112,28 @@ def test_the_frame_of_a_page_is_small(tmp_path):
     assert len(head + rest.rpartition("</div>")[2]) < 2000
 
 
+def test_a_page_gets_its_menus_from_a_script_and_reads_without_one(tmp_path, browser):
+    title = 'A <img src=x> "b" &lt; $& c'
+    write(tmp_path / "shop", {".agents/memory/ledger.jsonl": entry("a", title)})
+    url = (build() / record_url("shop.ostwin/a")).as_uri()
+    with browser.new_page() as page:
+        page.goto(url)
+        shown = page.locator("[data-md-component=header-topic]").text_content().strip()
+        assert (shown, page.locator("article h1").text_content()) == (title, title)
+        assert page.locator("footer").is_visible()
+        page.locator(".md-tabs").get_by_text("Timeline").click()
+        assert page.locator("h1").text_content() == "Timeline"
+    with browser.new_page(java_script_enabled=False) as page:
+        page.goto(url)
+        page.get_by_role("link", name="Browse").click()
+        assert page.locator("h1").text_content() == "Browse"
+
+
 @contextmanager
 def preview_of(folder):
-    follower = following.Follower(request_for(("shop",)), folder, BuildOptions())
+    follower = following.Follower(
+        lambda: memkit.load("shop")._snapshot, request_for(("shop",)), folder, BuildOptions()
+    )
     with serving(folder, 0) as preview:
 
         def get(uid):
