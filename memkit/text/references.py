@@ -7,6 +7,7 @@ from urllib.parse import unquote
 import pyromark
 
 from memkit.text.blocks import GFM
+from memkit.text.memo import remembered
 
 WIKILINK = re.compile(r"\[\[([^\s\[\]|][^\[\]|\n]{0,200})(?:\|([^\[\]\n]{0,200}))?\]\]")
 _MENTION = re.compile(r"(?<![\w./~@:-])[\w.][\w./-]{0,300}\.md(?![A-Za-z0-9_/-]|\.\w)")
@@ -32,6 +33,11 @@ def find_references(text: str) -> list[Reference]:
     """In order, without repeats. Text in code is no link, though it may name a file."""
     if not (any(map(text.__contains__, _SIGNS)) or ("`" in text and "/" in text)):
         return []
+    return list(map(Reference._make, _references(text)))
+
+
+@remembered
+def _references(text: str) -> list[tuple[str, str]]:
     found: list[Reference] = []
     in_code = in_link = False
     event: Any
@@ -58,7 +64,7 @@ def find_references(text: str) -> list[Reference]:
                 found.append(Reference("path", value))
         elif name in ("Text", "Html") and not in_code and not in_link:
             found += _in_prose(value)
-    return list(dict.fromkeys(found))
+    return [(*reference,) for reference in dict.fromkeys(found)]
 
 
 def _in_prose(text: str) -> list[Reference]:
