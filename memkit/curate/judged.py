@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from functools import partial
+from itertools import zip_longest
 from typing import Any
 
 from memkit.curate import steps
@@ -11,12 +12,15 @@ from memkit.curate.readback import Intent, proving
 from memkit.curate.step import Step, suggested
 from memkit.errors import RefusedError
 from memkit.formats import INSTRUCTIONS, documents
+from memkit.formats.agents import agent_viewer
 from memkit.formats.draft import Draft
 from memkit.formats.model import INSTRUCTION, Record, Store
 from memkit.formats.passages import Passage, passages_of
-from memkit.formats.writer import Entry, is_fixed, writer_of
+from memkit.formats.view import LOADED
+from memkit.formats.writer import Entry, Tidies, is_fixed, writer_of
 from memkit.health.verdicts import CONFLICT, REPEAT, Ruling, rulings
 from memkit.sources.snapshot import Snapshot
+from memkit.text.blocks import Block
 from memkit.text.fields import Fields
 
 _LINE = re.compile(r"(\s*(?:>\s*)*(?:(?:[-*+]|\d+[.)])\s+)?)(.*?)\s*")
@@ -46,11 +50,8 @@ def _of_repeat(ruling: Ruling, snapshot: Snapshot, writable: Collection[str]) ->
 
     def readers(passage: Passage) -> list[Passage]:
         """The other copies whose agents are told this one as well."""
-        return [
-            p
-            for p in ruling.passages
-            if p != passage and _serves(store_of(passage), passage.record.path, store_of(p))
-        ]
+        store, path = store_of(passage), passage.record.path
+        return [p for p in ruling.passages if p != passage and _serves(snapshot, store, path, store_of(p))]
 
     kept = max(ruling.keep or ruling.passages, key=lambda p: (len(readers(p)), len(p.text)))
     # Others cannot read a private wording. Instruction files are private only to the site.
@@ -58,7 +59,8 @@ def _of_repeat(ruling: Ruling, snapshot: Snapshot, writable: Collection[str]) ->
     copies = [passage for passage in readers(kept) if is_shared or passage.record.private]
     stores = {store_of(passage) for passage in ruling.passages}
     above = [c.store for c in snapshot.stores if c.store.name in writable and c.store not in stores]
-    shared = next((s for s in above if all(_serves(s, _MAIN_FILES[0], store) for store in stores)), None)
+    places = ((store, path) for store in above for path in _MAIN_FILES)
+    shared, path = next((p for p in places if all(_serves(snapshot, *p, s) for s in stores)), (None, ""))
     if len(readers(kept)) < len(ruling.passages) - 1 and shared:
         reason = f"{len(stores)} stores repeat it, and the agents of them all read {shared.name}"
         step = suggested(
@@ -66,7 +68,7 @@ def _of_repeat(ruling: Ruling, snapshot: Snapshot, writable: Collection[str]) ->
             kept.record,
             reason,
             partial(_each, _promote),
-            (kept, ruling.passages, shared),
+            (kept, ruling.passages, shared, path),
             kept.text,
         )
         step.by_id_only = shared.format == INSTRUCTIONS
@@ -76,11 +78,18 @@ def _of_repeat(ruling: Ruling, snapshot: Snapshot, writable: Collection[str]) ->
     return [suggested("merge", p.record, reason, partial(_each, _merge), (p, kept), p.text) for p in copies]
 
 
-def _serves(store: Store, path: str, other: Store) -> bool:
+def _serves(snapshot: Snapshot, store: Store, path: str, other: Store) -> bool:
     """Whether the agents that read `other` are also told what stands in this file of `store`."""
     if store.format == INSTRUCTIONS:
         is_main = path in _MAIN_FILES and not store.scope and not store.personal
-        return is_main and store.project == other.project and other.format != INSTRUCTIONS
+        if not is_main or store.project != other.project or other.format == INSTRUCTIONS:
+            return False
+        records = snapshot.store(store.name).records_in(path)
+        if other.format not in agent_viewer().tools:
+            return bool(records)
+        # One instruction file can turn another off.
+        view = agent_viewer().start(snapshot.stores, other.format, store.base or store.root, None, None)
+        return any(view.states.get(record) == LOADED for record in records)
     return store is other or (store.tier == "org" and store.format == other.format)
 
 
@@ -95,6 +104,31 @@ def _is_whole(passage: Passage) -> bool:
 
 
 def _retire(draft: Draft, passage: Passage, why: str) -> None:
+    """No heading is left with nothing under it, and in an instruction file no introduction either."""
+    store, path = draft.store_of(passage.record), passage.record.path
+    is_instruction = store.format == INSTRUCTIONS
+    tidies = is_instruction or (passage.record.shape == "entry" and isinstance(writer_of(store), Tidies))
+    known = {block.text for block in _bare(draft.text(store, path), is_instruction)}
+    _take_out(draft, passage, why)
+    while tidies and (
+        bare := [b for b in _bare(draft.text(store, path), is_instruction) if b.text not in known]
+    ):
+        draft.write(
+            store, path, documents.without(draft.text(store, path), [(b.line, b.end_line) for b in bare])
+        )
+
+
+def _bare(text: str, introductions: bool) -> Iterator[Block]:
+    blocks = documents.blocks_of(text)
+    for block, following in zip_longest(blocks, blocks[1:]):
+        level = 0 if following is None else following.level if following.kind == "heading" else None
+        leads = block.kind == "paragraph" and block.text.endswith(":") and ". " not in block.text
+        heads = block.kind == "heading" and block.level >= max(level or 0, 2)
+        if level is not None and (heads or (leads and introductions)):
+            yield block
+
+
+def _take_out(draft: Draft, passage: Passage, why: str) -> None:
     """The whole record if it says no more than this. Otherwise just the passage, which is struck through."""
     record = draft.current(passage.record)
     store = draft.store_of(record)
@@ -136,9 +170,10 @@ def _cite(draft: Draft, note: Record, source: Record) -> None:
     steps.edit(draft, note, Entry(meta={"source": list(sources)}))
 
 
-def _promote(draft: Draft, kept: Passage, copies: list[Passage], store: Store) -> None:
+def _promote(draft: Draft, kept: Passage, copies: list[Passage], store: Store, path: str) -> None:
     if kept.text not in kept.record.text:
         raise RefusedError(f"{kept.record.uid} holds a secret, so it is not copied. Remove that first.")
-    steps.promote(draft, kept.record, store, Entry() if _is_whole(kept) else Entry(body=kept.text))
+    meta = {"file": path} if store.format == INSTRUCTIONS else {}
+    steps.promote(draft, kept.record, store, Entry(None if _is_whole(kept) else kept.text, meta=meta))
     for copy in copies:
         _retire(draft, copy, f"said in {store.name}")

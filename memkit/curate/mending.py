@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from memkit.curate.readback import Intent, proving
@@ -69,14 +69,16 @@ def files_by_loose_name(contents: Contents) -> dict[str, list[str]]:
     return grouped((loose_name(path), path) for path in live)
 
 
+def path_from(source: str, target: str) -> str:
+    return os.path.relpath(target, os.path.dirname(source) or ".").replace("\\", "/")
+
+
 def mend_links(draft: Draft, mends: list[tuple[Link, str]]) -> None:
     by_file: dict[str, dict[str, str]] = defaultdict(dict)
     for link, target in mends:
         path = link.source.path
-        if link.relation == "wikilink":
-            new = without_extension(target)
-        else:
-            new = os.path.relpath(target, os.path.dirname(path) or ".").replace("\\", "/").replace(" ", "%20")
+        relative = path_from(path, target).replace(" ", "%20")
+        new = without_extension(target) if link.relation == "wikilink" else relative
         by_file[path][link.ref] = new + "".join(link.ref.partition("#")[1:])
     store = draft.store_of(mends[0][0].source)
     for path, new_refs in by_file.items():
@@ -124,6 +126,17 @@ class Rename(NamedTuple):
     old: str
     new: str
     """From the project's folder."""
+
+    @property
+    def is_safe(self) -> bool:
+        """Whether the sentence will still mean what it did. Otherwise `check` leaves it to a person."""
+        old, new = PurePosixPath(file_part(self.old)), PurePosixPath(self.new)
+        # A bare name may be any file of that name, and a folder under another name may have been merged.
+        is_same_thing = len(old.parts) > 1 and (old.name == new.name or bool(old.suffix))
+        tells_of_it = (str(new) if old.name == new.name else new.name) in self.record.text.replace(
+            str(old), ""
+        )
+        return is_same_thing and not tells_of_it
 
 
 def follow_renames(draft: Draft, renames: list[Rename]) -> None:

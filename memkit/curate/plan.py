@@ -291,7 +291,7 @@ class Plan:
 
         >>> memory.scratch().suggest().save("plan.json")
         """
-        keys = ("id", "action", "store", "uid", "reason", "paths")
+        keys = ("id", "action", "store", "uid", "reason", "paths", "private")
         rows = [{key: getattr(step, key) for key in keys} for step in self._steps]
         saved.save(user_path(path), rows, self.diff(), list(self._draft.edits.values()))
 

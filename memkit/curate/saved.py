@@ -66,6 +66,7 @@ def load(path: Path, draft: Draft) -> list[dict[str, Any]]:
             _restore(draft, change, moved)
         return [
             {key: step[key] for key in ("id", "action", "store", "uid", "reason", "paths")}
+            | {"private": bool(step.get("private"))}
             for step in value["steps"]
         ]
     except (ValueError, KeyError, TypeError) as error:

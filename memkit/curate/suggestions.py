@@ -18,6 +18,7 @@ from memkit.curate.mending import (
     loose_name,
     may_repeat,
     mend_links,
+    path_from,
     place_of_copy,
     runs_in,
     type_prefix,
@@ -109,7 +110,7 @@ class Suggester:
             self.plan._offers += [step for step in steps if step.by_id_only]
             self.plan._run([step for step in steps if not step.by_id_only], self._leave_to_person)
         merged = {step.uid for step in self.plan._steps if step.action == "merge"}
-        mended = {id(finding) for step in self.plan._steps for finding in step.mends}
+        mended = {id(finding) for step in (*self.plan._steps, *self.plan._offers) for finding in step.mends}
         left = (f for f in self.findings if f.is_of(duplicate, contradiction) and id(f) not in mended)
         self.plan._review += [finding for finding in left if finding.uid not in merged]
         return self.plan
@@ -161,8 +162,8 @@ class Suggester:
                 # The line may be about a private note that is gone, and pointing it elsewhere would publish it.
                 is_guess = type_prefix(file_part(link.ref)) not in ("", type_prefix(targets[0]))
                 if not is_guess and self.draft.data(contents.store, targets[0]) is not None:
-                    reason = f"{link.ref} can only mean {targets[0]}"
-                    yield suggested(
+                    reason = f"the link to {link.ref} can only mean {path_from(record.path, targets[0])}"
+                    step = suggested(
                         "mend",
                         record,
                         reason,
@@ -171,17 +172,15 @@ class Suggester:
                         link.ref,
                         broken[record.uid, link.ref],
                     )
+                    yield replace(step, private=any(r.private for r in contents.records_in(targets[0])))
 
     def _renames(self) -> Iterator[Step]:
         for finding, contents in self._about(missing_source):
             record = self.snapshot.by_uid.get(finding.uid or "")
-            if (
-                record
-                and finding.new_path
-                and is_markdown(record.path)
-                and not is_fixed(contents.store, record)
-            ):
-                rename = Rename(record, finding.cited, finding.new_path)
+            if not (record and finding.new_path and is_markdown(record.path)):
+                continue
+            rename = Rename(record, finding.cited, finding.new_path)
+            if rename.is_safe and not is_fixed(contents.store, record):
                 reason = f"git shows that {finding.cited} is now {finding.new_path}"
                 yield suggested("rename", record, reason, follow_renames, rename, finding.cited, [finding])
 
@@ -244,11 +243,22 @@ class Suggester:
         cited |= {event for p in self.patterns if p.events[-1].uid in drafted for event in p.events}
         waiting |= self._deciding()
         for contents in self.writable.values():
-            for record in (r for r in contents.records if r.is_event):
-                is_old = record.created is not None and self.now - record.created > timedelta(days)
+            # The projects with a decision that stays. It would seem to hold if a later one left.
+            standing = set[str | None]()
+            events = (r for r in contents.records if r.is_event and r.status != "archived")
+            for record in sorted(events, key=lambda r: r.created or self.now):
+                is_old = self.now - (record.created or self.now) > timedelta(days)
+                decides = record.live and record.category == "decision"
                 settled = record.category == "event" or record in cited or not record.live
-                if is_old and settled and record.status != "archived" and record not in waiting:
+                if (
+                    is_old
+                    and settled
+                    and record not in waiting
+                    and not (decides and record.project in standing)
+                ):
                     yield suggested("archive", record, f"the event is over {days} days old", archive, record)
+                elif decides:
+                    standing.add(record.project)
 
     def _deciding(self) -> set[Record]:
         """Live decisions that replace or contradict another. Archived, they would leave the other standing."""

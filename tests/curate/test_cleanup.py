@@ -256,7 +256,7 @@ def test_a_repeat_keeps_one_wording_with_its_sources():
 
 
 def test_a_repeat_across_subagents_is_offered_for_the_instructions():
-    commit("shop", {"a.py": "", "b.py": "", "CLAUDE.md": "# Shop\n\nHello\n"})
+    commit("shop", {"a.py": "", "b.py": "", "CLAUDE.md": "# Shop\n\nHello\n", "AGENTS.md": "For Codex\n"})
     for agent, text in (
         ("qa", "Seed the payment fixture before each run."),
         ("dev", "Each run needs the payment fixture seeded."),
@@ -266,3 +266,73 @@ def test_a_repeat_across_subagents_is_offered_for_the_instructions():
     assert (len(plan), list(plan.offers.action)) == (0, ["promote"])
     plan.only(plan.offers.id).apply()
     assert list(memkit.load("shop").search("fixture").path) == ["CLAUDE.md"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A file named `pay.py` shadows the library.",
+        "Never copy a script into `tools/own/`.",
+        "Run `src/pay.py`, which the plan calls billing.py.",
+    ],
+)
+def test_a_rename_that_could_change_the_meaning_is_left_to_a_person(text):
+    files = {"src/pay.py": "def pay():\n    return 1\n", "tools/own/a.py": "a = 1\n", "src/app.py": ""}
+    commit("shop", {**files, ".claude/memory/MEMORY.md": f"- {text}\n"}, when="2026-01-01")
+    git("shop", "mv", "src/pay.py", "src/billing.py")
+    git("shop", "mv", "tools/own", "skills")
+    commit("shop", when="2026-02-01")
+    memory = memkit.load("shop")
+    assert "moved it to" in memory.check(NOW, select=["missing-source"]).message.iloc[0]
+    assert len(memory.suggest(NOW)) == 0
+
+
+def test_a_later_decision_is_not_archived_before_an_earlier_one():
+    events = event("20260101-queue", "Use a queue", "decision")
+    events |= event("20260201-stream", "Use a stream", "decision")
+    write(
+        "home", {**events, "org-memory/decisions.md": "## Streams\n\nSee events/20260201-090000-stream.md\n"}
+    )
+    assert len(memkit.load("home").suggest(NOW, role="coordinator")) == 0
+
+
+def test_a_marker_stays_when_its_section_leaves():
+    index = f"<!-- BEGIN -->\n## Desks\n\n{bullets('desk', 210)}<!-- END -->\n\n## Rules\n\n- Never push\n"
+    assert "<!-- END -->" in cleaned({"MEMORY.md": index})["MEMORY.md"]
+
+
+def test_markdown_names_nothing_private_even_from_a_saved_plan(cli):
+    index = f"## Zebra allergy\n\n- See me.md for it\n{bullets('desk', 250)}"
+    notes = {
+        "me.md": note("Mine", type="user"),
+        "x/a.md": "See [it](b.md)\n",
+        "okapi/b.md": note("B", type="user"),
+    }
+    write(STORE, {"MEMORY.md": index, **notes})
+    for flag in ("--save", "--plan"):
+        assert not re.search(
+            "Zebra|okapi", cli("curate", "shop", "--format", "markdown", flag, "plan.json").out
+        )
+
+
+@pytest.mark.parametrize(("path", "lead"), [("AGENTS.md", "Do these:\n\n"), (".claude/memory/MEMORY.md", "")])
+def test_a_retired_line_leaves_no_empty_heading(path, lead):
+    text = f"# Shop\n\n## Tests\n\n{lead}- Seed the payment fixture by hand before each run.\n\n## Other\n\n- Hi\n"
+    right = {
+        ".claude/agent-memory/qa/MEMORY.md": "- CI alone may seed the payment fixture before each run.\n"
+    }
+    commit("shop", {"a.py": "", "b.py": "", path: text, **right})
+    plan = judged("conflict", wrong="hand")
+    assert plan.review.empty
+    plan.only([*plan.steps.id, *plan.offers.id]).apply()
+    assert tree("shop")[path] == b"# Shop\n\n## Other\n\n- Hi\n"
+
+
+def test_a_note_is_not_merged_into_a_file_that_its_agent_never_loads():
+    files = {
+        "CLAUDE.md": "# Shop\n\nHello\n",
+        "AGENTS.md": "Each run needs the payment fixture seeded.\n",
+        ".claude/memory/MEMORY.md": "- Seed the payment fixture before each run.\n",
+    }
+    commit("shop", {"a.py": "", "b.py": "", **files})
+    assert len(judged("repeat", keep="needs")) == 0

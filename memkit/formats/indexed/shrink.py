@@ -29,7 +29,7 @@ _MORE = "More topics"
 _PURPOSES = {
     Worth.LOG: ("Session logs", "read to learn what was done on", "it is a log of past work"),
     Worth.FINISHED: ("Finished work", "read for finished work on", "it is finished or replaced"),
-    Worth.UNTRUE: ("Notes to verify", "check against the code before you rely on it for", "it cites code that is gone"),
+    Worth.UNTRUE: ("Notes to verify", "it may be out of date, but read it for", "it cites code that is gone"),
     Worth.NOTE: ("More notes", "read when you need details of", "rules, decisions and newer notes come first"),
     Worth.DECISION: ("More decisions", "read before you decide on", "only rules and later decisions fit"),
     Worth.RULE: ("More rules", "read these rules before you work on", "not even the rules all fit"),
@@ -47,7 +47,8 @@ def shrinking(draft: Draft, store: Store, untrue: Collection[str], new_topic: Ne
     for units in grouped((_destination(unit), unit) for unit in leaving).values():
         first, texts = units[0], [index.source(*unit.span) for unit in units]
         heading = first.heading
-        what = f'"{clip(plain(heading.text), 60)}"' if heading else count(len(units), "entry")
+        loose = count(sum(len(unit.entries) for unit in units), "entry")
+        what = f'"{clip(plain(heading.text), 60)}"' if heading else f"a group of {loose}"
         size = count(sum(text.count("\n") + 1 for text in texts), "line")
         reason = f"{what} ({size}) leaves {INDEX}, which is over its budget: {_PURPOSES[first.worth][2]}"
         private = index.is_private or any(index.is_hidden(entry) for unit in units for entry in unit.entries)

@@ -102,6 +102,10 @@ class Units:
             elif under is None:
                 yield unit
         for section in sections:
+            # A lone comment at its end closes a marked region, or belongs to the next section.
+            last = max(n for n, block in enumerate(section) if block.kind not in ("comment", "rule"))
+            comments = [n for n, block in enumerate(section) if block.kind == "comment"]
+            section = section[: last + 1] if comments and comments[0] > last else section
             unit = self._unit(section, under)
             yield from self._within(section[1:], section[0]) if self._is_divided(unit) else [unit]
 
