@@ -101,9 +101,12 @@ class Suggester:
                 step.by_id_only |= self.snapshot.store(step.store).store.format == INSTRUCTIONS
             yield steps
 
+    def steps(self) -> list[Step]:
+        """They are not tried, so a few may yet be refused."""
+        return [step for steps in self._kinds() for step in steps]
+
     def mendable(self) -> list[Finding]:
-        """The findings that steps are meant for. They are not tried, so a few may yet be refused."""
-        return [finding for steps in self._kinds() for step in steps for finding in step.mends]
+        return [finding for step in self.steps() for finding in step.mends]
 
     def fill(self) -> Plan:
         for steps in self._kinds():

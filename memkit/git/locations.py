@@ -40,6 +40,11 @@ def web_url(remote: str | None) -> str | None:
     return f"https://{found[1] or found[2] or found[3]}/{found[4]}" if found else None
 
 
+def commit_url(site: str, commit: str) -> str:
+    host = site.split("/")[2]
+    return f"{site}/{'commits' if 'bitbucket' in host else '-/commit' if 'gitlab' in host else 'commit'}/{commit}"
+
+
 def file_url(site: str, commit: str, path: str, line: int) -> str:
     host = site.split("/")[2]
     if "bitbucket" in host:

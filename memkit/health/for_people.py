@@ -30,7 +30,7 @@ class Overview:
     def styled(self) -> Iterator[tuple[str, str]]:
         for table in filter(None, (self._by_check(), self._by_store())):
             yield from _aligned(table)
-        for (severity, check), shown, total in self._groups():
+        for (severity, check), shown, total in self.groups():
             yield f"{severity} ", _COLOURS[severity]
             yield check, "bold"
             yield f"  {count(total, 'finding')}\n", "dim"
@@ -47,7 +47,7 @@ class Overview:
         parts = ["## Memory health", totals]
         parts += map(markdown_table, filter(None, (self._by_check(), self._by_store())))
         room = len(self.rows) if self.everything else _MOST_IN_MARKDOWN
-        for (severity, check), shown, total in self._groups():
+        for (severity, check), shown, total in self.groups():
             shown, room = shown[:room], max(0, room - len(shown))
             parts.append(f"### {check}: {count(total, severity)}")
             for fix, rows in grouped((row[0].fix, row) for row in shown).items():
@@ -64,7 +64,7 @@ class Overview:
     def _message(self, finding: Finding) -> str:
         return one_line(finding.message) if self._is_whole else clip(one_line(finding.message), _LONG_MESSAGE)
 
-    def _groups(self) -> Iterator[tuple[tuple[str, str], Rows, int]]:
+    def groups(self) -> Iterator[tuple[tuple[str, str], Rows, int]]:
         groups = grouped(((row[0].severity, row[0].check), row) for row in self.rows)
         for key in sorted(groups, key=lambda key: (SEVERITIES.index(key[0]), -len(groups[key]), key[1])):
             rows = groups[key]

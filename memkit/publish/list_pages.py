@@ -1,173 +1,183 @@
-"""The pages that list records: by project, store, kind, tag and agent, in time, and by category."""
+"""The pages that list records: by store, kind, tag and agent, in time, and by category."""
 
-from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
-from memkit.formats import FORMATS
+from memkit.formats.contents import Contents
 from memkit.formats.model import Record
 from memkit.publish import urls
-from memkit.publish.model import Page, SiteModel
+from memkit.publish.model import Page, health_score
+from memkit.publish.paging import PAGE_SIZE, TABLE_SIZE, paginate
+from memkit.publish.rows import Rows
+from memkit.publish.story import Update
+from memkit.publish.wording import store_label
 from memkit.text.fields import Fields
 from memkit.text.groups import grouped
 from memkit.text.templates import day, render
-from memkit.text.words import clip, flattened
+from memkit.text.words import count
 
-T = TypeVar("T")
-PAGE_SIZE, _TABLE_SIZE, _FACET_SIZE = 100, 500, 24
+_FACET_SIZE = 24
 _FACETS = {"project": "Projects", "kind": "Kinds", "agent": "Agents", "tag": "Tags"}
 
 
-def paginate(
-    url: str,
-    title: str,
-    items: Sequence[T],
-    draw: Callable[[Sequence[T], dict[str, Any]], str],
-    size: int = PAGE_SIZE,
-    key: Callable[[T], str] | None = None,
-) -> Iterator[Page]:
-    last = max(1, -(-len(items) // size))
-    for number in range(1, last + 1):
-        near = sorted({1, last, *range(max(1, number - 2), min(last, number + 2) + 1)})
-        values = {
-            "title": title,
-            "total": len(items),
-            "page": number,
-            "pages": [(n, urls.paged(url, n)) for n in near],
-            "urls": urls,
-        }
-        shown = items[(number - 1) * size : number * size]
-        page_key = f"{len(items)} {number} {' '.join(map(key, shown))}" if key else None
-        yield Page(urls.paged(url, number), title, partial(draw, shown, values), page_key)
+class Section(NamedTuple):
+    title: str
+    noun: str
+    categories: tuple[str, ...]
+    intro: str
 
 
-def excerpt(record: Record) -> str:
-    """What follows the title."""
-    text = flattened((record.summary or record.body)[:340])
-    if text.startswith(title := record.title.removesuffix("…")):
-        text = text[len(title) :].lstrip(" .:—-。")
-        text = f"… {text}" if record.title.endswith("…") and text else text
-    return clip(text, 180)
+SECTIONS = {
+    "rules": Section("Standing rules", "rule", ("rule",), "What agents are told to do, or not to do."),
+    "decisions": Section(
+        "Decisions in force", "decision", ("decision",), "What has been decided and not replaced."
+    ),
+    "work": Section("Open work", "open item", ("thread", "debt"), "What is unresolved, or known to be owed."),
+}
 
 
 class Lists:
-    def __init__(self, model: SiteModel) -> None:
-        self.model = model
-        self._rows: dict[Record, str] = {}
-
-    def rows(self, records: Sequence[Record]) -> Markup:
-        """A record is in many lists, so its row is made once, and without a template's overhead."""
-        for r in records:
-            if r not in self._rows:
-                status = "" if r.live else f'<span class="mk-status">{r.status}</span>'
-                facts = [r.kind, r.store, *filter(None, [r.author, day(r.date)])]
-                self._rows[r] = (
-                    f'<li class="mk-{r.category}"><a href="{urls.UP}{self.model.urls[r]}">{escape(r.title)}</a>{status}'
-                    f"<p>{escape(excerpt(r))}</p><small>{escape(' · '.join(facts))}</small></li>"
-                )
-        return Markup(f'<ul class="mk-rows">{"".join(map(self._rows.__getitem__, records))}</ul>')
+    def __init__(self, rows: Rows) -> None:
+        self.model, self.rows = rows.model, rows
 
     @cached_property
-    def facets(self) -> dict[str, dict[str, list[Record]]]:
-        records = sorted(self.model.records, key=lambda record: not record.live)
+    def projects(self) -> dict[str, list[Record]]:
+        snapshot, model = self.model.snapshot, self.model
+        names = {r.project for r in snapshot.records} | {c.store.project for c in snapshot.stores}
+        found = grouped((project, r) for r in model.listed for project in model.projects_of(r))
+        return {name: found.get(name, []) for name in sorted(names - {""})}
+
+    @cached_property
+    def sections(self) -> dict[str, dict[str, list[Record]]]:
+        """For each section, each project's records."""
+        model = self.model
         return {
-            "project": grouped((r.project, r) for r in records if r.project),
+            name: grouped((p, r) for r in model.in_force(*section.categories) for p in model.projects_of(r))
+            for name, section in SECTIONS.items()
+        }
+
+    @cached_property
+    def stores(self) -> dict[str, list[Record]]:
+        """In the order of each store's own index and documents. What they do not list comes last."""
+        things, found = self.model.things, dict[str, list[Record]]()
+        rest = grouped((record.store, record) for record in self.model.records if record.kind != "pointer")
+        for name, contents in self.model.snapshot.by_name.items():
+            entries = (r for file in contents.files.values() if file.document for r in file.records)
+            own = (things.part_of.get(r, r) if r.kind == "pointer" else r for r in entries)
+            found[name] = sorted(dict.fromkeys([*own, *rest.get(name, ())]), key=lambda r: not r.live)
+        return found
+
+    @cached_property
+    def scores(self) -> dict[str, int]:
+        findings = grouped((finding.store, finding) for finding in self.model.findings)
+        stores = self.model.snapshot.by_name
+        return {name: health_score(len(c.records), findings.get(name, ())) for name, c in stores.items()}
+
+    def by_heading(self, records: Sequence[Record]) -> list[tuple[str, Markup]]:
+        groups = grouped((self.model.things.heading(r) if r.live else "No longer live", r) for r in records)
+        other = "Under no heading" if len(groups) > 1 else ""
+        return [(heading or other, self.rows.records(same, placed=False)) for heading, same in groups.items()]
+
+    def pages(self) -> Iterator[Page]:
+        model = self.model
+        yield from self._facet_pages()
+        for name, contents in model.snapshot.by_name.items():
+            draw, size = partial(self._store, contents), len(contents.records)
+            yield from paginate(
+                urls.store_url(name), model.places[name], self.stores[name], draw, unfolded=size
+            )
+        yield from paginate(
+            "timeline.html", "Changes", model.updates, self._changes, unfolded=len(model.records)
+        )
+        live = Counter(record.category for record in model.records if record.live)
+        for name, section in SECTIONS.items():
+            everything = sorted(
+                model.in_force(*section.categories), key=lambda r: (r.project != "org", r.project)
+            )
+            size, unfolded = (
+                TABLE_SIZE if name == "work" else PAGE_SIZE,
+                sum(live[c] for c in section.categories),
+            )
+            draw = partial(self._section, name, "")
+            yield from paginate(f"{name}.html", section.title, everything, draw, size, unfolded)
+            for project, records in self.sections[name].items():
+                title, draw = f"{section.title} in {project}", partial(self._section, name, project)
+                yield from paginate(urls.project_url(project, name), title, records, draw, size)
+
+    def _facet_pages(self) -> Iterator[Page]:
+        records = sorted(self.model.records, key=lambda record: not record.live)
+        facets = {
+            "project": self.projects,
             "kind": grouped((r.kind, r) for r in records if r.kind),
             "agent": grouped((r.author, r) for r in records if r.author),
-            "tag": grouped((tag, r) for r in records for tag in dict.fromkeys(r.tags)),
-            "store": grouped((r.store, r) for r in records),
+            "tag": grouped((tag, r) for r in records for tag in dict.fromkeys(map(str.lower, r.tags))),
         }
-
-    def pages(self, scores: dict[str, int]) -> Iterator[Page]:
         sizes = {
-            f: sorted(
-                ((value, len(records)) for value, records in self.facets[f].items()),
-                key=lambda p: (-p[1], p[0]),
+            facet: sorted(
+                ((value, len(found)) for value, found in lists.items()), key=lambda p: (-p[1], p[0])
             )
-            for f in _FACETS
+            for facet, lists in facets.items()
         }
-        yield Page("browse.html", "Browse", partial(self._browse, sizes, scores))
+        stores = [(c.store, len(self.stores[name])) for name, c in self.model.snapshot.by_name.items()]
+        about = {
+            "facets": _FACETS,
+            "sizes": sizes,
+            "most": _FACET_SIZE,
+            "stores": stores,
+            "scores": self.scores,
+        }
+        yield Page(
+            "browse.html",
+            "Browse",
+            partial(render, "site/browse.html", label=store_label, urls=urls, **about),
+        )
+        # Every spelling of a tag has an address, and shows the one list.
+        facets["tag"] |= {tag: facets["tag"][tag.lower()] for record in records for tag in record.tags}
         for facet, label in _FACETS.items():
-            if len(sizes[facet]) > _FACET_SIZE:
-                yield from paginate(
-                    f"browse/all/{facet}.html", label, sizes[facet], partial(_values_page, facet), _TABLE_SIZE
-                )
-            draw, key = partial(self._list, facet.capitalize()), self.model.keys.__getitem__
-            for value, records in self.facets[facet].items():
-                yield from paginate(urls.list_url(facet, value), value, records, draw, key=key)
-        for contents in self.model.snapshot.stores:
-            name = contents.store.name
-            draw = partial(self._store, name, scores[name])
-            yield from paginate(urls.store_url(name), name, self.facets["store"].get(name, []), draw)
-        dated = [record for record in self.model.records if record.kind != "pointer"]
-        yield from paginate("timeline.html", "Timeline", dated, self._timeline)
-        for category, title, intro in (
-            ("decision", "Decisions in force", "What has been decided and not replaced."),
-            ("rule", "Standing rules", "What agents are told to do, or not to do."),
-        ):
-            draw = partial(self._by_project, intro)
-            yield from paginate(f"{category}s.html", title, self._live(category), draw)
-        yield from paginate(
-            "work.html", "Open work", self._live("thread") + self._live("debt"), self._work, _TABLE_SIZE
+            if len(facets[facet]) > _FACET_SIZE:
+                draw = partial(_values_page, facet)
+                yield from paginate(f"browse/all/{facet}.html", label, sizes[facet], draw, TABLE_SIZE)
+            for value, found in facets[facet].items() if facet != "project" else ():
+                yield from paginate(urls.list_url(facet, value), value, found, partial(self._list, facet))
+
+    def _list(self, facet: str, records: Sequence[Record], values: dict[str, Any]) -> str:
+        lead = f"{count(values['total'], 'record')}: the live ones first, and of those the last changed."
+        groups = [("", self.rows.records(records))]
+        return render("site/list.html", label=facet.capitalize(), lead=lead, groups=groups, **values)
+
+    def _changes(self, updates: Sequence[Update], values: dict[str, Any]) -> str:
+        days = groupby(updates, lambda update: day(update.time))
+        lead = (
+            f"{count(values['total'], 'change')}, newest first. Each is dated by its commit, or where there is "
+            "none by the record itself. What was removed is only counted."
         )
+        groups = [(when, self.rows.changes(same, dated=False)) for when, same in days]
+        return render("site/list.html", label="", lead=lead, groups=groups, **values)
 
-    def _live(self, category: str) -> list[Record]:
-        records = [record for record in self.model.records if record.live and record.category == category]
-        return sorted(records, key=lambda record: (record.project != "org", record.project))
-
-    def _browse(self, sizes: dict[str, list[tuple[str, int]]], scores: dict[str, int]) -> str:
-        stores = [
-            (c.store, FORMATS[c.store.format].label, len(c.records), scores[c.store.name])
-            for c in self.model.snapshot.stores
-        ]
-        return render(
-            "site/browse.html", facets=_FACETS, sizes=sizes, most=_FACET_SIZE, stores=stores, urls=urls
+    def _store(self, contents: Contents, records: Sequence[Record], values: dict[str, Any]) -> str:
+        store, documents = (
+            contents.store,
+            [file for file in contents.files.values() if file.document and file.records],
         )
+        about = {"store": store, "score": self.scores[store.name], "documents": documents}
+        return render("site/store.html", groups=self.by_heading(records), **about, **values)
 
-    def _list(self, label: str, records: Sequence[Record], values: dict[str, Any]) -> str:
-        return render("site/list.html", label=label, intro="", groups=[("", self.rows(records))], **values)
-
-    def _by_project(self, intro: str, records: Sequence[Record], values: dict[str, Any]) -> str:
+    def _section(self, name: str, project: str, records: Sequence[Record], values: dict[str, Any]) -> str:
+        choices = sorted((p, len(found)) for p, found in self.sections[name].items())
+        values = {**values, "section": SECTIONS[name], "name": name, "project": project, "choices": choices}
+        if name == "work":
+            rows = [(r, r.created or r.updated, Fields(r.meta).text("severity")) for r in records]
+            return render("site/work.html", rows=rows, link=self.rows.link, now=self.model.now, **values)
         groups = [
-            (project, self.rows(list(group))) for project, group in groupby(records, lambda r: r.project)
+            (p, self.rows.records(same))
+            for p, same in groupby(records, lambda r: "" if project else r.project)
         ]
-        return render("site/list.html", label="", intro=intro, groups=groups, **values)
-
-    def _timeline(self, records: Sequence[Record], values: dict[str, Any]) -> str:
-        months = groupby(records, lambda record: f"{record.date:%B %Y}" if record.date else "Undated")
-        groups = [(month, self.rows(list(group))) for month, group in months]
-        return render(
-            "site/list.html", label="", intro="Newest first, by last change.", groups=groups, **values
-        )
-
-    def _store(self, name: str, score: int, records: Sequence[Record], values: dict[str, Any]) -> str:
-        contents = self.model.snapshot.by_name[name]
-        documents = [file for file in contents.files.values() if file.document and file.records]
-        tool = FORMATS[contents.store.format].label
-        return render(
-            "site/store.html",
-            store=contents.store,
-            tool=tool,
-            score=score,
-            documents=documents,
-            rows=self.rows(records),
-            **values,
-        )
-
-    def _work(self, records: Sequence[Record], values: dict[str, Any]) -> str:
-        def row(record: Record) -> tuple[Record, str, datetime | None, str]:
-            severity = Fields(record.meta).text("severity")
-            return record, self.model.urls[record], record.created or record.updated, severity
-
-        tables = [
-            (label, [row(r) for r in records if r.category == category])
-            for category, label in (("thread", "Open threads"), ("debt", "Known debt"))
-        ]
-        return render("site/work.html", tables=tables, now=self.model.now, **values)
+        return render("site/section.html", groups=groups, **values)
 
 
 def _values_page(facet: str, sizes: Sequence[tuple[str, int]], values: dict[str, Any]) -> str:

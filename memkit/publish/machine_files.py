@@ -3,22 +3,23 @@
 import re
 from pathlib import Path
 
-from memkit.publish.list_pages import excerpt
 from memkit.publish.model import SiteModel
+from memkit.publish.rows import Rows
 from memkit.tables.export import as_bytes
 from memkit.tables.frames import records_frame
 from memkit.text.dates import stamp
 from memkit.text.templates import render
 from memkit.text.words import digest, one_line
 
-_FEED_ENTRIES, _LISTED, _CHUNK = 50, 100, 5000
+_FEED_ENTRIES, _LISTED, _CHUNK = 50, 200, 5000
+_SECTIONS = {"Rules": ["rule"], "Decisions": ["decision"], "Open work": ["thread", "debt"], "Facts": ["fact"]}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def feed(model: SiteModel, name: str, base: str) -> str:
     updates = model.updates[:_FEED_ENTRIES]
     updated = updates[0].time if updates else model.now
-    values = {"updates": updates, "updated": updated, "urls": model.urls, "stamp": stamp, "digest": digest}
+    values = {"updates": updates, "updated": updated, "rows": Rows(model), "stamp": stamp, "digest": digest}
     return _NOT_XML.sub("", render("site/feed.xml", name=name, base=base, **values))
 
 
@@ -36,18 +37,16 @@ def llms_text(model: SiteModel, name: str, base: str) -> str:
         f"- [All public records]({base}records.jsonl): JSON Lines",
         f"- [Changes]({base}feed.xml): Atom",
     ]
-    for category, heading in (
-        ("rule", "Rules"),
-        ("decision", "Decisions"),
-        ("thread", "Open threads"),
-        ("fact", "Facts"),
-    ):
-        if records := [record for record in model.records if record.live and record.category == category]:
+    for heading, categories in _SECTIONS.items():
+        if records := model.in_force(*categories):
             lines += ["", f"## {heading}", ""]
-            lines += [
-                f"- [{escaped(r.title)}]({base}{model.urls[r]}): {escaped(excerpt(r)) or r.project}"
-                for r in records[:_LISTED]
-            ]
+            for r in records[:_LISTED]:
+                title, about = model.things.title(r), model.things.excerpt(r) or r.project
+                lines.append(f"- [{escaped(title)}]({base}{model.urls[r]}): {escaped(about)}")
+            if len(records) > _LISTED:
+                lines.append(
+                    f"- [{len(records) - _LISTED:,} more]({base}records.jsonl): among all public records"
+                )
     return "\n".join(lines) + "\n"
 
 

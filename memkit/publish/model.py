@@ -1,27 +1,29 @@
 """What the pages are made from: a public snapshot, indexed by record."""
 
-from collections import defaultdict
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from datetime import datetime
 from functools import cached_property
 from operator import attrgetter
-from typing import NamedTuple
 
-from memkit.analysis.tables import Analysis
+from memkit.formats.agents import Reach
 from memkit.formats.links import Link
 from memkit.formats.model import Finding, Record
-from memkit.health.run import run_checks
+from memkit.health.run import run_checks, score
 from memkit.health.similar import Lexicon, WordSets
+from memkit.publish.audience import audience
+from memkit.publish.story import Story, Update
+from memkit.publish.things import Things
 from memkit.publish.urls import document_url, record_url
-from memkit.sources.changes import Change
+from memkit.publish.versions import Versions
+from memkit.publish.wording import store_label
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.public import public_links
 from memkit.text.groups import grouped
 from memkit.text.words import digest
 
 _SIMILAR, _SIMILAR_OVERLAP = 4, 0.08
-_LONGEST_CHAIN = 20
 _FIELDS = attrgetter(*(field.name for field in fields(Record) if field.name != "body"))
 
 
@@ -35,16 +37,9 @@ class Page:
     """All that the content depends on. A page with the same key as in the last build is not made again."""
 
 
-class Update(NamedTuple):
-    time: datetime
-    change: str
-    author: str | None
-    record: Record
-
-
 def target_url(link: Link) -> str | None:
     if link.file and link.file.document:
-        return document_url(link.file.store.name, link.file.path)
+        return document_url(link.file.store.name, link.file.path) if link.file.records else None
     return record_url(link.target.uid) if link.target else None
 
 
@@ -71,12 +66,30 @@ class SiteModel:
         assert snapshot.origin is not None, "only a public view is published"
         self.snapshot = snapshot
         self.now = now
-        self.analysis = Analysis(snapshot)
 
     @cached_property
     def records(self) -> list[Record]:
-        """Newest first."""
-        return sorted(self.snapshot.records, key=lambda r: -r.date.timestamp() if r.date else 0)
+        """Last changed first."""
+        changed = {r: updates[0].time.timestamp() for r, updates in self.story.of.items() if updates}
+        return sorted(self.snapshot.records, key=lambda record: -changed.get(record, 0))
+
+    @cached_property
+    def listed(self) -> list[Record]:
+        """Each thing once, the live ones first."""
+        return sorted((r for r in self.records if r not in self.things.part_of), key=lambda r: not r.live)
+
+    def in_force(self, *categories: str) -> list[Record]:
+        return [r for r in self.listed if r.live and r.category in categories and not r.is_housekeeping]
+
+    def projects_of(self, record: Record) -> list[str]:
+        return list(dict.fromkeys(source.project for source in self.things.sources(record) if source.project))
+
+    @cached_property
+    def places(self) -> dict[str, str]:
+        """What a reader calls each store."""
+        return {
+            name: f"{c.store.project} · {store_label(c.store)}" for name, c in self.snapshot.by_name.items()
+        }
 
     @cached_property
     def urls(self) -> dict[Record, str]:
@@ -122,53 +135,31 @@ class SiteModel:
         return {record: list(sources) for record, sources in found.items()}
 
     @cached_property
-    def _succession(self) -> tuple[dict[Record, Record], dict[Record, Record]]:
-        pairs = [
-            (link.target, link.source) if link.relation == "supersedes" else (link.source, link.target)
-            for link in self._links
-            if link.target and link.relation in ("supersedes", "superseded_by")
-        ]
-        return dict(pairs), {new: old for old, new in pairs}
-
-    def chain(self, record: Record) -> list[Record]:
-        """The versions before and after it, oldest first; empty if it has none."""
-        newer, older = self._succession
-        chain = [record]
-        while chain[-1] in newer and newer[chain[-1]] not in chain and len(chain) < _LONGEST_CHAIN:
-            chain.append(newer[chain[-1]])
-        while chain[0] in older and older[chain[0]] not in chain and len(chain) < 2 * _LONGEST_CHAIN:
-            chain.insert(0, older[chain[0]])
-        return chain if len(chain) > 1 else []
+    def things(self) -> Things:
+        return Things(self.snapshot, self.outgoing)
 
     @cached_property
-    def _present_uid(self) -> dict[str, str]:
-        """What each uid of the past is called now."""
-        present = {uid: uid for uid in self.snapshot.by_uid}
-        for change in reversed(self.analysis._changes):
-            if change.previous_uid and change.uid in present:
-                present.setdefault(change.previous_uid, present[change.uid])
-        return present
+    def versions(self) -> Versions:
+        return Versions(self._links)
 
     @cached_property
-    def history(self) -> dict[str, list[Change]]:
-        """Newest first, by present uid."""
-        present = self._present_uid
-        return grouped((present[c.uid], c) for c in reversed(self.analysis._changes) if c.uid in present)
-
-    @property
-    def redirects(self) -> dict[str, str]:
-        return {record_url(old): record_url(new) for old, new in self._present_uid.items() if old != new}
+    def story(self) -> Story:
+        return Story(self.snapshot, self.versions, self.now)
 
     @cached_property
     def updates(self) -> list[Update]:
-        """Each record's last change, newest first: its own date, unless git has a later edit."""
-        found = []
-        for record in self.snapshot.records:
-            last = self.history.get(record.uid, [None])[0]
-            if last and last.change != "added" and (record.date is None or last.time >= record.date):
-                found.append(Update(last.time, last.change, last.author, record))
-            elif record.date:
-                is_new = record.created is None or record.created.date() == record.date.date()
-                author = record.author or (last and last.author)
-                found.append(Update(record.date, "added" if is_new else "edited", author, record))
-        return sorted(found, key=lambda update: update.time, reverse=True)
+        """Without the index lines, which only repeat what happened to their notes."""
+        parts = self.things.part_of
+        return [u for u in self.story.updates if not (u.record in parts and u.record.kind == "pointer")]
+
+    @cached_property
+    def audience(self) -> dict[Record, list[Reach]]:
+        return audience(self.snapshot)
+
+    @property
+    def redirects(self) -> dict[str, str]:
+        return {record_url(old): record_url(new) for old, new in self.story.former_uids.items()}
+
+
+def health_score(records: int, findings: Iterable[Finding]) -> int:
+    return score(records, Counter(finding.severity for finding in findings))

@@ -10,12 +10,12 @@ from markupsafe import escape
 
 from memkit.formats.finder import SITE_MARKER
 from memkit.publish import machine_files
-from memkit.publish.list_pages import Lists
 from memkit.publish.markdown import visible_text
 from memkit.publish.model import Page, SiteModel
 from memkit.publish.output import Output
-from memkit.publish.overview_pages import Overviews
+from memkit.publish.overview_pages import overview_pages
 from memkit.publish.record_pages import record_pages
+from memkit.publish.remarks import Remarks
 from memkit.publish.search_index import Document, index_files, packed, page_document
 from memkit.publish.shell import CONTENT, SCRIPT, TITLE, Frames, Shell
 from memkit.publish.urls import UP
@@ -27,7 +27,7 @@ from memkit.text.words import digest
 NAVIGATION = {
     "index.html": "Home",
     "browse.html": "Browse",
-    "timeline.html": "Timeline",
+    "timeline.html": "Changes",
     "decisions.html": "Decisions",
     "rules.html": "Rules",
     "work.html": "Open work",
@@ -60,6 +60,7 @@ class Site:
         progress: Progress = no_progress,
     ) -> None:
         self.model, self.output, self.prefix = SiteModel(snapshot, now), output, prefix
+        self._remarks = Remarks(self.model)
         self._notebook_paths, self._progress = notebooks, progress
         self._documents: list[Document] = []
 
@@ -71,10 +72,7 @@ class Site:
 
     @cached_property
     def _pages(self) -> dict[str, Page]:
-        lists = Lists(self.model)
-        overviews = Overviews(self.model, lists)
-        scores = {row["store"]: row["score"] for row in overviews.health}
-        return {page.url: page for page in (*overviews.pages(), *lists.pages(scores), *self._notebooks())}
+        return {page.url: page for page in (*overview_pages(self.model, self._remarks), *self._notebooks())}
 
     def _notebooks(self) -> list[Page]:
         if not self._notebook_paths:
@@ -125,7 +123,9 @@ class Site:
             return shell.around(page.title, content or page.render())
 
         stamped = (page for url, page in self._pages.items() if url not in NAVIGATION)
-        for done, page in enumerate(page for pages in (stamped, record_pages(self.model)) for page in pages):
+        for done, page in enumerate(
+            page for pages in (stamped, record_pages(self._remarks)) for page in pages
+        ):
             content = None if page.key else page.render()
             self.output.write(
                 self.prefix + page.url,

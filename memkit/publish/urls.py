@@ -41,6 +41,10 @@ def list_url(facet: str, value: str) -> str:
     return store_url(value) if facet == "store" else f"browse/{facet}/{segment(value)}.html"
 
 
+def project_url(project: str, page: str) -> str:
+    return f"projects/{segment(project)}/{page}.html"
+
+
 def paged(first: str, number: int) -> str:
     if number == 1:
         return first

@@ -6,14 +6,15 @@
 <link href="{{ base }}index.html"/>
 <updated>{{ stamp(updated) }}</updated>
 {% for update in updates %}
+{% set url, title = rows.subject(update) %}
 <entry>
-<title>{{ update.change | capitalize }}: {{ update.record.title }}</title>
-<id>urn:memkit:{{ digest(update.record.uid ~ update.change ~ stamp(update.time), 24) }}</id>
-<link href="{{ base }}{{ urls[update.record] }}"/>
+<title>{{ update.change | capitalize }}: {{ title }}</title>
+<id>urn:memkit:{{ digest((update.record.uid if update.record else update.store) ~ update.change ~ stamp(update.time), 24) }}</id>
+<link href="{{ base }}{{ url }}"/>
 <updated>{{ stamp(update.time) }}</updated>
-<author><name>{{ update.author or update.record.store }}</name></author>
-<category term="{{ update.record.category }}"/>
-<summary>{{ update.record.text | clip(1000) }}</summary>
+<author><name>{{ update.author or rows.model.places[update.store] }}</name></author>
+{% if update.record %}<category term="{{ update.record.category }}"/>{% endif %}
+<summary>{{ update.record.text | clip(1000) if update.record else "From " ~ rows.model.places[update.store] }}</summary>
 </entry>
 {% endfor %}
 </feed>

@@ -1,0 +1,55 @@
+"""Health: findings grouped as `memkit check` groups them, and all of them by check, store and project."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from memkit.analysis.tables import health_table
+from memkit.formats.model import Finding
+from memkit.health.catalogue import all_checks
+from memkit.health.for_people import Overview
+from memkit.publish import urls
+from memkit.publish.model import Page
+from memkit.publish.paging import paginate
+from memkit.publish.remarks import Remark, Remarks
+from memkit.text.groups import grouped
+from memkit.text.templates import render
+
+
+def health_pages(remarks: Remarks, by_project: dict[str, list[Finding]]) -> Iterator[Page]:
+    model = remarks.model
+    about = {name: check.description for name, check in all_checks().items()}
+
+    def by_fix(findings: Sequence[Finding]) -> dict[str, list[Remark]]:
+        return grouped((finding.fix, remarks.of(finding)) for finding in findings)
+
+    def overview() -> str:
+        groups = [
+            (severity, check, total, by_fix([finding for finding, _ in shown]))
+            for (severity, check), shown, total in Overview(
+                [(f, False) for f in model.findings], {}, bool, False
+            ).groups()
+        ]
+        stores = (
+            health_table(model.snapshot, model.findings)
+            .sort_values("score", kind="stable")
+            .to_dict("records")
+        )
+        return render(
+            "site/health.html", groups=groups, stores=stores, about=about, places=model.places, urls=urls
+        )
+
+    def listing(findings: Sequence[Finding], values: dict[str, Any]) -> str:
+        checks = grouped(((finding.severity, finding.check), finding) for finding in findings)
+        groups = [(*key, 0, by_fix(same)) for key, same in checks.items()]
+        return render("site/findings.html", groups=groups, about=about, **values)
+
+    yield Page("health.html", "Health", overview)
+    for check, findings in grouped((finding.check, finding) for finding in model.findings).items():
+        yield from paginate(urls.list_url("check", check), check, findings, listing)
+    by_store = grouped((finding.store, finding) for finding in model.findings)
+    for name, place in model.places.items():
+        yield from paginate(
+            urls.store_url(name, "health"), f"Health of {place}", by_store.get(name, []), listing
+        )
+    for project, findings in by_project.items():
+        yield from paginate(urls.project_url(project, "health"), f"Health of {project}", findings, listing)

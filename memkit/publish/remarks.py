@@ -1,0 +1,90 @@
+"""Findings as pages show them: with the place, the other side, and the command that mends each."""
+
+import shlex
+from functools import cached_property
+from typing import NamedTuple
+
+from memkit.curate.plan import Plan
+from memkit.curate.suggestions import Suggester
+from memkit.formats.model import Finding, Record
+from memkit.formats.passages import Passage, passages_of
+from memkit.health.repeats import contradiction
+from memkit.publish import urls
+from memkit.publish.model import SiteModel
+from memkit.text.words import clip, digest, flattened
+
+_MOST_SIDES = 4
+
+
+class Side(NamedTuple):
+    url: str
+    title: str
+    text: str
+
+
+class Remark(NamedTuple):
+    severity: str
+    check: str
+    message: str
+    fix: str
+    command: str
+    anchor: str
+    url: str | None
+    title: str
+    place: str
+    sides: list[Side]
+
+
+class Remarks:
+    def __init__(self, model: SiteModel) -> None:
+        self.model = model
+        self._passages: dict[Record, list[Passage]] = {}
+
+    @cached_property
+    def _commands(self) -> dict[int, str]:
+        """By the finding's identity. Steps come from the whole memory, as they do for the command."""
+        public, found = self.model.snapshot, dict[int, str]()
+        whole = public.whole
+        for step in Suggester(whole, self.model.findings, self.model.now, Plan(whole)).steps():
+            if step.mends and not step.private and step.store in public.by_name:
+                # An id is a hash of the text, so it is shown only where all that text is.
+                record = public.by_uid.get(step.uid or "")
+                is_open = record is not None and record is whole.by_uid.get(record.uid)
+                only = step.id if is_open else f"{step.store}:{step.action}"
+                for finding in step.mends if is_open or not step.by_id_only else ():
+                    found.setdefault(id(finding), f"memkit curate --only {shlex.quote(only)} --apply")
+        return found
+
+    def passage(self, record: Record, finding: Finding) -> Passage | None:
+        if finding.uid != record.uid or not finding.line or not record.body_line:
+            return None
+        if record not in self._passages:
+            self._passages[record] = [p for p in passages_of(record) if p.line >= record.body_line]
+        return next((p for p in self._passages[record] if p.line <= finding.line <= p.end_line), None)
+
+    def of(self, finding: Finding) -> Remark:
+        model, records = self.model, self.model.snapshot.by_uid
+        anchor = f"finding-{digest(f'{finding.check} {finding.line} {finding.message}', 6)}"
+        url, title = None, model.places.get(finding.store, "")
+        if record := records.get(finding.uid or ""):
+            url, title = f"{model.urls[record]}#{anchor}", model.things.title(record)
+        elif contents := model.snapshot.by_name.get(finding.store):
+            file = contents.files.get(finding.path or "")
+            is_page = file and file.document and file.records
+            url = (
+                urls.document_url(finding.store, file.path)
+                if file and is_page
+                else urls.store_url(finding.store)
+            )
+        where = f"{finding.path}{f':{finding.line}' if finding.line else ''}" if finding.path else ""
+        place = " · ".join(filter(None, [model.places.get(finding.store), where]))
+        both = (finding.uid, *finding.others)[:_MOST_SIDES] if finding.is_of(contradiction) else ()
+        sides = [self._side(records[uid], finding) for uid in both if uid in records]
+        said = finding.severity, finding.check, clip(finding.message, 600), finding.fix
+        return Remark(*said, self._commands.get(id(finding), ""), anchor, url, title, place, sides)
+
+    def _side(self, record: Record, finding: Finding) -> Side:
+        text = (self.passage(record, finding) or record).text
+        return Side(
+            self.model.urls[record], self.model.places[record.store], clip(flattened(text[:600]), 300)
+        )

@@ -1,0 +1,139 @@
+"""What changed, when and by whom: the one account that Home, the timeline, the feed and record pages give."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from memkit.formats.model import Record
+from memkit.formats.reader import is_private_path
+from memkit.git.command import GitError
+from memkit.git.log import followed
+from memkit.publish.versions import Versions
+from memkit.sources.changes import Change, read_changes
+from memkit.sources.snapshot import Snapshot
+from memkit.tables.public import public_changes
+from memkit.text.groups import grouped
+
+
+class Update(NamedTuple):
+    time: datetime
+    change: str
+    """`added`, `edited`, `moved`, `replaced` or `removed`."""
+    author: str | None
+    store: str
+    record: Record | None = None
+    commit: str = ""
+    removed: int = 0
+    """What is gone is only counted: its removal may be a redaction."""
+
+
+class Story:
+    def __init__(self, snapshot: Snapshot, versions: Versions, now: datetime) -> None:
+        self._snapshot, self._versions, self._now = snapshot, versions, now
+        changes = read_changes(snapshot.whole)
+        self.former_uids = _former_uids(snapshot, public_changes(snapshot, changes))
+        """What each uid of the past is called now. A file's earlier name is not among them, and is never shown."""
+        self._changes = list(_with_moves(snapshot, changes))
+
+    @cached_property
+    def of(self) -> dict[Record, list[Update]]:
+        """Newest first. Commits date a change; a record's own dates serve only where there is none."""
+        snapshot = self._snapshot
+        changes = public_changes(snapshot, self._changes)
+        now_called = _former_uids(snapshot, changes)
+        commits = grouped(
+            (now_called.get(c.uid, c.uid), c) for c in reversed(changes) if c.change != "removed"
+        )
+        found = {
+            record: [_committed(record, change) for change in commits.get(record.uid, ())]
+            or self._stated(record)
+            for record in snapshot.records
+        }
+        for old, newer in self._versions.newer.items():
+            if old.status == "superseded" and all(update.change != "replaced" for update in found[old]):
+                born = [found[new][-1] for new in newer if found[new] and new.status != "proposed"]
+                told = [
+                    update._replace(change="replaced", store=old.store, record=old) for update in born[:1]
+                ]
+                found[old] = sorted([*told, *found[old]], key=lambda update: update.time, reverse=True)
+        return found
+
+    @cached_property
+    def updates(self) -> list[Update]:
+        """Newest first. Of a record's edits in one day, only the last."""
+        days = {
+            (record, update.change, update.time.date()): update
+            for record, updates in self.of.items()
+            for update in reversed(updates)
+        }
+        return sorted([*days.values(), *self._removals()], key=lambda update: update.time, reverse=True)
+
+    def _stated(self, record: Record) -> list[Update]:
+        dates = {"edited": record.updated, "added": record.created}
+        if record.created and record.updated and record.created.date() >= record.updated.date():
+            del dates["edited"]
+        return [
+            Update(time, change, record.author, record.store, record)
+            for change, time in dates.items()
+            if time and time.date() <= self._now.date()
+        ]
+
+    def _removals(self) -> Iterator[Update]:
+        stores, present = self._snapshot.by_name, self._snapshot.whole.by_uid
+        gone = (
+            change
+            for change in self._changes
+            if change.change == "removed" and change.store in stores and change.uid not in present
+            if not is_private_path(stores[change.store].store, change.path)
+        )
+        for (store, _), same in grouped(((c.store, c.time.date()), c) for c in gone).items():
+            authors = ", ".join(sorted({self._snapshot.mask(change.author) for change in same}))
+            yield Update(same[-1].time, "removed", authors, store, removed=len(same))
+
+
+def _committed(record: Record, change: Change) -> Update:
+    word = "replaced" if change.change == "superseded" else change.change
+    author = record.author if word == "added" and record.author else change.author
+    return Update(change.time, word, author, record.store, record, change.commit)
+
+
+def _former_uids(snapshot: Snapshot, changes: list[Change]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for change in reversed(changes):
+        present = change.uid if change.uid in snapshot.by_uid else found.get(change.uid)
+        if present and change.previous_uid and change.previous_uid not in snapshot.by_uid:
+            found.setdefault(change.previous_uid, present)
+    return found
+
+
+def _with_moves(snapshot: Snapshot, changes: list[Change]) -> Iterator[Change]:
+    """History has a renamed file as a removal and an addition. Git is asked only where a commit has both."""
+    removed = grouped(((c.commit, c.store, c.path), c) for c in changes if c.change == "removed")
+    removing = {key[:2] for key in removed}
+    names = {c.store for c in changes if c.change == "added" and (c.commit, c.store) in removing}
+    origins: dict[tuple[str, str, str], tuple[str, str, str]] = {}
+    stores = (snapshot.by_name[name].store for name in sorted(names & snapshot.by_name.keys()))
+    for (repository, head), group in grouped(((s.repository, s.commit), s) for s in stores).items():
+        assert repository and head  # noqa: PT018
+        prefixes = {store.name: repository.prefix(store.root) for store in group}
+        with suppress(GitError):
+            origins |= {
+                (commit.id, name, move.path[len(prefix) :]): (commit.id, name, move.old_path[len(prefix) :])
+                for commit in followed(repository, head, sorted(set(prefixes.values())), (".md",))
+                for move in commit.changes
+                if move.old_path != move.path
+                for name, prefix in prefixes.items()
+                if move.path.startswith(prefix) and move.old_path.startswith(prefix)
+            }
+    moved, taken = set(origins.values()), Counter[tuple[str, str, str]]()
+    for change in changes:
+        key = change.commit, change.store, change.path
+        if change.change == "added" and (origin := origins.get(key)):
+            before = removed.get(origin, [])[taken[origin] :][:1]
+            taken[origin] += 1
+            yield change._replace(change="moved", previous_uid=before[0].uid) if before else change
+        elif change.change != "removed" or key not in moved:
+            yield change
