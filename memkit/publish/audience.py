@@ -27,7 +27,7 @@ def audience(snapshot: Snapshot) -> dict[Record, list[Reach]]:
 
     found = grouped(
         (record, Reach(record, tool, reach, shown(reason)))
-        for whole, tool, reach, reason in agent_viewer().reach(snapshot.whole.stores)
+        for whole, tool, reach, reason in agent_viewer().reach(snapshot.whole.stores, shared=True)
         if (record := counterpart(snapshot, whole))
     )
     for record, ways in found.items():
