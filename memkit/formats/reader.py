@@ -11,6 +11,7 @@ from memkit.formats.finder import SKIPPED_FOLDERS
 from memkit.formats.model import Record, Store
 from memkit.formats.private_globs import is_hidden
 from memkit.text.encoding import printable
+from memkit.text.fields import Fields
 from memkit.text.limits import MAX_BYTES, UnreadableError, too_large
 
 _SMALL_FILE = 32_768
@@ -172,7 +173,9 @@ class Reader:
         refs = [
             ref
             for record in contents.records
-            if record.status != "proposed"
+            if record.cites
+            and Fields(record.meta).text("status").lower() != "rejected"
+            and record.status != "proposed"
             for relation, ref in record.cites
             if relation == "supersedes"
         ]

@@ -27,11 +27,10 @@ def run_checks(
     settings: CheckSettings,
     now: datetime,
     network: bool = False,
-    lexicon: Lexicon | None = None,
 ) -> list[Finding]:
     """Worst first. Files are always checked whole; a public view then keeps what tells of nothing private."""
     wanted = (known(settings.select) or set(all_checks())) - known(settings.ignore)
-    whole, survey = snapshot.whole, Survey(snapshot, settings, now, Lexicon() if lexicon is None else lexicon)
+    whole, survey = snapshot.whole, Survey(snapshot, settings, now, Lexicon())
     found, public = list(whole.notices), list[Finding]()
     with garbage_collection_paused():
         for contents in whole.stores:

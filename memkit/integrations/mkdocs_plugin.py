@@ -4,11 +4,13 @@ import logging
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from mkdocs.config import config_options as options
 from mkdocs.config.base import Config
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
+from mkdocs.livereload import LiveReloadServer
 
 from memkit.errors import MemkitError
 from memkit.folders import user_path
@@ -32,6 +34,10 @@ class MemkitPlugin(MaterialPlugin):  # type: ignore[no-untyped-call]
     config_class = MemkitConfig
     config: MemkitConfig
 
+    def on_serve(self, server: LiveReloadServer, /, **_: Any) -> None:
+        for place in self._watched:
+            server.watch(str(place))
+
     def prepare(self, config: MkDocsConfig) -> tuple[Snapshot, datetime, Sequence[Path]]:
         here = Path(config.config_file_path).resolve().parent
         named = [source if is_git_url(source) else here / user_path(source) for source in self.config.sources]
@@ -47,6 +53,13 @@ class MemkitPlugin(MaterialPlugin):  # type: ignore[no-untyped-call]
             now = moment_or_now(self.config.now)
         except (MemkitError, OSError, ValueError) as error:
             raise PluginError(str(error)) from None
+        # A project's top folder holds far more than its instruction files.
+        self._watched = [
+            place
+            for c in snapshot.stores
+            if not c.store.read_only
+            for place in ([c.store.root / path for path in c.files] if c.store.among_code else [c.store.root])
+        ]
         public = public_snapshot(snapshot)
         left_out = len(snapshot.records) - len(public.records)
         logging.getLogger("mkdocs.plugins.memkit").info(

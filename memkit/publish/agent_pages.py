@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from memkit.formats import view as states
-from memkit.formats.agents import ALWAYS, CUT, NEVER, Reach, agent_viewer
+from memkit.formats.agents import ALWAYS, CONDITIONAL, CUT, NEVER, Reach, agent_viewer
 from memkit.formats.view import Budget, View
 from memkit.publish import urls, wording
 from memkit.publish.model import Page
@@ -28,6 +28,13 @@ class Told(NamedTuple):
     ways: dict[str, list[Reach]]
 
     @property
+    def when(self) -> str:
+        """When its text is loaded."""
+        if ALWAYS in self.ways:
+            return "at start"
+        return "when it is used" if CONDITIONAL in self.ways else "if it were loaded"
+
+    @property
     def tokens(self) -> int:
         return estimate_tokens(self.view.text.strip())
 
@@ -37,19 +44,24 @@ class AgentPages:
         self.rows, self.model, self.snapshot = rows, rows.model, rows.model.snapshot
 
     def _ways(self, ways: Iterable[Reach]) -> dict[str, list[Reach]]:
-        """A note stands for its index line, unless that line is loaded or cut."""
+        """A note stands for its index line, unless that line is loaded."""
         parts = self.model.things.part_of
         return grouped(
             (way.reach, way)
             for way in ways
             if way.record.live
-            and (way.reach == ALWAYS or way.record.kind != "pointer" or way.record not in parts)
+            and (
+                way.reach in (ALWAYS, CONDITIONAL) or way.record.kind != "pointer" or way.record not in parts
+            )
         )
 
     @cached_property
     def _sessions(self) -> list[Told]:
         stores, found = self.snapshot.by_name, []
-        every = (way for ways in self.model.audience.values() for way in ways)
+        # A subagent's store is no part of the main session.
+        every = (
+            way for r, ways in self.model.audience.items() if not stores[r.store].store.agent for way in ways
+        )
         ways = grouped(((stores[way.record.store].store.project, way.tool), way) for way in every)
         for project, folder in {name: top for top, name in project_folders(self.snapshot).items()}.items():
             for tool, label in agent_viewer().tools.items():
@@ -72,7 +84,7 @@ class AgentPages:
                 for r in contents.records
                 if (ways := self.model.audience.get(r))
             )
-            url, label = urls.store_url(name, "agent"), wording.store_label(store)
+            url, label = urls.store_url(name, "agent"), f"{wording.store_label(store)} (store)"
             found[name] = Told(url, store.project, label, view, view.tightest(name), ways)
         return found
 
@@ -93,7 +105,7 @@ class AgentPages:
         values = {"projects": self.by_project, "withheld": self.withheld, "wording": wording, "urls": urls}
         yield Page("agents.html", "Agent view", partial(render, "site/agents.html", **values))
         for told in (*self._sessions, *self._stores.values()):
-            title = f"What {told.label} is told in {told.project}"
+            title = f"What agents get in {told.project}: {told.label}"
             yield Page(told.url, title, partial(self._page, title, told))
 
     def _page(self, title: str, told: Told) -> str:

@@ -60,11 +60,16 @@ class BuildResult:
             f" Instruction files such as CLAUDE.md hold {self.instructions:,} of the private records; to publish "
             'them, pass --instructions publish, or put instructions = "publish" at the top of memkit.toml.'
         )
+        nothing = (
+            " All of it is private, as whatever lies in a home folder is. To see it, pass --include-private; "
+            "to publish a store, set `publish = true` on its source in memkit.toml."
+        )
         return (
             f"Published {count(self.records, 'record')} to {self.path}. "
             f"Left out {count(self.private, 'private record')}, "
             f"and masked secrets or local paths in {self.masked:,}."
             f"{unreadable * bool(self.unreadable)}{instructions * bool(self.instructions)}"
+            f"{nothing * (not self.records and self.private > self.instructions)}"
         )
 
 

@@ -3,18 +3,20 @@
 import logging
 import time
 from collections.abc import Callable
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
 from memkit.errors import MemkitError
-from memkit.formats.model import Finding, Record
+from memkit.formats.model import Record
 from memkit.publish.building import BuildOptions, published_view, replace_site, result_of
 from memkit.publish.cache import code_version
 from memkit.publish.model import SiteModel
 from memkit.publish.record_pages import record_pages
+from memkit.publish.remarks import Remarks
 from memkit.publish.serving import Preview
+from memkit.publish.story import Story
 from memkit.publish.urls import record_url
-from memkit.sources.changes import Change
 from memkit.sources.loading import garbage_collection_paused
 from memkit.sources.snapshot import Request, Snapshot
 from memkit.sources.watching import fingerprint, stamp
@@ -30,16 +32,10 @@ _RELOAD_SECONDS = 0.25
 class _Draft(SiteModel):
     """Without what takes all records, or git, to work out. Older results might tell of what is now private."""
 
-    @property
-    def findings(self) -> list[Finding]:
-        return []
-
-    def similar(self, record: Record) -> list[Record]:
-        return []
-
-    @cached_property
-    def history(self) -> dict[str, list[Change]]:
-        return {}
+    def __init__(self, snapshot: Snapshot, now: datetime) -> None:
+        super().__init__(snapshot, now)
+        self.findings, self.related, self.audience = [], {}, {}
+        self.story = Story(snapshot, self.versions, now, [])
 
     @cached_property
     def keys(self) -> dict[Record, str]:
@@ -104,7 +100,7 @@ class Follower:
         wanted = {url for url in wanted if url in self._records or url.startswith("documents/")}
         drafts: dict[str, str | None] = {top + url: None for url in earlier.keys() - self._records.keys()}
         with self._memo.in_use(), garbage_collection_paused():
-            pages = record_pages(_Draft(self._public, moment_or_now(self._options.now)))
+            pages = record_pages(Remarks(_Draft(self._public, moment_or_now(self._options.now))))
             while wanted and (page := next(pages, None)):
                 if page.url in wanted:
                     wanted.remove(page.url)

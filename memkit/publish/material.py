@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.exceptions import PluginError
 from mkdocs.plugins import BasePlugin, event_priority
 from mkdocs.structure.files import File, Files, InclusionLevel
 from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
-from mkdocs.utils import get_relative_url
+from mkdocs.utils import get_relative_url, nest_paths
 
 from memkit.errors import MemkitError
 from memkit.publish.output import Output
@@ -60,6 +61,15 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
         prefix = (
             "memory/" if has_home or any(f"{Path(uri).stem}.html" in NAVIGATION for uri in own_pages) else ""
         )
+        ours = {prefix + url for url in (*NAVIGATION, "feed.xml", "records.jsonl")}
+        if rival := next(
+            (file for file in files if file.dest_uri in ours and file.src_dir == config.docs_dir), None
+        ):
+            raise PluginError(
+                f"{rival.src_uri} and memkit would both write {rival.dest_uri}. Rename your file."
+            )
+        if not prefix:
+            config.theme.static_templates.discard("404.html")
         self.site = Site(snapshot, now, output, prefix, notebooks, self.progress)
         self._frames: dict[str, str] = {}
         self._urls = {
@@ -75,7 +85,7 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
         entries: list[Any] = [
             {self.site.navigation[url]: uri} for uri, url in self._urls.items() if url != _SHELL
         ]
-        own = list(config.nav or sorted(own_pages, key=lambda uri: uri not in ("index.md", "README.md")))
+        own = list(config.nav or _nested(own_pages))
         config.nav = [*own, {"Memory": entries}] if prefix else [*entries, *own]
         if not prefix and "navigation.tabs" not in config.theme["features"]:
             config.theme["features"].append("navigation.tabs")
@@ -98,9 +108,9 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
     @event_priority(-50)
     def on_page_content(self, html: str, /, *, page: Page, config: MkDocsConfig, files: Files) -> str:
         if page.file.src_uri not in self._urls:
-            self.site.add_to_search(
-                get_relative_url(page.url or "./", self.site.prefix), str(page.title), html, "page"
-            )
+            if not (isinstance(search := page.meta.get("search"), dict) and search.get("exclude")):
+                url = get_relative_url(page.url or "./", self.site.prefix)
+                self.site.add_to_search(url, str(page.title), html, "page")
             return html
         page.toc.items.clear()
         # The `h1` keeps Material from adding its own. Memory text is put in last, so no template sees it.
@@ -138,6 +148,14 @@ def _apply_gate(snapshot: Snapshot, files: Files, config: MkDocsConfig) -> None:
         elif isinstance(verdict, str):
             file.content_string = verdict
     config.nav = config.nav and _without(config.nav, withheld)
+
+
+def _nested(pages: list[str]) -> Any:
+    """The navigation that MkDocs makes when none is given: a section for each folder, and its index first."""
+    ordered = sorted(
+        pages, key=lambda uri: (Path(uri).parent.parts, Path(uri).stem not in ("index", "README"), uri)
+    )
+    return nest_paths(ordered)  # type: ignore[no-untyped-call]
 
 
 def _without(nav: Any, pages: set[str]) -> Any:

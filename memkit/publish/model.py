@@ -7,23 +7,26 @@ from datetime import datetime
 from functools import cached_property
 from operator import attrgetter
 
+from memkit.formats import FORMATS
 from memkit.formats.agents import Reach
+from memkit.formats.documents import ARCHIVED_FROM
 from memkit.formats.links import Link
 from memkit.formats.model import Finding, Record
 from memkit.health.run import run_checks, score
-from memkit.health.similar import Lexicon, WordSets
 from memkit.publish.audience import audience
+from memkit.publish.related import Related, related_passages
 from memkit.publish.story import Story, Update
 from memkit.publish.things import Things
 from memkit.publish.urls import document_url, record_url
 from memkit.publish.versions import Versions
 from memkit.publish.wording import store_label
+from memkit.sources.changes import read_changes
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.public import public_links
+from memkit.text.fields import Fields
 from memkit.text.groups import grouped
 from memkit.text.words import digest
 
-_SIMILAR, _SIMILAR_OVERLAP = 4, 0.08
 _FIELDS = attrgetter(*(field.name for field in fields(Record) if field.name != "body"))
 
 
@@ -46,19 +49,6 @@ def target_url(link: Link) -> str | None:
 def _key(record: Record) -> str:
     """Of every field, so that a page can show any of them."""
     return digest(record.body + repr(_FIELDS(record)), 20)
-
-
-def _similar(records: list[Record], lexicon: Lexicon) -> dict[str, list[str]]:
-    records = [record for record in records if record.live and record.kind != "pointer"]
-    sets = WordSets([record.text for record in records], lexicon)
-    found: dict[str, list[str]] = defaultdict(list)
-    for a, b in sets.related_pairs():
-        uids = records[a].uid, records[b].uid
-        wanting = [(one, other) for one, other in (uids, uids[::-1]) if len(found[one]) < _SIMILAR]
-        if wanting and sets.overlap(a, b) >= _SIMILAR_OVERLAP:
-            for one, other in wanting:
-                found[one].append(other)
-    return dict(found)
 
 
 class SiteModel:
@@ -101,18 +91,12 @@ class SiteModel:
         return {record: _key(record) for record in self.snapshot.records}
 
     @cached_property
-    def _reviewed(self) -> tuple[list[Finding], dict[str, list[str]]]:
-        """The findings, and each record's similar ones. Both compare every record's words."""
-        lexicon = Lexicon()
-        findings = run_checks(self.snapshot, self.snapshot.settings.check, self.now, lexicon=lexicon)
-        return findings, _similar(self.snapshot.records, lexicon)
-
-    @property
     def findings(self) -> list[Finding]:
-        return self._reviewed[0]
+        return run_checks(self.snapshot, self.snapshot.settings.check, self.now)
 
-    def similar(self, record: Record) -> list[Record]:
-        return [self.snapshot.by_uid[uid] for uid in self._reviewed[1].get(record.uid, ())]
+    @cached_property
+    def related(self) -> Related:
+        return related_passages(self.snapshot, self.keys)
 
     @cached_property
     def findings_of(self) -> dict[str, list[Finding]]:
@@ -144,7 +128,7 @@ class SiteModel:
 
     @cached_property
     def story(self) -> Story:
-        return Story(self.snapshot, self.versions, self.now)
+        return Story(self.snapshot, self.versions, self.now, read_changes(self.snapshot.whole))
 
     @cached_property
     def updates(self) -> list[Update]:
@@ -158,7 +142,18 @@ class SiteModel:
 
     @property
     def redirects(self) -> dict[str, str]:
-        return {record_url(old): record_url(new) for old, new in self.story.former_uids.items()}
+        """From what an entry was called before it was edited, or archived in a file of its own."""
+        former = dict(self.story.former_uids)
+        for record in self.snapshot.records:
+            if not record.live and (path := Fields(record.meta).text(ARCHIVED_FROM)):
+                store = self.snapshot.by_name[record.store].store
+                for entry in (
+                    FORMATS[store.format].reader.read_file(store, path, record.body.encode()).records
+                ):
+                    former[entry.uid] = record.uid
+        return {
+            record_url(old): record_url(new) for old, new in former.items() if old not in self.snapshot.by_uid
+        }
 
 
 def health_score(records: int, findings: Iterable[Finding]) -> int:

@@ -12,7 +12,7 @@ from memkit.formats.agents import CUT, NEVER
 from memkit.formats.contents import File
 from memkit.formats.documents import blocks_of
 from memkit.formats.links import Link
-from memkit.formats.model import Record
+from memkit.formats.model import Finding, Record
 from memkit.git.locations import commit_url, file_url, web_url
 from memkit.publish import urls, wording
 from memkit.publish.audience import tool_label
@@ -108,7 +108,11 @@ def _about(model: SiteModel, record: Record, file: File, forge: str | None) -> d
         ],
         "links": _mentions(model, linked),
         "backlinks": _mentions(model, backlinks),
-        "related": _mentions(model, [r for r in model.similar(record) if r not in told]),
+        "related": [
+            _mentions(model, [other])[0]._replace(text=text)
+            for uid, text in model.related.get(record.uid, ())
+            if (other := model.snapshot.by_uid[uid]) not in told
+        ],
         "history": [
             (
                 u.change,
@@ -134,9 +138,14 @@ def _trust(remarks: Remarks, record: Record) -> dict[str, Any]:
         note = ", ".join(filter(None, [day(when), who, wording.standing(r)]))
         return Mention(model.urls[r], model.things.title(r), note)
 
+    def placed(finding: Finding) -> tuple[int, Remark]:
+        passage = remarks.passage(record, finding.line if finding.uid == record.uid else None)
+        return passage.end_line - record.body_line if passage else -1, remarks.of(finding)
+
     ways = model.audience.get(record, []) if record.live else []
     line = model.things.index_lines.get(record)
-    findings = [f for r in (record, line and line.record) if r for f in model.findings_of.get(r.uid, ())]
+    own, indexed = (model.findings_of.get(r.uid, []) if r else [] for r in (record, line and line.record))
+    findings = list({id(finding): finding for finding in (*own, *indexed)}.values())
     return {
         "versions": list(map(version, model.versions.around(record))),
         "holding": _mentions(model, [] if record.live else model.versions.holding(record)),
@@ -148,13 +157,7 @@ def _trust(remarks: Remarks, record: Record) -> dict[str, Any]:
                 ((w.reach, w.reason * (w.reach != NEVER)), w) for w in ways
             ).items()
         ],
-        "remarks": [
-            (
-                passage.end_line - record.body_line if (passage := remarks.passage(record, f)) else -1,
-                remarks.of(f),
-            )
-            for f in list({id(f): f for f in findings}.values())[:_MOST_LISTED]
-        ],
+        "remarks": list(map(placed, findings[:_MOST_LISTED])),
         "more_findings": max(0, len(findings) - _MOST_LISTED),
     }
 

@@ -1,5 +1,6 @@
 """Findings as pages show them: with the place, the other side, and the command that mends each."""
 
+import re
 import shlex
 from functools import cached_property
 from typing import NamedTuple
@@ -55,12 +56,12 @@ class Remarks:
                     found.setdefault(id(finding), f"memkit curate --only {shlex.quote(only)} --apply")
         return found
 
-    def passage(self, record: Record, finding: Finding) -> Passage | None:
-        if finding.uid != record.uid or not finding.line or not record.body_line:
+    def passage(self, record: Record, line: int | None) -> Passage | None:
+        if not line or not record.body_line:
             return None
         if record not in self._passages:
             self._passages[record] = [p for p in passages_of(record) if p.line >= record.body_line]
-        return next((p for p in self._passages[record] if p.line <= finding.line <= p.end_line), None)
+        return next((p for p in self._passages[record] if p.line <= line <= p.end_line), None)
 
     def of(self, finding: Finding) -> Remark:
         model, records = self.model, self.model.snapshot.by_uid
@@ -84,7 +85,10 @@ class Remarks:
         return Remark(*said, self._commands.get(id(finding), ""), anchor, url, title, place, sides)
 
     def _side(self, record: Record, finding: Finding) -> Side:
-        text = (self.passage(record, finding) or record).text
+        # A finding has one line of its own, and its message names the others'.
+        named = re.search(rf"{re.escape(f'{record.store} {record.path}')}:(\d+)", finding.message)
+        line = finding.line if finding.uid == record.uid else named and int(named[1])
+        text = (self.passage(record, line) or record).text
         return Side(
-            self.model.urls[record], self.model.places[record.store], clip(flattened(text[:600]), 300)
+            self.model.urls[record], self.model.things.title(record), clip(flattened(text[:600]), 300)
         )

@@ -41,7 +41,7 @@ class Rows:
         facts = [
             wording.noun(record),
             placed and model.places[record.store],
-            record.author,
+            record.author != model.snapshot.by_name[record.store].store.agent and record.author,
             day(last[0].time if last else record.date),
             sources > 1 and record.kind != "pointer" and count(sources, "source"),
         ]

@@ -91,7 +91,13 @@ class _Handler(SimpleHTTPRequestHandler):
         if not drafts.get(page, os.path.exists(path)):
             if (moved := self.server.moves.get(page, page)) != page:
                 return self._answer(302, b"", location=moved)
-            return self._answer(404, _notice("No such page", "It was removed, or made private.") + reloader)
+            own = self.server.folder / "404.html"
+            notice = (
+                own.read_bytes()
+                if own.exists()
+                else _notice("No such page", "It was removed, or made private.")
+            )
+            return self._answer(404, notice + reloader)
         if path.endswith(".html"):
             self.server.visited(page)
             return self._answer(

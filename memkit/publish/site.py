@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import cached_property, partial
 from importlib.resources import files
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from markupsafe import escape
 
@@ -138,9 +139,11 @@ class Site:
             self._write_text(old, render("site/redirect.html", url=UP + new))
         base = f"{site_url.rstrip('/')}/{self.prefix}" if site_url else ""
         self._write_text("feed.xml", machine_files.feed(self.model, name, base))
-        (self.output.folder / "llms.txt").write_text(
-            machine_files.llms_text(self.model, name, base or self.prefix), "utf-8"
-        )
+        top_files = {"llms.txt": machine_files.llms_text(self.model, name, base or self.prefix)}
+        top_files["404.html"] = render("site/404.html", name=name, top=(urlsplit(base).path or "/"))
+        for path, text in top_files.items():
+            if not (self.output.folder / path).exists():  # A team's own is kept.
+                (self.output.folder / path).write_text(text, "utf-8")
         machine_files.write_download(self.model, self.output.folder / self.prefix / "records.jsonl")
         (self.output.folder / SITE_MARKER).write_text(
             "memkit made this folder, and replaces it at each build.\n"

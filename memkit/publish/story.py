@@ -12,7 +12,7 @@ from memkit.formats.reader import is_private_path
 from memkit.git.command import GitError
 from memkit.git.log import followed
 from memkit.publish.versions import Versions
-from memkit.sources.changes import Change, read_changes
+from memkit.sources.changes import Change
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.public import public_changes
 from memkit.text.groups import grouped
@@ -31,9 +31,8 @@ class Update(NamedTuple):
 
 
 class Story:
-    def __init__(self, snapshot: Snapshot, versions: Versions, now: datetime) -> None:
+    def __init__(self, snapshot: Snapshot, versions: Versions, now: datetime, changes: list[Change]) -> None:
         self._snapshot, self._versions, self._now = snapshot, versions, now
-        changes = read_changes(snapshot.whole)
         self.former_uids = _former_uids(snapshot, public_changes(snapshot, changes))
         """What each uid of the past is called now. A file's earlier name is not among them, and is never shown."""
         self._changes = list(_with_moves(snapshot, changes))
@@ -44,14 +43,8 @@ class Story:
         snapshot = self._snapshot
         changes = public_changes(snapshot, self._changes)
         now_called = _former_uids(snapshot, changes)
-        commits = grouped(
-            (now_called.get(c.uid, c.uid), c) for c in reversed(changes) if c.change != "removed"
-        )
-        found = {
-            record: [_committed(record, change) for change in commits.get(record.uid, ())]
-            or self._stated(record)
-            for record in snapshot.records
-        }
+        commits = grouped((now_called.get(c.uid, c.uid), c) for c in reversed(changes))
+        found = {r: list(_committed(r, commits.get(r.uid, []))) or self._stated(r) for r in snapshot.records}
         for old, newer in self._versions.newer.items():
             if old.status == "superseded" and all(update.change != "replaced" for update in found[old]):
                 born = [found[new][-1] for new in newer if found[new] and new.status != "proposed"]
@@ -94,10 +87,13 @@ class Story:
             yield Update(same[-1].time, "removed", authors, store, removed=len(same))
 
 
-def _committed(record: Record, change: Change) -> Update:
-    word = "replaced" if change.change == "superseded" else change.change
-    author = record.author if word == "added" and record.author else change.author
-    return Update(change.time, word, author, record.store, record, change.commit)
+def _committed(record: Record, changes: list[Change]) -> Iterator[Update]:
+    """It is here now, so a removal was undone, and so was a replacement if it is live."""
+    for change in changes:
+        word = "replaced" if change.change == "superseded" else change.change
+        if word != "removed" and not (word == "replaced" and record.live):
+            author = record.author if word == "added" and record.author else change.author
+            yield Update(change.time, word, author, record.store, record, change.commit)
 
 
 def _former_uids(snapshot: Snapshot, changes: list[Change]) -> dict[str, str]:
@@ -116,8 +112,8 @@ def _with_moves(snapshot: Snapshot, changes: list[Change]) -> Iterator[Change]:
     names = {c.store for c in changes if c.change == "added" and (c.commit, c.store) in removing}
     origins: dict[tuple[str, str, str], tuple[str, str, str]] = {}
     stores = (snapshot.by_name[name].store for name in sorted(names & snapshot.by_name.keys()))
-    for (repository, head), group in grouped(((s.repository, s.commit), s) for s in stores).items():
-        assert repository and head  # noqa: PT018
+    groups = grouped(((s.repository, s.commit), s) for s in stores if s.repository and s.commit)
+    for (repository, head), group in groups.items():
         prefixes = {store.name: repository.prefix(store.root) for store in group}
         with suppress(GitError):
             origins |= {

@@ -16,7 +16,8 @@ HOSTILE = (
 )
 PAGES = [
     "index.html", "browse.html", "timeline.html", "work.html", "health.html", "agents.html", "search.html?q=retry",
-    "stores/rides.claude/index.html", "stores/rides.claude.code-reviewer/agent.html", "browse/check/secret.html",
+    "stores/rides.claude.code-reviewer/agent.html", "browse/check/secret.html",
+    "browse/project/rides.html", "projects/rides/rules.html", "projects/rides/told-claude.html",
     "documents/billing.oacp/known_debt.md.html", record_url("rides.claude/load-testing"),
     record_url("billing.overdeck/charge-retry-nightly"),
 ]  # fmt: skip

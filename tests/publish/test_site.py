@@ -79,6 +79,17 @@ def build(source, folder="public", **options):
             '<p><a href="https://x.example/a.png" rel="noreferrer">[image: a]</a></p>',
         ),
         ("```python\nimport x\n```", '<span class="kn">import</span>'),
+        (r"\<3% `\<` \\<i>", r"<p>&lt;3% <code>\&lt;</code> \&lt;i&gt;</p>"),
+        ("# Set up\n# Set up\n[a](#set-up-1)", '<h2 id="to-set-up-1">Set up</h2><p><a href="#to-set-up-1"'),
+        ("a[^x]\n\n[^x]: b", '1</a></sup></p><div class="footnote-definition" id="to-x">'),
+        ("> [!WARNING]\n> a", '<blockquote class="markdown-alert-warning"><p>a</p>'),
+        ("| a |\n|-|\n| 1<br>2 |", "<td>1<br>2</td>"),
+        (
+            "<details><summary>a</summary>\n\n*b*\n</details>",
+            "<details><summary>a</summary><p><em>b</em>",
+        ),
+        ("Use a <details> tag", "<p>Use a &lt;details&gt; tag</p>"),
+        ("(https://a.example/b_(c))", ">https://a.example/b_(c)</a>)"),
         ("- [x] done", 'type="checkbox" checked=""'),
         ("| a |\n|--:|\n| 1 |", '<td class="mk-right">1</td>'),
     ],
@@ -106,6 +117,12 @@ _NASTY = [
     "&lt;",
     "https://a",
     "|",
+    "\\",
+    "<details>",
+    "</details>",
+    "<b",
+    "</b>",
+    "# ",
 ]
 
 
@@ -113,8 +130,8 @@ _NASTY = [
 def test_no_text_becomes_code_or_a_request(text):
     for tag, attributes in Tags(to_html(text)).found:
         assert tag not in ("script", "img", "iframe", "style")
-        assert attributes.keys() <= {"class", "href", "rel", "tabindex"}
-        assert attributes.get("href", "https:").startswith("https:")
+        assert attributes.keys() <= {"class", "href", "id", "rel", "tabindex"}
+        assert attributes.get("href", "https:").startswith(("https:", "#"))
 
 
 def test_the_corpus_has_a_page_for_every_public_record_and_no_broken_link(corpus, cli):
@@ -255,7 +272,7 @@ def test_a_record_page_has_its_chain_links_history_and_source(tmp_path):
     git(home, "remote", "add", "origin", "git@github.com:team/memory.git")
     site, uid = build(home), memkit.load(home).query(kind="fact").uid[0]
     old = (site / record_url("org.oacp/20260101-090000-old")).read_text()
-    assert re.search(r"Superseded\..*Bill in cents", old)
+    assert re.search(r"Superseded\..*Bill in cents", old, re.DOTALL)
     assert record_url(uid) in old
     assert f"https://github.com/team/memory/blob/{sha}/{facts}" in (site / record_url(uid)).read_text()
     assert f"url=../../{record_url(uid)}" in (site / record_url(old_uid)).read_text()

@@ -1,7 +1,7 @@
 """OACP's free-form markdown, split into entries."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
@@ -23,6 +23,7 @@ PROVENANCE = re.compile(
 )
 OPENED = re.compile(r"\(opened ([^,()]+?)(?:, (?!closed)([^,()]+))?(?:, closed ([^,()]+))?\)")
 _CAPTURED = re.compile(r"\*\*(?P<decision>.+?)\*\*(?: Why: (?P<why>.*))?")
+_REPLACES = re.compile(r"(?:^| )Replaces: (.+)\.$")
 _SETTLED = re.compile(r"[\W_]*(?:paid|resolved|closed|fixed|done)(?![\w-])", re.IGNORECASE)
 _CLOSED = re.compile(r"(?<!not )(?<!not yet )\b(?:closed|resolved)\b", re.IGNORECASE)
 _HOUSEKEEPING = re.compile(
@@ -92,6 +93,17 @@ def _as_decision(record: Record, day: datetime | None) -> Record:
         meta={**record.meta, **{key: value for key, value in parts.items() if value}},
         cites=(("source", suffix["source"]),) if suffix["source"] else (),
     )
+
+
+def with_replacements(log: Sequence[Record]) -> dict[Record, Record]:
+    """The log has no links, so a decision names by their titles the earlier ones that it replaces."""
+    found = {}
+    for at, record in enumerate(log):
+        if named := _REPLACES.search(Fields(record.meta).text("why")):
+            earlier = {r.title: r.id for r in reversed(log[at + 1 :]) if f"; {r.title};" in f"; {named[1]};"}
+            cites = tuple(("supersedes", id) for id in earlier.values())
+            found[record] = replace(record, cites=record.cites + cites)
+    return found
 
 
 def _as_thread(file: File, record: Record, block: Block) -> Record:

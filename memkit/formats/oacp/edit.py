@@ -201,7 +201,11 @@ class OacpWriter(Writer):
                 place["heading"] = heading
             kind = "note" if first.shape == "file" and entry.kind == first.kind else entry.kind
             title = entry.title or (first.title if first.titled else None)
-            self.add(draft, store, replace(entry, kind=kind, title=title, meta=place | dict(entry.meta)))
+            path = self.add(
+                draft, store, replace(entry, kind=kind, title=title, meta=place | dict(entry.meta))
+            )
+            if first.titled and first.shape == "entry":
+                _name_successor(draft, first, path)
         for other in others:
             self.retire(draft, draft.current(other), f"merged into what replaces {first.id}")
 
@@ -270,6 +274,14 @@ class OacpWriter(Writer):
             draft.delete(store, record.path)
         else:
             draft.move_record(record, layout.ARCHIVE_PREFIX.sub("", name, count=1))
+
+
+def _name_successor(draft: Draft, old: Record, path: str) -> None:
+    """In the archived copy of a section. Its successor is the last in the file, and keeps its id when edited."""
+    store = draft.store_of(old)
+    copy = next(made for (_, made), uid in reversed(draft.made_for.items()) if uid == old.uid)
+    if (file := draft.file(store, path)) and file.records:
+        draft.write(store, copy, with_fields(draft.text(store, copy), {"superseded_by": file.records[-1].id}))
 
 
 def _changed_row(row: str, record: Record, entry: Entry) -> str:

@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from memkit.formats.contents import File
+from memkit.formats.contents import Contents, File
 from memkit.formats.model import Record, Store
 from memkit.formats.oacp import documents
 from memkit.formats.oacp.layout import ARCHIVE_PREFIX, DECISIONS, EVENT_NAME, PROJECT_FILES, RECENT, is_org
@@ -32,6 +32,9 @@ class OacpReader(Reader):
             return _read_whole(file)
         return documents.read_recent(file) if path.lower() == RECENT else documents.read_topical(file)
 
+    def finish(self, contents: Contents) -> Contents:
+        return contents.replacing(documents.with_replacements(contents.records_in(DECISIONS)))
+
     def aliases(self, record: Record) -> Iterable[str]:
         # The specification's own example cites an event without its time of day.
         if record.path.startswith("events/") and (name := EVENT_NAME.fullmatch(record.id)):
@@ -56,7 +59,12 @@ def _read_whole(file: File) -> list[Record]:
     if not file.path.startswith("archive/"):
         return read_note(file)
     name = ARCHIVE_PREFIX.sub("", without_extension(file.path).removeprefix("archive/"), count=1)
-    return [replace(record, status="archived").with_id(name) for record in read_note(file)]
+    return [
+        replace(record, status="superseded" if "superseded_by" in dict(record.cites) else "archived").with_id(
+            name
+        )
+        for record in read_note(file)
+    ]
 
 
 def _read_event(file: File) -> Record:

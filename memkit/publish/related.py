@@ -1,0 +1,43 @@
+"""For each record, the passages of other records that are on the same topics."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+from memkit.formats.model import Record
+from memkit.health.topics import find_topics
+from memkit.sources.snapshot import Snapshot
+from memkit.text.groups import grouped
+from memkit.text.memo import recall
+from memkit.text.words import clip, flattened
+
+_MOST = 4
+Related = dict[str, list[tuple[str, str]]]
+"""By uid: the other record's uid, and its passage."""
+
+
+def related_passages(snapshot: Snapshot, keys: Mapping[Record, str]) -> Related:
+    """A project at a time, so that the work is about linear, and an edit costs only its own project's."""
+    found: Related = {}
+    for stores in grouped((contents.store.project, contents) for contents in snapshot.stores).values():
+        part = replace(snapshot, stores=stores)
+        found |= recall("related " + "".join(map(keys.__getitem__, part.records)), partial(_related, part))
+    return found
+
+
+def _related(snapshot: Snapshot) -> Related:
+    weights: dict[str, Counter[str]] = defaultdict(Counter)
+    texts: dict[tuple[str, str], str] = {}
+    for topic in sorted(find_topics(snapshot), key=lambda topic: topic.closeness):
+        said = {p.record.uid: p.text for p in topic.passages if p.record.kind != "pointer"}
+        for one, other in ((one, other) for one in said for other in said if one != other):
+            # A small, tight topic says more of two records than a wide one.
+            weights[one][other] += 1 + int(1000 * topic.closeness / len(said))
+            texts[one, other] = said[other]
+    return {
+        one: [
+            (other, clip(flattened(texts[one, other][:400]), 160)) for other, _ in others.most_common(_MOST)
+        ]
+        for one, others in weights.items()
+    }
