@@ -121,8 +121,8 @@ def test_a_page_gets_its_menus_from_a_script_and_reads_without_one(tmp_path, bro
         shown = page.locator("[data-md-component=header-topic]").text_content().strip()
         assert (shown, page.locator("article h1").text_content()) == (title, title)
         assert page.locator("footer").is_visible()
-        page.locator(".md-tabs").get_by_text("Timeline").click()
-        assert page.locator("h1").text_content() == "Timeline"
+        page.locator(".md-tabs").get_by_text("Changes").click()
+        assert page.locator("h1").text_content() == "Changes"
     with browser.new_page(java_script_enabled=False) as page:
         page.goto(url)
         page.get_by_role("link", name="Browse").click()
