@@ -302,7 +302,7 @@ class Suggester:
         return not any(is_damaged(file) for file in contents.files.values() if file.document)
 
     def _budgets(self) -> Iterator[Step]:
-        untrue = {f.uid or "" for f in self.findings if f.check in _UNTRUE and f.severity != "note"}
+        untrue = {f.uid or "" for f in self.findings if f.check in _UNTRUE and f.cited}
         for contents in self.writable.values():
             if isinstance(writer := writer_of(contents.store), Shrinks) and self._is_sound(contents):
                 mends = [finding for finding, about in self._about(over_budget) if about is contents]

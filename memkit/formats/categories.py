@@ -15,8 +15,8 @@ _BY_NAME = {
     "log": rf"(?:{_DIARY})s?-(?:.*-)?{_DAY}.*|(?:.*-)?{_DAY}-(?:.*-)?(?:{_DIARY})(?:-.*)?|{_DAY}(?:-?\d+)*"
     r"|session-\d+(?:-.*)?|(?:session|work|dev|change|activity)-?(?:logs?|history)|progress|journal|diary",
     "decision": r"(?:.*-)?decisions?(?:-log)?|decisions?-.*|adr-?\d+.*|(?:.*-)?决[策定].*",
-    "thread": r"(?:.*-)?(?:open-(?:questions|items|issues|threads)|to-?dos?|backlog|next-steps|follow-?ups?"
-    rf"(?:-queue)?|roadmap)|(?:proposal|todo)(?:-.*)?|plan(?:-.*{_DAY}.*)?|active-context|tasks|pending|待办.*",
+    "thread": r"(?:.*-)?(?:open-(?:questions|items|issues|threads)|to-?dos?|backlog|next-steps|follow-?up(?:s|s?-queue)"
+    rf"|roadmap)|(?:proposal|todo)(?:-.*)?|follow-?up|plan(?:-.*{_DAY}.*)?|active-context|tasks|pending|待办.*",
     "debt": r"(?:.*-)?(?:known-(?:issues|bugs|problems)|tech(?:nical)?-debt)|已知问题",
     "rule": r"(?:feedback|rule|never|always)-.*|(?:.*-)?(?:rules|conventions)|.*(?:规则|约定)",
 }

@@ -65,7 +65,7 @@ invalid_record = Check(
 )
 home_path = Check(
     "home-path",
-    "warning",
+    "note",
     scope="file",
     description="Shared memory names a person's home folder.",
     example="`/Users/bo/logs` in a shared record",
@@ -83,21 +83,20 @@ broken_link = Check(
 )
 missing_source = Check(
     "missing-source",
-    "warning",
+    "note",
     scope="memory",
     description="A cited file or folder of the repository is gone.",
     example="a note cites `src/old.py`, which a commit removed",
     fix="Check that the record still holds, then correct the path or retire it.",
-    varies="note if it was never in git",
+    varies="warning for a source that a record declares in its fields",
 )
 missing_name = Check(
     "missing-name",
-    "warning",
+    "note",
     scope="memory",
     description="A cited identifier, script or make target was in the code, and is no longer.",
     example="a note says to call `load_rates()`, which a commit removed",
     fix="Check that the passage still holds, then correct the name or retire it.",
-    varies="note where the code's history is not at hand",
 )
 orphan = Check(
     "orphan",

@@ -83,7 +83,7 @@ def read_removals(repository: Repository, ids: list[str], hasher: Hasher) -> dic
         if len(unread) <= _MOST_EXCLUDED and sum(map(_may_remove, commit.changes)) > sum(
             map(_may_remove, unread)
         ):
-            readable[commit.id] = {change.path for change in unread}
+            readable[commit.id] = {path for change in unread for path in (change.old_path, change.path)}
     for batch, excluded in _batches(readable):
         for id, patch in _patches(repository, batch, excluded):
             renames = tuple(

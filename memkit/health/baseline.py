@@ -4,11 +4,12 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from memkit.errors import MemkitError
 from memkit.folders import StrPath, user_path
-from memkit.formats.model import Finding
+from memkit.formats.model import SEVERITIES, Finding
 from memkit.sources.snapshot import Snapshot
 from memkit.text.encoding import decode
 from memkit.text.files import write_atomically
@@ -63,7 +64,11 @@ def baselined(path: Path, findings: Sequence[Finding]) -> list[bool]:
             f"The baseline {path} {cause}. Write it with `memkit check --write-baseline`."
         ) from None
     known = []
-    for key in map(key_of, findings):
-        known.append(left[key] > 0)
-        left[key] -= 1
+    for finding in findings:
+        # An entry still excuses a finding that has become milder, as when an upgrade lowers a severity.
+        severities = SEVERITIES[SEVERITIES.index(finding.severity) :: -1]
+        keys = (key_of(replace(finding, severity=severity)) for severity in severities)
+        key = next((key for key in keys if left[key] > 0), None)
+        known.append(key is not None)
+        left.subtract([key] if key else [])
     return known

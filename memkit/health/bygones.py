@@ -40,11 +40,13 @@ _NOT_NOW = re.compile(
     r"|next steps|future work|geçmiş|yapılacaklar|verlauf|historial|historique|histórico|история|планы?)\b"
     r"|计划|計劃|計画|待办|历史|履歴|予定"
     # An entry of a log.
-    r"|^\W*(?:proposed\b|\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4}|PR #\d)|\bsession[ -]\d+$",
+    r"|^\W*(?:proposed\b|\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4}|PR #\d)|\bsession[ -]\d+(?: example)?$"
+    r"|^\W*(?:evidence|files (?:modified|changed|touched|created))\W*$",
     re.IGNORECASE,
 )
 _STRUCK = re.compile(r"(?<!~)~~(?!~).+?~~|<(del|s|strike)>.*?</\1>", re.DOTALL)
 _TASK_BOX = re.compile(r"\[[ xX]\] |TODO\b")
+_EVIDENCE = re.compile(r"\W*Evidence\W*:")
 _LETTER = re.compile(r"\w", re.ASCII)
 _REACH = 400
 """In characters. A long list item goes on to other matters."""
@@ -81,6 +83,7 @@ def _is_past(text: str, start: int, end: int) -> bool:
         _REMOVAL.search(prose, max(start - _REACH, 0), end + _REACH)
         or _BEFORE.search(prose, max(start - 50, 0), start)
         or _AFTER.match(text, end)
+        or _EVIDENCE.match(text, text.rfind("\n", 0, start) + 1)
     )
 
 

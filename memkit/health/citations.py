@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from memkit.formats.categories import category_of_name
 from memkit.formats.checker import on_disk, quoted
 from memkit.formats.checks import Check, Findings, missing_name, missing_source
 from memkit.formats.contents import Contents
@@ -69,7 +70,9 @@ class _Project:
 
 
 def _speaks_of_now(record: Record) -> bool:
-    return record.live and record.category not in ("log", "event", "thread")
+    """A session's note tells of its day, even if it is filed as a decision."""
+    is_session = record.category == "decision" and category_of_name(Path(record.path).stem) == "log"
+    return record.live and record.category not in ("log", "event", "thread") and not is_session
 
 
 def _projects(survey: Survey) -> list[_Project]:
@@ -140,16 +143,16 @@ def _missing_links(project: _Project, links: list[tuple[Link, Contents]]) -> Fin
         passage = next((p for p in passages if relies_on(p, link.ref)), None)
         if (passages and not passage) or not (is_declared or _speaks_of_now(record)):
             continue
-        severity = "note" if is_guess and has_folder else "warning"
+        severity = "warning" if is_declared else "note"
         if removal and removal.old_path not in ignored:
             yield _gone(missing_source, record, passage, link.ref, removal, prefix, severity)
         elif has_folder or not is_guess:
             message = (
                 f"it cites {quoted(link.ref)}, which is {'gone' if was_tracked else 'not in the repository'}"
             )
-            line = passage.line if passage else record.line
+            line, gone = passage.line if passage else record.line, "" if is_guess else link.ref
             yield missing_source.at(
-                record, message, severity=severity, subject=link.ref, cited=link.ref, line=line
+                record, message, severity=severity, subject=link.ref, cited=gone, line=line
             )
 
 
@@ -202,7 +205,7 @@ def _gone(
     cited: str,
     removal: Removal,
     prefix: str = "",
-    severity: str = "warning",
+    severity: str = "note",
 ) -> Finding:
     new = removal.new_path and os.path.relpath(f"/{removal.new_path}", f"/{prefix}").replace("\\", "/")
     new += "/" if new and cited.endswith("/") else ""
@@ -224,9 +227,9 @@ def _unchecked(history: CodeHistory, store: Store) -> Iterator[Finding]:
     else:
         return
     message = f"what it cites is not fully compared with the code's history, because {cause}"
-    yield missing_name.at(store, message, severity="note", fix=fix, subject="history")
+    yield missing_name.at(store, message, fix=fix, subject="history")
 
 
 def _failed(check: Check, store: Store, error: GitError) -> Finding:
     message = f"what it cites is not compared with the code, because git failed: {error}"
-    return check.at(store, message, severity="note", fix="Run `git fsck` there.", subject="git", private=True)
+    return check.at(store, message, fix="Run `git fsck` there.", subject="git", private=True)

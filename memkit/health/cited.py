@@ -79,7 +79,8 @@ def _tasks(text: str) -> Iterator[Citation]:
 def _path(word: str, is_code: bool) -> list[Citation]:
     path = word.replace("\\", "/").removeprefix("./")
     is_path = _FILE.search(path) or path.endswith("/") or ("/" in path and (is_code or path.count("/") > 1))
-    if is_path and _PATH.fullmatch(path) and ".." not in path and path.strip("./"):
+    is_package = path.startswith("@") and path.count("/") == 1
+    if is_path and not is_package and _PATH.fullmatch(path) and ".." not in path and path.strip("./"):
         return [Citation(word, path.rstrip("/"), is_path=True)]
     return []
 

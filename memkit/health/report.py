@@ -1,6 +1,5 @@
 """`Report`: the findings of one run, and the forms that they take."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -11,15 +10,15 @@ import pandas as pd
 from memkit.errors import UsageError
 from memkit.folders import StrPath, user_path
 from memkit.formats.model import SEVERITIES, Finding
-from memkit.git.locations import work_tree
 from memkit.health.baseline import baselined, default_baseline, key_of, write_baseline
 from memkit.health.for_machines import annotation, sarif
 from memkit.health.for_people import Overview, Rows
 from memkit.health.run import score
+from memkit.health.shared_log import for_this_job, in_ci
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.export import to_csv, to_json
 from memkit.tables.frames import findings_frame
-from memkit.tables.public import for_shared_log, masked_finding
+from memkit.tables.public import masked_finding
 from memkit.text.groups import grouped
 from memkit.text.words import count
 
@@ -126,16 +125,14 @@ class Report:
 
     @cached_property
     def _log_rows(self) -> Rows:
-        own = work_tree(Path(os.environ.get("GITHUB_WORKSPACE") or self._snapshot.request.here).resolve())
-        allowed = for_shared_log(self._snapshot, self._findings, own)
+        allowed = for_this_job(self._snapshot, self._findings)
         return [(finding, old) for finding, (_, old) in zip(allowed, self._rows, strict=True) if finding]
 
     def _shown(self, format: str, include_private: bool, everything: bool = False) -> Overview:
         """The findings and the stores' scores that this format may show."""
         if format not in _FORMATS:
             raise UsageError(f"{format!r} is no format. Use one of: {', '.join(_FORMATS)}.")
-        in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
-        is_log = not include_private and (format in _FOR_SHARED_LOG or (format == "table" and in_ci))
+        is_log = not include_private and (format in _FOR_SHARED_LOG or (format == "table" and in_ci()))
         rows = self._log_rows if is_log else self._rows
         named = {finding.store for finding, _ in rows}
         severities = grouped((finding.store, finding.severity) for finding in self._findings)

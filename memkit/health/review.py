@@ -1,7 +1,6 @@
 """`Review`: the topics to read first, and the verdicts on them."""
 
 import json
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -13,17 +12,17 @@ from memkit.errors import NotFoundError, UsageError
 from memkit.formats.agents import ALWAYS, CONDITIONAL, NEVER, ON_DEMAND, REACHES, agent_viewer
 from memkit.formats.model import Finding
 from memkit.formats.passages import Passage
-from memkit.git.locations import work_tree
 from memkit.health.catalogue import all_checks
 from memkit.health.changed import changed_since
 from memkit.health.repeats import contradiction
 from memkit.health.review_text import Data, as_markdown, as_text
 from memkit.health.run import run_checks
 from memkit.health.said import has_hidden_lines, key_of
+from memkit.health.shared_log import for_this_job, in_ci
 from memkit.health.topics import ORDER, Topic, topics_frame
 from memkit.health.verdicts import CONFLICT, FINE, KINDS, REPEAT, Verdict, record_verdict, verdicts
 from memkit.sources.snapshot import Snapshot
-from memkit.tables.public import for_shared_log, public_snapshot
+from memkit.tables.public import public_snapshot
 from memkit.tables.query import moment_or_now
 from memkit.text.groups import grouped
 from memkit.text.words import count, listing
@@ -70,8 +69,7 @@ class Review:
         """
         if format not in ("text", "markdown", "json"):
             raise UsageError(f"{format!r} is no format. Use one of: text, markdown, json.")
-        in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
-        is_log = not include_private and (format == "markdown" or (format == "text" and in_ci))
+        is_log = not include_private and (format == "markdown" or (format == "text" and in_ci()))
         topics, judged = self._listed() if topic is None else ([self._topic(topic)], 0)
         allowed = self._for_log(topics) if is_log else {p for t in topics for p in t.passages}
         views = [(t, shown) for t in topics if len(shown := [p for p in t.passages if p in allowed]) > 1]
@@ -217,9 +215,7 @@ class Review:
         ]
 
     def _gate(self, findings: Iterable[Finding]) -> list[Finding | None]:
-        snapshot = self._snapshot
-        own = work_tree(Path(os.environ.get("GITHUB_WORKSPACE") or snapshot.request.here).resolve())
-        return list(findings) if snapshot.origin else for_shared_log(snapshot, findings, own)
+        return list(findings) if self._snapshot.origin else for_this_job(self._snapshot, findings)
 
     def _for_log(self, topics: Sequence[Topic]) -> set[Passage]:
         """A passage may be shown where a finding that quotes it may."""

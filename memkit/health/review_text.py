@@ -48,7 +48,7 @@ def _passages(topic: Data, whole: bool) -> Iterator[tuple[Data, str, str]]:
     for passage in topic["passages"]:
         reach = "; ".join(f"{how}: {', '.join(tools)}" for how, tools in passage["reach"].items())
         place = f"{passage['store']} {passage['path']}:{passage['line']}"
-        facts = [place, passage["date"], reach or "reaches no agent", passage["changed"] and "changed"]
+        facts = [place, passage["date"], reach or "loaded by no known tool", passage["changed"] and "changed"]
         text = passage["text"] if whole else clip(one_line(passage["text"]), _LONGEST)
         if passage["passage"] in shown:
             text = "(the same text)"

@@ -6,6 +6,8 @@ import pytest
 from support import TOKEN, write
 
 import memkit
+from memkit.formats.checks import orphan
+from memkit.health.baseline import baselined, write_baseline
 
 INDEX = "- [A](a.md)\n- Logs are in /Users/bo/logs\n"
 
@@ -21,7 +23,8 @@ def store(tmp_path):
         ([], 1),
         (["--fail-on", "never"], 0),
         (["--ignore", "orphan"], 0),
-        (["--ignore", "orphan", "--fail-on", "warning"], 1),
+        (["--ignore", "orphan", "--fail-on", "warning"], 0),
+        (["--ignore", "orphan", "--fail-on", "note"], 1),
         (["--select", "secret,stale"], 0),
         (["--select", "orfan"], 2),
         (["--baseline", "none.json"], 2),
@@ -57,6 +60,12 @@ def test_a_baseline_relaxes_the_gate_and_hides_nothing(cli, store):
     }
 
 
+def test_a_baseline_excuses_what_became_milder_but_not_what_became_graver(tmp_path):
+    note, warning, error = (orphan.at(None, "x", severity=level) for level in ("note", "warning", "error"))
+    write_baseline(tmp_path / "known.json", [warning])
+    assert baselined(tmp_path / "known.json", [error, note, note]) == [False, True, False]
+
+
 def test_a_version_1_baseline_keeps_opening(store, tmp_path):
     entry = {"check": "orphan", "store": "shop.claude", "key": "91bb2d99d17cdd34"}
     write(tmp_path, {"known.json": json.dumps({"version": 1, "findings": [entry]})})
@@ -64,7 +73,7 @@ def test_a_version_1_baseline_keeps_opening(store, tmp_path):
 
 
 def test_formats(cli, store):
-    assert "shop.claude  score 60\n  error   orphan  old, one.md:1\n" in cli("check", store).out
+    assert "error orphan  1 finding\n  shop.claude old, one.md:1\n" in cli("check", store).out
     assert [
         row["check"] for row in csv.DictReader(io.StringIO(cli("check", store, "--format", "csv").out))
     ] == ["orphan", "home-path"]
@@ -72,7 +81,7 @@ def test_formats(cli, store):
     assert annotations[0].startswith(
         "::error file=shop/memory/old%2C one.md,line=1,title=orphan in shop.claude::"
     )
-    assert "| shop.claude | 60 |" in cli("check", store, "--format", "markdown").out
+    assert "| shop.claude | 1 | - | 1 | 66 |" in cli("check", store, "--format", "markdown").out
 
 
 @pytest.mark.parametrize("format", ["table", "json", "csv", "github", "markdown"])

@@ -82,12 +82,6 @@ def loud(findings):
         ),
         (claude(MEMORY="- [Docs](../../docs/x.md), [web](https://example.com/a.md), `[x](y.md)`\n"), []),
         (claude(MEMORY="- Cites `~/.config/tool/x.toml` and `src/app.py`\n"), []),
-        (
-            claude(
-                MEMORY="- Logs are in /Users/bo/logs\n- Not /home/bo/code/..., but /home/runner/work, https://x.example/home/a/\n"
-            ),
-            ["home-path"],
-        ),
         (claude(MEMORY=f"- token: {TOKEN}\n- token: $GITHUB_TOKEN\n"), ["secret"]),
         ({LEDGER: entry("a", f"Use\n{TOKEN}")}, ["secret"]),
         ({"org-memory/decisions.md": "<<<<<<< HEAD\n- A\n=======\n- B\n>>>>>>> x\n"}, ["conflict-marker"]),
@@ -280,6 +274,12 @@ def test_promotion_is_due_until_a_curated_file_covers_it(tmp_path):
     ).empty
 
 
+def test_a_home_path_is_a_note(tmp_path):
+    index = "- Logs are in /Users/bo/logs\n- Not /home/bo/code/..., but /home/runner/work, https://x.example/home/a/\n"
+    found = check(tmp_path, claude(MEMORY=index))
+    assert found[["check", "severity", "line"]].values.tolist() == [["home-path", "note", 1]]
+
+
 def test_a_source_is_missing_only_where_that_can_be_verified(tmp_path):
     index = "- See `src/old.py`\n- And `lib/here.py`\n- And `dist/out.js`\n- Or `other/repo.py`\n"
     commit(
@@ -290,7 +290,7 @@ def test_a_source_is_missing_only_where_that_can_be_verified(tmp_path):
     (tmp_path / "shop/src/old.py").unlink()
     commit(tmp_path / "shop")
     assert check(tmp_path, {})[["check", "severity", "line"]].values.tolist() == [
-        ["missing-source", "warning", 1]
+        ["missing-source", "note", 1]
     ]
 
 
@@ -365,10 +365,4 @@ def test_prose_about_secrets(text):
 
 
 def test_the_corpus_has_few_loud_findings(corpus):
-    assert loud(memkit.load(corpus).check("2026-12-25")) == [
-        "home-path",
-        "home-path",
-        "orphan",
-        "stale",
-        "stale",
-    ]
+    assert loud(memkit.load(corpus).check("2026-12-25")) == ["orphan", "stale", "stale"]

@@ -4,6 +4,7 @@ from support import commit, git, write
 import memkit
 from memkit.folders import cache_folder
 from memkit.git import history
+from memkit.health.cited import citations_in
 
 NOTE = ".claude/memory/a.md"
 RATES = "".join(f"rate_{n} = {n}\n" for n in range(20))
@@ -60,7 +61,7 @@ def cited(folder=None, text=None):
 def test_a_finding_is_at_its_passage_and_names_the_commit(shared):
     name, path = findings(shared, "Hello.\n\nCall `load_rates()`.\n\n- Edit `src/rates.py:3`.")
     head = git(shared, "rev-parse", "HEAD")[:7]
-    assert (name.check, name.line, name.severity) == ("missing-name", 3, "warning")
+    assert (name.check, name.line, name.severity) == ("missing-name", 3, "note")
     assert name.message == f"it cites `load_rates`, which is gone: commit {head} removed it on 2026-02-06"
     assert (path.check, path.line, path.subject) == ("missing-source", 5, "src/rates.py:3")
     assert f"{head} moved it to `src/prices.py` on 2026-02-06" in path.message
@@ -95,9 +96,36 @@ def test_look_alikes_are_left_alone(shared):
         "We deleted these:\n- `load_rates`",
         "## Removed\nCall `load_rates`.",
         "## 2026-01-05\nCall `load_rates`.",
+        "## Rates\n**Rule**: Be quick.\n**Evidence**: `load_rates` took an hour.",
+        "## Files Modified\n- `hooks/guard.sh`",
+        "## Session 21 Example\nCall `load_rates`.",
         "## Plan\nCall `load_rates`.",
     ]
     assert cited(shared, "\n\n".join(passages)) == {}
+
+
+def test_a_scoped_package_is_no_path():
+    assert citations_in("Import `@shop/core`.") == []
+
+
+def test_a_session_is_a_log_even_if_it_is_filed_as_a_decision(shop):
+    names = ("session_2026-01-05_rates", "rates")
+    write(shop, {f".claude/memory/{n}.md": "---\ntype: decision\n---\nCall `load_rates`.\n" for n in names})
+    assert [finding.path for finding in findings(shop)] == ["rates.md"]
+
+
+def test_a_moved_file_whose_blob_is_missing_stops_nothing(shop):
+    commit(shop, {"old/a.png": "picture\n"})
+    blob = git(shop, "rev-parse", "HEAD:old/a.png")
+    git(shop, "mv", "old", "new")
+    git(shop, "rm", "-q", "src/other.py")
+    commit(shop, {"src/another.py": "other = 1\n"})
+    git(shop, "rm", "-rq", "new")
+    commit(shop)
+    lost = shop / ".git/objects" / blob[:2] / blob[2:]
+    lost.chmod(0o600)
+    lost.unlink()
+    assert cited(shop, "Call `moved_away`.") == {"moved_away": ""}
 
 
 def test_instruction_files_count_and_so_does_uncommitted_code(shop):

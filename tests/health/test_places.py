@@ -23,6 +23,7 @@ def test_untyped_notes_get_a_category():
         "session_2026-05-12_fix": "log", "2026-05-12": "log", "sessions/a": "log", "progress": "log",
         "session-cookies": "fact", "decisionLog": "decision", "adr-007-queue": "decision",
         "open-questions": "thread", "activeContext": "thread", "known_issues": "debt", "ports": "fact",
+        "followup-queue": "thread", "copilot-followup": "fact",
     }  # fmt: skip
     index = "## Offices\n- SF\n- Deploys must never run on Friday\n\n## Open questions\n- Which queue do we take?\n"
     files = {f"{name}.md": note(f"About {name}", type="project") for name in expected}
