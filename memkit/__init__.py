@@ -10,6 +10,7 @@ from memkit.errors import ChangedError, MemkitError, RefusedError, SourceError
 TYPE_CHECKING = False  # Importing `typing` would double the time that `import memkit` takes.
 if TYPE_CHECKING:
     from memkit.analysis.charts import Charts
+    from memkit.analysis.comparison import Comparison
     from memkit.analysis.display import RecordView
     from memkit.analysis.tables import Analysis
     from memkit.api import build, demo, init, load, serve, set_up_sync, sync, undo
@@ -32,6 +33,7 @@ __all__ = [
     "BuildResult",
     "ChangedError",
     "Charts",
+    "Comparison",
     "Context",
     "Ledger",
     "MemkitError",
@@ -66,6 +68,7 @@ _MODULES = {
     "Analysis": "analysis.tables",
     "BuildResult": "publish.building",
     "Charts": "analysis.charts",
+    "Comparison": "analysis.comparison",
     "Context": "tables.context",
     "Ledger": "formats.ostwin.api",
     "Memory": "memory",

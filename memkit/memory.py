@@ -13,6 +13,7 @@ import pandas as pd
 
 from memkit.analysis import display
 from memkit.analysis.charts import Charts
+from memkit.analysis.comparison import Comparison
 from memkit.analysis.tables import Analysis
 from memkit.curate.applying import unfinished
 from memkit.curate.plan import Plan
@@ -98,12 +99,12 @@ class Memory:
 
     @cached_property
     def analysis(self) -> Analysis:
-        """Tidy tables of activity, growth, age, budgets, health and curation."""
+        """Tidy tables that answer the usual questions: who writes, what it costs, what is untrue, what changed."""
         return Analysis(self._snapshot)
 
     @property
     def plot(self) -> Charts:
-        """A chart of each table in `analysis`."""
+        """Charts of the tables in `analysis`."""
         return Charts(self.analysis)
 
     def record(self, uid: str) -> display.RecordView:
@@ -283,6 +284,22 @@ class Memory:
         >>> print(memory.review(limit=2).text())
         """
         return Review(self._snapshot, self._topics, since, limit, judged)
+
+    def compare(self, ref: str, now: When = None) -> Comparison:
+        """What the current branch and its uncommitted edits did to memory since they left the git `ref`.
+
+        Ages on both sides are counted to `now`.
+
+        >>> memory.compare("origin/main").findings  # doctest: +SKIP
+        """
+        return Comparison(self._snapshot, ref, moment_or_now(now))
+
+    def show(self, table: pd.DataFrame, rows: int = 20) -> display.TableView:
+        """The first `rows` of any `table`, for reading in a notebook: text is wrapped, and secrets are masked.
+
+        >>> memory.show(memory.search("retry"))
+        """
+        return display.TableView(self._snapshot, table, rows)
 
     def context(
         self,

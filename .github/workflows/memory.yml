@@ -3,6 +3,7 @@ name: Memory
 
 on:
   push:
+  pull_request:
   schedule:
     - cron: "17 */6 * * *"
   workflow_dispatch:
@@ -11,44 +12,24 @@ permissions: {}
 
 env:
   MEMKIT_PACKAGE: ".[notebook]"
+  # Git gives SOURCES_TOKEN only to github.com, and uses it for SSH addresses there too.
+  GIT_CONFIG_COUNT: "3"
+  GIT_CONFIG_KEY_0: credential.https://github.com.helper
+  GIT_CONFIG_VALUE_0: '!f() { echo username=x-access-token; echo "password=$SOURCES_TOKEN"; }; f'
+  GIT_CONFIG_KEY_1: url.https://github.com/.insteadOf
+  GIT_CONFIG_VALUE_1: "git@github.com:"
+  GIT_CONFIG_KEY_2: url.https://github.com/.insteadOf
+  GIT_CONFIG_VALUE_2: ssh://git@github.com/
 
 jobs:
   # Nothing waits for this job, so a finding never blocks the deploy.
   check:
-    runs-on: ubuntu-latest
-    permissions:
-      contents: read
-    env:
-      # A token that can read the private sources. Git asks for it only on github.com.
-      SOURCES_TOKEN: ${{ secrets.MEMKIT_TOKEN }}
-      GIT_CONFIG_COUNT: "1"
-      GIT_CONFIG_KEY_0: credential.https://github.com.helper
-      GIT_CONFIG_VALUE_0: '!f() { echo username=x-access-token; echo "password=$SOURCES_TOKEN"; }; f'
-    steps:
-      - uses: actions/checkout@v5
-        with:
-          fetch-depth: 0
-          persist-credentials: false
-      - uses: actions/setup-python@v6
-        with:
-          python-version: "3.12"
-      - name: Install memkit
-        run: python -m pip install "$MEMKIT_PACKAGE"
-      - name: Check
-        run: |
-          memkit check --demo --format markdown --fail-on never >> "$GITHUB_STEP_SUMMARY"
-          memkit check --demo --fail-on never --format github
-
-  build:
     if: github.event_name != 'push' || github.ref_name == github.event.repository.default_branch
     runs-on: ubuntu-latest
     permissions:
       contents: read
     env:
       SOURCES_TOKEN: ${{ secrets.MEMKIT_TOKEN }}
-      GIT_CONFIG_COUNT: "1"
-      GIT_CONFIG_KEY_0: credential.https://github.com.helper
-      GIT_CONFIG_VALUE_0: '!f() { echo username=x-access-token; echo "password=$SOURCES_TOKEN"; }; f'
     steps:
       - uses: actions/checkout@v5
         with:
@@ -59,11 +40,62 @@ jobs:
           python-version: "3.12"
       - name: Install memkit
         run: python -m pip install "$MEMKIT_PACKAGE"
-      - name: Build
-        run: mkdocs build --strict --site-dir public
-      - uses: actions/upload-pages-artifact@v4
+      # Any pull request can read a cache, so a public repository that reads private sources keeps none.
+      - uses: actions/cache@v5
+        if: github.event.repository.private || env.SOURCES_TOKEN == ''
         with:
-          path: public
+          path: |
+            ~/.cache/memkit/*
+            !~/.cache/memkit/sources
+          key: memkit-${{ github.job }}-${{ github.run_id }}
+          restore-keys: memkit-${{ github.job }}-
+      - name: Compare
+        if: github.event_name == 'pull_request'
+        run: |
+          memkit compare "origin/$GITHUB_BASE_REF" --format markdown --fail-on never >> "$GITHUB_STEP_SUMMARY"
+          memkit compare "origin/$GITHUB_BASE_REF" --format github
+      - name: Check
+        if: github.event_name != 'pull_request'
+        run: |
+          memkit check --demo --format markdown --fail-on never >> "$GITHUB_STEP_SUMMARY"
+          memkit check --demo --fail-on never --format github
+
+  build:
+    if: github.event_name != 'pull_request' && (github.event_name != 'push' || github.ref_name == github.event.repository.default_branch)
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pages: read
+    env:
+      SOURCES_TOKEN: ${{ secrets.MEMKIT_TOKEN }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Install memkit
+        run: python -m pip install "$MEMKIT_PACKAGE"
+      # Any pull request can read a cache, so a public repository that reads private sources keeps none.
+      - uses: actions/cache@v5
+        if: github.event.repository.private || env.SOURCES_TOKEN == ''
+        with:
+          path: |
+            ~/.cache/memkit/*
+            !~/.cache/memkit/sources
+          key: memkit-${{ github.job }}-${{ github.run_id }}
+          restore-keys: memkit-${{ github.job }}-
+      - id: pages
+        uses: actions/configure-pages@v5
+      - name: Build
+        env:
+          MEMKIT_SITE_URL: ${{ steps.pages.outputs.base_url }}/
+        run: mkdocs build --strict --site-dir "$RUNNER_TEMP/site"
+      - uses: actions/upload-pages-artifact@v5
+        with:
+          path: ${{ runner.temp }}/site
 
   deploy:
     needs: build
@@ -77,4 +109,4 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -67,9 +67,22 @@ def _stacked(
 
 
 def _over_time(ax: Axes, table: pd.DataFrame, period: str, colours: Sequence[str] = _PALETTE) -> None:
+    _stacked(ax, table, table.index, _BAR_DAYS[period], colours)
+    _dated(ax)
+
+
+def _with_one_name(table: pd.DataFrame) -> pd.DataFrame:
+    """An agent's name, with its project if there are several."""
+    return (
+        table.assign(agent=table["project"] + ": " + table["agent"])
+        if table["project"].nunique() > 1
+        else table
+    )
+
+
+def _dated(ax: Axes) -> None:
     from matplotlib import dates
 
-    _stacked(ax, table, table.index, _BAR_DAYS[period], colours)
     locator = dates.AutoDateLocator(minticks=3)  # type: ignore[no-untyped-call]
     ax.xaxis.set_major_locator(locator)
     ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
@@ -91,6 +104,88 @@ class Charts:
 
     def __init__(self, analysis: Analysis) -> None:
         self._tables = analysis
+
+    def writers(self, days: int = 30, *, ax: Axes | None = None) -> Axes:
+        """The records of the 30 largest stores on `ax`, with those of the last `days` in green.
+
+        >>> memory.plot.writers()
+        """
+        table = (
+            self._tables.writers(days)
+            .groupby("store")[["records", "new"]]
+            .sum()
+            .nlargest(_MOST_ROWS, "records")
+        )
+        ax = _axes(ax, "Live records, by store", max(len(table), 1))
+        if table.empty:
+            return _nothing(ax, "No live records")
+        notes = [f"{records:,}" + (f" ({new:,} new)" if new else "") for records, new in table.to_numpy()]
+        _rows(ax, table.index.to_series(), table["records"], [_GREY] * len(table), notes)
+        ax.barh(range(len(table)), table["new"], 0.65, color=_GREEN)
+        ax.set(
+            xlabel=f"records (green ones came in the last {days} days)",
+            xlim=(0, table["records"].max() * 1.25),
+        )
+        return ax
+
+    def costs(self, *, ax: Axes | None = None) -> Axes:
+        """The tokens at start of the 30 costliest agents on `ax`, with a colour for each file.
+
+        >>> memory.plot.costs()
+        """
+        table = _with_one_name(self._tables.costs())
+        totals = table.groupby("agent")["tokens"].sum().nlargest(_MOST_ROWS)
+        ax = _axes(ax, "Tokens at every start, by agent and file", max(len(totals), 1))
+        if table.empty:
+            return _nothing(ax, "No agent is given anything at start")
+        # Each subagent has an index of its own, and one colour serves them all.
+        names = table["file"].str.replace(r".*agent-memory.*", "the subagent's index", regex=True)
+        largest = table.groupby(names)["tokens"].sum().nlargest(len(_PALETTE) - 1).index
+        wide = pd.crosstab(
+            table["agent"], names.where(names.isin(largest), "others"), table["tokens"], aggfunc="sum"
+        )
+        wide, left = wide.reindex(totals.index).fillna(0), np.zeros(len(totals))
+        _rows(
+            ax, totals.index.to_series(), totals, ["none"] * len(totals), [f"{total:,}" for total in totals]
+        )
+        for name, colour in zip([n for n in (*largest, "others") if n in wide], _PALETTE, strict=False):
+            ax.barh(range(len(wide)), wide[name], 0.65, left=left, color=colour, label=_label(name))
+            left = left + wide[name].to_numpy()
+        ax.set(xlabel="tokens", xlim=(0, max(totals.max(), 1) * 1.2))
+        _legend(ax)
+        return ax
+
+    def cost_history(self, points: int = 5, *, ax: Axes | None = None) -> Axes:
+        """The tokens at start of the eight costliest agents at some `points` in time, on `ax`.
+
+        >>> memory.plot.cost_history(2)
+        """
+        table, ax = _with_one_name(self._tables.cost_history(points)), _axes(ax, "Tokens at start, over time")
+        if table.empty:
+            return _nothing(ax, "No git history")
+        for agent, colour in zip(
+            table.groupby("agent")["tokens"].last().nlargest(8).index, _PALETTE, strict=False
+        ):
+            line = table[table["agent"] == agent]
+            ax.plot(line["time"], line["tokens"], color=colour, marker=".", label=_label(agent))
+        ax.set(ylabel="tokens", ylim=(0, None))
+        _dated(ax)
+        _legend(ax)
+        return ax
+
+    def untrue(self, *, ax: Axes | None = None) -> Axes:
+        """The 15 files that cite most that the code has lost, on `ax`.
+
+        >>> memory.plot.untrue()
+        """
+        counts = self._tables.untrue().groupby(["store", "path"]).size().nlargest(15)
+        ax = _axes(ax, "Cited, but gone from the code", max(len(counts), 1))
+        if counts.empty:
+            return _nothing(ax, "Nothing that is cited is gone")
+        names = pd.Series([f"{store.rpartition('.')[2]}: {path}" for store, path in counts.index])
+        _rows(ax, names, counts, [_AMBER] * len(counts), [str(number) for number in counts])
+        ax.set(xlabel="names and paths", xticks=[], xlim=(0, counts.max() * 1.1))
+        return ax
 
     def activity(self, by: str = "category", period: str = "week", *, ax: Axes | None = None) -> Axes:
         """Records written over time. Beyond seven groups, the smallest are drawn together.

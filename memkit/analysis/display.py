@@ -1,6 +1,7 @@
 """How a memory and a record show in a notebook and a terminal. Secrets are masked: notebooks get shared."""
 
 from collections import Counter
+from datetime import datetime
 from typing import Any
 
 import pandas as pd
@@ -9,7 +10,10 @@ from memkit.formats.model import Record
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.frames import records_frame
 from memkit.text.templates import render
-from memkit.text.words import count
+from memkit.text.words import clip, count, one_line
+
+_LONGEST_CELL = 400
+_READ_COLUMNS = ("title", "snippet", "category", "store", "path", "updated")
 
 
 def describe(snapshot: Snapshot) -> str:
@@ -73,3 +77,39 @@ class RecordView:
 
     def _repr_html_(self) -> str:
         return render("display/record.html", record=self._shown, facts=record_facts(self._shown))
+
+
+class TableView:
+    """A table as `Memory.show` displays it."""
+
+    def __init__(self, snapshot: Snapshot, table: pd.DataFrame, rows: int) -> None:
+        def text(value: Any) -> str:
+            if isinstance(value, list | dict) or not pd.isna(value):
+                plain = (
+                    f"{value:%Y-%m-%d}"
+                    if isinstance(value, datetime)
+                    else f"{value:.2f}"
+                    if isinstance(value, float)
+                    else str(value)
+                )
+                return clip(snapshot.mask(one_line(plain)), _LONGEST_CELL)
+            return ""
+
+        table = table.reset_index(drop=not any(table.index.names))
+        # A search or a query has every column of `records`, most of them of no use to a reader.
+        if {"meta", "body", "title"} <= set(table):
+            table = table[[name for name in _READ_COLUMNS if name in table]]
+        self._more = max(0, len(table) - rows)
+        self._table = table.head(rows).astype(object).map(text).rename(columns=text)
+
+    def __repr__(self) -> str:
+        more = f"\nand {self._more:,} more" if self._more else ""
+        return self._table.to_string(index=False) + more if len(self._table) else "There are none."
+
+    def _repr_html_(self) -> str:
+        return render(
+            "display/table.html",
+            columns=list(self._table),
+            rows=self._table.to_numpy().tolist(),
+            more=self._more,
+        )

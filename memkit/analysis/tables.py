@@ -2,16 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
 import pandas as pd
 
+from memkit.analysis.costs import as_it_was, costs_of, totals_of
 from memkit.errors import UsageError
+from memkit.formats import FORMATS
 from memkit.formats.links import cited_events
-from memkit.formats.model import Finding
+from memkit.formats.model import Finding, Record
 from memkit.formats.view import CUT
+from memkit.health.lessons import shared_lessons
+from memkit.health.neighbours import terms_of
 from memkit.health.run import run_checks, score
+from memkit.health.topics import Topic, find_topics, topics_frame
 from memkit.sources.changes import Change, read_changes
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.context import store_view
@@ -20,6 +26,7 @@ from memkit.tables.public import public_changes, public_links
 from memkit.tables.query import moment_or_now
 from memkit.text.dates import When
 from memkit.text.groups import grouped
+from memkit.text.words import clip, flattened
 
 _GROUPS = {"agent": "author"} | {name: name for name in ("author", "project", "category", "store")}
 CHANGES = ("added", "edited", "superseded", "removed")
@@ -39,6 +46,10 @@ def _check_period(period: str) -> None:
         raise UsageError(f"{period!r} is no period. Use day, week or month.")
 
 
+def _gist(record: Record) -> str:
+    return clip(flattened(record.summary or record.body[:1000]), 200)
+
+
 def health_table(snapshot: Snapshot, findings: Sequence[Finding]) -> pd.DataFrame:
     by_store, rows = grouped((finding.store, finding.severity) for finding in findings), []
     for name, contents in snapshot.by_name.items():
@@ -48,18 +59,159 @@ def health_table(snapshot: Snapshot, findings: Sequence[Finding]) -> pd.DataFram
 
 
 class Analysis:
-    """Tidy tables, as `memory.analysis`. Each has a chart of the same name on `memory.plot`.
+    """Tidy tables, as `memory.analysis`. Most have a chart of the same name on `memory.plot`.
 
     >>> memory.analysis.health().sort_values("score")
     """
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
+        self._past_costs: dict[datetime, Counter[tuple[str, str]]] = {}
 
     @cached_property
     def _changes(self) -> list[Change]:
         changes = read_changes(self._snapshot.whole)
         return public_changes(self._snapshot, changes) if self._snapshot.origin else changes
+
+    def _writer(self, record: Record) -> str:
+        """Most notes name no author, and then their tool is the best answer."""
+        return record.author or FORMATS[self._snapshot.by_name[record.store].store.format].label
+
+    def _latest(self, days: int) -> list[Change]:
+        """Counted back from the last change, so that a quiet repository still has an answer."""
+        return [c for c in self._changes if c.time > self._changes[-1].time - timedelta(days)]
+
+    def writers(self, days: int = 30) -> pd.DataFrame:
+        """Each writer's live records in each store, their commonest category, and how many came in the last `days`.
+
+        The days end at the last change to memory. Pointers are not counted.
+
+        >>> memory.analysis.writers()
+        """
+        new = {change.uid for change in self._latest(days) if change.change == "added"}
+        live = (r for r in self._snapshot.records if r.live and r.category != "pointer")
+        rows = [
+            (
+                *key,
+                Counter(r.category for r in group).most_common(1)[0][0],
+                len(group),
+                sum(r.uid in new for r in group),
+            )
+            for key, group in grouped(((self._writer(r), r.store), r) for r in live).items()
+        ]
+        schema = {**text_columns("writer", "store", "mostly"), **_counts("records", "new")}
+        return frame(schema, sorted(rows, key=lambda row: (-row[4], -row[3])))
+
+    def costs(self) -> pd.DataFrame:
+        """The `tokens` of each file that each agent is given at every start, in a project's top folder.
+
+        >>> memory.analysis.costs().groupby(["project", "agent"]).tokens.sum()
+        """
+        return frame(
+            {**text_columns("project", "agent", "file"), "tokens": "int64"}, list(costs_of(self._snapshot))
+        )
+
+    def cost_history(self, points: int = 5) -> pd.DataFrame:
+        """Each agent's `tokens` at start, at up to this many `points` from memory's first commit to its last.
+
+        Memory is read again from git for each.
+
+        >>> memory.analysis.cost_history(2)
+        """
+        times = sorted({change.time for change in self._changes})
+        picked = {times[round(n * (len(times) - 1) / max(points - 1, 1))] for n in range(points) if times}
+        for time in picked - self._past_costs.keys():
+            self._past_costs[time] = totals_of(as_it_was(self._snapshot, time))
+        rows = [
+            (time, *agent, tokens)
+            for time in sorted(picked)
+            for agent, tokens in self._past_costs[time].items()
+        ]
+        return frame({"time": TIME, **text_columns("project", "agent"), "tokens": "int64"}, rows)
+
+    def untrue(self) -> pd.DataFrame:
+        """Each name or path that live memory cites and the code has lost, with the commit in its `message`.
+
+        >>> memory.analysis.untrue().groupby(["store", "path"]).size()
+        """
+        settings = replace(
+            self._snapshot.settings.check, select=("missing-source", "missing-name"), ignore=()
+        )
+        found = [f for f in run_checks(self._snapshot, settings, moment_or_now(None)) if f.cited]
+        rows = [
+            (f.store, f.path, f.line, f.cited, f.new_path or None, f.severity, f.message, f.uid)
+            for f in found
+        ]
+        schema = {
+            **text_columns("store", "path"),
+            "line": NUMBER,
+            **text_columns("cited", "moved_to", "severity", "message", "uid"),
+        }
+        return frame(
+            schema, [[self._snapshot.mask(v) if isinstance(v, str) else v for v in row] for row in rows]
+        )
+
+    def about(self, subject: str, limit: int = 3) -> pd.DataFrame:
+        """The rows of `memory.topics()` for the `limit` topics that say most about a `subject`, best first.
+
+        >>> memory.analysis.about("retry payments")
+        """
+        wanted = set(terms_of(subject))
+
+        def score(topic: Topic) -> tuple[int, float]:
+            hits = [len(wanted.intersection(terms_of(p.text))) for p in topic.passages]
+            return max(hits), sum(hits) / len(hits) ** 0.5
+
+        scored = sorted(
+            ((score(topic), topic) for topic in self._topics), key=lambda pair: pair[0], reverse=True
+        )
+        return topics_frame(self._snapshot, [topic for (best, _), topic in scored[:limit] if best])
+
+    @cached_property
+    def _topics(self) -> list[Topic]:
+        return find_topics(self._snapshot)
+
+    def lessons(self) -> pd.DataFrame:
+        """What three or more agents or projects have each written down: a row for each of their notes.
+
+        >>> memory.analysis.lessons()
+        """
+        groups = enumerate(map(self._snapshot.masked, shared_lessons(self._snapshot.records)), 1)
+        rows = [
+            (n, r.project, self._writer(r), r.title, _gist(r), r.uid) for n, group in groups for r in group
+        ]
+        return frame({"lesson": "int64", **text_columns("project", "writer", "title", "words", "uid")}, rows)
+
+    def changes(self, days: int = 30) -> pd.DataFrame:
+        """Each record that changed in the `days` up to the last change, newest first, with its present words.
+
+        A record that is gone has only its file's name.
+
+        >>> memory.analysis.changes()
+        """
+        snapshot, rows = self._snapshot, []
+        for history in grouped((change.uid, change) for change in self._latest(days)).values():
+            last, record = history[-1], snapshot.by_uid.get(history[-1].uid)
+            change = "added" if last.change == "edited" and history[0].change == "added" else last.change
+            if record and record.category != "pointer":
+                (shown,) = snapshot.masked([record])
+                rows.append(
+                    (last.time, last.author, change, last.store, shown.title, _gist(shown), shown.uid)
+                )
+            elif change == "removed":
+                rows.append(
+                    (
+                        last.time,
+                        last.author,
+                        change,
+                        last.store,
+                        snapshot.mask(last.path),
+                        "",
+                        snapshot.mask(last.uid),
+                    )
+                )
+        schema = {"time": TIME, **text_columns("author", "change", "store", "title", "words", "uid")}
+        return frame(schema, sorted(rows, reverse=True))
 
     def activity(self, by: str = "category", period: str = "week") -> pd.DataFrame:
         """Records written in each `period` (day, week or month), `by` agent, project, category or store.
@@ -70,7 +222,7 @@ class Analysis:
         if by not in _GROUPS:
             raise UsageError(f"Activity cannot be split by {by!r}. Use agent, project, category or store.")
         counts = Counter(
-            (period_start(when, period), getattr(record, _GROUPS[by]) or "unknown")
+            (period_start(when, period), getattr(record, _GROUPS[by]) or self._writer(record))
             for record in self._snapshot.records
             if (when := record.created or record.updated)
         )

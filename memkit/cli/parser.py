@@ -207,6 +207,23 @@ def _review(parser: Parser) -> None:
     parser.add_argument("--keep", metavar="ID", help="of a repeat, the wording to keep")
 
 
+@_command("compare", "reviewing.compare", "Report what this branch did to memory, as for a pull request.")
+def _compare(parser: Parser) -> None:
+    parser.add_argument(
+        "ref", metavar="REF", help="the branch that it will be merged into, such as origin/main"
+    )
+    _sources(parser, past=False)
+    parser.add_argument(
+        "--fail-on",
+        choices=("error", "warning", "note", "never"),
+        help="exit 1 for a new finding of this severity (default: error)",
+    )
+    _now(parser)
+    parser.add_argument(
+        "--format", choices=("text", "markdown", "github", "json"), default="text", help="how to print it"
+    )
+
+
 @_command("export", "reading.export", "Write the public records as CSV, JSON Lines or Parquet.")
 def _export(parser: Parser) -> None:
     _sources(parser)

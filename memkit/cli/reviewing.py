@@ -1,4 +1,4 @@
-"""`review`."""
+"""`review` and `compare`."""
 
 from argparse import Namespace
 
@@ -29,3 +29,9 @@ def review(arguments: Namespace) -> int:
     else:
         emit(found.text(arguments.format, topic=topic, include_private=arguments.include_private))
     return 0
+
+
+def compare(arguments: Namespace) -> int:
+    comparison = memory_of(arguments, may_be_empty=True).compare(arguments.ref, arguments.now)
+    emit(comparison.text(arguments.format))
+    return int(comparison.failed(arguments.fail_on))

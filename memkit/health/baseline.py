@@ -63,6 +63,15 @@ def baselined(path: Path, findings: Sequence[Finding]) -> list[bool]:
         raise MemkitError(
             f"The baseline {path} {cause}. Write it with `memkit check --write-baseline`."
         ) from None
+    return _excused(findings, left)
+
+
+def new_among(findings: Sequence[Finding], earlier: Sequence[Finding]) -> list[Finding]:
+    known = _excused(findings, Counter(map(key_of, earlier)))
+    return [finding for finding, is_known in zip(findings, known, strict=True) if not is_known]
+
+
+def _excused(findings: Sequence[Finding], left: Counter[tuple[str, str, str]]) -> list[bool]:
     known = []
     for finding in findings:
         # An entry still excuses a finding that has become milder, as when an upgrade lowers a severity.

@@ -16,13 +16,13 @@ from memkit.text.terminal import safe
 
 
 def _file(snapshot: Snapshot, finding: Finding) -> str | None:
-    """From the top of the repository, which is where a code host looks for it."""
+    """From the top of the repository, which is where a code host looks for it. None for another's file."""
     if not finding.path or finding.store not in snapshot.by_name:
         return None
     store = snapshot.by_name[finding.store].store
     top = os.environ.get("GITHUB_WORKSPACE") or (store.repository.root if store.repository else Path.cwd())
     path = store.root / finding.path
-    return path.relative_to(top).as_posix() if path.is_relative_to(top) else finding.path
+    return path.relative_to(top).as_posix() if path.is_relative_to(top) else None
 
 
 def annotation(snapshot: Snapshot, finding: Finding, old: bool) -> str:
@@ -34,7 +34,8 @@ def annotation(snapshot: Snapshot, finding: Finding, old: bool) -> str:
     fields["title"] = f"{finding.check} in {finding.store}"
     level = "notice" if old or finding.severity == "note" else finding.severity
     properties = ",".join(f"{name}={escaped(str(value), ':,')}" for name, value in fields.items())
-    return safe(f"::{level} {properties}::{escaped(f'{finding.message}. {finding.fix}')}") + "\n"
+    place = "" if file or not finding.path else f"{finding.path}:{finding.line or 1}: "
+    return safe(f"::{level} {properties}::{escaped(f'{place}{finding.message}. {finding.fix}')}") + "\n"
 
 
 def sarif(snapshot: Snapshot, rows: Sequence[tuple[Finding, bool]]) -> str:

@@ -38,7 +38,9 @@ class Report:
         findings: list[Finding],
         baseline: Path | None,
         mendable: Callable[[], Iterable[Finding]] = list,
+        is_scored: bool = True,
     ) -> None:
+        self._is_scored = is_scored
         self._snapshot, self._findings, self._baseline, self._mendable = (
             snapshot,
             findings,
@@ -139,7 +141,7 @@ class Report:
         scores = {
             name: score(len(contents.records), Counter(severities.get(name, ())))
             for name, contents in self._snapshot.by_name.items()
-            if not is_log or name in named or not contents.store.private
+            if self._is_scored and (not is_log or name in named or not contents.store.private)
         }
         return Overview(rows, scores, lambda finding: key_of(finding) in self._mended, everything)
 

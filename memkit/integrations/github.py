@@ -1,25 +1,31 @@
 """The GitHub Actions workflow that checks memory and publishes its site."""
 
 import json
+import logging
 import re
+from importlib.metadata import PackageNotFoundError, distribution
 from importlib.resources import files
 from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from memkit.curate.scaffold import create_missing
 from memkit.errors import RefusedError, UsageError
 from memkit.folders import StrPath, user_path
+from memkit.git.repository import Repository
 from memkit.syncing.stores import policy_kinds
 from memkit.text.secrets import without_credentials
 
 WORKFLOW = ".github/workflows/memory.yml"
 PAGES_WARNING = (
     "GitHub Pages may be public even for a private repository. Check Settings > Pages before the first run, "
-    "and set its source to GitHub Actions."
+    "and set its source to GitHub Actions. In a public repository, GitHub stops the schedule after 60 days "
+    "without activity; `gh workflow enable memory.yml` starts it again."
 )
 
 
 def workflow_text(
-    package: str, secret: str, build: str = "memkit build -o public", check: str = "memkit check"
+    package: str, secret: str, build: str = 'memkit build -o "$RUNNER_TEMP/site"', check: str = "memkit check"
 ) -> str:
     text = files("memkit").joinpath("templates/github.yml").read_text("utf-8")
     for name, value in {
@@ -33,11 +39,39 @@ def workflow_text(
     return text
 
 
+def _own_commit() -> str | None:
+    """As pip noted it, or else that of the clone which this memkit is or was installed from."""
+    try:
+        origin = json.loads(distribution("memkit-reporter").read_text("direct_url.json") or "{}")
+    except PackageNotFoundError:
+        origin = {}
+    if commit := origin.get("vcs_info", {}).get("commit_id"):
+        return str(commit)
+    clone = (
+        Path(url2pathname(urlsplit(origin["url"]).path))
+        if "dir_info" in origin
+        else Path(__file__).parents[2]
+    )
+    return Repository(clone).resolve("HEAD") if (clone / ".git").exists() else None
+
+
+def _pinned(url: str) -> str:
+    """An upgrade may find more, and should not fail a gate on a day when nobody chose it."""
+    if "@" in urlsplit(url).path:
+        return url
+    if commit := _own_commit():
+        return f"{url}@{commit}"
+    logging.getLogger("memkit").warning(
+        "This memkit does not know its commit, so the workflow installs the latest. Add @TAG to the URL to pin it."
+    )
+    return url
+
+
 def write_workflow(url: str | None, folder: StrPath = ".", *, secret: str = "MEMKIT_TOKEN") -> list[Path]:
     """Write a GitHub workflow that checks and publishes memory. Returns the file if it is new.
 
     Args:
-        url: The git URL to install memkit from.
+        url: The git URL to install memkit from. Unless it ends in `@REF`, this memkit's commit is added.
         folder: The repository's root.
         secret: The name of the secret that reads private sources.
 
@@ -58,5 +92,5 @@ def write_workflow(url: str | None, folder: StrPath = ".", *, secret: str = "MEM
         raise RefusedError(
             f"{folder} is a synced memory folder, whose allowlist keeps workflows out. Use a repository for the site."
         )
-    package = f"memkit-reporter[notebook] @ git+{url.removeprefix('git+')}"
+    package = f"memkit-reporter[notebook] @ git+{_pinned(url.removeprefix('git+'))}"
     return create_missing(folder, {folder / WORKFLOW: workflow_text(package, secret)})

@@ -1,6 +1,7 @@
 """Run MkDocs for `memkit build`, with the user's own mkdocs.yml if there is one."""
 
 import io
+import os
 import tempfile
 from collections.abc import Sequence
 from datetime import datetime
@@ -88,7 +89,7 @@ def run_mkdocs(
             Path(empty, "docs").mkdir()
             defaults: dict[str, Any] = {
                 "site_name": site.name or "Agent memory",
-                "site_url": site.url,
+                "site_url": site.url or os.environ.get("MEMKIT_SITE_URL") or None,
                 "use_directory_urls": False,
                 "plugins": [],
             }

@@ -7,7 +7,6 @@ from typing import Any, Final
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from memkit.formats.model import Finding, Record
 from memkit.formats.writer import why_unwritable
@@ -16,6 +15,11 @@ from memkit.sources.snapshot import Snapshot
 from memkit.tables.public import public_links
 from memkit.text.encoding import printable
 from memkit.text.words import estimate_tokens
+
+try:
+    import pyarrow as pa
+except ImportError:  # A small install for CI leaves it out.
+    pa = None
 
 TEXT: Final = "str"
 TIME, NUMBER = "datetime64[us, UTC]", "Int64"
@@ -63,11 +67,11 @@ def _column(values: list[Any], dtype: Any) -> Any:
     if dtype == "object":
         # Lists and dicts are copied, so that changing a cell cannot change the memory.
         return np.fromiter(marshal.loads(marshal.dumps(values)), object, len(values))
-    if dtype in (TEXT, TIME):
+    if dtype in (TEXT, TIME) and pa:
         # Arrow converts a list several times faster than pandas does.
         kind = pa.large_string() if dtype == TEXT else pa.timestamp("us", "UTC")
         return pa.array(values, kind).to_pandas().astype(dtype).array
-    return pd.array(values, dtype=dtype) if dtype == NUMBER else np.array(values, dtype)
+    return pd.array(values, dtype=dtype) if dtype in (NUMBER, TEXT, TIME) else np.array(values, dtype)
 
 
 def frame(schema: Schema, rows: Iterable[Sequence[Any]]) -> pd.DataFrame:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support import ROOT, TOKEN, commit, note, run, write
+from support import ROOT, TOKEN, commit, git, note, run, write
 
+import memkit
 from memkit.integrations.github import WORKFLOW, workflow_text
 
 URL = "https://git.example.com/tools/memkit.git"
@@ -26,14 +27,14 @@ def test_actionlint_accepts_the_workflows(workflow):
     assert run("actionlint", WORKFLOW, ROOT / WORKFLOW) == (0, "", "")
 
 
-def test_it_has_three_triggers_least_permissions_and_a_deploy_that_waits_for_no_check(workflow):
+def test_it_has_four_triggers_least_permissions_and_a_deploy_that_waits_for_no_check(workflow):
     jobs = workflow["jobs"]
     # YAML 1.1 reads the key `on` as true.
-    assert list(workflow[True]) == ["push", "schedule", "workflow_dispatch"]
+    assert list(workflow[True]) == ["push", "pull_request", "schedule", "workflow_dispatch"]
     assert workflow["permissions"] == {}
     assert {name: (job["permissions"], job.get("needs")) for name, job in jobs.items()} == {
         "check": ({"contents": "read"}, None),
-        "build": ({"contents": "read"}, None),
+        "build": ({"contents": "read", "pages": "read"}, None),
         "deploy": ({"pages": "write", "id-token": "write"}, "build"),
     }
     assert jobs["build"]["steps"][0]["with"]["fetch-depth"] == 0
@@ -44,7 +45,7 @@ def test_it_has_three_triggers_least_permissions_and_a_deploy_that_waits_for_no_
 def test_the_named_secret_is_gits_password_for_github_only(workflow):
     env = workflow["jobs"]["build"]["env"]
     assert env["SOURCES_TOKEN"] == "${{ secrets.READ_MEMORY }}"
-    env = {**os.environ, **env, "SOURCES_TOKEN": "sesame", "GIT_TERMINAL_PROMPT": "0"}
+    env = {**os.environ, **workflow["env"], "SOURCES_TOKEN": "sesame", "GIT_TERMINAL_PROMPT": "0"}
 
     def password_for(host):
         # This asks git's helpers, and no server.
@@ -52,6 +53,10 @@ def test_the_named_secret_is_gits_password_for_github_only(workflow):
 
     assert "password=sesame" in password_for("github.com")
     assert password_for("git.example.com") == ""
+    assert (
+        run("git", "ls-remote", "--get-url", "git@github.com:a/b.git", env=env).out
+        == "https://github.com/a/b.git\n"
+    )
 
 
 def test_its_shell_steps_check_and_build_a_remote_source(workflow, tmp_path):
@@ -72,15 +77,67 @@ def test_its_shell_steps_check_and_build_a_remote_source(workflow, tmp_path):
             **job["env"],
             "PATH": path,
             "GITHUB_STEP_SUMMARY": str(summary),
+            "GITHUB_WORKSPACE": str(tmp_path / "site-repo"),
+            "RUNNER_TEMP": str(tmp_path / "temp"),
+            "MEMKIT_SITE_URL": "https://owner.example/repo/",
         }
-        return [run("bash", "-e", "-c", step["run"], env=env) for step in job["steps"] if "run" in step]
+        return [
+            run("bash", "-e", "-c", step["run"], env=env)
+            for step in job["steps"]
+            if "run" in step and step["name"] != "Compare"
+        ]
 
     install, check = steps(workflow["jobs"]["check"])
-    assert install.out == f"-m pip install memkit-reporter[notebook] @ git+{URL}\n"
+    assert install.out.startswith(f"-m pip install memkit-reporter[notebook] @ git+{URL}")
+    assert "file=" not in check.out
     assert (check.status, "::error" in check.out) == (1, True), check.err
     assert ("secret" in summary.read_text(), TOKEN in summary.read_text() + check.out) == (True, False)
     assert [step.status for step in steps(workflow["jobs"]["build"])] == [0, 0]
-    assert any("Bill in cents" in page.read_text() for page in tmp_path.glob("public/**/index.html"))
+    assert any("Bill in cents" in page.read_text() for page in tmp_path.glob("temp/site/**/index.html"))
+    assert "/repo/assets/" in (tmp_path / "temp/site/404.html").read_text()
+
+
+def test_a_pull_request_is_told_only_what_it_did(workflow, tmp_path):
+    notes = {
+        "MEMORY.md": "- [Pay](pay.md)\n- [Gone](gone.md)\n",
+        "pay.md": "Always charge through `src/pay.py`.",
+    }
+    files = {f".claude/memory/{name}": text for name, text in notes.items()}
+    commit("shop", {"src/pay.py": "x = 1", "src/app.py": "", "CLAUDE.md": "# Shop\nHi\n", **files})
+    git("shop", "update-ref", "refs/remotes/origin/main", "HEAD")
+    git("shop", "rm", "-q", "src/pay.py")
+    commit("shop", {"CLAUDE.md": "# Shop\nHi\n\nWrite the changelog entry before you open a pull request.\n"})
+    (step,) = (step for step in workflow["jobs"]["check"]["steps"] if step.get("name") == "Compare")
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    env = {
+        **os.environ,
+        "PATH": path,
+        "GITHUB_BASE_REF": "main",
+        "GITHUB_STEP_SUMMARY": str(tmp_path / "summary"),
+    }
+    done = run("bash", "-e", "-c", step["run"], env=env, cwd="shop")
+    summary = (tmp_path / "summary").read_text()
+    assert (done.status, done.out.count("::warning file=.claude/memory/pay.md")) == (0, 1), done.err
+    assert ("src/pay.py" in summary, "gone.md" in summary, "Claude Code in shop" in summary) == (
+        True,
+        False,
+        True,
+    )
+    assert (
+        memkit.load("shop").compare("HEAD").findings.empty,
+        memkit.load("shop").compare("HEAD").costs.empty,
+    ) == (True, True)
+
+
+def test_the_workflow_pins_the_commit_that_pip_installed(tmp_path, monkeypatch):
+    origin = '{"url": "https://git.example.com/m.git", "vcs_info": {"commit_id": "abc123"}}'
+    info = write(
+        tmp_path / "lib/memkit_reporter-1.dist-info",
+        {"METADATA": "Name: memkit-reporter", "direct_url.json": origin},
+    )
+    monkeypatch.syspath_prepend(info.parent)
+    assert f'{URL}@abc123"' in memkit.write_workflow(URL, "a")[0].read_text()
+    assert f'{URL}@v2"' in memkit.write_workflow(f"{URL}@v2", "b")[0].read_text()
 
 
 @pytest.mark.parametrize(
@@ -104,5 +161,8 @@ def test_a_synced_home_gets_no_workflow(cli, tmp_path):
 
 
 def test_this_repositorys_workflow_is_in_step_with_the_template():
-    build, check = "mkdocs build --strict --site-dir public", "memkit check --demo --fail-on never"
+    build, check = (
+        'mkdocs build --strict --site-dir "$RUNNER_TEMP/site"',
+        "memkit check --demo --fail-on never",
+    )
     assert (ROOT / WORKFLOW).read_text() == workflow_text(".[notebook]", "MEMKIT_TOKEN", build, check)
