@@ -17,6 +17,8 @@ theme:
       scheme: slate
       toggle: { icon: material/weather-sunny, name: Switch to light mode }
 
+extra_css: [copy.css]
+
 markdown_extensions: [def_list, pymdownx.highlight, pymdownx.superfences, { toc: { permalink: true } }]
 
 plugins:
@@ -29,7 +31,11 @@ validation:
   omitted_files: warn
 
 nav:
-  - Start: index.md
+  - Start:
+      - index.md
+      - glossary.md
+      - other-tools.md
+      - upgrading.md
   - Guide:
       - loading.md
       - privacy.md
@@ -44,6 +50,7 @@ nav:
       - sync.md
       - publishing.md
       - notebooks.md
+      - ci.md
       - agents.md
   - Formats:
       - formats/oacp.md

@@ -11,6 +11,7 @@ import pandas as pd
 from memkit.analysis.tables import CHANGES, Analysis
 from memkit.errors import missing_extra
 from memkit.text.dates import When
+from memkit.text.words import clip
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,7 +46,7 @@ def _nothing(ax: Axes, why: str) -> Axes:
 
 def _label(text: object) -> str:
     """A `$` would start mathematics, and a legend skips a leading `_`."""
-    return " " + str(text)[:44].replace("$", r"\$")
+    return " " + clip(str(text), 46).replace("$", r"\$")
 
 
 def _legend(ax: Axes) -> None:

@@ -49,7 +49,7 @@ def costs_of(snapshot: Snapshot) -> Iterator[Cost]:
             and store.tier not in ("room", "session")
         ):
             if tokens := estimate_tokens(store_view(snapshot, store.name).text):
-                yield Cost(store.project, f"{format.label}, given {store.name}", store.name, tokens)
+                yield Cost(store.project, f"{format.label} memory ({store.name})", store.name, tokens)
 
 
 def totals_of(snapshot: Snapshot) -> Counter[tuple[str, str]]:

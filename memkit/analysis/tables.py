@@ -185,11 +185,11 @@ class Analysis:
     def changes(self, days: int = 30) -> pd.DataFrame:
         """Each record that changed in the `days` up to the last change, newest first, with its present words.
 
-        A record that is gone has only its file's name.
+        What is gone has only its file's name, and one row for each file.
 
         >>> memory.analysis.changes()
         """
-        snapshot, rows = self._snapshot, []
+        snapshot, rows, gone = self._snapshot, [], set()
         for history in grouped((change.uid, change) for change in self._latest(days)).values():
             last, record = history[-1], snapshot.by_uid.get(history[-1].uid)
             change = "added" if last.change == "edited" and history[0].change == "added" else last.change
@@ -198,14 +198,16 @@ class Analysis:
                 rows.append(
                     (last.time, last.author, change, last.store, shown.title, _gist(shown), shown.uid)
                 )
-            elif change == "removed":
+            elif change == "removed" and (last.store, last.path) not in gone:
+                gone.add((last.store, last.path))
+                is_part = last.store in snapshot.by_name and last.path in snapshot.by_name[last.store].files
                 rows.append(
                     (
                         last.time,
                         last.author,
                         change,
                         last.store,
-                        snapshot.mask(last.path),
+                        "entries of " * is_part + snapshot.mask(last.path),
                         "",
                         snapshot.mask(last.uid),
                     )
