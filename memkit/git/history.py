@@ -77,8 +77,11 @@ class CodeHistory:
             later = self._moves(astray.values())
             for path, new in astray.items():
                 found[path] = found[path]._replace(new_path=later[new].new_path if new in later else "")
+        # Of several copies, git may call any the renamed one. A change of case is the likeliest.
+        by_case = {path.casefold(): path for path in self.files} if found else {}
+        new_paths = {p: by_case.get(r.old_path.casefold(), r.new_path) for p, r in found.items()}
         return {
-            p: r if f"/{r.new_path}" in self.places else r._replace(new_path="") for p, r in found.items()
+            p: found[p]._replace(new_path=new * (f"/{new}" in self.places)) for p, new in new_paths.items()
         }
 
     def _moves(self, paths: Iterable[str]) -> dict[str, Removal]:

@@ -17,7 +17,7 @@ _CONFLICT = re.compile(r"^(<{7}|>{7})(?: .*)?$|^ {0,3}(```|~~~)", re.MULTILINE)
 @CHECKER.file(
     "error",
     "a GitHub token; not `token: $GITHUB_TOKEN`",
-    fix="Revoke it, then remove it from the file; it stays in git's history.",
+    fix="Revoke it, then remove it from the file. If it was committed, it stays in git's history.",
 )
 def secret(file: File) -> Findings:
     """A credential."""

@@ -24,6 +24,7 @@ _Table = list[tuple[str, ...]]
 class Overview:
     rows: Rows
     scores: dict[str, int]
+    """Without any, as for a part of the findings, the summary tables are left out."""
     is_mendable: Callable[[Finding], bool]
     everything: bool
 
@@ -80,7 +81,9 @@ class Overview:
             (check, *_cells(found), _number(sum(map(self.is_mendable, found))))
             for check, found in sorted(groups.items(), key=lambda item: _worst_first(item[1]))
         ]
-        return [("Check", "Errors", "Warnings", "Notes", "Curate mends"), *rows] if rows else []
+        return (
+            [("Check", "Errors", "Warnings", "Notes", "Curate mends"), *rows] if rows and self.scores else []
+        )
 
     def _by_store(self) -> _Table:
         groups = {name: list[Finding]() for name in self.scores} | grouped((f.store, f) for f, _ in self.rows)
@@ -89,7 +92,7 @@ class Overview:
         if len(rows) > _MOST_STORES + 1 and not self.everything:
             rest = [finding for name in names[_MOST_STORES:] for finding in groups[name]]
             rows[_MOST_STORES:] = [(f"{len(rows) - _MOST_STORES:,} more", *_cells(rest), "")]
-        return [("Store", "Errors", "Warnings", "Notes", "Score"), *rows] if rows else []
+        return [("Store", "Errors", "Warnings", "Notes", "Score"), *rows] if self.scores else []
 
 
 def _tally(findings: list[Finding]) -> list[int]:

@@ -336,3 +336,10 @@ def test_a_note_is_not_merged_into_a_file_that_its_agent_never_loads():
     }
     commit("shop", {"a.py": "", "b.py": "", **files})
     assert len(judged("repeat", keep="needs")) == 0
+
+
+def test_brief_sections_share_a_file_and_keep_their_headings():
+    sections = [f"## Host {n}\n\nIt listens on port {n}.\n" for n in range(120)]
+    after = cleaned({"MEMORY.md": "\n".join(sections)})
+    assert len(after) <= 3
+    assert [section for section in sections if not any(section in text for text in after.values())] == []

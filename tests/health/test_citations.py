@@ -190,3 +190,14 @@ def test_a_remote_brings_its_code_only_when_asked(shop, tmp_path):
     assert cited() == {"": "", ".toolrc": ""}
     write(tmp_path, {"memkit.toml": f'[[source]]\nurl = "{shop.as_uri()}"\ncode = true\n'})
     assert cited() == {"TaxTable": "", ".toolrc": ""}
+
+
+def test_a_change_of_case_is_preferred_to_a_copy():
+    code = "def forge():\n    return 1\n"
+    commit(
+        "shop",
+        {"tools/Forge/run.py": code, "app.py": "", ".claude/memory/MEMORY.md": "- Run `tools/Forge/run.py`"},
+    )
+    git("shop", "rm", "-qr", "tools")
+    commit("shop", {"copy/Forge/run.py": code, "tools/forge/run.py": code + "# more\n"})
+    assert list(memkit.load("shop").analysis.untrue().moved_to) == ["tools/forge/run.py"]

@@ -68,7 +68,9 @@ def _refuse(draft: Draft, store: Store) -> None:
 
 def _destination(unit: Unit) -> object:
     """A section has a file to itself. Loose lines of one place and one worth share theirs."""
-    return unit if unit.heading else (unit.under and unit.under.line, unit.worth, unit.is_links)
+    return (
+        unit if unit.heading else (unit.under and unit.under.line, unit.worth, unit.is_links, unit.is_section)
+    )
 
 
 def _leaving(index: Index, units: list[Unit], budgets: Sequence[Budget]) -> list[Unit]:
@@ -202,8 +204,8 @@ def _with_definitions(text: str, source: str) -> str:
 def _with_pointers_instead(index: Index, units: list[Unit], pointers: str) -> str:
     """Loose lines leave their pointer in their place, so that no heading or introduction is left bare."""
     first, *others = units
-    text = documents.without(index.text, [unit.span for unit in (units if first.heading else others)])
-    if first.heading:
+    text = documents.without(index.text, [unit.span for unit in (units if first.is_section else others)])
+    if first.is_section:
         text = documents.add_under(text, first.under.text if first.under else _MORE, pointers)
     else:
         text = documents.replace_lines(text, *first.span, pointers)

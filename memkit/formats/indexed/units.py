@@ -19,6 +19,7 @@ _FINISHED = re.compile(r"\b(?:done|completed?|finished|shipped|merged|resolved|h
 _UNFINISHED = re.compile(r"\b(?:not|to|be|of|when|before|until)\b", re.IGNORECASE)
 # A section this large is divided at its subheadings, or else between its pointers.
 _LARGE_LINES, _LARGE_CHARACTERS = MAX_LINES // 2, 12_500
+_BRIEF = 100
 
 
 class Worth(IntEnum):
@@ -37,8 +38,14 @@ class Unit:
     """It is nothing but pointers."""
 
     @property
+    def is_section(self) -> bool:
+        return self.blocks[0].kind == "heading"
+
+    @property
     def heading(self) -> Block | None:
-        """A heading with nothing under it is a loose line."""
+        """None for loose text, and for a section so brief that its pointer would save nothing."""
+        if len(self.blocks) == 2 and len(self.blocks[1].text) < _BRIEF and "\n" not in self.blocks[1].text:
+            return None
         return self.blocks[0] if self.blocks[0].kind == "heading" and self.blocks[1:] else None
 
     @property
