@@ -38,7 +38,7 @@ def test_oacp_project_files(tmp_path):
         ["debt", "active", "A | B"],
         ["debt", "closed", "Paid one"],
         ["thread", "active", "Rate limits"],
-        ["thread", "closed", "Old one"],
+        ["thread", "closed", "Recently Closed: Old one"],
         ["fact", "active", "Stack: Go"],
     ]
     records = memory.records
