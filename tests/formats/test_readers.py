@@ -39,7 +39,7 @@ def test_oacp_project_files(tmp_path):
         ["debt", "closed", "Paid one"],
         ["thread", "active", "Rate limits"],
         ["thread", "closed", "Recently Closed: Old one"],
-        ["fact", "active", "Stack: Go"],
+        ["fact", "active", "Roles: Stack: Go"],
     ]
     records = memory.records
     assert records.uid[0] == "api.oacp/old"
