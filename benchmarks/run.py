@@ -107,7 +107,8 @@ def real(tools, repository):
     records = memkit.load("real").public().records
     Path("bodies").mkdir()
     for number, body in enumerate(records.body):
-        Path(f"bodies/{number}.md").write_text(f"Record {number}\n\n{body}")
+        # Python-Markdown fails on some real text that looks like HTML.
+        Path(f"bodies/{number}.md").write_text(f"Record {number}\n\n{body.replace('<', '&lt;')}")
     store = memkit.load("real").stores.set_index("store").root[records.store.mode()[0]]
 
     def add_note():

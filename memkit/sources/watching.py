@@ -14,7 +14,8 @@ def fingerprint(request: Request) -> int:
     found = find_stores(replace(request, allow_missing=True))
     marks: list[object] = [repr(request.settings)]
     marks += [(path, stamp(os.path.realpath(path))) for path in sorted(found.seen.settings_files)]
-    for store in found.stores:
+    # A search meets one store many times, as at each of its instruction files.
+    for store in {(s.format, s.root, s.scope): s for s in found.stores}.values():
         paths = sorted(path for path, _ in FORMATS[store.format].reader.paths(store))
         marks += [(store.root, path, stamp(os.path.join(store.root, path))) for path in paths]
     return hash(tuple(marks))
