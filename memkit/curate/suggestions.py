@@ -60,7 +60,7 @@ _UNTRUE = ("missing-source", "missing-name")
 class Suggester:
     def __init__(self, snapshot: Snapshot, findings: list[Finding], now: datetime, plan: Plan) -> None:
         self.snapshot, self.findings, self.now, self.plan = snapshot, findings, now, plan
-        self.draft = plan._draft
+        self.draft, self._dismissed = plan._draft, dismissed()
         # The demo or a remote source alone can still show what would be done. A public view hides text.
         self.draft.previews = snapshot.origin is None and all(c.store.read_only for c in snapshot.stores)
         self.writable = {
@@ -76,7 +76,7 @@ class Suggester:
 
     def _kinds(self) -> Iterator[list[Step]]:
         """In this order, since each kind of step may settle, or call for, one of a later kind."""
-        unwanted = set(dismissed())
+        unwanted = set(self._dismissed)
         kinds = (
             self._quotes,
             self._judged,
@@ -307,6 +307,12 @@ class Suggester:
             if isinstance(writer := writer_of(contents.store), Shrinks) and self._is_sound(contents):
                 mends = [finding for finding, about in self._about(over_budget) if about is contents]
                 for move in writer.shrinking(self.draft, contents.store, untrue):
+                    # In 0.1.0 one step shrank a whole file, and it may have been dismissed.
+                    if (
+                        digest(f"shrink {contents.store.name} {contents.text(move.files[0])}")
+                        in self._dismissed
+                    ):
+                        break
                     yield _moving(contents.store, move, mends)
 
 

@@ -18,6 +18,9 @@ from memkit.text.words import digest, headline, one_line, plain, slugify
 
 ENTRY_BLOCKS = ("item", "row", "paragraph", "code")
 _SHORT_TITLE = 24
+_NO_SUBJECT = re.compile(
+    r"notes?|facts?|misc|general|other|open|active|rules?|always(?: apply)?|必须遵守|触发提醒", re.I
+)
 _RETIRED = frozenset({"retired", "deprecated", "rejected", "deleted", "obsolete"})
 _NOTHING = frozenset({"none", "n/a", "null", "false", "-"})
 _FIRST_HEADING = re.compile(r"\s*(?:<!--.*?-->\s*)?#{1,6}[ \t]+([^\n]*\S)", re.DOTALL)
@@ -164,9 +167,16 @@ def entry_record(file: File, block: Block, kind: str) -> Record:
 
 def _standing_alone(title: str, headings: tuple[str, ...]) -> str:
     """A title of a word or two says little without the nearest heading that names a subject."""
-    if not title or len(title) > _SHORT_TITLE or title.count(" ") > 2:
+    if not title or len(title) > _SHORT_TITLE or title.count(" ") > 1:
         return title
-    subject = next((h for h in map(plain, reversed(headings)) if any(map(str.isalpha, h))), "").rstrip(":")
+    subject = next(
+        (
+            h
+            for h in map(plain, reversed(headings))
+            if any(map(str.isalpha, h)) and not _NO_SUBJECT.fullmatch(h)
+        ),
+        "",
+    ).rstrip(":")
     return (
         f"{subject}: {title}"
         if subject and subject.lower() not in title.lower() and len(subject) <= 60

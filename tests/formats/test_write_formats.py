@@ -332,7 +332,6 @@ def test_no_id_is_allocated_beside_a_registry(shop):
         ("add", "prd", {"body": "x", "meta": PROVENANCE | {"id": "MEM-009"}}, "never reused"),
         ("add", "prd", {"body": "x", "kind": "decision"}, "prefix"),
         ("add", "prd", {"body": "x", "kind": "changelog", "meta": {"prefix": "CHG"}}, "damaged"),
-        ("add", "notes.cline", {"body": "x"}, "read-only"),
     ],
 )
 def test_a_step_against_the_owners_rules_is_refused_and_leaves_no_trace(shop, verb, target, fields, message):

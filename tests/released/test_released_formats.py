@@ -22,7 +22,9 @@ def undated(texts):
 
 
 def test_stores_read_as_they_did():
-    assert set(pinned("records.txt").splitlines()) <= set(records(unpack()))
+    (retitled,) = set(pinned("records.txt").splitlines()) - set(now := records(unpack()))
+    # A title of one word now starts with its heading.
+    assert retitled.replace("| Postgres", "| Architecture: Postgres") in now
 
 
 def test_what_was_archived_is_restored_to_its_place():
@@ -75,9 +77,16 @@ def test_a_baseline_excuses_its_findings(demo):
 
 def test_dismissed_suggestions_stay_away(demo):
     ids = set(pinned("dismissed.txt").split())
-    assert ids <= set(demo.suggest(NOW, role="coordinator").steps["id"])
+    before = demo.suggest(NOW, role="coordinator").steps
+    # Two decisions are no longer archived, and a shrink is now a step for each section.
+    assert len(ids - set(before["id"])) == 3
     write("state", {"dismissed.txt": pinned("dismissed.txt")})
-    assert not ids & set(demo.suggest(NOW, role="coordinator").steps["id"])
+    after = demo.suggest(NOW, role="coordinator").steps
+    assert not ids & set(after["id"])
+    assert [
+        "rides.claude.code-reviewer" in set(steps.query("action == 'shrink'").store)
+        for steps in (before, after)
+    ] == [True, False]
 
 
 def test_a_request_package_is_taken_in():

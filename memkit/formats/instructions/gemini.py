@@ -121,7 +121,7 @@ def _with_imports(workspace: Workspace, given: Given, trail: tuple[File, ...]) -
             reason = f"`@{found.target}` in {name} keeps its `{found.target[-1]}`, and so fails"
             yield from workspace.never(folder / found.target[:-1], reason, "Put a space after the import.")
         elif not imported and not found.names_a_file and given.path.name == _NAME:
-            loss = Loss("Put it in backticks.", "note", found.line)
+            loss = Loss("Put it in backticks.", found.line)
             yield replace(
                 given,
                 lines=(),
@@ -131,7 +131,7 @@ def _with_imports(workspace: Workspace, given: Given, trail: tuple[File, ...]) -
             )
     yield stretch(len(lines), None)
     for found in imports_gemini_misses(text):
-        loss = Loss("Write the path as `@./…`, inside the project.", "warning", found.line)
+        loss = Loss("Write the path as `@./…`, inside the project.", found.line)
         yield replace(
             given, lines=(), opening="", loss=loss, reason=f"`@{found.target}` is plain text to Gemini CLI"
         )

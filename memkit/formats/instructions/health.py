@@ -54,10 +54,9 @@ def _likeness(first: _Lines, second: _Lines) -> float:
 
 
 @CHECKER.store(
-    "warning",
+    "note",
     "an `AGENTS.md` that a `CLAUDE.md` turns off; a `.md` file in `.cursor/rules`",
     fix="Put the text where the tool reads it.",
-    varies="note where loaded text names the file, so that an agent may still open it",
 )
 def never_loaded(inspection: Inspection) -> Findings:
     """A tool drops an instruction file, or misreads when it applies, without a word."""
@@ -67,22 +66,17 @@ def never_loaded(inspection: Inspection) -> Findings:
         for given in {(g.file, g.reason, g.loss): g for g in _own_files(inspection, project)}.values():
             if (loss := given.loss) is None or _is_others(given.file.path):
                 continue
-            severity, message = (
-                loss.severity,
-                given.reason if label in given.reason else f"in {label}, {given.reason}",
-            )
+            message = given.reason if label in given.reason else f"in {label}, {given.reason}"
             if given.reach == NEVER:
                 said = _said(given.file)
                 if project.best[given.file].reach != NEVER or len(said.keys() & told()) >= _NEAR_COPY * len(
                     said
                 ):
                     continue
-                severity = "note" if given.file.path in project.mentions else severity
                 message = f"{label} never loads this file: {given.reason}"
             yield never_loaded.at(
                 given.file,
                 message,
-                severity=severity,
                 fix=loss.fix,
                 line=loss.line,
                 uid=None,
@@ -115,9 +109,7 @@ def _lost_in_subfolders(inspection: Inspection) -> Findings:
     if (agents := inspection.contents.files.get("AGENTS.md")) in loaded - below and agents:
         message = "started in a subfolder, Claude Code loads this file only if the user approves the import"
         fix = "If people start there, make CLAUDE.md a symlink to AGENTS.md."
-        yield never_loaded.at(
-            agents, message, severity="note", fix=fix, line=1, uid=None, subject="subfolder"
-        )
+        yield never_loaded.at(agents, message, fix=fix, line=1, uid=None, subject="subfolder")
 
 
 def _lost_on_other_tools(file: File, inspection: Inspection) -> tuple[str, str] | None:
@@ -199,7 +191,7 @@ def _is_ignored(inspection: Inspection, path: str) -> bool:
 
 
 @CHECKER.store(
-    "warning",
+    "note",
     "`.cursor/rules/style.mdc` is `AGENTS.md` but for two lines",
     fix="Bring them into line, or make one a symlink to the other, or an import of it.",
 )

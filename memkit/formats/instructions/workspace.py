@@ -28,7 +28,6 @@ class Loss(NamedTuple):
     """Something that its author meant a tool to read, and that the tool drops without a word."""
 
     fix: str
-    severity: str = "warning"
     line: int = 1
 
 
