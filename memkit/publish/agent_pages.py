@@ -1,6 +1,6 @@
 """Agent view: what each tool is told in each project, what that costs, and what it is not told."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from memkit.text.templates import render
 from memkit.text.words import estimate_tokens
 
 _MOST_NAMED = 200
+_WHEN = {ALWAYS: "at start", CONDITIONAL: "when it is called for"}
 
 
 class Told(NamedTuple):
@@ -26,13 +27,8 @@ class Told(NamedTuple):
     view: View
     budget: Budget | None
     ways: dict[str, list[Reach]]
-
-    @property
-    def when(self) -> str:
-        """When its text is loaded."""
-        if ALWAYS in self.ways:
-            return "at start"
-        return "when it is used" if CONDITIONAL in self.ways else "if it were loaded"
+    when: str
+    """When its text is loaded."""
 
     @property
     def tokens(self) -> int:
@@ -43,17 +39,12 @@ class AgentPages:
     def __init__(self, rows: Rows) -> None:
         self.rows, self.model, self.snapshot = rows, rows.model, rows.model.snapshot
 
-    def _ways(self, ways: Iterable[Reach]) -> dict[str, list[Reach]]:
-        """A note stands for its index line, unless that line is loaded."""
-        parts = self.model.things.part_of
-        return grouped(
-            (way.reach, way)
-            for way in ways
-            if way.record.live
-            and (
-                way.reach in (ALWAYS, CONDITIONAL) or way.record.kind != "pointer" or way.record not in parts
-            )
-        )
+    def _ways(self, ways: list[Reach]) -> tuple[dict[str, list[Reach]], str]:
+        """The live records by reach, where a note stands for its index line, and when the text is loaded."""
+        parts, reaches = self.model.things.part_of, {way.reach for way in ways}
+        named = (w for w in ways if w.record.live and not (w.record.kind == "pointer" and w.record in parts))
+        when = next((words for reach, words in _WHEN.items() if reach in reaches), "if it were loaded")
+        return grouped((way.reach, way) for way in named), when
 
     @cached_property
     def _sessions(self) -> list[Told]:
@@ -69,7 +60,7 @@ class AgentPages:
                     view = session_view(self.snapshot, tool, folder, None, None)
                     budget = max((b for b in view.budgets if b.limit), key=lambda b: b.share, default=None)
                     url = urls.project_url(project, f"told-{tool}")
-                    found.append(Told(url, project, label, view, budget, self._ways(ways[project, tool])))
+                    found.append(Told(url, project, label, view, budget, *self._ways(ways[project, tool])))
         return found
 
     @cached_property
@@ -77,21 +68,31 @@ class AgentPages:
         found = {}
         for name, contents in self.snapshot.by_name.items():
             view, store = store_view(self.snapshot, name), contents.store
-            ways = self._ways(
-                ways[0]._replace(reach=CUT, reason="")
-                if view.states.get(r) == states.CUT and ways[0].reach == NEVER
-                else ways[0]
-                for r in contents.records
-                if (ways := self.model.audience.get(r))
+            ways = [
+                way._replace(reach=CUT, reason="") if is_cut and way.reach == NEVER else way
+                for record in contents.records
+                for way in self.model.audience.get(record, [])[:1]
+                for is_cut in [view.states.get(record) == states.CUT]
+            ]
+            # Its label must differ from that of the same tool's whole session.
+            label = wording.store_label(store) + " memory" * (
+                store.format in agent_viewer().tools and not store.agent
             )
-            url, label = urls.store_url(name, "agent"), f"{wording.store_label(store)} (store)"
-            found[name] = Told(url, store.project, label, view, view.tightest(name), ways)
+            url = urls.store_url(name, "agent")
+            found[name] = Told(url, store.project, label, view, view.tightest(name), *self._ways(ways))
         return found
 
     @cached_property
     def by_project(self) -> dict[str, list[Told]]:
         """Each tool's session, and then the stores that are part of none."""
-        within = {way.record.store for told in self._sessions for way in told.ways.get(ALWAYS, ())}
+        shown = {(told.project, told.label) for told in self._sessions}
+        tools, stores = agent_viewer().tools, self.snapshot.by_name
+        within = {
+            record.store
+            for record, ways in self.model.audience.items()
+            for way in ways
+            if way.reach == ALWAYS and (stores[record.store].store.project, tools.get(way.tool)) in shown
+        }
         apart = [told for name, told in self._stores.items() if name not in within and told.ways]
         return dict(sorted(grouped((told.project, told) for told in (*self._sessions, *apart)).items()))
 

@@ -4,13 +4,16 @@ from functools import cache
 
 from memkit.formats import FORMATS, INSTRUCTIONS
 from memkit.formats.agents import NEVER, ON_DEMAND, REACHES, Reach, agent_viewer
-from memkit.formats.model import Record
+from memkit.formats.model import Record, Store
+from memkit.publish.wording import store_label
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.public import counterpart
 from memkit.text.groups import grouped
 
 
-def tool_label(tool: str) -> str:
+def tool_label(tool: str, store: Store) -> str:
+    if tool == store.format and store.agent:
+        return store_label(store)
     return agent_viewer().tools.get(tool) or (FORMATS[tool].label if tool in FORMATS else tool)
 
 

@@ -142,6 +142,7 @@ def _trust(remarks: Remarks, record: Record) -> dict[str, Any]:
         passage = remarks.passage(record, finding.line if finding.uid == record.uid else None)
         return passage.end_line - record.body_line if passage else -1, remarks.of(finding)
 
+    store = model.snapshot.by_name[record.store].store
     ways = model.audience.get(record, []) if record.live else []
     line = model.things.index_lines.get(record)
     own, indexed = (model.findings_of.get(r.uid, []) if r else [] for r in (record, line and line.record))
@@ -152,7 +153,7 @@ def _trust(remarks: Remarks, record: Record) -> dict[str, Any]:
         "replaced": _mentions(model, [r for r in model.versions.older.get(record, ()) if not r.live]),
         "unseen": (ways[0].reason,) if ways and ways[0].reach in (CUT, NEVER) else None,
         "ways": [
-            (reach, ", ".join(tool_label(way.tool) for way in same), reason)
+            (reach, ", ".join(tool_label(way.tool, store) for way in same), reason)
             for (reach, reason), same in grouped(
                 ((w.reach, w.reason * (w.reach != NEVER)), w) for w in ways
             ).items()

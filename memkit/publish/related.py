@@ -3,16 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from itertools import permutations
 
 from memkit.formats.model import Record
+from memkit.health.neighbours import terms_of
 from memkit.health.topics import find_topics
 from memkit.sources.snapshot import Snapshot
 from memkit.text.groups import grouped
 from memkit.text.memo import recall
 from memkit.text.words import clip, flattened
 
-_MOST = 4
+_MOST, _FEWEST_SHARED = 4, 2
 Related = dict[str, list[tuple[str, str]]]
 """By uid: the other record's uid, and its passage."""
 
@@ -29,12 +31,14 @@ def related_passages(snapshot: Snapshot, keys: Mapping[Record, str]) -> Related:
 def _related(snapshot: Snapshot) -> Related:
     weights: dict[str, Counter[str]] = defaultdict(Counter)
     texts: dict[tuple[str, str], str] = {}
-    for topic in sorted(find_topics(snapshot), key=lambda topic: topic.closeness):
+    terms = cache(lambda text: set(terms_of(text[:600])))
+    for topic in find_topics(snapshot):
         said = {p.record.uid: p.text for p in topic.passages if p.record.kind != "pointer"}
-        for one, other in ((one, other) for one in said for other in said if one != other):
-            # A small, tight topic says more of two records than a wide one.
-            weights[one][other] += 1 + int(1000 * topic.closeness / len(said))
-            texts[one, other] = said[other]
+        for one, other in permutations(said, 2):
+            # A topic is a chain of likenesses, whose two ends may have nothing in common.
+            shared = len(terms(said[one]) & terms(said[other]))
+            if shared >= _FEWEST_SHARED and shared > weights[one][other]:
+                weights[one][other], texts[one, other] = shared, said[other]
     return {
         one: [
             (other, clip(flattened(texts[one, other][:400]), 160)) for other, _ in others.most_common(_MOST)

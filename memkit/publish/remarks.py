@@ -90,5 +90,5 @@ class Remarks:
         line = finding.line if finding.uid == record.uid else named and int(named[1])
         text = (self.passage(record, line) or record).text
         return Side(
-            self.model.urls[record], self.model.things.title(record), clip(flattened(text[:600]), 300)
+            self.model.urls[record], self.model.places[record.store], clip(flattened(text[:600]), 300)
         )

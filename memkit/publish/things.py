@@ -79,10 +79,13 @@ class Things:
     def _index_lines(self) -> Iterator[tuple[Record, IndexLine]]:
         for record in self._snapshot.records:
             if record.kind == "pointer" and (start := _INDEX_LINE.match(record.body)):
-                topics = self._targets(record)
-                if len(topics) == 1 and topics[0].kind != "pointer" and topics[0].store == record.store:
-                    title, hook = plain(start["title"] or ""), flattened(record.body[start.end() :][:340])
-                    yield topics[0], IndexLine(record, title, hook)
+                links = (k for k in self._outgoing.get(record, ()) if k.ref in start[0])
+                topic = next((k.target for k in links if k.file and not k.file.document), None)
+                if topic and topic.kind != "pointer" and topic.store == record.store:
+                    hook = record.body[start.end() :][:340]
+                    # A line that only lists several notes has no hook.
+                    hook = "" if hook.lstrip("·,|/ ").startswith("[") else flattened(hook)
+                    yield topic, IndexLine(record, plain(start["title"] or ""), hook)
 
     def _restatements(self) -> Iterator[tuple[Record, Record]]:
         """A summary's line gives way to what it sums up, an event to what was curated from it, a copy to the first."""
