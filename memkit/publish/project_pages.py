@@ -25,7 +25,6 @@ class Summary(NamedTuple):
     size: int
     changed: datetime | None
     score: int
-    faults: int
 
 
 class ProjectPages:
@@ -52,10 +51,8 @@ class ProjectPages:
 
     def summary(self, name: str) -> Summary:
         findings, changed = self.findings[name], next((u.time for u in self._updates.get(name, ())), None)
-        faults = sum(finding.severity != "note" for finding in findings)
-        return Summary(
-            name, len(self.lists.projects[name]), changed, health_score(self._sizes[name], findings), faults
-        )
+        score = health_score(self._sizes[name], findings)
+        return Summary(name, len(self.lists.projects[name]), changed, score)
 
     def pages(self) -> Iterator[Page]:
         for name in self.lists.projects:

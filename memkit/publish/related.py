@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache, partial
 from itertools import permutations
 
+from memkit.formats.contents import Contents
 from memkit.formats.model import Record
 from memkit.health.neighbours import terms_of
 from memkit.health.topics import find_topics
@@ -23,9 +24,15 @@ def related_passages(snapshot: Snapshot, keys: Mapping[Record, str]) -> Related:
     """A project at a time, so that the work is about linear, and an edit costs only its own project's."""
     found: Related = {}
     for stores in grouped((contents.store.project, contents) for contents in snapshot.stores).values():
-        part = replace(snapshot, stores=stores)
+        part = replace(snapshot, stores=list(map(_without_events, stores)))
         found |= recall("related " + "".join(map(keys.__getitem__, part.records)), partial(_related, part))
     return found
+
+
+def _without_events(contents: Contents) -> Contents:
+    """Events are most of a large memory and nearly all that is new in it, and they name their own relations."""
+    kept = {path: file for path, file in contents.files.items() if not any(r.is_event for r in file.records)}
+    return replace(contents, files=kept)
 
 
 def _related(snapshot: Snapshot) -> Related:

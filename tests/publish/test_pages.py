@@ -184,6 +184,22 @@ def test_the_command_on_a_page_mends_that_finding_alone(site, cli, monkeypatch):
     assert before - set(memkit.load(".").check(select=["orphan"]).path) == {"orphan.md"}
 
 
+def test_long_lists_are_whole_or_say_where_the_rest_is(tmp_path):
+    rules = "".join(f"- Never touch part {n}.\n" for n in range(420))
+    site = memkit.build(memkit.load(write(tmp_path / "shop", {QA + "MEMORY.md": rules})), "public").path
+    named = re.findall(
+        r'href="../../records/',
+        (site / "stores/shop.claude.qa/agent.html").read_text().partition("mk-cut")[2],
+    )
+    assert len(named) == 220 + 200
+    assert "[220 more](records.jsonl)" in (site / "llms.txt").read_text()
+    middle = (site / "browse/rules/2.html").read_text()
+    assert re.findall(r'([\w.]+)" rel="(prev|next)">\w', middle) == [
+        ("rules.html", "prev"),
+        ("3.html", "next"),
+    ]
+
+
 def test_an_empty_site_says_what_was_left_out(home, cli):
     write(home, {".claude/projects/-x-y/memory/MEMORY.md": "- A note"})
     assert "--include-private" in cli("build", home).err
