@@ -187,11 +187,8 @@ def test_the_command_on_a_page_mends_that_finding_alone(site, cli, monkeypatch):
 def test_long_lists_are_whole_or_say_where_the_rest_is(tmp_path):
     rules = "".join(f"- Never touch part {n}.\n" for n in range(420))
     site = memkit.build(memkit.load(write(tmp_path / "shop", {QA + "MEMORY.md": rules})), "public").path
-    named = re.findall(
-        r'href="../../records/',
-        (site / "stores/shop.claude.qa/agent.html").read_text().partition("mk-cut")[2],
-    )
-    assert len(named) == 220 + 200
+    cut = (site / "stores/shop.claude.qa/agent.html").read_text().partition("mk-cut")[2].partition("<h2")[0]
+    assert cut.count('href="../../records/') == 220
     assert "[220 more](records.jsonl)" in (site / "llms.txt").read_text()
     middle = (site / "browse/rules/2.html").read_text()
     assert re.findall(r'([\w.]+)" rel="(prev|next)">\w', middle) == [
