@@ -24,7 +24,7 @@ def undated(texts):
 def test_stores_read_as_they_did():
     (retitled,) = set(pinned("records.txt").splitlines()) - set(now := records(unpack()))
     # A title of one word now starts with its heading.
-    assert retitled.replace("| Postgres", "| Architecture: Postgres") in now
+    assert retitled.replace("| Postgres", "| Stack: Postgres") in now
 
 
 def test_what_was_archived_is_restored_to_its_place():
