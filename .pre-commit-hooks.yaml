@@ -1,6 +1,6 @@
 - id: memkit-check
   name: memkit check
-  description: Check agents' memory and instruction files. Deleting code can make a note false, so it always runs.
+  description: Check agents' memory and instruction files. It reads them all, whichever files are staged.
   entry: memkit check .
   language: python
   pass_filenames: false

@@ -88,7 +88,7 @@ jobs:
           key: memkit-${{ github.job }}-${{ github.run_id }}
           restore-keys: memkit-${{ github.job }}-
       - id: pages
-        uses: actions/configure-pages@v5
+        uses: actions/configure-pages@v6
       - name: Build
         env:
           MEMKIT_SITE_URL: ${{ steps.pages.outputs.base_url }}/

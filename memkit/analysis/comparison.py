@@ -1,6 +1,7 @@
 """`Comparison`: what one change to a repository did to its agents' memory."""
 
 import json
+import logging
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
@@ -41,7 +42,25 @@ def _changed_repository(snapshot: Snapshot, ref: str) -> tuple[Repository, str]:
     if not found:
         raise UsageError(f"No local repository has a commit for {ref!r}. Give a git ref, and in CI fetch it.")
     ((repository, commit),) = found.items()
+    if repository.shallow_commits:
+        logging.getLogger("memkit").warning(
+            "This clone is shallow, so the comparison may miss findings, or count changes that others made. "
+            "Run `git fetch --unshallow` first."
+        )
     return repository, repository.ask("merge-base", commit, "HEAD") or commit
+
+
+def _personal_files(snapshot: Snapshot, repository: Repository) -> set[tuple[str, str]]:
+    """By store and path. No branch will hold them, so they would seem new in every comparison."""
+    untracked = [
+        (store, name, path)
+        for contents in snapshot.stores
+        if (store := contents.store).root.is_relative_to(repository.root)
+        for name in contents.files
+        if (path := repository.prefix(store.root) + name) not in repository.tracked
+    ]
+    ignored = repository.ignored([path for *_, path in untracked]) if untracked else set()
+    return {(s.name, name) for s, name, path in untracked if path in ignored or s.tier == "machine"}
 
 
 class Comparison:
@@ -62,7 +81,10 @@ class Comparison:
         request = replace(
             request, sources=sources or (Source(repository.root),), read_only="it is being compared"
         )
-        self._before, self._after = load_snapshot(replace(request, at=self._base)), load_snapshot(request)
+        self._before, after = load_snapshot(replace(request, at=self._base)), load_snapshot(request)
+        self._personal = _personal_files(after, repository)
+        shared = [c for c in after.stores if any((c.store.name, f) not in self._personal for f in c.files)]
+        self._after = replace(after, stores=shared, masker=after.mask)
         self._now = now
 
     def __repr__(self) -> str:
@@ -134,7 +156,8 @@ class Comparison:
         before, after = (
             run_checks(side, side.settings.check, self._now) for side in (self._before, self._after)
         )
-        return Report(self._after, new_among(after, before), None, is_scored=False)
+        new = [found for found in new_among(after, before) if (found.store, found.path) not in self._personal]
+        return Report(self._after, new, None, is_scored=False)
 
     @cached_property
     def _costs(self) -> list[tuple[str, str, int, int]]:

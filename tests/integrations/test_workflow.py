@@ -129,6 +129,23 @@ def test_a_pull_request_is_told_only_what_it_did(workflow, tmp_path):
     ) == (True, True)
 
 
+def test_personal_files_are_no_part_of_a_branch():
+    commit("shop", {".gitignore": "mine.md\n", ".claude/memory/MEMORY.md": "- Bill in cents.\n"})
+    write("shop/.claude", {"memory/mine.md": "Mine.", "agent-memory-local/zebra/MEMORY.md": "- [Z](z.md)\n"})
+    comparison = memkit.load("shop").compare("HEAD")
+    assert (len(comparison.findings), "zebra" in comparison.text("markdown")) == (0, False)
+    write("shop/.claude", {"memory/new.md": "Not yet added."})
+    assert list(memkit.load("shop").compare("HEAD").findings.path) == ["new.md"]
+
+
+def test_a_shallow_comparison_warns(tmp_path, caplog):
+    for text in ("One.", "Two."):
+        commit("shop", {"CLAUDE.md": text})
+    git(tmp_path, "clone", "-q", "--depth=1", (tmp_path / "shop").as_uri(), "cut")
+    memkit.load("cut").compare("HEAD")
+    assert "--unshallow" in caplog.text
+
+
 def test_the_workflow_pins_the_commit_that_pip_installed(tmp_path, monkeypatch):
     origin = '{"url": "https://git.example.com/m.git", "vcs_info": {"commit_id": "abc123"}}'
     info = write(
