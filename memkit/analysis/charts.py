@@ -11,7 +11,6 @@ import pandas as pd
 from memkit.analysis.tables import CHANGES, Analysis
 from memkit.errors import missing_extra
 from memkit.text.dates import When
-from memkit.text.words import clip
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,8 +44,9 @@ def _nothing(ax: Axes, why: str) -> Axes:
 
 
 def _label(text: object) -> str:
-    """A `$` would start mathematics, and a legend skips a leading `_`."""
-    return " " + clip(str(text), 46).replace("$", r"\$")
+    """Names differ at their ends. A `$` would start mathematics, and a legend skips a leading `_`."""
+    name = str(text)
+    return " " + (name if len(name) <= 48 else f"{name[:14]}…{name[-33:]}").replace("$", r"\$")
 
 
 def _legend(ax: Axes) -> None:

@@ -49,7 +49,9 @@ def costs_of(snapshot: Snapshot) -> Iterator[Cost]:
             and store.tier not in ("room", "session")
         ):
             if tokens := estimate_tokens(store_view(snapshot, store.name).text):
-                yield Cost(store.project, f"{format.label} memory ({store.name})", store.name, tokens)
+                # A folder of one of those tools gets here only if nothing in sight makes the tool load it.
+                name = store.name + ", if loaded" * (store.format in tools)
+                yield Cost(store.project, f"{format.label} memory ({name})", store.name, tokens)
 
 
 def totals_of(snapshot: Snapshot) -> Counter[tuple[str, str]]:

@@ -24,7 +24,7 @@ def test_tables(memory):
     analysis = memory.analysis
     activity = analysis.activity("agent", "month")
     assert list(zip(activity.period.dt.month, activity.agent, activity.records, strict=True)) == [
-        (1, "Claude Code", 1), (1, "claude", 1), (2, "Claude Code", 1), (2, "codex", 1),
+        (1, "Claude Code", 1), (1, "claude", 1), (2, "OACP", 1), (2, "codex", 1),
     ]  # fmt: skip
     assert analysis.growth("month")[["added", "removed", "total"]].values.tolist() == [[3, 0, 3], [2, 1, 4]]
     assert analysis.age("2026-02-20T12:00").days.tolist() == [46, 10, 10, 46]

@@ -94,7 +94,7 @@ def test_its_shell_steps_check_and_build_a_remote_source(workflow, tmp_path):
     assert ("secret" in summary.read_text(), TOKEN in summary.read_text() + check.out) == (True, False)
     assert [step.status for step in steps(workflow["jobs"]["build"])] == [0, 0]
     assert any("Bill in cents" in page.read_text() for page in tmp_path.glob("temp/site/**/index.html"))
-    assert "/repo/assets/" in (tmp_path / "temp/site/404.html").read_text()
+    assert "https://owner.example/repo/records/" in (tmp_path / "temp/site/feed.xml").read_text()
 
 
 def test_a_pull_request_is_told_only_what_it_did(workflow, tmp_path):
