@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from memkit.syncing.result import SyncResult
     from memkit.tables.context import Context
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Analysis",
     "BuildResult",
