@@ -16,7 +16,8 @@ _OPENING = 600
 
 def _is_lesson(record: Record) -> bool:
     is_claim = record.live and record.category in ("rule", "fact", "decision") and not record.is_housekeeping
-    return is_claim and record.kind != INSTRUCTION and len(record.text) >= 30
+    # Patterns in events are found by their own test.
+    return is_claim and record.kind != INSTRUCTION and not record.is_event and len(record.text) >= 30
 
 
 def _learner(record: Record) -> tuple[str, str]:

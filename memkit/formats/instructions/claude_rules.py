@@ -56,16 +56,20 @@ def scope_of(text: str) -> Scope:
     return Scope(patterns)
 
 
+@lru_cache(maxsize=256)
+def _compiled(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+    forms = [form.lower().removesuffix("/**") for pattern in patterns for form in expand_braces(pattern)]
+    try:
+        return GitIgnoreSpec.from_lines(forms)
+    except ValueError:
+        return GitIgnoreSpec.from_lines([])
+
+
 def in_scope(patterns: Iterable[str], base: Path, touched: Path | None) -> bool:
     """As in `.gitignore`, so `!` takes nothing back from a folder that matches. Case is ignored."""
     if touched is None or not touched.is_relative_to(base):
         return False
-    forms = [form.lower().removesuffix("/**") for pattern in patterns for form in expand_braces(pattern)]
-    try:
-        spec = GitIgnoreSpec.from_lines(forms)
-    except ValueError:
-        return False
-    inner = touched.relative_to(base)
+    spec, inner = _compiled(tuple(patterns)), touched.relative_to(base)
     names = [inner.as_posix(), *(f"{folder.as_posix()}/" for folder in inner.parents[:-1])]
     return any(spec.match_file(name.lower()) for name in names)
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from memkit.formats.agents import ALWAYS, CONDITIONAL, NEVER
@@ -56,8 +57,12 @@ def _with_imports(workspace: Workspace, given: Given, hops: int) -> Iterator[Giv
             )
 
 
+# Reach asks about each rule once for every folder.
+_parsed = lru_cache(maxsize=256)(frontmatter.parse)
+
+
 def _rule(given: Given, key: str, root: Path, session: Session) -> Given:
-    written = frontmatter.parse(given.file.text).fields.get(key)
+    written = _parsed(given.file.text).fields.get(key)
     patterns = split_patterns(written) if isinstance(written, str) else as_items(written)
     if not patterns or "**" in patterns:
         differs = ", though VS Code applies it to no path" if key == "applyTo" and not patterns else ""
