@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from memkit.formats import FORMATS
 from memkit.formats.model import Record
-from memkit.publish.urls import record_url
-from memkit.sources.snapshot import Snapshot
+from memkit.publish.model import SiteModel
+from memkit.publish.wording import noun
 from memkit.tables.postings import Numbers, Postings
 from memkit.tables.search import QUESTION_FRAME, TUNING, oldest_first, searchable, topics_of
 from memkit.tables.snippets import passages
@@ -39,11 +39,11 @@ _json = partial(json.dumps, ensure_ascii=False, separators=(",", ":"))
 class Facets(NamedTuple):
     source: str
     kind: str
+    label: str
     status: str = "active"
     category: str = "page"
     project: str = ""
     tool: str = ""
-    store: str = ""
 
 
 class Document(NamedTuple):
@@ -55,13 +55,14 @@ class Document(NamedTuple):
 
 
 def page_document(url: str, title: str, text: str, kind: str) -> Document:
-    return Document(url, title, text, f"{title} {text}", Facets("pages", kind))
+    return Document(url, title, text, f"{title} {text}", Facets("pages", kind, kind.capitalize()))
 
 
-def _record_document(snapshot: Snapshot, r: Record) -> Document:
-    tool = FORMATS[snapshot.by_name[r.store].store.format].label
-    facets = Facets("records", r.kind, r.status, r.category, r.project, tool, r.store)
-    return Document(record_url(r.uid), r.title, r.text, searchable(r), facets)
+def _record_document(model: SiteModel, r: Record) -> Document:
+    tool = FORMATS[model.snapshot.by_name[r.store].store.format].label
+    label = f"{noun(r)} · {model.places[r.store]}"
+    facets = Facets("records", r.kind, label, r.status, r.category, r.project, tool)
+    return Document(model.urls[r], model.things.title(r), r.text, searchable(r), facets)
 
 
 def packed(name: str, text: str) -> bytes:
@@ -69,9 +70,9 @@ def packed(name: str, text: str) -> bytes:
     return gzip.compress(data, 4, mtime=0) if name.endswith(".bin") else data
 
 
-def index_files(snapshot: Snapshot, pages: Sequence[Document]) -> dict[str, str]:
+def index_files(model: SiteModel, pages: Sequence[Document]) -> dict[str, str]:
     """Each file's name and text, which is yet to be `packed`."""
-    assert snapshot.origin is not None, "only a public view is published"
+    snapshot = model.snapshot
     files: dict[str, str] = {}
 
     def stored(value: Any) -> str:
@@ -80,7 +81,7 @@ def index_files(snapshot: Snapshot, pages: Sequence[Document]) -> dict[str, str]
         return name
 
     records = oldest_first(snapshot.records)
-    documents = [*pages, *(_record_document(snapshot, record) for record in records)]
+    documents = [*pages, *(_record_document(model, record) for record in records)]
     postings = Postings(document.indexed for document in documents)
     numbers = {record: number for number, record in enumerate(records, len(pages))}
     kinds: dict[Facets, int] = {}

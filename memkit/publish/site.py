@@ -108,7 +108,7 @@ class Site:
         (self.output.folder / self.prefix).mkdir(parents=True, exist_ok=True)
         self._write_pages(frames, shell)
         self._progress("Indexing for search", 0, 1)
-        for name, text in index_files(self.model.snapshot, self._documents).items():
+        for name, text in index_files(self.model, self._documents).items():
             self.output.write(f"{self.prefix}search/{name}", text, partial(packed, name, text))
         self._progress("Indexing for search", 1, 1)
         return shell

@@ -4,14 +4,17 @@ import json
 import re
 import shutil
 from contextlib import contextmanager
+from datetime import UTC, datetime
+from http.server import SimpleHTTPRequestHandler
 
 import pytest
 from playwright.sync_api import expect
 from support import entry, note, write
 
 import memkit
+from memkit.publish.model import SiteModel
 from memkit.publish.search_index import index_files
-from memkit.publish.serving import serving
+from memkit.publish.serving import _Handler, serving
 from memkit.publish.urls import record_url
 from memkit.sample.unpack import demo_request
 from memkit.text.terms import STOP_WORDS
@@ -98,6 +101,8 @@ def test_the_header_shows_results_and_a_link_opens_at_the_passage(page, site):
     page.keyboard.type("/PortForward")
     expect(page.locator(".mk-found li p").first).to_have_text("Call PortForward last.")
     expect(page.locator(".mk-found mark").first).to_have_text("PortForward")
+    expect(page.locator(".mk-found li a").first).to_have_text("Ports")
+    expect(page.locator(".mk-found li small").first).to_have_text("Note · shop · Claude Code")
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
     expect(page.locator(".mk-match")).to_have_text("Call PortForward last.")
@@ -135,7 +140,14 @@ def test_a_failed_request_is_an_error_and_the_next_search_works(page, site):
     expect(page.locator("#mk-search-results a")).to_have_text(["Languages"])
 
 
-def test_an_open_page_outlives_a_redeploy_and_tells_pages_from_records(browser, tmp_path):
+def test_an_open_page_outlives_a_redeploy_and_tells_pages_from_records(browser, tmp_path, monkeypatch):
+    def end_headers(handler):
+        """As GitHub Pages does, so the browser keeps the files of earlier builds."""
+        handler.send_header("Cache-Control", "max-age=600")
+        SimpleHTTPRequestHandler.end_headers(handler)
+
+    monkeypatch.setattr(_Handler, "end_headers", end_headers)
+    monkeypatch.setattr("memkit.publish.serving._RELOADER", "<!-- %s %s -->")
     files = {
         "mkdocs.yml": "site_name: Team\ntheme: {name: material}",
         "docs/guide.md": "# Guide\n\nApple pie.",
@@ -162,7 +174,7 @@ def test_a_new_record_leaves_most_of_the_index_as_it_was(tmp_path):
 
     def files(text):
         public = memkit.load(write(tmp_path / "shop", {".agents/memory/ledger.jsonl": text})).public()
-        return set(index_files(public._snapshot, []))
+        return set(index_files(SiteModel(public._snapshot, datetime.now(UTC)), []))
 
     before, after = files(ledger), files(entry("a", "w5", ts="2030-01-01T00:00:00Z") + ledger)
     assert 0 < len(after - before) < len(before) / 3

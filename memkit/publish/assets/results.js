@@ -55,12 +55,12 @@ async function row(index, query, at) {
   const own = bestPassage(index.terms, query, passages);
   const pointer = !own.worth && [...query.scores.keys()].find((other) => query.stems.length && index.topics[other] === at);
   const pieces = excerpt(query, Number.isInteger(pointer) ? bestPassage(index.terms, query, (await index.text(pointer)).passages) : own);
-  const { category, status, kind, store } = index.about(at);
+  const { category, status, label } = index.about(at);
   const item = element("li", "", { className: `mk-${category}` });
   const place = own.worth && passages.length > 1 ? `#match=${encodeURIComponent(pieces.join("").replace(/\p{Cs}/gu, ""))}` : "";
   item.append(element("a", title, { href: new URL(url + place, root) }));
   if (status !== "active") item.append(element("span", status, { className: "mk-status" }));
   item.appendChild(element("p", "")).append(...pieces.map((piece, n) => (n % 2 ? element("mark", piece) : piece)));
-  item.append(element("small", [kind, store].filter(Boolean).join(" · ")));
+  item.append(element("small", label));
   return item;
 }
