@@ -426,7 +426,8 @@ class Memory:
 
         >>> memory.history().tail()
         """
-        return frames.shown(self._snapshot, frames.frame(frames.HISTORY, self.analysis._changes))
+        rows = (change[: len(frames.HISTORY)] for change in self.analysis._changes)
+        return frames.shown(self._snapshot, frames.frame(frames.HISTORY, rows))
 
     def public(self, *, include_private: bool = False) -> "Memory":
         """This memory without private records, and with secrets, store locations and home folders masked.

@@ -80,7 +80,7 @@ class Story:
             change
             for change in self._changes
             if change.change == "removed" and change.store in stores and change.uid not in present
-            if not is_private_path(stores[change.store].store, change.path)
+            if not change.may_be_private and not is_private_path(stores[change.store].store, change.path)
         )
         for (store, _), same in grouped(((c.store, c.time.date()), c) for c in gone).items():
             authors = ", ".join(sorted({self._snapshot.mask(change.author) for change in same}))

@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import NamedTuple, cast
 
 from memkit.formats import FORMATS
-from memkit.formats.contents import Contents
+from memkit.formats.contents import Contents, File
 from memkit.formats.model import Record
 from memkit.git.log import Commit, FileChange, commits
 from memkit.git.repository import Repository
@@ -33,6 +33,8 @@ class Change(NamedTuple):
     change: str
     previous_uid: str | None
     path: str
+    may_be_private: bool = False
+    """Of a removed record. An index line may be, since it is as private as the note that it named."""
 
 
 class _Version(NamedTuple):
@@ -47,12 +49,13 @@ class _Version(NamedTuple):
     replaces: list[str]
     is_superseded: bool
     """By its own fields, rather than by another record."""
+    may_be_private: bool
 
 
 _Versions = tuple[list[_Version], list[_Version]]
 
 
-def _version(r: Record) -> _Version:
+def _version(r: Record, file: File) -> _Version:
     return _Version(
         r.uid,
         r.path,
@@ -61,6 +64,7 @@ def _version(r: Record) -> _Version:
         r.body if r.shape == "entry" else None,
         [ref for relation, ref in r.cites if relation == "supersedes" and r.status != "proposed"],
         bool(r.meta.get("superseded_by")) or r.meta.get("status") == "superseded",
+        file.private or r.private or r.kind == "pointer",
     )
 
 
@@ -112,7 +116,7 @@ class _Timeline:
                 return before, after
         file = self.contents.files.get(path)
         if file is not None and new.obj is file.data and len(new) == len(file.data) and not change.old_blob:
-            return [], list(map(_version, file.records))
+            return [], [_version(record, file) for record in file.records]
 
         def differences() -> list[list[tuple[object, ...]]]:
             last_blob, before = self._last.get(path, ("", []))
@@ -133,7 +137,8 @@ class _Timeline:
         )
 
     def _read(self, path: str, data: bytes) -> list[_Version]:
-        return list(map(_version, self.reader.read_file(self.store, path, data).records)) if data else []
+        file = self.reader.read_file(self.store, path, data) if data else None
+        return [_version(record, file) for record in file.records] if file else []
 
     def apply(self, commit: Commit, old: list[_Version], new: list[_Version]) -> Iterator[Change]:
         agent, host = self.reader.committer(commit.subject)
@@ -170,7 +175,7 @@ class _Timeline:
         for record in gone:
             del self.alive[record.uid]
             self.superseded.discard(record.uid)
-            yield row(record.uid, "removed")
+            yield row(record.uid, "removed")._replace(may_be_private=record.may_be_private)
         for name in map(self.reader.reference_id, replaced):
             uid = self.index[name].uid if name in self.index else f"{self.store.name}/{name}"
             if uid in self.alive and uid not in self.superseded:
