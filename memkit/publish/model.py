@@ -12,6 +12,7 @@ from memkit.formats.agents import Reach
 from memkit.formats.documents import ARCHIVED_FROM
 from memkit.formats.links import Link
 from memkit.formats.model import Finding, Record
+from memkit.git.locations import web_url
 from memkit.health.run import run_checks, score
 from memkit.publish.audience import audience
 from memkit.publish.related import Related, related_passages
@@ -80,6 +81,12 @@ class SiteModel:
         return {
             name: f"{c.store.project} · {store_label(c.store)}" for name, c in self.snapshot.by_name.items()
         }
+
+    @cached_property
+    def forges(self) -> dict[str, str | None]:
+        """The web page of each committed store's repository."""
+        stores = (contents.store for contents in self.snapshot.stores)
+        return {s.name: web_url(s.repository.remote) for s in stores if s.repository and s.commit}
 
     @cached_property
     def urls(self) -> dict[Record, str]:

@@ -13,7 +13,7 @@ from memkit.formats.contents import File
 from memkit.formats.documents import blocks_of
 from memkit.formats.links import Link
 from memkit.formats.model import Finding, Record
-from memkit.git.locations import commit_url, file_url, web_url
+from memkit.git.locations import commit_url, file_url
 from memkit.publish import urls, wording
 from memkit.publish.audience import tool_label
 from memkit.publish.markdown import Resolver, to_html
@@ -49,7 +49,7 @@ def record_pages(remarks: Remarks) -> Iterator[Page]:
     model = remarks.model
     for contents in model.snapshot.stores:
         store = contents.store
-        forge = web_url(store.repository.remote) if store.repository and store.commit else None
+        forge = model.forges.get(store.name)
         prefix = store.repository.prefix(store.root) if store.repository else ""
         for file in contents.files.values():
             # The last commit that changed the file, so that other commits leave its pages as they are.

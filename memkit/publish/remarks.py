@@ -9,12 +9,14 @@ from memkit.curate.plan import Plan
 from memkit.curate.suggestions import Suggester
 from memkit.formats.model import Finding, Record
 from memkit.formats.passages import Passage, passages_of
+from memkit.git.locations import commit_url
 from memkit.health.repeats import contradiction
 from memkit.publish import urls
 from memkit.publish.model import SiteModel
 from memkit.text.words import clip, digest, flattened
 
 _MOST_SIDES = 4
+_REMOVAL = re.compile(r", which is gone: commit ([0-9a-f]{7}) ")
 
 
 class Side(NamedTuple):
@@ -34,6 +36,8 @@ class Remark(NamedTuple):
     title: str
     place: str
     sides: list[Side]
+    commit_url: str
+    """Of the commit that removed what is cited."""
 
 
 class Remarks:
@@ -82,7 +86,9 @@ class Remarks:
         both = (finding.uid, *finding.others)[:_MOST_SIDES] if finding.is_of(contradiction) else ()
         sides = [self._side(records[uid], finding) for uid in both if uid in records]
         said = finding.severity, finding.check, clip(finding.message, 600), finding.fix
-        return Remark(*said, self._commands.get(id(finding), ""), anchor, url, title, place, sides)
+        forge, removal = model.forges.get(finding.store), _REMOVAL.search(finding.message)
+        commit = commit_url(forge, removal[1]) if forge and removal else ""
+        return Remark(*said, self._commands.get(id(finding), ""), anchor, url, title, place, sides, commit)
 
     def _side(self, record: Record, finding: Finding) -> Side:
         # A finding has one line of its own, and its message names the others'.

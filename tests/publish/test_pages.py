@@ -37,6 +37,9 @@ NOTES = {
     "late.md": note("Ask first.", type="feedback"),
     "secret-old-name.md": note("The queue holds ten jobs, and the eleventh waits for a free worker."),
     "gone.md": note("A rule that was withdrawn.", type="feedback"),
+    "mine.md": note("For my eyes.", private="true"),
+    "me.md": note("About me.", type="user"),
+    "cites.md": note("Run `scripts/old.sh` first."),
     "globs.md": note(
         "First paragraph.\n\nSee [[nowhere]] and [setup](ports.md#set-up).\n\nLast paragraph, [empty](MEMORY-old.md).",
         description="a/*.sh then b/*.sh",
@@ -80,10 +83,11 @@ def site(tmp_path_factory):
         "undo", "Withdrawn advice", kind="warning", tags=["retraction"]
     )
     files = {QA + name: text for name, text in NOTES.items()} | {".agents/memory/ledger.jsonl": ledger}
-    commit(shop, files, when="2026-09-01")
+    commit(shop, files | {"scripts/old.sh": "true\n", "scripts/new.sh": "false\n"}, when="2026-09-01")
     git(shop, "remote", "add", "origin", "git@github.com:team/shop.git")
     (shop / QA / "secret-old-name.md").rename(shop / QA / "queue.md")
-    (shop / QA / "gone.md").unlink()
+    for path in (QA + "gone.md", QA + "mine.md", QA + "me.md", "scripts/old.sh"):
+        (shop / path).unlink()
     commit(shop, when="2026-11-05")
     commit(shop, {QA + "ship_day.md": NOTES["ship_day.md"] + "Or Mondays.\n"}, when="2026-12-20")
 
@@ -139,6 +143,11 @@ def test_what_was_removed_or_renamed_leaves_no_words(site):
     assert [words for words in ("secret-old-name", "was withdrawn", "eleventh") if words in everything] == [
         "eleventh"
     ]
+
+
+def test_the_commit_that_removed_a_cited_file_is_linked(site):
+    link = r'commit (\w{7}) removed it.*href="https://github.com/team/shop/commit/\1">See that commit'
+    assert re.search(link, site.html(record_url("shop.claude.qa/cites")), re.DOTALL)
 
 
 def test_a_rule_past_the_cut_says_so(site):
