@@ -94,7 +94,8 @@ class AgentPages:
             if way.reach == ALWAYS and (stores[record.store].store.project, tools.get(way.tool)) in shown
         }
         apart = [told for name, told in self._stores.items() if name not in within and told.ways]
-        return dict(sorted(grouped((told.project, told) for told in (*self._sessions, *apart)).items()))
+        every = sorted((*self._sessions, *apart), key=lambda told: told.project.casefold())
+        return grouped((told.project, told) for told in every)
 
     @cached_property
     def withheld(self) -> set[str]:

@@ -50,7 +50,7 @@ class Lists:
         snapshot, model = self.model.snapshot, self.model
         names = {r.project for r in snapshot.records} | {c.store.project for c in snapshot.stores}
         found = grouped((project, r) for r in model.listed for project in model.projects_of(r))
-        return {name: found.get(name, []) for name in sorted(names - {""})}
+        return {name: found.get(name, []) for name in sorted(sorted(names - {""}), key=str.casefold)}
 
     @cached_property
     def sections(self) -> dict[str, dict[str, list[Record]]]:
@@ -97,7 +97,8 @@ class Lists:
         live = Counter(record.category for record in model.records if record.live)
         for name, section in SECTIONS.items():
             everything = sorted(
-                model.in_force(*section.categories), key=lambda r: (r.project != "org", r.project)
+                model.in_force(*section.categories),
+                key=lambda r: (r.project != "org", r.project.casefold(), r.project),
             )
             size, unfolded = (
                 TABLE_SIZE if name == "work" else PAGE_SIZE,
@@ -168,7 +169,7 @@ class Lists:
         return render("site/store.html", groups=self.by_heading(records), **about, **values)
 
     def _section(self, name: str, project: str, records: Sequence[Record], values: dict[str, Any]) -> str:
-        choices = sorted((p, len(found)) for p, found in self.sections[name].items())
+        choices = [(p, len(found)) for p in self.projects if (found := self.sections[name].get(p))]
         values = {**values, "section": SECTIONS[name], "name": name, "project": project, "choices": choices}
         if name == "work":
             rows = [(r, r.created or r.updated, Fields(r.meta).text("severity")) for r in records]

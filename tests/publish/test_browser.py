@@ -107,6 +107,14 @@ def test_text_stays_text(page, sites, path):
     assert page.evaluate("window.ran") is None
 
 
+def test_the_menu_opens_for_the_keyboard_in_a_narrow_window(browser, sites):
+    with browser.new_page(viewport={"width": 1000, "height": 700}) as page:
+        page.goto(f"{sites[1]}small/index.html")
+        page.focus(".mk-box-search input")
+        page.keyboard.press("Tab")
+        expect(page.locator(".md-sidebar--primary :focus")).to_be_in_viewport()
+
+
 def test_tables_sort_and_filter(page, sites):
     page.goto(f"{sites[1]}demo/work.html")
     table = page.locator("table").first
