@@ -91,7 +91,10 @@ def _about(model: SiteModel, record: Record, file: File, forge: str | None) -> d
     )
     backlinks = [other for other in model.backlinks.get(record, ()) if other not in told]
     told.update(linked, backlinks, [whole])
+    # Git dates an entry by its present words, and its history may begin with earlier ones.
+    first = model.story.of[record][-1:] if record.shape == "entry" else []
     return {
+        "created": day(min(filter(None, [record.created, *(u.time for u in first)]), default=None)),
         "url": model.urls[record],
         "title": things.title(record),
         "hook": line.hook if line else "",

@@ -28,6 +28,7 @@ LOG = "projects/shop/memory/decision_log.md"
 INDEX = (
     "## Releases\n- [Ship on Tuesdays](ship_day.md) — never before a weekend\n- [Queue](queue.md)\n"
     + "- [Globs](globs.md)\n- [Ports](ports.md)\n- [Ports again](ports-again.md)\n"
+    + "- The cache is warmed each morning\n"
     + "\n" * 200
     + "- [Late rule](late.md)\n"
 )
@@ -85,6 +86,7 @@ def site(tmp_path_factory):
     files = {QA + name: text for name, text in NOTES.items()} | {".agents/memory/ledger.jsonl": ledger}
     commit(shop, files | {"scripts/old.sh": "true\n", "scripts/new.sh": "false\n"}, when="2026-09-01")
     git(shop, "remote", "add", "origin", "git@github.com:team/shop.git")
+    commit(shop, {QA + "MEMORY.md": INDEX.replace("each morning", "each night")}, when="2026-10-15")
     (shop / QA / "secret-old-name.md").rename(shop / QA / "queue.md")
     for path in (QA + "gone.md", QA + "mine.md", QA + "me.md", "scripts/old.sh"):
         (shop / path).unlink()
@@ -148,6 +150,11 @@ def test_what_was_removed_or_renamed_leaves_no_words(site):
 def test_the_commit_that_removed_a_cited_file_is_linked(site):
     link = r'commit (\w{7}) removed it.*href="https://github.com/team/shop/commit/\1">See that commit'
     assert re.search(link, site.html(record_url("shop.claude.qa/cites")), re.DOTALL)
+
+
+def test_a_reworded_entry_was_created_when_it_was_added(site):
+    (url,) = re.findall(r'(records/[^"]*)">The cache is', site.html("stores/shop.claude.qa/index.html"))
+    assert re.search("Created 1 Sep 2026 .* Edited 15 Oct 2026 .* Added 1 Sep 2026", site.text(url))
 
 
 def test_a_rule_past_the_cut_says_so(site):
