@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from support import ROOT, commit, run
 
+import memkit
+
 
 @pytest.mark.parametrize("way", ["wheel", "git"])
 def test_an_installed_copy_builds_the_demo_from_another_folder(tmp_path, way):
@@ -46,7 +48,10 @@ def test_an_installed_copy_builds_the_demo_from_another_folder(tmp_path, way):
     shutil.rmtree(source)
 
     assert str(packages) in run("env/bin/python", "-c", "import memkit; print(memkit.__file__)").out
-    assert "Published 149 records" in run("env/bin/memkit", "build", "--demo").err
+    assert (
+        f"Published {len(memkit.demo().public().records)} records"
+        in run("env/bin/memkit", "build", "--demo").err
+    )
     assert run("env/bin/memkit", "notebook", "--demo").status == 0
     assert Path("public/index.html").exists()
 
