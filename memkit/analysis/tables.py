@@ -11,6 +11,7 @@ import pandas as pd
 from memkit.analysis.costs import as_it_was, costs_of, totals_of
 from memkit.errors import UsageError
 from memkit.formats import FORMATS
+from memkit.formats.checks import CODE_CHECKS
 from memkit.formats.links import cited_events
 from memkit.formats.model import Finding, Record
 from memkit.formats.view import CUT
@@ -134,9 +135,7 @@ class Analysis:
 
         >>> memory.analysis.untrue().groupby(["store", "path"]).size()
         """
-        settings = replace(
-            self._snapshot.settings.check, select=("missing-source", "missing-name"), ignore=()
-        )
+        settings = replace(self._snapshot.settings.check, select=CODE_CHECKS, ignore=())
         found = [f for f in run_checks(self._snapshot, settings, moment_or_now(None)) if f.cited]
         rows = [
             (f.store, f.path, f.line, f.cited, f.new_path or None, f.severity, f.message, f.uid)

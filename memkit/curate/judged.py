@@ -133,8 +133,10 @@ def _take_out(draft: Draft, passage: Passage, why: str) -> None:
     record = draft.current(passage.record)
     store = draft.store_of(record)
     if _is_whole(passage):
-        deletes = writer_of(store).retire_deletes and record.kind != INSTRUCTION
-        steps.archive(draft, [record]) if deletes else steps.retire(draft, record, why)
+        if writer_of(store).retire_deletes and record.kind != INSTRUCTION:
+            steps.archive(draft, [record])
+        else:
+            steps.retire(draft, record, why)
         return
     now = next((p for p in passages_of(record) if p.text == passage.text != record.summary), None)
     text = draft.text(store, record.path)

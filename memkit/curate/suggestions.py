@@ -29,7 +29,15 @@ from memkit.curate.step import Step, suggested
 from memkit.curate.steps import archive
 from memkit.errors import RefusedError
 from memkit.formats import INSTRUCTIONS
-from memkit.formats.checks import Check, broken_link, invalid_record, missing_source, orphan, over_budget
+from memkit.formats.checks import (
+    CODE_CHECKS,
+    Check,
+    broken_link,
+    invalid_record,
+    missing_source,
+    orphan,
+    over_budget,
+)
 from memkit.formats.contents import Contents
 from memkit.formats.draft import Draft, is_damaged
 from memkit.formats.links import cited_events
@@ -54,8 +62,6 @@ from memkit.text.groups import grouped
 from memkit.text.references import file_part
 from memkit.text.words import digest
 
-_UNTRUE = ("missing-source", "missing-name")
-
 
 class Suggester:
     def __init__(self, snapshot: Snapshot, findings: list[Finding], now: datetime, plan: Plan) -> None:
@@ -63,6 +69,7 @@ class Suggester:
         self.draft, self._dismissed = plan._draft, dismissed()
         # The demo or a remote source alone can still show what would be done. A public view hides text.
         self.draft.previews = snapshot.origin is None and all(c.store.read_only for c in snapshot.stores)
+        self._by_store = grouped(((finding.store, finding.check), finding) for finding in findings)
         self.writable = {
             c.store.name: c
             for c in snapshot.stores
@@ -127,6 +134,9 @@ class Suggester:
         return (
             (f, self.writable[f.store]) for f in self.findings if f.is_of(check) and f.store in self.writable
         )
+
+    def _in(self, contents: Contents, check: Check) -> list[Finding]:
+        return self._by_store.get((contents.store.name, check.name), [])
 
     def _quotes(self) -> Iterator[Step]:
         for finding, _ in self._about(invalid_record):
@@ -276,11 +286,7 @@ class Suggester:
         """Each store with an index, and its orphans by their paths."""
         for contents in self.writable.values():
             if isinstance(writer := writer_of(contents.store), Tidies) and self._is_sound(contents):
-                yield (
-                    contents,
-                    writer,
-                    grouped((f.path, f) for f, of in self._about(orphan) if of is contents),
-                )
+                yield (contents, writer, grouped((f.path, f) for f in self._in(contents, orphan)))
 
     def _tidying(self) -> Iterator[Step]:
         old = self.now - timedelta(self.snapshot.settings.archive_days)
@@ -302,10 +308,10 @@ class Suggester:
         return not any(is_damaged(file) for file in contents.files.values() if file.document)
 
     def _budgets(self) -> Iterator[Step]:
-        untrue = {f.uid or "" for f in self.findings if f.check in _UNTRUE and f.cited}
+        untrue = {f.uid or "" for f in self.findings if f.check in CODE_CHECKS and f.cited}
         for contents in self.writable.values():
             if isinstance(writer := writer_of(contents.store), Shrinks) and self._is_sound(contents):
-                mends = [finding for finding, about in self._about(over_budget) if about is contents]
+                mends = self._in(contents, over_budget)
                 for move in writer.shrinking(self.draft, contents.store, untrue):
                     # In 0.1.0 one step shrank a whole file, and it may have been dismissed.
                     if (

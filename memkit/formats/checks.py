@@ -98,6 +98,8 @@ missing_name = Check(
     example="a note says to call `load_rates()`, which a commit removed",
     fix="Check that the passage still holds, then correct the name or retire it.",
 )
+CODE_CHECKS = (missing_source.name, missing_name.name)
+"""Those that compare memory with the code."""
 orphan = Check(
     "orphan",
     "error",

@@ -10,6 +10,7 @@ import pandas as pd
 
 from memkit.errors import NotFoundError, UsageError
 from memkit.formats.agents import ALWAYS, CONDITIONAL, NEVER, ON_DEMAND, REACHES, agent_viewer
+from memkit.formats.checks import CODE_CHECKS
 from memkit.formats.model import Finding
 from memkit.formats.passages import Passage
 from memkit.health.catalogue import all_checks
@@ -27,7 +28,6 @@ from memkit.tables.query import moment_or_now
 from memkit.text.groups import grouped
 from memkit.text.words import count, listing
 
-_CODE_CHECKS = ("missing-source", "missing-name")
 _WEIGHTS = {ALWAYS: 1.0, CONDITIONAL: 0.8, ON_DEMAND: 0.5}
 _SHORT_ID = 6
 Ids = str | Iterable[str]
@@ -197,7 +197,7 @@ class Review:
 
     @cached_property
     def _findings(self) -> dict[str | None, list[Finding]]:
-        settings = replace(self._snapshot.settings.check, select=tuple(all_checks().keys() & _CODE_CHECKS))
+        settings = replace(self._snapshot.settings.check, select=tuple(all_checks().keys() & CODE_CHECKS))
         return grouped(
             (found.uid, found) for found in run_checks(self._snapshot, settings, moment_or_now(None))
         )
