@@ -130,7 +130,8 @@ def result_of(snapshot: Snapshot, public: Snapshot, folder: Path) -> BuildResult
     unread = sum(
         problem.is_of(checks.unreadable) and bool(problem.path) for problem in snapshot.whole.problems
     )
-    withheld = sum(len(c.records) for c in public.whole.stores if c.store.unpublished and c.store.private)
+    kept_back = (c for c in public.whole.stores if c.store.unpublished and c.store.private)
+    withheld = sum(len(file.records) for c in kept_back for file in c.files.values() if not file.personal)
     private = len(snapshot.whole.records) - len(public.records)
     return BuildResult(folder, len(public.records), private, masked, unread, withheld)
 

@@ -297,3 +297,8 @@ def test_the_costs_are_those_of_the_working_folder(monkeypatch):
     memory = project({"AGENTS.md": "M1", "web/AGENTS.md": "M2"})
     monkeypatch.chdir("shop/web")
     assert memory.start_costs().set_index("tool").files["codex"] == 2
+
+
+def test_a_build_counts_only_the_sections_that_the_setting_would_publish():
+    memory = project({"CLAUDE.md": "Shared words", "CLAUDE.local.md": "My own words"})
+    assert memkit.build(memory, "public").instructions == 1
