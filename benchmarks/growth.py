@@ -123,12 +123,14 @@ def measure(files, work):
 
 def main(word=""):
     measure(repeated("a ")(10), stages)  # Keeps imports out of the timing.
+    empty_build = measure(repeated("a ")(10), stages)["build"]
     print(f"{'shape':<22} {'N':>8} {'stage':<8} {'N/10':>8} {'N':>8} {'ratio':>6}")
     for name, size, files, work in SHAPES:
         if word in name:
             small, large = measure(files(size // 10), work), measure(files(size), work)
             for stage, seconds in large.items():
-                ratio = seconds / small[stage]
+                # A build's fixed cost would hide quadratic work. A third stays, or noise would set the ratio.
+                ratio = seconds / max(small[stage] - empty_build * (stage == "build"), small[stage] / 3)
                 verdict = "met" if ratio <= LIMIT or seconds <= FLOOR else "MISSED"
                 figures = f"{small[stage]:7.3f}s {seconds:7.3f}s {ratio:6.1f}"
                 print(f"{name:<22} {size:>8,} {stage:<8} {figures}  {verdict}", flush=True)

@@ -23,6 +23,7 @@ import shapes
 PYTHON = sys.executable
 MEMKIT = str(Path(PYTHON).with_name("memkit"))
 REAL = "https://github.com/rjmurillo/ai-agents"
+AUTHOR = "-c", "user.name=bench", "-c", "user.email=bench@example.com"
 
 
 def output(*command, **options):
@@ -90,6 +91,7 @@ def speed(tools, org):
 def site(tools, org):
     def add_event():
         output(MEMKIT, "add", "org.oacp", f"One more event at {time.time()}.", org, "--agent", "bench")
+        return org / "oacp"
 
     builds("", tools, org, org, add_event)
     index = Path("stock/site/search/search_index.json").stat().st_size
@@ -113,6 +115,7 @@ def real(tools, repository):
 
     def add_note():
         Path(store, f"bench-{time.time_ns()}.md").write_text("One more note.\n")
+        return store
 
     builds("Real: ", tools, "real", "bodies", add_note)
 
@@ -131,17 +134,28 @@ def builds(label, tools, source, pages, change):
         change()
         return measure(*build)
 
+    def rebuild_after_a_commit():
+        folder = change()
+        output("git", "-C", folder, "add", "-A", ".")
+        output("git", "-C", folder, *AUTHOR, "commit", "-m", "Add")
+        return seconds(*build)
+
     def after_a_page():
         Path("stock/docs/records/1.md").write_text(f"# Changed\n\n{time.time()}\n")
         return seconds(PYTHON, "-m", "zensical", "build", cwd="stock")
 
     after_a_page()
     clean_build()
-    piped, shown, zensical = best(
-        3, lambda: rebuild(seconds), lambda: rebuild(seconds_on_a_terminal), after_a_page
+    piped, shown, committed, zensical = best(
+        5,
+        lambda: rebuild(seconds),
+        lambda: rebuild(seconds_on_a_terminal),
+        rebuild_after_a_commit,
+        after_a_page,
     )
     report(f"{label}Build after one change", piped, zensical, 0.3)
     report("  on a terminal", shown, zensical, 0.3)
+    report("  with the change committed", committed, zensical, 0.3)
     report(f"{label}A saved note shows in serve", probe("saved_note", source), zensical, 0.1)
     ours, stock = best(2, clean_build, lambda: seconds(PYTHON, "-m", "mkdocs", "build", "-q", cwd="stock"))
     report(f"{label}Build", ours, stock, 0.3)

@@ -4,6 +4,7 @@ The names in `__all__` are the public interface. The modules behind them are pri
 """
 
 from importlib import import_module
+from time import time_ns as _time_ns
 
 from memkit.errors import ChangedError, MemkitError, RefusedError, SourceError
 
@@ -13,7 +14,10 @@ if TYPE_CHECKING:
     from memkit.analysis.comparison import Comparison
     from memkit.analysis.display import RecordView
     from memkit.analysis.tables import Analysis
-    from memkit.api import build, demo, init, load, serve, set_up_sync, sync, undo
+    from memkit.api.loading import demo, load
+    from memkit.api.publishing import build, serve
+    from memkit.api.syncing import set_up_sync, sync
+    from memkit.api.writing import init, undo
     from memkit.curate.plan import Plan
     from memkit.formats.ostwin.api import Ledger
     from memkit.formats.prd.api import Tracker
@@ -27,6 +31,7 @@ if TYPE_CHECKING:
     from memkit.syncing.result import SyncResult
     from memkit.tables.context import Context
 
+_IMPORTED = _time_ns()  # A file of the package that changes later may not be what this process runs.
 __version__ = "0.2.0"
 __all__ = [
     "Analysis",
@@ -61,7 +66,10 @@ __all__ = [
 
 # Imported on first use: pandas alone takes longer than a hook may.
 _MODULES = {
-    **dict.fromkeys(("build", "demo", "init", "load", "serve", "set_up_sync", "sync", "undo"), "api"),
+    **dict.fromkeys(("demo", "load"), "api.loading"),
+    **dict.fromkeys(("build", "serve"), "api.publishing"),
+    **dict.fromkeys(("set_up_sync", "sync"), "api.syncing"),
+    **dict.fromkeys(("init", "undo"), "api.writing"),
     "install_hooks": "integrations.hook_settings",
     "write_notebook": "publish.notebooks",
     "write_workflow": "integrations.github",

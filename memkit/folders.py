@@ -13,15 +13,18 @@ def user_path(path: StrPath) -> Path:
     return Path(os.path.expanduser(path))
 
 
-def cache_folder() -> Path:
-    """May be deleted at any time. Where the home folder cannot be written, a temporary one does as well."""
+def cache_place() -> Path:
+    """For reading. It may not exist."""
     from platformdirs import user_cache_path
 
-    chosen = os.environ.get("MEMKIT_CACHE_DIR")
-    folder = Path(chosen or user_cache_path("memkit"))
-    if _can_write(folder):
+    return Path(os.environ.get("MEMKIT_CACHE_DIR") or user_cache_path("memkit"))
+
+
+def cache_folder() -> Path:
+    """May be deleted at any time. Where the home folder cannot be written, a temporary one does as well."""
+    if _can_write(folder := cache_place()):
         return folder
-    if chosen:
+    if os.environ.get("MEMKIT_CACHE_DIR"):
         raise MemkitError(f"{folder} cannot be written. Set MEMKIT_CACHE_DIR to a folder that can.")
     import atexit
     import shutil

@@ -1,4 +1,10 @@
-"""`Memory`: the root object. It only delegates."""
+"""`Memory`: the root object. It only delegates.
+
+A first `load` must not wait for the checks, curation or charts. So classes are reached through `memkit`, which
+imports each on first use, and a method imports what only it needs.
+"""
+
+from __future__ import annotations
 
 import os
 import shutil
@@ -7,42 +13,28 @@ import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, BinaryIO, TypeVar, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar, cast
 
-import pandas as pd
-
+import memkit
 from memkit.analysis import display
-from memkit.analysis.charts import Charts
-from memkit.analysis.comparison import Comparison
-from memkit.analysis.tables import Analysis
-from memkit.curate.applying import unfinished
-from memkit.curate.plan import Plan
-from memkit.curate.suggestions import Suggester
+from memkit.curate.journal import unfinished
 from memkit.errors import NotFoundError, UsageError
 from memkit.folders import StrPath, user_path
 from memkit.formats.links import cited_events
 from memkit.formats.model import Finding
-from memkit.formats.ostwin.api import Ledger
-from memkit.formats.prd.api import Tracker
-from memkit.health.baseline import baseline_for
-from memkit.health.report import Report
-from memkit.health.review import Review
-from memkit.health.run import run_checks
-from memkit.health.topics import Topic, find_topics, topics_frame
 from memkit.sources.loading import Progress, garbage_collection_paused, load_snapshot, no_progress
 from memkit.sources.snapshot import Request, Snapshot
-from memkit.sources.watching import fingerprint
-from memkit.tables import frames, told
+from memkit.tables import frames
 from memkit.tables.briefing import DEFAULT_BUDGET, briefing
-from memkit.tables.context import Context, store_view
-from memkit.tables.export import export
+from memkit.tables.deferred import pd
 from memkit.tables.public import public_links, public_snapshot, with_private_included
 from memkit.tables.query import matcher, moment_or_now
-from memkit.tables.scratch import copy_stores
-from memkit.tables.search import SearchIndex, topics_of
-from memkit.tables.snippets import results_frame
 from memkit.text.dates import When
 from memkit.text.words import listing
+
+if TYPE_CHECKING:
+    from memkit.health.topics import Topic
+    from memkit.tables.search import SearchIndex
 
 T = TypeVar("T")
 Choice = str | Iterable[str] | None
@@ -54,7 +46,7 @@ def _filters_among(arguments: dict[str, Any]) -> dict[str, Any]:
     return {**named.pop("filters"), **named}
 
 
-def read(request: Request, progress: Progress = no_progress) -> "Memory":
+def read(request: Request, progress: Progress = no_progress) -> Memory:
     snapshot = load_snapshot(request, progress)
     snapshot.notices += unfinished([contents.store for contents in snapshot.stores])
     return Memory(snapshot)
@@ -98,14 +90,14 @@ class Memory:
         return frames.shown(self._snapshot, frames.findings_frame(self._snapshot.problems, frames.PROBLEMS))
 
     @cached_property
-    def analysis(self) -> Analysis:
+    def analysis(self) -> memkit.Analysis:
         """Tidy tables that answer the usual questions: who writes, what it costs, what is untrue, what changed."""
-        return Analysis(self._snapshot)
+        return memkit.Analysis(self._snapshot)
 
     @property
-    def plot(self) -> Charts:
+    def plot(self) -> memkit.Charts:
         """Charts of the tables in `analysis`."""
-        return Charts(self.analysis)
+        return memkit.Charts(self.analysis)
 
     def record(self, uid: str) -> display.RecordView:
         """One record, by its `uid`, or by its id if no other has that.
@@ -178,6 +170,8 @@ class Memory:
         if limit is not None and limit < 0:
             raise UsageError("`limit` cannot be negative. Pass None for no limit.")
         keep = matcher(self._snapshot, _filters_among(locals()))
+        from memkit.tables.snippets import results_frame
+
         query = self._index.parse(text)
         return results_frame(self._snapshot, self._index, query, self._index.search(query, limit, keep))
 
@@ -206,6 +200,8 @@ class Memory:
 
         >>> memory.export("records.csv")
         """
+        from memkit.tables.export import export
+
         table = self.public(include_private=include_private).records
         table["private"] = table["uid"].isin(
             [record.uid for record in self._snapshot.records if record.private]
@@ -235,7 +231,9 @@ class Memory:
         >>> memory.check(select=["secret", "contradiction"])
         """
         findings = self._findings(now, select, ignore, against, network)
-        return Report(self._snapshot, findings, None if baseline is None else user_path(baseline)).findings
+        return memkit.Report(
+            self._snapshot, findings, None if baseline is None else user_path(baseline)
+        ).findings
 
     def report(
         self,
@@ -246,7 +244,7 @@ class Memory:
         against: str | None = None,
         baseline: StrPath | None = None,
         network: bool = False,
-    ) -> Report:
+    ) -> memkit.Report:
         """The findings of `check`, with the verdict and the texts of `memkit check`.
 
         Args:
@@ -256,12 +254,15 @@ class Memory:
         >>> memory.report(select=["unreachable"]).failed()
         False
         """
+        from memkit.curate.suggestions import Suggester
+        from memkit.health.baseline import baseline_for
+
         findings = self._findings(now, select, ignore, against, network)
 
         def mendable() -> list[Finding]:
             return Suggester(self._snapshot, findings, moment_or_now(now), self.plan()).mendable()
 
-        return Report(self._snapshot, findings, baseline_for(self._snapshot, baseline), mendable)
+        return memkit.Report(self._snapshot, findings, baseline_for(self._snapshot, baseline), mendable)
 
     def topics(self) -> pd.DataFrame:
         """Passages about one thing: `topic`, `label`, `uid`, `store`, `path`, `line`, `end_line` and `text`.
@@ -270,10 +271,14 @@ class Memory:
 
         >>> memory.topics().groupby("label").size()
         """
+        from memkit.health.topics import topics_frame
+
         with garbage_collection_paused():
             return topics_frame(self._snapshot, self._topics)
 
-    def review(self, since: str | None = None, *, limit: int | None = 10, judged: bool = False) -> Review:
+    def review(
+        self, since: str | None = None, *, limit: int | None = 10, judged: bool = False
+    ) -> memkit.Review:
         """The topics most worth reading, for a person or their agent to judge.
 
         Args:
@@ -283,16 +288,16 @@ class Memory:
 
         >>> print(memory.review(limit=2).text())
         """
-        return Review(self._snapshot, self._topics, since, limit, judged)
+        return memkit.Review(self._snapshot, self._topics, since, limit, judged)
 
-    def compare(self, ref: str, now: When = None) -> Comparison:
+    def compare(self, ref: str, now: When = None) -> memkit.Comparison:
         """What the current branch and its uncommitted edits did to memory since they left the git `ref`.
 
         Ages on both sides are counted to `now`.
 
         >>> memory.compare("origin/main").findings  # doctest: +SKIP
         """
-        return Comparison(self._snapshot, ref, moment_or_now(now))
+        return memkit.Comparison(self._snapshot, ref, moment_or_now(now))
 
     def show(self, table: pd.DataFrame, rows: int = 20) -> display.TableView:
         """The first `rows` of any `table`, for reading in a notebook: text is wrapped, and secrets are masked.
@@ -311,7 +316,7 @@ class Memory:
         recall: bool = False,
         limit: int | None = None,
         **options: Any,
-    ) -> Context:
+    ) -> memkit.Context:
         """What the owning tool shows an agent at start.
 
         Args:
@@ -324,6 +329,8 @@ class Memory:
 
         >>> memory.context("rides.claude").usage
         """
+        from memkit.tables.context import store_view
+
         words = keywords if isinstance(keywords, str) else " ".join(keywords)
         options |= {
             "prompt": prompt,
@@ -333,11 +340,15 @@ class Memory:
             "limit": limit,
         }
         given = {name: value for name, value in options.items() if value is not None}
-        return Context(self._snapshot, store, store_view(self._snapshot, store, **given))
+        return memkit.Context(self._snapshot, store, store_view(self._snapshot, store, **given))
 
     def context_for(
-        self, tool: str, folder: told.Place = None, file: told.Place = None, subagent: str | None = None
-    ) -> Context:
+        self,
+        tool: str,
+        folder: StrPath | None = None,
+        file: StrPath | None = None,
+        subagent: str | None = None,
+    ) -> memkit.Context:
         """All that a coding agent is told at start, in its own order: instruction files and memory index.
 
         On this machine that includes your personal files, whether or not they were loaded.
@@ -350,10 +361,14 @@ class Memory:
 
         >>> print(memory.context_for("claude", "rides", file="rides/fares.py").text)
         """
-        start = told.working_folder(self._snapshot, folder)
-        return Context(self._snapshot, "", told.session_view(self._snapshot, tool, start, file, subagent))
+        from memkit.tables import told
 
-    def start_costs(self, folder: told.Place = None, file: told.Place = None) -> pd.DataFrame:
+        start = told.working_folder(self._snapshot, folder)
+        return memkit.Context(
+            self._snapshot, "", told.session_view(self._snapshot, tool, start, file, subagent)
+        )
+
+    def start_costs(self, folder: StrPath | None = None, file: StrPath | None = None) -> pd.DataFrame:
         """For each project and tool: the `files` and `tokens` that every session starts with, and records `cut`.
 
         `folder` and `file` are those of `context_for`. By default each project's top folder is taken,
@@ -361,6 +376,8 @@ class Memory:
 
         >>> memory.start_costs()
         """
+        from memkit.tables import told
+
         return told.start_costs(self._snapshot, folder, file)
 
     def reach(self) -> pd.DataFrame:
@@ -371,11 +388,13 @@ class Memory:
 
         >>> memory.reach().query("tool == 'claude' and reach == 'cut'")
         """
+        from memkit.tables import told
+
         return told.reach_frame(self._snapshot)
 
     def briefing(
         self, project: str | None = None, *, budget: int = DEFAULT_BUDGET, about: str | None = None
-    ) -> Context:
+    ) -> memkit.Context:
         """One briefing from every store: the best matches for `about`, then rules, then what is recent.
 
         Args:
@@ -398,11 +417,11 @@ class Memory:
             if about
             else []
         )
-        return Context(
+        return memkit.Context(
             self._snapshot, "", briefing(self._snapshot, [project] if project else [], budget, relevant)
         )
 
-    def ledger(self, store: str | None = None, *, with_others: bool = False) -> Ledger:
+    def ledger(self, store: str | None = None, *, with_others: bool = False) -> memkit.Ledger:
         """An OSTwin ledger, to query by OSTwin's own rules. The name may be left out if there is only one.
 
         `with_others` adds the live records of every other store, in the shape of entries. `store` may
@@ -410,16 +429,16 @@ class Memory:
 
         >>> memory.ledger().query(kind="warning")
         """
-        return Ledger(self._snapshot, store, with_others)
+        return memkit.Ledger(self._snapshot, store, with_others)
 
-    def tracker(self, store: str | None = None, *, agent: str | None = None) -> Tracker:
+    def tracker(self, store: str | None = None, *, agent: str | None = None) -> memkit.Tracker:
         """The branches and requests of a PRD plugin `store`, which may be left out if there is only one.
 
         `agent` is the name that new records get.
 
         >>> tracker = memory.scratch().tracker(agent="claude")
         """
-        return Tracker(self._snapshot, store, agent)
+        return memkit.Tracker(self._snapshot, store, agent)
 
     def history(self) -> pd.DataFrame:
         """One row for each commit and each record that it added, edited, superseded or removed; oldest first.
@@ -429,7 +448,7 @@ class Memory:
         rows = (change[: len(frames.HISTORY)] for change in self.analysis._changes)
         return frames.shown(self._snapshot, frames.frame(frames.HISTORY, rows))
 
-    def public(self, *, include_private: bool = False) -> "Memory":
+    def public(self, *, include_private: bool = False) -> Memory:
         """This memory without private records, and with secrets, store locations and home folders masked.
 
         `include_private` keeps the private records, and only masks.
@@ -445,7 +464,7 @@ class Memory:
             self._public[include_private]._without_private = self.public if include_private else None
         return self._public[include_private]
 
-    def masked(self) -> "Memory":
+    def masked(self) -> Memory:
         """All of this memory, but with secrets masked in every table and text, as the command prints them.
 
         >>> memory.masked().search("token")
@@ -459,7 +478,7 @@ class Memory:
         """
         return cast(T, self._snapshot.mask.value(value))
 
-    def reload(self) -> "Memory":
+    def reload(self) -> Memory:
         """The same sources, read again.
 
         >>> memory = memory.reload()
@@ -469,35 +488,39 @@ class Memory:
             return memory.public(include_private=self._without_private is not None)
         return memory.masked() if self._snapshot.hides_secrets else memory
 
-    def refreshed(self) -> "Memory":
+    def refreshed(self) -> Memory:
         """Like `reload`, but cheap in a loop: what it returned returns itself until a local file changes.
 
         >>> memory = memory.refreshed()
         """
+        from memkit.sources.watching import fingerprint
+
         if (now := fingerprint(self._snapshot.request)) == self._fingerprint:
             return self
         memory = self.reload()
         memory._fingerprint = now
         return memory
 
-    def scratch(self, folder: StrPath | None = None) -> "Memory":
+    def scratch(self, folder: StrPath | None = None) -> Memory:
         """A writable copy without git history, in a new `folder`; by default a temporary one, removed at exit.
 
         >>> memory.scratch().suggest().apply()
         """
+        from memkit.tables.scratch import copy_stores
+
         if folder is None:
             folder = tempfile.mkdtemp(prefix="memkit-scratch-")
             weakref.finalize(Memory, shutil.rmtree, folder, ignore_errors=True)
         return read(copy_stores(self._snapshot, user_path(folder).resolve()))
 
-    def plan(self, *, role: str | None = None, agent: str | None = None) -> Plan:
+    def plan(self, *, role: str | None = None, agent: str | None = None) -> memkit.Plan:
         """An empty plan. `role` is `agent` or `coordinator`; `agent` is the name that new records get.
 
         >>> print(memory.scratch().plan().retire("billing.overdeck/refund-timing").diff())
         """
-        return Plan(self._snapshot, role, agent)
+        return memkit.Plan(self._snapshot, role, agent)
 
-    def suggest(self, now: When = None, *, role: str | None = None, agent: str | None = None) -> Plan:
+    def suggest(self, now: When = None, *, role: str | None = None, agent: str | None = None) -> memkit.Plan:
         """A plan that mends findings without losing text, with a reason for each step.
 
         Args:
@@ -506,11 +529,13 @@ class Memory:
 
         >>> memory.suggest().steps
         """
+        from memkit.curate.suggestions import Suggester
+
         return Suggester(
             self._snapshot, self._findings(now), moment_or_now(now), self.plan(role=role, agent=agent)
         ).fill()
 
-    def load_plan(self, path: StrPath, *, role: str | None = None) -> Plan:
+    def load_plan(self, path: StrPath, *, role: str | None = None) -> memkit.Plan:
         """The plan that `Plan.save` wrote to `path`, to apply as `role`. Refused if its files have changed.
 
         >>> copy = memory.scratch()
@@ -521,11 +546,15 @@ class Memory:
 
     @cached_property
     def _index(self) -> SearchIndex:
+        from memkit.tables.search import SearchIndex, topics_of
+
         with garbage_collection_paused():
             return SearchIndex(self._snapshot.records, topics_of(self._snapshot))
 
     @cached_property
     def _topics(self) -> list[Topic]:
+        from memkit.health.topics import find_topics
+
         with garbage_collection_paused():
             return find_topics(self._snapshot)
 
@@ -537,6 +566,8 @@ class Memory:
         against: str | None = None,
         network: bool = False,
     ) -> list[Finding]:
+        from memkit.health.run import run_checks
+
         given = {"select": select, "ignore": ignore, "against": against}
         overrides: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
         return run_checks(

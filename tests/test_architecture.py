@@ -1,10 +1,12 @@
 import ast
-import dataclasses
+import inspect
 import re
 import sys
+import typing
 
+import pandas as pd
 import pytest
-from support import ROOT, run
+from support import ROOT, commit, run
 
 import memkit
 from memkit.formats import FORMATS
@@ -61,7 +63,7 @@ def test_nothing_outside_a_formats_folder_imports_it():
     foreign = {
         (path.name, *name) for path, name in used if name[0] in FORMATS and path.parent.name != name[0]
     }
-    assert foreign == {("memory.py", "ostwin", "api"), ("memory.py", "prd", "api")}
+    assert foreign == set()
 
 
 def test_the_command_and_the_mcp_tools_are_clients():
@@ -79,7 +81,7 @@ def test_the_command_and_the_mcp_tools_are_clients():
 
 
 def test_what_was_read_cannot_be_changed(demo):
-    with pytest.raises(dataclasses.FrozenInstanceError):
+    with pytest.raises(AttributeError, match="immutable"):
         demo._snapshot.records[0].status = "archived"
 
 
@@ -88,6 +90,30 @@ def test_importing_memkit_and_help_stay_light():
     loaded = run(sys.executable, "-c", code).err.split()
     assert "argparse" in loaded
     assert not {"pandas", "git", "rich", "yaml", "numpy"} & set(loaded)
+
+
+def test_a_first_load_imports_no_checks_curation_or_site(tmp_path):
+    commit(tmp_path / "shop", {".claude/memory/MEMORY.md": "- Bill in cents\n"})
+    code = "import sys, memkit; print(len(memkit.load('shop').records), *sys.modules)"
+    size, *loaded = run(sys.executable, "-c", code).out.split()
+    later = (
+        "git",
+        "jinja2",
+        "memkit.health",
+        "memkit.analysis.tables",
+        "memkit.curate.plan",
+        "memkit.publish.model",
+    )
+    assert (size, set(later) & set(loaded)) == ("1", set())
+
+
+def test_the_types_of_public_methods_can_be_resolved():
+    classes = [c for name in memkit.__all__ if inspect.isclass(c := getattr(memkit, name))]
+    methods = [f for c in classes for name, f in vars(c).items() if inspect.isfunction(f) and name[0] != "_"]
+    assert (
+        len([typing.get_type_hints(method) for method in methods if "charts" not in method.__module__]) > 50
+    )
+    assert typing.get_type_hints(memkit.Memory.query)["return"] is pd.DataFrame
 
 
 def test_every_public_name_is_its_own_documented_object():

@@ -56,7 +56,7 @@ def _signature(name, function):
         default = getattr(parameter.default, "__name__", repr(parameter.default))
         given = "" if parameter.default is parameter.empty else f" = {default}"
         parts.append(f"{stars}{parameter.name}: {ast.unparse(types[parameter.name])}{given}")
-    returns = ast.unparse(node.returns).strip("'").removeprefix("display.")
+    returns = ast.unparse(node.returns).strip("'").removeprefix("memkit.").removeprefix("display.")
     line = f"{name}({', '.join(parts)}) -> {returns}"
     if len(line) > 80:
         line = f"{name}(\n" + "".join(f"    {part},\n" for part in parts) + f") -> {returns}"
@@ -91,6 +91,7 @@ def _members(name, owner):
         elif isinstance(item, property | cached_property):
             getter = item.fget if isinstance(item, property) else item.func
             kind = ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(getter))).body[0].returns)
+            kind = kind.removeprefix("memkit.")
             yield from ["", f"### `{name}.{member}`", "", f"Attribute: `{kind}`", "", *_docstring(item)]
 
 

@@ -1,13 +1,14 @@
 """How a memory and a record show in a notebook and a terminal. Secrets are masked: notebooks get shared."""
 
+from __future__ import annotations
+
 from collections import Counter
 from datetime import datetime
 from typing import Any
 
-import pandas as pd
-
 from memkit.formats.model import Record
 from memkit.sources.snapshot import Snapshot
+from memkit.tables.deferred import pd
 from memkit.tables.frames import records_frame
 from memkit.text.templates import render
 from memkit.text.words import clip, count, one_line

@@ -1,7 +1,6 @@
 """`Analysis`: tidy tables about a memory. The site's charts come from the same ones."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -13,11 +12,11 @@ from memkit.errors import UsageError
 from memkit.formats import FORMATS
 from memkit.formats.checks import CODE_CHECKS
 from memkit.formats.links import cited_events
-from memkit.formats.model import Finding, Record
+from memkit.formats.model import Record
 from memkit.formats.view import CUT
 from memkit.health.lessons import shared_lessons
 from memkit.health.neighbours import terms_of
-from memkit.health.run import run_checks, score
+from memkit.health.run import StoreHealth, health_by_store, run_checks
 from memkit.health.topics import Topic, find_topics, topics_frame
 from memkit.sources.changes import Change, read_changes
 from memkit.sources.snapshot import Snapshot
@@ -51,14 +50,6 @@ def _gist(record: Record) -> str:
     return clip(flattened(record.summary or record.body[:1000]), 200)
 
 
-def health_table(snapshot: Snapshot, findings: Sequence[Finding]) -> pd.DataFrame:
-    by_store, rows = grouped((finding.store, finding.severity) for finding in findings), []
-    for name, contents in snapshot.by_name.items():
-        size, tally = len(contents.records), Counter(by_store.get(name, ()))
-        rows.append((name, size, tally["error"], tally["warning"], tally["note"], score(size, tally)))
-    return frame({"store": TEXT, **_counts("records", "errors", "warnings", "notes", "score")}, rows)
-
-
 class Analysis:
     """Tidy tables, as `memory.analysis`. Most have a chart of the same name on `memory.plot`.
 
@@ -71,7 +62,7 @@ class Analysis:
 
     @cached_property
     def _changes(self) -> list[Change]:
-        changes = read_changes(self._snapshot.whole)
+        changes = read_changes(self._snapshot)
         return public_changes(self._snapshot, changes) if self._snapshot.origin else changes
 
     def _writer(self, record: Record) -> str:
@@ -278,9 +269,9 @@ class Analysis:
 
         >>> memory.analysis.health()
         """
-        return health_table(
-            self._snapshot, run_checks(self._snapshot, self._snapshot.settings.check, moment_or_now(now))
-        )
+        schema = {"store": TEXT, **_counts(*StoreHealth._fields[1:])}
+        findings = run_checks(self._snapshot, self._snapshot.settings.check, moment_or_now(now))
+        return frame(schema, health_by_store(self._snapshot, findings))
 
     def curation(self) -> pd.DataFrame:
         """For each project: its OACP events, how many of them curated memory cites, and that `share`.

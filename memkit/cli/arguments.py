@@ -30,7 +30,7 @@ def memory_of(arguments: Namespace, may_be_empty: bool = False) -> Memory:
             }
             memory = memkit.load(*arguments.sources, **options, progress=progress)
     # The last warning of a load that found nothing says where it looked.
-    failure = warnings.pop() if memory.stores.empty else None
+    failure = warnings.pop() if warnings and memory.stores.empty else None
     for warning in warnings:
         tell(f"warning: {warning}")
     if failure and not may_be_empty:

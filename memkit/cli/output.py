@@ -133,7 +133,9 @@ def progress_bars() -> Iterator[Progress]:
     from rich.progress import TaskID
 
     tasks: dict[str, TaskID] = {}
-    with Bars(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+    with Bars(
+        console=Console(stderr=True), transient=True, refresh_per_second=4, redirect_stdout=False
+    ) as bars:
 
         def update(step: str, done: int, total: int) -> None:
             if step not in tasks:

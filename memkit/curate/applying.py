@@ -13,9 +13,8 @@ from memkit.curate import journal
 from memkit.curate.journal import Journal
 from memkit.errors import ChangedError, MemkitError, RefusedError
 from memkit.folders import writable_state_folder
-from memkit.formats.checks import unfinished_apply
 from memkit.formats.draft import Edit, refuse_read_only
-from memkit.formats.model import Finding, Store
+from memkit.formats.model import Store
 from memkit.formats.writer import writer_of
 from memkit.git.operations import refuse_unfinished
 from memkit.syncing.stores import policy_of
@@ -298,15 +297,3 @@ def _settle(pending: Path, entry: Journal, numbers: list[int]) -> str:
         _stage(entry.edits[number]).unlink(missing_ok=True)
     remove_empty(entry.new_folders)
     return message
-
-
-def unfinished(stores: Iterable[Store]) -> list[Finding]:
-    """Reading changes nothing, so a load only tells of an interrupted apply."""
-    try:
-        roots = {
-            root for entry in map(journal.read, journal.pending_paths()) if entry for root in entry.roots
-        }
-    except (MemkitError, OSError):
-        return []
-    message = "an apply was interrupted, so these files may be half changed"
-    return [unfinished_apply.at(s, message, private=True) for s in stores if s.root in roots]

@@ -9,7 +9,7 @@ import glob
 import json
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,8 +17,9 @@ from typing import Any, NamedTuple
 
 from memkit.errors import MemkitError, UsageError
 from memkit.folders import state_folder
+from memkit.formats.checks import unfinished_apply
 from memkit.formats.draft import Edit
-from memkit.formats.model import Store
+from memkit.formats.model import Finding, Store
 from memkit.text.files import read_if_present, write_atomically
 
 _VERSION = 1
@@ -140,3 +141,13 @@ def read(path: Path) -> Journal | None:
         raise MemkitError(
             f"The journal {path} cannot be read ({error}). Check your stores, then delete it."
         ) from None
+
+
+def unfinished(stores: Iterable[Store]) -> list[Finding]:
+    """Reading changes nothing, so a load only tells of an interrupted apply."""
+    try:
+        roots = {root for entry in map(read, pending_paths()) if entry for root in entry.roots}
+    except (MemkitError, OSError):
+        return []
+    message = "an apply was interrupted, so these files may be half changed"
+    return [unfinished_apply.at(s, message, private=True) for s in stores if s.root in roots]

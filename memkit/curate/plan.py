@@ -1,16 +1,15 @@
 """`Plan`: steps that are worked out at once, shown as a diff, and written only by `apply`."""
 
-from collections import defaultdict
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
 from pathlib import Path
-from typing import Any, Self
-
-import pandas as pd
+from typing import Any, Self, TypeAlias
 
 from memkit.curate import actions, applying, diffs, dismissals, saved, steps
+from memkit.curate.batches import Refused, run_steps
 from memkit.curate.step import Step
 from memkit.curate.summary import Summary
 from memkit.errors import NotFoundError, RefusedError, UsageError
@@ -21,15 +20,14 @@ from memkit.formats.model import Finding, Record
 from memkit.formats.writer import Entry, TakesMerges, default_agent, new_draft
 from memkit.sources.settings import ROLES
 from memkit.sources.snapshot import Snapshot
+from memkit.tables.deferred import pd
 from memkit.tables.frames import findings_frame, frame, text_columns
 from memkit.text.groups import grouped
-from memkit.text.secrets import mask_secrets
 from memkit.text.templates import render
 from memkit.text.words import count, digest, listing
 
-Selection = str | Iterable[str] | pd.DataFrame | pd.Series
+Selection: TypeAlias = "str | Iterable[str] | pd.DataFrame | pd.Series"
 """A uid, several, a DataFrame with a `uid` column, or one of its rows."""
-_BATCHED = ("archive", "merge", "mend", "rename", "index", "quote")
 
 
 class Plan:
@@ -253,7 +251,7 @@ class Plan:
         """Whether it only shows what would be done, because the memory is read-only."""
         return self._draft.previews
 
-    def only(self, ids: str | Iterable[str]) -> "Plan":
+    def only(self, ids: str | Iterable[str]) -> Plan:
         """A new plan of just some steps. Each of `ids` is a step's id, an action, a store, or `store:action`.
 
         >>> plan = memory.suggest()
@@ -267,7 +265,7 @@ class Plan:
         plan._run([replace(step) for step in (*self._steps, *self._offers) if step.id in wanted])
         return plan
 
-    def dismiss(self, ids: str | Iterable[str]) -> "Plan":
+    def dismiss(self, ids: str | Iterable[str]) -> Plan:
         """A new plan without the suggestions with these `ids`, which then stay away until their text changes.
 
         >>> plan = memory.suggest()
@@ -370,42 +368,8 @@ class Plan:
         self._run([Step(step_id, action, store, uid, "", lambda draft, _: run(draft), None, private)])
         return self
 
-    def _run(self, new: Iterable[Step], refused: Callable[[Step, RefusedError], None] | None = None) -> None:
-        """With `refused`, a step that breaks a rule is passed to it, and the others still run."""
-        pending = [list(group) for _, group in groupby(new, _batch_key)][::-1]
-        while pending:
-            batch = pending.pop()
-            try:
-                self._run_batch(batch)
-            except RefusedError as refusal:
-                if refused is None:
-                    raise
-                if len(batch) == 1:
-                    refused(batch[0], refusal)
-                else:
-                    pending += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
-
-    def _run_batch(self, batch: list[Step]) -> None:
-        first = batch[0]
-        if first.run is None:
-            raise RefusedError("A saved plan is applied whole. Pick its steps before saving it.")
-        self._draft.defers_budget = first.defers_budget
-        with self._draft.step(first.must_stay_private) as paths:
-            first.run(self._draft, [step.item for step in batch])
-        for step, own in zip(batch, self._share_out(paths, batch), strict=True):
-            step.paths, step.reason = own, mask_secrets(step.reason)
-            self._steps += [step] * bool(own)
-
-    def _share_out(self, paths: list[str], batch: list[Step]) -> list[list[str]]:
-        """Each step's files: its record's, those made for that record, and any that serve them all."""
-        if len(batch) == 1:
-            return [paths]
-        records = [self._snapshot.by_uid[step.uid or ""] for step in batch]
-        owners: dict[str | None, set[str]] = defaultdict(set)
-        places, changed = {record.path for record in records}, set(paths)
-        for path in changed - places:
-            owners[self._draft.made_for.get((batch[0].store, path))].add(path)
-        return [sorted(owners[r.uid] | owners[None] | ({r.path} & changed)) for r in records]
+    def _run(self, new: Iterable[Step], refused: Refused | None = None) -> None:
+        self._steps.extend(run_steps(self._draft, self._snapshot.by_uid, new, refused))
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -434,11 +398,6 @@ class Plan:
 def _table(planned: list[Step]) -> pd.DataFrame:
     rows = [(s.id, s.action, s.store, s.uid, ", ".join(s.paths), s.reason) for s in planned]
     return frame(text_columns("id", "action", "store", "uid", "files", "reason"), rows)
-
-
-def _batch_key(step: Step) -> object:
-    """Edits and promotions are proved one at a time, and may turn out to change nothing."""
-    return (step.run, step.store, not step.must_stay_private) if step.action in _BATCHED else step.id
 
 
 def _one_by_one(run: Callable[[Draft, Record], None]) -> Callable[[Draft, list[Record]], None]:

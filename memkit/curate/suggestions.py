@@ -1,10 +1,10 @@
 """Findings turned into steps. None loses text or rewrites an entry of a decision log."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, cast
 
 from memkit.curate.dismissals import dismissed
@@ -81,7 +81,7 @@ class Suggester:
         snapshot = self.snapshot
         return uncovered_patterns(snapshot.records, snapshot.links, snapshot.settings.check.promotion_events)
 
-    def _kinds(self) -> Iterator[list[Step]]:
+    def _kinds(self, *skipped: Callable[[], Iterable[Step]]) -> Iterator[list[Step]]:
         """In this order, since each kind of step may settle, or call for, one of a later kind."""
         unwanted = set(self._dismissed)
         kinds = (
@@ -100,7 +100,7 @@ class Suggester:
             self._orphans,
             self._budgets,
         )
-        for kind in kinds:
+        for kind in (kind for kind in kinds if kind not in skipped):
             steps = [step for step in kind() if step.id not in unwanted]
             unwanted.update(step.id for step in steps)
             for step in steps:
@@ -108,12 +108,16 @@ class Suggester:
                 step.by_id_only |= self.snapshot.store(step.store).store.format == INSTRUCTIONS
             yield steps
 
-    def steps(self) -> list[Step]:
-        """They are not tried, so a few may yet be refused."""
-        return [step for steps in self._kinds() for step in steps]
+    def mending_steps(self) -> list[Step]:
+        """Those that answer a finding. They are not tried, so a few may yet be refused."""
+        has_copies = any(finding.is_of(duplicate) for finding in self.findings)
+        kinds = self._kinds(
+            self._closed_threads, self._topical, self._old_events, *[self._copies] * (not has_copies)
+        )
+        return [step for steps in kinds for step in steps if step.mends]
 
     def mendable(self) -> list[Finding]:
-        return [finding for step in self.steps() for finding in step.mends]
+        return [finding for step in self.mending_steps() for finding in step.mends]
 
     def fill(self) -> Plan:
         for steps in self._kinds():
@@ -335,18 +339,16 @@ def _index(draft: Draft, records: list[Record]) -> None:
         cast(Indexes, writer_of(store)).add_pointers(draft, store, [record.path for record in records])
 
 
-def _moving(store: Store, move: Move, mends: Sequence[Finding]) -> Step:
-    def run(draft: Draft, _: list[Any]) -> None:
-        records = [r for path in move.files if (file := draft.file(store, path)) for r in file.records]
-        # Each line may go to another index, each new file gets a pointer, and so may each note.
-        with proving(
-            draft, Intent(records, entries=2 * len(records) + len(move.indexed) + 2, keeps_words=True)
-        ):
-            move.run(draft)
+def _move(store: Store, move: Move, draft: Draft, _: list[Any]) -> None:
+    records = [r for path in move.files if (file := draft.file(store, path)) for r in file.records]
+    # Each line may go to another index, each new file gets a pointer, and so may each note.
+    with proving(draft, Intent(records, entries=2 * len(records) + len(move.indexed) + 2, keeps_words=True)):
+        move.run(draft)
 
-    step = Step(
-        digest(f"{move.action} {store.name} {move.text}"), move.action, store.name, None, move.reason, run
-    )
+
+def _moving(store: Store, move: Move, mends: Sequence[Finding]) -> Step:
+    step_id = digest(f"{move.action} {store.name} {move.text}")
+    step = Step(step_id, move.action, store.name, None, move.reason, partial(_move, store, move))
     return replace(step, defers_budget=True, mends=mends, private=move.private)
 
 

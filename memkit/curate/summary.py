@@ -1,10 +1,10 @@
 """A plan for the person who reviews it: what it does for each agent, and then its steps in groups."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
-
-import pandas as pd
 
 from memkit.curate.step import Step
 from memkit.formats import FORMATS
@@ -14,6 +14,7 @@ from memkit.formats.draft import Draft
 from memkit.formats.links import StoreLinks
 from memkit.formats.view import LOADED, View
 from memkit.sources.snapshot import Snapshot
+from memkit.tables.deferred import pd
 from memkit.tables.frames import frame, text_columns
 from memkit.text.groups import grouped
 from memkit.text.references import find_references

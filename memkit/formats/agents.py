@@ -1,6 +1,6 @@
 """What the coding agents are told, taking instruction files and memory together."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -11,6 +11,11 @@ from memkit.formats.view import View, Viewer
 
 REACHES = ALWAYS, CONDITIONAL, ON_DEMAND, CUT, NEVER = "always", "conditional", "on-demand", "cut", "never"
 """From the surest way of reaching an agent to the least sure."""
+
+
+Verdict = tuple[str, str]
+"""A reach and its reason."""
+ByTool = dict[str, dict[Record, Verdict]]
 
 
 class Reach(NamedTuple):
@@ -36,8 +41,13 @@ class AgentViewer(Viewer):
         """The text of a session in `folder`, once `file` has been read. If `shared`, it is a teammate's."""
         raise NotImplementedError
 
-    def reach(self, stores: Sequence[Contents], shared: bool = False) -> Iterable[Reach]:
+    def verdicts(self, stores: Sequence[Contents], shared: bool) -> Iterable[tuple[Contents, ByTool]]:
         raise NotImplementedError
+
+    def reach(self, stores: Sequence[Contents], shared: bool = False) -> Iterator[Reach]:
+        for _, by_tool in self.verdicts(stores, shared):
+            for tool, verdicts in by_tool.items():
+                yield from (Reach(record, tool, *verdict) for record, verdict in verdicts.items())
 
 
 def agent_viewer() -> AgentViewer:

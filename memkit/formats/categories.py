@@ -1,7 +1,6 @@
 """What a note is, where its author did not say: told from its name, its heading and its wording."""
 
 import re
-from dataclasses import replace
 
 from memkit.formats.model import Record
 
@@ -39,7 +38,7 @@ def with_category(record: Record) -> Record:
     if record.kind not in UNTYPED:
         return record
     category = _of_entry(record) if record.shape == "entry" else _of_note(record)
-    return replace(record, category=category) if category else record
+    return record.but(category=category) if category else record
 
 
 def category_of_name(name: str) -> str | None:

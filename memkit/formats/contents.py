@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from memkit.formats.checks import Check, invalid_record, unreadable
 from memkit.formats.model import CATEGORIES, PRIVATE_TIERS, Cause, Finding, Record, Store
@@ -18,9 +20,12 @@ from memkit.text.fields import Fields
 from memkit.text.jsontext import parse_json_lines, unescape
 from memkit.text.known_secrets import KnownSecrets, values_in
 from memkit.text.limits import MAX_FRONTMATTER, CutShortError, UnreadableError
-from memkit.text.secrets import Found, find_secrets, mask_secrets
+from memkit.text.memo import recall_each
+from memkit.text.secrets import Found, mask_secrets, secrets_in
 from memkit.text.words import clip
 
+T = TypeVar("T")
+_Spans = tuple[list[tuple[str, int, int]], list[tuple[str, int, int]]]
 _PRIVATE_KEY = re.compile(
     r"""^[ \t]*(?:private: *["']?(?:true|yes)|type: *["']?user)(?![\w-])""", re.I | re.M
 )
@@ -32,13 +37,12 @@ def category_of(kind: str) -> str:
     return kind if kind in CATEGORIES else "rule" if kind in _RULE_WORDS else "fact"
 
 
-@dataclass(slots=True, eq=False)
-class File:
+class File(msgspec.Struct, eq=False):
     store: Store
     path: str
     data: bytes
-    records: list[Record] = field(default_factory=list)
-    problems: list[Finding] = field(default_factory=list)
+    records: list[Record] = []
+    problems: list[Finding] = []
     private: bool = False
     readable: bool = True
     document: bool = False
@@ -49,7 +53,20 @@ class File:
     """Of a document, by the first line of each block."""
     personal: bool = False
     """An instruction file that stays private when the others are published."""
-    _secrets: list[Found] | None = field(default=None, init=False)
+    _secrets: _Spans | None = None
+    _derived: dict[object, Any] | None = None
+
+    def but(self, **changes: Any) -> File:
+        """A new file with these fields changed."""
+        return msgspec.structs.replace(self, **changes, _secrets=None, _derived=None)
+
+    def once(self, work: Callable[[File], T]) -> T:
+        """For what several checks and views need of a file that has been read."""
+        derived = self._derived = self._derived or {}
+        if work not in derived:
+            derived[work] = work(self)
+        result: T = derived[work]
+        return result
 
     @property
     def text(self) -> str:
@@ -58,14 +75,20 @@ class File:
     @property
     def prose(self) -> str:
         """The text with JSON's escapes undone, line for line."""
-        return unescape(self.text) if self.path.lower().endswith((".json", ".jsonl")) else self.text
+        return self.once(_unescaped) if self.path.lower().endswith((".json", ".jsonl")) else self.text
 
     @property
     def secrets(self) -> list[Found]:
         """Where they are in `prose`."""
-        if self._secrets is None:
-            self._secrets = find_secrets(self.prose)
-        return self._secrets
+        return self._found(0)
+
+    @property
+    def secrets_in_path(self) -> list[Found]:
+        return self._found(1)
+
+    def _found(self, part: int) -> list[Found]:
+        spans = self._secrets = self._secrets or _scanned(self)
+        return list(map(Found._make, spans[part])) if spans[part] else []
 
     @property
     def name(self) -> str:
@@ -75,15 +98,34 @@ class File:
     def stem(self) -> str:
         return self.path.rpartition("/")[2].rpartition(".")[0]
 
-    def record(self, id: str, kind: str, **fields: Any) -> Record:
+    def record(
+        self,
+        id: str,
+        kind: str,
+        *,
+        category: str | None = None,
+        tier: str = "",
+        project: str = "",
+        author: str | None = None,
+        private: bool = False,
+        **fields: Any,
+    ) -> Record:
         """A record of this file. Unless they are given, its tier and project are the store's."""
         store = self.store
-        tier = fields["tier"] = fields.get("tier") or store.tier
-        fields["project"] = fields.get("project") or store.project
-        fields["private"] = fields.get("private") or self.private or tier in PRIVATE_TIERS or kind == "user"
-        fields["author"] = fields.get("author") or store.agent
-        fields["category"] = fields.get("category") or category_of(kind)
-        return Record(id, kind, path=self.path, store=store.name, uid=f"{store.name}/{id}", **fields)
+        tier = tier or store.tier
+        return Record(
+            id,
+            kind,
+            category or category_of(kind),
+            tier=tier,
+            project=project or store.project,
+            author=author or store.agent,
+            private=private or self.private or tier in PRIVATE_TIERS or kind == "user",
+            path=self.path,
+            store=store.name,
+            uid=f"{store.name}/{id}",
+            **fields,
+        )
 
     def private_lines(self) -> set[int]:
         spans = (range(record.line, record.end_line + 1) for record in self.records if record.private)
@@ -163,6 +205,12 @@ class Contents:
     def by_id(self) -> dict[str, Record]:
         return {record.id: record for record in self.records}
 
+    @cached_property
+    def folders(self) -> set[str]:
+        """Those that hold a file, at any depth."""
+        inner = {path.rpartition("/")[0] for path in self.files}
+        return {path[:end] for path in inner for end, char in enumerate(f"{path}/") if char == "/"}
+
     @property
     def problems(self) -> list[Finding]:
         return [*self.notices, *(problem for file in self.files.values() for problem in file.problems)]
@@ -172,7 +220,7 @@ class Contents:
         files = dict(self.files)
         for path in {record.path for record in changes}:
             records = (changes.get(record, record) for record in files[path].records)
-            files[path] = replace(files[path], records=list(filter(None, records)))
+            files[path] = files[path].but(records=list(filter(None, records)))
         return replace(self, files=files) if changes else self
 
     def text(self, path: str) -> str:
@@ -182,10 +230,28 @@ class Contents:
         return self.files[path].records if path in self.files else []
 
 
+def _unescaped(file: File) -> str:
+    return unescape(file.text)
+
+
+def _scanned(file: File) -> _Spans:
+    return secrets_in(file.prose), secrets_in(file.path)
+
+
 def known_secrets(stores: Iterable[Contents]) -> KnownSecrets:
     files = [file for contents in stores for file in contents.files.values()]
-    values = [value for file in files if file.secrets for value in values_in(file.prose, file.secrets)]
-    return KnownSecrets([*values, *values_in("\n".join(file.path for file in files))])
+    unseen = [file for file in files if file._secrets is None]
+    found = recall_each(
+        "secrets", unseen, lambda file: b"%a %d %b" % (file.path, file.readable, file.data), _scanned
+    )
+    for file, spans in zip(unseen, found, strict=True):
+        file._secrets = spans
+    return KnownSecrets(
+        value
+        for file in files
+        if file._secrets != ([], [])
+        for value in values_in(file.prose, file.secrets) | values_in(file.path, file.secrets_in_path)
+    )
 
 
 def _is_marked_private(text: str, note: frontmatter.Note) -> bool:

@@ -183,7 +183,7 @@ class Draft:
             # Repeats are numbered afresh after each step, so the heading is the better guide.
             self._ids[file] = grouped((key, other) for other in file.records for key in _guides(other))
         twins = next(filter(None, map(self._ids[file].get, _guides(record))), None)
-        return replace(twins[-1], private=record.private) if twins else None
+        return twins[-1].but(private=record.private) if twins else None
 
     def current(self, record: Record) -> Record:
         if found := self.find(record):

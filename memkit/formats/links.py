@@ -146,7 +146,7 @@ class Linker:
             target = store.by_id(ref) or self._by_uid.get(ref)
             file = (
                 None
-                if target or not file_part(ref).endswith(".md")
+                if target or ("." not in ref and "%" not in ref) or not file_part(ref).endswith(".md")
                 else self._on_disk(store, record.path, ref)
             )
             yield _link(record, relation, ref, file) if file else Link(record, relation, ref, target)

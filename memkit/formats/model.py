@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
+
+import msgspec
 
 if TYPE_CHECKING:
     from memkit.formats.checks import Check
@@ -72,8 +75,7 @@ class Store:
         ) and not self.private_included
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Record:
+class Record(msgspec.Struct, frozen=True, eq=False):
     """Never changed once it is made, so whatever is derived from it may be kept."""
 
     id: str
@@ -94,7 +96,7 @@ class Record:
     end_line: int = 1
     body_line: int = 0
     """The line of its file on which `body` starts, or 0 where the body is not there line for line."""
-    meta: Mapping[str, Any] = field(default_factory=dict)
+    meta: Mapping[str, Any] = {}
     private: bool = False
     tier: str = ""
     project: str = ""
@@ -114,8 +116,16 @@ class Record:
     store: str = ""
     uid: str = ""
 
+    def but(self, **changes: Any) -> Record:
+        """A new record with these fields changed."""
+        return msgspec.structs.replace(self, **changes)
+
+    def key(self) -> str:
+        """A hash of every field, for what is derived from it."""
+        return hashlib.sha256(msgspec.json.encode(self)).hexdigest()
+
     def with_id(self, id: str) -> Record:
-        return replace(self, id=id, uid=f"{self.store}/{id}")
+        return self.but(id=id, uid=f"{self.store}/{id}")
 
     @property
     def base_id(self) -> str:

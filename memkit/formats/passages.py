@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from memkit.formats.model import Record
 from memkit.text.blocks import split_blocks
+from memkit.text.memo import remembered
 
 
 class Passage(NamedTuple):
@@ -28,14 +29,25 @@ def passages_of(record: Record) -> Iterator[Passage]:
     if record.shape == "entry" and not record.titled:
         yield Passage(record, record.line, record.end_line, record.body, outer, record.lead_in)
         return
-    lead_in = ""
-    for block in split_blocks(record.body, record.body_line or 1) if record.body != record.summary else ():
+    start = record.body_line
+    for line, end_line, text, headings, lead_in in (
+        _parts(record.body) if record.body != record.summary else ()
+    ):
+        lines = (start + line, start + end_line) if start else (record.line, record.end_line)
+        yield Passage(record, *lines, text, tuple(dict.fromkeys([*outer, *headings])), lead_in)
+
+
+@remembered
+def _parts(body: str) -> list[tuple[int, int, str, tuple[str, ...], str]]:
+    parts, lead_in = [], ""
+    for block in split_blocks(body, 0):
         is_member = block.kind in ("item", "row")
         if block.text and block.kind not in ("heading", "rule", "comment"):
-            lines = (block.line, block.end_line) if record.body_line else (record.line, record.end_line)
-            headings = tuple(dict.fromkeys([*outer, *block.headings]))
-            yield Passage(record, *lines, block.text, headings, lead_in if is_member else "")
+            parts.append(
+                (block.line, block.end_line, block.text, block.headings, lead_in if is_member else "")
+            )
         lead_in = lead_in if is_member else block.text if block.kind == "paragraph" else ""
+    return parts
 
 
 def line_of(record: Record, text: str) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memkit.formats.contents import Contents, File
 from memkit.formats.finder import start_of
-from memkit.formats.model import Record
+from memkit.formats.model import Record, Store
 from memkit.formats.reader import Reader
 from memkit.text.blocks import split_blocks
 
@@ -41,11 +41,14 @@ class AssistantReader(Reader):
         # History reads one version of one file, so the names cannot wait for `finish`.
         return _hide(file, _profile_on_disk(file.store.root)).records
 
+    def identity(self, store: Store) -> str:
+        return super().identity(store) + ascii(_telling(_profile_on_disk(store.root)).pattern)
+
     def finish(self, contents: Contents) -> Contents:
         """A past profile may give other names than today's."""
         if (profile := contents.text(PROFILE)) == _profile_on_disk(contents.store.root):
             return contents
-        return replace(contents, files={p: _hide(replace(f), profile) for p, f in contents.files.items()})
+        return replace(contents, files={p: _hide(f.but(), profile) for p, f in contents.files.items()})
 
 
 def _profile_on_disk(root: Path) -> str:
@@ -75,7 +78,7 @@ def _hide(file: File, profile: str) -> File:
     else:
         file.private = bool(hidden or tells(file.path))
     file.records = [
-        replace(r, private=True)
+        r.but(private=True)
         if file.private or tells(r.lead_in) or not hidden.isdisjoint(range(r.line, r.end_line + 1))
         else r
         for r in file.records

@@ -41,7 +41,7 @@ _ITEM_WITH_REFERENCE = re.compile(
     (?:\n++(?P=indent)[ \t]+\S.* | \n(?![-*+|\#\s\d]).+)*+  # and the lines that belong to it""",
     re.MULTILINE | re.VERBOSE,
 )
-_AFTER_PROSE = re.compile(r"[^\x00-\u2fff][A-Za-z0-9][\x00-\x7f]*$")
+_AFTER_PROSE = r"[^\x00-\u2fff][A-Za-z0-9][\x00-\x7f]*$"
 # Projects name their documents in capitals, and agents do not name their notes so.
 _PROJECT_DOCUMENT = re.compile(r"(?!USER|SOUL|IDENTITY|PRIVATE|PERSON|PEOPLE|PROFILE)[A-Z][A-Z_-]{3,}\.md")
 
@@ -51,17 +51,24 @@ def with_pointers_hidden(linker: Linker) -> list[Contents]:
     stores = []
     for links in linker.stores:
         targets, files = _Targets(linker, links), dict(links.contents.files)
+        keys = links.reader.unpublished_keys
         for file in () if links.contents.store.private else links.contents.files.values():
+            is_index = links.reader.is_index(file)
+            if not (is_index or keys or targets.hidden_names):
+                continue
             if file.private or not file.records or not is_markdown(file.path):
                 continue
-            lines = _lines_of_keys(file, links.reader.unpublished_keys)
-            if links.reader.is_index(file):
+            lines = _lines_of_keys(file, keys) if keys else set()
+            if is_index:
                 lines |= _index_lines(file, targets)
             elif targets.hidden_names and not file.document and targets.names_hidden(file.text):
                 items = _ITEM_WITH_REFERENCE.finditer(file.text)
                 lines.update(*(_lines_of(item) for item in items if targets.names_hidden(item["first"])))
-            files[file.path] = _hiding(file, lines)
-        stores.append(replace(links.contents, files=files))
+            if lines:
+                files[file.path] = _hiding(file, lines)
+        stores.append(
+            links.contents if files == links.contents.files else replace(links.contents, files=files)
+        )
     return stores
 
 
@@ -71,7 +78,7 @@ def _lines_of(found: re.Match[str]) -> range:
 
 
 def _lines_of_keys(file: File, keys: tuple[str, ...]) -> set[int]:
-    if file.document or not any(key in file.records[0].meta for key in keys):
+    if file.document or file.records[0].meta.keys().isdisjoint(keys):
         return set()
     note = frontmatter.parse(file.text)
     spans = frontmatter.key_spans((note.head or "").split("\n"))
@@ -80,12 +87,10 @@ def _lines_of_keys(file: File, keys: tuple[str, ...]) -> set[int]:
 
 def _hiding(file: File, lines: set[int]) -> File:
     records = [
-        replace(r, private=True)
-        if file.document and not lines.isdisjoint(range(r.line, r.end_line + 1))
-        else r
+        r.but(private=True) if file.document and not lines.isdisjoint(range(r.line, r.end_line + 1)) else r
         for r in file.records
     ]
-    return replace(file, records=records, hidden_lines=file.hidden_lines | lines) if lines else file
+    return file.but(records=records, hidden_lines=file.hidden_lines | lines)
 
 
 def _index_lines(file: File, targets: "_Targets") -> set[int]:
@@ -216,7 +221,7 @@ def _references(text: str) -> Iterator[Reference]:
     prose = _URL_OR_PATTERN.sub(" ", re.sub(r"\]\([^()\n]*\)|\[\[[^\[\]\n]*\]\]", " ", _folded(text)))
     names = [ref.target for ref in find_references(prose) if ref.kind == "mention"]
     # Chinese and Japanese put no space before a name, so there only the parser's ASCII tail is sure to be one.
-    names = [name for name in names if not _AFTER_PROSE.search(name)]
+    names = [name for name in names if name.isascii() or not re.search(_AFTER_PROSE, name)]
     # A name with accents is found whole by the parser, and only by its tail here.
     tails = {tail for name in names for tail in _FILE_NAME.findall(name)}
     names += [name for name in _FILE_NAME.findall(prose) if name not in tails]

@@ -1,15 +1,18 @@
 """How a format's files become records."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from operator import attrgetter
+
+import msgspec
 
 from memkit.formats.contents import Contents, File
 from memkit.formats.finder import SKIPPED_FOLDERS
 from memkit.formats.model import Record, Store
 from memkit.formats.private_globs import is_hidden
+from memkit.formats.rereading import reread
 from memkit.text.encoding import printable
 from memkit.text.fields import Fields
 from memkit.text.limits import MAX_BYTES, UnreadableError, too_large
@@ -33,7 +36,7 @@ class Reader:
 
     def ignores(self, name: str) -> bool:
         """Whether a file or folder of this name is never memory, wherever in the store it lies."""
-        return name.startswith(".") or name in SKIPPED_FOLDERS or not name
+        return not name or name[0] == "." or name in SKIPPED_FOLDERS
 
     def enters(self, store: Store, folder: str) -> bool:
         return True
@@ -45,13 +48,17 @@ class Reader:
         """The file's records. Its problems are reported to the file."""
         raise NotImplementedError
 
+    def identity(self, store: Store) -> str:
+        """All that `read` depends on, besides a file's path and bytes. Its results are kept under this."""
+        return repr(replace(store, repository=None, commit=None))
+
     def finish(self, contents: Contents) -> Contents:
         """Settle what depends on several files."""
         return contents
 
     def is_index(self, file: File) -> bool:
         """Whether its lines are there to lead to other files, and so tell of them."""
-        return re.search(r"(?:^|[-_])index$", file.stem, re.IGNORECASE) is not None
+        return "index" in file.path.lower() and file.stem.lower()[-6:] in ("index", "-index", "_index")
 
     def aliases(self, record: Record) -> Iterable[str]:
         """Other names by which the store's records refer to this one."""
@@ -93,15 +100,17 @@ class Reader:
     def read_store(self, store: Store, blobs: dict[str, bytes] | None = None) -> Contents:
         """Read from disk, or from the bytes of a past version."""
         if blobs is None:
-            files = list(self._from_disk(store))
+            files = reread(store, self.identity, self._from_disk)
         else:
             files = [self.read_file(store, printable(path), data) for path, data in blobs.items()]
         return self.settled(
-            Contents(store, {file.path: file for file in sorted(files, key=lambda f: f.path)})
+            Contents(store, {file.path: file for file in sorted(files, key=attrgetter("path"))})
         )
 
     def settled(self, contents: Contents) -> Contents:
-        contents = self.finish(contents.replacing(_numbered_repeats(contents.records)))
+        if len(contents.by_id) < len(contents.records):
+            contents = contents.replacing(_numbered_repeats(contents.records))
+        contents = self.finish(contents)
         return contents.replacing(self._superseded(contents))
 
     def read_file(self, store: Store, path: str, data: bytes) -> File:
@@ -133,12 +142,13 @@ class Reader:
             path = prefix + entry.name
             if entry.is_dir(follow_symlinks=False):
                 yield from self.paths(store, path + "/") if self.enters(store, path) else ()
-            elif self.wants(store, path) or (
-                entry.is_symlink() and entry.is_dir() and self.enters(store, path)
-            ):
+            elif not entry.is_symlink():
+                if self.wants(store, path):
+                    yield path, entry
+            elif self.wants(store, path) or (entry.is_dir() and self.enters(store, path)):
                 yield from () if self._is_alias(store, entry) else [(path, entry)]
 
-    def _from_disk(self, store: Store) -> Iterator[File]:
+    def _from_disk(self, store: Store, kept: dict[str, File]) -> Iterator[File]:
         for path, entry in self.paths(store):
             try:
                 if not isinstance(entry, os.DirEntry):
@@ -147,7 +157,10 @@ class Reader:
             except (OSError, UnreadableError) as error:
                 yield self.unread_file(store, printable(path), error)
             else:
-                yield self.read_file(store, printable(path), data)
+                if (file := kept.get(path)) and file.data == data:
+                    yield msgspec.structs.replace(file, store=store)
+                else:
+                    yield self.read_file(store, printable(path), data)
 
     def unread_file(self, store: Store, path: str, error: OSError | UnreadableError) -> File:
         if isinstance(error, OSError):
@@ -157,9 +170,7 @@ class Reader:
         return file
 
     def _is_alias(self, store: Store, entry: os.DirEntry[str]) -> bool:
-        """Whether it is a symlink to something that is read under its own name."""
-        if not entry.is_symlink():
-            return False
+        """Whether a symlink leads to something that is read under its own name."""
         target = os.path.relpath(os.path.realpath(entry.path), store.root).replace(os.sep, "/")
         return os.path.exists(entry) and self.covers(store, f"{target}/a.md" if entry.is_dir() else target)
 
@@ -173,11 +184,10 @@ class Reader:
         refs = [
             ref
             for record in contents.records
-            if record.cites
-            and Fields(record.meta).text("status").lower() != "rejected"
-            and record.status != "proposed"
             for relation, ref in record.cites
             if relation == "supersedes"
+            and record.status != "proposed"
+            and Fields(record.meta).text("status").lower() != "rejected"
         ]
         if not refs:
             return {}
@@ -186,7 +196,7 @@ class Reader:
         named = {index[name].id for name in ids if name in index}
         # An owner that goes by ID hides every record that shares it.
         return {
-            record: replace(record, status="superseded")
+            record: record.but(status="superseded")
             for record in contents.records
             if record.status in ("active", "review") and (record.id in named or record.base_id in named)
         }
@@ -197,7 +207,8 @@ def is_markdown(path: str) -> bool:
 
 
 def is_private_path(store: Store, path: str) -> bool:
-    return store.private or path.endswith(_PERSONAL_INSTRUCTIONS) or is_hidden(store.private_globs, path)
+    is_matched = bool(store.private_globs) and is_hidden(store.private_globs, path)
+    return is_matched or store.private or path.endswith(_PERSONAL_INSTRUCTIONS)
 
 
 def _read_bytes(entry: os.DirEntry[str]) -> bytes:

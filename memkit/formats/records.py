@@ -31,6 +31,7 @@ _RELATIONS = (
     ("related", ("related", "relates_to")),
     ("source", ("source", "promoted_from")),
 )
+_RELATION_KEYS = tuple(key for _, keys in _RELATIONS for key in keys)
 
 
 def without_extension(path: str) -> str:
@@ -39,11 +40,12 @@ def without_extension(path: str) -> str:
 
 def references(fields: Fields, *keys: str) -> list[str]:
     """Without the words that people write for "none"."""
-    return [ref for ref in fields.items(*keys) if ref.lower() not in _NOTHING]
+    return (refs := fields.items(*keys)) and [ref for ref in refs if ref.lower() not in _NOTHING]
 
 
 def declared(fields: Fields) -> tuple[tuple[str, str], ...]:
-    return tuple((relation, ref) for relation, keys in _RELATIONS for ref in references(fields, *keys))
+    relations = _RELATIONS if fields.has_any(_RELATION_KEYS) else ()
+    return tuple((relation, ref) for relation, keys in relations for ref in references(fields, *keys))
 
 
 def lifecycle(fields: Fields) -> str:

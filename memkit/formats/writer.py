@@ -206,7 +206,11 @@ def writer_of(store: Store) -> Writer:
 
 
 def new_draft(stores: Mapping[str, Contents], role: str, agent: str) -> Draft:
-    return Draft(stores, role, agent, lambda draft, store, path: writer_of(store).guard(draft, store, path))
+    return Draft(stores, role, agent, _guard)
+
+
+def _guard(draft: Draft, store: Store, path: str) -> None:
+    writer_of(store).guard(draft, store, path)
 
 
 def is_fixed(store: Store, record: Record) -> bool:

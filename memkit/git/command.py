@@ -1,11 +1,13 @@
 """Run git so that it cannot prompt, hang or outlive the call."""
 
 import os
+import shutil
 import signal
 import subprocess
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any
 
 from memkit.errors import MemkitError, UsageError
@@ -20,12 +22,18 @@ _ENVIRONMENT = {
     "GIT_ASKPASS": "",
     "SSH_ASKPASS": "",
     "SSH_ASKPASS_REQUIRE": "never",
+    "LANGUAGE": "C",
+    "LC_ALL": "C",
     "GIT_EDITOR": "true",
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_LITERAL_PATHSPECS": "1",
 }
 # Inside a git hook these name the hook's repository, whatever folder a command runs in.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+# Importing GitPython would be a tenth of a first load, so what only reads goes without it.
+_QUESTIONS = frozenset(
+    "cat-file check-ignore config diff log ls-files ls-tree rev-list rev-parse status".split()
+)
 _SETTINGS = (
     "core.fsmonitor=false",
     "gc.autoDetach=false",
@@ -55,31 +63,13 @@ def run(
     env: Mapping[str, str] | None = None,
     ok: tuple[int, ...] = (0,),
 ) -> bytes:
-    try:
-        from git import Git, GitCommandNotFound
-    except ImportError:
-        raise GitError("git is not installed. Install it and put it on PATH.") from None
-
     verb = arguments[2] if arguments[0] == "-c" else arguments[0]
     settings = [part for setting in _SETTINGS for part in ("-c", setting)]
     unset: dict[str, str | None] = dict.fromkeys(name for name in _INHERITED if name in os.environ)
     command = ["git", "-C", str(folder), *settings, *arguments]
     if unset and os.name == "posix":
         command = ["env", *(f"-u{name}" for name in unset if name not in (env or {})), *command]
-    try:
-        # A session of its own has no terminal for ssh to prompt on, and can be killed as a whole.
-        handle: Any = Git().execute(
-            command,
-            as_process=True,
-            istream=subprocess.PIPE,
-            env={**_ENVIRONMENT, **(env or {})},
-            start_new_session=True,
-            # With SIGXFSZ still ignored, a file-size limit is an error that git cleans up after.
-            restore_signals=False,
-        )
-    except GitCommandNotFound:
-        raise GitError("git could not be started. Install it and put it on PATH.") from None
-    with handle.proc as process:
+    with _started(command, {**_ENVIRONMENT, **(env or {})}, verb in _QUESTIONS) as process:
         try:
             output, errors = process.communicate(stdin, timeout)
         except BaseException as error:
@@ -92,6 +82,27 @@ def run(
         message = " ".join(line.strip() for line in lines[:4] if not line.startswith("hint:"))
         raise GitError(without_credentials(message or f"git {verb} failed"))
     return bytes(output)
+
+
+@contextmanager
+def _started(command: list[str], env: dict[str, str], directly: bool) -> Iterator["subprocess.Popen[bytes]"]:
+    # A session of its own has no terminal for ssh to prompt on, and can be killed as a whole.
+    # With SIGXFSZ still ignored, a file-size limit is an error that git cleans up after.
+    options: dict[str, Any] = {"start_new_session": True, "restore_signals": False}
+    if not shutil.which("git"):
+        raise GitError("git is not installed. Install it and put it on PATH.")
+    if directly:
+        process = subprocess.Popen(
+            command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=os.environ | env, **options
+        )
+    else:
+        from git import Git
+
+        # It ends the process when it is collected, so it must outlast the call.
+        handle: Any = Git().execute(command, as_process=True, istream=PIPE, env=env, **options)
+        process = handle.proc
+    with process:
+        yield process
 
 
 def kill_group(process: "subprocess.Popen[bytes]") -> None:

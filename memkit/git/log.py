@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from memkit.git.logbook import read_log
 from memkit.git.repository import Repository
 from memkit.text.groups import grouped
 
@@ -45,11 +46,11 @@ def commits(
     stdin: bytes = b"",
 ) -> list[Commit]:
     """Oldest first. Unless `options` say otherwise, a merge has only the files that differ from all parents."""
-    output = repository.run(
-        "log", *QUIET, "--reverse", "--date-order", "--raw", "-c", "--no-abbrev", "-z",
-        "-M" if renames else "--no-renames", "--format=%x01%H%x00%at%x00%aN%x00%s", head, *options,
-        "--", *(prefix or "." for prefix in prefixes), stdin=stdin,
+    shape = (
+        *QUIET, "--raw", "-c", "--no-abbrev", "-z", "-M" if renames else "--no-renames",
+        "--format=%x01%H%x00%at%x00%aN%x00%s", *options,
     )  # fmt: skip
+    output = read_log(repository, head, shape, [prefix or "." for prefix in prefixes], stdin)
     found: list[Commit] = []
     tokens = iter(output.split(b"\0"))
     for token in tokens:
@@ -115,17 +116,15 @@ def _moves(
     if unsure:
         paths = sorted({path for paths in unsure.values() for path in paths if "\n" not in path})
         asked = os.fsencode("".join(f"{line}\n" for line in (*unsure, "--", *paths)))
-        for commit in commits(repository, "--stdin", [], True, ["--no-walk"], asked):
+        for commit in commits(repository, log[-1].id, [], True, stdin=asked):
             moves |= {(commit.id, c.path): c for c in commit.changes if c.old_path != c.path}
     return moves
 
 
 def added_lines(repository: Repository, head: str, paths: Sequence[str]) -> Iterator[Addition]:
     """The lines that each commit added to each of these files, oldest first."""
-    output = repository.run(
-        "log", *QUIET, "--reverse", "--date-order", "-p", "-U0", "--text", "--no-renames", "--no-prefix",
-        "--format=%x01%H %at", head, "--", *paths,
-    )  # fmt: skip
+    shape = (*QUIET, "-p", "-U0", "--text", "--no-renames", "--no-prefix", "--format=%x01%H %at")
+    output = read_log(repository, head, shape, paths)
     pieces = re.split(rb"(?m)^\x01([0-9a-f]{40,64}) (\d+)$", output)
     for commit, time, patch in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
         for diff in patch.split(b"\ndiff --git ")[1:]:

@@ -5,6 +5,7 @@ import re
 import tempfile
 from array import array
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from memkit.git.log import QUIET, Commit, FileChange, commits
 from memkit.git.repository import Repository
 from memkit.text.groups import grouped
 
-_BATCH = 500
+_BATCH, _GITS_AT_ONCE = 250, 3
 _MOST_EXCLUDED = 100
 _REMOVED = re.compile(rb"\n-(.*)")
 _OLD_PATH = re.compile(rb'\n--- "?a/(.*)')
@@ -57,7 +58,7 @@ def is_removal(change: FileChange) -> bool:
 def changes_of(repository: Repository, ids: Iterable[str]) -> list[Commit]:
     """From trees alone, so only files that moved unchanged are seen as renamed."""
     asked = _lines(ids)
-    return commits(repository, "--stdin", [], False, ["--no-walk", "-M100%"], asked) if asked else []
+    return commits(repository, "", [], False, ["-M100%"], asked) if asked else []
 
 
 def at_hand(repository: Repository, blobs: Iterable[str]) -> set[str]:
@@ -84,12 +85,16 @@ def read_removals(repository: Repository, ids: list[str], hasher: Hasher) -> dic
             map(_may_remove, unread)
         ):
             readable[commit.id] = {path for change in unread for path in (change.old_path, change.path)}
-    for batch, excluded in _batches(readable):
-        for id, patch in _patches(repository, batch, excluded):
+
+    def read(batch: tuple[list[str], frozenset[str]]) -> None:
+        for id, patch in _patches(repository, *batch):
             renames = tuple(
                 (key_of(os.fsdecode(a)), key_of(os.fsdecode(b))) for a, b in _RENAME.findall(patch)
             )
             found[id] = found[id]._replace(names=hasher.packed(_lost_words(patch)), renames=renames)
+
+    with ThreadPoolExecutor(_GITS_AT_ONCE) as pool:
+        list(pool.map(read, _batches(readable)))
     return found
 
 

@@ -18,6 +18,7 @@ class Repository:
 
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._prefixes: dict[Path, str] = {}
 
     def run(self, *arguments: str, **options: Any) -> bytes:
         return run(self.root, *arguments, **options)
@@ -78,9 +79,11 @@ class Repository:
         return frozenset(path.read_text().split()) if path.is_file() else frozenset()
 
     def prefix(self, folder: Path) -> str:
-        """What git puts before the paths in a folder."""
-        relative = folder.relative_to(self.root).as_posix()
-        return "" if relative == "." else relative + "/"
+        """What git puts before the paths in a folder. It is kept, since callers ask for each of its files."""
+        if folder not in self._prefixes:
+            relative = folder.relative_to(self.root).as_posix()
+            self._prefixes[folder] = "" if relative == "." else relative + "/"
+        return self._prefixes[folder]
 
     @cached_property
     def tracked(self) -> frozenset[str]:

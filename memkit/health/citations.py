@@ -158,8 +158,9 @@ def _missing_links(project: _Project, links: list[tuple[Link, Contents]]) -> Fin
 
 def _linked_path(link: Link, contents: Contents) -> str | None:
     """From the project's folder. An event tells of its own day, so what it cites may well be gone."""
-    record, base, path = link.source, contents.store.base, local_path(link)
-    if base is None or path is None or link.relation not in ("link", "source") or is_internal(link, contents):
+    record, base = link.source, contents.store.base
+    path = local_path(link) if link.relation in ("link", "source") else None
+    if base is None or path is None or is_internal(link, contents):
         return None
     if (
         not record.live

@@ -7,7 +7,7 @@ from memkit.formats.categories import UNTYPED
 from memkit.formats.checks import Findings, home_path
 from memkit.formats.contents import File
 from memkit.health.survey import CommonChecker, Survey
-from memkit.text.secrets import Found, find_home_paths, find_secrets
+from memkit.text.secrets import Found, find_home_paths
 from memkit.text.words import digest
 
 CHECKER = CommonChecker()
@@ -26,7 +26,7 @@ def secret(file: File) -> Findings:
         # Enough of a hash to tell a new secret from a baselined one, and too little to test guesses against.
         subject = digest(text[found.start : found.end], 3)
         yield secret.at(file, f"this looks like a credential ({found.kind})", line=line, subject=subject)
-    for found in find_secrets(file.path):
+    for found in file.secrets_in_path:
         message = f"the file's name looks like a credential ({found.kind})"
         yield secret.at(file, message, fix="Revoke it, then rename the file.", subject="name")
 

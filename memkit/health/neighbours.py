@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
+from memkit.text.groups import Numbering
 from memkit.text.terms import STOP_WORDS, query_terms, split_words
 
 Ids = NDArray[np.int64]
@@ -53,11 +54,11 @@ def _strongest(keys: Ids, weights: Weights, most: int) -> Ids:
 class Vectors:
     """A sparse matrix of unit rows, as three parallel arrays."""
 
-    def __init__(self, bags: Iterable[dict[str, float]]) -> None:
-        numbers: dict[str, int] = {}
+    def __init__(self, bags: Iterable[Mapping[str, float]]) -> None:
+        numbers = Numbering()
         terms, counts, sizes = list[int](), list[float](), list[int]()
         for bag in bags:
-            terms += [numbers.setdefault(term, len(numbers)) for term in bag]
+            terms += map(numbers.__getitem__, bag)
             counts += bag.values()
             sizes.append(len(bag))
         term, text = np.array(terms, np.int64), np.repeat(np.arange(len(sizes)), sizes)
@@ -70,6 +71,14 @@ class Vectors:
         self._text, self._term, self._weight = text[shared], term[shared], weight[shared]
         self._size = len(sizes)
         self.rarity: dict[str, float] = dict(zip(numbers, rarity.tolist(), strict=True))
+
+    def telling_terms(self) -> list[list[str]]:
+        """For each text, the strongest of its terms that another text has too."""
+        names, chosen = list(self.rarity), _strongest(self._text, self._weight.round(6), _TERMS)
+        found: list[list[str]] = [[] for _ in range(self._size)]
+        for text, term in zip(self._text[chosen].tolist(), self._term[chosen].tolist(), strict=True):
+            found[text].append(names[term])
+        return found
 
     def nearest(
         self, asking: Sequence[bool], among: Sequence[bool], homes: Sequence[int], most: int, least: float

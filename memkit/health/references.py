@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from memkit.formats.checker import Inspection, quoted
 from memkit.formats.checks import Findings, broken_link
@@ -17,6 +18,7 @@ from memkit.text.references import file_part, is_url
 from memkit.text.words import listing
 
 CHECKER = CommonChecker()
+_NO_PATH = re.compile(r"^[~/$]|[*<>{}…\0]|\.\.\.")
 _ATTACHMENT = re.compile(
     r"\.(?:png|jpe?g|gif|svg|webp|pdf|canvas|base|mp[34]|excalidraw)(?:#|$)", re.IGNORECASE
 )
@@ -24,10 +26,9 @@ _ATTACHMENT = re.compile(
 
 def local_path(link: Link) -> str | None:
     """The relative path that an unresolved link names, if it names one that could be looked for."""
-    path = file_part(link.ref)
-    if link.target or link.file or is_url(link.ref) or not path or path.startswith(("~", "/", "$")):
+    if link.target or link.file or is_url(link.ref) or not (path := file_part(link.ref)):
         return None
-    return None if any(char in path for char in "*<>{}…\0") or "..." in path else path
+    return None if _NO_PATH.search(path) else path
 
 
 def place_of(link: Link, contents: Contents, path: str) -> Path:
@@ -46,18 +47,17 @@ def line_of_link(link: Link, contents: Contents) -> int:
 
 def is_internal(link: Link, contents: Contents) -> bool:
     """Whether a markdown link is meant for the store, and not for the repository around it."""
-    path = local_path(link)
-    if path is None or link.relation != "link":
+    if link.relation != "link" or (path := local_path(link)) is None:
         return False
     place = place_of(link, contents, path)
     if not place.is_relative_to(contents.store.root) or not is_markdown(path):
         return False
     folder = place.parent.relative_to(contents.store.root).as_posix()
-    return (
-        folder == "."
-        or link.source.kind == "pointer"
-        or any(p.startswith(folder + "/") for p in contents.files)
-    )
+    return folder == "." or link.source.kind == "pointer" or folder in contents.folders
+
+
+def _place(link: Link, contents: Contents) -> dict[str, Any]:
+    return {"line": line_of_link(link, contents), "subject": link.ref}
 
 
 @CHECKER.store.adds_to(broken_link)
@@ -67,13 +67,12 @@ def _links(inspection: Inspection) -> Findings:
         record = link.source
         if link.target or link.file or not record.live or record.category == "log":
             continue
-        place = {"line": line_of_link(link, contents), "subject": link.ref}
         if link.relation == "wikilink":
             if _ATTACHMENT.search(link.ref):
                 continue
             # Agents also write a wikilink to mark a note that is still to be written.
             message, fix = f"no note is called {quoted(link.ref)}", "Correct the name, or write that note."
-            yield broken_link.at(record, message, severity="note", fix=fix, **place)
+            yield broken_link.at(record, message, severity="note", fix=fix, **_place(link, contents))
         elif is_internal(link, contents):
             path = file_part(link.ref)
             places = [place_of(link, contents, path), *([store.base / path] if store.base else [])]
@@ -81,7 +80,7 @@ def _links(inspection: Inspection) -> Findings:
             if not tracked and not any(map(os.path.exists, places)):
                 severity = "error" if record.kind == "pointer" else "warning"
                 message = f"{quoted(link.ref)} does not exist"
-                yield broken_link.at(record, message, severity=severity, **place)
+                yield broken_link.at(record, message, severity=severity, **_place(link, contents))
 
 
 @CHECKER.store("warning", "`supersedes: event/none`", fix="Correct the reference.")

@@ -14,7 +14,7 @@ from memkit.health.statements import Statement, disagreement, parse_statement, r
 from memkit.health.survey import CommonChecker, Survey
 from memkit.text.fields import Fields
 from memkit.text.groups import grouped
-from memkit.text.sameness import code_in, comparable
+from memkit.text.sameness import code_in, comparable, comparables
 from memkit.text.words import digest, estimate_tokens, listing
 
 CHECKER = CommonChecker()
@@ -36,9 +36,9 @@ def exact_groups(records: Sequence[Record]) -> list[list[Record]]:
 
 def _same_texts(records: Sequence[Record]) -> list[list[Record]]:
     groups: dict[tuple[str, str], list[Record]] = defaultdict(list)
-    for record in filter(is_comparable, records):
-        key = comparable(claim_text(record))
-        if (key.count(" ") >= 2 or estimate_tokens(key) >= 6) and not key.endswith(":"):
+    records = list(filter(is_comparable, records))
+    for record, key in zip(records, comparables(list(map(claim_text, records))), strict=True):
+        if (len(key) > 20 or key.count(" ") >= 2 or estimate_tokens(key) >= 6) and not key.endswith(":"):
             # A pointer means something only in its own store.
             groups[record.store if record.kind == "pointer" else "", key].append(record)
     return list(groups.values())
@@ -150,11 +150,10 @@ def _compared(survey: Survey) -> tuple[list[Record], list[tuple[int, int]], dict
 def _same_bodies(records: list[Record], opposed: dict[tuple[int, int], str]) -> Iterator[tuple[int, int]]:
     """One tool's note, copied into another under a different description."""
     first: dict[str, int] = {}
-    for n, record in enumerate(records):
-        if record.category != "event" and record.body.count(" ") >= 5:
-            earlier = first.setdefault(comparable(record.body), n)
-            if earlier != n and (earlier, n) not in opposed:
-                yield earlier, n
+    bodies = {n: r.body for n, r in enumerate(records) if r.category != "event" and r.body.count(" ") >= 5}
+    for n, key in zip(bodies, comparables(list(bodies.values())), strict=True):
+        if (earlier := first.setdefault(key, n)) != n and (earlier, n) not in opposed:
+            yield earlier, n
 
 
 def _opposed_claims(

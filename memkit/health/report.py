@@ -14,12 +14,13 @@ from memkit.health.baseline import baselined, default_baseline, key_of, write_ba
 from memkit.health.for_machines import annotation, sarif
 from memkit.health.for_people import Overview, Rows
 from memkit.health.run import score
-from memkit.health.shared_log import for_this_job, in_ci
+from memkit.health.shared_log import for_this_job
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.export import to_csv, to_json
 from memkit.tables.frames import findings_frame
 from memkit.tables.public import masked_finding
 from memkit.text.groups import grouped
+from memkit.text.terminal import in_ci
 from memkit.text.words import count
 
 _FORMATS = ("table", "json", "csv", "github", "markdown", "sarif")

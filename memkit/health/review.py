@@ -19,13 +19,14 @@ from memkit.health.repeats import contradiction
 from memkit.health.review_text import Data, as_markdown, as_text
 from memkit.health.run import run_checks
 from memkit.health.said import has_hidden_lines, key_of
-from memkit.health.shared_log import for_this_job, in_ci
+from memkit.health.shared_log import for_this_job
 from memkit.health.topics import ORDER, Topic, topics_frame
 from memkit.health.verdicts import CONFLICT, FINE, KINDS, REPEAT, Verdict, record_verdict, verdicts
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.public import public_snapshot
 from memkit.tables.query import moment_or_now
 from memkit.text.groups import grouped
+from memkit.text.terminal import in_ci
 from memkit.text.words import count, listing
 
 _WEIGHTS = {ALWAYS: 1.0, CONDITIONAL: 0.8, ON_DEMAND: 0.5}

@@ -1,9 +1,11 @@
 """Run the chosen checks on a snapshot."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
+from typing import NamedTuple
 
 from memkit.formats import FORMATS, INSTRUCTIONS
 from memkit.formats.checker import Inspection, Test
@@ -20,6 +22,7 @@ from memkit.sources.loading import garbage_collection_paused
 from memkit.sources.settings import CheckSettings
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.public import public_findings
+from memkit.text.groups import grouped
 
 
 def run_checks(
@@ -106,3 +109,19 @@ def score(records: int, severities: Counter[str]) -> int:
     """100 N / (N + 10 errors + 3 warnings), rounded down, where N is the records but at least 20."""
     size = max(records, 20)
     return 100 * size // (size + 10 * severities["error"] + 3 * severities["warning"])
+
+
+class StoreHealth(NamedTuple):
+    store: str
+    records: int
+    errors: int
+    warnings: int
+    notes: int
+    score: int
+
+
+def health_by_store(snapshot: Snapshot, findings: Iterable[Finding]) -> Iterator[StoreHealth]:
+    by_store = grouped((finding.store, finding.severity) for finding in findings)
+    for name, contents in snapshot.by_name.items():
+        size, tally = len(contents.records), Counter(by_store.get(name, ()))
+        yield StoreHealth(name, size, tally["error"], tally["warning"], tally["note"], score(size, tally))

@@ -10,10 +10,6 @@ from memkit.sources.snapshot import Snapshot
 from memkit.tables.public import for_shared_log
 
 
-def in_ci() -> bool:
-    return os.environ.get("CI", "").lower() not in ("", "0", "false")
-
-
 def for_this_job(snapshot: Snapshot, findings: Iterable[Finding]) -> list[Finding | None]:
     """Each finding as the log of the repository that we run in may show it, or None."""
     own = work_tree(Path(os.environ.get("GITHUB_WORKSPACE") or snapshot.request.here).resolve())

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from memkit.text.memo import recall
+from memkit.text.memo import recall_each
 from memkit.text.terms import STOP_WORDS
 from memkit.text.words import CJK
 
 Ids = NDArray[np.int64]
-_ASCII_WORD = str.maketrans({chr(n): " " for n in range(128) if not chr(n).isalnum()})
+_LOWER_WORDS = bytes(n if bytes([n]).isalnum() else ord(" ") for n in range(256)).lower()
+_STOP_BYTES = {word.encode() for word in STOP_WORDS}
 _WORD = re.compile(rf"[{CJK}]|[^\W_{CJK}]+")
 _CJK_PAIR = re.compile(rf"(?=([{CJK}]{{2}}))")
 # A pair with 80% of its words in common shares one of these bands 99.8% of the time.
@@ -26,38 +27,34 @@ _RARE_WORDS = 8
 def content_words(text: str) -> set[str]:
     text = text.lower()
     if text.isascii():
-        return set(text.translate(_ASCII_WORD).split()) - STOP_WORDS
+        return set(text.encode().translate(_LOWER_WORDS).decode().split()) - STOP_WORDS
     pairs = _CJK_PAIR.findall(text)
     return {word for word in _WORD.findall(text) if not (pairs and len(word) == 1)}.union(pairs) - STOP_WORDS
 
 
-class _Hashes(dict[str, int]):
-    """Python's own string hash changes between runs, and findings must not."""
-
-    def __missing__(self, word: str) -> int:
-        self[word] = zlib.crc32(word.encode())
-        return self[word]
+def _packed(text: str) -> bytes:
+    """Its words as hashes. Python's own string hash changes between runs, and findings must not."""
+    if text.isascii():
+        words = set(text.encode().translate(_LOWER_WORDS).split()) - _STOP_BYTES
+    else:
+        words = {word.encode() for word in content_words(text)}
+    return array("I", map(zlib.crc32, words or [text.encode()])).tobytes()
 
 
 class Lexicon(dict[str, bytes]):
-    """Each text's words as packed hashes. Whoever shares one splits each text only once."""
+    """Whoever shares one splits each text only once."""
 
-    def __init__(self) -> None:
-        self._hash = _Hashes().__getitem__
-
-    def __missing__(self, text: str) -> bytes:
-        self[text] = packed = recall(f"words {text}", lambda: self._packed(text))
-        return packed
-
-    def _packed(self, text: str) -> bytes:
-        return array("I", map(self._hash, content_words(text) or {text})).tobytes()
+    def packed(self, texts: Sequence[str]) -> list[bytes]:
+        new = [text for text in texts if text not in self]
+        self.update(zip(new, recall_each("words", new, str, _packed), strict=True))
+        return list(map(self.__getitem__, texts))
 
 
 class WordSets:
     """All texts' word hashes in one array; text `n` is the slice from `_starts[n]` to `_starts[n + 1]`."""
 
     def __init__(self, texts: Sequence[str], lexicon: Lexicon) -> None:
-        packed = list(map(lexicon.__getitem__, texts))
+        packed = lexicon.packed(texts)
         self._words = np.frombuffer(b"".join(packed), np.uint32)
         self._sizes = np.array(list(map(len, packed)), np.int64) // self._words.itemsize
         self._starts = np.concatenate([[0], np.cumsum(self._sizes)]).astype(np.int64)

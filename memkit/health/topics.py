@@ -16,7 +16,7 @@ from memkit.sources.snapshot import Snapshot
 from memkit.tables.frames import frame, text_columns
 from memkit.text.groups import grouped
 from memkit.text.terms import split_words
-from memkit.text.words import CJK_CHAR, clip, digest, one_line
+from memkit.text.words import cjk_char, clip, digest, one_line
 
 _NEIGHBOURS, _NEAR, _NEAR_LOG = 10, 0.1, 0.25
 _HEADING = 0.3
@@ -54,10 +54,10 @@ class Topic:
         counts, written = Counter[str](), dict[str, str]()
         for text in dict.fromkeys(passage.text[:600] for passage in passages or self.passages):
             words = {
-                stem: stem if len(word) > 6 and CJK_CHAR.match(word) else word
+                stem: stem if len(word) > 6 and cjk_char().match(word) else word
                 for word in reversed(split_words(text))
-                for stem in stems(word)[: None if CJK_CHAR.match(word) else 1]
-                if not word[0].isdigit() and (len(word) > 2 or CJK_CHAR.match(word))
+                for stem in stems(word)[: None if cjk_char().match(word) else 1]
+                if not word[0].isdigit() and (len(word) > 2 or cjk_char().match(word))
             }
             counts.update(words.keys())
             written = words | written

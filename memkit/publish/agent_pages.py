@@ -50,17 +50,19 @@ class AgentPages:
     def _sessions(self) -> list[Told]:
         stores, found = self.snapshot.by_name, []
         # A subagent's store is no part of the main session.
-        every = (
-            way for r, ways in self.model.audience.items() if not stores[r.store].store.agent for way in ways
+        records = grouped(
+            (store.project, r) for r in self.model.audience if not (store := stores[r.store].store).agent
         )
-        ways = grouped(((stores[way.record.store].store.project, way.tool), way) for way in every)
         for project, folder in {name: top for top, name in project_folders(self.snapshot).items()}.items():
+            own = {record: self.model.audience[record] for record in records.get(project, ())}
+            reached = {way.tool for ways in set(own.values()) for way in ways if way.reach != NEVER}
             for tool, label in agent_viewer().tools.items():
-                if any(way.reach != NEVER for way in ways.get((project, tool), ())):
+                if tool in reached:
+                    told = [Reach(r, *way) for r, ways in own.items() for way in ways if way.tool == tool]
                     view = session_view(self.snapshot, tool, folder, None, None)
                     budget = max((b for b in view.budgets if b.limit), key=lambda b: b.share, default=None)
                     url = urls.project_url(project, f"told-{tool}")
-                    found.append(Told(url, project, label, view, budget, *self._ways(ways[project, tool])))
+                    found.append(Told(url, project, label, view, budget, *self._ways(told)))
         return found
 
     @cached_property
@@ -69,10 +71,11 @@ class AgentPages:
         for name, contents in self.snapshot.by_name.items():
             view, store = store_view(self.snapshot, name), contents.store
             ways = [
-                way._replace(reach=CUT, reason="") if is_cut and way.reach == NEVER else way
+                Reach(record, way.tool, CUT, "")
+                if way.reach == NEVER and view.states.get(record) == states.CUT
+                else Reach(record, *way)
                 for record in contents.records
-                for way in self.model.audience.get(record, [])[:1]
-                for is_cut in [view.states.get(record) == states.CUT]
+                for way in self.model.audience.get(record, ())[:1]
             ]
             # Its label must differ from that of the same tool's whole session.
             label = wording.store_label(store) + " memory" * (
@@ -88,10 +91,10 @@ class AgentPages:
         shown = {(told.project, told.label) for told in self._sessions}
         tools, stores = agent_viewer().tools, self.snapshot.by_name
         within = {
-            record.store
-            for record, ways in self.model.audience.items()
+            store
+            for store, ways in {(record.store, ways) for record, ways in self.model.audience.items()}
             for way in ways
-            if way.reach == ALWAYS and (stores[record.store].store.project, tools.get(way.tool)) in shown
+            if way.reach == ALWAYS and (stores[store].store.project, tools.get(way.tool)) in shown
         }
         apart = [told for name, told in self._stores.items() if name not in within and told.ways]
         every = sorted((*self._sessions, *apart), key=lambda told: told.project.casefold())

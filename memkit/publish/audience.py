@@ -1,14 +1,23 @@
 """Which agents get each record, and how."""
 
-from functools import cache
+from functools import cache, partial
+from typing import NamedTuple
 
 from memkit.formats import FORMATS, INSTRUCTIONS
-from memkit.formats.agents import NEVER, ON_DEMAND, REACHES, Reach, agent_viewer
+from memkit.formats.agents import NEVER, ON_DEMAND, REACHES, Verdict, agent_viewer
 from memkit.formats.model import Record, Store
 from memkit.publish.wording import store_label
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.public import counterpart
-from memkit.text.groups import grouped
+
+
+class Way(NamedTuple):
+    tool: str
+    reach: str
+    reason: str
+
+
+Ways = tuple[Way, ...]
 
 
 def tool_label(tool: str, store: Store) -> str:
@@ -17,9 +26,9 @@ def tool_label(tool: str, store: Store) -> str:
     return agent_viewer().tools.get(tool) or (FORMATS[tool].label if tool in FORMATS else tool)
 
 
-def audience(snapshot: Snapshot) -> dict[Record, list[Reach]]:
-    """For each public record, the surest way first."""
-    files = [file for contents in snapshot.whole.stores for file in contents.files.values()]
+def audience(snapshot: Snapshot) -> dict[Record, Ways]:
+    """For each public record, the surest way first. Most of a store's records share one answer."""
+    files = snapshot.whole.files
     unnamed = {file.name for file in files if file.private} - {
         file.name for file in files if not file.private
     }
@@ -28,15 +37,24 @@ def audience(snapshot: Snapshot) -> dict[Record, list[Reach]]:
     def shown(reason: str) -> str:
         return "" if any(name in reason for name in unnamed) else snapshot.mask(reason)
 
-    found = grouped(
-        (record, Reach(record, tool, reach, shown(reason)))
-        for whole, tool, reach, reason in agent_viewer().reach(snapshot.whole.stores, shared=True)
-        if (record := counterpart(snapshot, whole))
-    )
-    for record, ways in found.items():
-        store = snapshot.by_name[record.store].store
+    @cache
+    def ways(format: str, tools: tuple[str, ...], *verdicts: Verdict) -> Ways:
+        found = [
+            Way(tool, reach, shown(reason)) for tool, (reach, reason) in zip(tools, verdicts, strict=True)
+        ]
         # memkit does not model the tools that keep plain notes, so it cannot say that none reads them.
-        if store.format != INSTRUCTIONS and not FORMATS[store.format].viewer:
-            ways.append(Reach(record, "The tool that keeps it", ON_DEMAND, ""))
-        ways.sort(key=lambda way: (REACHES.index(way.reach), way.reach == NEVER and way.tool != store.format))
+        if format != INSTRUCTIONS and not FORMATS[format].viewer:
+            found.append(Way("The tool that keeps it", ON_DEMAND, ""))
+        return tuple(
+            sorted(found, key=lambda w: (REACHES.index(w.reach), w.reach == NEVER and w.tool != format))
+        )
+
+    found = {}
+    for contents, by_tool in agent_viewer().verdicts(snapshot.whole.stores, shared=True):
+        records = contents.records
+        each = (map(verdicts.__getitem__, records) for verdicts in by_tool.values())
+        answers = map(partial(ways, contents.store.format, tuple(by_tool)), *each)
+        for whole, answer in zip(records, answers, strict=True):
+            if record := counterpart(snapshot, whole):
+                found[record] = answer
     return found

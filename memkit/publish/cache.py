@@ -8,13 +8,13 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from memkit import _IMPORTED
 from memkit.folders import cache_folder
 from memkit.text.files import write_atomically
 from memkit.text.memo import Memo
 from memkit.text.words import digest
 
 _PACKAGE = Path(__file__).parents[1]
-_IMPORTED = time.time_ns()
 
 
 @cache
@@ -29,7 +29,8 @@ def code_version() -> str:
         for path in (Path(folder, name) for name in sorted(names)):
             parts += [str(path.relative_to(_PACKAGE)), hashlib.sha256(path.read_bytes()).hexdigest()]
             # This process may be running an older text of the file.
-            parts += [str(_IMPORTED)] * (_IMPORTED < path.stat().st_mtime_ns <= time.time_ns())
+            times = (status := path.stat()).st_mtime_ns, status.st_ctime_ns
+            parts += [str(_IMPORTED)] * any(_IMPORTED < changed <= time.time_ns() for changed in times)
     return digest("\0".join(parts), 32)
 
 

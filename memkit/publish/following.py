@@ -3,21 +3,22 @@
 import logging
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
 from pathlib import Path
 
 from memkit.errors import MemkitError
 from memkit.formats.model import Record
+from memkit.formats.rereading import KeptFiles, keeping_files
 from memkit.publish.building import BuildOptions, published_view, replace_site, result_of
 from memkit.publish.cache import code_version
 from memkit.publish.model import SiteModel
-from memkit.publish.record_pages import record_pages
+from memkit.publish.record_pages import document_pages, record_pages
 from memkit.publish.remarks import Remarks
 from memkit.publish.serving import Preview
-from memkit.publish.story import Story
+from memkit.publish.story import Past, Story
 from memkit.publish.urls import record_url
-from memkit.sources.loading import garbage_collection_paused
+from memkit.sources.loading import Progress, garbage_collection_paused, no_progress
 from memkit.sources.snapshot import Request, Snapshot
 from memkit.sources.watching import fingerprint, stamp
 from memkit.tables.query import moment_or_now
@@ -35,12 +36,11 @@ class _Draft(SiteModel):
     def __init__(self, snapshot: Snapshot, now: datetime) -> None:
         super().__init__(snapshot, now)
         self.findings, self.related, self.audience = [], {}, {}
-        self.story = Story(snapshot, self.versions, now, [])
+        self.story = Story(snapshot, self.versions, now, Past([], []))
 
-    @cached_property
-    def keys(self) -> dict[Record, str]:
-        """A draft is never kept."""
-        return dict.fromkeys(self.snapshot.records, "")
+
+class _SavedAgainError(Exception):
+    pass
 
 
 class Follower:
@@ -50,61 +50,78 @@ class Follower:
         self, read: Callable[[], Snapshot], request: Request, folder: Path, options: BuildOptions
     ) -> None:
         self._load, self._request, self._folder, self._options = read, request, folder, options
-        self._memo, self._seen = Memo(code_version()), fingerprint(request)
+        self._memo, self._files = Memo(code_version()), KeptFiles()
+        self._seen: int | None = fingerprint(request)
         self._read()
-        self._build()
+        self._build(no_progress)
 
     def follow(self, preview: Preview) -> None:
         while True:
-            self._wait(preview)
+            if self._seen is not None:
+                self._wait(self._watch(preview))
             self.catch_up(preview)
 
     def catch_up(self, preview: Preview) -> None:
+        def give_way(*_: object) -> None:
+            if is_saved():
+                raise _SavedAgainError
+
         try:
+            is_saved = self._watch(preview)
             if (seen := fingerprint(self._request)) != self._seen or preview.failure:
                 self._seen, earlier = seen, self._records
                 self._read()
                 if not preview.failure:
                     self._show_drafts(preview, earlier)
-                self._build()
+                self._build(give_way)
                 preview.rebuilt()
+        except _SavedAgainError:
+            self._seen = None
         except (MemkitError, OSError) as error:
+            self._seen = self._seen or 0
             if preview.failure is None:
                 _log.warning("nothing is served until this is mended: %s", error)
                 preview.rebuilt("The terminal in which `memkit serve` runs says why.")
 
     def _read(self) -> None:
-        self._whole = self._load()
+        with keeping_files(self._files):
+            self._whole = self._load()
         self._public = published_view(self._whole, self._options, self._memo)
         self._records = {record_url(record.uid): record for record in self._public.records}
 
-    def _build(self) -> None:
-        self._shell = replace_site(self._public, self._folder, self._options, self._memo)
+    def _build(self, progress: Progress) -> None:
+        options = replace(self._options, progress=progress)
+        self._shell = replace_site(self._public, self._folder, options, self._memo)
+        self._built = self._records.keys()
         _log.info("%s", result_of(self._whole, self._public, self._folder))
 
     def _open_pages(self, preview: Preview) -> list[str]:
         return [path.removeprefix(f"/{self._shell.prefix}") for path in preview.recent()]
 
-    def _wait(self, preview: Preview) -> None:
+    def _watch(self, preview: Preview) -> Callable[[], bool]:
+        """Tells whether the file of an open page has been saved since."""
         shown = filter(None, map(self._records.get, self._open_pages(preview)))
         files = [str(self._public.by_name[record.store].store.root / record.path) for record in shown]
         before = list(map(stamp, files))
+        return lambda: list(map(stamp, files)) != before
+
+    def _wait(self, is_saved: Callable[[], bool]) -> None:
         for _ in range(_GLANCES_A_SURVEY):
             time.sleep(_GLANCE_SECONDS)
-            if list(map(stamp, files)) != before:
+            if is_saved():
                 return
 
     def _show_drafts(self, preview: Preview, earlier: dict[str, Record]) -> None:
         top, moves = f"/{self._shell.prefix}", _moves(earlier, self._records)
         wanted = {moves.get(url, url) for url in self._open_pages(preview)}
-        wanted = {url for url in wanted if url in self._records or url.startswith("documents/")}
-        drafts: dict[str, str | None] = {top + url: None for url in earlier.keys() - self._records.keys()}
+        drafts: dict[str, bytes | None] = {top + url: None for url in self._built - self._records.keys()}
         with self._memo.in_use(), garbage_collection_paused():
-            pages = record_pages(Remarks(_Draft(self._public, moment_or_now(self._options.now))))
-            while wanted and (page := next(pages, None)):
+            model, shown = _Draft(self._public, moment_or_now(self._options.now)), self._public.files
+            records = filter(None, map(self._records.get, wanted))
+            own = {self._public.by_name[record.store].files[record.path] for record in records}
+            for page in (*record_pages(Remarks(model), own), *document_pages(model, shown)):
                 if page.url in wanted:
-                    wanted.remove(page.url)
-                    drafts[top + page.url] = self._shell.around(page.title, page.render())
+                    drafts[top + page.url] = self._shell.drawn(page.title, page.render)
         preview.drafted(drafts, {top + old: top + new for old, new in moves.items()})
         # The build would slow the threads that send the drafts.
         time.sleep(_RELOAD_SECONDS * any(drafts.values()))

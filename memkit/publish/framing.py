@@ -1,5 +1,7 @@
 """Get the frames of a site's pages: from MkDocs, or from the last build where they would be the same."""
 
+import os
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -20,13 +22,14 @@ def framed_site(
     named = mkdocs or settings.site.mkdocs
     nearby = (settings.path.parent if settings.path else snapshot.request.here) / "mkdocs.yml"
     own = named or (nearby if nearby.is_file() else None)
-    key = f"frames {settings.site!r} {now:%F}"
+    wanted = replace(settings.site, url=settings.site.url or os.environ.get("MEMKIT_SITE_URL") or None)
+    key = f"frames {wanted!r} {now:%F}"
     # The plugins and hooks of a team's own mkdocs.yml may read anything, so with one MkDocs always runs.
     if not own and (known := memo.get(key)) and output.reuse(known[0], key):
         return Site(snapshot, now, output, "", settings.site.notebooks, progress), Frames(*known[1])
     from memkit.publish.standalone import run_mkdocs  # MkDocs is slow to import.
 
-    site, frames = run_mkdocs(snapshot, now, output, own, named is not None, progress)
+    site, frames = run_mkdocs(snapshot, wanted, now, output, own, named is not None, progress)
     if not own:
         files = (path for path in output.folder.rglob("*") if path.is_file() and path.name != SITE_MARKER)
         paths = [path.relative_to(output.folder).as_posix() for path in files]

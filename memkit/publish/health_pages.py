@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from memkit.analysis.tables import health_table
 from memkit.formats.model import Finding
 from memkit.health.catalogue import all_checks
 from memkit.health.for_people import Overview
+from memkit.health.run import health_by_store
 from memkit.publish import urls
 from memkit.publish.model import Page
 from memkit.publish.paging import paginate
@@ -29,11 +29,7 @@ def health_pages(remarks: Remarks, by_project: dict[str, list[Finding]]) -> Iter
                 [(f, False) for f in model.findings], {}, bool, False
             ).groups()
         ]
-        stores = (
-            health_table(model.snapshot, model.findings)
-            .sort_values("score", kind="stable")
-            .to_dict("records")
-        )
+        stores = sorted(health_by_store(model.snapshot, model.findings), key=lambda row: row.score)
         return render(
             "site/health.html", groups=groups, stores=stores, about=about, places=model.places, urls=urls
         )

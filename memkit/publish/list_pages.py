@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from memkit.formats.contents import Contents
-from memkit.formats.model import Record
+from memkit.formats.contents import File
+from memkit.formats.model import Record, Store
+from memkit.health.run import health_by_store
 from memkit.publish import urls
-from memkit.publish.model import Page, health_score
+from memkit.publish.model import Page
 from memkit.publish.paging import PAGE_SIZE, TABLE_SIZE, paginate
 from memkit.publish.rows import Rows
 from memkit.publish.story import Update
@@ -74,9 +75,7 @@ class Lists:
 
     @cached_property
     def scores(self) -> dict[str, int]:
-        findings = grouped((finding.store, finding) for finding in self.model.findings)
-        stores = self.model.snapshot.by_name
-        return {name: health_score(len(c.records), findings.get(name, ())) for name, c in stores.items()}
+        return {row.store: row.score for row in health_by_store(self.model.snapshot, self.model.findings)}
 
     def by_heading(self, records: Sequence[Record]) -> list[tuple[str, Markup]]:
         groups = grouped((self.model.things.heading(r) if r.live else "No longer live", r) for r in records)
@@ -87,7 +86,8 @@ class Lists:
         model = self.model
         yield from self._facet_pages()
         for name, contents in model.snapshot.by_name.items():
-            draw, size = partial(self._store, contents), len(contents.records)
+            documents = [file for file in contents.files.values() if file.document and file.records]
+            draw, size = partial(self._store, contents.store, documents), len(contents.records)
             yield from paginate(
                 urls.store_url(name), model.places[name], self.stores[name], draw, unfolded=size
             )
@@ -160,11 +160,9 @@ class Lists:
         groups = [(when, self.rows.changes(same, dated=False)) for when, same in days]
         return render("site/list.html", label="", lead=lead, groups=groups, **values)
 
-    def _store(self, contents: Contents, records: Sequence[Record], values: dict[str, Any]) -> str:
-        store, documents = (
-            contents.store,
-            [file for file in contents.files.values() if file.document and file.records],
-        )
+    def _store(
+        self, store: Store, documents: list[File], records: Sequence[Record], values: dict[str, Any]
+    ) -> str:
         about = {"store": store, "score": self.scores[store.name], "documents": documents}
         return render("site/store.html", groups=self.by_heading(records), **about, **values)
 

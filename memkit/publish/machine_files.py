@@ -3,10 +3,11 @@
 import re
 from pathlib import Path
 
+import msgspec
+
 from memkit.publish.model import SiteModel
 from memkit.publish.rows import Rows
-from memkit.tables.export import as_bytes
-from memkit.tables.frames import records_frame
+from memkit.tables.frames import RECORDS, record_columns
 from memkit.text.dates import stamp
 from memkit.text.templates import render
 from memkit.text.words import digest, one_line
@@ -52,7 +53,12 @@ def llms_text(model: SiteModel, name: str, base: str) -> str:
 
 def write_download(model: SiteModel, path: Path) -> None:
     """In chunks, so that a large memory is never held twice."""
-    records = model.snapshot.records
+    records, encoder, row = model.snapshot.records, msgspec.json.Encoder(), msgspec.defstruct("Row", RECORDS)
     with open(path, "wb") as stream:
         for start in range(0, len(records), _CHUNK):
-            stream.write(as_bytes(records_frame(model.snapshot, records[start : start + _CHUNK]), "jsonl"))
+            columns = record_columns(model.snapshot, records[start : start + _CHUNK])
+            for name in ("created", "updated"):
+                columns[name] = [
+                    t.replace(microsecond=0) if t and t.microsecond else t for t in columns[name]
+                ]
+            stream.write(encoder.encode_lines(map(row, *columns.values())))

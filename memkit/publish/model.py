@@ -2,37 +2,33 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from datetime import datetime
 from functools import cached_property
 from operator import attrgetter
+from typing import NamedTuple
 
 from memkit.formats import FORMATS
-from memkit.formats.agents import Reach
 from memkit.formats.documents import ARCHIVED_FROM
 from memkit.formats.links import Link
 from memkit.formats.model import Finding, Record
 from memkit.git.locations import web_url
 from memkit.health.run import run_checks, score
-from memkit.publish.audience import audience
-from memkit.publish.related import Related, related_passages
-from memkit.publish.story import Story, Update
+from memkit.publish.audience import Ways, audience
+from memkit.publish.related import Relative, relatives
+from memkit.publish.story import Past, Story, Update, read_past
 from memkit.publish.things import Things
 from memkit.publish.urls import document_url, record_url
 from memkit.publish.versions import Versions
 from memkit.publish.wording import store_label
-from memkit.sources.changes import read_changes
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.public import public_links
 from memkit.text.fields import Fields
 from memkit.text.groups import grouped
-from memkit.text.words import digest
-
-_FIELDS = attrgetter(*(field.name for field in fields(Record) if field.name != "body"))
 
 
-@dataclass(frozen=True, slots=True)
-class Page:
+class Page(NamedTuple):
     url: str
     title: str
     render: Callable[[], str]
@@ -47,16 +43,19 @@ def target_url(link: Link) -> str | None:
     return record_url(link.target.uid) if link.target else None
 
 
-def _key(record: Record) -> str:
-    """Of every field, so that a page can show any of them."""
-    return digest(record.body + repr(_FIELDS(record)), 20)
-
-
 class SiteModel:
     def __init__(self, snapshot: Snapshot, now: datetime) -> None:
         assert snapshot.origin is not None, "only a public view is published"
         self.snapshot = snapshot
         self.now = now
+        self._in_force: dict[tuple[str, ...], list[Record]] = {}
+
+    def prepare(self) -> None:
+        """Git reads the history while the work that needs none goes on."""
+        with ThreadPoolExecutor(1) as pool:
+            past = pool.submit(copy_context().run, read_past, self.snapshot)
+            _ = self.findings, self.related, self.audience, self.things, self.urls
+        self._past = past.result()
 
     @cached_property
     def records(self) -> list[Record]:
@@ -70,10 +69,14 @@ class SiteModel:
         return sorted((r for r in self.records if r not in self.things.part_of), key=lambda r: not r.live)
 
     def in_force(self, *categories: str) -> list[Record]:
-        return [r for r in self.listed if r.live and r.category in categories and not r.is_housekeeping]
+        if categories not in self._in_force:
+            chosen = (record for record in self.listed if record.category in categories)
+            self._in_force[categories] = [r for r in chosen if r.live and not r.is_housekeeping]
+        return self._in_force[categories]
 
     def projects_of(self, record: Record) -> list[str]:
-        return list(dict.fromkeys(source.project for source in self.things.sources(record) if source.project))
+        sources = self.things.sources(record)
+        return list(filter(None, dict.fromkeys(map(attrgetter("project"), sources))))
 
     @cached_property
     def places(self) -> dict[str, str]:
@@ -93,17 +96,12 @@ class SiteModel:
         return {record: record_url(record.uid) for record in self.snapshot.records}
 
     @cached_property
-    def keys(self) -> dict[Record, str]:
-        """A hash of all that pages show of each record itself."""
-        return {record: _key(record) for record in self.snapshot.records}
-
-    @cached_property
     def findings(self) -> list[Finding]:
         return run_checks(self.snapshot, self.snapshot.settings.check, self.now)
 
     @cached_property
-    def related(self) -> Related:
-        return related_passages(self.snapshot, self.keys)
+    def related(self) -> dict[Record, list[Relative]]:
+        return relatives(self.snapshot)
 
     @cached_property
     def findings_of(self) -> dict[str, list[Finding]]:
@@ -126,6 +124,12 @@ class SiteModel:
         return {record: list(sources) for record, sources in found.items()}
 
     @cached_property
+    def connected(self) -> set[Record]:
+        """The records that have to do with another. Most events have not."""
+        linked = {end for link in self._links if link.target for end in (link.source, link.target)}
+        return linked.union(self.things.part_of, self.things.parts, self.related)
+
+    @cached_property
     def things(self) -> Things:
         return Things(self.snapshot, self.outgoing)
 
@@ -134,8 +138,12 @@ class SiteModel:
         return Versions(self._links)
 
     @cached_property
+    def _past(self) -> Past:
+        return read_past(self.snapshot)
+
+    @cached_property
     def story(self) -> Story:
-        return Story(self.snapshot, self.versions, self.now, read_changes(self.snapshot.whole))
+        return Story(self.snapshot, self.versions, self.now, self._past)
 
     @cached_property
     def updates(self) -> list[Update]:
@@ -144,7 +152,7 @@ class SiteModel:
         return [u for u in self.story.updates if not (u.record in parts and u.record.kind == "pointer")]
 
     @cached_property
-    def audience(self) -> dict[Record, list[Reach]]:
+    def audience(self) -> dict[Record, Ways]:
         return audience(self.snapshot)
 
     @property

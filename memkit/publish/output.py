@@ -2,19 +2,42 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
+from memkit.publish.workers import Workers
 from memkit.text.memo import Memo
+
+Make = Callable[[], str | bytes]
+_Signature = tuple[int, int]
+_Due = tuple[bytes, str, Make]
+_BATCH = 100
+_WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
 
 
 def _hash(text: str) -> bytes:
     return hashlib.sha256(text.encode(errors="surrogatepass")).digest()[:16]
 
 
-def _signature(path: str) -> tuple[int, int]:
+def _signature(path: str) -> _Signature:
     status = os.stat(path)
     return status.st_size, status.st_mtime_ns
+
+
+def _written(files: list[_Due]) -> dict[bytes, _Signature]:
+    for _, place, make in files:
+        content = make()
+        data = memoryview(content.encode() if isinstance(content, str) else content)
+        # For a small file, a file object costs as much as the write.
+        descriptor = os.open(place, _WRITING, 0o666)
+        try:
+            while data:
+                data = data[os.write(descriptor, data) :]
+        finally:
+            os.close(descriptor)
+    return {name: _signature(place) for name, place, _ in files}
 
 
 class Output:
@@ -25,8 +48,8 @@ class Output:
         self._folders: set[str] = set()
         self._linked: set[str] = set()
         # By a hash of the path and the key, since a path may tell of a private record.
-        self._made: dict[bytes, tuple[int, int]] = {}
-        self._known: dict[bytes, tuple[int, int]] = (memo and memo.get("files")) or {}
+        self._made: dict[bytes, _Signature] = {}
+        self._known: dict[bytes, _Signature] = (memo and memo.get("files")) or {}
 
     def _place(self, path: str) -> str:
         if (parent := path.rpartition("/")[0]) not in self._folders:
@@ -45,15 +68,34 @@ class Output:
         self._made[name] = self._known[name]
         return True
 
-    def write(self, path: str, key: str, make: Callable[[], str | bytes]) -> None:
+    def write(self, path: str, key: str, make: Make) -> None:
         """`key` is all that the content depends on, besides memkit's own code."""
-        if not self._reuse(path, name := _hash(f"{path}\0{key}")):
-            place, content = self._place(path), make()
-            if path in self._linked:
-                os.unlink(place)  # Writing through the link would change the last site.
-            with open(place, "wb") as stream:
-                stream.write(content.encode() if isinstance(content, str) else content)
-            self._made[name] = _signature(place)
+        self._made.update(_written(self._due(path, key, make)))
+
+    @contextmanager
+    def writing_aside(self) -> Iterator[Callable[[str, str, Make], None]]:
+        """Gives a `write` for a picklable `make`. Its files are there once the block ends."""
+        batch: list[_Due] = []
+
+        def write(path: str, key: str, make: Make) -> None:
+            batch.extend(self._due(path, key, make))
+            if len(batch) == _BATCH:
+                workers.submit(partial(_written, batch.copy()))
+                batch.clear()
+
+        with closing(Workers[dict[bytes, _Signature]]()) as workers:
+            yield write
+            for made in (_written(batch), *workers.results()):
+                self._made |= made
+
+    def _due(self, path: str, key: str, make: Make) -> list[_Due]:
+        name = _hash(f"{path}\0{key}")
+        if name in self._made or self._reuse(path, name):
+            return []
+        if path in self._linked:
+            os.unlink(self._place(path))  # Writing through the link would change the last site.
+            self._linked.remove(path)
+        return [(name, self._place(path), make)]
 
     def reuse(self, paths: Sequence[str], key: str) -> bool:
         """All of these files, or none."""

@@ -49,6 +49,15 @@ class ProjectPages:
     def _sizes(self) -> Counter[str]:
         return Counter(record.project for record in self.model.snapshot.records)
 
+    @cached_property
+    def _ranks(self) -> dict[str, dict[Record, int]]:
+        return {store: {r: n for n, r in enumerate(records)} for store, records in self.lists.stores.items()}
+
+    def _in_order(self, store: str, notes: dict[str, list[Record]]) -> list[Record]:
+        """As the store's own page has them."""
+        ranks = self._ranks[store]
+        return sorted(filter(ranks.__contains__, notes.get(store, ())), key=ranks.__getitem__)
+
     def summary(self, name: str) -> Summary:
         findings, changed = self.findings[name], next((u.time for u in self._updates.get(name, ())), None)
         score = health_score(self._sizes[name], findings)
@@ -62,14 +71,15 @@ class ProjectPages:
     def _page(self, name: str, _: Sequence[Record], values: dict[str, Any]) -> str:
         lists, rows = self.lists, self.lists.rows
         sections = {key: lists.sections[key].get(name, []) for key in SECTIONS}
-        notes = {r for r in lists.projects[name] if r.live and not r.is_housekeeping}.difference(
-            *sections.values()
+        stated = set[Record]().union(*sections.values())
+        notes = grouped(
+            (r.store, r) for r in lists.projects[name] if r.live and not r.is_housekeeping and r not in stated
         )
         stores = [
             (
                 store,
                 wording.store_label(self.model.snapshot.by_name[store].store),
-                [r for r in lists.stores[store] if r in notes],
+                self._in_order(store, notes),
             )
             for store in sorted({record.store for record in lists.projects[name]})
         ]

@@ -1,10 +1,12 @@
 """A page for each record, and for each document that can be read whole."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import lru_cache, partial
+from itertools import islice
 from typing import Any, NamedTuple
 
+import msgspec
 from markupsafe import Markup
 
 from memkit.formats import FORMATS
@@ -12,12 +14,13 @@ from memkit.formats.agents import CUT, NEVER
 from memkit.formats.contents import File
 from memkit.formats.documents import blocks_of
 from memkit.formats.links import Link
-from memkit.formats.model import Finding, Record
+from memkit.formats.model import Finding, Record, Store
 from memkit.git.locations import commit_url, file_url
 from memkit.publish import urls, wording
-from memkit.publish.audience import tool_label
+from memkit.publish.audience import Ways, tool_label
 from memkit.publish.markdown import Resolver, to_html
 from memkit.publish.model import Page, SiteModel, target_url
+from memkit.publish.related import shared_passage
 from memkit.publish.remarks import Remark, Remarks
 from memkit.text import frontmatter
 from memkit.text.dates import try_date
@@ -29,6 +32,10 @@ from memkit.text.words import clip, one_line, plain
 _SHOWN_ELSEWHERE = """id type kind name title description summary body tags agent date created created_at updated
     project status metadata supersedes superseded_by related""".split()
 _MOST_LISTED = 30
+_NOTHING_MORE: dict[str, Any] = {"targets": {}, "more_findings": 0} | dict.fromkeys(
+    "sources links backlinks related versions holding replaced remarks".split(), ()
+)
+_encode = msgspec.json.Encoder().encode
 # A noncharacter marks the end of a passage while the text is rendered.
 _MARK = "\ufdd1"
 _BLOCK_END = re.compile(r"```|~~~|^(?: {4}|\t)|^\[[^\]]*\]:")
@@ -45,56 +52,60 @@ def _targets(links: Iterable[Link]) -> dict[str, str]:
     return {link.ref: urls.UP + url for link in links if (url := target_url(link))}
 
 
-def record_pages(remarks: Remarks) -> Iterator[Page]:
+def record_pages(remarks: Remarks, files: Iterable[File]) -> Iterator[Page]:
+    """With the record, a page's `values` are all that it shows, and so they are its key."""
     model = remarks.model
-    for contents in model.snapshot.stores:
-        store = contents.store
-        forge = model.forges.get(store.name)
-        prefix = store.repository.prefix(store.root) if store.repository else ""
-        for file in contents.files.values():
-            # The last commit that changed the file, so that other commits leave its pages as they are.
-            changes = [u for r in file.records for u in model.story.of[r][:1] if u.commit] if forge else []
-            commit = max(changes, key=lambda change: change.time).commit if changes else store.commit
-            for record in file.records:
-                source = (
-                    file_url(forge, commit, prefix + file.path, record.line) if forge and commit else None
-                )
-                values = {"source": source, **_about(model, record, file, forge), **_trust(remarks, record)}
-                draw = partial(_record_html, record, values)
-                yield Page(model.urls[record], values["title"], draw, f"{model.keys[record]}{values}")
-            if file.document and file.records:
-                title = f"{file.path} in {model.places[store.name]}"
-                yield Page(
-                    urls.document_url(store.name, file.path), title, partial(_document_page, model, file)
-                )
+    for file in files:
+        link_to = _source_link(model, file)
+        for record in file.records:
+            values, related = _about(model, record, file), list[Record]()
+            values["source"] = link_to and link_to(record.line)
+            if record in model.connected:
+                values |= _relations(model, record)
+                related = [model.snapshot.by_uid[uid] for _, uid, *_ in values["related"]]
+            line = model.things.index_lines.get(record)
+            if record.uid in model.findings_of or line:
+                values |= _findings(remarks, record, line and line.record)
+            key = model.snapshot.key(record) + _encode(values).decode()
+            yield Page(values["url"], values["title"], partial(_record_html, record, values, related), key)
 
 
-def _mentions(model: SiteModel, records: Iterable[Record]) -> list[Mention]:
-    return [
-        Mention(
-            model.urls[r],
-            model.things.title(r),
-            model.places[r.store] + f", {wording.standing(r)}" * (not r.live),
-        )
-        for r in list(records)[:_MOST_LISTED]
-    ]
+def document_pages(model: SiteModel, files: Iterable[File]) -> Iterator[Page]:
+    for file in files:
+        if file.document and file.records:
+            url, place = urls.document_url(file.store.name, file.path), model.places[file.store.name]
+            yield Page(url, f"{file.path} in {place}", partial(_document_page, model, file))
 
 
-def _about(model: SiteModel, record: Record, file: File, forge: str | None) -> dict[str, Any]:
-    """Plain values only: with the record, they are the page's key."""
-    links, things = model.outgoing.get(record, []), model.things
-    whole, line = things.whole(record), things.index_lines.get(record)
-    sources = things.sources(record) if record.kind != "pointer" else []
-    told = {*model.versions.around(record), *sources, line and line.record}
-    linked = dict.fromkeys(
-        k.target for k in links if k.target and k.target not in told and not (k.file and k.file.document)
-    )
-    backlinks = [other for other in model.backlinks.get(record, ()) if other not in told]
-    told.update(linked, backlinks, [whole])
-    # Git dates an entry by its present words, and its history may begin with earlier ones.
-    first = model.story.of[record][-1:] if record.shape == "entry" else []
+def _source_link(model: SiteModel, file: File) -> Callable[[int], str] | None:
+    """To the last commit that changed the file, so that other commits leave its pages as they are."""
+    store = file.store
+    if not ((forge := model.forges.get(store.name)) and store.repository and store.commit):
+        return None
+    changes = [u for r in file.records for u in model.story.of[r][:1] if u.commit]
+    commit = max(changes, key=lambda change: change.time).commit if changes else store.commit
+    return partial(file_url, forge, commit, store.repository.prefix(store.root) + file.path)
+
+
+def _mention(model: SiteModel, r: Record) -> Mention:
+    standing = "" if r.live else f", {wording.standing(r)}"
+    return Mention(model.urls[r], model.things.title(r), model.places[r.store] + standing)
+
+
+def _mentions(model: SiteModel, records: Collection[Record]) -> list[Mention]:
+    return [_mention(model, record) for record in islice(records, _MOST_LISTED)] if records else []
+
+
+def _about(model: SiteModel, record: Record, file: File) -> dict[str, Any]:
+    things, updates, forge = model.things, model.story.of[record], model.forges.get(record.store)
+    links, line = model.outgoing.get(record, ()), things.index_lines.get(record)
+    ways = model.audience.get(record, ()) if record.live else ()
+    created = record.created
+    if record.shape == "entry" and updates:
+        # Git dates an entry by its present words, and its history may begin with earlier ones.
+        created = min(updates[-1].time, created or updates[-1].time)
     return {
-        "created": day(min(filter(None, [record.created, *(u.time for u in first)]), default=None)),
+        "created": day(created),
         "url": model.urls[record],
         "title": things.title(record),
         "hook": line.hook if line else "",
@@ -102,20 +113,9 @@ def _about(model: SiteModel, record: Record, file: File, forge: str | None) -> d
         "label": wording.store_label(file.store),
         "modelled": FORMATS[file.store.format].reader.modelled_keys,
         "document": file.document,
-        "targets": _targets(links),
         "references": [k.ref for k in links if not k.target and (k.relation, k.ref) in record.cites],
-        "sources": [
-            Mention(model.urls[r], r.path, model.places[r.store])
-            for r in sources[:_MOST_LISTED]
-            if r is not record
-        ],
-        "links": _mentions(model, linked),
-        "backlinks": _mentions(model, backlinks),
-        "related": [
-            _mentions(model, [other])[0]._replace(text=text)
-            for uid, text in model.related.get(record.uid, ())
-            if (other := model.snapshot.by_uid[uid]) not in told
-        ],
+        "unseen": (ways[0].reason,) if ways and ways[0].reach in (CUT, NEVER) else None,
+        "ways": _by_reach(ways, file.store),
         "history": [
             (
                 u.change,
@@ -124,46 +124,73 @@ def _about(model: SiteModel, record: Record, file: File, forge: str | None) -> d
                 u.commit[:7],
                 forge and u.commit and commit_url(forge, u.commit),
             )
-            for u in model.story.of[record][:_MOST_LISTED]
+            for u in updates[:_MOST_LISTED]
         ],
     }
 
 
-def _trust(remarks: Remarks, record: Record) -> dict[str, Any]:
-    model = remarks.model
+def _relations(model: SiteModel, record: Record) -> dict[str, Any]:
+    """No other record is named twice."""
+    links, things, versions = model.outgoing.get(record, ()), model.things, model.versions.around(record)
+    line = things.index_lines.get(record)
+    sources = things.sources(record) if record.kind != "pointer" else []
+    told = {*versions, *sources, line and line.record}
+    linked = dict.fromkeys(
+        k.target for k in links if k.target and k.target not in told and not (k.file and k.file.document)
+    )
+    backlinks = [other for other in model.backlinks.get(record, ()) if other not in told]
+    told.update(linked, backlinks, [things.whole(record)])
+    return {
+        "targets": _targets(links),
+        "sources": [
+            Mention(model.urls[r], r.path, model.places[r.store])
+            for r in sources[:_MOST_LISTED]
+            if r is not record
+        ],
+        "links": _mentions(model, linked),
+        "backlinks": _mentions(model, backlinks),
+        "related": [
+            (_mention(model, other), other.uid, model.snapshot.key(other), terms)
+            for other, terms in model.related.get(record, ())
+            if other not in told
+        ],
+        "versions": [_version(model, version) for version in versions],
+        "holding": _mentions(model, [] if record.live else model.versions.holding(record)),
+        "replaced": _mentions(model, [r for r in model.versions.older.get(record, ()) if not r.live]),
+    }
 
-    def version(r: Record) -> Mention:
-        first = model.story.of[r][-1:]
-        when, who = (
-            r.created or (first[0].time if first else None),
-            r.author or (first[0].author if first else None),
-        )
-        note = ", ".join(filter(None, [day(when), who, wording.standing(r)]))
-        return Mention(model.urls[r], model.things.title(r), note)
 
+def _version(model: SiteModel, r: Record) -> Mention:
+    first = model.story.of[r][-1:]
+    when, who = (
+        r.created or (first[0].time if first else None),
+        r.author or (first[0].author if first else None),
+    )
+    return Mention(
+        model.urls[r], model.things.title(r), ", ".join(filter(None, [day(when), who, wording.standing(r)]))
+    )
+
+
+def _findings(remarks: Remarks, record: Record, index_line: Record | None) -> dict[str, Any]:
     def placed(finding: Finding) -> tuple[int, Remark]:
         passage = remarks.passage(record, finding.line if finding.uid == record.uid else None)
         return passage.end_line - record.body_line if passage else -1, remarks.of(finding)
 
-    store = model.snapshot.by_name[record.store].store
-    ways = model.audience.get(record, []) if record.live else []
-    line = model.things.index_lines.get(record)
-    own, indexed = (model.findings_of.get(r.uid, []) if r else [] for r in (record, line and line.record))
-    findings = list({id(finding): finding for finding in (*own, *indexed)}.values())
+    both = (f for r in (record, index_line) if r for f in remarks.model.findings_of.get(r.uid, ()))
+    findings = list({id(finding): finding for finding in both}.values())
     return {
-        "versions": list(map(version, model.versions.around(record))),
-        "holding": _mentions(model, [] if record.live else model.versions.holding(record)),
-        "replaced": _mentions(model, [r for r in model.versions.older.get(record, ()) if not r.live]),
-        "unseen": (ways[0].reason,) if ways and ways[0].reach in (CUT, NEVER) else None,
-        "ways": [
-            (reach, ", ".join(tool_label(way.tool, store) for way in same), reason)
-            for (reach, reason), same in grouped(
-                ((w.reach, w.reason * (w.reach != NEVER)), w) for w in ways
-            ).items()
-        ],
         "remarks": list(map(placed, findings[:_MOST_LISTED])),
         "more_findings": max(0, len(findings) - _MOST_LISTED),
     }
+
+
+@lru_cache(maxsize=64)
+def _by_reach(ways: Ways, store: Store) -> list[tuple[str, str, str]]:
+    same = grouped(((way.reach, way.reason * (way.reach != NEVER)), way.tool) for way in ways)
+    return [
+        (reach, ", ".join(tool_label(tool, store) for tool in tools), reason)
+        for (reach, reason), tools in same.items()
+    ]
 
 
 def _body(
@@ -179,9 +206,7 @@ def _body(
     placed = grouped(
         (at, remark) for at, remark in remarks if 0 <= at < len(lines) and not _BLOCK_END.search(lines[at])
     )
-    marked = [
-        re.sub(r"\|?\s*$", rf" {_MARK}\g<0>", s, count=1) if n in placed else s for n, s in enumerate(lines)
-    ]
+    marked = [_marked(line) if n in placed else line for n, line in enumerate(lines)]
     first, *rest = to_html("\n".join(marked), resolve).split(_MARK)
     if len(rest) != len(placed):
         return to_html("\n".join(lines), resolve), everything
@@ -190,7 +215,14 @@ def _body(
     return body, [remark for at, remark in remarks if at not in placed]
 
 
-def _record_html(record: Record, values: dict[str, Any]) -> str:
+def _marked(line: str) -> str:
+    """At the end of its text, which in a table's row is inside the last cell."""
+    text = line.rstrip().removesuffix("|")
+    return f"{text} {_MARK}{line[len(text) :]}"
+
+
+def _record_html(record: Record, values: dict[str, Any], related: list[Record]) -> str:
+    values = _NOTHING_MORE | values
     fields = [
         (key, clip(text, 300))
         for key, value in record.meta.items()
@@ -211,8 +243,12 @@ def _record_html(record: Record, values: dict[str, Any]) -> str:
         "body": body,
         "loose": loose,
         "fields": fields,
+        "related": [
+            mention._replace(text=shared_passage(other.text, terms))
+            for (mention, *_, terms), other in zip(values["related"], related, strict=True)
+        ],
     }
-    return render("site/record.html", record=record, urls=urls, wording=wording, **values, **page)
+    return render("site/record.html", record=record, urls=urls, wording=wording, **values | page)
 
 
 def document_html(model: SiteModel, file: File) -> Markup:

@@ -1,54 +1,78 @@
-"""For each record, the passages of other records that are on the same topics."""
+"""For each record, the records of its project that are on the same topic, and the passage that shows it."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping
-from dataclasses import replace
-from functools import cache, partial
-from itertools import permutations
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from typing import NamedTuple
 
-from memkit.formats.contents import Contents
+from memkit.formats import FORMATS
 from memkit.formats.model import Record
-from memkit.health.neighbours import terms_of
-from memkit.health.topics import find_topics
+from memkit.health.neighbours import Vectors, terms_of
 from memkit.sources.snapshot import Snapshot
+from memkit.tables.snippets import passages
 from memkit.text.groups import grouped
-from memkit.text.memo import recall
+from memkit.text.memo import recall, recall_each
+from memkit.text.terms import fold
 from memkit.text.words import clip, flattened
 
-_MOST, _FEWEST_SHARED = 4, 2
-Related = dict[str, list[tuple[str, str]]]
-"""By uid: the other record's uid, and its passage."""
+_MOST, _NEAR = 4, 0.06
+_FEWEST_SHARED, _MOST_SHARED = 2, 6
+_HEADINGS = re.compile(r"\A\n*(?:#+ .*\n+)*")
 
 
-def related_passages(snapshot: Snapshot, keys: Mapping[Record, str]) -> Related:
+class Relative(NamedTuple):
+    record: Record
+    terms: list[str]
+    """The most telling of those that the two have in common."""
+
+
+def relatives(snapshot: Snapshot) -> dict[Record, list[Relative]]:
     """A project at a time, so that the work is about linear, and an edit costs only its own project's."""
-    found: Related = {}
-    for stores in grouped((contents.store.project, contents) for contents in snapshot.stores).values():
-        part = replace(snapshot, stores=list(map(_without_events, stores)))
-        found |= recall("related " + "".join(map(keys.__getitem__, part.records)), partial(_related, part))
+    found: dict[Record, list[Relative]] = {}
+    stated = (
+        (file.store.project, record)
+        for file in snapshot.files
+        for record in file.records
+        if _has_topic(record) and (file.document or not FORMATS[file.store.format].reader.is_index(file))
+    )
+    for records in grouped(stated).values():
+        near = recall("related " + "".join(map(snapshot.key, records)), partial(_nearest, records))
+        found |= {records[n]: [Relative(records[m], terms) for m, terms in near[n]] for n in near}
     return found
 
 
-def _without_events(contents: Contents) -> Contents:
+def _has_topic(record: Record) -> bool:
     """Events are most of a large memory and nearly all that is new in it, and they name their own relations."""
-    kept = {path: file for path, file in contents.files.items() if not any(r.is_event for r in file.records)}
-    return replace(contents, files=kept)
+    return record.live and not (record.is_event or record.is_housekeeping or record.kind == "pointer")
 
 
-def _related(snapshot: Snapshot) -> Related:
-    weights: dict[str, Counter[str]] = defaultdict(Counter)
-    texts: dict[tuple[str, str], str] = {}
-    terms = cache(lambda text: set(terms_of(text[:600])))
-    for topic in find_topics(snapshot):
-        said = {p.record.uid: p.text for p in topic.passages if p.record.kind != "pointer"}
-        for one, other in permutations(said, 2):
-            # A topic is a chain of likenesses, whose two ends may have nothing in common.
-            shared = len(terms(said[one]) & terms(said[other]))
-            if shared >= _FEWEST_SHARED and shared > weights[one][other]:
-                weights[one][other], texts[one, other] = shared, said[other]
-    return {
-        one: [
-            (other, clip(flattened(texts[one, other][:400]), 160)) for other, _ in others.most_common(_MOST)
-        ]
-        for one, others in weights.items()
-    }
+def _nearest(records: Sequence[Record]) -> dict[int, list[tuple[int, list[str]]]]:
+    texts = [f"{r.title if r.titled else r.scope} {r.text}" for r in records]
+    bags = recall_each("terms", texts, str, lambda text: dict(terms_of(text)))
+    vectors, files = Vectors(bags), dict[tuple[str, str], int]()
+    homes = [files.setdefault((r.store, r.path), len(files)) for r in records]
+    is_log = [record.category == "log" for record in records]
+    stands = [not log for log in is_log]
+    # Logs are compared apart, or they would be all the neighbours that a rule has.
+    pairs = vectors.nearest(stands, stands, homes, _MOST, _NEAR)
+    pairs += vectors.nearest(is_log, [True] * len(records), homes, _MOST, _NEAR)
+    telling, found = vectors.telling_terms(), defaultdict[int, list[tuple[int, list[str]]]](list)
+    for _, a, b in sorted(pairs, reverse=True):
+        for one, other in ((a, b), (b, a)):
+            if len(found[one]) < _MOST and (is_log[one] or stands[other]):
+                shared = [term for term in telling[one] if term in bags[other]][:_MOST_SHARED]
+                found[one] += [(other, sorted(shared))] * (len(shared) >= _FEWEST_SHARED)
+    return dict(found)
+
+
+@lru_cache(maxsize=1024)
+def _passages(text: str) -> list[tuple[str, str]]:
+    starts = (_HEADINGS.sub("", passage, 1)[:400] for passage in passages(text))
+    return [(start, fold(start)) for start in starts]
+
+
+def shared_passage(text: str, terms: Sequence[str]) -> str:
+    """The first that has most of the terms, which are the starts of words."""
+    best, _ = max(_passages(text), key=lambda p: sum(map(p[1].__contains__, terms)), default=("", ""))
+    return clip(flattened(best), 160)

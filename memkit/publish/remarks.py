@@ -44,14 +44,15 @@ class Remarks:
     def __init__(self, model: SiteModel) -> None:
         self.model = model
         self._passages: dict[Record, list[Passage]] = {}
+        self._remarks: dict[int, Remark] = {}
 
     @cached_property
     def _commands(self) -> dict[int, str]:
         """By the finding's identity. Steps come from the whole memory, as they do for the command."""
         public, found = self.model.snapshot, dict[int, str]()
         whole = public.whole
-        for step in Suggester(whole, self.model.findings, self.model.now, Plan(whole)).steps():
-            if step.mends and not step.private and step.store in public.by_name:
+        for step in Suggester(whole, self.model.findings, self.model.now, Plan(whole)).mending_steps():
+            if not step.private and step.store in public.by_name:
                 # An id is a hash of the text, so it is shown only where all that text is.
                 record = public.by_uid.get(step.uid or "")
                 is_open = record is not None and record is whole.by_uid.get(record.uid)
@@ -68,6 +69,12 @@ class Remarks:
         return next((p for p in self._passages[record] if p.line <= line <= p.end_line), None)
 
     def of(self, finding: Finding) -> Remark:
+        """A finding is shown on up to five pages."""
+        if id(finding) not in self._remarks:
+            self._remarks[id(finding)] = self._remark(finding)
+        return self._remarks[id(finding)]
+
+    def _remark(self, finding: Finding) -> Remark:
         model, records = self.model, self.model.snapshot.by_uid
         anchor = f"finding-{digest(f'{finding.check} {finding.line} {finding.message}', 6)}"
         url, title = None, model.places.get(finding.store, "")

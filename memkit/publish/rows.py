@@ -1,57 +1,54 @@
 """Records and changes as the rows of a list. There are many, so no template is involved."""
 
 from collections.abc import Iterable
+from functools import cache
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from memkit.formats.agents import CUT, NEVER
 from memkit.formats.model import Record
 from memkit.publish import urls, wording
 from memkit.publish.model import SiteModel
 from memkit.publish.story import Update
-from memkit.text.templates import day
+from memkit.text.templates import day, escaped
 from memkit.text.words import count
 
 
 class Rows:
     def __init__(self, model: SiteModel) -> None:
         self.model = model
-        self._made: dict[tuple[Record, bool], str] = {}
+        self._parts = cache(self._parts_of)
+        self._link = cache(self._link_to)
+
+    def _link_to(self, record: Record) -> str:
+        return f'<a href="{urls.UP}{self.model.urls[record]}">{escaped(self.model.things.title(record))}</a>'
 
     def link(self, record: Record) -> Markup:
-        return Markup(
-            f'<a href="{urls.UP}{self.model.urls[record]}">{escape(self.model.things.title(record))}</a>'
-        )
+        return Markup(self._link(record))
 
     def records(self, records: Iterable[Record], placed: bool = True) -> Markup:
         """Not `placed` where the list's heading says which store they are in."""
-        rows = []
-        for record in records:
-            if (record, placed) not in self._made:
-                self._made[record, placed] = self._row(record, placed)
-            rows.append(self._made[record, placed])
-        return _list(rows)
+        rows = map(self._parts, records)
+        return _list([f"{start}{place if placed else ''}{end}" for start, place, end in rows])
 
-    def _row(self, record: Record, placed: bool) -> str:
+    def _parts_of(self, record: Record) -> tuple[str, str, str]:
         model, status = self.model, wording.standing(record)
         if record.live and (ways := model.audience.get(record)) and ways[0].reach in (CUT, NEVER):
             status = wording.REACHES[ways[0].reach][0].lower()
-        badge = f'<span class="mk-status">{escape(status)}</span>' if status != "active" else ""
-        sources, last = len(model.things.sources(record)), model.story.of[record][:1]
-        facts = [
-            wording.noun(record),
-            placed and model.places[record.store],
-            record.author != model.snapshot.by_name[record.store].store.agent and record.author,
-            day(last[0].time if last else record.date),
-            sources > 1 and record.kind != "pointer" and count(sources, "source"),
-        ]
-        excerpt, small = (
-            model.things.excerpt(record),
-            " · ".join(fact for fact in facts if isinstance(fact, str) and fact),
-        )
+        badge = f'<span class="mk-status">{escaped(status)}</span>' if status != "active" else ""
+        sources, updates, facts = len(model.things.sources(record)), model.story.of[record], ""
+        if record.author and record.author != model.snapshot.by_name[record.store].store.agent:
+            facts += f" · {escaped(record.author)}"
+        if changed := updates[0].time if updates else record.date:
+            facts += f" · {day(changed)}"
+        if sources > 1 and record.kind != "pointer":
+            facts += f" · {count(sources, 'source')}"
+        excerpt = model.things.excerpt(record)
         return (
-            f'<li class="mk-{record.category}">{self.link(record)}{badge}'
-            f"{excerpt and f'<p>{escape(excerpt)}</p>'}<small>{escape(small)}</small></li>"
+            f'<li class="mk-{record.category}">{self._link(record)}{badge}'
+            f"{excerpt and f'<p>{escaped(excerpt)}</p>'}<small>{wording.noun(record)}",
+            f" · {escaped(model.places[record.store])}",
+            f"{facts}</small></li>",
         )
 
     def subject(self, update: Update) -> tuple[str, str]:
@@ -63,16 +60,16 @@ class Rows:
     def changes(self, updates: Iterable[Update], dated: bool = True) -> Markup:
         rows = []
         for update in updates:
-            url, title = self.subject(update)
-            facts = [
-                day(update.time) * dated,
-                update.author and f"by {update.author}",
-                self.model.places[update.store],
-            ]
-            hue, small = update.record.category if update.record else "log", " · ".join(filter(None, facts))
+            if update.record:
+                hue, link = update.record.category, self._link(update.record)
+            else:
+                url, title = self.subject(update)
+                hue, link = "log", f'<a href="{urls.UP}{url}">{title}</a>'
+            when = f"{day(update.time)} · " if dated else ""
+            who = f"by {update.author} · " if update.author else ""
+            small = escaped(f"{when}{who}{self.model.places[update.store]}")
             rows.append(
-                f'<li class="mk-{hue}">{update.change.capitalize()} <a href="{urls.UP}{url}">{escape(title)}</a>'
-                f"<small>{escape(small)}</small></li>"
+                f'<li class="mk-{hue}">{update.change.capitalize()} {link}<small>{small}</small></li>'
             )
         return _list(rows)
 

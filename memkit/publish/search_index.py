@@ -4,21 +4,24 @@
 """
 
 import gzip
-import json
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from hashlib import sha256
 from typing import Any, NamedTuple
 
+import msgspec
+
+from memkit import __version__
 from memkit.formats import FORMATS
 from memkit.formats.model import Record
 from memkit.publish.model import SiteModel
+from memkit.publish.output import Output
 from memkit.publish.wording import noun
-from memkit.tables.postings import Numbers, Postings
+from memkit.tables.postings import Postings
 from memkit.tables.search import QUESTION_FRAME, TUNING, oldest_first, searchable, topics_of
 from memkit.tables.snippets import passages
 from memkit.text.spelling import ENDINGS
 from memkit.text.terms import ACCENTS, PLAIN_LETTERS, STOP_WORDS, UNSPACED
-from memkit.text.words import digest, flattened
+from memkit.text.words import flattened
 
 _OCCURRENCES_A_SHARD = 4000
 _WORD_LISTS = 128
@@ -33,7 +36,7 @@ _RULES = {
     "stopWords": sorted(STOP_WORDS),
     "wordLists": _WORD_LISTS,
 }
-_json = partial(json.dumps, ensure_ascii=False, separators=(",", ":"))
+_json = msgspec.json.Encoder().encode
 
 
 class Facets(NamedTuple):
@@ -65,20 +68,14 @@ def _record_document(model: SiteModel, r: Record) -> Document:
     return Document(model.urls[r], model.things.title(r), r.text, searchable(r), facets)
 
 
-def packed(name: str, text: str) -> bytes:
-    data = text.encode(errors="replace")
-    return gzip.compress(data, 4, mtime=0) if name.endswith(".bin") else data
-
-
-def index_files(model: SiteModel, pages: Sequence[Document]) -> dict[str, str]:
-    """Each file's name and text, which is yet to be `packed`."""
+def write_index(model: SiteModel, pages: Sequence[Document], output: Output, folder: str) -> None:
     snapshot = model.snapshot
-    files: dict[str, str] = {}
 
-    def stored(value: Any) -> str:
-        name = digest(text := _json(value), 10)
-        files[f"{name}.bin"] = text
-        return name
+    def stored(value: Any, shape: Callable[[Any], Any] = lambda value: value) -> str:
+        """A file is named by what it is made from, so one that the last build has is not made again."""
+        key = sha256(__version__.encode() + msgspec.msgpack.encode(value)).hexdigest()
+        output.write(f"{folder}{key[:10]}.bin", key, lambda: gzip.compress(_json(shape(value)), 4, mtime=0))
+        return key[:10]
 
     records = oldest_first(snapshot.records)
     documents = [*pages, *(_record_document(model, record) for record in records)]
@@ -96,18 +93,18 @@ def index_files(model: SiteModel, pages: Sequence[Document]) -> dict[str, str]:
         "rules": _RULES,
         "documents": stored(table),
         "words": {number: stored(words) for number, words in _word_lists(postings).items()},
-        "shards": list(map(stored, _shards(postings))),
-        "texts": [[len(texts), stored(texts)] for texts in _texts(documents)],
+        "shards": [stored(shard, _as_lists) for shard in _shards(postings)],
+        "texts": [[len(texts), stored(texts, _as_passages)] for texts in _texts(documents)],
     }
-    return files | {"index.json": _json(manifest)}
+    output.write(f"{folder}index.json", (text := _json(manifest).decode()), lambda: text)
 
 
 def _word_lists(postings: Postings) -> dict[int, list[tuple[str, int, str]]]:
     """By first letter: each term, how common it is, and its stem where that differs."""
     lists: dict[int, list[tuple[str, int, str]]] = {}
     for initial, terms in sorted(postings.by_initial.items()):
-        rows = ((term, terms[term], postings.stems[term]) for term in sorted(terms))
-        lists.setdefault(ord(initial) % _WORD_LISTS, []).extend((t, n, s * (s != t)) for t, n, s in rows)
+        rows = [(t, n, "" if (stem := postings.stems[t]) == t else stem) for t, n in sorted(terms.items())]
+        lists.setdefault(ord(initial) % _WORD_LISTS, []).extend(rows)
     return lists
 
 
@@ -119,14 +116,17 @@ def _shards(postings: Postings) -> Iterator[dict[str, Any]]:
     shards: list[list[str]] = [[] for _ in range(1 << (postings.size // _OCCURRENCES_A_SHARD).bit_length())]
     for stem in sorted(postings.forms):
         shards[int.from_bytes(stem.encode()) % 1_000_003 % len(shards)] += sorted(postings.forms[stem])
+    steps_of = postings.steps()
     for terms in shards:
-        yield {term: _steps(*postings.of(term)) for term in terms}
+        yield {term: steps_of(term) for term in terms}
 
 
-def _steps(texts: Numbers, places: Numbers) -> list[list[int]]:
-    steps = texts.copy()
-    steps[1:] -= texts[:-1]
-    return [steps.tolist(), places.tolist()]
+def _as_lists(shard: dict[str, tuple[memoryview, memoryview]]) -> dict[str, Any]:
+    return {term: (steps.tolist(), places.tolist()) for term, (steps, places) in shard.items()}
+
+
+def _as_passages(texts: list[tuple[str, str, str]]) -> list[list[str]]:
+    return [[url, title, *filter(None, map(flattened, passages(text)))] for url, title, text in texts]
 
 
 def _texts(documents: Sequence[Document]) -> Iterator[list[Any]]:
@@ -138,8 +138,6 @@ def _texts(documents: Sequence[Document]) -> Iterator[list[Any]]:
             if texts and size + len(document.text) > _CHARACTERS_A_FILE:
                 yield texts
                 texts, size = [], 0
-            texts.append(
-                [document.url, document.title, *filter(None, map(flattened, passages(document.text)))]
-            )
+            texts.append((document.url, document.title, document.text))
             size += len(document.text)
         yield texts

@@ -29,7 +29,7 @@ _WAIT_SECONDS, _RECENT = 20, 8
 
 
 class Preview(ThreadingHTTPServer):
-    drafts: dict[str, str | None]
+    drafts: dict[str, bytes | None]
 
     def __init__(self, folder: Path, port: int) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
@@ -50,7 +50,7 @@ class Preview(ThreadingHTTPServer):
     def version_of(self, page: str) -> str:
         return self._draft_version if page in self.drafts else self._version
 
-    def drafted(self, drafts: dict[str, str | None], moves: dict[str, str]) -> None:
+    def drafted(self, drafts: dict[str, bytes | None], moves: dict[str, str]) -> None:
         """These pages stand in for the folder's until the next build. None is a page that is gone."""
         with self.changed:
             self.drafts, self._draft_version = drafts, str(time.time_ns())
@@ -100,9 +100,7 @@ class _Handler(SimpleHTTPRequestHandler):
             return self._answer(404, notice + reloader)
         if path.endswith(".html"):
             self.server.visited(page)
-            return self._answer(
-                200, ((drafts.get(page) or "").encode() or Path(path).read_bytes()) + reloader
-            )
+            return self._answer(200, (drafts.get(page) or Path(path).read_bytes()) + reloader)
         del self.headers["If-Modified-Since"]
         return super().send_head()
 

@@ -2,14 +2,15 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
-from markupsafe import escape
-
 from memkit.publish.urls import UP
+from memkit.text.templates import escaped
 
 TITLE, CONTENT = "MEMKITPAGETITLE", "MEMKITPAGECONTENT"
 """What a frame has in place of a page's title and content."""
+_TITLE, _CONTENT = TITLE.encode(), CONTENT.encode()
 BODY = f'<div class="mk">{CONTENT}</div>'
 SCRIPT = "assets/memkit/shell.js"
 
@@ -41,10 +42,14 @@ class Shell:
                 f'<noscript><a href="{UP}index.html">Home</a> · <a href="{UP}browse.html">Browse</a></noscript>'
                 f'<div class="mk md-typeset">{CONTENT}</div><script>memkitFooter()</script>{end}'
             )
-        self._head, self._tail = self.page.split(CONTENT)
+        self._parts = [part.encode() for part in re.split(rf"({CONTENT}|{TITLE}\*?)", self.page)]
 
-    def around(self, title: str, content: str) -> str:
-        shown = str(escape(title))
+    def drawn(self, title: str, render: Callable[[], str]) -> bytes:
+        return self.around(title, render())
+
+    def around(self, title: str, content: str) -> bytes:
         # The script reads its title as text and writes it as HTML, so that one is escaped twice.
-        head = re.sub(rf"{TITLE}(\*?)", lambda found: escape(shown) if found[1] else shown, self._head)
-        return head + content + self._tail
+        texts = {_CONTENT: content, _TITLE: (shown := escaped(title)), _TITLE + b"*": escaped(shown)}
+        parts = self._parts.copy()
+        parts[1::2] = [texts[name].encode() for name in parts[1::2]]
+        return b"".join(parts)

@@ -1,6 +1,6 @@
 """The steps of a build, for any generator: make the pages, stamp them into its shell, and index them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property, partial
 from importlib.resources import files
@@ -15,9 +15,9 @@ from memkit.publish.markdown import visible_text
 from memkit.publish.model import Page, SiteModel
 from memkit.publish.output import Output
 from memkit.publish.overview_pages import overview_pages
-from memkit.publish.record_pages import record_pages
+from memkit.publish.record_pages import document_pages, record_pages
 from memkit.publish.remarks import Remarks
-from memkit.publish.search_index import Document, index_files, packed, page_document
+from memkit.publish.search_index import Document, page_document, write_index
 from memkit.publish.shell import CONTENT, SCRIPT, TITLE, Frames, Shell
 from memkit.publish.urls import UP
 from memkit.sources.loading import Progress, no_progress
@@ -106,35 +106,40 @@ class Site:
     def finish(self, frames: Frames) -> Shell:
         shell = Shell(frames.shell, self.prefix)
         (self.output.folder / self.prefix).mkdir(parents=True, exist_ok=True)
-        self._write_pages(frames, shell)
-        self._progress("Indexing for search", 0, 1)
-        for name, text in index_files(self.model, self._documents).items():
-            self.output.write(f"{self.prefix}search/{name}", text, partial(packed, name, text))
+        self.model.prepare()
+        files, remarks = self.model.snapshot.files, self._remarks
+        stamp = digest(shell.page, 20)
+        with self.output.writing_aside() as write:
+            for page in self._counted(
+                "Writing records", record_pages(remarks, files), len(self.model.records)
+            ):
+                key = f"{stamp}{page.title}{page.key}"
+                write(self.prefix + page.url, key, partial(shell.drawn, page.title, page.render))
+            pages = [page for url, page in self._pages.items() if url not in NAVIGATION]
+            pages += document_pages(self.model, files)
+            for page in self._counted("Writing other pages", pages, len(pages)):
+                content = page.render()
+                key = f"{stamp}{page.title}{content}"
+                self.output.write(self.prefix + page.url, key, partial(shell.around, page.title, content))
+            self._write_top(frames, shell)
+            self._progress("Indexing for search", 0, 1)
+            write_index(self.model, self._documents, self.output, f"{self.prefix}search/")
         self._progress("Indexing for search", 1, 1)
         return shell
 
-    def _write_pages(self, frames: Frames, shell: Shell) -> None:
+    def _counted(self, step: str, pages: Iterable[Page], total: int) -> Iterator[Page]:
+        for done, page in enumerate(pages):
+            if done % 200 == 0:
+                self._progress(step, done, total)
+            yield page
+        self._progress(step, total, total)
+
+    def _write_top(self, frames: Frames, shell: Shell) -> None:
+        """The navigated pages, and the files that are no pages."""
         name, site_url = frames.name, frames.url
         for url, frame in frames.navigated.items():
             self._write_text(url, frame.replace(CONTENT, self._content(url, name)))
         self.output.write(SCRIPT, shell.script, lambda: shell.script)
-        shell_key, total = digest(shell.page, 20), len(self._pages) + len(self.model.records)
-
-        def stamp(page: Page, content: str | None = None) -> str:
-            return shell.around(page.title, content or page.render())
-
-        stamped = (page for url, page in self._pages.items() if url not in NAVIGATION)
-        for done, page in enumerate(
-            page for pages in (stamped, record_pages(self._remarks)) for page in pages
-        ):
-            content = None if page.key else page.render()
-            self.output.write(
-                self.prefix + page.url,
-                f"{shell_key}{page.title}{page.key or content}",
-                partial(stamp, page, content),
-            )
-            if done % 200 == 0:
-                self._progress("Writing pages", min(done, total - 1), total)
         for old, new in self.model.redirects.items():
             self._write_text(old, render("site/redirect.html", url=UP + new))
         base = f"{site_url.rstrip('/')}/{self.prefix}" if site_url else ""
@@ -148,7 +153,6 @@ class Site:
         (self.output.folder / SITE_MARKER).write_text(
             "memkit made this folder, and replaces it at each build.\n"
         )
-        self._progress("Writing pages", total, total)
 
     def _write_text(self, url: str, text: str) -> None:
         self.output.write(self.prefix + url, text, lambda: text)

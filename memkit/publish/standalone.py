@@ -1,7 +1,6 @@
 """Run MkDocs for `memkit build`, with the user's own mkdocs.yml if there is one."""
 
 import io
-import os
 import tempfile
 from collections.abc import Sequence
 from datetime import datetime
@@ -19,6 +18,7 @@ from memkit.publish.output import Output
 from memkit.publish.shell import Frames
 from memkit.publish.site import Site
 from memkit.sources.loading import Progress
+from memkit.sources.settings import SiteSettings
 from memkit.sources.snapshot import Snapshot
 
 _THEME = {
@@ -78,9 +78,14 @@ def _own_settings(path: Path | None, named: bool) -> tuple[Path | None, dict[str
 
 
 def run_mkdocs(
-    snapshot: Snapshot, now: datetime, output: Output, file: Path | None, named: bool, progress: Progress
+    snapshot: Snapshot,
+    site: SiteSettings,
+    now: datetime,
+    output: Output,
+    file: Path | None,
+    named: bool,
+    progress: Progress,
 ) -> tuple[Site, Frames]:
-    site = snapshot.settings.site
     with tempfile.TemporaryDirectory() as empty:
         try:
             path, own = _own_settings(file, named)
@@ -89,7 +94,7 @@ def run_mkdocs(
             Path(empty, "docs").mkdir()
             defaults: dict[str, Any] = {
                 "site_name": site.name or "Agent memory",
-                "site_url": site.url or os.environ.get("MEMKIT_SITE_URL") or None,
+                "site_url": site.url,
                 "use_directory_urls": False,
                 "plugins": [],
             }

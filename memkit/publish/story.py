@@ -12,7 +12,7 @@ from memkit.formats.reader import is_private_path
 from memkit.git.command import GitError
 from memkit.git.log import followed
 from memkit.publish.versions import Versions
-from memkit.sources.changes import Change
+from memkit.sources.changes import Change, read_changes
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.public import public_changes
 from memkit.text.groups import grouped
@@ -30,12 +30,23 @@ class Update(NamedTuple):
     """What is gone is only counted: its removal may be a redaction."""
 
 
+class Past(NamedTuple):
+    changes: list[Change]
+    with_moves: list[Change]
+
+
+def read_past(snapshot: Snapshot) -> Past:
+    changes = read_changes(snapshot)
+    return Past(changes, list(_with_moves(snapshot, changes)))
+
+
 class Story:
-    def __init__(self, snapshot: Snapshot, versions: Versions, now: datetime, changes: list[Change]) -> None:
-        self._snapshot, self._versions, self._now = snapshot, versions, now
-        self.former_uids = _former_uids(snapshot, public_changes(snapshot, changes))
+    def __init__(self, snapshot: Snapshot, versions: Versions, now: datetime, past: Past) -> None:
+        self._snapshot, self._versions, self._now, self._changes = snapshot, versions, now, past.with_moves
+        self.former_uids = _former_uids(
+            snapshot, public_changes(snapshot, [c for c in past.changes if c.previous_uid])
+        )
         """What each uid of the past is called now. A file's earlier name is not among them, and is never shown."""
-        self._changes = list(_with_moves(snapshot, changes))
 
     @cached_property
     def of(self) -> dict[Record, list[Update]]:

@@ -44,8 +44,8 @@ class Things:
 
     def sources(self, record: Record) -> list[Record]:
         """Every record that states what this one does, itself included."""
-        whole = self.whole(record)
-        return [whole, *(part for part in self.parts.get(whole, ()) if part.kind != "pointer")]
+        parts = self.parts.get(whole := self.whole(record))
+        return [whole, *(part for part in parts if part.kind != "pointer")] if parts else [whole]
 
     def title(self, record: Record) -> str:
         if record.shape != "file" or not _SLUG.fullmatch(record.title):

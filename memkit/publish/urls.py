@@ -9,19 +9,13 @@ UP = "../../"
 """Every page but the navigated ones is two folders deep, so one shell and one form of link serve all."""
 
 
-@lru_cache(maxsize=4096)
+_SAFE = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d|index)(?:\.|$))[a-z0-9](?:[a-z0-9._-]{0,60}[a-z0-9])?")
+
+
 def segment(name: str) -> str:
-    if (
-        re.fullmatch(r"[a-z0-9](?:[a-z0-9._-]{0,60}[a-z0-9])?", name)
-        and "--" not in name
-        and not _is_reserved(name)
-    ):
+    if _SAFE.fullmatch(name) and "--" not in name:
         return name
     return f"{re.sub(r'[^a-z0-9]+', '-', name.lower())[:50].strip('-') or 'x'}--{digest(name)}"
-
-
-def _is_reserved(name: str) -> bool:
-    return re.match(r"(?:con|prn|aux|nul|com\d|lpt\d|index)(?:\.|$)", name) is not None
 
 
 def record_url(uid: str) -> str:
@@ -29,6 +23,7 @@ def record_url(uid: str) -> str:
     return f"records/{segment(store)}/{segment(record_id)}.html"
 
 
+@lru_cache(maxsize=4096)
 def store_url(store: str, page: str = "index") -> str:
     return f"stores/{segment(store)}/{page}.html"
 
@@ -37,6 +32,7 @@ def document_url(store: str, path: str) -> str:
     return f"documents/{segment(store)}/{segment(path)}.html"
 
 
+@lru_cache(maxsize=4096)
 def list_url(facet: str, value: str) -> str:
     return store_url(value) if facet == "store" else f"browse/{facet}/{segment(value)}.html"
 

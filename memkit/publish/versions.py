@@ -33,6 +33,8 @@ class Versions:
 
     def around(self, record: Record) -> list[Record]:
         """It and the nearest versions before and after it, oldest first; empty if it has none."""
+        if record not in self.older and record not in self.newer:
+            return []
         found = dict.fromkeys([*reversed(_walk(record, self.older)), *_walk(record, self.newer)])
         return list(found) if len(found) > 1 else []
 

@@ -3,20 +3,23 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
+from functools import cache, cached_property
 from typing import NamedTuple, cast
+
+import msgspec
 
 from memkit.formats import FORMATS
 from memkit.formats.contents import Contents, File
 from memkit.formats.model import Record
 from memkit.git.log import Commit, FileChange, commits
+from memkit.git.logbook import state_of
 from memkit.git.repository import Repository
 from memkit.sources.snapshot import Snapshot
 from memkit.text.encoding import printable
-from memkit.text.memo import recall
-from memkit.text.words import digest
+from memkit.text.memo import is_remembering, recall
 
 _BATCH_BYTES = 48_000_000
 _TRIM_ABOVE = 4096
@@ -43,7 +46,7 @@ class _Version(NamedTuple):
     uid: str
     path: str
     line: int
-    state: str
+    state: bytes
     entry: str | None
     """Its text, if it is one entry of a file."""
     replaces: list[str]
@@ -60,7 +63,7 @@ def _version(r: Record, file: File) -> _Version:
         r.uid,
         r.path,
         r.line,
-        digest("\0".join([r.path, r.body, r.summary, repr(r.meta)]), 16),
+        hashlib.sha256(msgspec.json.encode((r.path, r.body, r.summary, r.meta))).digest()[:8],
         r.body if r.shape == "entry" else None,
         [ref for relation, ref in r.cites if relation == "supersedes" and r.status != "proposed"],
         bool(r.meta.get("superseded_by")) or r.meta.get("status") == "superseded",
@@ -69,17 +72,47 @@ def _version(r: Record, file: File) -> _Version:
 
 
 def read_changes(snapshot: Snapshot) -> list[Change]:
-    """Oldest first. One log for each repository, and blobs in batches."""
+    """Oldest first. One log for each repository, and blobs in batches.
+
+    For a public view, they are of all records in the stores that it shows, and are not yet masked.
+    """
     groups: dict[tuple[Repository, str], list[Contents]] = defaultdict(list)
-    for contents in snapshot.stores:
-        if contents.store.repository and contents.store.commit:
+    for contents in snapshot.whole.stores:
+        if contents.store.repository and contents.store.commit and contents.store.name in snapshot.by_name:
             groups[contents.store.repository, contents.store.commit].append(contents)
     found = [
         change
         for (repository, head), stores in groups.items()
-        for change in _changes(repository, head, stores)
+        for change in _recalled(repository, head, stores, snapshot.whole.key)
     ]
     return sorted(found, key=lambda change: change.time)
+
+
+def _recalled(
+    repository: Repository, head: str, stores: list[Contents], key: Callable[[Record], str]
+) -> Iterable[Change]:
+    """Files that git does not have take no part, so one more of them leaves a repository's history as it was."""
+    stores = [_tracked_part(repository, contents) for contents in stores]
+    if not is_remembering() or (state := state_of(repository, head)) is None:
+        return _changes(repository, head, stores)
+    inputs = [
+        (FORMATS[c.store.format].reader.identity(c.store), list(c.files), list(map(key, c.records)))
+        for c in stores
+    ]
+    rows = recall(
+        msgspec.json.encode(["history", ascii(state), len(repository.tracked), inputs]),
+        lambda: [(c.commit, c.time.timestamp(), *c[2:]) for c in _changes(repository, head, stores)],
+    )
+    moment = cache(lambda seconds: datetime.fromtimestamp(seconds, UTC))
+    return (Change(row[0], moment(row[1]), *row[2:]) for row in rows)
+
+
+def _tracked_part(repository: Repository, contents: Contents) -> Contents:
+    if contents.store.read_only or contents.store.among_code:
+        return contents  # A past version has other files, and instruction files say which paths to follow.
+    prefix, tracked = repository.prefix(contents.store.root), repository.tracked
+    kept = {p: file for p, file in contents.files.items() if prefix + p in tracked or not p.isascii()}
+    return replace(contents, files=kept)
 
 
 class _Timeline:
@@ -88,12 +121,15 @@ class _Timeline:
     def __init__(self, contents: Contents) -> None:
         self.contents, self.store = contents, contents.store
         self.reader = FORMATS[self.store.format].reader
-        self.alive: dict[str, str] = {}
+        self.alive: dict[str, bytes] = {}
         self.paths: dict[str, str] = {}
         self.superseded: set[str] = set()
-        self.index = self.reader.index(contents)
         self._last: dict[str, tuple[str | None, list[_Version]]] = {}
-        self._identity = repr(replace(self.store, repository=None, commit=None))
+        self._identity = self.reader.identity(self.store)
+
+    @cached_property
+    def index(self) -> dict[str, Record]:
+        return self.reader.index(self.contents)
 
     def current(self, path: str, blob: str, size: int) -> memoryview | None:
         """The blob, where the loaded file is or starts with it: hashing is far cheaper than asking git."""
@@ -177,7 +213,8 @@ class _Timeline:
             self.superseded.discard(record.uid)
             yield row(record.uid, "removed")._replace(may_be_private=record.may_be_private)
         for name in map(self.reader.reference_id, replaced):
-            uid = self.index[name].uid if name in self.index else f"{self.store.name}/{name}"
+            named = self.contents.by_id.get(name) or self.index.get(name)
+            uid = named.uid if named else f"{self.store.name}/{name}"
             if uid in self.alive and uid not in self.superseded:
                 self.superseded.add(uid)
                 yield row(uid, "superseded")
@@ -312,11 +349,13 @@ def _without_carried_over(log: list[Commit]) -> Iterator[Commit]:
 
 
 def _owners(path: str, timelines: dict[str, list[_Timeline]]) -> Iterator[tuple[_Timeline, str]]:
-    for cut in (0, *(found.end() for found in re.finditer("/", path))):
+    cut = 0
+    for part in path.split("/"):
         for timeline in timelines.get(path[:cut], ()):
             inner = printable(path[cut:])
             if inner in timeline.contents.files or timeline.reader.covers(timeline.store, inner):
                 yield timeline, inner
+        cut += len(part) + 1
 
 
 def _replay(

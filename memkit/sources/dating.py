@@ -2,7 +2,6 @@
 
 import os
 from collections import defaultdict
-from dataclasses import replace
 from datetime import datetime
 
 from memkit.formats import checks
@@ -22,7 +21,8 @@ def with_dates(stores: list[Contents]) -> list[Contents]:
     """A few git processes for a repository, however many files it has."""
     groups: dict[tuple[Repository | None, str | None], _Undated] = defaultdict(list)
     for contents in stores:
-        for file in contents.files.values():
+        undated_paths = dict.fromkeys(r.path for r in contents.records if not (r.created and r.updated))
+        for file in map(contents.files.__getitem__, undated_paths):
             if records := [record for record in file.records if _needs_dates(record, file)]:
                 groups[contents.store.repository, contents.store.commit].append((contents, file, records))
     dated: dict[Contents, dict[Record, Record]] = defaultdict(dict)
@@ -36,7 +36,7 @@ def with_dates(stores: list[Contents]) -> list[Contents]:
             for record in records:
                 new = from_git.get(record, record)
                 if new.shape == "file" and new.date is None and (day := date_in_name(file.name)):
-                    new = replace(new, created=day)
+                    new = new.but(created=day)
                 dated[contents][record] = new
     return [contents.replacing(dated[contents]) for contents in stores]
 
@@ -87,7 +87,7 @@ def _dated(record: Record, first: datetime | None, last: datetime | None) -> Rec
     created = record.created
     if created is None and first and (record.updated is None or first.date() <= record.updated.date()):
         created = min(first, record.updated or first)
-    return replace(record, created=created, updated=record.updated or (last and max(last, created or last)))
+    return record.but(created=created, updated=record.updated or (last and max(last, created or last)))
 
 
 def _file_dates(repository: Repository, log: list[Commit]) -> tuple[_Dates, _Dates]:

@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from memkit.formats.contents import Contents, File, known_secrets
 from memkit.formats.model import Record
 from memkit.formats.reader import is_markdown
 from memkit.text.known_secrets import KnownSecrets, mask_by_line
+from memkit.text.memo import recall_each
 from memkit.text.secrets import MASK, find_secrets, mask_home_paths, mask_secrets
 from memkit.text.words import headline
 
@@ -57,6 +57,21 @@ class SecretMasker:
             self._files[file] = {r.uid: shown for r, shown in self._masked(file) if shown is not r}
         return self._files[file].get(record.uid, record)
 
+    def records(self, records: Sequence[Record], key: Callable[[Record], str]) -> list[Record]:
+        """As `record` for each, but nearly all have nothing to hide, and a rebuild knows which."""
+        are_clean = recall_each(f"clean {self._rules}", records, key, self._is_clean)
+        files = dict.fromkeys(self._stores[record.store].files[record.path] for record in records)
+        affected = {record for file in files if self._is_affected(file) for record in file.records}
+        return [
+            record if is_clean and record not in affected else self.record(record)
+            for record, is_clean in zip(records, are_clean, strict=True)
+        ]
+
+    @property
+    def _rules(self) -> str:
+        """All that decides what is masked, besides the text itself."""
+        return repr(self._known.values)
+
     def path(self, path: str) -> str:
         """Each record of a file asks for it."""
         if path not in self._paths:
@@ -66,39 +81,46 @@ class SecretMasker:
     def _shown(self, file: File) -> str:
         return file.text
 
+    def _is_affected(self, file: File) -> bool:
+        return bool(
+            file.hidden_lines or file.secrets or (self._known.values and self._known.spans(file.text))
+        )
+
     def _masked(self, file: File) -> Iterable[tuple[Record, Record]]:
         """Markdown is masked whole and read again, so that no title, cell or piece is made from a secret."""
-        is_affected = file.hidden_lines or file.secrets or self.path(file.path) != file.path
-        if not (file.document or is_markdown(file.path)) or not (is_affected or self._known.spans(file.text)):
+        if not (file.document or is_markdown(file.path)) or not (
+            self._is_affected(file) or self.path(file.path) != file.path
+        ):
             return [(record, self._by_field(record)) for record in file.records]
         text = self._known.mask(mask_by_line(self._shown(file)))
         reader, path = FORMATS[file.store.format].reader, self._known.mask(mask_secrets(file.path))
         again = {r.line: r for r in reader.read_file(file.store, path, text.encode()).records}
         return [(r, self._by_field(_with_text_of(r, again.get(r.line)))) for r in file.records]
 
-    def _by_field(self, record: Record) -> Record:
-        """Most records have nothing to hide, and one look at all their text settles that."""
+    def _is_clean(self, record: Record) -> bool:
+        """One look at all its text settles that."""
         text = "\n".join([record.uid, record.title, record.summary, record.body, *_flat(record.meta, record)])
-        if self(text) == text and self.path(record.path) == record.path:
+        return self(text) == text and self.path(record.path) == record.path
+
+    def _by_field(self, record: Record) -> Record:
+        if self._is_clean(record):
             return record
         fields = {name: self.value(getattr(record, name)) for name in (*_NAMES, *_TEXTS)}
-        masked = replace(record, **fields, cites=self.value(record.cites))
+        masked = record.but(**fields, cites=self.value(record.cites))
         if record.titled or masked.text == record.text:
             return masked
-        return replace(masked, title=headline(masked.text))
+        return masked.but(title=headline(masked.text))
 
 
 def _with_text_of(record: Record, masked: Record | None) -> Record:
     if masked is None:
-        return replace(record, title=MASK, summary="", body=MASK, tags=(), meta={}, cites=())
+        return record.but(title=MASK, summary="", body=MASK, tags=(), meta={}, cites=())
     changes = {
         name: getattr(masked, name)
         for name in ("title", "summary", "body", "body_line", "tags", "meta", "cites")
     }
     return (
-        record
-        if all(getattr(record, name) == changes[name] for name in changes)
-        else replace(record, **changes)
+        record if all(getattr(record, name) == changes[name] for name in changes) else record.but(**changes)
     )
 
 
@@ -127,6 +149,10 @@ class PublicMasker(SecretMasker):
         places |= dict.fromkeys((Path.home(), Path.home().resolve()), "~")
         self._names = {str(path): name for path, name in places.items() if len(path.parts) > 1}
         self._starts = {os.path.join(*Path(path).parts[:2]) for path in self._names}
+
+    @property
+    def _rules(self) -> str:
+        return f"{super()._rules} {self._names}"
 
     @cached_property
     def _places(self) -> re.Pattern[str]:

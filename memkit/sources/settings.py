@@ -1,7 +1,6 @@
 """`memkit.toml`."""
 
 import os
-import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -125,6 +124,8 @@ def find_settings(here: Path) -> Settings:
 
 def read_settings(path: Path, content: bytes | None = None) -> Settings:
     """`content` is given for a past version of the file."""
+    import tomllib  # Many loads have no settings.
+
     try:
         data = tomllib.loads(decode(path.read_bytes() if content is None else content))
     except (OSError, UnreadableError, tomllib.TOMLDecodeError) as error:

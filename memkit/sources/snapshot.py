@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from memkit.errors import NotFoundError
 from memkit.formats import FORMATS
-from memkit.formats.contents import Contents
+from memkit.formats.contents import Contents, File
 from memkit.formats.links import Link, Linker
 from memkit.formats.model import Finding, Record, Store
 from memkit.sources.masking import SecretMasker
@@ -39,6 +39,14 @@ class Request:
     """Read as they are, with no search: the stores of a scratch copy."""
 
 
+class _Keys(dict[Record, str]):
+    """Unlike `functools.cache`, it can be pickled with its memory."""
+
+    def __missing__(self, record: Record) -> str:
+        self[record] = key = record.key()
+        return key
+
+
 @dataclass(eq=False)
 class Snapshot:
     request: Request
@@ -57,12 +65,21 @@ class Snapshot:
         """For whatever is shown: it hides secrets, and in a public view local paths too."""
         return self.masker or SecretMasker(self.stores)
 
+    @cached_property
+    def key(self) -> Callable[[Record], str]:
+        """`Record.key`, worked out once for the whole memory and its public view."""
+        return self.origin.key if self.origin else _Keys().__getitem__
+
     def masked(self, records: Iterable[Record]) -> list[Record]:
         return list(records if self.origin else map(self.mask.record, records))
 
     @property
     def whole(self) -> Snapshot:
         return self.origin or self
+
+    @property
+    def files(self) -> list[File]:
+        return [file for contents in self.stores for file in contents.files.values()]
 
     @cached_property
     def records(self) -> list[Record]:

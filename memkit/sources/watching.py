@@ -16,14 +16,15 @@ def fingerprint(request: Request) -> int:
     marks += [(path, stamp(os.path.realpath(path))) for path in sorted(found.seen.settings_files)]
     # A search meets one store many times, as at each of its instruction files.
     for store in {(s.format, s.root, s.scope): s for s in found.stores}.values():
-        paths = sorted(path for path, _ in FORMATS[store.format].reader.paths(store))
-        marks += [(store.root, path, stamp(os.path.join(store.root, path))) for path in paths]
+        paths, root = sorted(path for path, _ in FORMATS[store.format].reader.paths(store)), str(store.root)
+        marks += [(root, path, stamp(f"{root}/{path}")) for path in paths]
     return hash(tuple(marks))
 
 
-def stamp(path: str) -> tuple[int, int, int] | None:
+def stamp(path: str) -> tuple[int, ...] | None:
+    """On POSIX, `ctime` also tells of new permissions, and of a write whose `mtime` was set back."""
     try:
         status = os.lstat(path)
     except OSError:
         return None
-    return status.st_mtime_ns, status.st_size, status.st_ino
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino

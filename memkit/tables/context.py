@@ -1,14 +1,15 @@
 """What an agent is shown, as text and as a table."""
 
-from typing import Any
+from __future__ import annotations
 
-import pandas as pd
+from typing import Any
 
 from memkit.errors import UsageError
 from memkit.formats import FORMATS
 from memkit.formats.model import Record
 from memkit.formats.view import LOADED, Budget, View
 from memkit.sources.snapshot import Snapshot
+from memkit.tables.deferred import pd
 from memkit.tables.frames import NUMBER, TEXT, frame, records_frame
 from memkit.tables.public import counterpart
 from memkit.text.words import estimate_tokens

@@ -1,25 +1,23 @@
 """Rows to DataFrames, with the same columns and dtypes whether or not there are any."""
 
-import marshal
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
+from functools import cache
 from operator import attrgetter
 from typing import Any, Final
 
 import numpy as np
-import pandas as pd
+from msgspec import to_builtins
+from msgspec.structs import astuple
 
 from memkit.formats.model import Finding, Record
-from memkit.formats.writer import why_unwritable
 from memkit.git.locations import is_git_url
 from memkit.sources.snapshot import Snapshot
+from memkit.tables.deferred import pd
 from memkit.tables.public import public_links
 from memkit.text.encoding import printable
 from memkit.text.words import estimate_tokens
-
-try:
-    import pyarrow as pa
-except ImportError:  # A small install for CI leaves it out.
-    pa = None
 
 TEXT: Final = "str"
 TIME, NUMBER = "datetime64[us, UTC]", "Int64"
@@ -63,42 +61,57 @@ HISTORY: Schema = {
 }
 
 
-def _column(values: list[Any], dtype: Any) -> Any:
+@cache
+def _arrow() -> Any:
+    try:
+        import pyarrow
+    except ImportError:  # A small install for CI leaves it out.
+        return None
+    return pyarrow
+
+
+def _column(values: Sequence[Any], dtype: Any) -> Any:
     if dtype == "object":
         # Lists and dicts are copied, so that changing a cell cannot change the memory.
-        return np.fromiter(marshal.loads(marshal.dumps(values)), object, len(values))
-    if dtype in (TEXT, TIME) and pa:
+        return np.fromiter(to_builtins(values), object, len(values))
+    if dtype in (TEXT, TIME) and (pa := _arrow()):
         # Arrow converts a list several times faster than pandas does.
         kind = pa.large_string() if dtype == TEXT else pa.timestamp("us", "UTC")
         return pa.array(values, kind).to_pandas().astype(dtype).array
-    return pd.array(values, dtype=dtype) if dtype in (NUMBER, TEXT, TIME) else np.array(values, dtype)
+    return pd.array(list(values), dtype=dtype) if dtype in (NUMBER, TEXT, TIME) else np.array(values, dtype)
 
 
 def frame(schema: Schema, rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
     columns = list(zip(*rows, strict=True)) or [()] * len(schema)
-    return _from_columns(schema, [list(column) for column in columns])
+    return _from_columns(schema, columns)
 
 
-def _from_columns(schema: Schema, columns: list[list[Any]]) -> pd.DataFrame:
+def _from_columns(schema: Schema, columns: Iterable[Sequence[Any]]) -> pd.DataFrame:
     data = {
         name: _column(values, dtype) for (name, dtype), values in zip(schema.items(), columns, strict=True)
     }
     return pd.DataFrame(data, copy=False)
 
 
-def records_frame(snapshot: Snapshot, records: Sequence[Record]) -> pd.DataFrame:
+def record_columns(snapshot: Snapshot, records: Sequence[Record]) -> dict[str, Sequence[Any]]:
     records = snapshot.masked(records) if snapshot.hides_secrets else records
-    derived: dict[str, list[Any]] = {
-        "format": [snapshot.by_name[record.store].store.format for record in records],
-        "tags": [list(record.tags) for record in records],
-        "tokens": [estimate_tokens(record.text) for record in records],
-    }
-    return _from_columns(
-        RECORDS, [derived.get(name) or list(map(attrgetter(name), records)) for name in RECORDS]
-    )
+    # One pass over the records is much quicker than one for each column.
+    columns: dict[str, Sequence[Any]] = dict.fromkeys(RECORDS, ())
+    columns.update(zip(Record.__struct_fields__, zip(*map(astuple, records), strict=True), strict=False))
+    formats = {name: contents.store.format for name, contents in snapshot.by_name.items()}
+    columns["format"] = list(map(formats.__getitem__, columns["store"]))
+    columns["tags"] = list(map(list, columns["tags"]))
+    columns["tokens"] = [estimate_tokens(record.text) for record in records]
+    return {name: columns[name] for name in RECORDS}
+
+
+def records_frame(snapshot: Snapshot, records: Sequence[Record]) -> pd.DataFrame:
+    return _from_columns(RECORDS, record_columns(snapshot, records).values())
 
 
 def stores_frame(snapshot: Snapshot) -> pd.DataFrame:
+    from memkit.formats.writer import why_unwritable  # A first load writes nothing.
+
     rows = []
     for store in (contents.store for contents in snapshot.stores):
         root = None if snapshot.origin else printable(str(store.root))

@@ -1,58 +1,84 @@
 """Where each term occurs. `memory.search` reads this in memory, and the site's pages from files."""
 
-from collections.abc import Iterable
-from functools import cached_property
+from array import array
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, lru_cache
 from itertools import chain
 
 import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
-from memkit.text.groups import grouped
+from memkit.text.groups import Numbering, grouped
+from memkit.text.memo import recall_runs
 from memkit.text.terms import expand, split_words
 
 Numbers = NDArray[np.int32]
+_expand = lru_cache(maxsize=1 << 16)(expand)
 
 
-class _Numbering(dict[str, int]):
-    def __missing__(self, key: str) -> int:
-        self[key] = len(self)
-        return self[key]
+def _occurrences(texts: Sequence[str]) -> tuple[str, bytes, bytes, list[int]]:
+    """Their distinct terms; each occurrence's term, by its number among those, and place; and how many each has."""
+    # Each distinct word is expanded once, and arrays do the rest.
+    words, terms, written, counts = Numbering(), Numbering(), array("i"), []
+    for text in map(split_words, texts):
+        written.extend(map(words.__getitem__, text))
+        counts.append(len(text))
+    expansions = list(map(_expand, words))
+    sizes, stream = np.fromiter(map(len, expansions), np.int32), np.frombuffer(written, np.int32)
+    repeats = sizes[stream]
+    numbers = np.fromiter(map(terms.__getitem__, chain.from_iterable(expansions)), np.int32)
+    term_at = numbers[np.repeat(_starts(sizes)[stream], repeats) + _counting(repeats)]
+    places = np.repeat(_counting(np.array(counts, np.int32)), repeats)
+    lengths = np.bincount(np.repeat(np.arange(len(counts)), counts), repeats, len(counts))
+    return "\0".join(terms), term_at.tobytes(), places.tobytes(), lengths.astype(int).tolist()
 
 
 class Postings:
     """Texts are numbered from 0, and so are the places of the words in each."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        # Each distinct word is expanded once, and arrays do the rest.
-        words, terms = _Numbering(), _Numbering()
-        written = [np.fromiter(map(words.__getitem__, split_words(text)), np.int32) for text in texts]
-        expansions = [[terms[term] for term in expand(word)] for word in words]
-        sizes = np.fromiter(map(len, expansions), np.int32)
-        stream, counts = np.concatenate([np.zeros(0, np.int32), *written]), [len(w) for w in written]
-        repeats = sizes[stream]
-        term_at = np.fromiter(chain.from_iterable(expansions), np.int32)[
-            np.repeat(_starts(sizes)[stream], repeats) + _counting(repeats)
-        ]
-        texts_at = np.repeat(np.repeat(np.arange(len(counts), dtype=np.int32), counts), repeats)
-        order = np.argsort(term_at, kind="stable")
-        self._texts = texts_at[order]
-        self._places = np.repeat(_counting(np.array(counts, np.int32)), repeats)[order]
+        terms, lengths = Numbering(), list[int]()
+        parts, places = [np.zeros(0, np.int32)], []
+        for own, numbers, more_places, more_lengths in recall_runs(
+            "postings", list(texts), str, _occurrences
+        ):
+            renumbered = np.fromiter(map(terms.__getitem__, own.split("\0") if own else ()), np.int32)
+            parts.append(renumbered[np.frombuffer(numbers, np.int32)])
+            places.append(more_places)
+            lengths += more_lengths
+        term_at = np.concatenate(parts)
+        self.lengths = np.array(lengths, np.int64)
+        """How many terms each text has."""
+        # With its place packed beside each term, a plain sort is a stable one, and several times quicker.
+        order = np.sort(term_at.astype(np.int64) << 32 | np.arange(len(term_at))).astype(np.int32)
+        self._texts = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)[order]
+        self._places = np.frombuffer(b"".join(places), np.int32)[order]
         self._bounds = [0, *np.bincount(term_at).cumsum().tolist()]
         self._numbers = dict(terms)
         self.size = len(order)
-        self.lengths = np.bincount(texts_at, minlength=len(counts))
-        """How many terms each text has."""
         self.stems: dict[str, str] = dict(
             zip(terms, Stemmer.Stemmer("english", 0).stemWords(list(terms)), strict=True)
         )
-        self.forms = grouped((stem, term) for term, stem in self.stems.items())
+        self.forms = grouped(zip(self.stems.values(), self.stems, strict=True))
 
     def of(self, term: str) -> tuple[Numbers, Numbers]:
         """The text and the place of each occurrence, in order."""
         number = self._numbers.get(term)
         span = slice(0) if number is None else slice(*self._bounds[number : number + 2])
         return self._texts[span], self._places[span]
+
+    def steps(self) -> Callable[[str], tuple[memoryview, memoryview]]:
+        """As `of`, but each text after a term's first is given by its distance from the one before."""
+        steps, firsts = np.diff(self._texts, prepend=np.int32(0)), self._bounds[:-1]
+        steps[firsts] = self._texts[firsts]
+        texts, places, bounds = steps.data, self._places.data, self._bounds
+
+        def of(term: str) -> tuple[memoryview, memoryview]:
+            start, end = bounds[number := self._numbers[term]], bounds[number + 1]
+            return texts[start:end], places[start:end]
+
+        return of
 
     @cached_property
     def by_initial(self) -> dict[str, dict[str, int]]:

@@ -16,13 +16,14 @@ from memkit.sources.changes import Change
 from memkit.sources.masking import PublicMasker
 from memkit.sources.snapshot import Snapshot
 from memkit.text.encoding import printable
+from memkit.text.groups import grouped
 
 
 def public_snapshot(snapshot: Snapshot) -> Snapshot:
     if snapshot.origin:
         return snapshot
     mask = PublicMasker(snapshot.stores, snapshot.searched)
-    stores = [_public_contents(contents, mask) for contents in snapshot.stores if not contents.store.private]
+    stores = [_public_contents(c, mask, snapshot.key) for c in snapshot.stores if not c.store.private]
     public = Snapshot(
         snapshot.request, snapshot.settings, stores, snapshot.searched, origin=snapshot, masker=mask
     )
@@ -37,12 +38,11 @@ def with_private_included(snapshot: Snapshot) -> Snapshot:
         if not contents.store.local:
             store = replace(contents.store, private_included=True, private_globs=())
             files = {
-                path: replace(
-                    file,
+                path: file.but(
                     store=store,
                     private=False,
                     hidden_lines=frozenset(),
-                    records=[replace(r, private=False) for r in file.records],
+                    records=[r.but(private=False) for r in file.records],
                 )
                 for path, file in contents.files.items()
             }
@@ -50,15 +50,16 @@ def with_private_included(snapshot: Snapshot) -> Snapshot:
     return replace(snapshot, stores=stores)
 
 
-def _public_contents(contents: Contents, mask: PublicMasker) -> Contents:
+def _public_contents(contents: Contents, mask: PublicMasker, key: Callable[[Record], str]) -> Contents:
     store = replace(contents.store, read_only="it is a public view; plan on the memory that it came from")
-    files = {}
-    for file in contents.files.values():
-        if not file.private:
-            records = [mask.record(record) for record in file.records if not record.private]
-            path = records[0].path if records else mask(file.path)
-            data = mask.text(file).encode() if file.document else b""
-            files[path] = File(store, path, data, records, document=file.document)
+    files, public = {}, [file for file in contents.files.values() if not file.private]
+    plain = [record for file in public for record in file.records if not record.private]
+    shown = grouped(zip((record.path for record in plain), mask.records(plain, key), strict=True))
+    for file in public:
+        records = shown.get(file.path, [])
+        path = records[0].path if records else mask(file.path)
+        data = mask.text(file).encode() if file.document else b""
+        files[path] = File(store, path, data, records, document=file.document)
     return Contents(store, files)
 
 
@@ -194,7 +195,10 @@ def public_changes(snapshot: Snapshot, changes: list[Change]) -> list[Change]:
             earlier = change.previous_uid
             if earlier and earlier not in snapshot.whole.by_uid:
                 known.add(earlier)
-    names = {name: name and snapshot.mask(name) for change in kept for name in (change.author, change.host)}
+    people = {change.author for change in kept} | {change.host for change in kept}
+    names = {name: name and snapshot.mask(name) for name in people}
+    if all(name == shown for name, shown in names.items()):
+        return kept[::-1]
     return [
         change._replace(author=names[change.author] or "", host=names[change.host])
         for change in reversed(kept)

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
-from difflib import get_close_matches
 from operator import attrgetter
 from typing import Any
 
@@ -75,6 +74,8 @@ def _test(snapshot: Snapshot, name: str, value: Any) -> Test:
         return lambda record: as_text(column(record)) in wanted
     fields = {key for keys in {tuple(record.meta) for record in snapshot.records} for key in keys}
     if fold_key(name) not in map(fold_key, fields):
+        from difflib import get_close_matches
+
         nearest = get_close_matches(name, [*_COLUMNS, *_EXACT, *_OTHERS, *sorted(fields)], 1, 0.5)
         hint = f" Did you mean `{nearest[0]}`?" if nearest else ""
         warnings.warn(f"No record has a field `{name}`, so nothing matches.{hint}", stacklevel=5)

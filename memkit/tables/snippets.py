@@ -1,15 +1,16 @@
 """The passage of a record that matches a query best. `assets/snippets.js` chooses by the same rules."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-import pandas as pd
-
 from memkit.formats.model import Record
 from memkit.sources.snapshot import Snapshot
 from memkit.tables import frames
+from memkit.tables.deferred import pd
 from memkit.tables.search import Query, SearchIndex, searchable
 from memkit.text.groups import grouped
 from memkit.text.terms import expand, fold, is_run, split_words, word_pattern

@@ -1,9 +1,9 @@
 """What the coding agents are told, as tables."""
 
+from __future__ import annotations
+
 import os
 from pathlib import Path
-
-import pandas as pd
 
 from memkit.errors import UsageError
 from memkit.formats.agents import agent_viewer
@@ -11,6 +11,7 @@ from memkit.formats.view import CUT, View
 from memkit.git.locations import work_tree
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.context import as_shown
+from memkit.tables.deferred import pd
 from memkit.tables.frames import TEXT, frame, text_columns
 from memkit.tables.public import counterpart
 from memkit.text.words import estimate_tokens, listing

@@ -45,13 +45,15 @@ def as_items(value: Any) -> list[str]:
         value = [item.strip().strip("\"'") for item in _SEPARATORS.split(inner[1])]
     if not isinstance(value, list):
         value = _SEPARATORS.split(value) if isinstance(value, str) else [value]
-    return list(filter(None, map(as_text, value)))
+    return [*filter(None, map(as_text, value))]
 
 
 def as_tags(items: Iterable[str]) -> tuple[str, ...]:
     """`#billing #tax` is two tags, while `C#` and `PR #43` are one each."""
-    parts = (re.split(r"(?:^|\s+)#", item) if item.startswith("#") else [item] for item in items)
-    return tuple(tag for tags in parts for tag in tags if tag)
+    tags: list[str] = []
+    for item in items:
+        tags += re.split(r"(?:^|\s+)#", item) if item.startswith("#") else [item]
+    return tuple(filter(None, tags))
 
 
 class Fields:
@@ -74,14 +76,20 @@ class Fields:
                 return key
         return None
 
+    def has_any(self, names: tuple[str, ...]) -> bool:
+        """Whether any is a key, even with no value. One question spares several about fields that are rare."""
+        return any(map(self._spelled.__getitem__, names))
+
     def get(self, *names: str) -> Any:
         key = self.key(*names)
         return None if key is None else self.raw[key]
 
     def text(self, name: str, *others: str) -> str:
-        value = "" if (key := self._spelled[name]) is None else self.raw[key]
-        text = value.strip() if type(value) is str else as_text(value)
-        return text if text or not others else self.text(*others)
+        if (key := self._spelled[name]) is not None:
+            value = self.raw[key]
+            if text := value.strip() if type(value) is str else as_text(value):
+                return text
+        return self.text(*others) if others else ""
 
     def items(self, name: str, *others: str) -> list[str]:
         items = [] if (key := self._spelled[name]) is None else as_items(self.raw[key])

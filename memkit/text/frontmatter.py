@@ -8,9 +8,10 @@ only reads the values that need it and says whether a strict reader would cope.
 import json
 import re
 import textwrap
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
+
+import msgspec
 
 from memkit.text import strict_yaml
 from memkit.text.fields import fold_key
@@ -41,8 +42,7 @@ _COMMENTS = {
 }
 
 
-@dataclass(slots=True)
-class Note:
+class Note(msgspec.Struct):
     """A markdown file split in two. `head` is None where there is no frontmatter."""
 
     fields: dict[str, Any]
@@ -105,12 +105,14 @@ def _unclosed(text: str, start: int, head_line: int) -> Note:
 def flat_fields(head: str) -> dict[str, Any] | None:
     """The quick way, for one plain `key: value` a line. None if the head is anything else."""
     lines = head[:-1].split("\n")
-    fields: dict[str, Any] = {}
-    for pair in map(_flat_pair, lines):
-        if pair is None:
-            return None
-        key, value = pair
-        fields[key] = list(value) if type(value) is tuple else value
+    try:
+        fields: dict[str, Any] = dict(map(_flat_pair, lines))  # type: ignore[arg-type]
+    except TypeError:
+        return None
+    if "[" in head:
+        for key, value in fields.items():
+            if type(value) is tuple:
+                fields[key] = list(value)
     return fields if len(fields) == len(lines) else None
 
 
@@ -120,12 +122,10 @@ def _flat_pair(line: str) -> tuple[str, Any] | None:
     if (found := _FLAT.fullmatch(line)) is None or not line.isprintable():
         return None
     key, value = found.groups()
-    is_prose = fold_key(key) in _PROSE_KEYS
     if value[0] == "[":
-        return (
-            (key, tuple(_flow_items(value[1:-1]))) if not is_prose and _SAFE_LIST.fullmatch(value) else None
-        )
-    return key, value if is_prose or len(value) > 18 else _typed(value)
+        is_list = fold_key(key) not in _PROSE_KEYS and _SAFE_LIST.fullmatch(value)
+        return (key, tuple(_flow_items(value[1:-1]))) if is_list else None
+    return key, value if len(value) > 18 or fold_key(key) in _PROSE_KEYS else _typed(value)
 
 
 def any_fields(head: str, stray: list[str], depth: int = 0) -> dict[str, Any]:

@@ -146,4 +146,6 @@ def unescape(text: str) -> str:
         char = chr(int(found[1][1:], 16)) if len(found[1]) == 5 else found[1]
         return " " if found[1] in ("n", "r", "t") or not char.isprintable() else char
 
+    if "\\\\" not in text:
+        text = text.replace("\\n", " ")  # By far the most common, and much quicker so.
     return re.sub(r"\\(u[0-9a-fA-F]{4}|.)", plain, text) if "\\" in text else text

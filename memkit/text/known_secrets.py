@@ -39,9 +39,10 @@ def mask_by_line(text: str) -> str:
 
 class KnownSecrets:
     def __init__(self, values: Iterable[str]) -> None:
+        self.values = sorted(sorted(set(values)), key=len, reverse=True)
         # Each is looked up by its longest word, so that many secrets cost no more than one.
         self._by_anchor: dict[str, list[tuple[str, int]]] = {}
-        for value in sorted(set(values), key=len, reverse=True):
+        for value in self.values:
             if anchor := max(_ANCHOR.finditer(value), key=lambda word: len(word[0]), default=None):
                 self._by_anchor.setdefault(anchor[0], []).append((value, anchor.start()))
 
@@ -60,6 +61,8 @@ class KnownSecrets:
         return found
 
     def mask(self, text: str) -> str:
+        if not self.values:
+            return text
         parts, position = [], 0
         for start, end in sorted(self.spans(text)):
             parts += [text[position:start], MASK] if start >= position else []

@@ -1,6 +1,8 @@
 """When two texts say the same. Prose may differ in its dress, and code may not differ at all."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 
 from memkit.text.memo import remembered
 
@@ -17,6 +19,8 @@ _CODE = re.compile(
 )
 _MAY_HAVE_CODE = re.compile(r"[`~/\\_=$\t]|    |(?<!\w)-+[A-Za-z]")
 _EMPHASIS = re.compile(r"\*\*|(?<![\w*])\*(?=\w)|(?<=\w)\*(?![\w*])")
+_NO_LETTERS = bytes(n for n in range(256) if not bytes([n]).isalnum())
+_SHORT = 24
 
 
 def code_in(text: str) -> list[str]:
@@ -31,6 +35,20 @@ def comparable(text: str) -> str:
         parts += [_prose(text[position : found.start()]), _bare(found)]
         position = found.end()
     return " ".join(filter(None, [*parts, _prose(text[position:]).rstrip(".。!; ")]))
+
+
+def comparables(texts: Sequence[str]) -> list[str]:
+    """As `comparable` for each, but a long text whose letters no other has stands for itself."""
+    letters = [text.casefold().encode(errors="ignore").translate(None, _NO_LETTERS) for text in texts]
+    uses = Counter(letters)
+    return [
+        text if uses[key] == 1 and len(key) > _SHORT and not _ends_in_colon(text) else comparable(text)
+        for text, key in zip(texts, letters, strict=True)
+    ]
+
+
+def _ends_in_colon(text: str) -> bool:
+    return not any(map(str.isalnum, text.rpartition(":")[2]))
 
 
 def _bare(code: re.Match[str]) -> str:

@@ -67,6 +67,7 @@ _ISSUERS = (
 _BY_LITERAL = {
     literal: (kind, pattern) for kind, literals, pattern in _ISSUERS for literal in literals.split()
 }
+_ANY_LITERAL = "|".join(map(re.escape, _BY_LITERAL))
 
 # The shape that most issuers share: a prefix, perhaps a mode such as `live`, and a random body.
 _UNBROKEN = rf"""(?x){_START}
@@ -120,7 +121,7 @@ def _in_run(text: str, start: int, end: int) -> Iterator[Found]:
     unbroken = _compiled("[A-Za-z0-9]{12}").search(run)
     if not unbroken and run.islower():
         return  # A path or a slug, as most are.
-    for literal in filter(run.__contains__, _BY_LITERAL):
+    for literal in filter(run.__contains__, _BY_LITERAL) if _compiled(_ANY_LITERAL).search(run) else ():
         kind, pattern = _BY_LITERAL[literal]
         for match in _compiled(pattern).finditer(text, start, end):
             yield Found(kind, *match.span(match.lastindex or 0))

@@ -18,6 +18,7 @@ __all__ = [
     "find_secrets",
     "mask_home_paths",
     "mask_secrets",
+    "secrets_in",
     "without_credentials",
 ]
 
@@ -36,11 +37,11 @@ _USERINFO = re.compile(r"(?<=://)(?:(?<!ssh://)[^/\s]*|[^/\s:]*:[^/\s]*)@")
 
 def find_secrets(text: str) -> list[Found]:
     """In order of position; where two overlap, they count as one."""
-    return list(map(Found._make, _secrets_in(text)))
+    return list(map(Found._make, secrets_in(text)))
 
 
 @remembered
-def _secrets_in(text: str) -> list[tuple[str, int, int]]:
+def secrets_in(text: str) -> list[tuple[str, int, int]]:
     candidates = [*by_shape(text), *by_place(text)]
     end = 0
     while disguise := _DISGUISE.search(text, end):

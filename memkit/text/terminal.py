@@ -1,5 +1,6 @@
 """Text that is fit for a terminal or a log."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 
@@ -7,6 +8,10 @@ from memkit.text.secrets import mask_secrets
 from memkit.text.words import one_line
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def in_ci() -> bool:
+    return os.environ.get("CI", "").lower() not in ("", "0", "false")
 
 
 def safe(text: object) -> str:

@@ -76,6 +76,8 @@ def query_terms(word: str) -> list[str]:
 
 def expand(word: str) -> list[str]:
     """All that finds a word. A run is also found by each of its characters, and C++ by its letter."""
+    if word.isascii() and word.isalpha() and word[1:].islower():  # As most are.
+        return [] if word.lower() in STOP_WORDS else [word.lower()]
     if word.endswith(("+", "#")):
         return [word.lower(), word[0].lower()]
     return [*query_terms(word), *(word if len(word) > 1 and is_run(word) else ())]

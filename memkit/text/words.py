@@ -3,11 +3,11 @@
 import hashlib
 import re
 import unicodedata
+from functools import cache
 
 from memkit.text.secrets import mask_secrets
 
 CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uac00-\ud7af"
-CJK_CHAR = re.compile(f"[{CJK}]")
 _LINK = re.compile(r"!?\[([^\[\]\n]*)\]\([^()\n]*\)")
 _EMPHASIS = re.compile(r"\*\*|~~|`|(?<![\w*])\*(?=\w)|(?<=\w)\*(?![\w*])")
 _LEAD = re.compile(r"\*\*([^\n]{12,120}?)\*\*")
@@ -17,6 +17,12 @@ _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?=\s)|[。！�
 TITLE_LENGTH = 90
 # Plain words, up to a full stop or past the length of a title: the usual case, with nothing to clean.
 _SIMPLE_START = re.compile(r"[A-Za-z0-9][A-Za-z0-9, -]{11,93}+(?:(?<!vs)\.(?=\s|$)|(?<=.{94}))")
+
+
+@cache
+def cjk_char() -> re.Pattern[str]:
+    """Slow to compile, and often not needed."""
+    return re.compile(f"[{CJK}]")
 
 
 def one_line(text: str) -> str:
@@ -79,7 +85,7 @@ def digest(text: str, length: int = 8) -> str:
 
 def estimate_tokens(text: str) -> int:
     """Four characters a token, but one for each Chinese, Japanese or Korean character."""
-    wide = 0 if text.isascii() else len(CJK_CHAR.findall(text))
+    wide = 0 if text.isascii() else len(cjk_char().findall(text))
     return (len(text) - wide + 3) // 4 + wide
 
 

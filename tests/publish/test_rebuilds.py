@@ -1,5 +1,6 @@
 import os
 import random
+import re
 import shutil
 import sys
 from contextlib import contextmanager
@@ -8,16 +9,20 @@ from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support import TOKEN, commit, entry, event, note, run, tree, write
 
 import memkit
-from memkit.api import request_for
+from memkit.api.loading import request_for
 from memkit.folders import cache_folder
+from memkit.git import logbook
 from memkit.publish import following, standalone
 from memkit.publish.building import BuildOptions
 from memkit.publish.serving import serving
 from memkit.publish.urls import record_url
-from memkit.text import secrets
+from memkit.sources import changes
+from memkit.text import memo, secrets
 from memkit.text.memo import Memo
 
 WORDS = "queue invoice retry cache tenant refund ledger deploy schema token review always never".split()
@@ -55,7 +60,9 @@ def edits(rng):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("MEMKIT_SEEDS", 1))))
-def test_after_any_edits_a_rebuild_equals_a_clean_build(tmp_path, seed):
+def test_after_any_edits_a_rebuild_equals_a_clean_build(tmp_path, monkeypatch, seed):
+    monkeypatch.setattr(logbook, "_SLOW_SECONDS", 0)
+    monkeypatch.setattr(memo, "_RUN_BYTES", 1024)
     rng, long = random.Random(seed), " ".join(WORDS * 2)
     files = {f".claude/memory/{name}.md": f"Note {name}: {long} [[e]]" for name in "abcd"}
     files |= {".claude/memory/e.md": f"{long} Zq81kkPw0x [[a]] [[b]]", INDEX: f"- [A](a.md)\n- {long}\n"}
@@ -64,19 +71,74 @@ def test_after_any_edits_a_rebuild_equals_a_clean_build(tmp_path, seed):
     for step, edit in enumerate(rng.sample(edits(rng), k=10)):
         rng.choice([write, commit])(tmp_path / "shop", {**edit(), "src/step.py": str(step)})
         now = "2026-12-25" if step < 7 else "2027-12-25"
-        assert tree(build(now=now)) == tree(build(f"clean-{step}", now)), step
+        with monkeypatch.context() as clean:
+            clean.setenv("MEMKIT_CACHE_DIR", str(tmp_path / f"cache-{step}"))
+            expected = tree(build(f"clean-{step}", now))
+        assert tree(build(now=now)) == expected, step
 
 
 def test_a_rebuild_does_not_repeat_its_work(tmp_path, monkeypatch):
-    write(tmp_path / "shop", {"memory-bank/a.md": "Old words. " * 20})
+    monkeypatch.setattr(memo, "_RUN_BYTES", 1)
+    commit(tmp_path / "shop", {"memory-bank/a.md": "Old words. " * 20})
     page = build() / record_url("shop.notes.cline/a")
     inode, searched = page.stat().st_ino, []
     monkeypatch.setattr(standalone, "run_mkdocs", None)
+    monkeypatch.setattr(changes, "_changes", None)
     monkeypatch.setattr(secrets, "by_shape", lambda text: searched.append(text) or [])
     write(tmp_path / "shop", {"memory-bank/b.md": "Fresh text. " * 20})
     build()
     long = "".join(text for text in searched if len(text) > 200)
     assert (page.stat().st_ino, "Old words" in long, "Fresh text" in long) == (inode, False, True)
+
+
+def test_a_build_reads_no_history_of_a_store_that_it_leaves_out(tmp_path, monkeypatch):
+    commit(tmp_path / "shop", {"memory-bank/a.md": "Use the queue.", "AGENTS.md": "- Run the tests.\n"})
+    followed, timeline = [], changes._Timeline
+    monkeypatch.setattr(changes, "_Timeline", lambda c: followed.append(c.store.format) or timeline(c))
+    build()
+    assert followed == ["notes"]
+    assert set(memkit.load("shop").history().path) == {"a.md", "AGENTS.md"}
+
+
+def test_a_secret_found_elsewhere_is_masked_in_a_record_that_did_not_change(tmp_path):
+    write(
+        tmp_path / "shop", {LEDGER: "".join(entry(f"e{n}", f"Log in with Zq81kkPw0x, {n}") for n in range(3))}
+    )
+    assert b"Zq81kkPw0x" in (build() / "records.jsonl").read_bytes()
+    write(tmp_path / "shop", {".claude/memory/a.md": "password = Zq81kkPw0x", INDEX: "- Nothing\n"})
+    assert [path for path, data in tree(build()).items() if b"Zq81kkPw0x" in data] == []
+
+
+@given(st.lists(st.text(min_size=1), max_size=60), st.text(), st.integers(0, 60))
+def test_results_by_runs_are_those_of_the_work_itself(texts, new, at):
+    with pytest.MonkeyPatch.context() as patch, Memo("1").in_use():
+        patch.setattr(memo, "_RUN_BYTES", 4096)
+        for items in (texts, [*texts[:at], new, *texts[at:]], ["".join(texts[:2]), *texts[2:]]):
+            assert memo.recall_each("upper", items, str, str.upper) == [text.upper() for text in items]
+
+
+def test_one_new_text_costs_one_run():
+    texts, done = [f"text {n} " * 60 for n in range(5000)], []
+    with Memo("1").in_use():
+        memo.recall_each("size", texts, str, len)
+        memo.recall_each("size", ["a new one", *texts], str, lambda text: done.append(text) or len(text))
+    assert 0 < len(done) <= 1001
+
+
+def test_what_a_result_was_made_from_is_kept_while_it_is_reused():
+    kept = Memo("1")
+    for _ in range(3):
+        with kept.in_use():
+            memo.recall("whole", lambda: memo.recall("part", lambda: "made"))
+            memo.recall(str(random.random()), lambda: "passing")
+        kept.forget_unused()
+    assert (kept.get("part"), len(kept._earlier)) == ("made", 3)
+
+
+def test_a_build_imports_no_pandas(tmp_path):
+    commit(tmp_path / "shop", {INDEX: "- [Gone](gone.md)\n"})
+    code = "import sys, memkit.cli; print(memkit.cli.main(['build', 'shop']), 'pandas' in sys.modules)"
+    assert run(sys.executable, "-c", code).out.split() == ["0", "False"]
 
 
 def test_a_change_to_any_file_of_memkit_changes_the_version(tmp_path):
@@ -89,20 +151,21 @@ def test_a_change_to_any_file_of_memkit_changes_the_version(tmp_path):
 
 
 def test_a_memo_of_another_version_or_with_damage_knows_nothing():
-    (memo := Memo("1")).put("text", ["result"])
-    saved = memo.as_bytes()
+    (first := Memo("1")).put("text", ["result"])
+    saved = first.as_bytes()
     memos = Memo("1", saved), Memo("2", saved), Memo("1", saved[:-3] + b"xyz")
-    assert [memo.get("text") for memo in memos] == [["result"], None, None]
+    assert [known.get("text") for known in memos] == [["result"], None, None]
 
 
-def test_the_cache_holds_no_text_of_the_memory(tmp_path):
+def test_the_cache_holds_no_text_of_the_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(logbook, "_SLOW_SECONDS", 0)
     text = f"plantedword {TOKEN} " + " ".join(WORDS)
     files = {".claude/memory/plantedname.md": note(text, type="user"), INDEX: f"- {text}\n"}
     commit(tmp_path / "shop", files)
     commit(tmp_path / "shop", {INDEX: f"- {text} again\n"})
     build(include_private=True)
-    cached = b"".join(tree(cache_folder() / "sites").values())
-    assert len(cached) > 1000
+    cached = b"".join(tree(cache_folder()).values())
+    assert min(len(tree(cache_folder() / part)) for part in ("sites", "logs")) > 0
     assert [word for word in ("plantedword", "plantedname", TOKEN[:12]) if word.encode() in cached] == []
 
 
@@ -132,7 +195,7 @@ def test_a_page_gets_its_menus_from_a_script_and_reads_without_one(tmp_path, bro
 @contextmanager
 def preview_of(folder):
     follower = following.Follower(
-        lambda: memkit.load("shop")._snapshot, request_for(("shop",)), folder, BuildOptions()
+        lambda: memkit.load("shop")._snapshot, request_for(("shop",)), folder, BuildOptions("2026-12-25")
     )
     with serving(folder, 0) as preview:
 
@@ -164,3 +227,86 @@ def test_open_pages_show_a_saved_note_before_the_site_is_rebuilt(tmp_path, monke
         catch_up()
         for a, b, moved in (drafts, map(get, uids)):
             assert ("Saved" in a, "Hushed" in a, b, "Bill in cents" in moved) == (True, False, "404", True)
+
+
+def test_a_second_save_does_not_wait_for_the_first_rebuild(tmp_path, monkeypatch):
+    write(tmp_path / "shop", {"memory-bank/a.md": "Old", "memory-bank/b.md": "Hushed"})
+    a, b = "shop.notes.cline/a", "shop.notes.cline/b"
+    with preview_of(tmp_path / "site") as (get, catch_up):
+        assert "Old" in get(a)
+        saves, shown, replace_site = ["Second", "Third save"], [], following.replace_site
+
+        def saving_meanwhile(*arguments):
+            shown.append((re.search("First|Second|Third", get(a))[0], get(b)))
+            write(tmp_path / "shop", {"memory-bank/a.md": saves.pop(0)} if saves else {})
+            return replace_site(*arguments)
+
+        monkeypatch.setattr(following, "replace_site", saving_meanwhile)
+        write(
+            tmp_path / "shop",
+            {"memory-bank/a.md": "First", "memory-bank/b.md": note("Hushed", private="true")},
+        )
+        for _ in range(3):
+            assert "Old" in (tmp_path / "site" / record_url(a)).read_text()
+            catch_up()
+        assert shown == [("First", "404"), ("Second", "404"), ("Third", "404")]
+        assert "Third" in (tmp_path / "site" / record_url(a)).read_text()
+
+
+def test_a_preview_that_keeps_files_equals_a_clean_build(tmp_path):
+    rng, long = random.Random(7), " ".join(WORDS * 2)
+    files = {f".claude/memory/{name}.md": f"Note {name}: {long} [[e]]" for name in "abcde"}
+    commit(tmp_path / "shop", {**files, INDEX: "- [A](a.md)\n", LEDGER: entry("first", long)})
+    with preview_of(tmp_path / "site") as (_, catch_up):
+        for edit in [*edits(rng), lambda: {"memkit.toml": 'private = ["a.md"]\n'}]:
+            write(tmp_path / "shop", edit())
+            catch_up()
+    assert tree(tmp_path / "site") == tree(build())
+
+
+ASSISTANT = {"SOUL.md": "- Be brief\n", "IDENTITY.md": "- A helper\n", "MEMORY.md": "- Bill in cents\n"}
+
+
+def test_a_preview_hides_what_tells_of_a_name_that_the_profile_gains(tmp_path):
+    write(tmp_path / "shop", {**ASSISTANT, "USER.md": "Name:\n", "memory/a.md": "Marguerite is unwell"})
+    with preview_of(tmp_path / "site") as (_, catch_up):
+        assert b"unwell" in b"".join(tree(tmp_path / "site").values())
+        write(tmp_path / "shop", {"USER.md": "Name: Marguerite\n"})
+        catch_up()
+    assert [path for path, data in tree(tmp_path / "site").items() if b"unwell" in data] == []
+
+
+def test_history_is_read_again_for_a_name_that_the_profile_gains(tmp_path):
+    commit(tmp_path / "shop", {**ASSISTANT, "MEMORY.md": "- Bill in cents\n- Marguerite is unwell\n"})
+    commit(tmp_path / "shop", ASSISTANT)
+    write(tmp_path / "shop", {"USER.md": "Name:\n"})
+    assert "Removed" in (build() / "timeline.html").read_text()
+    write(tmp_path / "shop", {"USER.md": "Name: Marguerite\n"})
+    assert tree(build()) == tree(build("clean"))
+
+
+def test_the_address_from_the_environment_reaches_a_rebuild(tmp_path, monkeypatch):
+    write(tmp_path / "shop", {"memory-bank/a.md": "Text"})
+    build()
+    monkeypatch.setenv("MEMKIT_SITE_URL", "https://example.org/memory/")
+    assert tree(build()) == tree(build("clean"))
+
+
+def test_a_preview_notices_an_edit_that_keeps_the_size_and_the_time(tmp_path):
+    path = write(tmp_path / "shop", {"memory-bank/a.md": "Old"}) / "memory-bank/a.md"
+    before = path.stat()
+    with preview_of(tmp_path / "site") as (get, catch_up):
+        path.write_text("New")
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+        catch_up()
+        assert "New" in get("shop.notes.cline/a")
+
+
+def test_a_process_that_imported_memkit_before_an_upgrade_has_a_version_of_its_own(tmp_path):
+    shutil.copytree(Path(memkit.__file__).parent, "copy/memkit", ignore=shutil.ignore_patterns("__pycache__"))
+    start = "import os, sys, time; sys.path[:0] = ['copy']; import memkit.text.secrets as old; "
+    # An installer may give a file the time that it had in its archive.
+    upgrade = "time.sleep(0.05); open(old.__file__, 'a').write('#'); os.utime(old.__file__, (0, 0)); "
+    end = "from memkit.publish.cache import *; print(code_version())"
+    during, after = (run(sys.executable, "-c", code).out for code in (start + upgrade + end, start + end))
+    assert "" != during != after

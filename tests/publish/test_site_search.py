@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from http.server import SimpleHTTPRequestHandler
 
 import pytest
@@ -12,8 +11,6 @@ from playwright.sync_api import expect
 from support import entry, note, write
 
 import memkit
-from memkit.publish.model import SiteModel
-from memkit.publish.search_index import index_files
 from memkit.publish.serving import _Handler, serving
 from memkit.publish.urls import record_url
 from memkit.sample.unpack import demo_request
@@ -173,8 +170,8 @@ def test_a_new_record_leaves_most_of_the_index_as_it_was(tmp_path):
     ledger = "".join(entry(f"e{n}", " ".join(f"w{n * k % 997}" for k in range(200))) for n in range(200))
 
     def files(text):
-        public = memkit.load(write(tmp_path / "shop", {".agents/memory/ledger.jsonl": text})).public()
-        return set(index_files(SiteModel(public._snapshot, datetime.now(UTC)), []))
+        memory = memkit.load(write(tmp_path / "shop", {".agents/memory/ledger.jsonl": text}))
+        return {path.name for path in (memkit.build(memory).path / "search").iterdir()}
 
     before, after = files(ledger), files(entry("a", "w5", ts="2030-01-01T00:00:00Z") + ledger)
     assert 0 < len(after - before) < len(before) / 3

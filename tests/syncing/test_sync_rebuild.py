@@ -8,7 +8,7 @@ import pytest
 from support import MEMKIT, commit, event, git, tree, write
 
 import memkit
-from memkit import api
+from memkit.api import syncing as api
 from memkit.sources.watching import fingerprint
 
 

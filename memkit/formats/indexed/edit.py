@@ -268,11 +268,12 @@ class IndexedWriter(Writer):
 
 
 def _keeping_rules(store: Store, moves: Iterable[Move]) -> Iterator[Move]:
-    def run(draft: Draft, move: Move) -> None:
-        with _without_new_rules(draft, store):
-            move.run(draft)
+    return (replace(move, run=partial(_run_keeping_rules, store, move)) for move in moves)
 
-    return (replace(move, run=partial(run, move=move)) for move in moves)
+
+def _run_keeping_rules(store: Store, move: Move, draft: Draft) -> None:
+    with _without_new_rules(draft, store):
+        move.run(draft)
 
 
 @contextmanager

@@ -49,9 +49,7 @@ class IndexedReader(Reader):
             defined = link_definitions(file.text)
             return [_with_defined_links(entry, defined) for entry in entries] if defined else entries
         if file.path.startswith("archive/"):
-            return [
-                replace(r, status="archived").with_id(r.id.removeprefix("archive/")) for r in read_note(file)
-            ]
+            return [r.but(status="archived").with_id(r.id.removeprefix("archive/")) for r in read_note(file)]
         return read_note(file)
 
     def _read_index(self, file: File, blocks: list[Block]) -> list[Record]:
@@ -82,7 +80,7 @@ class IndexedReader(Reader):
         """Settle which lines are pointers."""
         links = StoreLinks(contents, self)
         pointers = {
-            record: replace(record, kind="pointer", category="pointer")
+            record: record.but(kind="pointer", category="pointer")
             for file in contents.files.values()
             for record in (file.records if file.document else ())
             if record.kind == "note"
@@ -136,20 +134,20 @@ def index_entry(file: File, block: Block) -> Record:
     is_pointer = any(map(points_to_topic, find_references(block.text)))
     record = entry_record(file, block, "pointer" if is_pointer else "note")
     if is_pointer and (link := _LEADING_LINK.match(record.body)):
-        return replace(record, title=clip(plain(link[1]), 200))
+        return record.but(title=clip(plain(link[1]), 200))
     return record
 
 
 def _with_defined_links(entry: Record, defined: dict[str, str]) -> Record:
     """`[Title][label]`, whose address is elsewhere in the file than the entry."""
     targets = [defined[label] for label in link_labels(entry.body) if label in defined]
-    entry = replace(entry, cites=tuple(("link", target) for target in targets))
+    entry = entry.but(cites=tuple(("link", target) for target in targets))
     is_pointer = entry.kind == "note" and any(points_to_topic(Reference("link", t)) for t in targets)
-    return replace(entry, kind="pointer", category="pointer") if is_pointer else entry
+    return entry.but(kind="pointer", category="pointer") if is_pointer else entry
 
 
 def _rule_record(file: File, rule: Rule, headings: tuple[str, ...]) -> Record:
     record = entry_record(file, Block("item", rule.line, rule.line, rule.text, headings), rule.kind)
     if rule.kind == "triggered":
-        return replace(record, tags=rule.keywords, meta={**record.meta, "triggers": list(rule.keywords)})
+        return record.but(tags=rule.keywords, meta={**record.meta, "triggers": list(rule.keywords)})
     return record

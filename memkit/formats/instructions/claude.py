@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +34,11 @@ _TEXT_ENDINGS = frozenset(
 
 def load(workspace: Workspace, session: Session) -> list[Given]:
     loader = _Loader(workspace, session)
-    givens = loader.at_start()
-    givens += [replace(given, late=True) for given in loader.on_read(givens)]
+    # The start is the same whichever file is read later.
+    key = (load, session.folder)
+    first, personal = workspace.known.get(key) or (loader.at_start(), loader.personal)
+    workspace.known[key], loader.personal = (first, personal), set(personal)
+    givens = [*first, *(replace(given, late=True) for given in loader.on_read(first))]
     loaded = {given.file for given in givens if given.reach == ALWAYS}
     givens = [given for given in givens if given.reach == ALWAYS or given.file not in loaded]
     if session.subagent in ("Explore", "Plan"):
@@ -56,7 +60,7 @@ def _sent_lines(text: str) -> Lines:
 
 
 def _said(given: Given) -> str:
-    return "\n".join(line for _, line in given.lines).strip()
+    return "\n".join(map(itemgetter(1), given.lines)).strip()
 
 
 class _Loader:
@@ -196,15 +200,17 @@ class _Loader:
         """Each rule with its imports, whatever their `paths`."""
         workspace, folder = self.workspace, self.workspace.real(self.session.folder)
         for path in workspace.below(rules):
-            real, written = (
-                workspace.real(path),
-                workspace.real(rules.parents[1]) / path.relative_to(rules.parents[1]),
-            )
+            real = workspace.real(path)
             if path.suffix == ".mdc":
                 yield from workspace.never(path, "Claude Code reads only `.md` rules", "Rename it to `.md`.")
             elif path.suffix != ".md" or not (file := workspace.file(path)):
                 continue
-            elif personal or real == written or real.is_relative_to(folder):
+            elif (
+                personal
+                or real == path
+                or real.is_relative_to(folder)
+                or real == workspace.real(rules.parents[1]) / path.relative_to(rules.parents[1])
+            ):
                 slip = scope_of(file.text).slip
                 reason = f"a rule that is not scoped, because {slip}" if slip else "a rule without `paths`"
                 yield from self._file(path, reason, personal)

@@ -2,11 +2,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from memkit.formats.agents import ALWAYS, AgentViewer, Reach
+from memkit.formats.agents import ALWAYS, AgentViewer, ByTool
 from memkit.formats.contents import Contents
 from memkit.formats.instructions import codex
 from memkit.formats.instructions.places import TOOLS
-from memkit.formats.instructions.reach import LOADERS, Project, all_reaches, given_memory, workspace_around
+from memkit.formats.instructions.reach import LOADERS, Project, all_verdicts, given_memory, workspace_around
 from memkit.formats.instructions.workspace import Given, Session, Workspace
 from memkit.formats.view import CUT, LOADED, Budget, LoadedFile, View, Viewer, whole_words
 
@@ -53,8 +53,8 @@ class InstructionsViewer(AgentViewer):
         view.states = {record: state for record, state in view.states.items() if record.store in known}
         return view
 
-    def reach(self, stores: Sequence[Contents], shared: bool = False) -> Iterable[Reach]:
-        return all_reaches(stores, shared)
+    def verdicts(self, stores: Sequence[Contents], shared: bool) -> Iterable[tuple[Contents, ByTool]]:
+        return all_verdicts(stores, shared)
 
 
 def _view(workspace: Workspace, tool: str, givens: list[Given]) -> View:

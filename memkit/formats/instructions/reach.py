@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from memkit.formats import FORMATS
-from memkit.formats.agents import ALWAYS, CONDITIONAL, CUT, NEVER, ON_DEMAND, REACHES, Reach
+from memkit.formats.agents import ALWAYS, CONDITIONAL, CUT, NEVER, ON_DEMAND, REACHES, ByTool, Verdict
 from memkit.formats.contents import Contents, File
 from memkit.formats.instructions import claude, codex, copilot, cursor, gemini
 from memkit.formats.instructions.places import TOOLS, owner_of
@@ -23,7 +23,6 @@ LOADERS: dict[str, Callable[[Workspace, Session], list[Given]]] = {
     "cursor": cursor.load,
     "copilot": copilot.load,
 }
-_Verdict = tuple[str, str]
 _PATH = re.compile(r"[\w.@/-]*[\w/]")
 
 
@@ -103,7 +102,7 @@ class Project:
             if "/" in path or path.endswith(".md")
         }
 
-    def of_instruction(self, record: Record, file: File) -> _Verdict:
+    def of_instruction(self, record: Record, file: File) -> Verdict:
         given, label = self.best.get(file), TOOLS[self.tool].label
         if given and given.cut_at and record.end_line >= given.cut_at:
             return (
@@ -116,7 +115,7 @@ class Project:
             return ON_DEMAND, f"it is not loaded, but {by} names it"
         return (given.reach, given.reason) if given else (NEVER, f"{label} does not read this file")
 
-    def of_memory(self, contents: Contents) -> dict[Record, _Verdict]:
+    def of_memory(self, contents: Contents) -> dict[Record, Verdict]:
         store, workspace, format = contents.store, self.workspace, FORMATS[contents.store.format]
         imported = {
             file: given
@@ -157,19 +156,19 @@ class Project:
 
 def _shown(
     contents: Contents, viewer: Viewer, stores: Sequence[Contents], reach: str, reason: str
-) -> dict[Record, _Verdict]:
+) -> dict[Record, Verdict]:
     states = viewer.view(contents, stores).states
     verdicts = {LOADED: (reach, reason), CUT: (CUT, "it lies past the limit of what is loaded")}
     return {record: verdicts[states[record]] for record in contents.records if states.get(record) in verdicts}
 
 
-def _with_topics(contents: Contents, verdicts: dict[Record, _Verdict]) -> dict[Record, _Verdict]:
+def _with_topics(contents: Contents, verdicts: dict[Record, Verdict]) -> dict[Record, Verdict]:
     """An agent opens only what it knows of, so a topic is on demand only if loaded text leads to it."""
     reader = FORMATS[contents.store.format].reader
     known = reader.led_to(contents, [record for record, (reach, _) in verdicts.items() if reach != CUT])
     listed = reader.led_to(contents, list(verdicts))
 
-    def verdict(record: Record) -> _Verdict:
+    def verdict(record: Record) -> Verdict:
         if known is None or record.path in known:
             return ON_DEMAND, "the agent can look it up" if known is None else "loaded text leads to it"
         if listed and record.path in listed:
@@ -179,24 +178,20 @@ def _with_topics(contents: Contents, verdicts: dict[Record, _Verdict]) -> dict[R
     return {record: verdicts.get(record) or verdict(record) for record in contents.records}
 
 
-def all_reaches(stores: Sequence[Contents], shared: bool) -> Iterator[Reach]:
+def all_verdicts(stores: Sequence[Contents], shared: bool) -> Iterator[tuple[Contents, ByTool]]:
     projects: dict[Path, list[Project]] = {}
     for contents in stores:
-        store, format = contents.store, FORMATS[contents.store.format]
+        store, format, by_tool = contents.store, FORMATS[contents.store.format], ByTool()
         workspace = workspace_around(store.base or store.root, stores, shared)
-        tools = projects.setdefault(workspace.root, [Project(workspace, tool) for tool in LOADERS])
-        for project in tools:
+        for project in projects.setdefault(workspace.root, [Project(workspace, tool) for tool in LOADERS]):
             if store.format == "instructions":
                 files = contents.files.values()
-                verdicts = {
-                    record: project.of_instruction(record, file) for file in files for record in file.records
+                by_tool[project.tool] = {
+                    r: project.of_instruction(r, file) for file in files for r in file.records
                 }
             else:
-                verdicts = project.of_memory(contents)
-            yield from (Reach(record, project.tool, *verdict) for record, verdict in verdicts.items())
+                by_tool[project.tool] = project.of_memory(contents)
         if format.viewer and store.format not in (*LOADERS, "instructions"):
             shown = _shown(contents, format.viewer, stores, ALWAYS, f"{format.label} loads it at start")
-            yield from (
-                Reach(record, store.format, *verdict)
-                for record, verdict in _with_topics(contents, shown).items()
-            )
+            by_tool[store.format] = _with_topics(contents, shown)
+        yield contents, by_tool

@@ -4,7 +4,6 @@ import posixpath
 import tomllib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from itertools import pairwise
 
 from memkit.formats.contents import Contents, File
@@ -45,8 +44,8 @@ class InstructionsReader(Reader):
         files = gathering.files()
         ignored = _ignored(store, [*files, *gathering.links]) if isinstance(gathering.tree, DiskTree) else ()
         for path in files.keys() - gathering.shared(files, ignored):
-            records = [replace(record, private=True) for record in files[path].records]
-            files[path] = replace(files[path], private=True, personal=True, records=records)
+            records = [record.but(private=True) for record in files[path].records]
+            files[path] = files[path].but(private=True, personal=True, records=records)
         return self.settled(
             Contents(store, dict(sorted(files.items())), [], gathering.links, gathering.settings)
         )

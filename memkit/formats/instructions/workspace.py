@@ -105,12 +105,14 @@ class Workspace:
         self._outside = Store("instructions", Path(root.anchor), name="", tier="operator")
         # Each tool asks the same things again for every folder that it is started in.
         self.real, self.file, self.below = cache(self._real), cache(self._file), cache(self._below)
+        self.name, self.settings = cache(self._name), cache(self._settings)
+        self.known: dict[object, Any] = {}
         self._read = cache(lambda real: self._loaded(real) or self._from_disk(real))
 
     def home(self, tool: str) -> Path | None:
         return TOOLS[tool].home_folder() if self.on_disk and not self.shared else None
 
-    def name(self, path: Path) -> str:
+    def _name(self, path: Path) -> str:
         if path.is_relative_to(self.root):
             return path.relative_to(self.root).as_posix()
         home = Path.home().resolve()
@@ -158,7 +160,7 @@ class Workspace:
         chain = [*reversed(folder.parents), folder]
         return [f for f in chain if f.is_relative_to(self.root)] if from_root or not self.on_disk else chain
 
-    def settings(self, path: Path | None) -> dict[str, Any]:
+    def _settings(self, path: Path | None) -> dict[str, Any]:
         """A JSON or TOML file. The tools pass over one that they cannot read, and so does this."""
         try:
             text = self.text(path)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 
@@ -68,7 +67,7 @@ def read_project_file(file: File, kind: str) -> Iterator[Record]:
         elif kind == "debt":
             record = _as_debt(file, record, block)
         if record.body in BOILERPLATE:
-            record = replace(record, meta={**record.meta, "boilerplate": True}, is_housekeeping=True)
+            record = record.but(meta={**record.meta, "boilerplate": True}, is_housekeeping=True)
         yield record
 
 
@@ -80,11 +79,10 @@ def _heading_date(file: File, heading: Block) -> datetime | None:
 
 def _as_decision(record: Record, day: datetime | None) -> Record:
     if not (suffix := PROVENANCE.search(record.body)):
-        return replace(record, created=day, updated=day)
+        return record.but(created=day, updated=day)
     moment, captured = try_date(suffix["at"]) or day, _CAPTURED.fullmatch(record.body[: suffix.start()])
     parts = suffix.groupdict() | (captured.groupdict() if captured else {})
-    return replace(
-        record,
+    return record.but(
         title=headline(captured["decision"]) if captured else record.title,
         claim_keys=("decision", "why") if captured else (),
         author=suffix["agent"],
@@ -102,15 +100,14 @@ def with_replacements(log: Sequence[Record]) -> dict[Record, Record]:
         if named := _REPLACES.search(Fields(record.meta).text("why")):
             earlier = {r.title: r.id for r in reversed(log[at + 1 :]) if f"; {r.title};" in f"; {named[1]};"}
             cites = tuple(("supersedes", id) for id in earlier.values())
-            found[record] = replace(record, cites=record.cites + cites)
+            found[record] = record.but(cites=record.cites + cites)
     return found
 
 
 def _as_thread(file: File, record: Record, block: Block) -> Record:
     if opened := OPENED.search(record.body):
         created = file.parse_date("opened", opened[1], block.line)
-        record = replace(
-            record,
+        record = record.but(
             title=headline(record.body[: opened.start()]) or record.title,
             author=opened[2],
             created=created,
@@ -118,7 +115,7 @@ def _as_thread(file: File, record: Record, block: Block) -> Record:
             meta={**record.meta, "opened": opened[1], **({"closed": opened[3]} if opened[3] else {})},
         )
     is_closed = (opened and opened[3]) or any(map(_CLOSED.search, block.headings))
-    return replace(record, status="closed") if is_closed else record
+    return record.but(status="closed") if is_closed else record
 
 
 def _as_debt(file: File, record: Record, block: Block) -> Record:
@@ -126,9 +123,9 @@ def _as_debt(file: File, record: Record, block: Block) -> Record:
     if any(char.isdigit() for char in cells.text("date found")):
         found = file.date(cells, "date found", at=block.line)
     if not _SETTLED.match(cells.text("status")):
-        return replace(record, created=found, updated=found)
+        return record.but(created=found, updated=found)
     day = _DAY.search(cells.text("status"))
-    return replace(record, status="closed", created=found, updated=try_date(day[0]) if day else found)
+    return record.but(status="closed", created=found, updated=try_date(day[0]) if day else found)
 
 
 def kind_named(name: str) -> str:
@@ -140,7 +137,7 @@ def read_recent(file: File) -> Iterator[Record]:
     curated = next(filter(None, (_CURATED.search(b.text) for b in blocks if b.kind == "comment")), None)
     for block in filter(has_text, _memory_blocks(blocks)):
         record = entry_record(file, block, kind_named(" ".join(block.headings)))
-        yield replace(record, updated=try_date(curated[1]), author=curated[2]) if curated else record
+        yield record.but(updated=try_date(curated[1]), author=curated[2]) if curated else record
 
 
 def read_topical(file: File) -> Iterator[Record]:

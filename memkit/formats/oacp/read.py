@@ -1,6 +1,5 @@
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from memkit.formats.contents import Contents, File
 from memkit.formats.model import Record, Store
@@ -52,7 +51,7 @@ class OacpReader(Reader):
         return (found[1], found[2]) if found else (None, None)
 
     def reference_id(self, ref: str) -> str:
-        return re.sub(r"^(?:.*/)?events?/(?:archive/)?", "", ref).removesuffix(".md")
+        return (re.sub(r"^(?:.*/)?events?/(?:archive/)?", "", ref) if "/" in ref else ref).removesuffix(".md")
 
 
 def _read_whole(file: File) -> list[Record]:
@@ -60,9 +59,7 @@ def _read_whole(file: File) -> list[Record]:
         return read_note(file)
     name = ARCHIVE_PREFIX.sub("", without_extension(file.path).removeprefix("archive/"), count=1)
     return [
-        replace(record, status="superseded" if "superseded_by" in dict(record.cites) else "archived").with_id(
-            name
-        )
+        record.but(status="superseded" if "superseded_by" in dict(record.cites) else "archived").with_id(name)
         for record in read_note(file)
     ]
 
@@ -74,11 +71,12 @@ def _read_event(file: File) -> Record:
     created = file.date(fields, "created_at_utc", "date", at=note)
     if created is None and (name := EVENT_NAME.match(stem)):
         created = try_date(f"{name[1]}T{name[2]}")
-    cites = [
-        (relation, ref) for relation in ("related", "supersedes") for ref in references(fields, relation)
-    ]
-    if source := fields.text("source_ref"):
-        cites.append(("source", source))
+    cites, is_private = [("related", ref) for ref in references(fields, "related")], False
+    tags: tuple[str, ...] = ()
+    if fields.has_any(("supersedes", "source_ref", "tags", "private")):
+        cites += [("supersedes", ref) for ref in references(fields, "supersedes")]
+        cites += [("source", source)] if (source := fields.text("source_ref")) else []
+        tags, is_private = as_tags(fields.items("tags")), fields.flag("private")
     return file.record(
         stem,
         kind,
@@ -88,13 +86,13 @@ def _read_event(file: File) -> Record:
         body_line=first_line(note.body, note.body_line),
         shape="file",
         status="archived" if file.path.startswith("events/archive/") else "active",
-        tags=as_tags(fields.items("tags")),
+        tags=tags,
         author=fields.text("agent") or None,
         project=fields.text("project"),
         created=created,
         updated=created,
         meta=note.fields,
-        private=fields.flag("private"),
+        private=is_private,
         cites=tuple(cites),
         is_event=True,
     )
@@ -105,10 +103,8 @@ def _read_debrief(file: File) -> Iterator[Record]:
     for record in read_note(file):
         fields = Fields(record.meta)
         started, ended = (file.date(fields, key, at=1) for key in ("started_utc", "ended_utc"))
-        record = replace(
-            record, kind="debrief", category="log", tier="session", created=started, updated=ended
-        )
-        yield replace(record, project=fields.text("project") or record.project)
+        record = record.but(kind="debrief", category="log", tier="session", created=started, updated=ended)
+        yield record.but(project=fields.text("project") or record.project)
 
 
 READER = OacpReader()

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from datetime import UTC, datetime
 
 from memkit.formats.contents import Contents
@@ -16,7 +15,7 @@ class OctoReader(IndexedReader):
         undated = {r: store.root / r.path for r in contents.records if r.shape == "file" and r.date is None}
         times = {record: int(path.stat().st_mtime) for record, path in undated.items() if path.exists()}
         return contents.replacing(
-            {r: replace(r, updated=datetime.fromtimestamp(t, UTC)) for r, t in times.items()}
+            {r: r.but(updated=datetime.fromtimestamp(t, UTC)) for r, t in times.items()}
         )
 
 

@@ -34,9 +34,7 @@ class OpenClawReader(AssistantReader):
             return list(_entries(file))
         if daily := DAILY_NOTE.search(file.name):
             day = try_date(daily[1])
-            return [
-                replace(r, kind="daily", category="log", created=day or r.created) for r in read_note(file)
-            ]
+            return [r.but(kind="daily", category="log", created=day or r.created) for r in read_note(file)]
         return read_note(file)
 
     def is_index(self, file: File) -> bool:
@@ -53,8 +51,7 @@ def _entries(file: File) -> Iterator[Record]:
         text = _COMMENT.sub("", block.text).strip() if fields else block.text
         record = entry_record(file, replace(block, text=text), _KINDS.get(file.path, "note"))
         is_label = block.kind == "paragraph" and (LEAD_IN.fullmatch(text) or _LABELS.fullmatch(text))
-        yield replace(
-            record,
+        yield record.but(
             meta={**record.meta, **fields},
             tags=tuple(filter(None, map(str.strip, fields.get("trigger", "").split(",")))),
             status="superseded" if fields.get("status") == "superseded" else "active",

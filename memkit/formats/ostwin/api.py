@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 
@@ -207,4 +206,4 @@ def _as_entry(record: Record) -> Record:
     }
     entry |= {"author_role": record.author or "", "ref": record.uid}
     meta = {**entry, "tags": list(record.tags), "summary": summary, **({"detail": detail} if detail else {})}
-    return replace(record, kind=kind, summary=summary, body=record.body if detail else "", meta=meta)
+    return record.but(kind=kind, summary=summary, body=record.body if detail else "", meta=meta)

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from dataclasses import replace
 
 from memkit.formats.contents import File
 from memkit.formats.model import Record, Store
@@ -50,8 +49,8 @@ def _read_channel(file: File) -> Iterator[Record]:
         record = line_record(
             file, fields, line, kind, "", fields.text("body"), created=moment, updated=moment
         )
-        yield replace(
-            record, category="log", author=fields.text("from") or None, meta={"room_id": room, **fields.raw}
+        yield record.but(
+            category="log", author=fields.text("from") or None, meta={"room_id": room, **fields.raw}
         )
 
 

@@ -1,5 +1,4 @@
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from datetime import datetime
 
 from memkit.formats.contents import Contents, File
@@ -59,7 +58,7 @@ class OverdeckReader(Reader):
             if (key := fields.text("id") or record.id) in seen:
                 changes[record] = None
             elif record.created and any(limit and record.created <= limit for limit in limits):
-                changes[record] = replace(record, status="archived")
+                changes[record] = record.but(status="archived")
             seen.add(key)
         return contents.replacing(changes)
 
@@ -68,7 +67,7 @@ def _read_fact(file: File) -> Record:
     note = file.note()
     fields = Fields(note.fields)
     record = note_record(file, note, "fact", fields.text("title") or derived_title(file.stem))
-    return replace(record, status="review") if record.live and fields.items("review") else record
+    return record.but(status="review") if record.live and fields.items("review") else record
 
 
 def _read_observations(file: File) -> Iterator[Record]:
@@ -92,7 +91,7 @@ def _read_status(file: File, fields: Fields) -> Record:
         file, fields, 1, "status", fields.text("summary"), "\n\n".join(parts), category="log"
     )
     title = fields.text("headline", "name") or headline(record.text)
-    return replace(record, shape="json", title=title, titled=True).with_id(file.path.removesuffix(".json"))
+    return record.but(shape="json", title=title, titled=True).with_id(file.path.removesuffix(".json"))
 
 
 def _resets(file: File | None) -> dict[tuple[str, str], datetime]:

@@ -31,9 +31,8 @@ def looks_secret(text: str) -> bool:
 
 def has_home_path(file: File) -> bool:
     record = file.records[0]
-    return file.store.tier != "machine" and bool(
-        HOME_PATH.search(" ".join([record.title, *record.tags, record.text]))
-    )
+    text = " ".join([record.title, *record.tags, record.text])
+    return file.store.tier != "machine" and ("/" in text or "\\" in text) and bool(HOME_PATH.search(text))
 
 
 def _fields_seen(file: File) -> Any:
@@ -50,6 +49,10 @@ def description_seen(file: File) -> str:
 
 def why_ignored(file: File) -> tuple[str, str] | None:
     """The cause and the fix. A home path is a cause too, but has its own test."""
+    return file.once(_fault)
+
+
+def _fault(file: File) -> tuple[str, str] | None:
     if not _FRONTMATTER.match(file.data):
         if frontmatter.parse(file.text).head is None:
             return "it has no frontmatter", "Add frontmatter with `type` and `description`."

@@ -1,7 +1,6 @@
 import json
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from memkit.formats.contents import File
@@ -88,7 +87,7 @@ def _json_record(
 ) -> Record:
     line, end_line = places.lines(pointer)
     record = _record(file, Fields(item), line, fallback)
-    return replace(record, shape="json", pointer=pointer, end_line=end_line)
+    return record.but(shape="json", pointer=pointer, end_line=end_line)
 
 
 def _record(file: File, fields: Fields, line: int, fallback_id: str) -> Record:
@@ -107,18 +106,15 @@ def _record(file: File, fields: Fields, line: int, fallback_id: str) -> Record:
     )
     record = record.with_id(fields.text("id") or fallback_id)
     if title or not texts:
-        record = replace(record, title=title or fields.text("name") or record.id, titled=True)
+        record = record.but(title=title or fields.text("name") or record.id, titled=True)
     status, is_branch = lifecycle(fields), kind == "tracking-branch"
     if is_branch:
         status = "proposed"
-        record = replace(
-            record, body=_proposals(fields) or body, title=title or f"Tracking branch {record.id}"
-        )
+        record = record.but(body=_proposals(fields) or body, title=title or f"Tracking branch {record.id}")
     created = file.date(fields, "created_at", "timestamp", "ts", "updated_at", "date", at=line)
     updated = file.date(fields, "updated_at", at=line) if fields.key("created_at") else None
     cited = (("related", "links"), ("source", "source_refs"))
-    return replace(
-        record,
+    return record.but(
         category=category
         if record.category == "fact" or category not in ("fact", "decision")
         else record.category,
@@ -166,7 +162,7 @@ def _with_messages(file: File, request: Record, places: _Places | None) -> list[
         ):
             continue
         rest = {name: value for name, value in thread.items() if name != inner} if inner else {}
-        request = replace(request, meta={**request.meta, key: rest})
+        request = request.but(meta={**request.meta, key: rest})
         for step, item in messages.items() if isinstance(messages, dict) else enumerate(messages):
             item = item if isinstance(item, dict) else {"body": item}
             pointer = (*request.pointer, key, *([inner] if inner else []), step)
@@ -177,8 +173,7 @@ def _with_messages(file: File, request: Record, places: _Places | None) -> list[
                 else _record(file, Fields(item), request.line, fallback)
             )
             found.append(
-                replace(
-                    message,
+                message.but(
                     kind="message",
                     category="log",
                     title=headline(message.text) or message.id,

@@ -1,0 +1,75 @@
+"""`build` and `serve`."""
+
+import logging
+import tempfile
+from pathlib import Path
+
+from memkit.folders import StrPath, user_path
+from memkit.memory import Memory
+from memkit.publish.building import BuildOptions, BuildResult, build_site
+from memkit.sources.loading import Progress, no_progress
+from memkit.sources.snapshot import Snapshot
+from memkit.text.dates import When
+
+_log = logging.getLogger("memkit")
+
+
+def build(
+    memory: Memory,
+    output: StrPath | None = "public",
+    *,
+    now: When = None,
+    mkdocs: StrPath | None = None,
+    include_private: bool = False,
+    progress: Progress = no_progress,
+) -> BuildResult:
+    """Write the site of `memory.public()`. A failed build leaves the last site whole.
+
+    Args:
+        memory: What to publish.
+        output: The site's folder. None means `site.dir` in memkit.toml.
+        now: The moment that ages are counted to.
+        mkdocs: Your own mkdocs.yml. By default the one beside memkit.toml is used.
+        include_private: Publish private records too. Secrets are still masked.
+        progress: As in `load`.
+
+    >>> print(memkit.build(memory, "public"))
+    """
+    options = BuildOptions(now, user_path(mkdocs) if mkdocs else None, include_private, progress)
+    snapshot = _to_publish(memory, include_private)
+    return build_site(snapshot, Path(output or snapshot.settings.site.dir or "public"), options)
+
+
+def _to_publish(memory: Memory, include_private: bool) -> Snapshot:
+    """The build makes the public view itself, with its memo. One that is given may have private records."""
+    return (memory.public() if memory._snapshot.origin and not include_private else memory)._snapshot
+
+
+def serve(
+    memory: Memory,
+    port: int = 8000,
+    *,
+    now: When = None,
+    mkdocs: StrPath | None = None,
+    include_private: bool = False,
+) -> None:
+    """Preview the site on loopback until interrupted, and rebuild it when a local store changes.
+
+    Args:
+        port: The port to listen on. 0 takes any free one.
+        memory, now, mkdocs, include_private: As in `build`.
+
+    >>> memkit.serve(memory, port=0)  # doctest: +SKIP
+    """
+    from memkit.publish.following import Follower
+    from memkit.publish.serving import serving  # The HTTP server is slow to import.
+
+    def read_again() -> Snapshot:
+        return _to_publish(memory.reload(), include_private)
+
+    options = BuildOptions(now, user_path(mkdocs) if mkdocs else None, include_private)
+    with tempfile.TemporaryDirectory(prefix="memkit-serve-") as scratch:
+        follower = Follower(read_again, memory._snapshot.request, folder := Path(scratch, "site"), options)
+        with serving(folder, port) as preview:
+            _log.info("Serving at %s until you press Ctrl+C.", preview.url)
+            follower.follow(preview)

@@ -1,0 +1,65 @@
+"""Run steps on a draft, those of one kind together, and tell which files each changed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import groupby
+
+from memkit.curate.step import Step
+from memkit.errors import RefusedError
+from memkit.formats.draft import Draft
+from memkit.formats.model import Record
+from memkit.text.secrets import mask_secrets
+
+Refused = Callable[[Step, RefusedError], None]
+_BATCHED = ("archive", "merge", "mend", "rename", "index", "quote")
+
+
+def run_steps(
+    draft: Draft, by_uid: Mapping[str, Record], steps: Iterable[Step], refused: Refused | None
+) -> Iterator[Step]:
+    """Gives those that changed a file. A step that breaks a rule goes to `refused`, if given, and the rest run."""
+    pending = [list(group) for _, group in groupby(steps, _batch_key)][::-1]
+    while pending:
+        batch = pending.pop()
+        try:
+            paths = _run_batch(draft, batch)
+        except RefusedError as refusal:
+            if refused is None:
+                raise
+            if len(batch) == 1:
+                refused(batch[0], refusal)
+            else:
+                pending += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
+            continue
+        for step, own in zip(batch, _share_out(draft, by_uid, paths, batch), strict=True):
+            step.paths, step.reason = own, mask_secrets(step.reason)
+            yield from [step] * bool(own)
+
+
+def _batch_key(step: Step) -> object:
+    """Edits and promotions are proved one at a time, and may turn out to change nothing."""
+    return (step.run, step.store, not step.must_stay_private) if step.action in _BATCHED else step.id
+
+
+def _run_batch(draft: Draft, batch: list[Step]) -> list[str]:
+    first = batch[0]
+    if first.run is None:
+        raise RefusedError("A saved plan is applied whole. Pick its steps before saving it.")
+    draft.defers_budget = first.defers_budget
+    with draft.step(first.must_stay_private) as paths:
+        first.run(draft, [step.item for step in batch])
+    return paths
+
+
+def _share_out(
+    draft: Draft, by_uid: Mapping[str, Record], paths: list[str], batch: list[Step]
+) -> list[list[str]]:
+    """Each step's files: its record's, those made for that record, and any that serve them all."""
+    if len(batch) == 1:
+        return [paths]
+    records = [by_uid[step.uid or ""] for step in batch]
+    owners: dict[str | None, set[str]] = defaultdict(set)
+    places, changed = {record.path for record in records}, set(paths)
+    for path in changed - places:
+        owners[draft.made_for.get((batch[0].store, path))].add(path)
+    return [sorted(owners[r.uid] | owners[None] | ({r.path} & changed)) for r in records]
