@@ -145,9 +145,13 @@ def test_undo_without_arguments_takes_back_the_last_of_all_once(two_applies):
     assert two_applies() == [True, False]
 
 
-def limited(size, *words, **options):
+def limited(size, *words):
     return run(
-        *MEMKIT, *words, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)), **options
+        *MEMKIT,
+        *words,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        # Python would keep bytecode that the limit cut short, and every later import of it would fail.
+        env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"},
     )
 
 
@@ -170,7 +174,9 @@ def test_a_ledger_that_cannot_take_a_line_or_its_index_stays_as_it_was(tmp_path,
 
 def test_an_export_that_is_cut_short_fails(tmp_path):
     write(tmp_path / "shop", {"memory-bank/a.md": "Words " * 5000})
-    script = f"ulimit -f 10; PYTHONUNBUFFERED=1 {' '.join(MEMKIT)} export shop > out.csv"
+    script = (
+        f"ulimit -f 10; PYTHONDONTWRITEBYTECODE=1 PYTHONUNBUFFERED=1 {' '.join(MEMKIT)} export shop > out.csv"
+    )
     assert run("sh", "-c", script).status != 0
 
 

@@ -194,11 +194,12 @@ def test_a_pull_that_is_interrupted_leaves_no_lock_and_the_next_sync_completes_i
     assert (cli("sync", "--strict", here).status, tree(here)) == (0, tree(there))
 
 
-def test_a_pull_that_runs_out_of_room_says_so_and_never_shares_the_cut_file(tmp_path):
+def test_a_pull_that_runs_out_of_room_says_so_and_never_shares_the_cut_file(tmp_path, monkeypatch):
     here, there = two_machines(tmp_path, OPERATOR)
     publish(there, {"large.txt": FILLER, "a.txt": "Theirs.\n"})
     commit(here, {"mine.txt": "Mine.\n"})
     write(here, {"more.txt": "Not committed.\n"})
+    monkeypatch.setattr("sys.dont_write_bytecode", True)  # The limit would cut bytecode short too.
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (len(FILLER) // 2, limits[1]))
     try:
