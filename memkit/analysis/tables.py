@@ -25,8 +25,9 @@ from memkit.tables.frames import NUMBER, TEXT, TIME, Schema, frame, text_columns
 from memkit.tables.public import public_changes, public_links
 from memkit.tables.query import moment_or_now
 from memkit.text.dates import When
+from memkit.text.flat import flattened
 from memkit.text.groups import grouped
-from memkit.text.words import clip, flattened
+from memkit.text.words import clip
 
 _GROUPS = {"agent": "author"} | {name: name for name in ("author", "project", "category", "store")}
 CHANGES = ("added", "edited", "superseded", "removed")

@@ -11,10 +11,11 @@ from memkit.formats.model import Record
 from memkit.health.neighbours import Vectors, terms_of
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.snippets import passages
+from memkit.text.flat import flattened
 from memkit.text.groups import grouped
 from memkit.text.memo import recall, recall_each
 from memkit.text.terms import fold
-from memkit.text.words import clip, flattened
+from memkit.text.words import clip
 
 _MOST, _NEAR = 4, 0.06
 _FEWEST_SHARED, _MOST_SHARED = 2, 6

@@ -13,7 +13,8 @@ from memkit.git.locations import commit_url
 from memkit.health.repeats import contradiction
 from memkit.publish import urls
 from memkit.publish.model import SiteModel
-from memkit.text.words import clip, digest, flattened
+from memkit.text.flat import flattened
+from memkit.text.words import clip, digest
 
 _MOST_SIDES = 4
 _REMOVAL = re.compile(r", which is gone: commit ([0-9a-f]{7}) ")

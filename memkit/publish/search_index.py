@@ -19,9 +19,9 @@ from memkit.publish.wording import noun
 from memkit.tables.postings import Postings
 from memkit.tables.search import QUESTION_FRAME, TUNING, oldest_first, searchable, topics_of
 from memkit.tables.snippets import passages
+from memkit.text.flat import flattened
 from memkit.text.spelling import ENDINGS
 from memkit.text.terms import ACCENTS, PLAIN_LETTERS, STOP_WORDS, UNSPACED
-from memkit.text.words import flattened
 
 _OCCURRENCES_A_SHARD = 4000
 _WORD_LISTS = 128

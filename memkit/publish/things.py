@@ -10,8 +10,9 @@ from memkit.formats.model import Record
 from memkit.formats.records import first_heading
 from memkit.health.repeats import exact_groups
 from memkit.sources.snapshot import Snapshot
+from memkit.text.flat import flattened
 from memkit.text.groups import grouped
-from memkit.text.words import clip, flattened, headline, one_line, plain
+from memkit.text.words import clip, headline, one_line, plain
 
 _INDEX_LINE = re.compile(r"[*`]*\[(?:\[[^\]\n]+\]\]|(?P<title>[^\]\n]+)\]\([^)\n]*\))[*`]*[\s:—–-]*")
 _SLUG = re.compile(r"[\w./]*[_./-][\w./-]*|[a-z\d]+", re.ASCII)

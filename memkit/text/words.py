@@ -12,7 +12,6 @@ _LINK = re.compile(r"!?\[([^\[\]\n]*)\]\([^()\n]*\)")
 _EMPHASIS = re.compile(r"\*\*|~~|`|(?<![\w*])\*(?=\w)|(?<=\w)\*(?![\w*])")
 _LEAD = re.compile(r"\*\*([^\n]{12,120}?)\*\*")
 _LINE_START = re.compile(r"^(?:#{1,6} |> ?|[-*+] (?:\[[ xX]\] )?|\[[ xX]\] |```.*\n?)+")
-_BLOCK_MARKS = re.compile(r"^ *+(?:#+ |> ?|[-*+] (?:\[[ xX]\] )?|```\w*|[ :|-]{3,}$)", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?=\s)|[。！？]")
 TITLE_LENGTH = 90
 # Plain words, up to a full stop or past the length of a title: the usual case, with nothing to clean.
@@ -34,11 +33,6 @@ def plain(text: str) -> str:
     if "](" in text:
         text = _LINK.sub(r"\1", text)
     return one_line(_EMPHASIS.sub("", text) if "*" in text or "`" in text or "~" in text else text)
-
-
-def flattened(text: str) -> str:
-    """Markdown of any length as it reads, on one line."""
-    return plain(_BLOCK_MARKS.sub("", text))
 
 
 def clip(text: str, length: int) -> str:
