@@ -49,8 +49,9 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
         ]
         if search := config.plugins.get("material/search"):
             search.config["enabled"] = False
-        config.extra_css.insert(0, "assets/memkit/memkit.css")
-        config.extra_javascript.append("assets/memkit/memkit.js")
+        self._assets, query = assets()
+        config.extra_css.insert(0, f"assets/memkit/memkit.css{query}")
+        config.extra_javascript.append(f"assets/memkit/memkit.js{query}")
 
     def on_files(self, files: Files, /, *, config: MkDocsConfig) -> Files:
         snapshot, now, notebooks = self.prepare(config)
@@ -80,7 +81,7 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
             file = File.generated(config, uri, content=f"# {TITLE}", inclusion=inclusion)
             file.dest_uri = file.url = prefix + url
             files.append(file)
-        for uri, data in assets().items():
+        for uri, data in self._assets.items():
             files.append(File.generated(config, uri, content=data))
         entries: list[Any] = [
             {self.site.navigation[url]: uri} for uri, url in self._urls.items() if url != _SHELL

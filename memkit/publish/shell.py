@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from memkit.publish.urls import UP
 from memkit.text.templates import escaped
+from memkit.text.words import digest
 
 TITLE, CONTENT = "MEMKITPAGETITLE", "MEMKITPAGECONTENT"
 """What a frame has in place of a page's title and content."""
@@ -37,8 +38,10 @@ class Shell:
                 f'.replaceAll("{TITLE}", () => document.currentScript.dataset.title));\n'
                 f"const memkitFooter = () => document.write({json.dumps(below)});\n"
             )
+            # The head names the theme's and memkit's versions. A new menu entry alone must not change every page.
+            source = f"{UP}{'../' * prefix.count('/')}{SCRIPT}?v={digest(head)}"
             self.page = (
-                f'{head}<script src="{UP}{"../" * prefix.count("/")}{SCRIPT}" data-title="{TITLE}*"></script>'
+                f'{head}<script src="{source}" data-title="{TITLE}*"></script>'
                 f'<noscript><a href="{UP}index.html">Home</a> · <a href="{UP}browse.html">Browse</a></noscript>'
                 f'<div class="mk md-typeset">{CONTENT}</div><script>memkitFooter()</script>{end}'
             )

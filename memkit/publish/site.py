@@ -1,5 +1,6 @@
 """The steps of a build, for any generator: make the pages, stamp them into its shell, and index them."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property, partial
@@ -39,13 +40,17 @@ NAVIGATION = {
 }
 
 
-def assets() -> dict[str, bytes]:
+def assets() -> tuple[dict[str, str], str]:
+    """The scripts and styles, and the query to ask for them with, so that no browser uses an older memkit's."""
     found = {
-        f"assets/memkit/{entry.name}": entry.read_bytes()
+        f"assets/memkit/{entry.name}": entry.read_text("utf-8")
         for entry in files("memkit.publish").joinpath("assets").iterdir()
     }
-    found["assets/memkit/memkit.css"] += files("memkit").joinpath("templates/display/style.css").read_bytes()
-    return found
+    found["assets/memkit/memkit.css"] += (
+        files("memkit").joinpath("templates/display/style.css").read_text("utf-8")
+    )
+    query = f"?v={digest(repr(sorted(found.items())))}"
+    return {path: re.sub(r'("\./\w+\.js)"', rf'\1{query}"', text) for path, text in found.items()}, query
 
 
 class Site:

@@ -12,6 +12,7 @@ from support import entry, note, write
 
 import memkit
 from memkit.publish.serving import _Handler, serving
+from memkit.publish.site import assets
 from memkit.publish.urls import record_url
 from memkit.sample.unpack import demo_request
 from memkit.text.terms import STOP_WORDS
@@ -104,6 +105,16 @@ def test_the_header_shows_results_and_a_link_opens_at_the_passage(page, site):
     page.keyboard.press("Enter")
     expect(page.locator(".mk-match")).to_have_text("Call PortForward last.")
     expect(page.locator(".mk-match")).to_be_in_viewport()
+
+
+def test_every_script_and_style_is_asked_for_by_version(page, site):
+    asked = []
+    page.on("request", lambda request: asked.append(request.url.partition("/assets/memkit/")[2]))
+    page.goto(site[1] + record_url("shop.claude/db"))
+    page.keyboard.type("/PortForward")
+    expect(page.locator(".mk-found mark").first).to_have_text("PortForward")
+    versioned = sorted(re.fullmatch(r"([\w.]+)\?v=\w{8}", url)[1] for url in asked if url)
+    assert versioned == sorted(["shell.js", *(path.rpartition("/")[2] for path in assets()[0])])
 
 
 def test_a_slip_is_named_and_filters_count(page, site):

@@ -23,7 +23,7 @@ def test_links_and_tables_read_as_prose_and_code_stays(markdown, reads):
     assert flattened(markdown) == reads
 
 
-@given(st.lists(st.lists(st.from_regex(r"[a-z]{1,5}", fullmatch=True), min_size=1, max_size=4), max_size=4))
+@given(st.lists(st.lists(st.text("abc", min_size=1), min_size=1, max_size=4), max_size=4))
 def test_a_table_keeps_every_cell_in_order(rows):
     table = "".join(f"| {' | '.join(cells)} |\n" for cells in rows)
     assert flattened(table).replace(";", "").replace("·", "").split() == [c for cells in rows for c in cells]

@@ -39,7 +39,7 @@
   }
 
   const [box, form] = [".mk-box-search", "#mk-search"].map((selector) => document.querySelector(selector));
-  const search = () => import(new URL("search.js", here));
+  const search = () => import(new URL("./search.js", here));
   if (form) {
     for (const [name, value] of new URLSearchParams(location.search)) {
       if (form.elements.namedItem(name)) form.elements.namedItem(name).value = value;
