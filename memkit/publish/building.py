@@ -1,6 +1,8 @@
 """Build a site beside its folder, and swap it in only when it is whole."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -10,7 +12,7 @@ from memkit.errors import MemkitError, RefusedError
 from memkit.folders import user_path
 from memkit.formats import checks
 from memkit.formats.finder import SITE_MARKER
-from memkit.publish.cache import cache_file, load_memo, save_memo
+from memkit.publish.cache import load_memo, save_memo
 from memkit.publish.output import Output
 from memkit.sources.loading import Progress, garbage_collection_paused, no_progress
 from memkit.sources.snapshot import Snapshot
@@ -83,12 +85,31 @@ def build_site(snapshot: Snapshot, folder: Path, options: BuildOptions) -> Build
         raise RefusedError(
             f"{folder} is not a site that memkit made, so it is left alone. Name a new or empty folder."
         )
-    with holding([Lock(cache_file(folder, "lock"))], 3600):
+    with _taking_turns(folder):
         memo = load_memo(folder)
         public = published_view(snapshot, options, memo)
         replace_site(public, folder, options, memo)
         save_memo(folder, memo)
     return result_of(snapshot, public, folder)
+
+
+@contextmanager
+def _taking_turns(folder: Path) -> Iterator[None]:
+    """The lock lies beside the site, since two users or jobs that build it need not share a cache."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(holding([Lock(_beside(folder, "lock"), "passing")], 3600))
+        except OSError as error:
+            raise _not_written(folder, error) from None
+        yield
+
+
+def _beside(folder: Path, word: str) -> Path:
+    return folder.with_name(f".{folder.name}.memkit-{word}")
+
+
+def _not_written(folder: Path, error: OSError) -> MemkitError:
+    return MemkitError(f"The site could not be written to {folder}: {error}. The last one is unchanged.")
 
 
 def published_view(snapshot: Snapshot, options: BuildOptions, memo: Memo) -> Snapshot:
@@ -101,7 +122,7 @@ def published_view(snapshot: Snapshot, options: BuildOptions, memo: Memo) -> Sna
 def replace_site(public: Snapshot, folder: Path, options: BuildOptions, memo: Memo) -> "Shell":
     from memkit.publish.framing import framed_site  # The pages' code is slow to import.
 
-    fresh, old = (folder.with_name(f".{folder.name}.memkit-{word}") for word in ("new", "old"))
+    fresh, old = _beside(folder, "new"), _beside(folder, "old")
     now, output = moment_or_now(options.now), Output(fresh, folder, memo)
     if old.exists() and not folder.exists():
         old.rename(folder)  # The last build was killed between its two renames.
@@ -115,9 +136,7 @@ def replace_site(public: Snapshot, folder: Path, options: BuildOptions, memo: Me
             shell = site.finish(frames)
         _swap(fresh, folder, old)
     except OSError as error:
-        raise MemkitError(
-            f"The site could not be written to {folder}: {error}. The last one is unchanged."
-        ) from None
+        raise _not_written(folder, error) from None
     finally:
         shutil.rmtree(fresh, ignore_errors=True)
     output.save()

@@ -34,17 +34,17 @@ def code_version() -> str:
     return digest("\0".join(parts), 32)
 
 
-def cache_file(site: Path, ending: str) -> Path:
-    return cache_folder() / "sites" / f"{digest(str(site), 16)}.{ending}"
+def _memo_file(site: Path) -> Path:
+    return cache_folder() / "sites" / f"{digest(str(site), 16)}.memo"
 
 
 def load_memo(site: Path) -> Memo:
     try:
-        return Memo(code_version(), cache_file(site, "memo").read_bytes())
+        return Memo(code_version(), _memo_file(site).read_bytes())
     except OSError:
         return Memo(code_version())
 
 
 def save_memo(site: Path, memo: Memo) -> None:
     with suppress(OSError):
-        write_atomically(cache_file(site, "memo"), memo.as_bytes())
+        write_atomically(_memo_file(site), memo.as_bytes())

@@ -19,8 +19,9 @@ _descriptors: dict[tuple[int, Path], int] = {}
 
 class Lock(NamedTuple):
     path: Path
-    kind: Literal["flock", "pid", "folder"] = "flock"
-    """`flock` locks the file itself; `pid` is held by creating the file; `folder` leaves no file behind."""
+    kind: Literal["flock", "passing", "pid", "folder"] = "flock"
+    """`flock` locks the file itself, and `passing` then removes it; `pid` is held by creating the file;
+    `folder` locks a folder, and makes no file."""
 
 
 @contextmanager
@@ -29,7 +30,7 @@ def holding(locks: Iterable[Lock], seconds: float = 120) -> Iterator[None]:
     with ExitStack() as stack:
         for lock in sorted(set(locks)):
             lock.path.parent.mkdir(parents=True, exist_ok=True)
-            take = {"flock": _flock, "pid": _pid_file, "folder": _folder}[lock.kind]
+            take = {"flock": _flock, "passing": _passing, "pid": _pid_file, "folder": _folder}[lock.kind]
             stack.enter_context(take(lock.path, seconds))
         yield
 
@@ -68,6 +69,37 @@ def _flock(path: Path, seconds: float) -> Iterator[None]:
         _descriptors[threading.get_ident(), path] = stream.fileno()
         stack.callback(_descriptors.pop, (threading.get_ident(), path))
         yield
+
+
+@contextmanager
+def _passing(path: Path, seconds: float) -> Iterator[None]:
+    if sys.platform == "win32":  # An open file cannot be removed there.
+        with _flock(path, seconds):
+            yield
+        with suppress(OSError):
+            path.unlink()
+        return
+    import fcntl
+
+    def take() -> None:
+        with ExitStack() as attempt:
+            try:
+                descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o666)
+            except PermissionError:  # Another user made it. Only NFS needs more than reading.
+                descriptor = os.open(path, os.O_CREAT | os.O_RDONLY, 0o666)
+            attempt.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if not os.fstat(descriptor).st_nlink:
+                raise BlockingIOError  # Its last holder has removed it meanwhile.
+            stack.push(attempt.pop_all())
+
+    with ExitStack() as stack:
+        _wait(path, seconds, take)
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                path.unlink()
 
 
 @contextmanager
