@@ -489,7 +489,7 @@ class Memory:
         return memory.masked() if self._snapshot.hides_secrets else memory
 
     def refreshed(self) -> Memory:
-        """Like `reload`, but cheap in a loop: what it returned returns itself until a local file changes.
+        """Like `reload`, but cheap in a loop: what it returned returns itself until a local change or commit.
 
         >>> memory = memory.refreshed()
         """

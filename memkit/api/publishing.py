@@ -53,7 +53,7 @@ def serve(
     mkdocs: StrPath | None = None,
     include_private: bool = False,
 ) -> None:
-    """Preview the site on loopback until interrupted, and rebuild it when a local store changes.
+    """Preview the site on loopback until interrupted, and rebuild it when a local store or page changes.
 
     Args:
         port: The port to listen on. 0 takes any free one.

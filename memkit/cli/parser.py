@@ -251,7 +251,7 @@ def _build(parser: Parser) -> None:
     parser.add_argument("-o", "--output", metavar="DIR", help="default: site.dir in memkit.toml, else public")
 
 
-@_command("serve", "publishing.serve", "Preview the site on loopback, rebuilt when a store changes.")
+@_command("serve", "publishing.serve", "Preview the site on loopback, rebuilt when a store or page changes.")
 def _serve(parser: Parser) -> None:
     _site(parser)
     parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 takes any free one")

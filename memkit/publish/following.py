@@ -1,6 +1,7 @@
 """Keep a preview up with its memory: the pages that are open first, and then the whole site."""
 
 import logging
+import os
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,13 +13,16 @@ from memkit.formats.model import Record
 from memkit.formats.rereading import KeptFiles, keeping_files
 from memkit.publish.building import BuildOptions, published_view, replace_site, result_of
 from memkit.publish.cache import code_version
+from memkit.publish.framing import own_mkdocs
 from memkit.publish.model import SiteModel
 from memkit.publish.record_pages import document_pages, record_pages
 from memkit.publish.remarks import Remarks
 from memkit.publish.serving import Preview
+from memkit.publish.standalone import own_files
 from memkit.publish.story import Past, Story
 from memkit.publish.urls import record_url
 from memkit.sources.loading import Progress, garbage_collection_paused, no_progress
+from memkit.sources.settings import find_settings
 from memkit.sources.snapshot import Request, Snapshot
 from memkit.sources.watching import fingerprint, stamp
 from memkit.tables.query import moment_or_now
@@ -51,7 +55,7 @@ class Follower:
     ) -> None:
         self._load, self._request, self._folder, self._options = read, request, folder, options
         self._memo, self._files = Memo(code_version()), KeptFiles()
-        self._seen: int | None = fingerprint(request)
+        self._seen: int | None = self._survey()
         self._read()
         self._build(no_progress)
 
@@ -68,7 +72,7 @@ class Follower:
 
         try:
             is_saved = self._watch(preview)
-            if (seen := fingerprint(self._request)) != self._seen or preview.failure:
+            if (seen := self._survey()) != self._seen or preview.failure:
                 self._seen, earlier = seen, self._records
                 self._read()
                 if not preview.failure:
@@ -82,6 +86,13 @@ class Follower:
             if preview.failure is None:
                 _log.warning("nothing is served until this is mended: %s", error)
                 preview.rebuilt("The terminal in which `memkit serve` runs says why.")
+
+    def _survey(self) -> int:
+        """Differs when anything has changed that the site is made from, but for uncommitted code."""
+        request = self._request
+        settings = request.settings or find_settings(request.here)
+        files = own_files(*own_mkdocs(settings, request.here, self._options.mkdocs))
+        return hash((fingerprint(request), *((path, stamp(os.path.realpath(path))) for path in files)))
 
     def _read(self) -> None:
         with keeping_files(self._files):

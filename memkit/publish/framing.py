@@ -10,8 +10,16 @@ from memkit.publish.output import Output
 from memkit.publish.shell import Frames
 from memkit.publish.site import Site
 from memkit.sources.loading import Progress
+from memkit.sources.settings import Settings
 from memkit.sources.snapshot import Snapshot
 from memkit.text.memo import Memo
+
+
+def own_mkdocs(settings: Settings, here: Path, given: Path | None) -> tuple[Path | None, bool]:
+    """The team's own mkdocs.yml, and whether it was named rather than found."""
+    named = given or settings.site.mkdocs
+    nearby = (settings.path.parent if settings.path else here) / "mkdocs.yml"
+    return named or (nearby if nearby.is_file() else None), named is not None
 
 
 def framed_site(
@@ -19,9 +27,7 @@ def framed_site(
 ) -> tuple[Site, Frames]:
     """The generator's own files are then in the output, and none of the memory's."""
     settings = snapshot.settings
-    named = mkdocs or settings.site.mkdocs
-    nearby = (settings.path.parent if settings.path else snapshot.request.here) / "mkdocs.yml"
-    own = named or (nearby if nearby.is_file() else None)
+    own, is_named = own_mkdocs(settings, snapshot.request.here, mkdocs)
     wanted = replace(settings.site, url=settings.site.url or os.environ.get("MEMKIT_SITE_URL") or None)
     key = f"frames {wanted!r} {now:%F}"
     # The plugins and hooks of a team's own mkdocs.yml may read anything, so with one MkDocs always runs.
@@ -29,7 +35,7 @@ def framed_site(
         return Site(snapshot, now, output, "", settings.site.notebooks, progress), Frames(*known[1])
     from memkit.publish.standalone import run_mkdocs  # MkDocs is slow to import.
 
-    site, frames = run_mkdocs(snapshot, wanted, now, output, own, named is not None, progress)
+    site, frames = run_mkdocs(snapshot, wanted, now, output, own, is_named, progress)
     if not own:
         files = (path for path in output.folder.rglob("*") if path.is_file() and path.name != SITE_MARKER)
         paths = [path.relative_to(output.folder).as_posix() for path in files]

@@ -1,8 +1,10 @@
 """Run MkDocs for `memkit build`, with the user's own mkdocs.yml if there is one."""
 
 import io
+import os
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -37,6 +39,13 @@ _THEME = {
     ],
 }
 
+# Of the settings that are read before MkDocs validates them.
+_SHAPES = {
+    "theme": (str | dict, "a name, or `key: value` settings"),
+    "plugins": (list | dict, "a list"),
+    "docs_dir": (str, "the name of a folder"),
+}
+
 
 class _Given(MaterialPlugin):  # type: ignore[no-untyped-call]
     def __init__(self, snapshot: Snapshot, now: datetime) -> None:
@@ -59,22 +68,39 @@ def _own_settings(path: Path | None, named: bool) -> tuple[Path | None, dict[str
         raise MemkitError(f"{path} cannot be read: {error}. Name another with --mkdocs.") from None
     if not isinstance(values, dict):
         raise MemkitError(f"{path} holds no `key: value` settings. Name another with --mkdocs.")
+    for key, (kinds, wanted) in _SHAPES.items():
+        if not isinstance(values.get(key), kinds | None):
+            raise MemkitError(f"{path}: `{key}` is not valid: it must be {wanted}.")
     listed = values.get("plugins") or []
     plugins = (
         listed
         if isinstance(listed, dict)
-        else dict(next(iter(p.items())) if isinstance(p, dict) else (p, {}) for p in listed)
+        else dict(pair for p in listed for pair in (p if isinstance(p, dict) else {str(p): {}}).items())
     )
     theme = values.get("theme") or {}
     theme = {"name": theme} if isinstance(theme, str) else theme
-    ours = plugins.pop("memkit", None) or {}
-    if not named and (ours.get("demo") or theme.get("name", "material") != "material"):
+    is_demo = isinstance(ours := plugins.pop("memkit", None), dict) and ours.get("demo")
+    if not named and (is_demo or theme.get("name", "material") != "material"):
         return None, {}
     return path.resolve(), {
         **values,
         "theme": theme,
         "plugins": [{name: options or {}} for name, options in plugins.items()],
     }
+
+
+def own_files(file: Path | None, named: bool) -> list[str]:
+    """The settings and the pages that MkDocs would read. Like it, this passes over dotted names."""
+    found = [str(file)] if file else []
+    with suppress(MemkitError, MkDocsException):  # The build says what is wrong with the settings.
+        path, own = _own_settings(file, named)
+        if path:
+            for folder, inner, names in os.walk(
+                path.parent / (own.get("docs_dir") or "docs"), followlinks=True
+            ):
+                inner[:] = sorted(name for name in inner if name[0] != ".")
+                found += sorted(f"{folder}/{name}" for name in names if name[0] != ".")
+    return found
 
 
 def run_mkdocs(

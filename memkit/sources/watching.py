@@ -4,18 +4,28 @@ import os
 from dataclasses import replace
 
 from memkit.formats import FORMATS
+from memkit.git.locations import git_folder, work_tree
 from memkit.sources.loading import find_stores, local_part
 from memkit.sources.snapshot import Request
 
+# Asking git would start a process for each repository, every second.
+_MOVING_WITH_HEAD = ("HEAD", "logs/HEAD", "reftable/tables.list")
+
 
 def fingerprint(request: Request) -> int:
-    """Differs when a local store gains, loses or changes a file. Remote sources are not polled."""
+    """Differs when a local store gains, loses or changes a file, or its repository gets a commit.
+
+    Remote sources are not polled.
+    """
     request = local_part(request)
     found = find_stores(replace(request, allow_missing=True))
     marks: list[object] = [repr(request.settings)]
     marks += [(path, stamp(os.path.realpath(path))) for path in sorted(found.seen.settings_files)]
     # A search meets one store many times, as at each of its instruction files.
-    for store in {(s.format, s.root, s.scope): s for s in found.stores}.values():
+    stores = {(s.format, s.root, s.scope): s for s in found.stores}.values()
+    for top in sorted({top for store in stores if (top := work_tree(store.root))}):
+        marks += [stamp(str(git_folder(top) / name)) for name in _MOVING_WITH_HEAD]
+    for store in stores:
         paths, root = sorted(path for path, _ in FORMATS[store.format].reader.paths(store)), str(store.root)
         marks += [(root, path, stamp(f"{root}/{path}")) for path in paths]
     return hash(tuple(marks))

@@ -3,6 +3,8 @@ import random
 import re
 import shutil
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.error import HTTPError
@@ -11,7 +13,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import TOKEN, commit, entry, event, note, run, tree, write
+from support import MEMKIT, TOKEN, commit, entry, event, note, run, tree, write
 
 import memkit
 from memkit.api.loading import request_for
@@ -23,6 +25,7 @@ from memkit.publish.serving import serving
 from memkit.publish.urls import record_url
 from memkit.sources import changes
 from memkit.text import memo, secrets
+from memkit.text.locks import Lock, holding
 from memkit.text.memo import Memo
 
 WORDS = "queue invoice retry cache tenant refund ledger deploy schema token review always never".split()
@@ -310,3 +313,81 @@ def test_a_process_that_imported_memkit_before_an_upgrade_has_a_version_of_its_o
     end = "from memkit.publish.cache import *; print(code_version())"
     during, after = (run(sys.executable, "-c", code).out for code in (start + upgrade + end, start + end))
     assert "" != during != after
+
+
+def test_builds_with_caches_of_their_own_take_turns_at_one_folder(tmp_path):
+    write(tmp_path / "shop", {f"memory-bank/{n}.md": f"Note {n}" for n in range(200)})
+    write(clean := build(), {".git/HEAD": "Not to be lost"})
+    before = tree(clean), sorted(os.listdir())
+
+    def as_user(number):
+        env = {**os.environ, "MEMKIT_CACHE_DIR": str(Path.home() / f"cache-{number}")}
+        return run(*MEMKIT, "build", "shop", "--now", "2026-12-25", env=env).status
+
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(as_user, range(3))) == [0, 0, 0]
+    assert (tree(clean), sorted(os.listdir())) == before
+
+
+def test_a_lock_that_removes_its_file_has_one_holder_at_a_time(tmp_path):
+    (counter := tmp_path / "counter").write_text("0")
+
+    def add_one(_):
+        with holding([Lock(tmp_path / "lock", "passing")]):
+            seen = int(counter.read_text())
+            time.sleep(0.005)
+            counter.write_text(str(seen + 1))
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(add_one, range(60)))
+    assert (counter.read_text(), os.listdir(tmp_path)) == ("60", ["counter"])
+
+
+def test_a_cache_that_can_keep_nothing_does_not_fail_a_build(tmp_path):
+    commit(tmp_path / "shop", {"memory-bank/a.md": "Call `run_all` in `src/a.py`.", "src/a.py": ""})
+    clean = tree(build("clean"))
+    shutil.rmtree(cache := cache_folder())
+    write(cache, dict.fromkeys(("sites", "logs", "code"), "In the way"))
+    assert tree(build()) == clean
+
+
+def test_a_preview_follows_commits(tmp_path):
+    commit(tmp_path / "shop", {"memory-bank/a.md": "Old"}, when="2026-12-01")
+    write(tmp_path / "shop", {"memory-bank/b.md": "New"})
+    with preview_of(tmp_path / "site") as (_, catch_up):
+        before = tree(tmp_path / "site")
+        commit(tmp_path / "shop", when="2026-12-20")
+        catch_up()
+    assert before != tree(tmp_path / "site") == tree(build())
+
+
+def test_a_preview_follows_the_teams_own_pages_and_settings(tmp_path):
+    write(tmp_path / "shop", {"memory-bank/a.md": "Text"})
+    edits = [
+        ({"mkdocs.yml": "site_name: Handbook\ndocs_dir: pages\n", "pages/index.md": "Hello"}, "Handbook"),
+        ({"pages/index.md": "Goodbye"}, "Goodbye"),
+        ({"mkdocs.yml": "site_name: [\n"}, "Goodbye"),
+        ({"mkdocs.yml": "site_name: Almanac\ndocs_dir: pages\n"}, "Almanac"),
+    ]
+    with preview_of(tmp_path / "site") as (get, catch_up):
+        for files, shown in edits:
+            write(tmp_path, files)
+            catch_up()
+            assert shown in (tmp_path / "site/index.html").read_text()
+            assert (get("shop.notes.cline/a") == "503") == ("[" in files.get("mkdocs.yml", ""))
+        made = (tmp_path / "site").stat().st_ctime_ns
+        write(tmp_path, {"pages/.index.md.swp": "", "elsewhere.md": ""})
+        catch_up()
+        assert (tmp_path / "site").stat().st_ctime_ns == made
+
+
+@pytest.mark.parametrize(
+    "line", ["theme: [a]", "plugins: 3", "plugins:\n- ", "plugins: [[a]]", "docs_dir: [a]", "docs_dir: do"]
+)
+def test_a_preview_outlives_half_typed_settings(tmp_path, caplog, line):
+    write(tmp_path / "shop", {"memory-bank/a.md": "Text"})
+    with preview_of(tmp_path / "site") as (get, catch_up):
+        write(tmp_path, {"mkdocs.yml": f"site_name: Handbook\n{line}\n"})
+        catch_up()
+        assert get("shop.notes.cline/a") == "503"
+    assert f"mkdocs.yml: `{line.partition(':')[0]}` is not valid" in caplog.text
