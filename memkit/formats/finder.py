@@ -1,9 +1,10 @@
 """How a format's stores are found."""
 
 import os
+import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from memkit.formats.model import Store
 from memkit.text.encoding import decode
@@ -15,6 +16,12 @@ SKIPPED_FOLDERS = frozenset(
 SITE_MARKER = ".memkit-site"
 NOT_SEARCHED = frozenset({"pyvenv.cfg", "CACHEDIR.TAG", SITE_MARKER})
 """What marks a virtual environment, a cache, or a site that memkit built."""
+BESIDE_A_SITE = re.compile(r"(?:^|/)\.[^/]+\.memkit-(?:lock|new|old)(?:/|$)")
+"""In a path that a running build has made, or a killed one has left."""
+
+
+def beside_site(folder: Path, word: Literal["lock", "new", "old"]) -> Path:
+    return folder.with_name(f".{folder.name}.memkit-{word}")
 
 
 class Folder(NamedTuple):

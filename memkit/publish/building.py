@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from memkit.errors import MemkitError, RefusedError
 from memkit.folders import user_path
 from memkit.formats import checks
-from memkit.formats.finder import SITE_MARKER
+from memkit.formats.finder import SITE_MARKER, beside_site
 from memkit.publish.cache import load_memo, save_memo
 from memkit.publish.output import Output
 from memkit.sources.loading import Progress, garbage_collection_paused, no_progress
@@ -98,14 +98,10 @@ def _taking_turns(folder: Path) -> Iterator[None]:
     """The lock lies beside the site, since two users or jobs that build it need not share a cache."""
     with ExitStack() as stack:
         try:
-            stack.enter_context(holding([Lock(_beside(folder, "lock"), "passing")], 3600))
+            stack.enter_context(holding([Lock(beside_site(folder, "lock"), "passing")], 3600))
         except OSError as error:
             raise _not_written(folder, error) from None
         yield
-
-
-def _beside(folder: Path, word: str) -> Path:
-    return folder.with_name(f".{folder.name}.memkit-{word}")
 
 
 def _not_written(folder: Path, error: OSError) -> MemkitError:
@@ -122,13 +118,11 @@ def published_view(snapshot: Snapshot, options: BuildOptions, memo: Memo) -> Sna
 def replace_site(public: Snapshot, folder: Path, options: BuildOptions, memo: Memo) -> "Shell":
     from memkit.publish.framing import framed_site  # The pages' code is slow to import.
 
-    fresh, old = _beside(folder, "new"), _beside(folder, "old")
+    fresh, old = beside_site(folder, "new"), beside_site(folder, "old")
     now, output = moment_or_now(options.now), Output(fresh, folder, memo)
-    if old.exists() and not folder.exists():
-        old.rename(folder)  # The last build was killed between its two renames.
     try:
-        for leftover in (fresh, old):
-            shutil.rmtree(leftover, ignore_errors=True)
+        _settle(folder, old)  # The last build may have been killed during its swap.
+        shutil.rmtree(fresh, ignore_errors=True)
         fresh.mkdir(parents=True)
         (fresh / SITE_MARKER).touch()
         with memo.in_use(), garbage_collection_paused():
@@ -160,10 +154,14 @@ def _swap(fresh: Path, folder: Path, old: Path) -> None:
         folder.rename(old)
     try:
         fresh.rename(folder)
-    except OSError:
-        if old.exists():
-            old.rename(folder)
-        raise
+    finally:
+        _settle(folder, old)
+
+
+def _settle(folder: Path, old: Path) -> None:
+    """End a swap, wherever it stopped: put the old site back, or else take from it what is carried over."""
+    if old.exists() and not folder.exists():
+        old.rename(folder)
     for name in _CARRIED_OVER:
         if (old / name).exists() and not (folder / name).exists():
             (old / name).rename(folder / name)

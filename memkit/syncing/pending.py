@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
+from memkit.formats.finder import BESIDE_A_SITE
 from memkit.formats.policy import SyncPolicy, plain_text
 from memkit.git.repository import Repository
 
@@ -20,7 +21,7 @@ def pending(repository: Repository, policy: SyncPolicy) -> tuple[list[str], dict
     ready, held, root = [], {}, policy.root.resolve()
     for path, state in repository.status().items():
         place = root / path
-        if not policy.shares(path):
+        if not policy.shares(path) or BESIDE_A_SITE.search(path):
             continue
         if os.path.realpath(place) != str(place):
             held[path] = "a symlink"

@@ -137,3 +137,16 @@ def test_only_memory_files_count_as_a_change(other):
     assert fingerprint(request) == start
     write(other, {"projects/new/memory/project_facts.md": "- A new store.\n"})
     assert fingerprint(request) != start
+
+
+def test_what_a_build_keeps_beside_its_site_is_never_shared(cli, tmp_path):
+    git(tmp_path, "init", "-q", "--bare", "remote.git")
+    write(
+        store := tmp_path / ".overdeck/context/memory", {"MEMORY.md": "# Memory\n", ".gitignore": "public/\n"}
+    )
+    assert cli("sync", "init", str(store), "--operator", "--remote", "remote.git").status == 0
+    write(
+        store, {".public.memkit-lock": "", ".public.memkit-new/index.html": "Half", "MEMORY.md": "# Facts\n"}
+    )
+    memkit.sync(store)
+    assert git(store, "show", "--name-only", "--format=").split() == ["MEMORY.md"]
