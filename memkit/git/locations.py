@@ -18,6 +18,21 @@ def git_folder(root: Path) -> Path:
     return path
 
 
+def head_files(root: Path) -> list[Path]:
+    """One of them changes whenever HEAD comes to name another commit. Some may not exist."""
+    try:
+        own = git_folder(root)
+        head = (own / "HEAD").read_bytes()
+    except OSError:
+        return []
+    common = own.parent.parent if own.parent.name == "worktrees" else own
+    files = [own / "HEAD", common / "reftable/tables.list", own / "reftable/tables.list"]
+    if head.startswith(b"ref:"):
+        branch = common / os.fsdecode(head.removeprefix(b"ref:").strip())
+        files.append(branch if os.path.exists(branch) else common / "packed-refs")
+    return files
+
+
 def primary_checkout(root: Path) -> Path:
     folder = git_folder(root)
     if folder.parent.name != "worktrees":

@@ -1,9 +1,11 @@
 """Keep a preview up with its memory: the pages that are open first, and then the whole site."""
 
+import hashlib
 import logging
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -32,6 +34,8 @@ _log = logging.getLogger("memkit")
 # The files of open pages are looked at often. Looking at all files costs too much for that.
 _GLANCE_SECONDS, _GLANCES_A_SURVEY = 0.05, 20
 _RELOAD_SECONDS = 0.25
+_RETRY_SECONDS = 30
+"""After a failure, when nothing has changed. Its cause may be one that no survey sees, such as a full disk."""
 
 
 class _Draft(SiteModel):
@@ -47,6 +51,28 @@ class _SavedAgainError(Exception):
     pass
 
 
+class _Hashes:
+    """A hook may write the same page again at each build, so a file's new time only says to read it again."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, tuple[object, bytes | None]] = {}
+
+    def of(self, paths: list[str]) -> list[tuple[str, bytes | None]]:
+        earlier, self._known = self._known, {}
+        for path in paths:
+            now, known = stamp(os.path.realpath(path)), earlier.get(path)
+            self._known[path] = known if known and known[0] == now else (now, _content_hash(path))
+        return [(path, content) for path, (_, content) in self._known.items()]
+
+
+def _content_hash(path: str) -> bytes | None:
+    with suppress(OSError):
+        if os.path.isfile(path):
+            with open(path, "rb") as stream:
+                return hashlib.file_digest(stream, "sha256").digest()
+    return None
+
+
 class Follower:
     """Builds the site in `folder` at once. Its memo stays in this process, and never reaches the disk."""
 
@@ -55,6 +81,7 @@ class Follower:
     ) -> None:
         self._load, self._request, self._folder, self._options = read, request, folder, options
         self._memo, self._files = Memo(code_version()), KeptFiles()
+        self._own, self._told, self._failed_at = _Hashes(), "", 0.0
         self._seen: int | None = self._survey()
         self._read()
         self._build(no_progress)
@@ -70,9 +97,11 @@ class Follower:
             if is_saved():
                 raise _SavedAgainError
 
+        seen = 0  # If the survey itself fails, any later one is a change.
         try:
             is_saved = self._watch(preview)
-            if (seen := self._survey()) != self._seen or preview.failure:
+            is_due = preview.failure and time.monotonic() - self._failed_at >= _RETRY_SECONDS
+            if (seen := self._survey()) != self._seen or is_due:
                 self._seen, earlier = seen, self._records
                 self._read()
                 if not preview.failure:
@@ -82,9 +111,11 @@ class Follower:
         except _SavedAgainError:
             self._seen = None
         except (MemkitError, OSError) as error:
-            self._seen = self._seen or 0
-            if preview.failure is None:
+            self._seen, self._failed_at = seen, time.monotonic()
+            if preview.failure is None or str(error) != self._told:
+                self._told = str(error)
                 _log.warning("nothing is served until this is mended: %s", error)
+            if preview.failure is None:
                 preview.rebuilt("The terminal in which `memkit serve` runs says why.")
 
     def _survey(self) -> int:
@@ -92,7 +123,7 @@ class Follower:
         request = self._request
         settings = request.settings or find_settings(request.here)
         files = own_files(*own_mkdocs(settings, request.here, self._options.mkdocs))
-        return hash((fingerprint(request), *((path, stamp(os.path.realpath(path))) for path in files)))
+        return hash((fingerprint(request), *self._own.of(files)))
 
     def _read(self) -> None:
         with keeping_files(self._files):

@@ -1,10 +1,9 @@
 """Run MkDocs for `memkit build`, with the user's own mkdocs.yml if there is one."""
 
-import io
 import os
 import tempfile
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 from mkdocs.commands.build import build
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import MkDocsException
-from mkdocs.utils.yaml import yaml_load
+from mkdocs.utils.yaml import get_yaml_loader, yaml_load
 
 from memkit.errors import MemkitError
 from memkit.publish.material import MaterialPlugin
@@ -44,6 +43,7 @@ _SHAPES = {
     "theme": (str | dict, "a name, or `key: value` settings"),
     "plugins": (list | dict, "a list"),
     "docs_dir": (str, "the name of a folder"),
+    "watch": (list, "a list"),
 }
 
 
@@ -58,12 +58,31 @@ class _Given(MaterialPlugin):  # type: ignore[no-untyped-call]
         return self._given
 
 
-def _own_settings(path: Path | None, named: bool) -> tuple[Path | None, dict[str, Any]]:
-    """A mkdocs.yml that is merely nearby counts unless it is for another theme, or for memkit's demo."""
+@contextmanager
+def _explained(file: Path | None) -> Iterator[None]:
+    """MkDocs checks only some of a team's settings. The rest, like its hooks and templates, may raise anything."""
+    try:
+        yield
+    except MkDocsException as error:
+        raise MemkitError(f"MkDocs could not build the site: {error}") from None
+    except Exception as error:
+        is_of_the_disk = isinstance(error, OSError) and error.errno is not None
+        if file is None or is_of_the_disk or isinstance(error, MemkitError):
+            raise
+        reason = f"{type(error).__name__}: {error}"
+        raise MemkitError(f"MkDocs could not build the site with {file}: {reason}") from error
+
+
+def _own_settings(path: Path | None, named: bool, config: MkDocsConfig) -> tuple[Path | None, dict[str, Any]]:
+    """A mkdocs.yml that is merely nearby counts unless it is for another theme, or for memkit's demo.
+
+    `config` is what its `!relative` paths will be read from, during a build.
+    """
     if path is None:
         return None, {}
     try:
-        values: object = yaml_load(io.StringIO(path.read_text("utf-8-sig")))
+        with path.open(encoding="utf-8-sig") as stream:  # INHERIT is relative to the stream's name.
+            values: object = yaml_load(stream, get_yaml_loader(config=config))
     except (OSError, UnicodeError) as error:
         raise MemkitError(f"{path} cannot be read: {error}. Name another with --mkdocs.") from None
     if not isinstance(values, dict):
@@ -90,17 +109,24 @@ def _own_settings(path: Path | None, named: bool) -> tuple[Path | None, dict[str
 
 
 def own_files(file: Path | None, named: bool) -> list[str]:
-    """The settings and the pages that MkDocs would read. Like it, this passes over dotted names."""
+    """The settings, the pages and templates that MkDocs would read, and what the settings say to watch."""
     found = [str(file)] if file else []
-    with suppress(MemkitError, MkDocsException):  # The build says what is wrong with the settings.
-        path, own = _own_settings(file, named)
+    with suppress(MemkitError), _explained(file):  # The build says what is wrong with the settings.
+        path, own = _own_settings(file, named, MkDocsConfig())
         if path:
-            for folder, inner, names in os.walk(
-                path.parent / (own.get("docs_dir") or "docs"), followlinks=True
-            ):
-                inner[:] = sorted(name for name in inner if name[0] != ".")
-                found += sorted(f"{folder}/{name}" for name in names if name[0] != ".")
+            places = own.get("docs_dir") or "docs", own["theme"].get("custom_dir"), *(own.get("watch") or ())
+            for place in filter(None, places):
+                found += _files_at(path.parent / place)
     return found
+
+
+def _files_at(place: Path) -> Iterator[str]:
+    """Like MkDocs, this passes over dotted names."""
+    if place.is_file():
+        yield str(place)
+    for folder, inner, names in os.walk(place, followlinks=True):
+        inner[:] = sorted(name for name in inner if name[0] != ".")
+        yield from sorted(f"{folder}/{name}" for name in names if name[0] != ".")
 
 
 def run_mkdocs(
@@ -112,32 +138,31 @@ def run_mkdocs(
     named: bool,
     progress: Progress,
 ) -> tuple[Site, Frames]:
-    with tempfile.TemporaryDirectory() as empty:
+    config = MkDocsConfig()
+    with _explained(file):
+        path, own = _own_settings(file, named, config)
+    with tempfile.TemporaryDirectory() as empty, _explained(path):
+        has_pages = path is not None and ("docs_dir" in own or (path.parent / "docs").is_dir())
+        config.config_file_path = str(path or Path(empty, "mkdocs.yml"))
+        Path(empty, "docs").mkdir()
+        defaults: dict[str, Any] = {
+            "site_name": site.name or "Agent memory",
+            "site_url": site.url,
+            "use_directory_urls": False,
+            "plugins": [],
+        }
+        fixed = {"site_dir": str(output.folder), "theme": _THEME | own.get("theme", {})}
+        config.load_dict(
+            defaults | own | fixed | ({} if has_pages else {"docs_dir": str(Path(empty, "docs"))})
+        )
+        if errors := config.validate()[0]:
+            raise MemkitError(f"{path}: `{errors[0][0]}` is not valid: {errors[0][1]}")
+        plugin = _Given(snapshot, now)
+        plugin.output, plugin.progress = output, progress
+        config.plugins["memkit"] = plugin
+        config.plugins.on_startup(command="build", dirty=False)
         try:
-            path, own = _own_settings(file, named)
-            has_pages = path is not None and ("docs_dir" in own or (path.parent / "docs").is_dir())
-            config = MkDocsConfig(config_file_path=str(path or Path(empty, "mkdocs.yml")))
-            Path(empty, "docs").mkdir()
-            defaults: dict[str, Any] = {
-                "site_name": site.name or "Agent memory",
-                "site_url": site.url,
-                "use_directory_urls": False,
-                "plugins": [],
-            }
-            fixed = {"site_dir": str(output.folder), "theme": _THEME | own.get("theme", {})}
-            config.load_dict(
-                defaults | own | fixed | ({} if has_pages else {"docs_dir": str(Path(empty, "docs"))})
-            )
-            if errors := config.validate()[0]:
-                raise MemkitError(f"{path}: `{errors[0][0]}` is not valid: {errors[0][1]}")
-            plugin = _Given(snapshot, now)
-            plugin.output, plugin.progress = output, progress
-            config.plugins["memkit"] = plugin
-            config.plugins.on_startup(command="build", dirty=False)
-            try:
-                build(config)
-            finally:
-                config.plugins.on_shutdown()
-        except MkDocsException as error:
-            raise MemkitError(f"MkDocs could not build the site: {error}") from None
+            build(config)
+        finally:
+            config.plugins.on_shutdown()
     return plugin.site, plugin.frames

@@ -4,12 +4,9 @@ import os
 from dataclasses import replace
 
 from memkit.formats import FORMATS
-from memkit.git.locations import git_folder, work_tree
+from memkit.git.locations import head_files, work_tree
 from memkit.sources.loading import find_stores, local_part
 from memkit.sources.snapshot import Request
-
-# Asking git would start a process for each repository, every second.
-_MOVING_WITH_HEAD = ("HEAD", "logs/HEAD", "reftable/tables.list")
 
 
 def fingerprint(request: Request) -> int:
@@ -24,7 +21,8 @@ def fingerprint(request: Request) -> int:
     # A search meets one store many times, as at each of its instruction files.
     stores = {(s.format, s.root, s.scope): s for s in found.stores}.values()
     for top in sorted({top for store in stores if (top := work_tree(store.root))}):
-        marks += [stamp(str(git_folder(top) / name)) for name in _MOVING_WITH_HEAD]
+        # Asking git would start a process for each repository, every second.
+        marks += [stamp(str(path)) for path in head_files(top)]
     for store in stores:
         paths, root = sorted(path for path, _ in FORMATS[store.format].reader.paths(store)), str(store.root)
         marks += [(root, path, stamp(f"{root}/{path}")) for path in paths]

@@ -13,7 +13,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import MEMKIT, TOKEN, commit, entry, event, note, run, tree, write
+from support import MEMKIT, TOKEN, commit, entry, event, git, note, run, tree, write
 
 import memkit
 from memkit.api.loading import request_for
@@ -391,3 +391,100 @@ def test_a_preview_outlives_half_typed_settings(tmp_path, caplog, line):
         catch_up()
         assert get("shop.notes.cline/a") == "503"
     assert f"mkdocs.yml: `{line.partition(':')[0]}` is not valid" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["theme:\n  features:\n  - ", "copyright: 2026-13-45", "hooks: [hook.py]", "theme: {icon: {logo: x}}"],
+)
+def test_a_preview_outlives_settings_that_mkdocs_does_not_check(tmp_path, caplog, line):
+    write(tmp_path, {"shop/memory-bank/a.md": "Text", "hook.py": "def on_config(config): 1 / 0"})
+    with preview_of(tmp_path / "site") as (get, catch_up):
+        write(tmp_path, {"mkdocs.yml": f"site_name: Handbook\n{line}\n"})
+        catch_up()
+        assert get("shop.notes.cline/a") == "503"
+    assert f"MkDocs could not build the site with {tmp_path / 'mkdocs.yml'}" in caplog.text
+
+
+def test_a_preview_follows_templates_and_what_the_settings_say_to_watch(tmp_path):
+    banner = '{% extends "base.html" %}{% block announce %}WORD{% endblock %}'
+    settings = "INHERIT: base.yml\nwatch: [base.yml]\ntheme: {custom_dir: theme}\n"
+    files = {"mkdocs.yml": settings, "base.yml": "site_name: Handbook", "theme/main.html": banner}
+    write(tmp_path, {"shop/memory-bank/a.md": "Text", **files})
+    with preview_of(tmp_path / "site") as (_, catch_up):
+        for path, old, new in (("base.yml", "Handbook", "Almanac"), ("theme/main.html", "WORD", "Notice")):
+            assert old in (tmp_path / "site/index.html").read_text()
+            write(tmp_path, {path: files[path].replace(old, new)})
+            catch_up()
+            assert new in (tmp_path / "site/index.html").read_text()
+
+
+def test_a_page_that_each_build_writes_again_causes_no_further_build(tmp_path):
+    hook = (
+        "import pathlib\ndef on_pre_build(config): pathlib.Path(config.docs_dir, 'a.md').write_text('Made')"
+    )
+    files = {"mkdocs.yml": "hooks: [hook.py]", "hook.py": hook, "docs/a.md": "Made"}
+    write(tmp_path, {"shop/memory-bank/a.md": "Text", **files})
+    with preview_of(tmp_path / "site") as (_, catch_up):
+        made = (tmp_path / "site").stat().st_ctime_ns
+        catch_up()
+        assert (tmp_path / "site").stat().st_ctime_ns == made
+
+
+def test_a_failed_preview_names_each_new_fault_and_waits_between_tries(tmp_path, monkeypatch, caplog):
+    write(tmp_path, {"shop/memory-bank/a.md": "Text", "docs/index.md": "Hello"})
+    with preview_of(tmp_path / "site") as (get, catch_up):
+        for settings in ("plugins: [nonesuch]", "hooks: [hook.py]"):
+            write(tmp_path, {"mkdocs.yml": settings})
+            catch_up()
+        assert re.findall(r"`(\w+)` is not valid", caplog.text) == ["plugins", "hooks"]
+        write(tmp_path, {"hook.py": ""})
+        catch_up()
+        assert get("shop.notes.cline/a") == "503"
+        monkeypatch.setattr(following, "_RETRY_SECONDS", 0)
+        catch_up()
+        assert "Hello" in (tmp_path / "site/index.html").read_text()
+
+
+@pytest.mark.parametrize("place", ["shop", "linked"])
+@pytest.mark.parametrize("then", ["status", "pack-refs --all", "checkout -q --detach"])
+def test_a_commit_is_noticed_without_a_reflog(tmp_path, place, then):
+    commit(tmp_path / "shop", {"memory-bank/a.md": "Text"})
+    git(tmp_path / "shop", "config", "core.logAllRefUpdates", "false")
+    shutil.rmtree(tmp_path / "shop/.git/logs")
+    git(tmp_path / "shop", "worktree", "add", "-q", "../linked")
+    memory = memkit.load(place)
+    for number in range(2):
+        memory = memory.refreshed()
+        commit(tmp_path / ({"shop", "linked"} - {place}).pop(), {"code.py": f"{number}"})
+        assert memory.refreshed() is memory
+        commit(tmp_path / place, {"code.py": f"{number}"})
+        git(tmp_path / place, *then.split())
+        assert memory.refreshed() is not memory
+
+
+@pytest.mark.parametrize("renames", [1, 2])
+def test_a_build_that_is_killed_in_its_swap_loses_nothing_of_the_folder(tmp_path, renames):
+    write(tmp_path / "shop", {"memory-bank/a.md": "Text"})
+    write(site := build(), {".git/HEAD": "Not to be lost", "CNAME": "example.org"})
+    before = tree(site), sorted(os.listdir())
+    script = f"""
+import os, sys, memkit
+left = [{renames}]
+def kill(event, paths):
+    if event == "os.rename" and ".public.memkit-" in str(paths):
+        left[0] -= 1
+        left[0] < 0 and os._exit(9)
+sys.addaudithook(kill)
+memkit.build(memkit.load("shop"), "public", now="2026-12-25")
+"""
+    assert run(sys.executable, "-c", script).status == 9
+    assert (tree(build()), sorted(os.listdir())) == before
+
+
+def test_a_teams_settings_may_have_relative_paths(tmp_path):
+    settings = "markdown_extensions:\n- pymdownx.snippets:\n    base_path: !relative $config_dir/parts\n"
+    files = {"mkdocs.yml": settings, "docs/index.md": '--8<-- "a.txt"', "parts/a.txt": "Included"}
+    write(tmp_path / "team", files)
+    write(tmp_path / "shop", {"memory-bank/a.md": "Text"})
+    assert "Included" in (build(mkdocs="team/mkdocs.yml") / "index.html").read_text()
