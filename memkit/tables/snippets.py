@@ -17,8 +17,11 @@ from memkit.text.terms import expand, fold, is_run, split_words, word_pattern
 from memkit.text.words import one_line
 
 _WIDTH, _LEAD = 200, 40
+_TABLE_HEAD = r" *+\|.*+\n *+\|[ :|-]++\n(?= *+\|)"
 # Rougher than `split_blocks`, which would take longer than all the rest of indexing.
-_PASSAGE = re.compile(r"\n*(?:#+ .*\n+)*.*(?:\n(?!\n|[ \t]*(?:[-*+] |\d+[.)] |\||#+ )).*)*\n?")
+_PASSAGE = re.compile(
+    rf"\n*(?:#+ .*\n+)*(?:{_TABLE_HEAD})?.*(?:\n(?!\n|[ \t]*(?:[-*+] |\d+[.)] |\||#+ )).*)*\n?"
+)
 
 
 class Snippet(NamedTuple):
@@ -28,7 +31,7 @@ class Snippet(NamedTuple):
 
 
 def passages(text: str) -> list[str]:
-    """Paragraphs, list items and rows, each with any heading right above it. Joined, they are the text."""
+    """Paragraphs, list items and rows, each with a heading or table head right above it. Joined, they are the text."""
     return _PASSAGE.findall(text)
 
 

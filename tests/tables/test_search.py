@@ -197,3 +197,11 @@ def test_it_ranks_at_least_as_well_as_stock_bm25s(corpus, tmp_path):
     print(f"{len(pairs)} questions: memkit {ours / len(pairs):.3f}, bm25s {theirs / len(pairs):.3f}")
     assert len(pairs) > 100
     assert ours >= theirs
+
+
+def test_a_tables_head_is_shown_with_its_first_row(tmp_path):
+    table = "Intro\n\n| Keywords | File |\n|---|---|\n| deploy | steps |\n| refund | billing |\n"
+    memory = memkit.load(write(tmp_path / "shop", {"memory-bank/a.md": table}))
+    found = {word: memory.search(word).iloc[0] for word in ("keywords", "deploy", "refund")}
+    assert [row.match_line for row in found.values()] == [3, 5, 6]
+    assert ["deploy" in row.snippet for row in found.values()] == [True, True, False]

@@ -16,6 +16,8 @@ from memkit.text.flat import flattened
         ("## Ports\n| Name | Port |\n|:--|--:|\n| db | 5432 |\nDone.", "Ports Name · Port; db · 5432 Done."),
         ("| `ls \\| wc` | | Counts |", "ls | wc · Counts"),
         ("|---|---|\n", ""),
+        ("**Strip** `[0-9;]*m`, `f(**kw)` and `a[0](b)`", "Strip [0-9;]*m, f(**kw) and a[0](b)"),
+        ("See [`src/*.py`](src/) for *all*", "See src/*.py for all"),
         ("ls \\\n  | sort | uniq", "ls \\ | sort | uniq"),
     ],
 )
