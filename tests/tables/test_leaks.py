@@ -229,6 +229,8 @@ def test_an_open_preview_follows_a_note_that_is_made_private(tmp_path, browser):
             assert (answer.headers["cache-control"], "hushed" in page.content()) == ("no-store", True)
             write(tmp_path / "shop", {"memory-bank/a.md": note("hushed", private="true")})
             page.get_by_text("No such page").first.wait_for(timeout=60_000)
+            # The first tab reloads once more when the build ends, which could cancel a navigation in it.
+            page = browser.new_page()
             page.goto(f"{url}records/shop.notes.cline/b.html")
             write(tmp_path, {"memkit.toml": 'private = ["b.md"'})
             page.get_by_text("could not be rebuilt").first.wait_for(timeout=60_000)
