@@ -18,6 +18,11 @@ def git_folder(root: Path) -> Path:
     return path
 
 
+def _common_folder(own: Path) -> Path:
+    """The git folder that all worktrees share."""
+    return own.parent.parent if own.parent.name == "worktrees" else own
+
+
 def head_files(root: Path) -> list[Path]:
     """One of them changes whenever HEAD comes to name another commit. Some may not exist."""
     try:
@@ -25,7 +30,7 @@ def head_files(root: Path) -> list[Path]:
         head = (own / "HEAD").read_bytes()
     except OSError:
         return []
-    common = own.parent.parent if own.parent.name == "worktrees" else own
+    common = _common_folder(own)
     files = [own / "HEAD", common / "reftable/tables.list", own / "reftable/tables.list"]
     if head.startswith(b"ref:"):
         branch = common / os.fsdecode(head.removeprefix(b"ref:").strip())
@@ -34,10 +39,9 @@ def head_files(root: Path) -> list[Path]:
 
 
 def primary_checkout(root: Path) -> Path:
-    folder = git_folder(root)
-    if folder.parent.name != "worktrees":
+    own = git_folder(root)
+    if (common := _common_folder(own)) == own:
         return root
-    common = folder.parent.parent
     return common.parent if common.name in (".git", ".bare") else common
 
 

@@ -9,6 +9,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from memkit.formats.model import Record
 from memkit.text.groups import Numbering
 from memkit.text.terms import STOP_WORDS, query_terms, split_words
 
@@ -49,6 +50,12 @@ def _strongest(keys: Ids, weights: Weights, most: int) -> Ids:
     """The positions of each key's greatest weights, by key."""
     order = np.lexsort((-weights, keys))
     return order[_ranks(keys[order]) < most]
+
+
+def homes_of(records: Iterable[Record]) -> list[int]:
+    """A number for each one's file, as `Vectors.nearest` takes them."""
+    files: dict[tuple[str, str], int] = {}
+    return [files.setdefault((record.store, record.path), len(files)) for record in records]
 
 
 class Vectors:

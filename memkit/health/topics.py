@@ -10,7 +10,7 @@ import pandas as pd
 
 from memkit.formats.passages import Passage
 from memkit.health.clusters import CORE, MOST_PASSAGES, Group, clusters_of, widened
-from memkit.health.neighbours import Vectors, stems, terms_of
+from memkit.health.neighbours import Vectors, homes_of, stems, terms_of
 from memkit.health.said import key_of, live_passages, project_of
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.frames import frame, text_columns
@@ -78,8 +78,7 @@ def find_topics(snapshot: Snapshot) -> list[Topic]:
         return {**dict.fromkeys(around, _HEADING), **terms_of(passage.text)}
 
     vectors = Vectors(bag(copies[0]) for copies in texts)
-    files: dict[tuple[str, str], int] = {}
-    homes = [files.setdefault((p.record.store, p.record.path), len(files)) for p, *_ in texts]
+    homes = homes_of(p.record for p, *_ in texts)
     is_log = [p.record.category == "log" for p, *_ in texts]
     stands = [not log for log in is_log]
     # Logs are compared apart, or they would be all the neighbours that a rule has.

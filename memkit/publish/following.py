@@ -120,8 +120,8 @@ class Follower:
 
     def _survey(self) -> int:
         """Differs when anything has changed that the site is made from, but for uncommitted code."""
-        request = self._request
-        settings = request.settings or find_settings(request.here)
+        settings = self._request.settings or find_settings(self._request.here)
+        request = replace(self._request, settings=settings)
         files = own_files(*own_mkdocs(settings, request.here, self._options.mkdocs))
         return hash((fingerprint(request), *self._own.of(files)))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memkit.formats import FORMATS
 from memkit.formats.model import Record
-from memkit.health.neighbours import Vectors, terms_of
+from memkit.health.neighbours import Vectors, homes_of, terms_of
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.snippets import passages
 from memkit.text.flat import flattened
@@ -51,8 +51,7 @@ def _has_topic(record: Record) -> bool:
 def _nearest(records: Sequence[Record]) -> dict[int, list[tuple[int, list[str]]]]:
     texts = [f"{r.title if r.titled else r.scope} {r.text}" for r in records]
     bags = recall_each("terms", texts, str, lambda text: dict(terms_of(text)))
-    vectors, files = Vectors(bags), dict[tuple[str, str], int]()
-    homes = [files.setdefault((r.store, r.path), len(files)) for r in records]
+    vectors, homes = Vectors(bags), homes_of(records)
     is_log = [record.category == "log" for record in records]
     stands = [not log for log in is_log]
     # Logs are compared apart, or they would be all the neighbours that a rule has.

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from memkit.errors import UsageError
+from memkit.folders import StrPath
 from memkit.formats.agents import agent_viewer
 from memkit.formats.view import CUT, View
 from memkit.git.locations import work_tree
@@ -15,8 +16,6 @@ from memkit.tables.deferred import pd
 from memkit.tables.frames import TEXT, frame, text_columns
 from memkit.tables.public import counterpart
 from memkit.text.words import estimate_tokens, listing
-
-Place = str | os.PathLike[str] | None
 
 
 def project_folders(snapshot: Snapshot) -> dict[Path, str]:
@@ -29,7 +28,7 @@ def project_folders(snapshot: Snapshot) -> dict[Path, str]:
     return found
 
 
-def working_folder(snapshot: Snapshot, given: Place) -> Path:
+def working_folder(snapshot: Snapshot, given: StrPath | None) -> Path:
     """A folder on disk, or one that starts with a project's name, or one inside the only project."""
     projects, path = project_folders(snapshot), Path(os.path.expanduser(given or "."))
     named = {name: top for top, name in projects.items()}
@@ -49,7 +48,9 @@ def working_folder(snapshot: Snapshot, given: Place) -> Path:
     )
 
 
-def session_view(snapshot: Snapshot, tool: str, folder: Path, file: Place, subagent: str | None) -> View:
+def session_view(
+    snapshot: Snapshot, tool: str, folder: Path, file: StrPath | None, subagent: str | None
+) -> View:
     viewer = agent_viewer()
     if tool not in viewer.tools:
         raise UsageError(
@@ -68,7 +69,7 @@ def session_view(snapshot: Snapshot, tool: str, folder: Path, file: Place, subag
     return as_shown(snapshot, viewer.start(snapshot.whole.stores, tool, folder, touched, subagent, shared))
 
 
-def start_costs(snapshot: Snapshot, folder: Place, file: Place) -> pd.DataFrame:
+def start_costs(snapshot: Snapshot, folder: StrPath | None, file: StrPath | None) -> pd.DataFrame:
     projects, rows = project_folders(snapshot), []
     for place in [working_folder(snapshot, folder)] if folder or len(projects) < 2 else projects:
         name = next((name for top, name in projects.items() if place.is_relative_to(top)), place.name)
