@@ -22,6 +22,7 @@ from memkit.health.verdicts import CONFLICT, REPEAT, Ruling, rulings
 from memkit.sources.snapshot import Snapshot
 from memkit.text.blocks import Block
 from memkit.text.fields import Fields
+from memkit.text.markdown import code_block_lines
 
 _LINE = re.compile(r"(\s*(?:>\s*)*(?:(?:[-*+]|\d+[.)])\s+)?)(.*?)\s*")
 _MAIN_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md")
@@ -141,7 +142,8 @@ def _take_out(draft: Draft, passage: Passage, why: str) -> None:
     now = next((p for p in passages_of(record) if p.text == passage.text != record.summary), None)
     text = draft.text(store, record.path)
     lines = text.split("\n")[now.line - 1 : now.end_line] if now and record.body_line else []
-    is_prose = lines and not any(line.lstrip().startswith(("|", "```", "~~~")) for line in lines)
+    is_row = any(line.lstrip().startswith("|") for line in lines)
+    is_prose = lines and not is_row and not code_block_lines(passage.text)
     if now is None or not (is_prose or (lines and record.kind == INSTRUCTION)) or is_fixed(store, record):
         raise RefusedError(
             f"This is only a part of {record.uid} that cannot be struck through. Edit it by hand."

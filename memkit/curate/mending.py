@@ -22,12 +22,7 @@ from memkit.formats.writer import (
 )
 from memkit.health.repeats import exact_groups
 from memkit.text.groups import grouped
-from memkit.text.references import file_part
-
-WRITTEN_LINK = re.compile(
-    r"(?P<lead>(?P<wiki>\[\[ {0,9})|\]\(<?|\]: )"
-    r"""(?P<ref>(?(wiki)[^\[\]|\n]{1,200}?(?= {0,9}(?:\||\]\]))|[^()<>\n]{1,300}?(?=[)>\n]| ["']|$)))"""
-)
+from memkit.text.references import file_part, find_references, readdressed
 
 
 def may_repeat(draft: Draft, record: Record) -> bool:
@@ -87,15 +82,12 @@ def mend_links(draft: Draft, mends: list[tuple[Link, str]]) -> None:
 
 def _mend_file(draft: Draft, store: Store, path: str, new_refs: dict[str, str]) -> None:
     def has(record: Record, refs: Collection[str]) -> bool:
-        return any(found["ref"] in refs for found in WRITTEN_LINK.finditer(record.text))
+        return any(ref in refs for _, ref in (*find_references(record.text), *record.cites))
 
     text, file = draft.text(store, path), draft.file(store, path)
     targets = [record for record in (file.records if file else ()) if has(record, new_refs)]
     with proving(draft, Intent(targets, entries=len(targets))):
-        mended = WRITTEN_LINK.sub(
-            lambda found: found["lead"] + new_refs.get(found["ref"], found["ref"]), text
-        )
-        draft.write(store, path, mended)
+        draft.write(store, path, readdressed(text, new_refs))
     # A mended line may now repeat one that was right all along.
     file, right = draft.file(store, path), set(new_refs.values())
     runs = runs_in(file) if file else {}

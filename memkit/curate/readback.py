@@ -17,12 +17,12 @@ from memkit.formats.documents import blocks_of
 from memkit.formats.draft import Draft, Edit
 from memkit.formats.model import Record
 from memkit.formats.reader import is_markdown
+from memkit.text.markdown import ends_open
 from memkit.text.references import file_part, find_references
 from memkit.text.secrets import mask_secrets
 from memkit.text.words import clip
 
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
-_LATER_ENTRY = "- A later entry"
 
 
 @dataclass(frozen=True)
@@ -96,15 +96,9 @@ def _damage(before: File, after: File) -> str | None:
         return f"{after.path} could not be read: {after.problems[-1].message}"
     if is_markdown(after.path) and len(_CONFLICT.findall(after.text)) > len(_CONFLICT.findall(before.text)):
         return f"{after.path} would seem to hold a git conflict"
-    if after.document and _is_left_open(after) and not _is_left_open(before):
+    if after.document and ends_open(after.text) and not ends_open(before.text):
         return f"{after.path} would end inside a code fence or a comment, which swallows later entries"
     return None
-
-
-def _is_left_open(file: File) -> bool:
-    if not any(mark in file.text for mark in ("```", "~~~", "<")):
-        return False
-    return blocks_of(f"{file.text}\n\n{_LATER_ENTRY}\n")[-1].text != _LATER_ENTRY[2:]
 
 
 def _only_in(file: File, other: File) -> list[Record]:

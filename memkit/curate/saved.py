@@ -12,7 +12,7 @@ from memkit.formats import FORMATS
 from memkit.formats.draft import Draft, Edit, refuse_secrets
 from memkit.formats.writer import is_fixed
 from memkit.text.encoding import decode, is_utf8, split_lines
-from memkit.text.files import write_atomically
+from memkit.text.files import read_regular, write_atomically
 
 _FORMAT, _VERSION = "memkit-plan", 1
 
@@ -54,7 +54,7 @@ def save(path: Path, steps: list[dict[str, Any]], diff: str, edits: Sequence[Edi
 def load(path: Path, draft: Draft) -> list[dict[str, Any]]:
     """Put the file's changes into the draft, under the same rules as any other write. Returns its steps."""
     try:
-        value = json.loads(decode(path.read_bytes()))
+        value = json.loads(decode(read_regular(path)))
         if (value["format"], value["version"]) != (_FORMAT, _VERSION):
             raise UsageError(f"it is not a {_FORMAT} of version {_VERSION}")
         moved = "\n".join(

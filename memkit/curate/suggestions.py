@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 from functools import cache, cached_property, partial
 from typing import Any, cast
 
+from memkit.curate.anchors import following_anchors
 from memkit.curate.dismissals import dismissed
 from memkit.curate.judged import judged_steps
 from memkit.curate.mending import (
-    WRITTEN_LINK,
     Rename,
     drop_copies,
     files_by_loose_name,
@@ -59,7 +59,7 @@ from memkit.health.waivers import without_waived
 from memkit.sources.snapshot import Snapshot
 from memkit.text.frontmatter_edit import requoted
 from memkit.text.groups import grouped
-from memkit.text.references import file_part
+from memkit.text.references import addresses_in, file_part
 from memkit.text.words import digest
 
 
@@ -162,7 +162,7 @@ class Suggester:
     def _links(self) -> Iterator[Step]:
         broken = grouped(((f.uid, f.subject), f) for f, _ in self._about(broken_link))
         names = cache(files_by_loose_name)
-        written = cache(lambda file: {found["ref"] for found in WRITTEN_LINK.finditer(file.text)})
+        written = cache(lambda file: {address.target for address in addresses_in(file.text)})
         for link in self.snapshot.links:
             record = link.source
             if (record.uid, link.ref) not in broken or link.relation not in ("link", "wikilink"):
@@ -342,7 +342,8 @@ def _index(draft: Draft, records: list[Record]) -> None:
 def _move(store: Store, move: Move, draft: Draft, _: list[Any]) -> None:
     records = [r for path in move.files if (file := draft.file(store, path)) for r in file.records]
     # Each line may go to another index, each new file gets a pointer, and so may each note.
-    with proving(draft, Intent(records, entries=2 * len(records) + len(move.indexed) + 2, keeps_words=True)):
+    intent = Intent(records, entries=2 * len(records) + len(move.indexed) + 2, keeps_words=True)
+    with following_anchors(draft, store), proving(draft, intent):
         move.run(draft)
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from memkit.formats.model import Finding, Record, Store
+from memkit.git.command import GitError, NotFetchedError
 
 if TYPE_CHECKING:
     from memkit.formats.contents import File
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 Severity = Literal["error", "warning", "note"]
 Scope = Literal["file", "store", "memory"]
 Findings = Iterable[Finding]
+USE_A_FULL_CLONE = "Use a clone made without `--filter`."
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,6 +159,15 @@ unreachable = Check(
     example="a remote that cannot be cloned",
     fix="Check the source in memkit.toml.",
 )
+git_failed = Check(
+    "git-failed",
+    "error",
+    scope="store",
+    description="Git failed, so findings may be missing. It is reported whichever checks were chosen.",
+    example="a repository with a damaged object",
+    fix="Do what git says, or run `git fsck` there.",
+    varies="note where a partial clone lacks the past",
+)
 unfinished_apply = Check(
     "unfinished-apply",
     "warning",
@@ -165,3 +176,11 @@ unfinished_apply = Check(
     example="an apply that was killed",
     fix="Run `memkit curate`; any write settles it.",
 )
+
+
+def git_failure(store: Store, what: str, error: GitError) -> Finding:
+    """The finding that stands for whatever could not be worked out. Git's message may name any file."""
+    if isinstance(error, NotFetchedError):
+        message = f"{what}, because this clone was made with `--filter` and lacks some of its past"
+        return git_failed.at(store, message, severity="note", fix=USE_A_FULL_CLONE, subject="partial")
+    return git_failed.at(store, f"{what}, because git failed: {error}", subject="git", private=True)

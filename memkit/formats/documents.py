@@ -12,6 +12,7 @@ from memkit.text import frontmatter
 from memkit.text.blocks import MARKER, Block, split_blocks
 from memkit.text.frontmatter_edit import compose
 from memkit.text.groups import grouped
+from memkit.text.markdown import code_block_lines, line_at
 from memkit.text.words import one_line
 
 ARCHIVED_FROM = "archived_from"
@@ -26,15 +27,11 @@ def bullet(text: str, marker: str = "- ") -> str:
     """One list item, however many lines and whatever markdown the text has."""
     first, *rest = text.strip().split("\n")
     # octo takes any line that starts with `#` for a heading, indented or not.
-    fenced = _is_fence(first)
-    for at, line in enumerate(rest):
-        fenced ^= _is_fence(line)
-        rest[at] = line if fenced else re.sub(r"^(\s*)#", r"\1\\#", line)
+    code = code_block_lines(text.strip())
+    rest = [
+        line if number in code else re.sub(r"^(\s*)#", r"\1\\#", line) for number, line in enumerate(rest, 2)
+    ]
     return "\n".join([marker + first, *(" " * len(marker) + line if line else "" for line in rest)])
-
-
-def _is_fence(line: str) -> bool:
-    return re.fullmatch(r"\s*(?:`{3,}[^`]*|~{3,}.*)", line) is not None
 
 
 def entry_text(entry: Entry) -> str:
@@ -44,7 +41,7 @@ def entry_text(entry: Entry) -> str:
         text = f"**{one_line(entry.title)}** {text}".strip()
     notes = [f"tags: {', '.join(entry.tags)}"] if entry.tags else []
     notes += [f"from [[{entry.origin}]]"] if entry.origin else []
-    gap = "\n\n" if text.endswith("```") else " "
+    gap = "\n\n" if line_at(text, len(text)) in code_block_lines(text) else " "
     return text + (f"{gap}({one_line('; '.join(notes))})" if notes else "")
 
 

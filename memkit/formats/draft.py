@@ -13,11 +13,13 @@ from memkit.errors import RefusedError
 from memkit.formats import FORMATS, checks
 from memkit.formats.contents import Contents, File, known_secrets
 from memkit.formats.model import Record, Store
+from memkit.formats.reader import is_markdown
 from memkit.text.encoding import rewrite, sniff
 from memkit.text.files import read_if_present
 from memkit.text.groups import grouped
 from memkit.text.jsontext import unescape
 from memkit.text.known_secrets import KnownSecrets
+from memkit.text.markdown import with_definitions
 from memkit.text.secrets import find_secrets
 
 Mode = Literal["write", "publish", "append"]
@@ -205,8 +207,12 @@ class Draft:
         raise AssertionError(stem)
 
     def write(self, store: Store, path: str, text: str, *, keep_encoding: bool = True) -> None:
+        """Replace a file's text. A link's definition stays for as long as the text uses it."""
         old = self.data(store, path)
-        self._refuse_secrets(store, path, text, self.text(store, path))
+        old_text = self.text(store, path)
+        if is_markdown(path):
+            text = with_definitions(text, old_text)
+        self._refuse_secrets(store, path, text, old_text)
         self.put(store, path, "write", rewrite(old, text) if old and keep_encoding else text.encode())
 
     def publish(self, store: Store, path: str, text: str) -> None:

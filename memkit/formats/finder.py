@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from memkit.formats.model import Store
 from memkit.text.encoding import decode
+from memkit.text.files import read_regular
 from memkit.text.limits import MAX_BYTES, UnreadableError
 
 SKIPPED_FOLDERS = frozenset(
@@ -107,11 +108,8 @@ def is_at(path: Path, name: str) -> bool:
 
 def start_of(path: Path) -> str:
     """The text of a file that says something about a store; none if it cannot be read."""
-    if not os.path.isfile(path):
-        return ""
     try:
-        with open(path, "rb") as stream:
-            return decode(stream.read(MAX_BYTES))
+        return decode(read_regular(path, MAX_BYTES))
     except (OSError, UnreadableError):
         return ""
 

@@ -73,6 +73,8 @@ class StoreLinks:
         if not name or name.startswith(("./", "../")):
             return self.by_path(origin, f"{name.removesuffix('.md')}.md") if name else self.file(origin)
         found = self._names.get(name) or self._names.get(fold_name(name))
+        if not found and "/" in name:
+            return self._by_partial_path(name, origin)
         if not found or len(found) == 1:
             return found[0] if found else None
         here = origin.split("/")[:-1]
@@ -83,6 +85,15 @@ class StoreLinks:
             return not any(record.live for record in file.records), -shared, len(there)
 
         return min(found, key=distance)
+
+    def _by_partial_path(self, name: str, origin: str) -> File | None:
+        """A path from the naming file's folder, or else the ending of just one file's path."""
+        path = f"{name.removesuffix('.md')}.md"
+        if file := self.by_path(origin, path):
+            return file
+        namesakes = self._names.get(path.rpartition("/")[2], ())
+        ending = [file for file in namesakes if file.path.endswith(f"/{path}")]
+        return ending[0] if len(ending) == 1 else None
 
     def by_path(self, origin: str, target: str, from_root: bool = False) -> File | None:
         path = file_part(target)

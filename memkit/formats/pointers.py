@@ -20,13 +20,12 @@ from memkit.text import frontmatter
 from memkit.text.blocks import split_blocks
 from memkit.text.fields import Fields
 from memkit.text.limits import MAX_FRONTMATTER
+from memkit.text.markdown import definitions_in, labels_in
 from memkit.text.references import (
     Reference,
     file_part,
     find_references,
     is_url,
-    link_definitions,
-    link_labels,
 )
 
 _HREF = re.compile(r"""\bhref\s*=\s*["']?([^"'\s>]+)""", re.IGNORECASE)
@@ -96,12 +95,14 @@ def _hiding(file: File, lines: set[int]) -> File:
 def _index_lines(file: File, targets: "_Targets") -> set[int]:
     """A block is hidden whole, and so is all that stands under a heading that points somewhere."""
     text = file.text
-    defined = link_definitions(text)
-    labels = {label for label in defined if not targets.is_public(file, Reference("link", defined[label]))}
+    defined = definitions_in(text)
+    labels = {
+        label for label in defined if not targets.is_public(file, Reference("link", defined[label].target))
+    }
 
     @cache
     def is_private(part: str) -> bool:
-        uses_label = not labels.isdisjoint(link_labels(part))
+        uses_label = not labels.isdisjoint(labels_in(part))
         return uses_label or targets.names_private_or_unknown(file, part)
 
     note, lines = frontmatter.parse(text), text.split("\n")

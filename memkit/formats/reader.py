@@ -15,8 +15,10 @@ from memkit.formats.private_globs import is_hidden
 from memkit.formats.rereading import reread
 from memkit.text.encoding import printable
 from memkit.text.fields import Fields
-from memkit.text.limits import MAX_BYTES, UnreadableError, too_large
+from memkit.text.limits import MAX_BYTES, MAX_FOLDER_DEPTH, UnreadableError, folder_too_deep, too_large
 
+Listed = tuple[str, os.DirEntry[str] | OSError | UnreadableError | None]
+"""A path in a store, with its entry, or with why a folder was not listed."""
 _SMALL_FILE = 32_768
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _PERSONAL_INSTRUCTIONS = ("CLAUDE.local.md", "AGENTS.local.md")
@@ -128,10 +130,11 @@ class Reader:
             file.records = [numbered.get(record, record) for record in file.records]
         return file
 
-    def paths(
-        self, store: Store, prefix: str = ""
-    ) -> Iterator[tuple[str, os.DirEntry[str] | OSError | None]]:
+    def paths(self, store: Store, prefix: str = "") -> Iterator[Listed]:
         """The store's files on disk, and each folder that could not be listed."""
+        if prefix.count("/") > MAX_FOLDER_DEPTH:
+            yield prefix.partition("/")[0], folder_too_deep()
+            return
         try:
             with os.scandir(os.path.join(store.root, prefix)) as listing:
                 entries = [entry for entry in listing if not self.ignores(entry.name)]

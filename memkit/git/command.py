@@ -41,11 +41,18 @@ _SETTINGS = (
     "core.quotePath=false",
     "log.follow=false",
     "i18n.logOutputEncoding=UTF-8",
+    f"diff.orderFile={os.devnull}",
+    "diff.interHunkContext=0",
+    "diff.suppressBlankEmpty=false",
 )
 
 
 class GitError(MemkitError):
     """A git command failed. The message is git's own, without credentials."""
+
+
+class NotFetchedError(GitError):
+    """A partial clone lacks what the answer needs."""
 
 
 def operand(value: str, what: str) -> str:
@@ -79,7 +86,7 @@ def run(
             raise
     if process.returncode not in ok:
         lines = [line for line in (errors or output).decode(errors="replace").splitlines() if line.strip()]
-        message = " ".join(line.strip() for line in lines[:4] if not line.startswith("hint:"))
+        message = " ".join(line.strip() for line in lines[:6] if not line.startswith("hint:"))
         raise GitError(without_credentials(message or f"git {verb} failed"))
     return bytes(output)
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from memkit.folders import cache_folder
 from memkit.git.code import LARGEST, Hasher, hashed, is_code, key_of, unpacked, with_parts, words_in
+from memkit.git.command import NotFetchedError
 from memkit.git.locations import primary_checkout
 from memkit.git.log import Commit
 from memkit.git.removals import Removed, at_hand, changes_of, endings, is_removal, read_removals
@@ -64,7 +65,7 @@ class CodeHistory:
     def removed_names(self, names: Iterable[str]) -> dict[str, Removal]:
         absent = self.absent(names)
         # Without all of today's code, a name that moved would pass for one that is gone.
-        if not absent or (self._lacks_present and self.repository.ask("config", "--get-regexp", "promisor$")):
+        if not absent or (self._lacks_present and self.repository.is_partial):
             return {}
         return self._last(absent, "names")
 
@@ -120,7 +121,12 @@ class CodeHistory:
         known = {id: Removed(*fields) for id, fields in self._load("commits").items()}
         arrived = at_hand(self.repository, {removed.lacks for removed in known.values() if removed.lacks})
         if new := [id for id in ids if id not in known or known[id].lacks in arrived]:
-            known |= read_removals(self.repository, new, self._hasher)
+            try:
+                known |= read_removals(self.repository, new, self._hasher)
+            except NotFetchedError:
+                # A clone without trees cannot even say which files a commit changed.
+                self.lacks_blobs = True
+                return {}
             self._save("commits", {id: tuple(removed) for id, removed in known.items()})
         self.lacks_blobs |= any(known[id].lacks for id in ids)
         return {id: known[id] for id in ids}

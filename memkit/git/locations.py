@@ -5,9 +5,19 @@ import re
 from pathlib import Path
 from urllib.parse import quote
 
+from memkit.text.files import read_regular
+
 
 def work_tree(folder: Path) -> Path | None:
     return next((above for above in (folder, *folder.parents) if os.path.exists(above / ".git")), None)
+
+
+def is_repository(folder: Path) -> bool:
+    """Whether git has anything to say of this folder. A `.git` with nothing of git's only marks a project's top."""
+    path = folder / ".git"
+    if os.path.isdir(path) and os.access(path, os.R_OK):
+        return not {"HEAD", "config", "index", "objects"}.isdisjoint(os.listdir(path))
+    return os.path.exists(path)
 
 
 def git_folder(root: Path) -> Path:
@@ -27,7 +37,7 @@ def head_files(root: Path) -> list[Path]:
     """One of them changes whenever HEAD comes to name another commit. Some may not exist."""
     try:
         own = git_folder(root)
-        head = (own / "HEAD").read_bytes()
+        head = read_regular(own / "HEAD")
     except OSError:
         return []
     common = _common_folder(own)

@@ -3,9 +3,11 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from memkit.git.command import NotFetchedError
 from memkit.git.logbook import read_log
 from memkit.git.repository import Repository
 from memkit.text.groups import grouped
@@ -70,6 +72,13 @@ def commits(
     return found
 
 
+def commit_texts(repository: Repository, span: str) -> dict[str, str]:
+    """All that each commit of a range says besides its files: its people, and its whole message."""
+    output = repository.run("log", *QUIET, "-z", "--format=%H%n%an%n%ae%n%cn%n%ce%n%B", span, "--")
+    entries = (entry.partition("\n") for entry in output.decode(errors="replace").split("\0") if entry)
+    return {commit: text for commit, _, text in entries}
+
+
 def followed(
     repository: Repository, head: str, prefixes: Sequence[str], suffixes: tuple[str, ...]
 ) -> list[Commit]:
@@ -116,8 +125,10 @@ def _moves(
     if unsure:
         paths = sorted({path for paths in unsure.values() for path in paths if "\n" not in path})
         asked = os.fsencode("".join(f"{line}\n" for line in (*unsure, "--", *paths)))
-        for commit in commits(repository, log[-1].id, [], True, stdin=asked):
-            moves |= {(commit.id, c.path): c for c in commit.changes if c.old_path != c.path}
+        # Without the blobs, a file that was moved and edited at once counts as new.
+        with suppress(NotFetchedError):
+            for commit in commits(repository, log[-1].id, [], True, stdin=asked):
+                moves |= {(commit.id, c.path): c for c in commit.changes if c.old_path != c.path}
     return moves
 
 

@@ -26,11 +26,14 @@ def unfinished(root: Path) -> str | None:
     if not (root / ".git").exists():
         return None
     folder, git = git_folder(root), f"git -C {shlex.quote(str(root))}"
+    repository = Repository(root)
+    # A reftable keeps `CHERRY_PICK_HEAD` and its like as refs, and not as files.
+    has_reftable = (folder / "reftable").is_dir()
     for sign, operation, command in _SIGNS:
-        if (folder / sign).exists():
+        if (folder / sign).exists() or (has_reftable and sign.endswith("_HEAD") and repository.resolve(sign)):
             return f"{operation} is under way in {root}; finish it (`{git} {command}`) or abort it"
     # A conflict from `git stash pop` shows only in the index.
-    if Repository(root).ask("ls-files", "--unmerged"):
+    if repository.ask("ls-files", "--unmerged"):
         return (
             f"files in {root} have unresolved conflicts; settle those that `{git} status` lists, and add them"
         )

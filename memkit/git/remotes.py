@@ -21,16 +21,28 @@ def with_credentials(url: str) -> dict[str, str]:
     }
 
 
-def default_branch(folder: Path, url: str) -> str | None:
-    """The branch to use, also where the remote's HEAD names one that does not exist. None if it has none."""
-    clean = without_credentials(operand(url, "git URL"))
-    arguments = ("ls-remote", "--symref", "--", clean, "HEAD", "refs/heads/*")
-    listing = os.fsdecode(run(folder, *arguments, timeout=NETWORK_SECONDS, env=with_credentials(url)))
-    branches: list[str] = re.findall(r"^\w+\trefs/heads/(.+)$", listing, re.MULTILINE)
-    named = re.findall(r"^ref: refs/heads/(.+)\tHEAD$", listing, re.MULTILINE)
-    for branch in (*named, "main", *(branches if len(branches) == 1 else ())):
-        if branch in branches:
-            return operand(branch, "branch name")
-    if branches:
-        raise GitError(f"its HEAD names no branch, and it has several: {', '.join(branches)}")
-    return None
+class Remote:
+    """What one request tells of a remote."""
+
+    def __init__(self, folder: Path, url: str) -> None:
+        clean = without_credentials(operand(url, "git URL"))
+        arguments = ("ls-remote", "--symref", "--", clean, "HEAD", "refs/heads/*")
+        self._listing = os.fsdecode(
+            run(folder, *arguments, timeout=NETWORK_SECONDS, env=with_credentials(url))
+        )
+
+    def default_branch(self) -> str | None:
+        """The branch to use, also where its HEAD names one that does not exist. None if it has none."""
+        branches: list[str] = re.findall(r"^\w+\trefs/heads/(.+)$", self._listing, re.MULTILINE)
+        named = re.findall(r"^ref: refs/heads/(.+)\tHEAD$", self._listing, re.MULTILINE)
+        for branch in (*named, "main", *(branches if len(branches) == 1 else ())):
+            if branch in branches:
+                return operand(branch, "branch name")
+        if branches:
+            raise GitError(f"its HEAD names no branch, and it has several: {', '.join(branches)}")
+        return None
+
+    @property
+    def object_format(self) -> str:
+        """The hash that it names its objects by. A repository can fetch only from its like."""
+        return "sha256" if re.search(r"(?m)^[0-9a-f]{64}\t", self._listing) else "sha1"

@@ -8,32 +8,66 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from memkit.git.command import GitError, names, nul_joined, operand, run
+from memkit.git.command import GitError, NotFetchedError, names, nul_joined, operand, run
 from memkit.git.locations import primary_checkout, work_tree
+from memkit.text.files import read_if_present
 from memkit.text.secrets import without_credentials
+
+# An older git does not know the first, and is stopped by the second.
+_NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_USES_NETWORK = ("fetch", "push", "ls-remote")
+_LACKS_OBJECT = re.compile(r"promisor|lazy fetch|unable to read|bad (?:tree )?object")
 
 
 class Repository:
-    """Answers are cached: make a new one to see later changes."""
+    """Asks git about one work tree. Answers are cached: make a new one to see later changes.
 
-    def __init__(self, root: Path) -> None:
+    A partial clone would download what it lacks, one object at a time. It may only if `fetches` is set.
+    """
+
+    def __init__(self, root: Path, *, fetches: bool = False) -> None:
         self.root = root
+        self.fetches = fetches
         self._prefixes: dict[Path, str] = {}
 
+    @cached_property
+    def fetching(self) -> "Repository":
+        """The same repository, for a user who has asked for its past."""
+        return Repository(self.root, fetches=True)
+
     def run(self, *arguments: str, **options: Any) -> bytes:
-        return run(self.root, *arguments, **options)
+        if self.fetches or arguments[0] in _USES_NETWORK:
+            return run(self.root, *arguments, **options)
+        options["env"] = {**_NO_FETCH, **options.get("env", {})}
+        try:
+            return run(self.root, *arguments, **options)
+        except GitError as error:
+            if arguments[0] != "config" and _LACKS_OBJECT.search(str(error)) and self.is_partial:
+                raise NotFetchedError(str(error)) from None
+            raise
 
     def ask(self, *arguments: str) -> str | None:
-        """A one-line answer, or None where git has none."""
-        try:
-            return os.fsdecode(self.run(*arguments)).strip() or None
-        except GitError:
-            return None
+        """A one-line answer, or None where git says that there is none. A failure is raised."""
+        return os.fsdecode(self.run(*arguments, ok=(0, 1))).strip() or None
+
+    @cached_property
+    def is_partial(self) -> bool:
+        """Whether it was cloned with `--filter`."""
+        return self.ask("config", "--get-regexp", r"\.promisor$|^extensions\.partialclone$") is not None
 
     def resolve(self, ref: str) -> str | None:
-        return self.ask("rev-parse", "--verify", "--quiet", f"{operand(ref, 'git ref')}^{{commit}}")
+        """The commit that a ref names, or None if there is no such ref."""
+        name = f"{operand(ref, 'git ref')}^{{commit}}"
+        # Unlike `rev-parse`, this tells a missing name from a repository that git cannot open.
+        answer = self.run(
+            "cat-file", "--batch-check=%(objectname) %(objecttype)", stdin=os.fsencode(f"{name}\n")
+        )
+        commit, _, kind = os.fsdecode(answer).strip().rpartition(" ")
+        return commit if kind == "commit" else None
 
     def commit_before(self, moment: datetime) -> str | None:
+        if self.commit is None:
+            return None
         # Git reads a written year outside 1970 to 2099 as "now", without complaint.
         seconds = max(int(moment.timestamp()), 0)
         return self.ask("rev-list", "-1", "--first-parent", f"--before=@{seconds} +0000", "HEAD")
@@ -76,7 +110,7 @@ class Repository:
         path = self.root / ".git/shallow"
         if not (self.root / ".git").is_dir():
             path = self.root / (self.ask("rev-parse", "--git-path", "shallow") or ".git/shallow")
-        return frozenset(path.read_text().split()) if path.is_file() else frozenset()
+        return frozenset((read_if_present(path) or b"").decode().split())
 
     def prefix(self, folder: Path) -> str:
         """What git puts before the paths in a folder. It is kept, since callers ask for each of its files."""
@@ -102,6 +136,7 @@ class Repository:
         return {entry[3:]: entry[:2] for entry in names(output)}
 
     def ignored(self, paths: list[str]) -> set[str]:
+        """Those of the paths that an ignore rule matches, whether or not they exist or are tracked."""
         arguments = ("check-ignore", "-z", "--stdin", "--no-index")
         plain = {"GIT_LITERAL_PATHSPECS": "0"}
         return set(names(self.run(*arguments, stdin=nul_joined(paths), ok=(0, 1), env=plain)))

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from memkit.errors import MemkitError
 from memkit.folders import StrPath, user_path
+from memkit.formats.checks import git_failed
 from memkit.formats.model import SEVERITIES, Finding
 from memkit.sources.snapshot import Snapshot
 from memkit.text.encoding import decode
-from memkit.text.files import write_atomically
+from memkit.text.files import read_small, write_atomically
 from memkit.text.words import digest
 
 _VERSION = 1
@@ -52,7 +53,7 @@ def write_baseline(path: Path, findings: Sequence[Finding]) -> None:
 def baselined(path: Path, findings: Sequence[Finding]) -> list[bool]:
     """Each entry excuses one finding, so a second of the same kind in the same place is new."""
     try:
-        saved = json.loads(decode(path.read_bytes()))
+        saved = json.loads(decode(read_small(path)))
         if saved["version"] != _VERSION:
             raise MemkitError(
                 f"{path} is a baseline of version {saved['version']}. Upgrade memkit to read it."
@@ -78,6 +79,8 @@ def _excused(findings: Sequence[Finding], left: Counter[tuple[str, str, str]]) -
         severities = SEVERITIES[SEVERITIES.index(finding.severity) :: -1]
         keys = (key_of(replace(finding, severity=severity)) for severity in severities)
         key = next((key for key in keys if left[key] > 0), None)
+        if finding.is_of(git_failed) and finding.severity == "error":
+            key = None  # It stands for findings that nobody has seen.
         known.append(key is not None)
         left.subtract([key] if key else [])
     return known

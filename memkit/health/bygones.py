@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from memkit.formats.passages import Passage
-from memkit.health.cited import CODE_SPAN
+from memkit.text.markdown import Kind, blanked
 
 _REMOVAL = re.compile(
     r"\b(?:removed|removal|deleted|deletion|renamed|retired|retirement|deprecated|obsolete|superseded|replaced"
@@ -90,4 +90,4 @@ def _is_past(text: str, start: int, end: int) -> bool:
 @lru_cache(maxsize=64)
 def _prose(text: str) -> str:
     """A word in a code span is a name, and tells nothing."""
-    return CODE_SPAN.sub(lambda span: " " * len(span[0]), text)
+    return blanked(text, Kind.CODE_SPAN)

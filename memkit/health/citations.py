@@ -9,7 +9,7 @@ from pathlib import Path
 
 from memkit.formats.categories import category_of_name
 from memkit.formats.checker import on_disk, quoted
-from memkit.formats.checks import Check, Findings, missing_name, missing_source
+from memkit.formats.checks import Check, Findings, git_failure, missing_name, missing_source
 from memkit.formats.contents import Contents
 from memkit.formats.links import Link
 from memkit.formats.model import Finding, Record, Store
@@ -24,6 +24,7 @@ from memkit.health.survey import CommonChecker, Survey
 from memkit.text.groups import grouped
 
 CHECKER = CommonChecker()
+_NOT_COMPARED = "what it cites is not compared with the code"
 _FILE_LIKE = re.compile(r"[^\s:]*(?:/[^\s:]+|\.[A-Za-z]\w{0,7})")
 
 
@@ -98,7 +99,7 @@ def _cited_paths(survey: Survey) -> Findings:
             yield from _missing_links(project, links)
             yield from _missing_mentions(project, links)
         except GitError as error:
-            yield _failed(missing_source, project.stores[0].store, error)
+            yield git_failure(project.stores[0].store, _NOT_COMPARED, error)
 
 
 @CHECKER.memory.adds_to(missing_name)
@@ -111,7 +112,7 @@ def _cited_names(survey: Survey) -> Findings:
         try:
             removed = history.removed_names(citation.key for _, _, citation in cited)
         except GitError as error:
-            yield _failed(missing_name, store, error)
+            yield git_failure(store, _NOT_COMPARED, error)
             continue
         for project, record, citation in cited:
             if citation.key in removed and (passage := project.relying(record, citation)):
@@ -229,8 +230,3 @@ def _unchecked(history: CodeHistory, store: Store) -> Iterator[Finding]:
         return
     message = f"what it cites is not fully compared with the code's history, because {cause}"
     yield missing_name.at(store, message, fix=fix, subject="history")
-
-
-def _failed(check: Check, store: Store, error: GitError) -> Finding:
-    message = f"what it cites is not compared with the code, because git failed: {error}"
-    return check.at(store, message, fix="Run `git fsck` there.", subject="git", private=True)

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from memkit.text.markdown import CODE, Kind, blanked, pieces_among
 from memkit.text.memo import remembered
 
-_FENCE = re.compile(r"(?ms)^[ \t>]*(```|~~~).*?(?:^[ \t>]*\1|\Z)")
-CODE_SPAN = re.compile(r"`([^`\n]+)`")
 _ELSEWHERE = re.compile(r"://\S+|\]\([^)\s]*\)|\[\[[^\]\n]*\]\]")
 _LETTERS = r"\w.@~$/\\*<>{}\-"
 _WORD = re.compile(rf"[{_LETTERS}]+(?:\(\))?", re.ASCII)
@@ -41,9 +40,9 @@ def citations_in(text: str) -> list[Citation]:
 
 @remembered
 def _citations(text: str) -> list[tuple[str, str, bool]]:
-    blocks = "\n".join(block[0] for block in _FENCE.finditer(text))
-    text = _FENCE.sub("", text) if blocks else text
-    spans, prose = "\n".join(CODE_SPAN.findall(text)), CODE_SPAN.sub(" ", text)
+    blocks = "\n".join(block.text for block in pieces_among(text, Kind.CODE_BLOCK))
+    spans = "\n".join(span.text for span in pieces_among(text, Kind.CODE_SPAN))
+    prose = blanked(text, *CODE, Kind.COMMENT)
     found = [*_tasks(f"{spans}\n{blocks}"), *(task for task in _tasks(prose) if " run " in task.text)]
     # A script's name is not also an identifier.
     found += [c for word in _words(_WORD, _TASK.sub(" ", spans)) for c in _in_span(word)]

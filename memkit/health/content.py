@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from memkit.formats.categories import UNTYPED
 from memkit.formats.checks import Findings, home_path
 from memkit.formats.contents import File
+from memkit.formats.reader import is_markdown
 from memkit.health.survey import CommonChecker, Survey
+from memkit.text.markdown import code_block_lines, line_at
 from memkit.text.secrets import Found, find_home_paths
 from memkit.text.words import digest
 
 CHECKER = CommonChecker()
-_CONFLICT = re.compile(r"^(<{7}|>{7})(?: .*)?$|^ {0,3}(```|~~~)", re.MULTILINE)
+_CONFLICT = re.compile(r"^(<{7}|>{7})(?: .*)?$", re.MULTILINE)
 
 
 @CHECKER.file(
@@ -77,12 +79,15 @@ def _with_lines(text: str, matches: list[Found]) -> Iterator[tuple[int, Found]]:
 
 def conflict_line(file: File) -> int | None:
     """The first conflict that is not an example in a code fence."""
-    text, fenced, opened = file.prose, False, None
-    for found in _CONFLICT.finditer(text) if "<<<<<<<" in text else ():
-        if found[2]:
-            fenced = not fenced
-        elif found[1][0] == "<" and not fenced and opened is None:
-            opened = found.start()
-        elif found[1][0] == ">" and opened is not None:
-            return text.count("\n", 0, opened) + 1
+    text = file.prose
+    if "<<<<<<<" not in text:
+        return None
+    examples = code_block_lines(text) if file.document or is_markdown(file.path) else set()
+    opened = None
+    for marker in _CONFLICT.finditer(text):
+        line = line_at(text, marker.start())
+        if marker[1][0] == ">" and opened:
+            return opened
+        if marker[1][0] == "<" and line not in examples:
+            opened = opened or line
     return None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memkit.formats.passages import Passage
+from memkit.text.markdown import Kind, blanked, pieces_among
 from memkit.text.words import one_line
 
 _CODE = r"`[^`\n]{2,120}`"
@@ -21,7 +22,7 @@ _FORBIDS = re.compile(
 )
 _PRESCRIBES = re.compile(
     rf"(?:(?:{_START}|\byou )(?:(?:always|must|then|first) )*"
-    r"|(?:^|(?<=\. ))(?:before|after) [^,.`]{{3,60}}, (?:always )?)"
+    r"|(?:^|(?<=\. ))(?:before|after) [^,.`]{3,60}, (?:always )?)"
     rf"{_VERB}(?: (?:the |all )?\w+ (?:with|via|using))?:? {_LIST}",
     re.IGNORECASE,
 )
@@ -37,7 +38,7 @@ _AGAINST = re.compile(
 )
 _SENTENCE = re.compile(r"(?<=[.!?]) (?=[A-Z])")
 _COMMAND = re.compile(r"(?:\./)?[a-z][\w./-]*(?: [^ =(){}]\S*)*|--[a-z][\w-]+")
-_FENCED = re.compile(r"```(?:bash|sh|shell|console|zsh)?\n(.*?)```", re.DOTALL)
+_SHELLS = ("", "bash", "sh", "shell", "console", "zsh")
 _ASKS_FOR_BLOCK = re.compile(r"(?:always |must )?run\b[^.\n]*:\s*", re.IGNORECASE)
 _HAS_BAN = re.compile(r"never|not |n['’]t |avoid|不|禁止|切勿")
 
@@ -48,7 +49,8 @@ class Order(NamedTuple):
 
 
 def _commands(passage: Passage, *patterns: re.Pattern[str]) -> Iterator[Order]:
-    prose = re.sub(r"```.*?```|~~.*?~~|\"[^\"\n]*\"|“[^”\n]*”", " … ", passage.text, flags=re.DOTALL)
+    prose = blanked(passage.text, Kind.CODE_BLOCK, Kind.COMMENT, filler="…")
+    prose = re.sub(r"~~.*?~~|\"[^\"\n]*\"|“[^”\n]*”", " … ", prose, flags=re.DOTALL)
     for sentence in _SENTENCE.split(one_line(prose.replace("**", ""))):
         for found in (found for pattern in patterns for found in pattern.finditer(sentence)):
             if not _CONDITION.search(f"{passage.lead_in[-200:]} {sentence}"):
@@ -71,13 +73,11 @@ def prescribed(passage: Passage) -> Iterator[Order]:
     if _AGAINST.search(" ".join([*passage.headings[-1:], passage.lead_in])):
         return
     yield from _commands(passage, _PRESCRIBES, _PRESCRIBES_ZH)
-    lead = passage.text.partition("```")[0].replace("**", "")
+    blocks = pieces_among(passage.text, Kind.CODE_BLOCK)
+    lead = passage.text[: blocks[0].start].replace("**", "") if blocks else ""
     if _ASKS_FOR_BLOCK.fullmatch(lead) and not _CONDITION.search(lead) and not _AGAINST.search(passage.text):
-        for block in _FENCED.findall(passage.text):
-            yield from (
-                Order(one_line(line.partition(" #")[0]).removeprefix("$ "), passage)
-                for line in block.splitlines()
-            )
+        lines = (line for block in blocks if block.detail in _SHELLS for line in block.text.splitlines())
+        yield from (Order(one_line(line.partition(" #")[0]).removeprefix("$ "), passage) for line in lines)
 
 
 def bans_on(command: str) -> Iterator[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memkit.formats import FORMATS, INSTRUCTIONS
 from memkit.formats.checker import Inspection, Test
-from memkit.formats.checks import Findings, home_path, invalid_record, unreadable
+from memkit.formats.checks import Findings, git_failed, git_failure, home_path, invalid_record
 from memkit.formats.contents import Contents
 from memkit.formats.model import SEVERITIES, Finding
 from memkit.git.command import GitError
@@ -45,7 +45,7 @@ def run_checks(
     found = [
         replace(f, severity=_severity(f, whole), message=whole.mask(f.message), fix=whole.mask(f.fix))
         for f in without_waived(whole, found)
-        if f.check in wanted
+        if f.check in wanted or f.is_of(git_failed)
     ]
     return sorted(
         found,
@@ -57,7 +57,9 @@ def _severity(finding: Finding, whole: Snapshot) -> str:
     """Instruction files are read by default, and an upgrade must fail no gate but for the gravest faults."""
     contents = whole.by_name.get(finding.store)
     is_capped = (
-        contents and contents.store.format == INSTRUCTIONS and not finding.is_of(secret, conflict_marker)
+        contents
+        and contents.store.format == INSTRUCTIONS
+        and not finding.is_of(secret, conflict_marker, git_failed)
     )
     return "warning" if is_capped and finding.severity == "error" else finding.severity
 
@@ -85,9 +87,7 @@ def _check_store(inspection: Inspection, wanted: set[str]) -> list[Finding]:
         for f in run(checker.tests if checker else [])
         if not (f.is_of(invalid_record) and conflicted(f.path))
     ]
-    for error in failures[:1]:
-        message, fix = f"git failed here: {error}", "Run `git status` there."
-        own.append(unreadable.at(contents.store, message, severity="warning", fix=fix, private=True))
+    own += [git_failure(contents.store, "some checks did not run", error) for error in failures[:1]]
     # The owner's verdict on a record says all that the general one would.
     judged = {
         (f.check, f.uid)

@@ -9,8 +9,9 @@ from memkit.formats.contents import File
 from memkit.formats.documents import blocks_of
 from memkit.formats.model import Finding
 from memkit.sources.snapshot import Snapshot
+from memkit.text.markdown import CODE, blanked, line_at
 
-_WAIVER = re.compile(r"(?<!`)<!--\s*memkit:\s*ignore(-file)?\s+([\w-]+(?:\s*,\s*[\w-]+)*)")
+_WAIVER = re.compile(r"<!--\s*memkit:\s*ignore(-file)?\s+([\w-]+(?:\s*,\s*[\w-]+)*)")
 
 
 class _Waiver(NamedTuple):
@@ -39,11 +40,10 @@ def _waivers(file: File) -> Iterator[_Waiver]:
     """A comment covers the block that it is in, or the next one if it stands on a line of its own."""
     text = file.text
     lines, blocks = text.split("\n"), [block for block in blocks_of(text) if block.kind != "comment"]
-    for found in _WAIVER.finditer(text):
-        line = text.count("\n", 0, found.start()) + 1
+    for found in _WAIVER.finditer(blanked(text, *CODE)):
+        line = line_at(text, found.start())
         stands_alone = lines[line - 1].strip().startswith("<!--") and lines[line - 1].strip().endswith("-->")
         block = next((block for block in blocks if block.end_line >= line + stands_alone), None)
         span = range(min(block.line, line), block.end_line + 1) if block else range(line, line + 1)
-        is_example = sum(above.lstrip().startswith(("```", "~~~")) for above in lines[:line]) % 2
-        for check in () if is_example else re.split(r"\s*,\s*", found[2]):
+        for check in re.split(r"\s*,\s*", found[2]):
             yield _Waiver(check, None if found[1] else span)

@@ -16,6 +16,7 @@ from memkit.tables.briefing import briefing_lines
 from memkit.text import frontmatter
 from memkit.text.blocks import split_blocks
 from memkit.text.encoding import utf16_length
+from memkit.text.markdown import closing_fence
 from memkit.text.sameness import comparable
 from memkit.text.words import clip, one_line
 
@@ -172,6 +173,6 @@ def _shortened(text: str, may_point: bool) -> str:
     """A pointer keeps its links, since the agent needs them to read on."""
     links = dict.fromkeys(_TOPIC_LINK.findall(text))
     short = clip(text, _LONGEST_POINTER if links and may_point else _LONGEST_PASSAGE)
-    if short.count("```") % 2 > text.count("```") % 2:
-        short += "\n```"
+    if short != text:
+        short += closing_fence(short)
     return short + clip("".join(f" ({link})" for link in links if link not in short), _LONGEST_PASSAGE)

@@ -16,7 +16,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from memkit.text.blocks import GFM
+from memkit.text.markdown import GFM, anchor_of
 from memkit.text.references import WIKILINK
 
 Resolver = Callable[[str], str | None]
@@ -104,8 +104,7 @@ def to_html(text: str, resolve: Resolver = lambda ref: None) -> Markup:
 
 
 def _anchor(name: str) -> str:
-    """GitHub's slug of a heading."""
-    return _ANCHOR + re.sub(r"[^\w -]", "", name.lower()).replace(" ", "-")
+    return _ANCHOR + anchor_of(name)
 
 
 def _with_id(found: re.Match[str], seen: Counter[str]) -> str:

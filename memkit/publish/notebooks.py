@@ -13,7 +13,7 @@ import nbformat
 from memkit.errors import MemkitError, RefusedError, UsageError, missing_extra
 from memkit.folders import StrPath, user_path
 from memkit.git.locations import is_git_url
-from memkit.text.files import write_atomically
+from memkit.text.files import read_regular, write_atomically
 from memkit.text.secrets import mask_secrets, without_credentials
 
 NAMES = ("tour", "health", "curation", "agents")
@@ -34,7 +34,7 @@ def bundled_path(name: str) -> Path:
 
 def read_notebook(path: Path) -> Any:
     try:
-        return _NBFORMAT.reads(path.read_text("utf-8-sig"), as_version=4)
+        return _NBFORMAT.reads(read_regular(path).decode("utf-8-sig"), as_version=4)
     except (OSError, ValueError, AttributeError, nbformat.ValidationError) as error:
         raise MemkitError(
             f"The notebook {path} cannot be read: {error}. Check its path, and that Jupyter opens it."

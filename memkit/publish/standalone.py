@@ -1,6 +1,5 @@
 """Run MkDocs for `memkit build`, with the user's own mkdocs.yml if there is one."""
 
-import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -21,6 +20,7 @@ from memkit.publish.site import Site
 from memkit.sources.loading import Progress
 from memkit.sources.settings import SiteSettings
 from memkit.sources.snapshot import Snapshot
+from memkit.text.files import walk
 
 _THEME = {
     "name": "material",
@@ -80,6 +80,8 @@ def _own_settings(path: Path | None, named: bool, config: MkDocsConfig) -> tuple
     """
     if path is None:
         return None, {}
+    if path.exists() and not path.is_file():
+        raise MemkitError(f"{path} is not a regular file. Name another with --mkdocs.")
     try:
         with path.open(encoding="utf-8-sig") as stream:  # INHERIT is relative to the stream's name.
             values: object = yaml_load(stream, get_yaml_loader(config=config))
@@ -124,9 +126,8 @@ def _files_at(place: Path) -> Iterator[str]:
     """Like MkDocs, this passes over dotted names."""
     if place.is_file():
         yield str(place)
-    for folder, inner, names in os.walk(place, followlinks=True):
-        inner[:] = sorted(name for name in inner if name[0] != ".")
-        yield from sorted(f"{folder}/{name}" for name in names if name[0] != ".")
+    below = walk(place, lambda name: name[0] == ".", follows_links=True)
+    yield from sorted(str(path) for path in below if path.name[0] != "." and not path.is_dir())
 
 
 def run_mkdocs(

@@ -19,6 +19,7 @@ from memkit.git.logbook import state_of
 from memkit.git.repository import Repository
 from memkit.sources.snapshot import Snapshot
 from memkit.text.encoding import printable
+from memkit.text.markdown import ends_open
 from memkit.text.memo import is_remembering, recall
 
 _BATCH_BYTES = 48_000_000
@@ -79,7 +80,7 @@ def read_changes(snapshot: Snapshot) -> list[Change]:
     groups: dict[tuple[Repository, str], list[Contents]] = defaultdict(list)
     for contents in snapshot.whole.stores:
         if contents.store.repository and contents.store.commit and contents.store.name in snapshot.by_name:
-            groups[contents.store.repository, contents.store.commit].append(contents)
+            groups[contents.store.repository.fetching, contents.store.commit].append(contents)
     found = [
         change
         for (repository, head), stores in groups.items()
@@ -267,9 +268,7 @@ def _differing(before: memoryview, after: memoryview, mark: bytes) -> tuple[byte
 
 def _ends_inside_a_block(text: bytes) -> bool:
     """A heading in a code fence or a comment is no heading."""
-    # Looking for one byte first is many times faster.
-    fenced = any(fence[:1] in text and text.count(fence) % 2 for fence in (b"```", b"~~~"))
-    return fenced or (b"<" in text and text.rfind(b"<!--") > text.rfind(b"-->"))
+    return ends_open(text.decode(errors="replace"))
 
 
 def _longest(limit: int, matches: Callable[[int, int], bool]) -> int:

@@ -7,7 +7,7 @@ from datetime import datetime
 from memkit.formats import checks
 from memkit.formats.contents import Contents, File
 from memkit.formats.model import Cause, Record
-from memkit.git.command import GitError
+from memkit.git.command import GitError, NotFetchedError
 from memkit.git.log import Commit, added_lines, followed
 from memkit.git.repository import Repository
 from memkit.text.dates import date_in_name
@@ -27,11 +27,18 @@ def with_dates(stores: list[Contents]) -> list[Contents]:
                 groups[contents.store.repository, contents.store.commit].append((contents, file, records))
     dated: dict[Contents, dict[Record, Record]] = defaultdict(dict)
     for (repository, head), undated in groups.items():
+        first = undated[0][0]
         from_git: dict[Record, Record] = {}
         try:
-            from_git = _from_git(repository, head, undated) if repository and head else {}
+            if repository and head:
+                # A past version or a remote source was asked for by name, and may be fetched.
+                from_git = _from_git(
+                    repository.fetching if first.store.read_only else repository, head, undated
+                )
+        except NotFetchedError:
+            _hint_at_filter(first)
         except GitError as error:
-            _hint(undated[0][0], f"git could not give dates: {error}", "Run `git fsck` there.")
+            first.notices.append(checks.git_failure(first.store, "dates are unknown", error))
         for contents, file, records in undated:
             for record in records:
                 new = from_git.get(record, record)
@@ -61,7 +68,12 @@ def _from_git(repository: Repository, head: str, undated: _Undated) -> dict[Reco
     paths = [prefixes[contents] + file.path for contents, file, _ in split]
     log = followed(repository, head, sorted(places.union(paths)), suffixes)
     first, last = _file_dates(repository, log)
-    lines, dated = _line_dates(repository, head, paths, log), {}
+    try:
+        lines = _line_dates(repository, head, paths, log)
+    except NotFetchedError:
+        lines = {}
+        _hint_at_filter(split[0][0])
+    dated = {}
     for contents, file, records in whole:
         path = prefixes[contents] + file.path
         for record in records:
@@ -130,3 +142,11 @@ def _line_dates(repository: Repository, head: str, paths: list[str], log: list[C
 
 def _hint(contents: Contents, message: str, fix: str) -> None:
     contents.notices.append(checks.undated.at(contents.store, message, fix=fix))
+
+
+def _hint_at_filter(contents: Contents) -> None:
+    _hint(
+        contents,
+        "some dates are unknown because this clone was made with `--filter`",
+        checks.USE_A_FULL_CLONE,
+    )

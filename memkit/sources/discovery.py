@@ -11,11 +11,12 @@ from memkit.formats.checks import unreadable
 from memkit.formats.finder import NOT_SEARCHED, SKIPPED_FOLDERS, Folder
 from memkit.formats.model import Finding, Store
 from memkit.formats.reader import is_markdown
-from memkit.git.locations import work_tree
+from memkit.git.locations import is_repository, work_tree
 from memkit.git.repository import Repository
 from memkit.sources.settings import FILE_NAME
+from memkit.text.files import walk
+from memkit.text.limits import MAX_FOLDER_DEPTH
 
-_UNLIMITED = 1000
 _NOTES_SHARE = 0.8
 _ATTACHMENT = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|pdf)$|README\.md$|LICENSE|memkit\.toml$")
 
@@ -29,10 +30,12 @@ class Sightings:
     """Symlinks that lead to memory."""
     closed: list[Path] = field(default_factory=list)
     """Folders that could not be opened."""
+    too_deep: list[Path] = field(default_factory=list)
+    """Folders below which the search met the depth limit."""
 
 
 def stores_below(
-    top: Path, depth: int = _UNLIMITED, seen: Sightings | None = None, declared: str | None = None
+    top: Path, depth: int = MAX_FOLDER_DEPTH, seen: Sightings | None = None, declared: str | None = None
 ) -> Iterator[Store]:
     """Symlinks are not followed: one in a repository could lead to private memory."""
     finders = [format.finder for format in FORMATS.values()]
@@ -57,6 +60,8 @@ def stores_below(
                 elif store.format == declared:
                     store.personal |= _is_personal(path)
                     yield store
+        if level == MAX_FOLDER_DEPTH and any(entry.is_dir() for entry in entries.values()):
+            seen.too_deep.append(top / path.relative_to(top).parts[0])
         if level < depth:
             skipped = SKIPPED_FOLDERS.union(*(finder.skipped(folder) for finder in finders))
             deeper = [entry for name, entry in entries.items() if name not in skipped]
@@ -118,6 +123,11 @@ def passed_over(seen: Sightings, stores: Sequence[Store]) -> Iterator[Finding]:
     for paths, cause, fix in (
         (links, "is a symlink to memory, and is not followed", "To read it, name it as a source."),
         (seen.closed, "cannot be opened, so any memory in it is left out", "Check its permissions."),
+        (
+            seen.too_deep,
+            f"has folders nested past the limit of {MAX_FOLDER_DEPTH}, and is not searched below that",
+            "Name any memory there as a source.",
+        ),
     ):
         for path in dict.fromkeys(paths):
             if path not in roots and path.parent not in roots:
@@ -126,12 +136,10 @@ def passed_over(seen: Sightings, stores: Sequence[Store]) -> Iterator[Finding]:
 
 def _is_mostly_markdown(path: Path) -> bool:
     """Tells a collection of notes that has instruction files from a project that has documents."""
-    if (path / ".git").exists():
+    if is_repository(path):
         paths: Iterable[str] = Repository(path).tracked
     else:
-        paths = (
-            os.path.join(top[len(str(path)) + 1 :], name) for top, _, names in os.walk(path) for name in names
-        )
+        paths = (str(file.relative_to(path)) for file in walk(path) if not os.path.isdir(file))
     visible = [name for name in paths if not re.search(r"(?:^|[/\\])\.", name)]
     others = set(visible).difference(FORMATS[INSTRUCTIONS].finder.claims(visible))
     notes = [name for name in others if is_markdown(name) and os.path.basename(name) != "README.md"]
@@ -139,11 +147,8 @@ def _is_mostly_markdown(path: Path) -> bool:
 
 
 def _has_markdown(path: Path) -> bool:
-    for _, folders, names in os.walk(path):
-        folders[:] = [name for name in folders if name not in SKIPPED_FOLDERS and not name.startswith(".")]
-        if any(map(is_markdown, names)):
-            return True
-    return False
+    below = walk(path, lambda name: name in SKIPPED_FOLDERS or name.startswith("."))
+    return any(is_markdown(file.name) for file in below)
 
 
 def project_places(here: Path) -> list[tuple[Path, int]]:
@@ -154,7 +159,7 @@ def project_places(here: Path) -> list[tuple[Path, int]]:
 def default_places(here: Path) -> list[tuple[Path, int]]:
     top = work_tree(here) or here
     # Started in the home folder, a full search would crawl the whole disk.
-    depth = 3 if Path.home().resolve().is_relative_to(top) else _UNLIMITED
+    depth = 3 if Path.home().resolve().is_relative_to(top) else MAX_FOLDER_DEPTH
     homes = [(path, 3) for format in FORMATS.values() for path in format.finder.in_home(here)]
     return [(top, depth), *project_places(here), *homes]
 
@@ -172,6 +177,7 @@ def stores_at(places: Iterable[tuple[Path, int]], here: Path, seen: Sightings) -
 
 def memory_paths(paths: Collection[str]) -> list[str]:
     """Of a repository's files, those that may belong to a store. Without any store, it may be all notes."""
+    paths = [path for path in paths if path.count("/") <= MAX_FOLDER_DEPTH]
     claims = {name: format.finder.claims(paths) for name, format in FORMATS.items()}
     claimed, has_store = (
         set().union(*claims.values()),

@@ -180,7 +180,7 @@ def _stores_of(source: Source, request: Request, found: Located) -> list[Store]:
         commit = commit_at(repository, at)
         if commit is None and not request.at:
             _missing([f"The source {path.name} has no ref {at!r}."], request, found)
-        if then := list(stores_at_commit(repository, commit, path) if commit else ()):
+        if then := list(stores_at_commit(repository.fetching, commit, path) if commit else ()):
             only_instructions = all(store.among_code for store in then)
             now = [
                 s

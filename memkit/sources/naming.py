@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memkit.formats import checks
 from memkit.formats.model import Finding, Store
-from memkit.git.locations import primary_checkout, work_tree
+from memkit.git.locations import is_repository, primary_checkout, work_tree
 from memkit.git.repository import Repository
 from memkit.text.encoding import printable
 from memkit.text.words import digest, listing
@@ -20,7 +20,7 @@ class Repositories:
 
     def around(self, folder: Path) -> Repository | None:
         root = work_tree(folder)
-        return self._known.setdefault(root, Repository(root)) if root else None
+        return self._known.setdefault(root, Repository(root)) if root and is_repository(root) else None
 
 
 def _part(text: str) -> str:

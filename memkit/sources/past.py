@@ -32,8 +32,8 @@ def commit_at(repository: Repository, at: str | date) -> str | None:
 
 def hide_as_then_and_now(store: Store, commit: str) -> list[Finding]:
     """A past version is private if the settings said so then, or if the file says so now."""
-    repository = store.repository
-    assert repository is not None
+    assert store.repository is not None
+    repository = store.repository.fetching
     tree = {
         path: blob for path, blob in repository.tree(commit).items() if os.path.basename(path) == FILE_NAME
     }
@@ -55,9 +55,10 @@ def read_at(store: Store, commit: str) -> Contents:
     reader = FORMATS[store.format].reader
     if store.among_code:
         return reader.read_store(store)  # It finds its own way through the commit.
-    tree = store.repository.tree(commit, store.repository.prefix(store.root))
+    repository = store.repository.fetching
+    tree = repository.tree(commit, repository.prefix(store.root))
     wanted = {path: blob for path, blob in tree.items() if reader.covers(store, path)}
-    blobs = store.repository.blobs(wanted.values())
+    blobs = repository.blobs(wanted.values())
     return reader.read_store(store, {path: blobs[blob] for path, blob in wanted.items() if blob in blobs})
 
 

@@ -9,9 +9,9 @@ from memkit.errors import SourceError
 from memkit.folders import cache_folder
 from memkit.formats.reader import is_markdown
 from memkit.git.code import is_code
-from memkit.git.command import NETWORK_SECONDS, GitError, names, operand, run
+from memkit.git.command import GitError, names, operand
 from memkit.git.log import commits
-from memkit.git.remotes import default_branch, with_credentials
+from memkit.git.remotes import Remote, with_credentials
 from memkit.git.repository import Repository
 from memkit.sources.discovery import memory_paths
 from memkit.sources.settings import FILE_NAME
@@ -53,22 +53,20 @@ def fetch_source(url: str, ref: str | None, code: bool = False) -> Path:
     operand(url, "git URL")
     folder = _folder(url, ref)
     folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    env = with_credentials(url)
     with holding([Lock(Path(f"{folder}.lock"))], 3600):
         try:
-            branch = default_branch(folder.parent, url) if ref is None else operand(ref, "git ref")
+            branch = None if ref is None else operand(ref, "git ref")
+            # Asked first, so that a remote that is down is not waited for twice, nor taken for a damaged cache.
+            remote = Remote(folder.parent, url)
+            branch = branch or remote.default_branch()
             if branch is None:
                 raise GitError("the repository is empty")
-            if ref is not None:
-                # A remote that is down must not be waited for twice, nor be taken for a damaged cache.
-                probe = ("ls-remote", "--", without_credentials(url), "HEAD")
-                run(folder.parent, *probe, timeout=NETWORK_SECONDS, env=env)
             try:
-                _update(Repository(folder), without_credentials(url), branch, env, code)
+                _update(Repository(folder, fetches=True), url, branch, code, remote.object_format)
             except GitError:
                 # A damaged cache may cost time, and nothing else.
                 shutil.rmtree(folder, ignore_errors=True)
-                _update(Repository(folder), without_credentials(url), branch, env, code)
+                _update(Repository(folder, fetches=True), url, branch, code, remote.object_format)
         except GitError as error:
             raise SourceError(
                 f"{label(url, ref)} could not be fetched: {error}. Check the URL, the ref and your git credentials."
@@ -76,16 +74,16 @@ def fetch_source(url: str, ref: str | None, code: bool = False) -> Path:
     return folder
 
 
-def _update(repository: Repository, url: str, ref: str, env: dict[str, str], code: bool) -> None:
-    env = {**env, "GIT_CEILING_DIRECTORIES": str(repository.root.parent)}
+def _update(repository: Repository, url: str, ref: str, code: bool, object_format: str) -> None:
+    env = {**with_credentials(url), "GIT_CEILING_DIRECTORIES": str(repository.root.parent)}
 
     def git(*arguments: str, stdin: bytes = b"") -> bytes:
         return repository.run(*arguments, stdin=stdin, env=env, timeout=_FETCH_SECONDS)
 
     if not (repository.root / ".git").is_dir():
         repository.root.mkdir(exist_ok=True)
-        git("init", "--quiet", "--template=")
-        git("remote", "add", "origin", "--", url)
+        git("init", "--quiet", "--template=", f"--object-format={object_format}")
+        git("remote", "add", "origin", "--", without_credentials(url))
         for key, value in (("symlinks", "false"), ("sparseCheckout", "true"), ("autocrlf", "false")):
             git("config", f"core.{key}", value)
     git(*_FETCH, "origin", f"+{ref}:{_FETCHED}")

@@ -11,7 +11,8 @@ from memkit.formats.finder import nearest
 from memkit.formats.model import CATEGORIES, SEVERITIES
 from memkit.git.locations import is_git_url
 from memkit.text.encoding import decode
-from memkit.text.limits import UnreadableError
+from memkit.text.files import read_small
+from memkit.text.limits import UnreadableError, too_deep
 
 FILE_NAME = "memkit.toml"
 ROLES = ("agent", "coordinator")
@@ -127,8 +128,12 @@ def read_settings(path: Path, content: bytes | None = None) -> Settings:
     import tomllib  # Many loads have no settings.
 
     try:
-        data = tomllib.loads(decode(path.read_bytes() if content is None else content))
-    except (OSError, UnreadableError, tomllib.TOMLDecodeError) as error:
+        data = tomllib.loads(decode(read_small(path) if content is None else content))
+    except OSError as error:
+        raise MemkitError(f"{path} cannot be read. {error.strerror}.") from None
+    except RecursionError:
+        raise MemkitError(f"{path}: {too_deep()}. Flatten them.") from None
+    except (UnreadableError, tomllib.TOMLDecodeError) as error:
         hint = (
             " Write a Windows path in 'single quotes'." if "\\" in str(error) or "hex" in str(error) else ""
         )

@@ -8,7 +8,7 @@ from functools import cached_property
 from memkit.errors import MemkitError
 from memkit.formats.policy import SyncPolicy
 from memkit.git.command import NETWORK_SECONDS, GitError, names, nul_joined, operand
-from memkit.git.log import commits
+from memkit.git.log import commit_texts, commits
 from memkit.git.operations import unfinished
 from memkit.git.repository import Repository
 from memkit.syncing.checkout import PartlyPulledError, fast_forward, resume
@@ -16,6 +16,7 @@ from memkit.syncing.merge import ConflictError, merge_commit
 from memkit.syncing.pending import pending
 from memkit.syncing.result import SyncResult
 from memkit.text.locks import holding
+from memkit.text.secrets import find_secrets
 from memkit.text.words import count, listing
 
 _PUSH_TRIES = 3
@@ -32,7 +33,7 @@ class _StopError(Exception):
 class Session:
     def __init__(self, policy: SyncPolicy, agent: str | None = None, timeout: float | None = None) -> None:
         self.policy, self.agent, self.timeout = policy, agent, timeout
-        self.repository = Repository(policy.root)
+        self.repository = Repository(policy.root, fetches=True)
         self.pulled = self.pushed = self.committed = False
         self.held: dict[str, str] = {}
         self.notes: list[str] = []
@@ -215,7 +216,11 @@ class Session:
     def _unfit_outgoing(self) -> Iterable[tuple[str, str]]:
         """Another tool may have committed what memkit would have held back."""
         theirs = self._theirs()
-        outgoing = commits(self.repository, f"{theirs}..HEAD" if theirs else "HEAD", [])
+        span = f"{theirs}..HEAD" if theirs else "HEAD"
+        for commit, words in commit_texts(self.repository, span).items():
+            if find_secrets(words):
+                yield f"commit {commit[:7]}", "a secret-like message or author"
+        outgoing = commits(self.repository, span, [])
         changes = [change for commit in outgoing for change in commit.changes]
         blobs = self.repository.blobs(change.new_blob for change in changes if change.new_blob)
         for change in changes:
@@ -251,7 +256,9 @@ class Session:
         uncommitted = self._pending()
         ahead, behind = self._distance() if self.repository.remote else (0, 0)
         if offline:
-            last = self.repository.ask("log", "-1", "--no-show-signature", "--format=%h %cs") or "none"
+            last = "none"
+            if self.repository.resolve("HEAD"):
+                last = self.repository.ask("log", "-1", "--no-show-signature", "--format=%h %cs") or last
             self.notes += [f"remote: {self.repository.remote or 'none'}", f"last commit: {last}"]
             self.notes += filter(None, [unfinished(self.policy.root)])
         if copies := self.policy.conflict_copies():

@@ -9,7 +9,7 @@ from memkit.errors import MemkitError, RefusedError, UsageError
 from memkit.formats.policy import SyncPolicy
 from memkit.git.command import GitError, operand, run
 from memkit.git.operations import refuse_unfinished
-from memkit.git.remotes import default_branch
+from memkit.git.remotes import Remote
 from memkit.git.repository import Repository, find_repository
 from memkit.sources.discovery import stores_below
 from memkit.sources.settings import find_settings
@@ -43,9 +43,9 @@ def policy_to_set_up(folder: Path | None, flags: Collection[str], here: Path) ->
     return kind(folder or kind.usual_root(here))
 
 
-def _branch_of(policy: SyncPolicy, url: str) -> str | None:
+def _remote(policy: SyncPolicy, url: str) -> Remote:
     """Git must run somewhere, and the folder may not exist yet."""
-    return default_branch(next(folder for folder in policy.root.parents if folder.is_dir()), url)
+    return Remote(next(folder for folder in policy.root.parents if folder.is_dir()), url)
 
 
 def initialise(policy: SyncPolicy, url: str | None, agent: str | None) -> SyncResult:
@@ -66,7 +66,8 @@ def initialise(policy: SyncPolicy, url: str | None, agent: str | None) -> SyncRe
                 f"{root} already syncs with {repository.remote}. Change that with `git remote set-url`."
             )
         try:
-            branch = _branch_of(policy, url)
+            remote = _remote(policy, url)
+            branch = remote.default_branch()
         except GitError as error:
             if policy.needs_reachable_remote:
                 raise RefusedError(
@@ -75,7 +76,10 @@ def initialise(policy: SyncPolicy, url: str | None, agent: str | None) -> SyncRe
     try:
         root.mkdir(parents=True, exist_ok=True)
         if not is_repository:
-            run(root, "init", "--quiet", f"--initial-branch={policy.branch or branch or 'main'}")
+            options = [f"--initial-branch={policy.branch or branch or 'main'}"]
+            if branch:
+                options.append(f"--object-format={remote.object_format}")
+            run(root, "init", "--quiet", *options)
         with holding(policy.locks()):
             notes = policy.set_up()
             if url is not None and not (is_repository and repository.remote):
@@ -99,7 +103,7 @@ def clone(policy: SyncPolicy, url: str, force: bool) -> SyncResult:
     now = f"{datetime.now(UTC):%Y%m%d%H%M%S}"
     fresh, backup = root.with_name(f".{root.name}.clone-{now}"), root.with_name(f"{root.name}.backup-{now}")
     try:
-        if (branch := _branch_of(policy, url)) is None:
+        if (branch := _remote(policy, url).default_branch()) is None:
             raise GitError("it is empty; run `memkit sync init --remote URL` where the memory is")
         root.parent.mkdir(parents=True, exist_ok=True)
         options = ("--quiet", "--origin=origin", f"--branch={branch}")

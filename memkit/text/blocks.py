@@ -9,9 +9,8 @@ from typing import Any
 
 import pyromark
 
-GFM = (
-    pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH | pyromark.Options.ENABLE_TASKLISTS
-)
+from memkit.text.markdown import GFM
+
 CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7}|\|{7})(?: .*)?$|^={7}$", re.MULTILINE)
 MARKER = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])(?:[ \t]+|$)")
 _ONLY_COMMENTS = re.compile(r"(?>\s*<!--.*?-->)++\s*", re.DOTALL)

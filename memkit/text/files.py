@@ -1,10 +1,14 @@
-"""Write files so that a reader, or a crash, never meets half of one."""
+"""Read and list files without ever blocking, and write them so that nobody meets half of one."""
 
+import errno
 import os
 import shutil
-from collections.abc import Callable
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
+from memkit.text.limits import MAX_BYTES, MAX_FOLDER_DEPTH
 from memkit.text.locks import opened
 
 
@@ -40,9 +44,48 @@ def write_atomically(
         stage.unlink(missing_ok=True)
 
 
+def read_regular(path: Path | str, most: int = -1) -> bytes:
+    """The bytes of a file, or its first `most`. A pipe or a device could block, and is never opened."""
+    if not stat.S_ISREG(os.stat(path).st_mode):
+        raise OSError(errno.EINVAL, "It is not a regular file; put a real one in its place", str(path))
+    with opened(Path(path), "rb") as stream:
+        return bytes(stream.read(most))
+
+
+def read_small(path: Path | str) -> bytes:
+    """A file that is read whole, such as settings. One past the size limit is refused unread."""
+    if os.path.getsize(path) > MAX_BYTES:
+        raise OSError(errno.EFBIG, "It is over the 16 MB limit", str(path))
+    return read_regular(path)
+
+
 def read_if_present(path: Path) -> bytes | None:
     try:
-        with opened(path, "rb") as stream:
-            return bytes(stream.read())
+        return read_regular(path)
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def walk(
+    top: Path, skips: Callable[[str], bool] = lambda name: False, *, follows_links: bool = False
+) -> Iterator[Path]:
+    """Every file and folder below `top`, down to the depth limit. Folders that `skips` names are left out."""
+    pending: list[tuple[Path, tuple[str, ...]]] = [(top, ())]
+    while pending:
+        folder, trail = pending.pop()
+        real = os.path.realpath(folder) if follows_links else str(folder)
+        if real in trail or len(trail) > MAX_FOLDER_DEPTH:
+            continue
+        with suppress(OSError), os.scandir(folder) as listing:
+            for entry in list(listing):
+                is_folder = os.path.isdir(entry) if follows_links else entry.is_dir(follow_symlinks=False)
+                if is_folder and skips(entry.name):
+                    continue
+                yield folder / entry.name
+                if is_folder:
+                    pending.append((folder / entry.name, (*trail, real)))
+
+
+def files_below(top: Path, ending: str = "", skips: Callable[[str], bool] = lambda name: False) -> list[Path]:
+    """The regular files that `walk` meets and whose names have this ending, in order."""
+    return sorted(path for path in walk(top, skips) if path.name.endswith(ending) and os.path.isfile(path))

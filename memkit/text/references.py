@@ -1,12 +1,11 @@
 """What a piece of markdown points to: links, wikilinks and file names."""
 
 import re
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 from urllib.parse import unquote
 
-import pyromark
-
-from memkit.text.blocks import GFM
+from memkit.text.markdown import IN_A_LINK, Kind, definitions_in, pieces_of
 from memkit.text.memo import remembered
 
 WIKILINK = re.compile(r"\[\[([^\s\[\]|][^\[\]|\n]{0,200})(?:\|([^\[\]\n]{0,200}))?\]\]")
@@ -16,8 +15,6 @@ _AFTER_PROSE = re.compile(r"(?<=[^\x00-\u2fff])[A-Za-z0-9][A-Za-z0-9_./-]{0,300}
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:(?!\d)|//")
 _CODE_PATH = re.compile(r"(?:\./)?[\w.@-]+(?:/[\w.@-]+)+\.[A-Za-z]\w{0,7}(?::\d+(?:-\d+)?|#[\w-]+)?")
 _SPACED_LINK = re.compile(r"\]\(([^()<>\n]{1,200}\.md)\)")
-_DEFINITION = re.compile(r"^ {0,3}\[([^\]\n]{1,200})\]:\s*<?([^\s>]+)", re.MULTILINE)
-_LABEL = re.compile(r"\[([^\[\]\n]{1,200})\]")
 # How Serena names another memory.
 _MEMORY_NAME = re.compile(r"(?<![\w:/-])mem:([A-Za-z][\w/-]{0,200}+)(?![<*{:])")
 _SIGNS = ("](", "[[", ".md", "]:", "mem:")
@@ -30,7 +27,7 @@ class Reference(NamedTuple):
 
 
 def find_references(text: str) -> list[Reference]:
-    """In order, without repeats. Text in code is no link, though it may name a file."""
+    """In order, without repeats. A comment points nowhere, and code is no link, though it may name a file."""
     if not (any(map(text.__contains__, _SIGNS)) or ("`" in text and "/" in text)):
         return []
     return list(map(Reference._make, _references(text)))
@@ -39,32 +36,23 @@ def find_references(text: str) -> list[Reference]:
 @remembered
 def _references(text: str) -> list[tuple[str, str]]:
     found: list[Reference] = []
-    in_code = in_link = False
-    event: Any
-    for event in pyromark.events(text, options=GFM):
-        if isinstance(event, str):
-            continue
-        ((name, value),) = event.items()
-        if name == "Start" and isinstance(value, dict):
-            in_code = "CodeBlock" in value
-            if "Link" in value:
-                in_link = True
-                if named := _MEMORY_NAME.match(value["Link"]["dest_url"]):
-                    found.append(Reference("wikilink", named[1]))
-                elif value["Link"]["link_type"] != "Email":
-                    found.append(Reference("link", value["Link"]["dest_url"]))
-        elif name == "End":
-            in_code, in_link = False, in_link and value != "Link"
-        elif name == "Code" and not in_link:
-            if named := _MEMORY_NAME.match(value):
-                found.append(Reference("wikilink", named[1]))
-            elif value.endswith(".md") and "*" not in value and " " not in value:
-                found.append(Reference("mention", value))
-            elif _CODE_PATH.fullmatch(value):
-                found.append(Reference("path", value))
-        elif name in ("Text", "Html") and not in_code and not in_link:
-            found += _in_prose(value)
+    for piece in pieces_of(text):
+        if piece.kind is Kind.PROSE:
+            found += _in_prose(piece.text)
+        elif piece.kind is Kind.CODE_SPAN and piece.detail != IN_A_LINK:
+            found += _in_code(piece.text)
+        elif piece.kind is Kind.LINK and piece.detail != "Email":
+            named = _MEMORY_NAME.match(piece.text)
+            found.append(Reference("wikilink", named[1]) if named else Reference("link", piece.text))
     return [(*reference,) for reference in dict.fromkeys(found)]
+
+
+def _in_code(code: str) -> list[Reference]:
+    if named := _MEMORY_NAME.match(code):
+        return [Reference("wikilink", named[1])]
+    if code.endswith(".md") and "*" not in code and " " not in code:
+        return [Reference("mention", code)]
+    return [Reference("path", code)] if _CODE_PATH.fullmatch(code) else []
 
 
 def _in_prose(text: str) -> list[Reference]:
@@ -78,14 +66,44 @@ def _in_prose(text: str) -> list[Reference]:
     return found
 
 
-def link_definitions(text: str) -> dict[str, str]:
-    """The addresses of `[label]: address`. The first of a label holds."""
-    found = _DEFINITION.findall(text) if "]:" in text else []
-    return {label.casefold(): target for label, target in reversed(found)}
+class Address(NamedTuple):
+    """Where a link's address is written."""
+
+    start: int
+    end: int
+    target: str
 
 
-def link_labels(text: str) -> list[str]:
-    return _LABEL.findall(text.casefold())
+def addresses_in(text: str) -> list[Address]:
+    """Those of the links, wikilinks and definitions that can be changed in place, in order."""
+    found = []
+
+    def look_for(target: str, start: int, end: int) -> None:
+        # An address with escapes is not in the text as it reads.
+        if target and (at := text.find(target, start, end)) >= 0:
+            found.append(Address(at, at + len(target), target))
+
+    for piece in pieces_of(text):
+        if piece.kind is Kind.LINK and piece.detail == "Inline":
+            look_for(piece.text, text.rfind("](", piece.start, piece.end), piece.end)
+        elif piece.kind is Kind.PROSE:
+            for pattern in (WIKILINK, _SPACED_LINK):
+                for link in pattern.finditer(text, piece.start, piece.end):
+                    look_for(link[1].rstrip("\\ "), *link.span(1))
+    for definition in definitions_in(text).values():
+        look_for(definition.target, text.index("]:", definition.start), definition.end)
+    return sorted(found)
+
+
+def readdressed(text: str, new_targets: Mapping[str, str]) -> str:
+    """The text with other addresses in its links. Code and comments stay as they are."""
+    parts = []
+    position = 0
+    for address in addresses_in(text):
+        if address.target in new_targets and address.start >= position:
+            parts += [text[position : address.start], new_targets[address.target]]
+            position = address.end
+    return "".join(parts) + text[position:]
 
 
 def is_url(target: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from memkit.formats.finder import Folder
+from memkit.formats.finder import Folder, start_of
 from memkit.formats.indexed.find import (
     IndexedFinder,
     config_folder,
@@ -19,9 +19,9 @@ from memkit.formats.indexed.layout import INDEX, is_octo
 from memkit.formats.model import HOME_PROJECT, Store
 from memkit.git.locations import git_folder, primary_checkout, work_tree
 from memkit.text import frontmatter
-from memkit.text.encoding import decode
 from memkit.text.fields import Fields
-from memkit.text.limits import MAX_BYTES, UnreadableError
+from memkit.text.files import files_below
+from memkit.text.limits import UnreadableError
 
 _PERSONAL = "personal"
 _MAX_NAME = 200
@@ -88,12 +88,11 @@ def auto_memory_folder(here: Path) -> Path | None:
 def _definition(here: Path, subagent: str) -> Fields | None:
     root = work_tree(here) or here
     tops = [folder / ".claude" for folder in (here, *here.parents) if folder.is_relative_to(root)]
-    for path in (path for top in (*tops, config_folder()) for path in sorted(top.glob("agents/**/*.md"))):
-        with suppress(OSError, UnreadableError):
-            if path.is_file() and path.stat().st_size <= MAX_BYTES:
-                fields = Fields(frontmatter.parse(decode(path.read_bytes())).fields)
-                if fields.text("name") == subagent:
-                    return fields
+    for path in (path for top in (*tops, config_folder()) for path in files_below(top / "agents", ".md")):
+        with suppress(UnreadableError):
+            fields = Fields(frontmatter.parse(start_of(path)).fields)
+            if fields.text("name") == subagent:
+                return fields
     return None
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from memkit.formats.finder import Finder, project_folder, variable
 from memkit.formats.indexed.layout import INDEX
 from memkit.formats.model import Store
+from memkit.text.files import read_small
 
 
 def config_folder() -> Path:
@@ -17,7 +18,7 @@ def setting(files: Iterable[Path], key: str) -> object:
     """The value in the first of Claude Code's settings files that has the key."""
     for path in files:
         try:
-            return json.loads(path.read_bytes())[key]
+            return json.loads(read_small(path))[key]
         except (OSError, ValueError, KeyError, TypeError, RecursionError):
             continue
     return None

@@ -4,9 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from memkit.formats.finder import Folder
-from memkit.text.encoding import decode
-from memkit.text.limits import MAX_BYTES, UnreadableError
+from memkit.formats.finder import Folder, start_of
 
 INDEX = "MEMORY.md"
 MAX_LINES = 200
@@ -30,13 +28,7 @@ def in_octo_home(path: Path) -> bool:
 def is_octo(folder: Folder) -> bool:
     if in_octo_home(folder.path):
         return True
-    if INDEX not in folder.names or not os.path.isfile(folder.path / INDEX):
-        return False
-    try:
-        with open(folder.path / INDEX, "rb") as stream:
-            return _OCTO_HEADING.search(decode(stream.read(MAX_BYTES))) is not None
-    except (OSError, UnreadableError):
-        return False
+    return INDEX in folder.names and _OCTO_HEADING.search(start_of(folder.path / INDEX)) is not None
 
 
 def is_code_folder(folder: Path) -> bool:

@@ -17,13 +17,12 @@ from memkit.formats.reader import Reader, is_markdown
 from memkit.formats.records import document_blocks, entry_record, has_text, read_note
 from memkit.text.blocks import Block
 from memkit.text.fields import Fields
+from memkit.text.markdown import Definition, definitions_in, labels_in
 from memkit.text.references import (
     Reference,
     file_part,
     find_references,
     is_url,
-    link_definitions,
-    link_labels,
 )
 from memkit.text.words import clip, listing, plain
 
@@ -46,7 +45,7 @@ class IndexedReader(Reader):
     def _read(self, file: File) -> list[Record]:
         if is_index(file.path):
             entries = self._read_index(file, [block for block in document_blocks(file) if has_text(block)])
-            defined = link_definitions(file.text)
+            defined = definitions_in(file.text)
             return [_with_defined_links(entry, defined) for entry in entries] if defined else entries
         if file.path.startswith("archive/"):
             return [r.but(status="archived").with_id(r.id.removeprefix("archive/")) for r in read_note(file)]
@@ -138,9 +137,9 @@ def index_entry(file: File, block: Block) -> Record:
     return record
 
 
-def _with_defined_links(entry: Record, defined: dict[str, str]) -> Record:
+def _with_defined_links(entry: Record, defined: dict[str, Definition]) -> Record:
     """`[Title][label]`, whose address is elsewhere in the file than the entry."""
-    targets = [defined[label] for label in link_labels(entry.body) if label in defined]
+    targets = [defined[label].target for label in labels_in(entry.body) if label in defined]
     entry = entry.but(cites=tuple(("link", target) for target in targets))
     is_pointer = entry.kind == "note" and any(points_to_topic(Reference("link", t)) for t in targets)
     return entry.but(kind="pointer", category="pointer") if is_pointer else entry

@@ -17,7 +17,7 @@ from memkit.formats.view import Budget
 from memkit.formats.writer import Move
 from memkit.text.frontmatter_edit import compose
 from memkit.text.groups import grouped
-from memkit.text.references import link_definitions, link_labels
+from memkit.text.markdown import with_definitions
 from memkit.text.secrets import find_secrets
 from memkit.text.words import clip, count, digest, plain, slugify
 
@@ -153,7 +153,7 @@ def _move_out(
         )
         subjects = subjects_of(part.text(index, hidden))
         when = f"{hook} {', such as '.join(filter(None, [about, subjects])) or 'anything not listed here'}"
-        body, private = _with_definitions(part.text(index), index.text), {"private": index.is_private or None}
+        body, private = with_definitions(part.text(index), index.text), {"private": index.is_private or None}
         if is_index:
             body = body if first.heading else f"# {name}\n\n{body}"
             draft.write(store, path, compose(private, body) if index.is_private else body + "\n")
@@ -194,13 +194,6 @@ def _parts(index: Index, units: list[Unit]) -> Iterator[_Part]:
     yield _Part(part)
 
 
-def _with_definitions(text: str, source: str) -> str:
-    """The addresses of its `[Title][label]` links, which may have stood anywhere in the source."""
-    theirs, own = link_definitions(source), link_definitions(text)
-    needed = [label for label in dict.fromkeys(link_labels(text)) if label in theirs and label not in own]
-    return "\n".join([text, *[""] * bool(needed), *(f"[{label}]: {theirs[label]}" for label in needed)])
-
-
 def _with_pointers_instead(index: Index, units: list[Unit], pointers: str) -> str:
     """Loose lines leave their pointer in their place, so that no heading or introduction is left bare."""
     first, *others = units
@@ -209,4 +202,4 @@ def _with_pointers_instead(index: Index, units: list[Unit], pointers: str) -> st
         text = documents.add_under(text, first.under.text if first.under else _MORE, pointers)
     else:
         text = documents.replace_lines(text, *first.span, pointers)
-    return _with_definitions(text.rstrip("\n"), index.text) + "\n"
+    return text.rstrip("\n") + "\n"

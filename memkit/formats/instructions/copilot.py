@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from memkit.formats.agents import ALWAYS, CONDITIONAL, NEVER
+from memkit.formats.contents import File
 from memkit.formats.instructions.imports import claude_imports
 from memkit.formats.instructions.workspace import Given, Loss, Session, Workspace, body_lines, matches, once
 from memkit.text import frontmatter
@@ -47,14 +48,20 @@ def load(workspace: Workspace, session: Session) -> list[Given]:
     ]
 
 
-def _with_imports(workspace: Workspace, given: Given, hops: int) -> Iterator[Given]:
+def _with_imports(
+    workspace: Workspace, given: Given, hops: int, followed: dict[File, int] | None = None
+) -> Iterator[Given]:
+    """`followed` has the hops that were left when each file was met. Meeting it again with no more adds nothing."""
+    followed = {} if followed is None else followed
+    if followed.get(given.file, -1) >= hops:
+        return
+    followed[given.file] = hops
     yield given
     for found in claude_imports(given.file.text) if hops else ():
         path = Path(os.path.normpath(workspace.real(given.path).parent / found.target))
-        for imported in workspace.given(path, f"imported by {workspace.name(given.path)}"):
-            yield from (
-                _with_imports(workspace, imported, hops - 1) if path.is_relative_to(workspace.root) else ()
-            )
+        if path.is_relative_to(workspace.root):
+            for imported in workspace.given(path, f"imported by {workspace.name(given.path)}"):
+                yield from _with_imports(workspace, imported, hops - 1, followed)
 
 
 # Reach asks about each rule once for every folder.

@@ -9,6 +9,7 @@ from memkit.formats.draft import Draft
 from memkit.formats.instructions.places import owner_of
 from memkit.formats.model import INSTRUCTION, Record, Store
 from memkit.formats.writer import Entry, Writer, choose_kind, promoted_entry
+from memkit.text.blocks import Block
 from memkit.text.words import headline, one_line
 
 _USUAL_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md")
@@ -46,17 +47,19 @@ class InstructionsWriter(Writer):
         choose_kind(entry, (INSTRUCTION,), INSTRUCTION, store)
         entry.only("A section of an instruction file")
         text = draft.text(store, record.path)
-        if entry.summary or entry.tags or (entry.title and not _has_heading(text, record)):
+        heading = _heading_of(text, record)
+        if entry.summary or entry.tags or (entry.title and not heading):
             raise RefusedError(
                 f"{record.uid} is a section of {record.path}. Give `body`, or `title` for its heading."
             )
         if entry.body is not None:
             text = documents.replace_lines(text, record.body_line, record.end_line, entry.body.strip("\n"))
-        if entry.title:
-            hashes = text.split("\n")[record.line - 1].split()[0]
-            text = documents.replace_lines(
-                text, record.line, record.line, f"{hashes} {one_line(entry.title)}"
-            )
+        if entry.title and heading:
+            lines = text.split("\n")
+            # An underlined heading keeps its underline.
+            hashes = "" if heading.end_line > heading.line else f"{'#' * heading.level} "
+            lines[heading.line - 1] = hashes + one_line(entry.title)
+            text = "\n".join(lines)
         draft.write(store, record.path, text)
 
     def supersede(self, draft: Draft, records: Sequence[Record], entry: Entry) -> None:
@@ -70,7 +73,7 @@ class InstructionsWriter(Writer):
         headings = [b for b in documents.blocks_of(text) if b.kind == "heading" and b.line >= record.line]
         # A heading that has subsections stays for them.
         following = next((block for block in headings if block.line > record.end_line), None)
-        stays = following and _has_heading(text, record) and following.level > headings[0].level
+        stays = following and _heading_of(text, record) and following.level > headings[0].level
         draft.write(
             store,
             record.path,
@@ -83,8 +86,10 @@ class InstructionsWriter(Writer):
         )
 
 
-def _has_heading(text: str, record: Record) -> bool:
-    return record.line < record.body_line and text.split("\n")[record.line - 1].lstrip().startswith("#")
+def _heading_of(text: str, record: Record) -> Block | None:
+    """None for what stands before a file's first heading."""
+    first = next((block for block in documents.blocks_of(text) if block.line == record.line), None)
+    return first if first and first.kind == "heading" and record.line < record.body_line else None
 
 
 WRITER = InstructionsWriter()

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 from memkit.formats.agents import NEVER
@@ -10,6 +11,7 @@ from memkit.formats.contents import File
 from memkit.formats.instructions.imports import gemini_imports, imports_gemini_misses
 from memkit.formats.instructions.workspace import Given, Loss, Session, Workspace, nested_value, once
 from memkit.text.fields import as_items
+from memkit.text.limits import MAX_IMPORTS
 
 _NAME, _MOST_HOPS = "GEMINI.md", 5
 
@@ -42,8 +44,8 @@ def load(workspace: Workspace, session: Session) -> list[Given]:
     givens = [
         part
         for given in once([*(_personal(workspace, home, names) if home else ()), *project])
-        for part in _with_imports(
-            workspace, replace(given, opening=f"\n\n--- Context from: {workspace.name(given.path)} ---\n"), ()
+        for part in _expanded(
+            workspace, replace(given, opening=f"\n\n--- Context from: {workspace.name(given.path)} ---\n")
         )
     ]
     is_used = bool(project) or ".gemini/settings.json" in (workspace.own.settings if workspace.own else ())
@@ -84,7 +86,22 @@ def _is_distrusted(workspace: Workspace, home: Path) -> bool:
     return workspace.settings(home / "trustedFolders.json").get(str(workspace.root)) == "DO_NOT_TRUST"
 
 
-def _with_imports(workspace: Workspace, given: Given, trail: tuple[File, ...]) -> Iterator[Given]:
+class _TooManyImportsError(Exception):
+    pass
+
+
+def _expanded(workspace: Workspace, given: Given) -> list[Given]:
+    """A file with its imports. Gemini CLI repeats each, so files that import each other multiply."""
+    try:
+        return list(_with_imports(workspace, given, (), count(1)))
+    except _TooManyImportsError:
+        reason = f"its imports multiply past memkit's limit of {MAX_IMPORTS:,}, and are not counted here"
+        return [replace(given, reason=reason, loss=Loss("Import each file from one place only."))]
+
+
+def _with_imports(
+    workspace: Workspace, given: Given, trail: tuple[File, ...], imports: Iterator[int]
+) -> Iterator[Given]:
     """An import is replaced where it stands, so the file comes in stretches around it."""
     text, folder, name = given.file.text, workspace.real(given.path).parent, workspace.name(given.path)
     top = workspace.root if given.path.is_relative_to(workspace.root) else folder
@@ -98,6 +115,8 @@ def _with_imports(workspace: Workspace, given: Given, trail: tuple[File, ...]) -
         return replace(given, lines=rows)
 
     for found in gemini_imports(text):
+        if next(imports) > MAX_IMPORTS:
+            raise _TooManyImportsError
         path = Path(os.path.normpath(folder / found.target))
         imported = workspace.given(path, f"imported by {name}")
         yield stretch(found.line, found.start)
@@ -109,7 +128,10 @@ def _with_imports(workspace: Workspace, given: Given, trail: tuple[File, ...]) -
             and imported[0].file not in trail
         ):
             yield from _with_imports(
-                workspace, replace(imported[0], opening=f"<!-- Imported from: {found.target} -->\n"), trail
+                workspace,
+                replace(imported[0], opening=f"<!-- Imported from: {found.target} -->\n"),
+                trail,
+                imports,
             )
             given = replace(given, opening=f"\n<!-- End of import from: {found.target} -->")
             continue

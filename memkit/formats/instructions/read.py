@@ -12,7 +12,7 @@ from memkit.formats.instructions.places import RULE_ENDINGS, SETTINGS_FILES, is_
 from memkit.formats.instructions.trees import DiskTree, Tree, tree_of
 from memkit.formats.model import INSTRUCTION, Record, Store
 from memkit.formats.private_globs import is_hidden
-from memkit.formats.reader import Reader
+from memkit.formats.reader import Listed, Reader
 from memkit.formats.records import first_line, heading_slug
 from memkit.git.command import GitError
 from memkit.text.blocks import Block, split_blocks
@@ -30,9 +30,7 @@ class InstructionsReader(Reader):
     def ignores(self, name: str) -> bool:
         return name in ("", ".git", "node_modules")
 
-    def paths(
-        self, store: Store, prefix: str = ""
-    ) -> Iterator[tuple[str, os.DirEntry[str] | OSError | None]]:
+    def paths(self, store: Store, prefix: str = "") -> Iterator[Listed]:
         contents = self.read_store(store)
         return ((path, None) for path in (*contents.files, *contents.links, *contents.settings))
 

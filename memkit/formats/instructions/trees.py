@@ -9,9 +9,10 @@ from pathlib import Path
 from memkit.formats.finder import NOT_SEARCHED, SKIPPED_FOLDERS
 from memkit.formats.instructions.places import FIRST_PARTS, TOOLS, owner_of
 from memkit.formats.model import Store
-from memkit.git.command import GitError, names
+from memkit.git.command import names
 from memkit.git.repository import Repository
-from memkit.text.limits import MAX_BYTES
+from memkit.text.files import walk
+from memkit.text.limits import MAX_BYTES, MAX_FOLDER_DEPTH
 
 _LINK_MODE = "120000"
 
@@ -46,6 +47,8 @@ class DiskTree(Tree):
         found, pending = list[str](), [""]
         while pending:
             prefix = pending.pop()
+            if prefix.count("/") > MAX_FOLDER_DEPTH:
+                continue  # The search for stores has said so.
             with suppress(OSError), os.scandir(f"{self._root}/{prefix}") as listing:
                 entries = {entry.name: entry for entry in listing}
                 if prefix and (".git" in entries or not NOT_SEARCHED.isdisjoint(entries)):
@@ -62,12 +65,10 @@ class DiskTree(Tree):
         """What a build or a package manager put there is not the project's."""
         folders = {path: (owner_of(path) or ("", ""))[1] for path in paths}
         repository, asked = self._store.repository, sorted(f"{f}/" for f in set(folders.values()) if f)
-        with suppress(GitError):
-            if repository and asked and (ignored := repository.ignored(asked)):
-                return [
-                    path for path in paths if f"{folders[path]}/" not in ignored or path in repository.tracked
-                ]
-        return paths
+        if repository is None or repository.root != self._store.root or not asked:
+            return paths
+        ignored = repository.ignored(asked)
+        return [path for path in paths if f"{folders[path]}/" not in ignored or path in repository.tracked]
 
     def link(self, path: str) -> str | None:
         with suppress(OSError, ValueError):
@@ -76,7 +77,7 @@ class DiskTree(Tree):
 
     def below(self, folder: str) -> list[str]:
         top = Path(self._root, folder)
-        return [path.relative_to(self._root).as_posix() for path in top.rglob("*")] if top.is_dir() else []
+        return [path.relative_to(self._root).as_posix() for path in walk(top)]
 
     def read(self, paths: Iterable[str]) -> dict[str, bytes | OSError]:
         found: dict[str, bytes | OSError] = {}
@@ -113,9 +114,7 @@ class GitTree(Tree):
 
     def read(self, paths: Iterable[str]) -> dict[str, bytes | OSError]:
         ids = {path: self._entries[path][2] for path in paths if path in self._entries}
-        blobs: dict[str, bytes] = {}
-        with suppress(GitError):
-            blobs = self._repository.blobs(ids.values())
+        blobs = self._repository.blobs(ids.values())
         return {
             path: blobs.get(blob, OSError(0, "git does not have its content")) for path, blob in ids.items()
         }
@@ -124,5 +123,5 @@ class GitTree(Tree):
 def tree_of(store: Store) -> Tree:
     """A remote source's copy on disk lacks symlinks and imported files, so it too is read from git."""
     if store.read_only and store.repository and store.commit and store.repository.root == store.root:
-        return GitTree(store.repository, store.commit)
+        return GitTree(store.repository.fetching, store.commit)
     return DiskTree(store)

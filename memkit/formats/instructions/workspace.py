@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,8 +19,9 @@ from memkit.formats.instructions.read import READER, followed
 from memkit.formats.model import Store
 from memkit.text import frontmatter
 from memkit.text.encoding import decode
+from memkit.text.files import walk
 from memkit.text.globs import expand_braces
-from memkit.text.limits import MAX_BYTES
+from memkit.text.limits import MAX_BYTES, MAX_RULE_ENTRIES
 
 Lines = list[tuple[int, str]]
 
@@ -149,8 +151,9 @@ class Workspace:
     def _below(self, folder: Path) -> list[Path]:
         """The files in a folder of rules, at any depth."""
         if self.on_disk:
-            walk = zip(range(10_000), os.walk(folder, followlinks=True), strict=False)
-            return sorted(Path(top, name) for _, (top, _, names) in walk for name in names)
+            # A rules folder may link to a huge tree.
+            met = islice(walk(folder, follows_links=True), MAX_RULE_ENTRIES)
+            return sorted(filter(os.path.isfile, met))
         real = self.real(folder)
         inside = [self.root / path for path in ((*self.own.files, *self.own.links) if self.own else ())]
         return sorted(folder / path.relative_to(real) for path in inside if real in path.parents)

@@ -6,6 +6,8 @@ from difflib import SequenceMatcher
 from itertools import islice, pairwise, takewhile
 from operator import eq
 
+from memkit.text.markdown import code_block_lines
+
 PLACEHOLDER = re.compile(rb"(?:- _?None yet\._?|\| _?None yet\._?[ |]*)\s*")
 _FENCES = (b"```", b"~~~")
 _ITEM = re.compile(rb"[-*+] |\d+[.)] |\|(?![ :|-]*$)")
@@ -57,11 +59,9 @@ def _gaps(base: _Lines, side: _Lines) -> list[_Lines] | None:
 
 
 def _outside_fences(lines: _Lines) -> Iterable[tuple[bytes, bool]]:
-    fenced = False
-    for line in lines:
-        is_fence = line.lstrip().startswith(_FENCES)
-        yield line, not (fenced or is_fence)
-        fenced ^= is_fence
+    """Each line, and whether it lies outside code blocks."""
+    code = code_block_lines("\n".join(line.decode(errors="replace").rstrip("\r\n") for line in lines))
+    return ((line, number not in code) for number, line in enumerate(lines, 1))
 
 
 def _sections(lines: _Lines, level: int) -> dict[tuple[bytes, int], _Lines]:

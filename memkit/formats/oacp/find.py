@@ -8,6 +8,7 @@ from memkit.formats.finder import Finder, Folder, nearest, project_folder, varia
 from memkit.formats.model import Store
 from memkit.formats.oacp.layout import MARKER, ORG_FOLDER, PROJECT_FILES
 from memkit.git.locations import primary_checkout, work_tree
+from memkit.text.files import read_small
 
 
 def _is_home(path: Path) -> bool:
@@ -18,7 +19,7 @@ def _binding(here: Path) -> tuple[Path, str | None] | None:
     """The home and project that the nearest binding or workspace marker names."""
     for path in nearest(here, ".agent-memory.json"):
         try:
-            binding = json.loads(path.read_bytes())
+            binding = json.loads(read_small(path))
             if binding["schema_version"] != 1:
                 raise UsageError("unknown schema_version")
             return (path.parent / Path(binding["home"]).expanduser()).resolve(), binding.get("project")

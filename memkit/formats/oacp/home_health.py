@@ -1,14 +1,13 @@
 """Checks of an OACP home's folders and git repository. They describe one machine, so none is published."""
 
-import os
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from memkit.formats.checker import Checker, Inspection, on_disk
 from memkit.formats.checks import Check, Findings
 from memkit.formats.contents import Contents
+from memkit.formats.finder import start_of
 from memkit.formats.model import Finding
 from memkit.formats.oacp import allowlist
 from memkit.formats.oacp.layout import MARKER, home_of, is_org
@@ -16,7 +15,7 @@ from memkit.git.command import NETWORK_SECONDS, GitError
 from memkit.git.log import commits
 from memkit.git.repository import Repository
 from memkit.text.dates import parse_date
-from memkit.text.files import read_if_present
+from memkit.text.files import read_if_present, walk
 from memkit.text.words import count, listing
 
 _Stray = tuple[str, Literal["staged", "symlink", "file"]]
@@ -138,7 +137,9 @@ def working_tree(home: _Home) -> Findings:
 
 def _last_commit_time(inspection: Inspection) -> str | None:
     repository = inspection.store.repository
-    return repository.ask("log", "-1", "--no-show-signature", "--format=%cI") if repository else None
+    if repository is None or repository.commit is None:
+        return None
+    return repository.ask("log", "-1", "--no-show-signature", "--format=%cI")
 
 
 def _fetch(inspection: Inspection) -> GitError | None:
@@ -157,11 +158,13 @@ _cloned = _synced.where(lambda home: home.repository.remote and home.inspection.
 def sync_state(home: _Home) -> Findings:
     """No upstream, or ahead of it, behind it or diverged, as of the last fetch."""
     home.inspection.once(_fetch)
-    if home.repository.resolve("@{upstream}") is None:
-        # CI checks out a commit, not a branch; that is no fault.
-        if home.repository.ask("symbolic-ref", "--quiet", "HEAD"):
-            yield home.fault(sync_state, "the branch has no upstream")
-    elif any(distance := home.repository.ahead_behind("@{upstream}")):
+    branch = home.repository.ask("symbolic-ref", "--quiet", "HEAD")
+    if branch is None:
+        return  # CI checks out a commit, not a branch; that is no fault.
+    upstream = home.repository.ask("for-each-ref", "--format=%(upstream)", branch)
+    if upstream is None or home.repository.resolve(upstream) is None:
+        yield home.fault(sync_state, "the branch has no upstream")
+    elif any(distance := home.repository.ahead_behind(upstream)):
         message = "{} ahead of the remote and {} behind, as of the last fetch".format(*distance)
         yield home.fault(sync_state, message, fix="Run `memkit sync --merge`." if all(distance) else _SYNC)
 
@@ -186,7 +189,7 @@ def last_commit(home: _Home) -> Findings:
 def memory_overlays(home: _Home) -> Findings:
     """A project's `.gitignore` re-includes a path outside its folder."""
     for path in sorted(home.repository.root.glob("projects/*/memory/.gitignore")):
-        lines = path.read_text(errors="replace").splitlines()
+        lines = start_of(path).splitlines()
         if any(line.strip().startswith("!") and ".." in line.strip()[1:].split("/") for line in lines):
             name = path.relative_to(home.repository.root).as_posix()
             yield home.fault(memory_overlays, f"{name} re-includes a path outside its folder")
@@ -203,15 +206,14 @@ def strays(inspection: Inspection) -> list[_Stray]:
     """What lies among the debriefs and is not one."""
     root, read = inspection.store.root, inspection.contents.files
     found: list[_Stray] = []
-    for folder, folders, names in os.walk(root / "debriefs"):
-        for name in sorted(folders + names):
-            path = Path(folder, name).relative_to(root).as_posix()
-            if name.startswith(".stage."):
-                found.append((path, "staged"))
-            elif path not in read and os.path.islink(root / path):
-                found.append((path, "symlink"))
-            elif name in names and path not in read and not name.startswith("."):
-                found.append((path, "file"))
+    for place in sorted(walk(root / "debriefs")):
+        path = place.relative_to(root).as_posix()
+        if place.name.startswith(".stage."):
+            found.append((path, "staged"))
+        elif path not in read and place.is_symlink():
+            found.append((path, "symlink"))
+        elif path not in read and not place.is_dir() and not place.name.startswith("."):
+            found.append((path, "file"))
     return found
 
 

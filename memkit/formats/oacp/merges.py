@@ -13,13 +13,14 @@ from memkit.formats.oacp.layout import DECISIONS, PROJECT_FILES
 from memkit.formats.writer import Entry
 from memkit.text.blocks import split_blocks
 from memkit.text.encoding import decode
+from memkit.text.files import read_small
 from memkit.text.sameness import comparable
 from memkit.text.words import one_line
 
 
 def approved_updates(path: Path) -> list[tuple[str, str]]:
     """Each entry's file and text."""
-    items = [block for block in split_blocks(decode(path.read_bytes())) if block.kind == "item"]
+    items = [block for block in split_blocks(decode(read_small(path))) if block.kind == "item"]
 
     def under(heading: str) -> list[str]:
         return [block.text for block in items if heading in map(str.lower, block.headings)]

@@ -9,6 +9,7 @@ from memkit.formats.indexed.find import IndexedFinder
 from memkit.formats.indexed.layout import in_octo_home, is_octo
 from memkit.formats.model import HOME_PROJECT, Store
 from memkit.git.locations import primary_checkout, work_tree
+from memkit.text.files import read_small
 
 REGISTRY = "session-groups.json"
 
@@ -32,7 +33,7 @@ def id_slug(group: dict[str, Any]) -> str:
 def projects(home: Path) -> list[dict[str, Any]]:
     """The registry's groups that can claim a folder."""
     try:
-        groups = json.loads((home / ".octo" / REGISTRY).read_bytes())["groups"]
+        groups = json.loads(read_small(home / ".octo" / REGISTRY))["groups"]
         return [
             group
             for group in groups

@@ -2,7 +2,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from memkit.formats.finder import Finder, Folder, nearest, project_folder, variable
+from memkit.formats.finder import Finder, Folder, nearest, project_folder, start_of, variable
 from memkit.formats.model import HOME_PROJECT, Store
 
 _HOME_STORES = {"memory": "operator", "machine-memory": "machine"}
@@ -33,7 +33,7 @@ def _plan_home(here: Path) -> Path | None:
     from memkit.text import strict_yaml
 
     try:
-        for project in strict_yaml.value(path.read_text(errors="replace"), default={})["projects"].values():
+        for project in strict_yaml.value(start_of(path), default={})["projects"].values():
             root = Path(project["path"]).expanduser().resolve()
             if here.is_relative_to(root) and (name := project.get("pan_records", {}).get("repo", ".")) != ".":
                 return next(

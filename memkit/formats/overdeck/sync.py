@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from memkit.errors import RefusedError
+from memkit.formats.finder import start_of
 from memkit.formats.model import Store
 from memkit.formats.overdeck.find import overdeck_home
 from memkit.formats.overdeck.read import SYNC_SUBJECT
@@ -14,6 +15,7 @@ from memkit.formats.overdeck.validity import HOME_PATH, why_held_back
 from memkit.formats.policy import SyncPolicy, filled_lines, plain_text
 from memkit.text import frontmatter
 from memkit.text.fields import Fields
+from memkit.text.files import walk
 from memkit.text.frontmatter_edit import with_fields
 from memkit.text.limits import UnreadableError
 from memkit.text.locks import Lock
@@ -69,11 +71,7 @@ class OperatorPolicy(SyncPolicy):
     def set_up(self) -> list[str]:
         machine, told = self.root.with_name("machine-memory"), []
         for path in sorted(self.root.glob("*.md")):
-            if (
-                _is_fact(path.name)
-                and not path.is_symlink()
-                and HOME_PATH.search(path.read_text(errors="replace"))
-            ):
+            if _is_fact(path.name) and not path.is_symlink() and HOME_PATH.search(start_of(path)):
                 if (machine / path.name).exists():
                     told.append(f"kept {path.stem} here: the machine store has that id")
                 else:
@@ -89,7 +87,7 @@ class OperatorPolicy(SyncPolicy):
 
     def conflict_copies(self) -> list[str]:
         facts = {path.stem: path.read_bytes() for path in self.root.glob("*-conflict-*.md") if path.is_file()}
-        others = (path.relative_to(self.root) for path in self.root.rglob("*.conflict-*"))
+        others = (path.relative_to(self.root) for path in walk(self.root) if ".conflict-" in path.name)
         return [
             *sorted(name for name, data in facts.items() if b"sync-conflict" in data or not _parsed(data)),
             *sorted(path.as_posix() for path in others if path.parts[0] != ".git"),

@@ -18,6 +18,7 @@ from memkit.formats.prd.layout import (
     record_lists,
 )
 from memkit.text.fields import Fields
+from memkit.text.files import files_below
 from memkit.text.jsontext import parse_json
 from memkit.text.words import count, listing, one_line
 
@@ -117,7 +118,7 @@ def local_not_ignored(store: Store) -> Findings:
 @_work_tree("note", "`state/decisions.md`", fix="Keep state in JSON.")
 def markdown_state(store: Store) -> Findings:
     """Markdown under `state/`, which is never canonical."""
-    for path in sorted(store.root.glob("state/**/*.md")):
+    for path in files_below(store.root / "state", ".md"):
         if path.name != "README.md" and not path.with_suffix(".json").exists():
             where = path.relative_to(store.root).as_posix()
             yield markdown_state.at(store, "markdown is not read as state", path=where, private=True)

@@ -8,6 +8,7 @@ from typing import Any
 
 from memkit.errors import NotFoundError, RefusedError, UsageError
 from memkit.formats.draft import Draft
+from memkit.formats.finder import start_of
 from memkit.formats.model import Record, Store
 from memkit.formats.prd import state
 from memkit.formats.prd.layout import ID, REQUESTS, is_shared
@@ -15,6 +16,7 @@ from memkit.text import jsontext_edit
 from memkit.text.dates import stamp
 from memkit.text.encoding import decode
 from memkit.text.fields import Fields
+from memkit.text.files import files_below, read_small
 from memkit.text.jsontext import parse_json
 from memkit.text.limits import MAX_BYTES
 from memkit.text.sameness import comparable
@@ -151,9 +153,7 @@ def _is_work(draft: Draft, store: Store, link: str) -> bool:
             return file.stem in ("tracking", "changelog") or file.stem.startswith("DBR-")
     base = store.base or store.root.parent
     if ID.fullmatch(link):
-        return any(
-            re.search(rf"\b{link}\b", path.read_text(errors="replace")) for path in base.glob("docs/**/*.md")
-        )
+        return any(re.search(rf"\b{link}\b", start_of(path)) for path in files_below(base / "docs", ".md"))
     return link.startswith("docs/") and ".." not in link and (base / link.partition("#")[0]).is_file()
 
 
@@ -206,7 +206,7 @@ def read_package(path: Path) -> dict[str, Any] | None:
     try:
         if path.is_symlink() or not path.is_file() or path.stat().st_size > MAX_BYTES:
             return None
-        value: Any = parse_json(decode(path.read_bytes()))
+        value: Any = parse_json(decode(read_small(path)))
         if (value["format"], value["schema_version"]) != (PACKAGE_FORMAT, PACKAGE_VERSION):
             return None
         request = {key: _sanitised(value["request"][key]) for key in ("id", "title", "summary")}

@@ -12,6 +12,7 @@ from memkit.formats.model import Record, Store
 from memkit.formats.prd.layout import ID, MAX_CLAIM, PROVENANCE, is_keyed, is_local_reference, record_lists
 from memkit.text import jsontext_edit
 from memkit.text.fields import Fields
+from memkit.text.files import walk
 from memkit.text.jsontext import parse_json, unescape
 from memkit.text.secrets import find_home_paths
 from memkit.text.words import listing
@@ -38,7 +39,7 @@ def next_id(draft: Draft, store: Store, prefix: str, instead: str | None = None)
         return given
     registries = [
         path
-        for path in store.root.rglob("*")
+        for path in walk(store.root)
         if "registry" in path.name.lower() and "local" not in path.relative_to(store.root).parts
     ]
     if registries and instead:

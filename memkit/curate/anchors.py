@@ -1,0 +1,68 @@
+"""Keeps links to a heading working when a step moves that heading to another file."""
+
+import posixpath
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import quote, unquote
+
+from memkit.curate.mending import path_from
+from memkit.formats.documents import blocks_of
+from memkit.formats.draft import Draft, Edit
+from memkit.formats.model import Store
+from memkit.formats.reader import is_markdown
+from memkit.text.encoding import decode
+from memkit.text.markdown import anchor_of
+from memkit.text.references import addresses_in, is_url, readdressed
+from memkit.text.words import plain
+
+_Moved = dict[tuple[str, str], str]
+"""The new file of each heading, by its old file and its anchor."""
+
+
+@contextmanager
+def following_anchors(draft: Draft, store: Store) -> Iterator[None]:
+    """After the edits that are made meanwhile, point the store's links at where their headings now are."""
+    with draft.watching() as edits:
+        yield
+    edits = [edit for edit in edits if is_markdown(edit.path)]
+    moved = _moved_headings(edits)
+    sources = [edit for edit in edits if edit.before]
+    created = {edit.path for edit in edits if edit.before is None}
+    for file in draft.files(store):
+        if not (file.readable and is_markdown(file.path) and "#" in file.text):
+            continue
+        new_targets = {}
+        for address in addresses_in(file.text):
+            path, _, anchor = map(unquote, address.target.partition("#"))
+            if not anchor or is_url(path):
+                continue
+            named = (
+                posixpath.normpath(posixpath.join(posixpath.dirname(file.path), path)) if path else file.path
+            )
+            meant = named
+            if not path and file.path in created and anchor not in _anchors(file.data):
+                # The link came here with its text, and means a heading of the file that the text left.
+                meant = next((edit.path for edit in sources if anchor in _anchors(edit.before)), named)
+            now = moved.get((meant, anchor), meant)
+            if now != named:
+                new_targets[address.target] = (
+                    f"{quote(path_from(file.path, now))}#{address.target.partition('#')[2]}"
+                )
+        if new_targets:
+            draft.write(store, file.path, readdressed(file.text, new_targets))
+
+
+def _anchors(data: bytes | None) -> set[str]:
+    blocks = blocks_of(decode(data or b""))
+    return {anchor_of(plain(block.text)) for block in blocks if block.kind == "heading"}
+
+
+def _moved_headings(edits: list[Edit]) -> _Moved:
+    versions = [(edit.path, _anchors(edit.before), _anchors(edit.after)) for edit in edits]
+    arrived = {anchor: path for path, before, after in versions for anchor in after - before}
+    return {
+        (path, anchor): arrived[anchor]
+        for path, before, after in versions
+        for anchor in before - after
+        if anchor in arrived
+    }
