@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from memkit.analysis.charts import Charts
     from memkit.analysis.comparison import Comparison
     from memkit.analysis.display import RecordView
+    from memkit.analysis.review import Review
     from memkit.analysis.tables import Analysis
     from memkit.api.loading import demo, load
     from memkit.api.publishing import build, serve
@@ -22,10 +23,9 @@ if TYPE_CHECKING:
     from memkit.formats.ostwin.api import Ledger
     from memkit.formats.prd.api import Tracker
     from memkit.health.report import Report
-    from memkit.health.review import Review
     from memkit.integrations.github import write_workflow
     from memkit.integrations.hook_settings import install_hooks
-    from memkit.memory import Memory
+    from memkit.memory.whole import Memory
     from memkit.publish.building import BuildResult
     from memkit.publish.notebooks import write_notebook
     from memkit.syncing.result import SyncResult
@@ -79,11 +79,11 @@ _MODULES = {
     "Comparison": "analysis.comparison",
     "Context": "tables.context",
     "Ledger": "formats.ostwin.api",
-    "Memory": "memory",
+    "Memory": "memory.whole",
     "Plan": "curate.plan",
     "RecordView": "analysis.display",
     "Report": "health.report",
-    "Review": "health.review",
+    "Review": "analysis.review",
     "SyncResult": "syncing.result",
     "Tracker": "formats.prd.api",
 }

@@ -12,8 +12,8 @@ import memkit
 from memkit.formats import FORMATS
 
 LAYERS = [
-    "errors", "folders", "text", "git", "formats", "sources", "syncing", "tables", "health", "curate", "analysis",
-    "publish", "sample", "memory", "api", "integrations", "cli", "__main__",
+    "errors", "folders", "text", "git", "formats", "sources", "gate", "syncing", "tables", "health", "curate",
+    "answers", "analysis", "publish", "sample", "memory", "api", "integrations", "cli", "__main__",
 ]  # fmt: skip
 PACKAGE = ROOT / "memkit"
 # These parts of a format's folder are built on the layers above it.

@@ -4,29 +4,33 @@ import json
 import logging
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 
 import pandas as pd
 
 from memkit.analysis.costs import totals_of
+from memkit.analysis.review import Review
+from memkit.answers.gated import GatedAnswers
+from memkit.answers.whole import Answers
 from memkit.errors import UsageError
+from memkit.formats.model import Finding
+from memkit.gate.audience import is_for_others, readers_of_log
+from memkit.gate.gate import Gate, Gates
 from memkit.git.locations import work_tree
 from memkit.git.repository import Repository
 from memkit.health.baseline import new_among
 from memkit.health.report import Report
-from memkit.health.review import Review
-from memkit.health.run import run_checks
 from memkit.health.topics import find_topics
 from memkit.sources.loading import load_snapshot, local_part
 from memkit.sources.settings import Source
 from memkit.sources.snapshot import Snapshot
-from memkit.tables.export import to_json
 from memkit.tables.frames import frame, text_columns
 from memkit.text.terminal import markdown_table, safe
 from memkit.text.words import count
 
 _FORMATS = ("text", "markdown", "github", "json")
 _TOPICS = 5
+_COSTS = {**text_columns("project", "agent"), "before": "int64", "after": "int64"}
 
 
 def _changed_repository(snapshot: Snapshot, ref: str) -> tuple[Repository, str]:
@@ -42,25 +46,18 @@ def _changed_repository(snapshot: Snapshot, ref: str) -> tuple[Repository, str]:
     if not found:
         raise UsageError(f"No local repository has a commit for {ref!r}. Give a git ref, and in CI fetch it.")
     ((repository, commit),) = found.items()
+    base = repository.ask("merge-base", commit, "HEAD") if repository.commit else None
+    if repository.shallow_commits and base is None:
+        raise UsageError(
+            f"This clone is too shallow to show where the branch left {ref!r}. Run `git fetch --unshallow`; "
+            "in GitHub Actions, check out with `fetch-depth: 0`."
+        )
     if repository.shallow_commits:
         logging.getLogger("memkit").warning(
-            "This clone is shallow, so the comparison may miss findings, or count changes that others made. "
+            "This clone is shallow, so what memory cites is not compared with all of the code's history. "
             "Run `git fetch --unshallow` first."
         )
-    return repository, repository.ask("merge-base", commit, "HEAD") or commit
-
-
-def _personal_files(snapshot: Snapshot, repository: Repository) -> set[tuple[str, str]]:
-    """By store and path. No branch will hold them, so they would seem new in every comparison."""
-    untracked = [
-        (store, name, path)
-        for contents in snapshot.stores
-        if (store := contents.store).root.is_relative_to(repository.root)
-        for name in contents.files
-        if (path := repository.prefix(store.root) + name) not in repository.tracked
-    ]
-    ignored = repository.ignored([path for *_, path in untracked]) if untracked else set()
-    return {(s.name, name) for s, name, path in untracked if path in ignored or s.tier == "machine"}
+    return repository, base or commit
 
 
 class Comparison:
@@ -69,8 +66,8 @@ class Comparison:
     >>> memkit.load(memory.stores.set_index("store").root["rides.instructions"]).compare("HEAD~3").costs
     """
 
-    def __init__(self, snapshot: Snapshot, ref: str, now: datetime) -> None:
-        if snapshot.origin or snapshot.request.at:
+    def __init__(self, snapshot: Snapshot, ref: str, now: datetime, is_logged: bool) -> None:
+        if snapshot.is_view or snapshot.request.at:
             raise UsageError(
                 "Only the present, whole memory can be compared. Its texts leave out what is private."
             )
@@ -81,11 +78,12 @@ class Comparison:
         request = replace(
             request, sources=sources or (Source(repository.root),), read_only="it is being compared"
         )
-        self._before, after = load_snapshot(replace(request, at=self._base)), load_snapshot(request)
-        self._personal = _personal_files(after, repository)
-        shared = [c for c in after.stores if any((c.store.name, f) not in self._personal for f in c.files)]
-        self._after = replace(after, stores=shared, masker=after.mask)
+        # No branch will hold a personal file, so it would seem new in every comparison.
+        request = replace(request, git_only=True)
+        self._before = Answers(Gates(load_snapshot(replace(request, at=self._base))))
+        self._after = Answers(Gates(load_snapshot(request)))
         self._now = now
+        self._is_logged = is_logged
 
     def __repr__(self) -> str:
         return f"<Comparison with {self._base[:7]}: {count(len(self.findings), 'new finding')}>"
@@ -98,12 +96,15 @@ class Comparison:
     @property
     def costs(self) -> pd.DataFrame:
         """Each agent whose tokens at start have changed: `project`, `agent`, `before` and `after`."""
-        return frame({**text_columns("project", "agent"), "before": "int64", "after": "int64"}, self._costs)
+        return frame(_COSTS, self._costs(False))
 
     @cached_property
     def review(self) -> Review:
         """The topics that have a new or changed passage."""
-        return Review(self._after, find_topics(self._after), self._base, _TOPICS, False)
+        after = self._after.snapshot
+        return Review(
+            after, lambda: self._after, self._gate_for, find_topics(after), self._base, _TOPICS, False
+        )
 
     def failed(self, level: str | None = None) -> bool:
         """Whether a new finding is of this `level` or worse, as in `Report.failed`.
@@ -112,31 +113,30 @@ class Comparison:
         """
         return self._report.failed(level)
 
-    def text(self, format: str = "text") -> str:
-        """In this `format`: text, markdown, github (annotations) or json. Private text is treated as in `Report`.
+    def text(self, format: str = "text", *, include_private: bool = False) -> str:
+        """In this `format`: text, markdown, github (annotations) or json. `include_private` is as in `Report.text`.
 
         >>> print(memory.compare("origin/main").text("markdown"))  # doctest: +SKIP
         """
         if format not in _FORMATS:
             raise UsageError(f"{format!r} is no format. Use one of: {', '.join(_FORMATS)}.")
+        report = partial(self._report.text, include_private=include_private)
+        review = partial(self.review.text, include_private=include_private)
         if format == "github":
-            return self._report.text(format)
+            return report(format)
+        changed_costs = self._costs(is_for_others(format == "markdown", include_private))
         if format == "json":
             data = {
-                "findings": self._report.text(format),
-                "costs": to_json(self.costs),
-                "review": self.review.text(format),
+                "findings": json.loads(report(format)),
+                "costs": [dict(zip(_COSTS, row, strict=True)) for row in changed_costs],
+                "review": json.loads(review(format)),
             }
-            return (
-                json.dumps(
-                    {name: json.loads(part) for name, part in data.items()}, ensure_ascii=False, indent=1
-                )
-                + "\n"
-            )
-        is_markdown, new = format == "markdown", len(self.findings)
+            return json.dumps(data, ensure_ascii=False, indent=1) + "\n"
+        is_markdown = format == "markdown"
+        new = len(self._new_findings)
         rows = [
             (f"{agent} in {project}", f"{old:,} → {now:,} ({now - old:+,})")
-            for project, agent, old, now in self._costs
+            for project, agent, old, now in changed_costs
         ]
         costs = (
             markdown_table([("Agent", "Tokens at start"), *rows])
@@ -146,22 +146,32 @@ class Comparison:
         parts = [
             f"{'# ' * is_markdown}Since {self._base[:7]}, memory has {count(new, 'new finding')}.",
             costs if rows else "No agent's tokens at start have changed.",
-            self._report.text("markdown" if is_markdown else "table") if new else "",
-            self.review.text(format) if len(self.review.topics) else "There is no topic to review.",
+            report("markdown" if is_markdown else "table") if new else "",
+            review(format) if len(self.review.topics) else "There is no topic to review.",
         ]
         return "\n\n".join(part.strip("\n") for part in parts if part) + "\n"
 
-    @cached_property
-    def _report(self) -> Report:
-        before, after = (
-            run_checks(side, side.settings.check, self._now) for side in (self._before, self._after)
-        )
-        new = [found for found in new_among(after, before) if (found.store, found.path) not in self._personal]
-        return Report(self._after, new, None, is_scored=False)
+    def _gate_for(self, is_for_others: bool) -> Gate | None:
+        if is_for_others or self._is_logged:
+            return self._after.gates(readers_of_log(self._after.snapshot.request.here))
+        return None
 
     @cached_property
-    def _costs(self) -> list[tuple[str, str, int, int]]:
-        before, after = totals_of(self._before), totals_of(self._after)
+    def _new_findings(self) -> list[Finding]:
+        before, after = (
+            side.findings(side.snapshot.settings.check, self._now) for side in (self._before, self._after)
+        )
+        return new_among(after, before)
+
+    @cached_property
+    def _report(self) -> Report:
+        return Report(self._after.snapshot, self._new_findings, None, self._gate_for, is_scored=False)
+
+    def _costs(self, is_for_others: bool) -> list[tuple[str, str, int, int]]:
+        sides: list[Answers] = [self._before, self._after]
+        if gate := self._gate_for(is_for_others):
+            sides = [GatedAnswers(side.gates, side.gates(gate.audience)) for side in sides]
+        before, after = map(totals_of, sides)
         return [
             (*key, before[key], after[key]) for key in sorted(before | after) if before[key] != after[key]
         ]

@@ -1,19 +1,17 @@
 """What each agent is given at every start, in tokens: now, file by file, and in the past."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
-from datetime import datetime
 from typing import NamedTuple
 
+import pandas as pd
+
+from memkit.answers.whole import Answers
+from memkit.folders import StrPath
 from memkit.formats import FORMATS
 from memkit.formats.agents import agent_viewer
-from memkit.sources.loading import load_snapshot
-from memkit.sources.snapshot import Snapshot
-from memkit.tables.context import store_view
-from memkit.tables.public import public_snapshot
-from memkit.tables.told import project_folders, session_view
+from memkit.formats.view import CUT
+from memkit.tables.frames import frame, text_columns
 from memkit.text.words import estimate_tokens
 
 
@@ -24,22 +22,38 @@ class Cost(NamedTuple):
     tokens: int
 
 
-def costs_of(snapshot: Snapshot) -> Iterator[Cost]:
+def start_costs(answers: Answers, folder: StrPath | None, file: StrPath | None) -> pd.DataFrame:
+    """For each project and tool, what every session starts with."""
+    projects = answers.projects()
+    places = [answers.working_folder(folder)] if folder or len(projects) < 2 else list(projects)
+    rows = []
+    for place in places:
+        name = next((name for top, name in projects.items() if place.is_relative_to(top)), place.name)
+        for tool in agent_viewer().tools:
+            view = answers.session_view(tool, place, file)
+            cut = list(view.states.values()).count(CUT)
+            rows.append((name, tool, len(view.files), estimate_tokens(view.text), cut))
+    schema = {**text_columns("project", "tool"), "files": "int64", "tokens": "int64", "cut": "int64"}
+    told = {name for name, _, files, *_ in rows if files} or {row[0] for row in rows}
+    return frame(schema, [row for row in rows if row[0] in told])
+
+
+def costs_of(answers: Answers) -> Iterator[Cost]:
     """Each tool that is told anything in a project, each subagent, and each store that its own tool loads."""
-    tools, stores = agent_viewer().tools, [contents.store for contents in snapshot.stores]
+    tools, stores = agent_viewer().tools, [contents.store for contents in answers.snapshot.stores]
     counted = set[str]()
-    for folder, project in project_folders(snapshot).items():
+    for folder, project in answers.projects().items():
         own = [store for store in stores if store.project == project]
         subagents = sorted({store.agent for store in own if store.agent})
         for tool, subagent in (
             [*((tool, None) for tool in tools), *(("claude", name) for name in subagents)] if own else ()
         ):
             view, agent = (
-                session_view(snapshot, tool, folder, None, subagent),
+                answers.session_view(tool, folder, None, subagent),
                 ", ".join(filter(None, [tools[tool], subagent])),
             )
             counted.update(record.store for record in view.states)
-            yield from (Cost(project, agent, file.name, estimate_tokens(file.text)) for file in view.files)
+            yield from (Cost(project, agent, file.name, file.tokens) for file in view.files)
     for store in stores:
         format = FORMATS[store.format]
         if (
@@ -48,25 +62,14 @@ def costs_of(snapshot: Snapshot) -> Iterator[Cost]:
             and not store.among_code
             and store.tier not in ("room", "session")
         ):
-            if tokens := estimate_tokens(store_view(snapshot, store.name).text):
+            if tokens := estimate_tokens(answers.store_view(store.name).text):
                 # A folder of one of those tools gets here only if nothing in sight makes the tool load it.
                 name = store.name + ", if loaded" * (store.format in tools)
                 yield Cost(store.project, f"{format.label} memory ({name})", store.name, tokens)
 
 
-def totals_of(snapshot: Snapshot) -> Counter[tuple[str, str]]:
+def totals_of(answers: Answers) -> Counter[tuple[str, str]]:
     totals = Counter[tuple[str, str]]()
-    for cost in costs_of(snapshot):
+    for cost in costs_of(answers):
         totals[cost.project, cost.agent] += cost.tokens
     return totals
-
-
-def as_it_was(snapshot: Snapshot, moment: datetime) -> Snapshot:
-    """Through the same gate. That a store had no commit yet is no news here, so the load says nothing."""
-    logger = logging.getLogger("memkit")
-    was_disabled, logger.disabled = logger.disabled, True
-    try:
-        past = load_snapshot(replace(snapshot.whole.request, at=moment))
-    finally:
-        logger.disabled = was_disabled
-    return public_snapshot(past) if snapshot.origin else past

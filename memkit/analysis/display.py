@@ -22,14 +22,14 @@ def describe(snapshot: Snapshot) -> str:
     live, private = sum(record.live for record in records), sum(record.private for record in records)
     return (
         f"{count(len(records), 'record')} in {count(len(snapshot.stores), 'store')}: {live:,} live, "
-        f"{'public view' if snapshot.origin else f'{private:,} private'}, {count(len(snapshot.problems), 'problem')}"
+        f"{'public view' if snapshot.is_view else f'{private:,} private'}, {count(len(snapshot.problems), 'problem')}"
     )
 
 
 def memory_html(snapshot: Snapshot) -> str:
     categories = Counter(record.category for record in snapshot.records if record.live).most_common()
     stores = sorted(snapshot.stores, key=lambda contents: -len(contents.records))
-    hint = "" if stores else snapshot.mask(snapshot.nothing_found())
+    hint = "" if stores or snapshot.is_view else snapshot.mask(snapshot.nothing_found())
     return render(
         "display/memory.html", summary=describe(snapshot), categories=categories, stores=stores, hint=hint
     )
@@ -38,7 +38,7 @@ def memory_html(snapshot: Snapshot) -> str:
 def record_facts(record: Record) -> dict[str, str]:
     facts = {
         "kind": f"{record.kind} ({record.category})" if record.kind != record.category else record.kind,
-        "status": record.status + (", private" if record.private else ""),
+        "status": record.status + (f", private: {record.withheld.text}" if record.withheld else ""),
         "project": record.project,
         "author": record.author or "",
         "created": f"{record.created:%Y-%m-%d}" if record.created else "",

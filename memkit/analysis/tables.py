@@ -1,13 +1,15 @@
 """`Analysis`: tidy tables about a memory. The site's charts come from the same ones."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
 import pandas as pd
 
-from memkit.analysis.costs import as_it_was, costs_of, totals_of
+from memkit.analysis.costs import costs_of, totals_of
+from memkit.answers.whole import Answers
 from memkit.errors import UsageError
 from memkit.formats import FORMATS
 from memkit.formats.checks import CODE_CHECKS
@@ -16,13 +18,11 @@ from memkit.formats.model import Record
 from memkit.formats.view import CUT
 from memkit.health.lessons import shared_lessons
 from memkit.health.neighbours import terms_of
-from memkit.health.run import StoreHealth, health_by_store, run_checks
+from memkit.health.run import StoreHealth, health_by_store
 from memkit.health.topics import Topic, find_topics, topics_frame
-from memkit.sources.changes import Change, read_changes
+from memkit.sources.changes import Change
 from memkit.sources.snapshot import Snapshot
-from memkit.tables.context import store_view
 from memkit.tables.frames import NUMBER, TEXT, TIME, Schema, frame, text_columns
-from memkit.tables.public import public_changes, public_links
 from memkit.tables.query import moment_or_now
 from memkit.text.dates import When
 from memkit.text.flat import flattened
@@ -57,14 +57,14 @@ class Analysis:
     >>> memory.analysis.health().sort_values("score")
     """
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, answers: Callable[[], Answers]) -> None:
         self._snapshot = snapshot
+        self._answers = answers
         self._past_costs: dict[datetime, Counter[tuple[str, str]]] = {}
 
     @cached_property
     def _changes(self) -> list[Change]:
-        changes = read_changes(self._snapshot)
-        return public_changes(self._snapshot, changes) if self._snapshot.origin else changes
+        return self._answers().changes()
 
     def _writer(self, record: Record) -> str:
         """Most notes name no author, and then their tool is the best answer."""
@@ -101,7 +101,7 @@ class Analysis:
         >>> memory.analysis.costs().groupby(["project", "agent"]).tokens.sum()
         """
         return frame(
-            {**text_columns("project", "agent", "file"), "tokens": "int64"}, list(costs_of(self._snapshot))
+            {**text_columns("project", "agent", "file"), "tokens": "int64"}, list(costs_of(self._answers()))
         )
 
     def cost_history(self, points: int = 5) -> pd.DataFrame:
@@ -113,8 +113,9 @@ class Analysis:
         """
         times = sorted({change.time for change in self._changes})
         picked = {times[round(n * (len(times) - 1) / max(points - 1, 1))] for n in range(points) if times}
-        for time in picked - self._past_costs.keys():
-            self._past_costs[time] = totals_of(as_it_was(self._snapshot, time))
+        if new := picked - self._past_costs.keys():
+            answers = self._answers()
+            self._past_costs |= {time: totals_of(answers.at(time)) for time in new}
         rows = [
             (time, *agent, tokens)
             for time in sorted(picked)
@@ -128,7 +129,7 @@ class Analysis:
         >>> memory.analysis.untrue().groupby(["store", "path"]).size()
         """
         settings = replace(self._snapshot.settings.check, select=CODE_CHECKS, ignore=())
-        found = [f for f in run_checks(self._snapshot, settings, moment_or_now(None)) if f.cited]
+        found = [f for f in self._answers().findings(settings, moment_or_now(None)) if f.cited]
         rows = [
             (f.store, f.path, f.line, f.cited, f.new_path or None, f.severity, f.message, f.uid)
             for f in found
@@ -255,8 +256,9 @@ class Analysis:
         >>> memory.analysis.budgets()
         """
         rows = []
+        answers = self._answers()
         for name in self._snapshot.by_name:
-            view = store_view(self._snapshot, name)
+            view = answers.store_view(name)
             if (budget := view.tightest(name)) and budget.limit:
                 cut = sum(state == CUT and record.store == name for record, state in view.states.items())
                 rows.append((*budget, budget.share, cut))
@@ -271,7 +273,7 @@ class Analysis:
         >>> memory.analysis.health()
         """
         schema = {"store": TEXT, **_counts(*StoreHealth._fields[1:])}
-        findings = run_checks(self._snapshot, self._snapshot.settings.check, moment_or_now(now))
+        findings = self._answers().findings(self._snapshot.settings.check, moment_or_now(now))
         return frame(schema, health_by_store(self._snapshot, findings))
 
     def curation(self) -> pd.DataFrame:
@@ -279,7 +281,7 @@ class Analysis:
 
         >>> memory.analysis.curation()
         """
-        cited = cited_events(public_links(self._snapshot))
+        cited = cited_events(self._snapshot.links)
         events = [record for record in self._snapshot.records if record.is_event]
         totals, reached = Counter(r.project for r in events), Counter(r.project for r in events if r in cited)
         rows = [(project, n, reached[project], reached[project] / n) for project, n in sorted(totals.items())]

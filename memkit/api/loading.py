@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Literal
 
 from memkit.folders import StrPath
-from memkit.memory import Memory, read
-from memkit.publish.site_kernel import site_request
+from memkit.memory.whole import Memory, read
+from memkit.publish.site_kernel import KernelTask, kernel_task
 from memkit.sources.loading import Progress, no_progress
 from memkit.sources.settings import Source
 from memkit.sources.snapshot import Request
@@ -24,6 +24,7 @@ def load(
     allow_missing: bool = False,
     instructions: Literal["read", "publish", "off"] | None = None,
     progress: Progress = no_progress,
+    git_only: bool = False,
 ) -> Memory:
     """Read agent memory. Reading changes nothing.
 
@@ -36,20 +37,34 @@ def load(
         instructions: What to do with files such as CLAUDE.md: `read` them but keep them private, `publish`
             them too, or leave them `off`. By default memkit.toml decides, and else they are read.
         progress: Called with a stage's name, the amount done and the total.
+        git_only: Read only what a commit here could hold: no remote source, and no personal file outside git.
 
     >>> memkit.load(".").stores
     """
     request = request_for(sources, local=local, at=at, allow_missing=allow_missing)
-    request = replace(request, instructions=instructions)
-    if published := site_request():
-        return read(request if sources or at else published).public()
+    request = replace(request, instructions=instructions, git_only=git_only)
+    if kernel := kernel_task():
+        return _for_kernel(read(request if sources or at else kernel.site_request or request), kernel)
     memory = read(request, progress)
-    for notice in memory._snapshot.notices:
-        if not memory._snapshot.stores or not (notice.store or (notice.private and in_ci())):
-            _log.warning("%s", f"{notice.store} {notice.message.rstrip('.')}. {notice.fix}".strip())
-    if not memory._snapshot.stores:
-        _log.warning(memory._snapshot.nothing_found())
+    _warn(memory)
     return memory
+
+
+def _warn(memory: Memory) -> None:
+    """Log what the load met outside any store. If it found none, the last warning says where it looked."""
+    snapshot = memory._snapshot
+    notices = [notice for notice in snapshot.notices if not (snapshot.stores and notice.store)]
+    if notices and (gate := memory._gate_for(in_ci())):
+        notices = gate.findings(notices)
+    for notice in notices:
+        _log.warning("%s", f"{notice.store} {notice.message.rstrip('.')}. {notice.fix}".strip())
+    if not snapshot.stores:
+        _log.warning(snapshot.nothing_found())
+
+
+def _for_kernel(memory: Memory, task: KernelTask) -> Memory:
+    """A listed notebook gets the public view. One that is merely run in CI gets what the job's log may show."""
+    return memory.public() if task.site_request else memory.for_log()
 
 
 def demo(*, at: When = None) -> Memory:
@@ -62,7 +77,8 @@ def demo(*, at: When = None) -> Memory:
     from memkit.sample.unpack import demo_request
 
     memory = read(replace(demo_request(), at=at))
-    return memory.public() if site_request() else memory
+    kernel = kernel_task()
+    return _for_kernel(memory, kernel) if kernel else memory
 
 
 def request_for(

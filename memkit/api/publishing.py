@@ -4,11 +4,12 @@ import logging
 import tempfile
 from pathlib import Path
 
+from memkit.api.outlet import SiteOutlet
 from memkit.folders import StrPath, user_path
-from memkit.memory import Memory
+from memkit.memory.whole import Memory, read
 from memkit.publish.building import BuildOptions, BuildResult, build_site
+from memkit.publish.outlet import Outlet
 from memkit.sources.loading import Progress, no_progress
-from memkit.sources.snapshot import Snapshot
 from memkit.text.dates import When
 
 _log = logging.getLogger("memkit")
@@ -35,14 +36,10 @@ def build(
 
     >>> print(memkit.build(memory, "public"))
     """
-    options = BuildOptions(now, user_path(mkdocs) if mkdocs else None, include_private, progress)
-    snapshot = _to_publish(memory, include_private)
-    return build_site(snapshot, Path(output or snapshot.settings.site.dir or "public"), options)
-
-
-def _to_publish(memory: Memory, include_private: bool) -> Snapshot:
-    """The build makes the public view itself, with its memo. One that is given may have private records."""
-    return (memory.public() if memory._snapshot.origin and not include_private else memory)._snapshot
+    options = BuildOptions(now, user_path(mkdocs) if mkdocs else None, progress)
+    folder = Path(output or memory._snapshot.settings.site.dir or "public")
+    outlet = SiteOutlet(memory._answers().gates.whole, memory._audience(include_private))
+    return build_site(outlet, folder, options)
 
 
 def serve(
@@ -64,12 +61,12 @@ def serve(
     from memkit.publish.following import Follower
     from memkit.publish.serving import serving  # The HTTP server is slow to import.
 
-    def read_again() -> Snapshot:
-        return _to_publish(memory.reload(), include_private)
+    def read_again() -> Outlet:
+        return SiteOutlet(read(memory._request)._snapshot, memory._audience(include_private))
 
-    options = BuildOptions(now, user_path(mkdocs) if mkdocs else None, include_private)
+    options = BuildOptions(now, user_path(mkdocs) if mkdocs else None)
     with tempfile.TemporaryDirectory(prefix="memkit-serve-") as scratch:
-        follower = Follower(read_again, memory._snapshot.request, folder := Path(scratch, "site"), options)
+        follower = Follower(read_again, memory._request, folder := Path(scratch, "site"), options)
         with serving(folder, port) as preview:
             _log.info("Serving at %s until you press Ctrl+C.", preview.url)
             follower.follow(preview)

@@ -11,7 +11,7 @@ from typing import Literal
 from memkit.api.loading import request_for
 from memkit.errors import MemkitError, UsageError
 from memkit.folders import StrPath, cache_folder, user_path
-from memkit.memory import read
+from memkit.memory.whole import read
 from memkit.publish.building import BuildOptions, build_site
 from memkit.sources.loading import local_part, locate
 from memkit.sources.remote import has_moved
@@ -141,6 +141,8 @@ def _any_moved(sources: tuple[Source, ...]) -> bool:
 
 def rebuild(request: Request, folder: Path) -> None:
     """The site has every source in memkit.toml, whichever of them were synced."""
+    from memkit.api.outlet import SiteOutlet  # Most syncs build nothing.
+
     settings = request.settings or find_settings(request.here)
     whole = replace(request, sources=() if settings.sources else request.sources)
-    _log.info("%s", build_site(read(whole)._snapshot, folder, BuildOptions()))
+    _log.info("%s", build_site(SiteOutlet(read(whole)._snapshot), folder, BuildOptions()))

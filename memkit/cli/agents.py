@@ -14,7 +14,7 @@ def hook(arguments: Namespace) -> None:
 
 def mcp(arguments: Namespace) -> None:
     # Both bring in pandas, which `hook` does without.
-    from memkit.cli.arguments import memory_of
+    from memkit.cli.arguments import whole_memory_of
     from memkit.integrations.mcp_server import serve
 
-    serve(memory_of(arguments, may_be_empty=True), arguments.include_private, arguments.read_only)
+    serve(whole_memory_of(arguments, may_be_empty=True), arguments.include_private, arguments.read_only)

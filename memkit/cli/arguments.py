@@ -5,9 +5,11 @@ from argparse import Namespace
 from typing import Any
 
 import memkit
-from memkit.cli.output import holding_warnings, progress_bars, tell
+from memkit.cli.output import holding_warnings, progress_bars, screen_messages, tell
 from memkit.errors import MemkitError, UsageError
-from memkit.memory import Memory
+from memkit.gate.audience import is_for_others
+from memkit.memory.whole import Memory
+from memkit.text.words import count
 
 
 def refuse_unless(arguments: Namespace, flags: str, applies: object, companion: str) -> None:
@@ -17,7 +19,30 @@ def refuse_unless(arguments: Namespace, flags: str, applies: object, companion: 
             raise UsageError(f"--{name.replace('_', '-')} goes only with {companion}.")
 
 
-def memory_of(arguments: Namespace, may_be_empty: bool = False) -> Memory:
+def is_logged(arguments: Namespace) -> bool:
+    """Whether others may read what the command prints."""
+    return is_for_others(False, arguments.include_private)
+
+
+def as_printed(memory: Memory, arguments: Namespace) -> Memory:
+    """The one place where a command's memory passes the gate. From here on, its messages pass it too."""
+    if not is_logged(arguments):
+        return memory
+    logged = memory.for_log()
+    screen_messages(logged.message)
+    if logged.left_out:
+        withheld = count(logged.left_out, "private record")
+        tell(f"CI is set, so this leaves out {withheld}. To print them, pass --include-private.")
+    return logged
+
+
+def memory_of(arguments: Namespace, may_be_empty: bool = False, *, git_only: bool = False) -> Memory:
+    """The memory that the arguments name, as the command may print it."""
+    return as_printed(whole_memory_of(arguments, may_be_empty, git_only=git_only), arguments)
+
+
+def whole_memory_of(arguments: Namespace, may_be_empty: bool = False, *, git_only: bool = False) -> Memory:
+    """For the commands that publish. They have a stricter gate of their own, and print no memory."""
     if arguments.demo and arguments.sources:
         raise UsageError("Give either --demo or sources, not both.")
     refuse_unless(arguments, "local allow_missing instructions", not arguments.demo, "your own sources")
@@ -28,7 +53,7 @@ def memory_of(arguments: Namespace, may_be_empty: bool = False) -> Memory:
             options = {
                 name: getattr(arguments, name) for name in ("local", "at", "allow_missing", "instructions")
             }
-            memory = memkit.load(*arguments.sources, **options, progress=progress)
+            memory = memkit.load(*arguments.sources, **options, progress=progress, git_only=git_only)
     # The last warning of a load that found nothing says where it looked.
     failure = warnings.pop() if warnings and memory.stores.empty else None
     for warning in warnings:

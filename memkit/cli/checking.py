@@ -5,14 +5,14 @@ from argparse import Namespace
 from rich.text import Text
 
 from memkit.cli.arguments import memory_of, refuse_unless
-from memkit.cli.output import console, emit, print_rows, tell
+from memkit.cli.output import emit_report, emit_styled, print_rows, tell
 from memkit.errors import UsageError
 from memkit.health.catalogue import all_checks
 from memkit.text.words import count
 
 
 def check(arguments: Namespace) -> int:
-    reading = "demo local allow_missing instructions at"
+    reading = "demo local allow_missing instructions at git_only"
     running = "select ignore baseline write_baseline against network now"
     refuse_unless(
         arguments, f"{reading} {running}", not arguments.list, "a run of the checks, not with --list"
@@ -26,15 +26,16 @@ def check(arguments: Namespace) -> int:
         return 0
     select, ignore = (given and ",".join(given).split(",") for given in (arguments.select, arguments.ignore))
     options = {name: getattr(arguments, name) for name in ("against", "baseline", "network")}
-    report = memory_of(arguments).report(arguments.now, select=select, ignore=ignore, **options)
+    memory = memory_of(arguments, may_be_empty=arguments.git_only, git_only=arguments.git_only)
+    report = memory.report(arguments.now, select=select, ignore=ignore, **options)
     if arguments.write_baseline:
         path = report.write_baseline()
-        tell(f"Saved {count(len(report.findings), 'finding')} to {path}.")
+        tell(f"Saved {count(report.total, 'finding')} to {path}.")
         return 0
     shown = {"include_private": arguments.include_private, "everything": arguments.all}
     if arguments.format == "table":
-        console().print(Text.assemble(*report.styled(**shown)), end="")
+        emit_styled(Text.assemble(*report.styled(**shown)))
     else:
-        emit(report.text(arguments.format, **shown))
+        emit_report(report.text(arguments.format, **shown), arguments.format)
     tell(report.summary(arguments.format, include_private=arguments.include_private))
     return int(report.failed(arguments.fail_on))

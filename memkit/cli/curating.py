@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 
 import memkit
-from memkit.cli.arguments import memory_of, refuse_unless
+from memkit.cli.arguments import is_logged, memory_of, refuse_unless
 from memkit.cli.output import emit, print_table, tell
 from memkit.curate.applying import recover
 from memkit.curate.dismissals import remember
@@ -118,6 +118,13 @@ def _ask(question: str) -> str:
 
 
 def _undo(arguments: Namespace) -> None:
+    if is_logged(arguments):
+        # The journal has whole files of any store, and no memory is at hand to say which are private.
+        is_done = arguments.apply or not arguments.diff
+        memkit.undo(*arguments.sources, nearby=True, dry_run=not is_done)
+        tell("Took back the last apply." if is_done else "The last apply can be taken back.")
+        tell("CI is set, so its files are not shown. To print them, pass --include-private.")
+        return
     if arguments.diff:
         diff, message = memkit.undo(*arguments.sources, nearby=True, dry_run=True)
         emit(safe(diff))

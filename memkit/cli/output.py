@@ -6,21 +6,31 @@ import io
 import logging
 import sys
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from memkit.text.terminal import safe
+from memkit.text.terminal import in_ci, inert, safe
 
 if TYPE_CHECKING:
     import pandas as pd
     from rich.console import Console
+    from rich.text import Text
 
     from memkit.sources.loading import Progress
 
 
+_screens: list[Callable[[str], str]] = []
+
+
+def screen_messages(screen: Callable[[str], str]) -> None:
+    """Pass every later message of this command through `screen`."""
+    _screens[:] = [screen]
+
+
 def tell(message: object) -> None:
-    print(safe(message), file=sys.stderr, flush=True)
+    text = _screens[0](str(message)) if _screens else message
+    print(inert(safe(text), sys.stderr), file=sys.stderr, flush=True)
 
 
 class _Relay(logging.Handler):
@@ -45,6 +55,7 @@ def relaying_messages() -> Iterator[None]:
     level = logger.level
     logger.setLevel(logging.INFO)
     logger.addHandler(_RELAY)
+    _screens.clear()
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
@@ -65,11 +76,28 @@ def holding_warnings() -> Iterator[list[str]]:
 
 
 def emit(text: str) -> None:
-    """Data is UTF-8 whatever the locale."""
+    """Print data, which neither a terminal nor a CI runner will obey."""
+    emit_annotations(inert(text, sys.stdout))
+
+
+def emit_annotations(text: str) -> None:
+    """Print lines that are meant for the CI runner, as they are. Output is UTF-8 whatever the locale."""
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
         sys.stdout.reconfigure(encoding="utf-8")
     sys.stdout.write(text)
     sys.stdout.flush()
+
+
+def emit_report(text: str, format: str) -> None:
+    (emit_annotations if format == "github" else emit)(text)
+
+
+def emit_styled(text: Text) -> None:
+    """In CI there are no colours, since a runner goes by the plain lines."""
+    if in_ci():
+        emit(text.plain)
+    else:
+        console().print(text, end="")
 
 
 def console() -> Console:
@@ -108,7 +136,7 @@ def print_rows(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         if header and not number:
             out.print((lead + last).upper(), style="bold")
         else:
-            sys.stdout.write(f"{lead}{last}".rstrip() + "\n")
+            sys.stdout.write(inert(f"{lead}{last}".rstrip(), sys.stdout) + "\n")
     sys.stdout.flush()
 
 

@@ -9,6 +9,8 @@ from memkit.formats import FORMATS
 
 Parser = ArgumentParser
 _TABLES = ("table", "json", "csv")
+_PUBLISHING = ("export", "build", "serve", "mcp")
+_SHOWING_NO_MEMORY = ("init", "hook")
 COMMANDS: dict[str, tuple[str | Callable[[Namespace], object], str, Callable[[Parser], None]]] = {}
 """Each command's handler, or its place in this package, with its summary and what defines its arguments."""
 
@@ -60,10 +62,6 @@ def _now(parser: Parser) -> None:
     parser.add_argument("--now", metavar="DATE", help="the time to judge ages by, for a repeatable run")
 
 
-def _private(parser: Parser) -> None:
-    _flag(parser, "--include-private", "include private records; secrets are still masked")
-
-
 def _writing(parser: Parser) -> None:
     parser.add_argument(
         "--role", choices=("agent", "coordinator"), help="only a coordinator edits OACP's curated org files"
@@ -97,13 +95,13 @@ _UID = ("uid", "the record's uid, as `memkit ls` prints it")
 _BODY = ("body", "the text, or - for standard input")
 
 
-@_command("ls", "reading.ls", "List records, or stores, links, problems or history.")
+@_command("ls", "reading.ls", "List records, or stores, links, problems, history or what is withheld.")
 def _ls(parser: Parser) -> None:
     _sources(parser)
     _filters(parser)
     parser.add_argument(
         "--table",
-        choices=("records", "stores", "links", "problems", "history"),
+        choices=("records", "stores", "links", "problems", "history", "withheld"),
         default="records",
         help="what to list",
     )
@@ -178,7 +176,7 @@ def _check(parser: Parser) -> None:
     parser.add_argument("--against", metavar="REF", help="the git ref for `vanished` (default: HEAD)")
     _flag(parser, "--network", "fetch, to check remotes")
     _flag(parser, "--list", "list the checks instead")
-    _flag(parser, "--include-private", "in CI, also print findings about private files of other repositories")
+    _flag(parser, "--git-only", "check only what a commit here could hold, and pass if there is none")
     _flag(parser, "--all", "list every finding, not just examples of each check")
     _now(parser)
     _format(parser, "github", "markdown", "sarif")
@@ -195,7 +193,6 @@ def _review(parser: Parser) -> None:
     parser.add_argument(
         "--format", choices=("text", "markdown", "json"), default="text", help="how to print it"
     )
-    _flag(parser, "--include-private", "in CI, also print private passages of other repositories")
     parser.add_argument("--topic", metavar="ID", help="show only this topic, with its passages whole")
     parser.add_argument("--verdict", choices=("conflict", "repeat", "fine"), help="record this of --topic")
     parser.add_argument("--reason", metavar="TEXT", help="why, in a sentence")
@@ -233,7 +230,6 @@ def _export(parser: Parser) -> None:
         choices=("csv", "jsonl", "parquet", "json"),
         help="default: by the file's ending, else csv",
     )
-    _private(parser)
 
 
 def _site(parser: Parser) -> None:
@@ -242,7 +238,6 @@ def _site(parser: Parser) -> None:
         "--mkdocs", metavar="FILE", help="your own mkdocs.yml (default: the one beside memkit.toml)"
     )
     _now(parser)
-    _private(parser)
 
 
 @_command("build", "publishing.build", "Write the site.")
@@ -393,7 +388,6 @@ def _hook(parser: Parser) -> None:
 @_command("mcp", "agents.mcp", "Serve memory to agents over MCP, on standard input and output.")
 def _mcp(parser: Parser) -> None:
     _sources(parser, past=False)
-    _private(parser)
     _flag(parser, "--read-only", "offer no tool that writes")
 
 
@@ -406,6 +400,10 @@ def command_parser(name: str) -> Parser:
     parser = ArgumentParser(f"memkit {name}", description=summary, allow_abbrev=False)
     parser.set_defaults(handler=handler, default_of=parser.get_default)
     define(parser)
+    if name in _PUBLISHING:
+        _flag(parser, "--include-private", "include private records; secrets are still masked")
+    elif name not in _SHOWING_NO_MEMORY:
+        _flag(parser, "--include-private", "in CI, also print private memory; secrets are still masked")
     return parser
 
 

@@ -7,7 +7,7 @@ from argparse import Namespace
 from typing import Any
 
 import memkit
-from memkit.cli.arguments import memory_of, refuse_unless
+from memkit.cli.arguments import refuse_unless, whole_memory_of
 from memkit.cli.output import emit, progress_bars, tell
 from memkit.git.locations import is_git_url
 
@@ -17,7 +17,7 @@ def _site_options(arguments: Namespace) -> dict[str, Any]:
 
 
 def build(arguments: Namespace) -> None:
-    memory = memory_of(arguments)
+    memory = whole_memory_of(arguments)
     with progress_bars() as progress:
         result = memkit.build(memory, arguments.output, **_site_options(arguments), progress=progress)
     tell(result)
@@ -27,7 +27,7 @@ def build(arguments: Namespace) -> None:
 def serve(arguments: Namespace) -> None:
     # Leave by an exception, so that the preview's folder is removed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    memkit.serve(memory_of(arguments), arguments.port, **_site_options(arguments))
+    memkit.serve(whole_memory_of(arguments), arguments.port, **_site_options(arguments))
 
 
 def notebook(arguments: Namespace) -> None:
@@ -39,7 +39,12 @@ def notebook(arguments: Namespace) -> None:
     refuse_unless(arguments, "demo", not words, "no sources")
     sources = None if arguments.demo else words
     path = memkit.write_notebook(
-        name, sources, arguments.output, run=arguments.execute, force=arguments.force
+        name,
+        sources,
+        arguments.output,
+        run=arguments.execute,
+        force=arguments.force,
+        include_private=arguments.include_private,
     )
     emit(f"{path}\n")
     tell(f"To open it: jupyter lab {path}")

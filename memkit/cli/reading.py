@@ -1,5 +1,6 @@
 """`ls`, `show`, `search`, `context` and `export`."""
 
+import io
 import itertools
 import json
 import sys
@@ -10,10 +11,10 @@ from typing import Any
 import pandas as pd
 from rich.text import Text
 
-from memkit.cli.arguments import filters_of, memory_of, refuse_unless
-from memkit.cli.output import console, emit, print_rows, print_table, tell
+from memkit.cli.arguments import filters_of, memory_of, refuse_unless, whole_memory_of
+from memkit.cli.output import emit, emit_styled, print_rows, print_table, tell
 from memkit.errors import UsageError
-from memkit.memory import Memory
+from memkit.memory.whole import Memory
 from memkit.tables.export import json_lines, plain_rows, to_csv
 from memkit.tables.query import period
 from memkit.text.terminal import safe
@@ -35,7 +36,11 @@ def ls(arguments: Namespace) -> None:
         _follow(memory, arguments)
     else:
         columns = [name for name in _RECORD_COLUMNS if name != "status" or filters["status"]]
-        print_table(memory.query(**filters), arguments.format, columns)
+        table = memory.query(**filters)
+        if table["private"].any():
+            # The title is shortened on a terminal, so it stays last.
+            columns.insert(-1, "private_reason")
+        print_table(table, arguments.format, columns)
         if problems := len(memory.problems):
             tell(f"{count(problems, 'problem')} met while reading; `memkit ls --table problems` lists them.")
 
@@ -103,13 +108,14 @@ def search(arguments: Namespace) -> None:
     if arguments.format != "table":
         print_table(hits, arguments.format)
         return
-    out = console()
     for hit in plain_rows(hits):
         line = Text(safe(hit["snippet"]))
         line.highlight_words(hits.attrs["matched"], "bold yellow")
         day = (hit["updated"] or hit["created"] or "")[:10]
         facts = " · ".join(filter(None, [hit["uid"], hit["kind"], hit["status"].replace("active", ""), day]))
-        out.print(Text.assemble((safe(hit["title"]), "bold"), "\n", (safe(facts), "dim"), "\n", line, "\n"))
+        emit_styled(
+            Text.assemble((safe(hit["title"]), "bold"), "\n", (safe(facts), "dim"), "\n", line, "\n\n")
+        )
     if hits.empty:
         tell("Nothing matches. Try fewer words or filters, or --all for records that are not live.")
 
@@ -117,8 +123,14 @@ def search(arguments: Namespace) -> None:
 def export(arguments: Namespace) -> None:
     if arguments.format == "parquet" and not arguments.output and sys.stdout.isatty():
         raise UsageError("Parquet is binary. Name a file with -o.")
-    memory, target = memory_of(arguments), arguments.output or sys.stdout.buffer
-    written = memory.export(target, arguments.format, include_private=arguments.include_private)
-    tell(
-        f"Exported {count(written, 'record')}. Left out {count(len(memory.records) - written, 'private record')}."
+    memory = whole_memory_of(arguments)
+    stream = io.BytesIO()
+    written = memory.export(
+        arguments.output or stream, arguments.format, include_private=arguments.include_private
     )
+    if arguments.format == "parquet":
+        sys.stdout.buffer.write(stream.getvalue())
+    else:
+        emit(stream.getvalue().decode())
+    left_out = memory.public(include_private=arguments.include_private).left_out
+    tell(f"Exported {count(written, 'record')}. Left out {count(left_out, 'private record')}.")

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from memkit.cli.arguments import memory_of, refuse_unless
-from memkit.cli.output import emit, tell
+from memkit.cli.output import emit, emit_report, tell
 from memkit.errors import UsageError
 
 
@@ -12,7 +12,7 @@ def review(arguments: Namespace) -> int:
     refuse_unless(arguments, "verdict", topic, "--topic")
     refuse_unless(arguments, "reason passages wrong keep", verdict, "--verdict")
     refuse_unless(arguments, "since limit judged", topic is None, "a list of topics, not with --topic")
-    refuse_unless(arguments, "format include_private at demo", not verdict, "reading, not with --verdict")
+    refuse_unless(arguments, "format at demo", not verdict, "reading, not with --verdict")
     if arguments.limit < 0:
         raise UsageError("--limit cannot be negative. Give 0 for all topics.")
     found = memory_of(arguments).review(
@@ -32,6 +32,8 @@ def review(arguments: Namespace) -> int:
 
 
 def compare(arguments: Namespace) -> int:
-    comparison = memory_of(arguments, may_be_empty=True).compare(arguments.ref, arguments.now)
-    emit(comparison.text(arguments.format))
+    comparison = memory_of(arguments, may_be_empty=True, git_only=True).compare(arguments.ref, arguments.now)
+    emit_report(
+        comparison.text(arguments.format, include_private=arguments.include_private), arguments.format
+    )
     return int(comparison.failed(arguments.fail_on))

@@ -7,13 +7,13 @@ import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 import pandas as pd
 
 import memkit
-from memkit.cli.arguments import refuse_unless
+from memkit.cli.arguments import as_printed, is_logged, refuse_unless
 from memkit.cli.output import emit, holding_warnings, print_table, tell
 from memkit.cli.parser import sync_flags
 from memkit.errors import MemkitError, UsageError
@@ -54,6 +54,8 @@ def sync(arguments: Namespace) -> int:
     def once() -> int:
         with holding_warnings() as troubles:
             results = run()
+        if is_logged(arguments) and not sets_up:
+            results = _for_log(results, arguments)
         status = _report(results, arguments, action)
         for trouble in troubles:
             tell(f"WARNING {trouble}")
@@ -61,6 +63,27 @@ def sync(arguments: Namespace) -> int:
 
     with _unwinding(0 if arguments.every else 128 + signal.SIGTERM):
         return _repeat(once, _seconds(arguments.every)) if arguments.every else once()
+
+
+def _for_log(results: list[SyncResult], arguments: Namespace) -> list[SyncResult]:
+    """A result may name a private store, or a private file that was held back or is in conflict."""
+    if arguments.format == "table" and all(result.ok and not result.held_back for result in results):
+        return results
+    with holding_warnings():
+        memory = as_printed(memkit.load(*arguments.words, allow_missing=True), arguments)
+
+    def name(text: str) -> str:
+        return text if memory.message(text) == text else "(private)"
+
+    return [
+        replace(
+            result,
+            store=name(result.store),
+            message=memory.message(result.message),
+            held_back=tuple(map(name, result.held_back)),
+        )
+        for result in results
+    ]
 
 
 @contextmanager

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from urllib.parse import quote, unquote
 
 from memkit.curate.mending import path_from
-from memkit.formats.documents import blocks_of
 from memkit.formats.draft import Draft, Edit
 from memkit.formats.model import Store
 from memkit.formats.reader import is_markdown
+from memkit.text.blocks import blocks_of
 from memkit.text.encoding import decode
 from memkit.text.markdown import anchor_of
 from memkit.text.references import addresses_in, is_url, readdressed

@@ -38,7 +38,8 @@ def run_steps(
 
 def _batch_key(step: Step) -> object:
     """Edits and promotions are proved one at a time, and may turn out to change nothing."""
-    return (step.run, step.store, not step.must_stay_private) if step.action in _BATCHED else step.id
+    privacy = step.must_stay_private and step.must_stay_private.privacy
+    return (step.run, step.store, privacy) if step.action in _BATCHED else step.id
 
 
 def _run_batch(draft: Draft, batch: list[Step]) -> list[str]:

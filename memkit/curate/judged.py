@@ -16,11 +16,12 @@ from memkit.formats.agents import agent_viewer
 from memkit.formats.draft import Draft
 from memkit.formats.model import INSTRUCTION, Record, Store
 from memkit.formats.passages import Passage, passages_of
+from memkit.formats.privacy.reasons import Privacy
 from memkit.formats.view import LOADED
 from memkit.formats.writer import Entry, Tidies, is_fixed, writer_of
 from memkit.health.verdicts import CONFLICT, REPEAT, Ruling, rulings
 from memkit.sources.snapshot import Snapshot
-from memkit.text.blocks import Block
+from memkit.text.blocks import Block, blocks_of
 from memkit.text.fields import Fields
 from memkit.text.markdown import code_block_lines
 
@@ -56,7 +57,7 @@ def _of_repeat(ruling: Ruling, snapshot: Snapshot, writable: Collection[str]) ->
 
     kept = max(ruling.keep or ruling.passages, key=lambda p: (len(readers(p)), len(p.text)))
     # Others cannot read a private wording. Instruction files are private only to the site.
-    is_shared = not kept.record.private or kept.record.kind == INSTRUCTION
+    is_shared = kept.record.privacy < Privacy.PRIVATE
     copies = [passage for passage in readers(kept) if is_shared or passage.record.private]
     stores = {store_of(passage) for passage in ruling.passages}
     above = [c.store for c in snapshot.stores if c.store.name in writable and c.store not in stores]
@@ -120,7 +121,7 @@ def _retire(draft: Draft, passage: Passage, why: str) -> None:
 
 
 def _bare(text: str, introductions: bool) -> Iterator[Block]:
-    blocks = documents.blocks_of(text)
+    blocks = blocks_of(text)
     for block, following in zip_longest(blocks, blocks[1:]):
         level = 0 if following is None else following.level if following.kind == "heading" else None
         leads = block.kind == "paragraph" and block.text.endswith(":") and ". " not in block.text

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from memkit.curate.readback import Intent, proving
 from memkit.errors import RefusedError
 from memkit.formats.contents import Contents, File
-from memkit.formats.documents import blocks_of
 from memkit.formats.draft import Draft
 from memkit.formats.links import Link, fold_name
 from memkit.formats.model import Record, Store
@@ -21,6 +20,7 @@ from memkit.formats.writer import (
     writer_of,
 )
 from memkit.health.repeats import exact_groups
+from memkit.text.blocks import blocks_of
 from memkit.text.groups import grouped
 from memkit.text.references import file_part, find_references, readdressed
 

@@ -18,6 +18,8 @@ from memkit.formats import FORMATS
 from memkit.formats.draft import Draft, refuse_read_only
 from memkit.formats.model import Finding, Record
 from memkit.formats.writer import Entry, TakesMerges, default_agent, new_draft
+from memkit.gate.audience import PUBLIC
+from memkit.gate.gate import Gate
 from memkit.sources.settings import ROLES
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.deferred import pd
@@ -40,7 +42,11 @@ class Plan:
     >>> plan.apply()
     """
 
-    def __init__(self, snapshot: Snapshot, role: str | None = None, agent: str | None = None) -> None:
+    def __init__(
+        self, snapshot: Snapshot, role: str | None = None, agent: str | None = None, gate: Gate | None = None
+    ) -> None:
+        """With a `gate`, it shows only the steps and changes that pass. It still makes them all."""
+        self._gate = gate
         role = role or snapshot.settings.role
         if role not in ROLES:
             raise UsageError(f"{role!r} is no role. Use agent or coordinator.")
@@ -213,17 +219,17 @@ class Plan:
     @property
     def steps(self) -> pd.DataFrame:
         """One row a step: `id`, `action`, `store`, `uid`, `files` and `reason`."""
-        return _table(self._steps)
+        return _table(self._summary().shown(self._steps, self._gate))
 
     @property
     def offers(self) -> pd.DataFrame:
         """Suggestions that touch an instruction file, like `steps`. They are made only if `only` names their ids."""
-        return _table(self._offers)
+        return _table(self._summary().shown(self._offers, self._gate))
 
     @property
     def effects(self) -> pd.DataFrame:
         """What the plan does for each agent: its tokens at start and the rules that it reaches, before and after."""
-        return self._summary().effects()
+        return self._summary().effects(self._gate)
 
     def summary(self, format: str = "text", *, everything: bool = False) -> str:
         """The effects, then the steps by store and action. `everything` lists every step of a long group.
@@ -234,9 +240,9 @@ class Plan:
         """
         if format not in ("text", "markdown"):
             raise UsageError(f"{format!r} is no format. Use text or markdown.")
-        return (
-            self._summary().markdown(everything) if format == "markdown" else self._summary().text(everything)
-        )
+        if format == "markdown":
+            return self._summary().markdown(everything, Gate(self._snapshot, PUBLIC))
+        return self._summary().text(everything, self._gate)
 
     def _summary(self) -> Summary:
         return Summary(self._snapshot, self._draft, self._steps, self._offers)
@@ -244,7 +250,7 @@ class Plan:
     @property
     def review(self) -> pd.DataFrame:
         """Findings that `suggest` leaves to a person: near duplicates, contradictions, and steps that were refused."""
-        return findings_frame(self._review)
+        return findings_frame(self._gate.findings(self._review) if self._gate else self._review)
 
     @property
     def is_preview(self) -> bool:
@@ -259,7 +265,7 @@ class Plan:
         >>> plan.only("index")
         """
         wanted = self._known(ids)
-        plan = Plan(self._snapshot, self._draft.role, self._draft.agent)
+        plan = Plan(self._snapshot, self._draft.role, self._draft.agent, self._gate)
         plan._draft.now, plan._draft.previews = self._draft.now, self._draft.previews
         plan._review = list(self._review)
         plan._run([replace(step) for step in (*self._steps, *self._offers) if step.id in wanted])
@@ -282,7 +288,12 @@ class Plan:
 
         >>> print(memory.suggest().diff())
         """
-        return diffs.unified(self._draft.edits.values())
+        edits = list(self._draft.edits.values())
+        if self._gate is None:
+            return diffs.unified(edits)
+        shown = list(filter(self._gate.shows_edit, edits))
+        withheld = f"Not shown: changes to {count(len(edits) - len(shown), 'private file')}.\n"
+        return self._gate.mask(diffs.unified(shown)) + (withheld if len(shown) < len(edits) else "")
 
     def save(self, path: StrPath) -> None:
         """Write the plan to `path` as JSON, for review. It holds the changed files whole, private ones too.
@@ -291,7 +302,8 @@ class Plan:
         """
         keys = ("id", "action", "store", "uid", "reason", "paths", "private")
         rows = [{key: getattr(step, key) for key in keys} for step in self._steps]
-        saved.save(user_path(path), rows, self.diff(), list(self._draft.edits.values()))
+        edits = list(self._draft.edits.values())
+        saved.save(user_path(path), rows, diffs.unified(edits), edits)
 
     def apply(self) -> list[str]:
         """Write everything or nothing. Returns messages for the user, such as a git command to run.
@@ -303,7 +315,8 @@ class Plan:
         what = listing([f"{step.action} {step.uid or step.store}" for step in self._steps], 3)
         edits = applying.commit(list(self._draft.edits.values()), "apply", what)
         self._applied = bool(edits)
-        return actions.after_writing(edits)
+        messages = actions.after_writing(edits)
+        return list(map(self._gate.message, messages)) if self._gate else messages
 
     def _load(self, path: Path) -> Self:
         self._steps = [Step(**step) for step in saved.load(path, self._draft)]
@@ -381,7 +394,7 @@ class Plan:
     def __repr__(self) -> str:
         rows = "".join(
             f"\n  {s.id}  {s.action} {s.uid or s.store}{s.reason and f': {s.reason}'}"
-            for s in self._steps[:20]
+            for s in self._summary().shown(self._steps, self._gate)[:20]
         )
         return f"<Plan: {self._headline()}>{rows}" + ("\n  ..." if len(self) > 20 else "")
 
@@ -389,8 +402,8 @@ class Plan:
         return render(
             "display/plan.html",
             headline=self._headline(),
-            effects=self._summary().effect_rows(),
-            steps=self._steps,
+            effects=self._summary().effect_rows(self._gate),
+            steps=self._summary().shown(self._steps, self._gate),
             diff=self.diff().splitlines(),
         )
 

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from memkit.errors import RefusedError
 from memkit.formats import FORMATS, checks
 from memkit.formats.contents import File
-from memkit.formats.documents import blocks_of
 from memkit.formats.draft import Draft, Edit
 from memkit.formats.model import Record
 from memkit.formats.reader import is_markdown
+from memkit.text.blocks import blocks_of
 from memkit.text.markdown import ends_open
 from memkit.text.references import file_part, find_references
 from memkit.text.secrets import mask_secrets

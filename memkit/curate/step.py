@@ -6,6 +6,7 @@ from typing import Any
 
 from memkit.formats.draft import Draft
 from memkit.formats.model import Finding, Record
+from memkit.formats.privacy.reasons import Privacy
 from memkit.text.words import digest
 
 
@@ -40,7 +41,8 @@ def suggested(
 ) -> Step:
     """Its id lasts as long as the record's text, which is how long it stays dismissed."""
     step_id = digest(f"{action} {record.uid} {detail} {record.text}")
-    private = record if record.private and action in ("archive", "merge", "retire") else None
+    is_moved = record.private and action in ("archive", "merge", "retire")
+    private = record if is_moved or record.privacy == Privacy.PERSONAL else None
     return Step(
         step_id, action, record.store, record.uid, reason, run, item, private, defers_budget=True, mends=mends
     )

@@ -8,7 +8,8 @@ from pathlib import Path
 from memkit.curate.readback import Intent, proving
 from memkit.errors import RefusedError, UsageError
 from memkit.formats.draft import Draft
-from memkit.formats.model import PRIVATE_TIERS, Record, Store
+from memkit.formats.model import Record, Store
+from memkit.formats.privacy.reasons import Privacy
 from memkit.formats.writer import Entry, TakesMerges, writer_of
 from memkit.text.sameness import comparable
 from memkit.text.secrets import mask_secrets
@@ -74,7 +75,7 @@ def supersede(draft: Draft, records: Sequence[Record], entry: Entry) -> None:
         refuse_if_gone(record)
     refuse_secret_names(entry)
     store = draft.store_of(first)
-    is_private_anyway = store.private or first.kind == "user" or first.tier in PRIVATE_TIERS
+    is_private_anyway = store.private or first.kind == "user" or first.privacy != Privacy.PRIVATE
     if first.private and first.shape != "entry" and not is_private_anyway:
         entry = replace(entry, meta={"private": True, **entry.meta})
     entry = replace(

@@ -42,6 +42,7 @@ from memkit.formats.contents import Contents
 from memkit.formats.draft import Draft, is_damaged
 from memkit.formats.links import cited_events
 from memkit.formats.model import Cause, Finding, Record, Store
+from memkit.formats.privacy.reasons import Privacy
 from memkit.formats.reader import is_markdown
 from memkit.formats.writer import (
     Indexes,
@@ -68,7 +69,7 @@ class Suggester:
         self.snapshot, self.findings, self.now, self.plan = snapshot, findings, now, plan
         self.draft, self._dismissed = plan._draft, dismissed()
         # The demo or a remote source alone can still show what would be done. A public view hides text.
-        self.draft.previews = snapshot.origin is None and all(c.store.read_only for c in snapshot.stores)
+        self.draft.previews = not snapshot.is_view and all(c.store.read_only for c in snapshot.stores)
         self._by_store = grouped(((finding.store, finding.check), finding) for finding in findings)
         self.writable = {
             c.store.name: c
@@ -130,9 +131,10 @@ class Suggester:
         return self.plan
 
     def _leave_to_person(self, step: Step, refusal: RefusedError) -> None:
-        self.plan._review.append(
-            Finding(step.action, "note", step.store, None, None, step.reason, str(refusal), step.uid)
-        )
+        finding = Finding(step.action, "note", step.store, None, None, step.reason, str(refusal), step.uid)
+        # A refusal may quote any entry of the files that the step would have changed.
+        has_private = any(record.private for record in self.snapshot.store(step.store).records)
+        self.plan._review.append(replace(finding, private=step.private or has_private))
 
     def _about(self, check: Check) -> Iterator[tuple[Finding, Contents]]:
         return (
@@ -178,6 +180,7 @@ class Suggester:
             ):
                 # The line may be about a private note that is gone, and pointing it elsewhere would publish it.
                 is_guess = type_prefix(file_part(link.ref)) not in ("", type_prefix(targets[0]))
+                is_guess |= contents.files[targets[0]].privacy == Privacy.PERSONAL > record.privacy
                 if not is_guess and self.draft.data(contents.store, targets[0]) is not None:
                     reason = f"the link to {link.ref} can only mean {path_from(record.path, targets[0])}"
                     step = suggested(
@@ -296,7 +299,7 @@ class Suggester:
         old = self.now - timedelta(self.snapshot.settings.archive_days)
         for contents, writer, found in self._tidied():
             for move in writer.tidying(self.draft, contents.store, old):
-                yield _moving(contents.store, move, [f for path in move.indexed for f in found.get(path, ())])
+                yield _moving(contents, move, [f for path in move.indexed for f in found.get(path, ())])
 
     def _orphans(self) -> Iterator[Step]:
         """Those that the earlier steps leave."""
@@ -323,7 +326,7 @@ class Suggester:
                         in self._dismissed
                     ):
                         break
-                    yield _moving(contents.store, move, mends)
+                    yield _moving(contents, move, mends)
 
 
 def _requote(draft: Draft, records: list[Record]) -> None:
@@ -347,10 +350,14 @@ def _move(store: Store, move: Move, draft: Draft, _: list[Any]) -> None:
         move.run(draft)
 
 
-def _moving(store: Store, move: Move, mends: Sequence[Finding]) -> Step:
+def _moving(contents: Contents, move: Move, mends: Sequence[Finding]) -> Step:
+    store = contents.store
+    # A move keeps marked text private by itself, but only git knows whether a new file is ignored.
+    sources = (record for path in (*move.files, *move.indexed) for record in contents.records_in(path))
+    personal = next((record for record in sources if record.privacy == Privacy.PERSONAL), None)
     step_id = digest(f"{move.action} {store.name} {move.text}")
     step = Step(step_id, move.action, store.name, None, move.reason, partial(_move, store, move))
-    return replace(step, defers_budget=True, mends=mends, private=move.private)
+    return replace(step, defers_budget=True, mends=mends, private=move.private, must_stay_private=personal)
 
 
 def _draft_entries(draft: Draft, patterns: list[Pattern]) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from memkit.curate.step import Step
@@ -13,6 +13,7 @@ from memkit.formats.contents import Contents
 from memkit.formats.draft import Draft
 from memkit.formats.links import StoreLinks
 from memkit.formats.view import LOADED, View
+from memkit.gate.gate import Gate
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.deferred import pd
 from memkit.tables.frames import frame, text_columns
@@ -42,11 +43,11 @@ class Summary:
     steps: Sequence[Step]
     offers: Sequence[Step]
 
-    def effects(self) -> pd.DataFrame:
+    def effects(self, gate: Gate | None) -> pd.DataFrame:
         schema = text_columns(*Effect._fields[:2]) | dict.fromkeys(Effect._fields[2:], "int64")
-        return frame(schema, list(self._effects()))
+        return frame(schema, list(self._effects(gate)))
 
-    def effect_rows(self, is_shared: bool = False) -> list[tuple[str, ...]]:
+    def effect_rows(self, gate: Gate | None) -> list[tuple[str, ...]]:
         rows = [
             (
                 effect.agent,
@@ -56,37 +57,54 @@ class Summary:
                 if effect.rules
                 else "-",
             )
-            for effect in self._effects()
-            if not (is_shared and self.snapshot.store(effect.store).store.private)
+            for effect in self._effects(gate)
         ]
         return [("Agent", "Store", "Tokens at start", "Rules reached"), *rows] if rows else []
 
-    def text(self, everything: bool) -> str:
-        rows = self.effect_rows()
+    def text(self, everything: bool, gate: Gate | None) -> str:
+        rows = self.effect_rows(gate)
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         parts = ["\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)]
-        for steps, lead in ((self.steps, ""), (self.offers, _OFFERS)):
+        for steps, lead in ((self.shown(self.steps, gate), ""), (self.shown(self.offers, gate), _OFFERS)):
             parts += [lead] * bool(steps)
             for title, shown, rest in self._groups(steps, everything):
-                lines = (f"  {step.id}  {': '.join(filter(None, self._told(step)))}" for step in shown)
+                lines = (f"  {step.id}  {self._told(step)}" for step in shown)
                 parts.append("\n".join([title, *lines, *[f"  {rest:,} more; --all lists them"] * bool(rest)]))
+        parts.append(self._not_listed(gate))
         return safe("".join(f"{part}\n\n" for part in parts if part))[:-1]
 
-    def markdown(self, everything: bool) -> str:
-        rows = self.effect_rows(is_shared=True)
+    def markdown(self, everything: bool, gate: Gate) -> str:
+        rows = self.effect_rows(gate)
         totals = f"{count(len(self.steps), 'step')} on {count(len(self.draft.edits), 'file')}."
-        if hidden := sum(map(self._is_private, self.steps)):
-            totals += f" Not listed: {hidden:,} about private memory."
-        parts = ["## Memory cleanup", totals, markdown_table(rows) if rows else ""]
-        for steps, lead in ((self.steps, ""), (self.offers, _OFFERS)):
-            public = [step for step in steps if not self._is_private(step)]
-            parts += [lead] * bool(public)
-            for title, shown, rest in self._groups(public, everything):
-                cells = [(step.id, ": ".join(filter(None, self._told(step)))) for step in shown]
+        parts = ["## Memory cleanup", f"{totals} {self._not_listed(gate)}".strip()]
+        parts.append(markdown_table(rows) if rows else "")
+        for steps, lead in ((self.shown(self.steps, gate), ""), (self.shown(self.offers, gate), _OFFERS)):
+            parts += [lead] * bool(steps)
+            for title, shown, rest in self._groups(steps, everything):
+                cells = [(step.id, self._told(step)) for step in shown]
                 parts.append(
                     markdown_table([("Id", title), *cells, *[("", f"and {rest:,} more")] * bool(rest)])
                 )
         return "\n\n".join(filter(None, parts)) + "\n"
+
+    def shown(self, steps: Sequence[Step], gate: Gate | None) -> list[Step]:
+        """The steps that tell of nothing withheld, with their texts masked."""
+        if gate is None:
+            return list(steps)
+        files = self.snapshot.by_name
+        return [
+            replace(step, reason=gate.mask(step.reason), paths=list(map(gate.mask, step.paths)))
+            for step in steps
+            if not step.private and gate.shows_store(step.store) and not gate.names_withheld(step.reason)
+            if step.uid is None or gate.shows_record(step.uid)
+            if all(
+                gate.shows_file(step.store, path) for path in step.paths if path in files[step.store].files
+            )
+        ]
+
+    def _not_listed(self, gate: Gate | None) -> str:
+        hidden = len(self.steps) - len(self.shown(self.steps, gate))
+        return f"Not listed: {hidden:,} about private memory." if hidden else ""
 
     def _groups(self, steps: Sequence[Step], everything: bool) -> Iterator[tuple[str, list[Step], int]]:
         groups = grouped(((step.store, step.action), step) for step in steps)
@@ -95,19 +113,13 @@ class Summary:
             shown = group if everything or len(group) <= _EXAMPLES + 2 else group[:_EXAMPLES]
             yield f"{store}:{action}  ({count(len(group), 'step')})", shown, len(group) - len(shown)
 
-    def _told(self, step: Step) -> tuple[str, str]:
+    def _told(self, step: Step) -> str:
         record = self.snapshot.by_uid.get(step.uid or "")
-        place = record and record.path + f":{record.line}" * (record.shape != "file")
-        return self.snapshot.mask(place or ""), self.snapshot.mask(one_line(step.reason))
+        place = record.path + f":{record.line}" * (record.shape != "file") if record else ""
+        return self.snapshot.mask(one_line(": ".join(filter(None, [place, step.reason]))))
 
-    def _is_private(self, step: Step) -> bool:
-        contents, record = self.snapshot.store(step.store), self.snapshot.by_uid.get(step.uid or "")
-        files = (contents.files[path] for path in step.paths if path in contents.files)
-        is_of_private = bool(record and record.private) or any(file.private for file in files)
-        return step.private or contents.store.private or is_of_private
-
-    def _effects(self) -> Iterator[Effect]:
-        for name in sorted({name for name, _ in self.draft.edits}):
+    def _effects(self, gate: Gate | None) -> Iterator[Effect]:
+        for name in sorted({name for name, _ in self.draft.edits if gate is None or gate.shows_store(name)}):
             before = self.snapshot.store(name)
             after = self.draft.contents(before.store)
             for (agent, old), (_, new) in zip(self._views(before), self._views(after), strict=True):

@@ -65,6 +65,22 @@ invalid_record = Check(
     fix="Correct the file.",
     varies="error if its tool cannot use it; note for YAML that strict readers reject",
 )
+unclear_privacy = Check(
+    "unclear-privacy",
+    "warning",
+    scope="file",
+    description="Something nearly marks a record as private, so it is kept private.",
+    example="`private: ture`; `type: user` below a title; `user_health.md` with no type",
+    fix="Write `private: true`, or `private: false` to publish it, between two lines of `---` at the very top.",
+)
+unmatched_pattern = Check(
+    "unmatched-pattern",
+    "warning",
+    scope="memory",
+    description="A `private` pattern in memkit.toml matches no file, so it hides nothing.",
+    example='`private = ["peple/*"]`',
+    fix="Correct the pattern, or remove it.",
+)
 home_path = Check(
     "home-path",
     "note",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -11,24 +10,32 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from memkit.formats.checks import Check, invalid_record, unreadable
-from memkit.formats.model import CATEGORIES, PRIVATE_TIERS, Cause, Finding, Record, Store
+from memkit.formats.checks import Check, invalid_record, unclear_privacy, unreadable
+from memkit.formats.model import CATEGORIES, Cause, Finding, Record, Store
+from memkit.formats.privacy.decision import why_private
+from memkit.formats.privacy.marks import Mark
+from memkit.formats.privacy.reasons import (
+    ABOUT_THE_USER,
+    INSTRUCTION_FILE,
+    Privacy,
+    Reason,
+    of_tier,
+    privacy_of,
+    strongest,
+)
 from memkit.text import frontmatter
 from memkit.text.dates import parse_date
 from memkit.text.encoding import decode
 from memkit.text.fields import Fields
 from memkit.text.jsontext import parse_json_lines, unescape
 from memkit.text.known_secrets import KnownSecrets, values_in
-from memkit.text.limits import MAX_FRONTMATTER, CutShortError, UnreadableError
+from memkit.text.limits import CutShortError, UnreadableError
 from memkit.text.memo import recall_each
 from memkit.text.secrets import Found, mask_secrets, secrets_in
 from memkit.text.words import clip
 
 T = TypeVar("T")
 _Spans = tuple[list[tuple[str, int, int]], list[tuple[str, int, int]]]
-_PRIVATE_KEY = re.compile(
-    r"""^[ \t]*(?:private: *["']?(?:true|yes)|type: *["']?user)(?![\w-])""", re.I | re.M
-)
 _RULE_WORDS = frozenset({"convention", "feedback", "warning", "always", "triggered"})
 
 
@@ -43,22 +50,57 @@ class File(msgspec.Struct, eq=False):
     data: bytes
     records: list[Record] = []
     problems: list[Finding] = []
-    private: bool = False
+    withheld: Reason | None = None
+    """Why all of it is private, if it is."""
     readable: bool = True
     document: bool = False
     """Markdown that is split into entries but can be read whole."""
-    hidden_lines: frozenset[int] = frozenset()
-    """The lines that tell of something private."""
+    hidden_lines: dict[int, Reason] = {}
+    """The lines that tell of something private, each with why."""
     lead_ins: dict[int, str] | None = None
     """Of a document, by the first line of each block."""
-    personal: bool = False
-    """An instruction file that stays private when the others are published."""
     _secrets: _Spans | None = None
     _derived: dict[object, Any] | None = None
 
     def but(self, **changes: Any) -> File:
         """A new file with these fields changed."""
         return msgspec.structs.replace(self, **changes, _secrets=None, _derived=None)
+
+    @property
+    def private(self) -> bool:
+        return self.withheld is not None
+
+    @property
+    def privacy(self) -> Privacy:
+        return privacy_of(self.withheld)
+
+    def withhold(self, reason: Reason | None) -> None:
+        """Give the decision a further fact about the whole file. Only a reader may, before it makes records."""
+        self.withheld = why_private(self.store, self.path, self.withheld, reason)
+
+    def withholding(self, reason: Reason | None) -> File:
+        """A new file that is private for this further reason, as are all its records."""
+        withheld = why_private(self.store, self.path, self.withheld, reason)
+        records = [record.but(withheld=strongest(withheld, record.withheld)) for record in self.records]
+        return self.but(withheld=withheld, records=records)
+
+    def hiding(self, lines: Mapping[int, Reason]) -> File:
+        """A new file with these lines hidden. An entry that has one of them is private."""
+
+        def decided(record: Record) -> Record:
+            own = (lines[number] for number in range(record.line, record.end_line + 1) if number in lines)
+            reason = next(own, None)
+            return record.but(withheld=strongest(record.withheld, reason)) if reason else record
+
+        records = list(map(decided, self.records)) if self.document else self.records
+        return self.but(records=records, hidden_lines={**lines, **self.hidden_lines})
+
+    def heed(self, mark: Mark | None) -> Reason | None:
+        """The reason that a mark gives. One that is in doubt is also reported."""
+        if mark and mark.doubt and why_private(self.store) in (None, INSTRUCTION_FILE):
+            message = f"this is kept private, since it may be meant to be: {mark.doubt}"
+            self.report(unclear_privacy, mark.line, message)
+        return mark.reason if mark else None
 
     def once(self, work: Callable[[File], T]) -> T:
         """For what several checks and views need of a file that has been read."""
@@ -107,12 +149,15 @@ class File(msgspec.Struct, eq=False):
         tier: str = "",
         project: str = "",
         author: str | None = None,
-        private: bool = False,
+        withheld: Reason | None = None,
         **fields: Any,
     ) -> Record:
         """A record of this file. Unless they are given, its tier and project are the store's."""
         store = self.store
         tier = tier or store.tier
+        if withheld or kind == "user" or tier != store.tier:
+            about_user = ABOUT_THE_USER if kind == "user" else None
+            withheld = why_private(store, self.path, withheld, about_user, of_tier(tier))
         return Record(
             id,
             kind,
@@ -120,7 +165,7 @@ class File(msgspec.Struct, eq=False):
             tier=tier,
             project=project or store.project,
             author=author or store.agent,
-            private=private or self.private or tier in PRIVATE_TIERS or kind == "user",
+            withheld=strongest(self.withheld, withheld),
             path=self.path,
             store=store.name,
             uid=f"{store.name}/{id}",
@@ -151,9 +196,7 @@ class File(msgspec.Struct, eq=False):
         self.report(unreadable, error.line, str(error), fix=error.fix, cause=cause)
 
     def note(self) -> frontmatter.Note:
-        text = self.text
-        note = frontmatter.parse(text)
-        self.private |= _is_marked_private(text, note)
+        note = frontmatter.parse(self.text)
         if note.fault and note.head is None:
             self.invalid(
                 1, f"the frontmatter cannot be told from the text: {note.fault}", "Add the line `---`."
@@ -252,12 +295,3 @@ def known_secrets(stores: Iterable[Contents]) -> KnownSecrets:
         if file._secrets != ([], [])
         for value in values_in(file.prose, file.secrets) | values_in(file.path, file.secrets_in_path)
     )
-
-
-def _is_marked_private(text: str, note: frontmatter.Note) -> bool:
-    """However the key is indented or nested, and also in frontmatter that a comment or a conflict displaced."""
-    head = note.head
-    if head is None:
-        displaced = text.lstrip().startswith(("<!--", "<<<<<<<"))
-        head = text[:MAX_FRONTMATTER].rpartition("\n---")[0] if displaced else ""
-    return ("user" in head or "ivate" in head) and _PRIVATE_KEY.search(head) is not None

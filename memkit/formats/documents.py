@@ -8,19 +8,13 @@ from memkit.errors import RefusedError
 from memkit.formats.draft import Draft
 from memkit.formats.model import Record, Store
 from memkit.formats.writer import Entry
-from memkit.text import frontmatter
-from memkit.text.blocks import MARKER, Block, split_blocks
+from memkit.text.blocks import MARKER, Block, blocks_of
 from memkit.text.frontmatter_edit import compose
 from memkit.text.groups import grouped
 from memkit.text.markdown import code_block_lines, line_at
 from memkit.text.words import one_line
 
 ARCHIVED_FROM = "archived_from"
-
-
-def blocks_of(text: str) -> list[Block]:
-    note = frontmatter.parse(text)
-    return split_blocks(note.body, note.body_line)
 
 
 def bullet(text: str, marker: str = "- ") -> str:

@@ -13,6 +13,9 @@ from memkit.errors import RefusedError
 from memkit.formats import FORMATS, checks
 from memkit.formats.contents import Contents, File, known_secrets
 from memkit.formats.model import Record, Store
+from memkit.formats.privacy.decision import why_private
+from memkit.formats.privacy.ignored import is_tracked, note_ignored
+from memkit.formats.privacy.reasons import Privacy, privacy_of
 from memkit.formats.reader import is_markdown
 from memkit.text.encoding import rewrite, sniff
 from memkit.text.files import read_if_present
@@ -84,13 +87,8 @@ class Draft:
             yield paths
             touched = dict(reversed(self._undo[mark:]))
             paths += sorted(path for _, path in touched)
-            if must_stay_private and any(
-                self._has_new_public(*key, earlier) for key, earlier in touched.items()
-            ):
-                raise RefusedError(
-                    f"{must_stay_private.uid} is private, and this would make it public. "
-                    "If that is meant, pass make_public=True (--make-public); for `retire`, use `archive`."
-                )
+            if must_stay_private:
+                self._refuse_exposure(must_stay_private, touched)
         except BaseException:
             self._last_number.clear()
             while len(self._undo) > mark:
@@ -116,16 +114,45 @@ class Draft:
                 before = earlier.after if earlier else now.before if now else self.data(store, path)
                 done.append(Edit(store, path, "write", before, self.data(store, path)))
 
-    def _has_new_public(self, name: str, path: str, earlier: Edit | None) -> bool:
-        store = self.stores[name].store
-        file, old = self.file(store, path), self.stores[name].records_in(path)
+    def _refuse_exposure(self, source: Record, touched: Mapping[tuple[str, str], Edit | None]) -> None:
+        """What a step writes from a private record is never less private than that record."""
+        for name, paths in grouped(touched).items():
+            store = self.stores[name].store
+            if source.privacy == Privacy.PERSONAL:
+                note_ignored(store, paths)
+            for path in paths:
+                for record in self._new_records(store, path, touched[name, path]):
+                    if exposure := self._exposure(source, record):
+                        raise RefusedError(
+                            f"{source.uid} is private, and this would {exposure}. "
+                            "If that is meant, pass make_public=True (--make-public); for `retire`, use `archive`."
+                        )
+
+    def _new_records(self, store: Store, path: str, earlier: Edit | None) -> list[Record]:
+        """A note that was private counts as new, since an edit may have taken its mark away."""
+        file, old = self.file(store, path), self.stores[store.name].records_in(path)
         if earlier and earlier.after:
             old = old + FORMATS[store.format].reader.read_file(store, path, earlier.after).records
         known = {record.id for record in old if not record.private or record.shape == "entry"}
-        # A pointer is as private as its target, which is judged by itself.
-        return any(
-            not (r.private or r.id in known or r.kind == "pointer") for r in (file.records if file else ())
-        )
+        new = [record for record in (file.records if file else ()) if record.id not in known]
+        as_it_was = {(record.id, record.privacy, record.text) for record in old}
+        return [record for record in new if (record.id, record.privacy, record.text) not in as_it_was]
+
+    def _exposure(self, source: Record, new: Record) -> str | None:
+        store = self.store_of(new)
+        privacy = privacy_of(why_private(store, new.path, new.withheld))
+        if new.kind == "pointer":
+            # It is as private as its target, which is judged by itself.
+            privacy = max(privacy, Privacy.PRIVATE)
+        if privacy < min(source.privacy, Privacy.PRIVATE):
+            return "make it public"
+        if (
+            privacy < source.privacy
+            and store.repository
+            and not is_tracked(self.store_of(source), source.path)
+        ):
+            return f"put its words into {new.path}, which git does not ignore"
+        return None
 
     def store_of(self, record: Record) -> Store:
         return self.stores[record.store].store
@@ -185,7 +212,7 @@ class Draft:
             # Repeats are numbered afresh after each step, so the heading is the better guide.
             self._ids[file] = grouped((key, other) for other in file.records for key in _guides(other))
         twins = next(filter(None, map(self._ids[file].get, _guides(record))), None)
-        return twins[-1].but(private=record.private) if twins else None
+        return twins[-1].but(withheld=record.withheld) if twins else None
 
     def current(self, record: Record) -> Record:
         if found := self.find(record):

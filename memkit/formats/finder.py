@@ -41,6 +41,8 @@ class Finder:
     """A user's own settings can put a project's store anywhere."""
     telling_files: tuple[str, ...] = ()
     """The names of the files that `recognise` reads."""
+    serves_one_person = False
+    """It is a personal assistant, whose memory is private unless its source says `publish = true`."""
     is_general = False
     """Other tools use its file names too, so it gives way where another format `owns` the folder."""
 

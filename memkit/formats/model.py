@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
 from pathlib import Path
@@ -13,13 +13,15 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
+from memkit.formats.privacy.decision import why_private
+from memkit.formats.privacy.reasons import Privacy, Reason, privacy_of
+
 if TYPE_CHECKING:
     from memkit.formats.checks import Check
-    from memkit.formats.private_globs import PrivateGlob
+    from memkit.formats.privacy.patterns import PrivateGlob
     from memkit.git.repository import Repository
 
 TIERS = ("org", "project", "room", "operator", "machine", "session")
-PRIVATE_TIERS = frozenset(TIERS[2:])
 CATEGORIES = ("rule", "decision", "fact", "thread", "debt", "event", "pointer", "log")
 STATUSES = ("active", "superseded", "archived", "closed", "review", "proposed")
 SEVERITIES = ("error", "warning", "note")
@@ -51,18 +53,26 @@ class Store:
     """The owner names the project, so a source's `project` covers it only when it names this store."""
     among_code: bool = False
     """Its folder is a whole project, and its files are also that project's own documents."""
-    unpublished: bool = False
-    """Private until a setting says otherwise."""
+    published: bool = False
+    """Its source says `publish = true`."""
+    publishes_instructions: bool = False
+    """The settings publish instruction files, such as CLAUDE.md."""
     in_usual_place: bool = False
     """Of two stores with one name, this one keeps it."""
     local: bool = False
     """Read only on request, and never published."""
-    private_included: bool = False
-    """Published under `--include-private`."""
+    is_admitted: bool = False
+    """The gate lets its audience know of this store, even if it is private."""
     name: str = ""
     private_globs: tuple[PrivateGlob, ...] = ()
-    hidden: bool = False
-    """A `private` pattern covers all of it."""
+    withheld: Reason | None = None
+    """What was found to cover all of it: a pattern, git's ignore rules, or a failure of git."""
+    withheld_files: dict[str, Reason] = field(default_factory=dict)
+    """The files that their surroundings make private, as git's ignore rules and personal imports do."""
+    found_under: Path | None = None
+    """The folder that was searched for it."""
+    is_from_git: bool = False
+    """It is a past version or a remote source, so the work tree does not have all its files."""
     read_only: str | None = None
     """Why plans may not write here."""
     repository: Repository | None = None
@@ -70,9 +80,7 @@ class Store:
 
     @property
     def private(self) -> bool:
-        return (
-            self.personal or self.hidden or self.unpublished or self.tier in PRIVATE_TIERS
-        ) and not self.private_included
+        return why_private(self) is not None
 
 
 class Record(msgspec.Struct, frozen=True, eq=False):
@@ -97,7 +105,8 @@ class Record(msgspec.Struct, frozen=True, eq=False):
     body_line: int = 0
     """The line of its file on which `body` starts, or 0 where the body is not there line for line."""
     meta: Mapping[str, Any] = {}
-    private: bool = False
+    withheld: Reason | None = None
+    """Why it is private, if it is."""
     tier: str = ""
     project: str = ""
     cites: tuple[tuple[str, str], ...] = ()
@@ -126,6 +135,14 @@ class Record(msgspec.Struct, frozen=True, eq=False):
 
     def with_id(self, id: str) -> Record:
         return self.but(id=id, uid=f"{self.store}/{id}")
+
+    @property
+    def private(self) -> bool:
+        return self.withheld is not None
+
+    @property
+    def privacy(self) -> Privacy:
+        return privacy_of(self.withheld)
 
     @property
     def base_id(self) -> str:
@@ -183,6 +200,10 @@ class Finding:
     """What tells it from its like in the same place, and survives moved lines."""
     private: bool = False
     """It tells of something unpublished, even if its store is public."""
+    personal: bool = False
+    """It tells of one person's own files, even if its place is the team's."""
+    outside: Path | None = None
+    """The file that it is about, where that is in no store."""
     cause: Cause | None = None
     cited: str = ""
     """The name or path that the code no longer has, as the record writes it."""

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from operator import attrgetter
 
 import msgspec
@@ -11,7 +12,9 @@ import msgspec
 from memkit.formats.contents import Contents, File
 from memkit.formats.finder import SKIPPED_FOLDERS
 from memkit.formats.model import Record, Store
-from memkit.formats.private_globs import is_hidden
+from memkit.formats.privacy.decision import why_private
+from memkit.formats.privacy.ignored import note_ignored
+from memkit.formats.privacy.marks import Mark, mark_in
 from memkit.formats.rereading import reread
 from memkit.text.encoding import printable
 from memkit.text.fields import Fields
@@ -21,8 +24,6 @@ Listed = tuple[str, os.DirEntry[str] | OSError | UnreadableError | None]
 """A path in a store, with its entry, or with why a folder was not listed."""
 _SMALL_FILE = 32_768
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
-_PERSONAL_INSTRUCTIONS = ("CLAUDE.local.md", "AGENTS.local.md")
-"""They are one person's own in a store of any format, such as a folder of notes."""
 
 
 class Reader:
@@ -49,6 +50,10 @@ class Reader:
     def read(self, file: File) -> Iterable[Record]:
         """The file's records. Its problems are reported to the file."""
         raise NotImplementedError
+
+    def mark(self, file: File) -> Mark | None:
+        """What shows that its author meant a file to be private."""
+        return mark_in(file.text)
 
     def identity(self, store: Store) -> str:
         """All that `read` depends on, besides a file's path and bytes. Its results are kept under this."""
@@ -102,7 +107,9 @@ class Reader:
     def read_store(self, store: Store, blobs: dict[str, bytes] | None = None) -> Contents:
         """Read from disk, or from the bytes of a past version."""
         if blobs is None:
-            files = reread(store, self.identity, self._from_disk)
+            listed = list(self.paths(store))
+            note_ignored(store, (path for path, _ in listed))
+            files = reread(store, self.identity, partial(self._from_disk, listed))
         else:
             files = [self.read_file(store, printable(path), data) for path, data in blobs.items()]
         return self.settled(
@@ -116,16 +123,19 @@ class Reader:
         return contents.replacing(self._superseded(contents))
 
     def read_file(self, store: Store, path: str, data: bytes) -> File:
-        file = File(store, path, data, [], [], is_private_path(store, path))
+        file = File(store, path, data, [], [], why_private(store, path))
         try:
             if len(data) > MAX_BYTES and not path.lower().endswith(".jsonl"):
                 raise too_large("file")
+            if not path.lower().endswith((".json", ".jsonl")) and (mark := self.mark(file)):
+                file.withhold(file.heed(mark))
             file.records = list(self.read(file))
         except UnreadableError as error:
             file.unreadable(error)
             file.readable = path.lower().endswith(".json") and len(data) <= MAX_BYTES and b"\0" not in data
         if len(file.records) == 1:
-            file.private |= file.records[0].private and file.records[0].shape == "file"
+            if file.records[0].private and file.records[0].shape == "file":
+                file.withhold(file.records[0].withheld)
         elif numbered := _numbered_repeats(file.records):
             file.records = [numbered.get(record, record) for record in file.records]
         return file
@@ -151,8 +161,8 @@ class Reader:
             elif self.wants(store, path) or (entry.is_dir() and self.enters(store, path)):
                 yield from () if self._is_alias(store, entry) else [(path, entry)]
 
-    def _from_disk(self, store: Store, kept: dict[str, File]) -> Iterator[File]:
-        for path, entry in self.paths(store):
+    def _from_disk(self, listed: list[Listed], store: Store, kept: dict[str, File]) -> Iterator[File]:
+        for path, entry in listed:
             try:
                 if not isinstance(entry, os.DirEntry):
                     raise entry or FileNotFoundError(path)
@@ -168,7 +178,7 @@ class Reader:
     def unread_file(self, store: Store, path: str, error: OSError | UnreadableError) -> File:
         if isinstance(error, OSError):
             error = UnreadableError(f"cannot be opened: {error.strerror}", "Check its permissions.")
-        file = File(store, path, b"", private=is_private_path(store, path), readable=False)
+        file = File(store, path, b"", withheld=why_private(store, path), readable=False)
         file.unreadable(error)
         return file
 
@@ -207,11 +217,6 @@ class Reader:
 
 def is_markdown(path: str) -> bool:
     return path.lower().endswith((".md", ".markdown"))
-
-
-def is_private_path(store: Store, path: str) -> bool:
-    is_matched = bool(store.private_globs) and is_hidden(store.private_globs, path)
-    return is_matched or store.private or path.endswith(_PERSONAL_INSTRUCTIONS)
 
 
 def _read_bytes(entry: os.DirEntry[str]) -> bytes:

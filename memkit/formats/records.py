@@ -10,6 +10,7 @@ from typing import Any
 
 from memkit.formats.contents import File
 from memkit.formats.model import STATUSES, Record
+from memkit.formats.privacy.marks import mark_among
 from memkit.text.blocks import Block, split_blocks
 from memkit.text.fields import Fields, as_tags
 from memkit.text.frontmatter import Note
@@ -94,7 +95,6 @@ def note_record(file: File, note: Note, kind: str = "note", title: str = "") -> 
         created=file.date(fields, "created", "created_at", "date", at=note),
         updated=file.date(fields, "updated", "modified", "updated_at", "last_updated", at=note),
         meta=fields.raw,
-        private=fields.flag("private"),
         cites=declared(fields),
     )
 
@@ -108,9 +108,7 @@ def read_note(file: File) -> list[Record]:
 def document_blocks(file: File) -> list[Block]:
     """Mark a file as a document, and split what follows its frontmatter."""
     note = file.note()
-    fields = note_fields(note)
     file.document = True
-    file.private |= fields.flag("private") or fields.text("type").lower() == "user"
     blocks = []
     for block, following in pairwise([*split_blocks(note.body, note.body_line), None]):
         assert block is not None
@@ -205,6 +203,6 @@ def line_record(
         line=line,
         end_line=line,
         meta=fields.raw,
-        private=fields.flag("private"),
+        withheld=file.heed(mark_among(fields, line)),
         **more,
     )

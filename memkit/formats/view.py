@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from memkit.formats.contents import Contents, File
 from memkit.formats.model import Record
+from memkit.text.words import estimate_tokens
 
 LOADED, ON_DEMAND, CUT = "loaded", "on-demand", "cut"
 
@@ -32,9 +33,15 @@ class Budget(NamedTuple):
 
 class LoadedFile(NamedTuple):
     name: str
-    text: str
+    bytes: int
+    tokens: int
     reason: str
     private: bool
+
+    @classmethod
+    def of(cls, name: str, text: str, reason: str, private: bool) -> "LoadedFile":
+        """Only its size is kept, since the text of a public file may have private lines."""
+        return cls(name, len(text.encode()), estimate_tokens(text), reason, private)
 
 
 class Part(NamedTuple):

@@ -10,11 +10,12 @@ from typing import Any
 
 from memkit.git.command import GitError, NotFetchedError, names, nul_joined, operand, run
 from memkit.git.locations import primary_checkout, work_tree
-from memkit.text.files import read_if_present
+from memkit.text.files import read_if_present, refuse_pipe
 from memkit.text.secrets import without_credentials
 
 # An older git does not know the first, and is stopped by the second.
 _NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_OPENED_BY_GIT = (".gitignore", ".gitattributes", ".gitmodules", ".mailmap")
 _USES_NETWORK = ("fetch", "push", "ls-remote")
 _LACKS_OBJECT = re.compile(r"promisor|lazy fetch|unable to read|bad (?:tree )?object")
 
@@ -29,6 +30,8 @@ class Repository:
         self.root = root
         self.fetches = fetches
         self._prefixes: dict[Path, str] = {}
+        for name in _OPENED_BY_GIT:
+            refuse_pipe(root / name)
 
     @cached_property
     def fetching(self) -> "Repository":
@@ -139,7 +142,14 @@ class Repository:
         """Those of the paths that an ignore rule matches, whether or not they exist or are tracked."""
         arguments = ("check-ignore", "-z", "--stdin", "--no-index")
         plain = {"GIT_LITERAL_PATHSPECS": "0"}
-        return set(names(self.run(*arguments, stdin=nul_joined(paths), ok=(0, 1), env=plain)))
+        # Git would take a leading colon for a pattern's magic.
+        asked = nul_joined([f"./{path}" for path in paths])
+        return {path[2:] for path in names(self.run(*arguments, stdin=asked, ok=(0, 1), env=plain))}
+
+    def left_out(self, paths: list[str]) -> list[str]:
+        """Those of the paths that git neither tracks nor would add."""
+        untracked = [path for path in paths if path not in self.tracked]
+        return sorted(self.ignored(untracked)) if untracked else []
 
     def tree(self, commit: str, prefix: str = "") -> dict[str, str]:
         """The blob of each regular file below a prefix, by its path from there."""

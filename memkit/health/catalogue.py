@@ -6,7 +6,7 @@ from memkit.errors import UsageError
 from memkit.formats import FORMATS, checks
 from memkit.formats.checker import Checker
 from memkit.formats.checks import Check
-from memkit.health import citations, conflicts, content, promotion, references, repeats, repository
+from memkit.health import citations, conflicts, content, pages, promotion, references, repeats, repository
 
 COMMON = Checker(
     citations.CHECKER,
@@ -16,6 +16,7 @@ COMMON = Checker(
     repository.CHECKER,
     promotion.CHECKER,
     conflicts.CHECKER,
+    pages.CHECKER,
 )
 
 

@@ -13,8 +13,7 @@ from memkit.text.words import listing, one_line
 def changed_since(snapshot: Snapshot, ref: str) -> set[tuple[str, int]]:
     """By uid and line, with uncommitted edits. Text that only moved within its store has not changed."""
     changed, unknown = set[tuple[str, int]](), []
-    for name in snapshot.by_name:
-        contents = snapshot.whole.by_name[name]
+    for name, contents in snapshot.by_name.items():
         store, repository = contents.store, contents.store.repository
         commit = commit_at(repository, ref) if repository else None
         if repository is None or commit is None:
@@ -22,7 +21,9 @@ def changed_since(snapshot: Snapshot, ref: str) -> set[tuple[str, int]]:
             continue
         # As in a pull request, what the other branch has changed since the fork is not this one's change.
         commit = repository.ask("merge-base", commit, store.commit or "HEAD") or commit
-        then = read_at(replace(store, commit=commit, read_only="it is a past version"), commit)
+        then = read_at(
+            replace(store, commit=commit, read_only="it is a past version", is_from_git=True), commit
+        )
         known = {one_line(p.text) for record in then.records if record.live for p in passages_of(record)}
         now = (passage for record in contents.records for passage in passages_of(record))
         changed.update((p.record.uid, p.line) for p in now if one_line(p.text) not in known)

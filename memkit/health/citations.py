@@ -79,7 +79,7 @@ def _speaks_of_now(record: Record) -> bool:
 def _projects(survey: Survey) -> list[_Project]:
     histories: dict[object, CodeHistory] = {}
     projects: dict[object, _Project] = {}
-    for contents in survey.snapshot.whole.stores:
+    for contents in survey.snapshot.stores:
         store, is_on_disk, history = contents.store, on_disk(contents), None
         if store.base is None:
             continue

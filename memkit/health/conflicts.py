@@ -25,7 +25,7 @@ _BAN_WORDS = ("never", "not ", "n't ", "n’t ", "avoid", "不", "禁止", "切�
 
 @CHECKER.memory.adds_to(contradiction)
 def _judged(survey: Survey) -> Findings:
-    whole = survey.snapshot.whole
+    whole = survey.snapshot
     for verdict, passages, wrong, _ in rulings(whole):
         if verdict.verdict == CONFLICT:
             first = (wrong or passages)[0]
@@ -46,7 +46,7 @@ def _torn_verdicts(survey: Survey) -> Findings:
 
 @CHECKER.memory.adds_to(contradiction)
 def _opposite_orders(survey: Survey) -> Findings:
-    whole = survey.snapshot.whole
+    whole = survey.snapshot
     records = [r for r in whole.records if r.live and r.category not in ("log", "event") and "`" in r.text]
     banning = (r for r in records if any(map(r.text.lower().__contains__, _BAN_WORDS)))
     bans = grouped(order for record in banning for p in passages_of(record) for order in forbidden(p))

@@ -1,4 +1,4 @@
-"""Findings as GitHub's annotations and as SARIF. Neither leaves any out."""
+"""Findings as GitHub's annotations and as SARIF."""
 
 import json
 import os
@@ -8,11 +8,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from memkit.formats.model import Finding
+from memkit.formats.model import SEVERITIES, Finding
 from memkit.health.baseline import key_of
 from memkit.health.catalogue import all_checks
 from memkit.sources.snapshot import Snapshot
+from memkit.text.groups import grouped
 from memkit.text.terminal import safe
+from memkit.text.words import count, digest
+
+_SHOWN_OF_A_LEVEL = 10
+"""GitHub shows this many of a step's annotations of each level, and drops the rest without a word."""
 
 
 def _file(snapshot: Snapshot, finding: Finding) -> str | None:
@@ -25,31 +30,60 @@ def _file(snapshot: Snapshot, finding: Finding) -> str | None:
     return path.relative_to(top).as_posix() if path.is_relative_to(top) else None
 
 
-def annotation(snapshot: Snapshot, finding: Finding, old: bool) -> str:
+def _level(finding: Finding, old: bool) -> str:
+    return "notice" if old or finding.severity == "note" else finding.severity
+
+
+def annotations(snapshot: Snapshot, rows: Sequence[tuple[Finding, bool]], everything: bool) -> str:
+    """As many as GitHub shows, the worst first and those of the baseline last, and then a count of the rest."""
+    ordered = sorted(rows, key=lambda row: (row[1], SEVERITIES.index(row[0].severity)))
+    by_level = grouped((_level(*row), row) for row in ordered)
+    if everything or all(len(same) <= _SHOWN_OF_A_LEVEL for same in by_level.values()):
+        return "".join(_annotation(snapshot, *row) for row in ordered)
+    lines = []
+    rest = []
+    for level, same in by_level.items():
+        # The count is a notice itself.
+        room = _SHOWN_OF_A_LEVEL - (level == "notice")
+        lines += [_annotation(snapshot, *row) for row in same[:room]]
+        if len(same) > room:
+            rest.append(count(len(same) - room, f"more {level}"))
+    summary = f"{len(rows) - len(lines):,} findings have no annotation"
+    return (
+        "".join(lines)
+        + f"::notice title=memkit::{summary}: {', '.join(rest)}. `memkit check --all` lists them.\n"
+    )
+
+
+def _annotation(snapshot: Snapshot, finding: Finding, old: bool) -> str:
     def escaped(text: str, special: str = "") -> str:
         return re.sub(f"[%\r\n{special}]", lambda found: f"%{ord(found[0]):02X}", text)
 
     file = _file(snapshot, finding)
     fields: dict[str, object] = {"file": file, "line": finding.line or 1} if file else {}
     fields["title"] = f"{finding.check} in {finding.store}"
-    level = "notice" if old or finding.severity == "note" else finding.severity
     properties = ",".join(f"{name}={escaped(str(value), ':,')}" for name, value in fields.items())
     place = "" if file or not finding.path else f"{finding.path}:{finding.line or 1}: "
-    return safe(f"::{level} {properties}::{escaped(f'{place}{finding.message}. {finding.fix}')}") + "\n"
+    return (
+        safe(f"::{_level(finding, old)} {properties}::{escaped(f'{place}{finding.message}. {finding.fix}')}")
+        + "\n"
+    )
 
 
-def sarif(snapshot: Snapshot, rows: Sequence[tuple[Finding, bool]]) -> str:
+def sarif(snapshot: Snapshot, findings: Sequence[Finding]) -> str:
+    """GitHub passes over `suppressions`, so what the baseline excuses must not be among the findings."""
     rules = [
         {
             "id": name,
             "shortDescription": {"text": check.description},
+            "fullDescription": {"text": f"{check.description} For example: {check.example}."},
             "help": {"text": check.fix},
             "defaultConfiguration": {"level": check.severity},
         }
         for name, check in all_checks().items()
     ]
     results, seen = [], Counter[str]()
-    for finding, old in rows:
+    for finding in findings:
         key = ":".join(key_of(finding))
         seen[key] += 1
         # SARIF reads brackets in a message as a link, and braces as a placeholder.
@@ -65,8 +99,8 @@ def sarif(snapshot: Snapshot, rows: Sequence[tuple[Finding, bool]]) -> str:
                 "level": finding.severity,
                 "message": {"text": text},
                 "locations": [{"physicalLocation": place, "logicalLocations": [{"name": finding.store}]}],
-                "partialFingerprints": {"memkit/v1": f"{key}:{seen[key]}"},
-                "suppressions": [{"kind": "external", "justification": "In the baseline"}] * old,
+                # GitHub follows an alert by this fingerprint alone.
+                "partialFingerprints": {"primaryLocationLineHash": f"{digest(key, 16)}:{seen[key]}"},
             }
         )
     run = {"tool": {"driver": {"name": "memkit", "rules": rules}}, "results": results}

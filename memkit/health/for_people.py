@@ -114,7 +114,7 @@ def _cells(findings: list[Finding]) -> Iterator[str]:
 
 def _place(finding: Finding) -> str:
     line = f":{finding.line}" if finding.line else ""
-    return f"{finding.store or 'sources'} {finding.path or ''}{line}".rstrip()
+    return one_line(f"{finding.store or 'sources'} {finding.path or ''}{line}")
 
 
 def _aligned(table: _Table) -> Iterator[tuple[str, str]]:

@@ -11,7 +11,6 @@ from memkit.formats.model import Record
 from memkit.health.lessons import shared_lessons
 from memkit.health.similar import Lexicon, WordSets, content_words, groups_of
 from memkit.health.survey import CommonChecker, Survey
-from memkit.tables.public import public_links
 from memkit.text.groups import grouped
 from memkit.text.terms import STOP_WORDS
 from memkit.text.words import digest, listing
@@ -87,7 +86,7 @@ def _key_words(events: list[Record]) -> list[str]:
 )
 def promotion_due(survey: Survey) -> Findings:
     """A pattern in several events that no curated file covers, or a lesson of three agents or projects."""
-    records, links = survey.snapshot.records, public_links(survey.snapshot)
+    records, links = survey.snapshot.records, survey.snapshot.links
     for events, words in uncovered_patterns(records, links, survey.settings.promotion_events, survey.lexicon):
         message = (
             f"{len(events)} events are about {', '.join(words[:4])}, "

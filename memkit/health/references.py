@@ -102,7 +102,7 @@ def dangling_supersedes(inspection: Inspection) -> Findings:
 def supersede_cycle(survey: Survey) -> Findings:
     """Records that replace each other, so that none is live."""
     replaces: dict[Record, list[Record]] = defaultdict(list)
-    for link in survey.snapshot.whole.links:
+    for link in survey.snapshot.links:
         if link.target and link.relation == "supersedes":
             replaces[link.source].append(link.target)
         elif link.target and link.relation == "superseded_by":

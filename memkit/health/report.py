@@ -4,27 +4,36 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from memkit.errors import UsageError
 from memkit.folders import StrPath, user_path
 from memkit.formats.model import SEVERITIES, Finding
+from memkit.gate.audience import is_for_others
+from memkit.gate.gate import GateFor, masked_finding
 from memkit.health.baseline import baselined, default_baseline, key_of, write_baseline
-from memkit.health.for_machines import annotation, sarif
+from memkit.health.for_machines import annotations, sarif
 from memkit.health.for_people import Overview, Rows
 from memkit.health.run import score
-from memkit.health.shared_log import for_this_job
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.export import to_csv, to_json
 from memkit.tables.frames import findings_frame
-from memkit.tables.public import masked_finding
 from memkit.text.groups import grouped
-from memkit.text.terminal import in_ci
 from memkit.text.words import count
 
 _FORMATS = ("table", "json", "csv", "github", "markdown", "sarif")
 _FOR_SHARED_LOG = ("github", "markdown", "sarif")
+
+
+class _Passed(NamedTuple):
+    """What some readers may see of a report."""
+
+    snapshot: Snapshot
+    rows: Rows
+    originals: dict[int, Finding]
+    """By the identity of each finding that is shown. Baselines and plans know only the unmasked one."""
 
 
 class Report:
@@ -38,16 +47,17 @@ class Report:
         snapshot: Snapshot,
         findings: list[Finding],
         baseline: Path | None,
+        gate_for: GateFor,
         mendable: Callable[[], Iterable[Finding]] = list,
         is_scored: bool = True,
     ) -> None:
+        self._snapshot = snapshot
+        self._findings = findings
+        self._baseline = baseline
+        self._gate_for = gate_for
+        self._mendable = mendable
         self._is_scored = is_scored
-        self._snapshot, self._findings, self._baseline, self._mendable = (
-            snapshot,
-            findings,
-            baseline,
-            mendable,
-        )
+        self._passed: dict[bool, _Passed] = {}
 
     def __repr__(self) -> str:
         return f"<Report: {count(len(self._findings), 'finding')}>"
@@ -55,7 +65,12 @@ class Report:
     @property
     def findings(self) -> pd.DataFrame:
         """The table of `memory.check()`, with the column `baselined` if there is a baseline."""
-        return self._table(self._findings)
+        return self._table(self._for_readers(False).rows)
+
+    @property
+    def total(self) -> int:
+        """How many findings there are, with those that a log may not show."""
+        return len(self._findings)
 
     def failed(self, level: str | None = None) -> bool:
         """Whether a finding outside the baseline is of this `level` or worse, so that `memkit check` exits 1.
@@ -89,19 +104,22 @@ class Report:
         Args:
             format: One of table, json, csv, github (annotations), markdown (a job summary) and sarif.
             include_private: Keep findings about private memory in what is meant for a shared log: the last
-                three formats, and a table where `CI` is set.
-            everything: List every finding in a table or in markdown, and not just examples of each check.
+                three formats, and all of them where `CI` is set.
+            everything: List every finding in a table, in markdown or as annotations, and not just the first.
 
         >>> print(memory.report().text("markdown"))
         """
-        shown = self._shown(format, include_private, everything)
+        passed = self._for_format(format, include_private)
         if format in ("json", "csv"):
-            table = self._table([masked_finding(finding, self._snapshot.mask) for finding in self._findings])
+            table = self._table(
+                [(masked_finding(found, passed.snapshot.mask), old) for found, old in passed.rows]
+            )
             return to_json(table) if format == "json" else to_csv(table)
         if format == "github":
-            return "".join(annotation(self._snapshot, *row) for row in shown.rows)
+            return annotations(passed.snapshot, passed.rows, everything)
         if format == "sarif":
-            return sarif(self._snapshot, shown.rows)
+            return sarif(passed.snapshot, [finding for finding, old in passed.rows if not old])
+        shown = self._overview(passed, everything)
         if format == "markdown":
             return shown.markdown(self._totals(len(shown.rows)))
         return "".join(text for text, _ in shown.styled())
@@ -111,14 +129,14 @@ class Report:
 
         >>> pieces = memory.report().styled()
         """
-        return list(self._shown("table", include_private, everything).styled())
+        return list(self._overview(self._for_format("table", include_private), everything).styled())
 
     def summary(self, format: str = "table", *, include_private: bool = False) -> str:
         """The totals by severity, and how many findings `text` leaves out for this `format` and `include_private`.
 
         >>> memory.report().summary()
         """
-        return self._totals(len(self._shown(format, include_private).rows))
+        return self._totals(len(self._for_format(format, include_private).rows))
 
     @cached_property
     def _rows(self) -> Rows:
@@ -126,32 +144,43 @@ class Report:
         known = baselined(self._baseline, self._findings) if self._baseline else [False] * len(self._findings)
         return list(zip(self._findings, known, strict=True))
 
-    @cached_property
-    def _log_rows(self) -> Rows:
-        allowed = for_this_job(self._snapshot, self._findings)
-        return [(finding, old) for finding, (_, old) in zip(allowed, self._rows, strict=True) if finding]
-
-    def _shown(self, format: str, include_private: bool, everything: bool = False) -> Overview:
-        """The findings and the stores' scores that this format may show."""
+    def _for_format(self, format: str, include_private: bool) -> _Passed:
         if format not in _FORMATS:
             raise UsageError(f"{format!r} is no format. Use one of: {', '.join(_FORMATS)}.")
-        is_log = not include_private and (format in _FOR_SHARED_LOG or (format == "table" and in_ci()))
-        rows = self._log_rows if is_log else self._rows
-        named = {finding.store for finding, _ in rows}
+        return self._for_readers(is_for_others(format in _FOR_SHARED_LOG, include_private))
+
+    def _for_readers(self, are_others: bool) -> _Passed:
+        if are_others not in self._passed:
+            gate = self._gate_for(are_others)
+            rows, originals = [], {}
+            for finding, old in self._rows:
+                if shown := gate.finding(finding) if gate else finding:
+                    rows.append((shown, old))
+                    originals[id(shown)] = finding
+            self._passed[are_others] = _Passed(gate.view if gate else self._snapshot, rows, originals)
+        return self._passed[are_others]
+
+    def _overview(self, passed: _Passed, everything: bool) -> Overview:
+        """A store's score counts all its findings, whether or not they are shown."""
         severities = grouped((finding.store, finding.severity) for finding in self._findings)
         scores = {
-            name: score(len(contents.records), Counter(severities.get(name, ())))
-            for name, contents in self._snapshot.by_name.items()
-            if self._is_scored and (not is_log or name in named or not contents.store.private)
+            name: score(len(self._snapshot.by_name[name].records), Counter(severities.get(name, ())))
+            for name in passed.snapshot.by_name
+            if self._is_scored
         }
-        return Overview(rows, scores, lambda finding: key_of(finding) in self._mended, everything)
+
+        def is_mendable(finding: Finding) -> bool:
+            return key_of(passed.originals[id(finding)]) in self._mended
+
+        return Overview(passed.rows, scores, is_mendable, everything)
 
     @cached_property
     def _mended(self) -> set[tuple[str, str, str]]:
         return set(map(key_of, self._mendable()))
 
-    def _table(self, findings: list[Finding]) -> pd.DataFrame:
-        table, known = findings_frame(findings), [old for _, old in self._rows]
+    def _table(self, rows: Rows) -> pd.DataFrame:
+        table = findings_frame(finding for finding, _ in rows)
+        known = [old for _, old in rows]
         return table.assign(baselined=pd.array(known, dtype=bool)) if self._baseline else table
 
     def _totals(self, shown: int) -> str:

@@ -25,8 +25,6 @@ CHECKER = CommonChecker()
 )
 def vanished(survey: Survey) -> Findings:
     """A file or an entry with an id is in a git ref but no longer on disk."""
-    if survey.snapshot.origin:
-        return  # Nobody can tell whether what is gone was private.
     against = survey.settings.against
     committed = (
         contents for contents in survey.snapshot.stores if contents.store.commit and on_disk(contents)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from memkit.formats import FORMATS, INSTRUCTIONS
@@ -15,40 +15,75 @@ from memkit.formats.model import SEVERITIES, Finding
 from memkit.git.command import GitError
 from memkit.health.catalogue import COMMON, all_checks, known
 from memkit.health.content import conflict_line, conflict_marker, secret
+from memkit.health.pages import private_page
 from memkit.health.similar import Lexicon
 from memkit.health.survey import Survey
 from memkit.health.waivers import without_waived
 from memkit.sources.loading import garbage_collection_paused
 from memkit.sources.settings import CheckSettings
 from memkit.sources.snapshot import Snapshot
-from memkit.tables.public import public_findings
 from memkit.text.groups import grouped
 
 
-def run_checks(
-    snapshot: Snapshot,
-    settings: CheckSettings,
-    now: datetime,
-    network: bool = False,
-) -> list[Finding]:
-    """Worst first. Files are always checked whole; a public view then keeps what tells of nothing private."""
-    wanted = (known(settings.select) or set(all_checks())) - known(settings.ignore)
-    whole, survey = snapshot.whole, Survey(snapshot, settings, now, Lexicon())
-    found, public = list(whole.notices), list[Finding]()
-    with garbage_collection_paused():
-        for contents in whole.stores:
-            found += _check_store(Inspection(contents, whole.stores, survey.links_from, now, network), wanted)
-        for test in COMMON.tests:
-            if test.check.name in wanted and test.subjects.scope == "memory":
-                (public if test.subjects.is_public else found).extend(test.run(survey))
-        found = [*(public_findings(snapshot, found) if snapshot.origin else found), *public]
-    found = [
-        replace(f, severity=_severity(f, whole), message=whole.mask(f.message), fix=whole.mask(f.fix))
-        for f in without_waived(whole, found)
-        if f.check in wanted or f.is_of(git_failed)
-    ]
+class Checkup:
+    """One run of the chosen checks on a whole memory."""
+
+    def __init__(
+        self, whole: Snapshot, settings: CheckSettings, now: datetime, network: bool = False
+    ) -> None:
+        self._whole = whole
+        self._settings = settings
+        self._now = now
+        self._network = network
+        self._wanted = (known(settings.select) or set(all_checks())) - known(settings.ignore)
+        self._lexicon = Lexicon()
+        self._compared: dict[Snapshot, list[Finding]] = {}
+
+    def all(self) -> list[Finding]:
+        return worst_first([*self.of_files, *self.of_records(self._whole)])
+
+    @cached_property
+    def of_files(self) -> list[Finding]:
+        """The findings that take the whole memory to be right, such as where an index is cut."""
+        whole, survey = self._whole, self._survey(self._whole)
+        found = list(whole.notices)
+        with garbage_collection_paused():
+            for contents in whole.stores:
+                inspection = Inspection(contents, whole.stores, survey.links_from, self._now, self._network)
+                found += _check_store(inspection, self._wanted)
+            found += self._across_stores(survey, of_records=False)
+        return self._finished(found)
+
+    def of_records(self, snapshot: Snapshot) -> list[Finding]:
+        """The findings that only compare records. Those of a view tell of nothing but its own."""
+        if snapshot not in self._compared:
+            with garbage_collection_paused():
+                found = self._across_stores(self._survey(snapshot), of_records=True)
+            self._compared[snapshot] = self._finished(found)
+        return self._compared[snapshot]
+
+    def _survey(self, snapshot: Snapshot) -> Survey:
+        return Survey(snapshot, self._settings, self._now, self._lexicon)
+
+    def _across_stores(self, survey: Survey, of_records: bool) -> list[Finding]:
+        tests = (test for test in COMMON.tests if test.check.name in self._wanted)
+        chosen = (t for t in tests if t.subjects.scope == "memory" and t.subjects.is_public == of_records)
+        return [finding for test in chosen for finding in test.run(survey)]
+
+    def _finished(self, findings: list[Finding]) -> list[Finding]:
+        whole = self._whole
+        chosen = [f for f in findings if f.check in self._wanted or f.is_of(git_failed)]
+        if whole.request.git_only:
+            chosen = [finding for finding in chosen if not finding.personal]
+        return [
+            replace(f, severity=_severity(f, whole), message=whole.mask(f.message), fix=whole.mask(f.fix))
+            for f in without_waived(whole, chosen)
+        ]
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(
-        found,
+        findings,
         key=lambda f: (SEVERITIES.index(f.severity), f.store, f.path or "", f.line or 0, f.check, f.message),
     )
 
@@ -56,11 +91,8 @@ def run_checks(
 def _severity(finding: Finding, whole: Snapshot) -> str:
     """Instruction files are read by default, and an upgrade must fail no gate but for the gravest faults."""
     contents = whole.by_name.get(finding.store)
-    is_capped = (
-        contents
-        and contents.store.format == INSTRUCTIONS
-        and not finding.is_of(secret, conflict_marker, git_failed)
-    )
+    is_grave = finding.is_of(secret, conflict_marker, git_failed, private_page)
+    is_capped = contents and contents.store.format == INSTRUCTIONS and not is_grave
     return "warning" if is_capped and finding.severity == "error" else finding.severity
 
 

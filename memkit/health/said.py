@@ -32,9 +32,8 @@ def place_of(passage: Passage) -> str:
 
 def has_hidden_lines(snapshot: Snapshot, passages: Iterable[Passage]) -> bool:
     """A public record may have lines that are not, and the gate cannot tell that a finding quotes them."""
-    return not snapshot.origin and any(
-        not snapshot.by_name[p.record.store]
-        .files[p.record.path]
-        .hidden_lines.isdisjoint(range(p.line, p.end_line + 1))
-        for p in passages
-    )
+    for passage in passages:
+        hidden = snapshot.by_name[passage.record.store].files[passage.record.path].hidden_lines
+        if not hidden.keys().isdisjoint(range(passage.line, passage.end_line + 1)):
+            return True
+    return False

@@ -16,14 +16,13 @@ from memkit.text.groups import grouped
 @dataclass
 class Survey(SharedWork):
     snapshot: Snapshot
-    """It may be a public view. `snapshot.whole` never is."""
     settings: CheckSettings
     now: datetime
     lexicon: Lexicon
 
     @cached_property
     def _links(self) -> dict[str, list[Link]]:
-        return grouped((link.source.store, link) for link in self.snapshot.whole.links)
+        return grouped((link.source.store, link) for link in self.snapshot.links)
 
     def links_from(self, store: Store) -> list[Link]:
         return self._links.get(store.name, [])
@@ -32,8 +31,8 @@ class Survey(SharedWork):
 class CommonChecker(Checker):
     """Tests for every format.
 
-    A `memory` test reads `snapshot.whole`, and a public view then drops what tells of anything private.
-    A `view` test reads only what `snapshot` shows, so its findings are kept as they are.
+    A `memory` test is given the whole memory, and its findings then pass the gate.
+    A `view` test is also run on a public view by itself, and those findings are published as they are.
     """
 
     def __init__(self) -> None:

@@ -3,18 +3,18 @@
 import json
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from memkit.errors import RefusedError
 from memkit.folders import writable_state_folder
-from memkit.formats import FORMATS
 from memkit.formats.passages import Passage
+from memkit.formats.privacy.reasons import Privacy
+from memkit.gate.audience import PUBLIC
+from memkit.gate.gate import Gate
 from memkit.git.locations import work_tree
 from memkit.health.said import has_hidden_lines, key_of, live_passages
 from memkit.sources.snapshot import Snapshot
-from memkit.tables.public import public_snapshot
 from memkit.text.encoding import decode
 from memkit.text.files import read_if_present, write_atomically
 from memkit.text.groups import grouped
@@ -48,7 +48,7 @@ class Ruling(NamedTuple):
 
 
 def _top(snapshot: Snapshot, store: str) -> Path:
-    own = snapshot.whole.by_name[store].store
+    own = snapshot.by_name[store].store
     return own.repository.root if own.repository else own.base or own.root
 
 
@@ -57,7 +57,7 @@ def verdict_files(snapshot: Snapshot) -> list[Path]:
     settings = snapshot.settings.path
     folders = [
         *([settings.parent] if settings else []),
-        *(_top(snapshot, name) for name in snapshot.whole.by_name),
+        *(_top(snapshot, name) for name in snapshot.by_name),
     ]
     return [folder / FILE_NAME for folder in dict.fromkeys(folders)]
 
@@ -105,12 +105,18 @@ def rulings(snapshot: Snapshot) -> list[Ruling]:
     ]
 
 
-def record_verdict(snapshot: Snapshot, verdict: Verdict, passages: Sequence[Passage]) -> Path:
+def record_verdict(whole: Snapshot, verdict: Verdict, passages: Sequence[Passage]) -> Path:
     """`passages` are the whole topic's, since a reason may tell of any of them."""
-    whole = snapshot.whole
     path = _file_for(whole, passages)
-    reason = public_snapshot(whole).mask(one_line(verdict.reason))
-    if has_hidden_lines(snapshot, passages) or any(_is_private(whole, p, path.parent) for p in passages):
+    reason = Gate(whole, PUBLIC).mask(one_line(verdict.reason))
+    # Unpublished instruction files are no secret from the repository that the verdict is committed to.
+    top = work_tree(path.parent) or path.parent
+    records = [whole.by_uid.get(passage.record.uid, passage.record) for passage in passages]
+    private = [record for record in records if record.private]
+    if has_hidden_lines(whole, passages) or not all(
+        record.privacy == Privacy.UNPUBLISHED and whole.store(record.store).store.root.is_relative_to(top)
+        for record in private
+    ):
         logging.getLogger("memkit").warning("The reason was not saved: this topic has private passages.")
         reason = ""
     fields = {name: value for name, value in verdict._replace(reason=reason)._asdict().items() if value}
@@ -145,15 +151,3 @@ def _file_for(whole: Snapshot, passages: Sequence[Passage]) -> Path:
     if not own:
         raise RefusedError(f"No verdict can be recorded on {stores[0].name}: {stores[0].read_only}.")
     return _top(whole, own[0].name) / FILE_NAME
-
-
-def _is_private(whole: Snapshot, passage: Passage, folder: Path) -> bool:
-    """An instruction file is unpublished by default, but no secret from its own repository."""
-    record = whole.by_uid.get(passage.record.uid, passage.record)
-    contents = whole.by_name[record.store]
-    store = contents.store
-    if not (record.private and store.unpublished and store.root.is_relative_to(work_tree(folder) or folder)):
-        return record.private
-    published = replace(store, unpublished=False)
-    file = FORMATS[store.format].reader.read_file(published, record.path, contents.files[record.path].data)
-    return published.private or file.private

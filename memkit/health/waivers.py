@@ -6,9 +6,9 @@ from functools import cache
 from typing import NamedTuple
 
 from memkit.formats.contents import File
-from memkit.formats.documents import blocks_of
 from memkit.formats.model import Finding
 from memkit.sources.snapshot import Snapshot
+from memkit.text.blocks import blocks_of
 from memkit.text.markdown import CODE, blanked, line_at
 
 _WAIVER = re.compile(r"<!--\s*memkit:\s*ignore(-file)?\s+([\w-]+(?:\s*,\s*[\w-]+)*)")

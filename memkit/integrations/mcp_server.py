@@ -8,7 +8,7 @@ from memkit import __version__
 from memkit.errors import MemkitError, NotFoundError, UsageError, missing_extra
 from memkit.formats import FORMATS
 from memkit.integrations.mcp_tools import CommonTools, Served
-from memkit.memory import Memory
+from memkit.memory.whole import Memory
 from memkit.text.secrets import mask_home_paths, mask_secrets
 
 _INSTRUCTIONS = (

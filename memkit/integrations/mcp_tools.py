@@ -8,7 +8,7 @@ from typing import Any
 
 from memkit.errors import RefusedError, UsageError
 from memkit.formats import FORMATS, INSTRUCTIONS
-from memkit.memory import Memory
+from memkit.memory.whole import Memory
 from memkit.tables.export import plain_rows
 from memkit.text.words import listing
 

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +11,15 @@ from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
 from mkdocs.livereload import LiveReloadServer
 
+from memkit.api.outlet import SiteOutlet
 from memkit.errors import MemkitError
 from memkit.folders import user_path
 from memkit.git.locations import is_git_url
 from memkit.publish.material import MaterialPlugin
+from memkit.publish.outlet import Outlet, Publication
 from memkit.sources.loading import load_snapshot
 from memkit.sources.settings import Source
-from memkit.sources.snapshot import Request, Snapshot
-from memkit.tables.public import public_snapshot
+from memkit.sources.snapshot import Request
 from memkit.tables.query import moment_or_now
 
 
@@ -34,11 +34,14 @@ class MemkitPlugin(MaterialPlugin):  # type: ignore[no-untyped-call]
     config_class = MemkitConfig
     config: MemkitConfig
 
+    def warn(self, message: str) -> None:
+        super().warn(f"WARNING -  memkit: {message}")
+
     def on_serve(self, server: LiveReloadServer, /, **_: Any) -> None:
         for place in self._watched:
             server.watch(str(place))
 
-    def prepare(self, config: MkDocsConfig) -> tuple[Snapshot, datetime, Sequence[Path]]:
+    def prepare(self, config: MkDocsConfig) -> tuple[Outlet, Publication, Sequence[Path]]:
         here = Path(config.config_file_path).resolve().parent
         named = [source if is_git_url(source) else here / user_path(source) for source in self.config.sources]
         try:
@@ -60,13 +63,9 @@ class MemkitPlugin(MaterialPlugin):  # type: ignore[no-untyped-call]
             if not c.store.read_only
             for place in ([c.store.root / path for path in c.files] if c.store.among_code else [c.store.root])
         ]
-        public = public_snapshot(snapshot)
-        left_out = len(snapshot.records) - len(public.records)
+        outlet = SiteOutlet(snapshot)
         logging.getLogger("mkdocs.plugins.memkit").info(
-            "memkit: %d records; %d private ones left out", len(public.records), left_out
+            "memkit: %d records; %d private ones left out", len(outlet.view.records), outlet.view.left_out
         )
-        return (
-            public,
-            now,
-            [*snapshot.settings.site.notebooks, *(here / name for name in self.config.notebooks)],
-        )
+        notebooks = [*snapshot.settings.site.notebooks, *(here / name for name in self.config.notebooks)]
+        return outlet, outlet.publication(now), notebooks

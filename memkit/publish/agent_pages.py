@@ -10,8 +10,6 @@ from memkit.formats.view import Budget, View
 from memkit.publish import urls, wording
 from memkit.publish.model import Page
 from memkit.publish.rows import Rows
-from memkit.tables.context import store_view
-from memkit.tables.told import project_folders, session_view
 from memkit.text.groups import grouped
 from memkit.text.templates import render
 from memkit.text.words import estimate_tokens
@@ -38,6 +36,7 @@ class Told(NamedTuple):
 class AgentPages:
     def __init__(self, rows: Rows) -> None:
         self.rows, self.model, self.snapshot = rows, rows.model, rows.model.snapshot
+        self.withheld = self.model.publication.unpublished_instructions
 
     def _ways(self, ways: list[Reach]) -> tuple[dict[str, list[Reach]], str]:
         """The live records by reach, where a note stands for its index line, and when the text is loaded."""
@@ -53,23 +52,19 @@ class AgentPages:
         records = grouped(
             (store.project, r) for r in self.model.audience if not (store := stores[r.store].store).agent
         )
-        for project, folder in {name: top for top, name in project_folders(self.snapshot).items()}.items():
-            own = {record: self.model.audience[record] for record in records.get(project, ())}
-            reached = {way.tool for ways in set(own.values()) for way in ways if way.reach != NEVER}
-            for tool, label in agent_viewer().tools.items():
-                if tool in reached:
-                    told = [Reach(r, *way) for r, ways in own.items() for way in ways if way.tool == tool]
-                    view = session_view(self.snapshot, tool, folder, None, None)
-                    budget = max((b for b in view.budgets if b.limit), key=lambda b: b.share, default=None)
-                    url = urls.project_url(project, f"told-{tool}")
-                    found.append(Told(url, project, label, view, budget, *self._ways(told)))
+        for (project, tool), view in self.model.publication.sessions.items():
+            own = ((record, self.model.audience[record]) for record in records.get(project, ()))
+            told = [Reach(record, *way) for record, ways in own for way in ways if way.tool == tool]
+            budget = max((b for b in view.budgets if b.limit), key=lambda b: b.share, default=None)
+            url, label = urls.project_url(project, f"told-{tool}"), agent_viewer().tools[tool]
+            found.append(Told(url, project, label, view, budget, *self._ways(told)))
         return found
 
     @cached_property
     def _stores(self) -> dict[str, Told]:
         found = {}
         for name, contents in self.snapshot.by_name.items():
-            view, store = store_view(self.snapshot, name), contents.store
+            view, store = self.model.publication.store_views[name], contents.store
             ways = [
                 Reach(record, way.tool, CUT, "")
                 if way.reach == NEVER and view.states.get(record) == states.CUT
@@ -100,12 +95,6 @@ class AgentPages:
         every = sorted((*self._sessions, *apart), key=lambda told: told.project.casefold())
         return grouped((told.project, told) for told in every)
 
-    @cached_property
-    def withheld(self) -> set[str]:
-        """The projects whose instruction files are read, but not published."""
-        stores = (contents.store for contents in self.snapshot.whole.stores if contents.records)
-        return {store.project for store in stores if store.unpublished and store.private}
-
     def pages(self) -> Iterator[Page]:
         values = {"projects": self.by_project, "withheld": self.withheld, "wording": wording, "urls": urls}
         yield Page("agents.html", "Agent view", partial(render, "site/agents.html", **values))
@@ -123,7 +112,7 @@ class AgentPages:
             for reach in wording.REACHES
             if reach != ALWAYS and (ways := told.ways.get(reach))
         }
-        files = [(file.name, estimate_tokens(file.text)) for file in told.view.files]
+        files = [(file.name, file.tokens) for file in told.view.files]
         values = {
             "lists": lists,
             "files": files,

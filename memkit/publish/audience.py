@@ -1,14 +1,13 @@
 """Which agents get each record, and how."""
 
-from functools import cache, partial
+from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from memkit.formats import FORMATS, INSTRUCTIONS
-from memkit.formats.agents import NEVER, ON_DEMAND, REACHES, Verdict, agent_viewer
+from memkit.formats.agents import NEVER, ON_DEMAND, REACHES, ByTool, Verdict, agent_viewer
 from memkit.formats.model import Record, Store
 from memkit.publish.wording import store_label
-from memkit.sources.snapshot import Snapshot
-from memkit.tables.public import counterpart
 
 
 class Way(NamedTuple):
@@ -26,22 +25,12 @@ def tool_label(tool: str, store: Store) -> str:
     return agent_viewer().tools.get(tool) or (FORMATS[tool].label if tool in FORMATS else tool)
 
 
-def audience(snapshot: Snapshot) -> dict[Record, Ways]:
-    """For each public record, the surest way first. Most of a store's records share one answer."""
-    files = snapshot.whole.files
-    unnamed = {file.name for file in files if file.private} - {
-        file.name for file in files if not file.private
-    }
-
-    @cache
-    def shown(reason: str) -> str:
-        return "" if any(name in reason for name in unnamed) else snapshot.mask(reason)
+def audience(verdicts: Iterable[tuple[Store, ByTool]]) -> dict[Record, Ways]:
+    """For each record, the surest way first. Most of a store's records share one answer."""
 
     @cache
     def ways(format: str, tools: tuple[str, ...], *verdicts: Verdict) -> Ways:
-        found = [
-            Way(tool, reach, shown(reason)) for tool, (reach, reason) in zip(tools, verdicts, strict=True)
-        ]
+        found = [Way(tool, reach, reason) for tool, (reach, reason) in zip(tools, verdicts, strict=True)]
         # memkit does not model the tools that keep plain notes, so it cannot say that none reads them.
         if format != INSTRUCTIONS and not FORMATS[format].viewer:
             found.append(Way("The tool that keeps it", ON_DEMAND, ""))
@@ -50,11 +39,7 @@ def audience(snapshot: Snapshot) -> dict[Record, Ways]:
         )
 
     found = {}
-    for contents, by_tool in agent_viewer().verdicts(snapshot.whole.stores, shared=True):
-        records = contents.records
-        each = (map(verdicts.__getitem__, records) for verdicts in by_tool.values())
-        answers = map(partial(ways, contents.store.format, tuple(by_tool)), *each)
-        for whole, answer in zip(records, answers, strict=True):
-            if record := counterpart(snapshot, whole):
-                found[record] = answer
+    for store, by_tool in verdicts:
+        for record in next(iter(by_tool.values())):
+            found[record] = ways(store.format, tuple(by_tool), *(each[record] for each in by_tool.values()))
     return found

@@ -10,13 +10,11 @@ from typing import TYPE_CHECKING
 
 from memkit.errors import MemkitError, RefusedError
 from memkit.folders import user_path
-from memkit.formats import checks
 from memkit.formats.finder import SITE_MARKER, beside_site
 from memkit.publish.cache import load_memo, save_memo
+from memkit.publish.outlet import Outlet
 from memkit.publish.output import Output
 from memkit.sources.loading import Progress, garbage_collection_paused, no_progress
-from memkit.sources.snapshot import Snapshot
-from memkit.tables.public import public_snapshot, with_private_included
 from memkit.tables.query import moment_or_now
 from memkit.text.locks import Lock, holding
 from memkit.text.memo import Memo
@@ -33,7 +31,6 @@ _CARRIED_OVER = (".git", "CNAME", ".nojekyll")
 class BuildOptions:
     now: str | date | None = None
     mkdocs: Path | None = None
-    include_private: bool = False
     progress: Progress = no_progress
 
 
@@ -55,27 +52,34 @@ class BuildResult:
     """How many files or lines were left out because they could not be read."""
     instructions: int = 0
     """How many of the private ones are in instruction files that a setting would publish."""
+    findings: int = 0
+    """How many findings were left out, because they tell of something private."""
 
     def __str__(self) -> str:
-        unreadable = f" Left out {count(self.unreadable, 'unreadable part')}; `memkit check` names the files."
-        instructions = (
-            f" Instruction files such as CLAUDE.md hold {self.instructions:,} of the private records; to publish "
-            'them, pass --instructions publish, or put instructions = "publish" at the top of memkit.toml.'
-        )
-        nothing = (
-            " All of it is private, as whatever lies in a home folder is. To see it, pass --include-private; "
-            "to publish a store, set `publish = true` on its source in memkit.toml."
-        )
-        return (
-            f"Published {count(self.records, 'record')} to {self.path}. "
-            f"Left out {count(self.private, 'private record')}, "
-            f"and masked secrets or local paths in {self.masked:,}."
-            f"{unreadable * bool(self.unreadable)}{instructions * bool(self.instructions)}"
-            f"{nothing * (not self.records and self.private > self.instructions)}"
-        )
+        sentences = [
+            f"Published {count(self.records, 'record')} to {self.path}.",
+            f"Left out {count(self.private, 'private record')}, and masked secrets or local paths in {self.masked:,}.",
+        ]
+        if self.unreadable:
+            sentences.append(
+                f"Left out {count(self.unreadable, 'unreadable part')}; `memkit check` names the files."
+            )
+        if self.instructions:
+            sentences.append(
+                f"Instruction files such as CLAUDE.md hold {self.instructions:,} of the private records; to publish "
+                'them, pass --instructions publish, or put instructions = "publish" at the top of memkit.toml.'
+            )
+        if self.private > self.instructions:
+            if not self.records:
+                sentences.append(
+                    "All of it is private, as whatever git ignores or a home folder holds is. To see it, pass "
+                    "--include-private; to publish a store, set `publish = true` on its source in memkit.toml."
+                )
+            sentences.append("`memkit ls --table withheld` gives each reason.")
+        return " ".join(sentences)
 
 
-def build_site(snapshot: Snapshot, folder: Path, options: BuildOptions) -> BuildResult:
+def build_site(outlet: Outlet, folder: Path, options: BuildOptions) -> BuildResult:
     folder = user_path(folder).resolve()
     if (
         folder.exists()
@@ -87,10 +91,9 @@ def build_site(snapshot: Snapshot, folder: Path, options: BuildOptions) -> Build
         )
     with _taking_turns(folder):
         memo = load_memo(folder)
-        public = published_view(snapshot, options, memo)
-        replace_site(public, folder, options, memo)
+        result, _ = replace_site(outlet, folder, options, memo)
         save_memo(folder, memo)
-    return result_of(snapshot, public, folder)
+    return result
 
 
 @contextmanager
@@ -108,14 +111,9 @@ def _not_written(folder: Path, error: OSError) -> MemkitError:
     return MemkitError(f"The site could not be written to {folder}: {error}. The last one is unchanged.")
 
 
-def published_view(snapshot: Snapshot, options: BuildOptions, memo: Memo) -> Snapshot:
-    with memo.in_use(), garbage_collection_paused():
-        return public_snapshot(
-            with_private_included(snapshot) if options.include_private and not snapshot.origin else snapshot
-        )
-
-
-def replace_site(public: Snapshot, folder: Path, options: BuildOptions, memo: Memo) -> "Shell":
+def replace_site(
+    outlet: Outlet, folder: Path, options: BuildOptions, memo: Memo
+) -> tuple[BuildResult, "Shell"]:
     from memkit.publish.framing import framed_site  # The pages' code is slow to import.
 
     fresh, old = beside_site(folder, "new"), beside_site(folder, "old")
@@ -126,7 +124,8 @@ def replace_site(public: Snapshot, folder: Path, options: BuildOptions, memo: Me
         fresh.mkdir(parents=True)
         (fresh / SITE_MARKER).touch()
         with memo.in_use(), garbage_collection_paused():
-            site, frames = framed_site(public, now, output, memo, options.mkdocs, options.progress)
+            publication = outlet.publication(now)
+            site, frames = framed_site(outlet, publication, output, memo, options.mkdocs, options.progress)
             shell = site.finish(frames)
         _swap(fresh, folder, old)
     except OSError as error:
@@ -135,18 +134,12 @@ def replace_site(public: Snapshot, folder: Path, options: BuildOptions, memo: Me
         shutil.rmtree(fresh, ignore_errors=True)
     output.save()
     memo.forget_unused()
-    return shell
-
-
-def result_of(snapshot: Snapshot, public: Snapshot, folder: Path) -> BuildResult:
-    masked = sum(public.whole.by_uid.get(record.uid) is not record for record in public.records)
-    unread = sum(
-        problem.is_of(checks.unreadable) and bool(problem.path) for problem in snapshot.whole.problems
+    left = publication.left_out
+    published = len(publication.view.records)
+    result = BuildResult(
+        folder, published, left.records, left.masked, left.unreadable, left.instructions, left.findings
     )
-    kept_back = (c for c in public.whole.stores if c.store.unpublished and c.store.private)
-    withheld = sum(len(file.records) for c in kept_back for file in c.files.values() if not file.personal)
-    private = len(snapshot.whole.records) - len(public.records)
-    return BuildResult(folder, len(public.records), private, masked, unread, withheld)
+    return result, shell
 
 
 def _swap(fresh: Path, folder: Path, old: Path) -> None:

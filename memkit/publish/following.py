@@ -7,25 +7,24 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 
 from memkit.errors import MemkitError
 from memkit.formats.model import Record
 from memkit.formats.rereading import KeptFiles, keeping_files
-from memkit.publish.building import BuildOptions, published_view, replace_site, result_of
+from memkit.publish.building import BuildOptions, replace_site
 from memkit.publish.cache import code_version
 from memkit.publish.framing import own_mkdocs
 from memkit.publish.model import SiteModel
+from memkit.publish.outlet import Outlet
 from memkit.publish.record_pages import document_pages, record_pages
 from memkit.publish.remarks import Remarks
 from memkit.publish.serving import Preview
 from memkit.publish.standalone import own_files
-from memkit.publish.story import Past, Story
 from memkit.publish.urls import record_url
 from memkit.sources.loading import Progress, garbage_collection_paused, no_progress
 from memkit.sources.settings import find_settings
-from memkit.sources.snapshot import Request, Snapshot
+from memkit.sources.snapshot import Request
 from memkit.sources.watching import fingerprint, stamp
 from memkit.tables.query import moment_or_now
 from memkit.text.memo import Memo
@@ -36,15 +35,6 @@ _GLANCE_SECONDS, _GLANCES_A_SURVEY = 0.05, 20
 _RELOAD_SECONDS = 0.25
 _RETRY_SECONDS = 30
 """After a failure, when nothing has changed. Its cause may be one that no survey sees, such as a full disk."""
-
-
-class _Draft(SiteModel):
-    """Without what takes all records, or git, to work out. Older results might tell of what is now private."""
-
-    def __init__(self, snapshot: Snapshot, now: datetime) -> None:
-        super().__init__(snapshot, now)
-        self.findings, self.related, self.audience = [], {}, {}
-        self.story = Story(snapshot, self.versions, now, Past([], []))
 
 
 class _SavedAgainError(Exception):
@@ -77,7 +67,7 @@ class Follower:
     """Builds the site in `folder` at once. Its memo stays in this process, and never reaches the disk."""
 
     def __init__(
-        self, read: Callable[[], Snapshot], request: Request, folder: Path, options: BuildOptions
+        self, read: Callable[[], Outlet], request: Request, folder: Path, options: BuildOptions
     ) -> None:
         self._load, self._request, self._folder, self._options = read, request, folder, options
         self._memo, self._files = Memo(code_version()), KeptFiles()
@@ -127,15 +117,16 @@ class Follower:
 
     def _read(self) -> None:
         with keeping_files(self._files):
-            self._whole = self._load()
-        self._public = published_view(self._whole, self._options, self._memo)
+            self._outlet = self._load()
+        with self._memo.in_use(), garbage_collection_paused():
+            self._public = self._outlet.view
         self._records = {record_url(record.uid): record for record in self._public.records}
 
     def _build(self, progress: Progress) -> None:
         options = replace(self._options, progress=progress)
-        self._shell = replace_site(self._public, self._folder, options, self._memo)
+        result, self._shell = replace_site(self._outlet, self._folder, options, self._memo)
         self._built = self._records.keys()
-        _log.info("%s", result_of(self._whole, self._public, self._folder))
+        _log.info("%s", result)
 
     def _open_pages(self, preview: Preview) -> list[str]:
         return [path.removeprefix(f"/{self._shell.prefix}") for path in preview.recent()]
@@ -158,7 +149,10 @@ class Follower:
         wanted = {moves.get(url, url) for url in self._open_pages(preview)}
         drafts: dict[str, bytes | None] = {top + url: None for url in self._built - self._records.keys()}
         with self._memo.in_use(), garbage_collection_paused():
-            model, shown = _Draft(self._public, moment_or_now(self._options.now)), self._public.files
+            # Older findings, related records and history might tell of what is now private.
+            model = SiteModel(self._outlet.draft(moment_or_now(self._options.now)))
+            model.related = {}
+            shown = self._public.files
             records = filter(None, map(self._records.get, wanted))
             own = {self._public.by_name[record.store].files[record.path] for record in records}
             for page in (*record_pages(Remarks(model), own), *document_pages(model, shown)):

@@ -2,16 +2,15 @@
 
 import os
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 
 from memkit.formats.finder import SITE_MARKER
+from memkit.publish.outlet import Outlet, Publication
 from memkit.publish.output import Output
 from memkit.publish.shell import Frames
 from memkit.publish.site import Site
 from memkit.sources.loading import Progress
 from memkit.sources.settings import Settings
-from memkit.sources.snapshot import Snapshot
 from memkit.text.memo import Memo
 
 
@@ -23,19 +22,25 @@ def own_mkdocs(settings: Settings, here: Path, given: Path | None) -> tuple[Path
 
 
 def framed_site(
-    snapshot: Snapshot, now: datetime, output: Output, memo: Memo, mkdocs: Path | None, progress: Progress
+    outlet: Outlet,
+    publication: Publication,
+    output: Output,
+    memo: Memo,
+    mkdocs: Path | None,
+    progress: Progress,
 ) -> tuple[Site, Frames]:
     """The generator's own files are then in the output, and none of the memory's."""
+    snapshot, now = publication.view, publication.now
     settings = snapshot.settings
     own, is_named = own_mkdocs(settings, snapshot.request.here, mkdocs)
     wanted = replace(settings.site, url=settings.site.url or os.environ.get("MEMKIT_SITE_URL") or None)
     key = f"frames {wanted!r} {now:%F}"
     # The plugins and hooks of a team's own mkdocs.yml may read anything, so with one MkDocs always runs.
     if not own and (known := memo.get(key)) and output.reuse(known[0], key):
-        return Site(snapshot, now, output, "", settings.site.notebooks, progress), Frames(*known[1])
+        return Site(outlet, publication, output, "", settings.site.notebooks, progress), Frames(*known[1])
     from memkit.publish.standalone import run_mkdocs  # MkDocs is slow to import.
 
-    site, frames = run_mkdocs(snapshot, wanted, now, output, own, is_named, progress)
+    site, frames = run_mkdocs(outlet, publication, wanted, output, own, is_named, progress)
     if not own:
         files = (path for path in output.folder.rglob("*") if path.is_file() and path.name != SITE_MARKER)
         paths = [path.relative_to(output.folder).as_posix() for path in files]

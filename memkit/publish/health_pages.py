@@ -31,7 +31,13 @@ def health_pages(remarks: Remarks, by_project: dict[str, list[Finding]]) -> Iter
         ]
         stores = sorted(health_by_store(model.snapshot, model.findings), key=lambda row: row.score)
         return render(
-            "site/health.html", groups=groups, stores=stores, about=about, places=model.places, urls=urls
+            "site/health.html",
+            groups=groups,
+            stores=stores,
+            about=about,
+            places=model.places,
+            urls=urls,
+            left_out=model.publication.left_out,
         )
 
     def listing(findings: Sequence[Finding], values: dict[str, Any]) -> str:

@@ -1,8 +1,8 @@
 """Have Material for MkDocs render the navigated pages and one shell for all the others."""
 
+import logging
 import re
 from collections.abc import Sequence
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +10,20 @@ from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
 from mkdocs.plugins import BasePlugin, event_priority
 from mkdocs.structure.files import File, Files, InclusionLevel
-from mkdocs.structure.nav import Navigation
+from mkdocs.structure.nav import Navigation, Section
 from mkdocs.structure.pages import Page
-from mkdocs.utils import get_relative_url, nest_paths
+from mkdocs.utils import get_relative_url
 
 from memkit.errors import MemkitError
+from memkit.publish.outlet import Outlet, Publication
 from memkit.publish.output import Output
+from memkit.publish.searchable import searchable_part
 from memkit.publish.shell import BODY, CONTENT, TITLE, Frames
 from memkit.publish.site import NAVIGATION, Site, assets
 from memkit.sources.loading import Progress, no_progress
-from memkit.sources.snapshot import Snapshot
-from memkit.tables.public import public_file
 from memkit.text.templates import render
+from memkit.text.terminal import in_ci
+from memkit.text.words import count, listing
 
 _SHELL = "_/_/shell.html"
 
@@ -33,9 +35,13 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
     output: Output | None = None
     site: Site
 
-    def prepare(self, config: MkDocsConfig) -> tuple[Snapshot, datetime, Sequence[Path]]:
-        """The public view, the time of the build, and the notebooks to run."""
+    def prepare(self, config: MkDocsConfig) -> tuple[Outlet, Publication, Sequence[Path]]:
+        """The front of the gate, what has passed it, and the notebooks to run."""
         raise NotImplementedError
+
+    def warn(self, message: str) -> None:
+        """Not through MkDocs' own log, where it would fail a strict build that is safe."""
+        logging.getLogger("memkit").warning(message)
 
     def on_config(self, config: MkDocsConfig) -> None:
         if config.theme.name != "material":
@@ -54,8 +60,14 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
         config.extra_javascript.append(f"assets/memkit/memkit.js{query}")
 
     def on_files(self, files: Files, /, *, config: MkDocsConfig) -> Files:
-        snapshot, now, notebooks = self.prepare(config)
-        _apply_gate(snapshot, files, config)
+        outlet, publication, notebooks = self.prepare(config)
+        if private := _apply_gate(outlet, files, config):
+            # A CI job's log may be as public as the site.
+            names = "`memkit check` names them" if in_ci() else listing(private)
+            self.warn(
+                f"Left out {count(len(private), 'private file')} of the docs folder ({names}). "
+                "Move what is private elsewhere, since any other site generator would publish it."
+            )
         own_pages = [file.src_uri for file in files.documentation_pages()]
         has_home = any(uri in ("index.md", "README.md") for uri in own_pages)
         output = self.output or Output(Path(config.site_dir))
@@ -71,35 +83,39 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
             )
         if not prefix:
             config.theme.static_templates.discard("404.html")
-        self.site = Site(snapshot, now, output, prefix, notebooks, self.progress)
+        self.site = Site(outlet, publication, output, prefix, notebooks, self.progress)
         self._frames: dict[str, str] = {}
         self._urls = {
             f"{prefix}{url.removesuffix('.html')}.md": url for url in (*self.site.navigation, _SHELL)
         }
         for uri, url in self._urls.items():
-            inclusion = InclusionLevel.NOT_IN_NAV if url == _SHELL else InclusionLevel.INCLUDED
-            file = File.generated(config, uri, content=f"# {TITLE}", inclusion=inclusion)
+            # They join the menu in `on_nav`, once MkDocs and the team's plugins have made theirs.
+            file = File.generated(config, uri, content=f"# {TITLE}", inclusion=InclusionLevel.NOT_IN_NAV)
             file.dest_uri = file.url = prefix + url
             files.append(file)
         for uri, data in self._assets.items():
             files.append(File.generated(config, uri, content=data))
-        entries: list[Any] = [
-            {self.site.navigation[url]: uri} for uri, url in self._urls.items() if url != _SHELL
-        ]
-        own = list(config.nav or _nested(own_pages))
-        config.nav = [*own, {"Memory": entries}] if prefix else [*entries, *own]
         if not prefix and "navigation.tabs" not in config.theme["features"]:
             config.theme["features"].append("navigation.tabs")
         return files
 
+    @event_priority(-100)
     def on_nav(self, nav: Navigation, /, *, config: MkDocsConfig, files: Files) -> None:
-        shell, home = (
-            files.get_file_from_path(self.site.prefix + name)
-            for name in (_SHELL.replace(".html", ".md"), "index.md")
-        )
-        if shell and shell.page and home and home.page:
-            shell.page.parent = home.page.parent
-            shell.page.canonical_url = shell.page.abs_url = None
+        pages = {}
+        for uri, url in self._urls.items():
+            file = files.get_file_from_path(uri)
+            assert file is not None
+            pages[url] = Page(self.site.navigation.get(url), file, config)
+        shell = pages.pop(_SHELL)
+        shell.canonical_url = shell.abs_url = None
+        if self.site.prefix:
+            section = Section("Memory", list(pages.values()))
+            for page in (*pages.values(), shell):
+                page.parent = section
+            nav.items.append(section)
+        else:
+            nav.items[:0] = pages.values()
+            nav.homepage = pages["index.html"]
 
     def on_page_markdown(self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files) -> None:
         page.update_date = f"{self.site.model.now:%Y-%m-%d}"
@@ -111,7 +127,7 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
         if page.file.src_uri not in self._urls:
             if not (isinstance(search := page.meta.get("search"), dict) and search.get("exclude")):
                 url = get_relative_url(page.url or "./", self.site.prefix)
-                self.site.add_to_search(url, str(page.title), html, "page")
+                self.site.add_to_search(url, str(page.title), searchable_part(html), "page")
             return html
         page.toc.items.clear()
         # The `h1` keeps Material from adding its own. Memory text is put in last, so no template sees it.
@@ -139,24 +155,23 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
         self.site.finish(frames)
 
 
-def _apply_gate(snapshot: Snapshot, files: Files, config: MkDocsConfig) -> None:
-    pages, withheld = Path(config.docs_dir).resolve(), set()
+def _apply_gate(outlet: Outlet, files: Files, config: MkDocsConfig) -> list[str]:
+    """Take out, or mask, the team's files that may not be published as they are. Returns the private ones."""
+    screen = outlet.screen(Path(config.docs_dir).resolve())
+    withheld = set()
+    private = []
     for file in [file for file in files if file.src_dir == config.docs_dir and file.abs_src_path]:
-        verdict = public_file(snapshot, Path(file.abs_src_path or "").resolve(), pages)
-        if verdict is False or snapshot.mask(file.src_uri) != file.src_uri:
+        screened = screen(Path(file.abs_src_path or "").resolve())
+        if screened.is_private:
+            private.append(file.src_uri)
+        if not screened.is_published or outlet.mask(file.src_uri) != file.src_uri:
             files.remove(file)
             withheld.add(file.src_uri)
-        elif isinstance(verdict, str):
-            file.content_string = verdict
-    config.nav = config.nav and _without(config.nav, withheld)
-
-
-def _nested(pages: list[str]) -> Any:
-    """The navigation that MkDocs makes when none is given: a section for each folder, and its index first."""
-    ordered = sorted(
-        pages, key=lambda uri: (Path(uri).parent.parts, Path(uri).stem not in ("index", "README"), uri)
-    )
-    return nest_paths(ordered)  # type: ignore[no-untyped-call]
+        elif screened.text is not None:
+            file.content_string = screened.text
+    if config.nav:
+        config.nav = _without(config.nav, withheld)
+    return private
 
 
 def _without(nav: Any, pages: set[str]) -> Any:

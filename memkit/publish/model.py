@@ -1,10 +1,7 @@
-"""What the pages are made from: a public snapshot, indexed by record."""
+"""What the pages are made from: a publication, indexed by record."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
-from datetime import datetime
 from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
@@ -14,16 +11,15 @@ from memkit.formats.documents import ARCHIVED_FROM
 from memkit.formats.links import Link
 from memkit.formats.model import Finding, Record
 from memkit.git.locations import web_url
-from memkit.health.run import run_checks, score
+from memkit.health.run import score
 from memkit.publish.audience import Ways, audience
+from memkit.publish.outlet import Publication
 from memkit.publish.related import Relative, relatives
-from memkit.publish.story import Past, Story, Update, read_past
+from memkit.publish.story import Story, Update
 from memkit.publish.things import Things
 from memkit.publish.urls import document_url, record_url
 from memkit.publish.versions import Versions
 from memkit.publish.wording import store_label
-from memkit.sources.snapshot import Snapshot
-from memkit.tables.public import public_links
 from memkit.text.fields import Fields
 from memkit.text.groups import grouped
 
@@ -44,18 +40,13 @@ def target_url(link: Link) -> str | None:
 
 
 class SiteModel:
-    def __init__(self, snapshot: Snapshot, now: datetime) -> None:
-        assert snapshot.origin is not None, "only a public view is published"
-        self.snapshot = snapshot
-        self.now = now
+    def __init__(self, publication: Publication) -> None:
+        self.publication = publication
+        self.snapshot = publication.view
+        self.now = publication.now
+        self.findings = publication.findings
+        self._links = publication.links
         self._in_force: dict[tuple[str, ...], list[Record]] = {}
-
-    def prepare(self) -> None:
-        """Git reads the history while the work that needs none goes on."""
-        with ThreadPoolExecutor(1) as pool:
-            past = pool.submit(copy_context().run, read_past, self.snapshot)
-            _ = self.findings, self.related, self.audience, self.things, self.urls
-        self._past = past.result()
 
     @cached_property
     def records(self) -> list[Record]:
@@ -96,20 +87,12 @@ class SiteModel:
         return {record: record_url(record.uid) for record in self.snapshot.records}
 
     @cached_property
-    def findings(self) -> list[Finding]:
-        return run_checks(self.snapshot, self.snapshot.settings.check, self.now)
-
-    @cached_property
     def related(self) -> dict[Record, list[Relative]]:
         return relatives(self.snapshot)
 
     @cached_property
     def findings_of(self) -> dict[str, list[Finding]]:
         return grouped((uid, f) for f in self.findings for uid in (f.uid, *f.others) if uid)
-
-    @cached_property
-    def _links(self) -> list[Link]:
-        return public_links(self.snapshot)
 
     @cached_property
     def outgoing(self) -> dict[Record, list[Link]]:
@@ -138,12 +121,8 @@ class SiteModel:
         return Versions(self._links)
 
     @cached_property
-    def _past(self) -> Past:
-        return read_past(self.snapshot)
-
-    @cached_property
     def story(self) -> Story:
-        return Story(self.snapshot, self.versions, self.now, self._past)
+        return Story(self.snapshot, self.versions, self.now, self.publication.past)
 
     @cached_property
     def updates(self) -> list[Update]:
@@ -153,7 +132,7 @@ class SiteModel:
 
     @cached_property
     def audience(self) -> dict[Record, Ways]:
-        return audience(self.snapshot)
+        return audience(self.publication.verdicts)
 
     @property
     def redirects(self) -> dict[str, str]:

@@ -11,9 +11,8 @@ from markupsafe import Markup
 
 from memkit.publish import notebooks
 from memkit.publish.markdown import highlighted, to_html
-from memkit.publish.site_kernel import kernel_environment
+from memkit.publish.outlet import Outlet
 from memkit.publish.urls import segment
-from memkit.sources.snapshot import Snapshot
 from memkit.text.templates import render
 from memkit.text.words import headline
 
@@ -41,17 +40,17 @@ class PublishedNotebook(NamedTuple):
     """The executed and masked `.ipynb`."""
 
 
-def publish_notebook(path: Path, snapshot: Snapshot) -> PublishedNotebook:
+def publish_notebook(path: Path, outlet: Outlet) -> PublishedNotebook:
     """A bare name, such as `tour`, means the bundled notebook."""
     bundled = path.name in notebooks.NAMES
     notebook = notebooks.set_up(path.name, []) if bundled else notebooks.read_notebook(path)
     with tempfile.TemporaryDirectory() as scratch:
-        env = kernel_environment(snapshot.request, Path(scratch))
+        env = outlet.kernel_environment(Path(scratch))
         notebooks.execute(notebook, path.name, Path(scratch) if bundled else path.parent, env)
     notebook.metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
     for number, cell in enumerate(notebook.cells):
         parts = {key: cell[key] for key in ("source", "outputs", "metadata") if key in cell}
-        cell.update(_masked(parts, snapshot.mask))
+        cell.update(_masked(parts, outlet.mask))
         cell.update({"id": f"cell-{number}"} if "id" in cell else {})
     prose = "\n\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     heading = re.match(r"\s*# (.+)\n*", prose)

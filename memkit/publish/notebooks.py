@@ -13,8 +13,10 @@ import nbformat
 from memkit.errors import MemkitError, RefusedError, UsageError, missing_extra
 from memkit.folders import StrPath, user_path
 from memkit.git.locations import is_git_url
+from memkit.publish.site_kernel import kernel_environment
 from memkit.text.files import read_regular, write_atomically
 from memkit.text.secrets import mask_secrets, without_credentials
+from memkit.text.terminal import in_ci
 
 NAMES = ("tour", "health", "curation", "agents")
 _CELL_SECONDS = 600
@@ -104,6 +106,7 @@ def write_notebook(
     *,
     run: bool = False,
     force: bool = False,
+    include_private: bool = False,
 ) -> Path:
     """Write a bundled notebook, and return its path.
 
@@ -113,6 +116,7 @@ def write_notebook(
         path: By default `<name>.ipynb`.
         run: Execute it first, and keep the outputs.
         force: Replace a file that exists.
+        include_private: Where `CI` is set, let its outputs have what the job's log may not show.
 
     >>> memkit.write_notebook("health", None)
     """
@@ -128,6 +132,9 @@ def write_notebook(
     if run:
         with tempfile.TemporaryDirectory() as state:
             # Its own journal, so that the notebook's apply and undo leave the user's last apply undoable.
-            execute(document, name, Path.cwd(), {**os.environ, "MEMKIT_STATE_DIR": state})
+            env = {**os.environ, "MEMKIT_STATE_DIR": state}
+            if in_ci() and not include_private:
+                env = kernel_environment(None, Path(state))
+            execute(document, name, Path.cwd(), env)
     write_atomically(target, notebook_text(document).encode())
     return target

@@ -12,7 +12,6 @@ from markupsafe import Markup
 from memkit.formats import FORMATS
 from memkit.formats.agents import CUT, NEVER
 from memkit.formats.contents import File
-from memkit.formats.documents import blocks_of
 from memkit.formats.links import Link
 from memkit.formats.model import Finding, Record, Store
 from memkit.git.locations import commit_url, file_url
@@ -23,6 +22,7 @@ from memkit.publish.model import Page, SiteModel, target_url
 from memkit.publish.related import shared_passage
 from memkit.publish.remarks import Remark, Remarks
 from memkit.text import frontmatter
+from memkit.text.blocks import blocks_of
 from memkit.text.dates import try_date
 from memkit.text.fields import as_text
 from memkit.text.groups import grouped

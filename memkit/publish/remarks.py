@@ -1,12 +1,8 @@
 """Findings as pages show them: with the place, the other side, and the command that mends each."""
 
 import re
-import shlex
-from functools import cached_property
 from typing import NamedTuple
 
-from memkit.curate.plan import Plan
-from memkit.curate.suggestions import Suggester
 from memkit.formats.model import Finding, Record
 from memkit.formats.passages import Passage, passages_of
 from memkit.git.locations import commit_url
@@ -47,21 +43,6 @@ class Remarks:
         self._passages: dict[Record, list[Passage]] = {}
         self._remarks: dict[int, Remark] = {}
 
-    @cached_property
-    def _commands(self) -> dict[int, str]:
-        """By the finding's identity. Steps come from the whole memory, as they do for the command."""
-        public, found = self.model.snapshot, dict[int, str]()
-        whole = public.whole
-        for step in Suggester(whole, self.model.findings, self.model.now, Plan(whole)).mending_steps():
-            if not step.private and step.store in public.by_name:
-                # An id is a hash of the text, so it is shown only where all that text is.
-                record = public.by_uid.get(step.uid or "")
-                is_open = record is not None and record is whole.by_uid.get(record.uid)
-                only = step.id if is_open else f"{step.store}:{step.action}"
-                for finding in step.mends if is_open or not step.by_id_only else ():
-                    found.setdefault(id(finding), f"memkit curate --only {shlex.quote(only)} --apply")
-        return found
-
     def passage(self, record: Record, line: int | None) -> Passage | None:
         if not line or not record.body_line:
             return None
@@ -96,7 +77,9 @@ class Remarks:
         said = finding.severity, finding.check, clip(finding.message, 600), finding.fix
         forge, removal = model.forges.get(finding.store), _REMOVAL.search(finding.message)
         commit = commit_url(forge, removal[1]) if forge and removal else ""
-        return Remark(*said, self._commands.get(id(finding), ""), anchor, url, title, place, sides, commit)
+        return Remark(
+            *said, model.publication.commands.get(id(finding), ""), anchor, url, title, place, sides, commit
+        )
 
     def _side(self, record: Record, finding: Finding) -> Side:
         # A finding has one line of its own, and its message names the others'.

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
 from functools import cached_property, partial
 from importlib.resources import files
 from pathlib import Path
@@ -14,6 +13,7 @@ from memkit.formats.finder import SITE_MARKER
 from memkit.publish import machine_files
 from memkit.publish.markdown import visible_text
 from memkit.publish.model import Page, SiteModel
+from memkit.publish.outlet import Outlet, Publication
 from memkit.publish.output import Output
 from memkit.publish.overview_pages import overview_pages
 from memkit.publish.record_pages import document_pages, record_pages
@@ -22,7 +22,6 @@ from memkit.publish.search_index import Document, page_document, write_index
 from memkit.publish.shell import CONTENT, SCRIPT, TITLE, Frames, Shell
 from memkit.publish.urls import UP
 from memkit.sources.loading import Progress, no_progress
-from memkit.sources.snapshot import Snapshot
 from memkit.text.templates import render
 from memkit.text.words import digest
 
@@ -58,14 +57,15 @@ class Site:
 
     def __init__(
         self,
-        snapshot: Snapshot,
-        now: datetime,
+        outlet: Outlet,
+        publication: Publication,
         output: Output,
         prefix: str,
         notebooks: Sequence[Path],
         progress: Progress = no_progress,
     ) -> None:
-        self.model, self.output, self.prefix = SiteModel(snapshot, now), output, prefix
+        self.model, self.output, self.prefix = SiteModel(publication), output, prefix
+        self._outlet = outlet
         self._remarks = Remarks(self.model)
         self._notebook_paths, self._progress = notebooks, progress
         self._documents: list[Document] = []
@@ -88,7 +88,7 @@ class Site:
         published = []
         for done, path in enumerate(self._notebook_paths):
             self._progress("Running notebooks", done, len(self._notebook_paths))
-            published.append(notebook := publish_notebook(path, self.model.snapshot))
+            published.append(notebook := publish_notebook(path, self._outlet))
             self._write_text(notebook.url.replace(".html", ".ipynb"), notebook.source)
             self.add_to_search(notebook.url, notebook.title, notebook.content, "notebook")
         self._progress("Running notebooks", 1, 1)
@@ -111,7 +111,6 @@ class Site:
     def finish(self, frames: Frames) -> Shell:
         shell = Shell(frames.shell, self.prefix)
         (self.output.folder / self.prefix).mkdir(parents=True, exist_ok=True)
-        self.model.prepare()
         files, remarks = self.model.snapshot.files, self._remarks
         stamp = digest(shell.page, 20)
         with self.output.writing_aside() as write:

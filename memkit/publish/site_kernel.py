@@ -1,20 +1,26 @@
-"""How a notebook that is run for the site learns which memory it may see."""
+"""How a notebook that memkit runs for others learns which memory it may see."""
 
 import os
 import pickle
 from pathlib import Path
+from typing import NamedTuple
 
 from memkit.sources.snapshot import Request
 
-_VARIABLE = "MEMKIT_SITE_REQUEST"
+_VARIABLE = "MEMKIT_KERNEL_TASK"
 
 
-def kernel_environment(request: Request, scratch: Path) -> dict[str, str]:
+class KernelTask(NamedTuple):
+    site_request: Request | None
+    """What the site was loaded from. None for a notebook that is no part of a site."""
+
+
+def kernel_environment(site_request: Request | None, scratch: Path) -> dict[str, str]:
     """With a state folder of its own, so that the notebook's applies and undos never meet the user's."""
-    (scratch / "request").write_bytes(pickle.dumps(request))
-    return {**os.environ, _VARIABLE: str(scratch / "request"), "MEMKIT_STATE_DIR": str(scratch / "state")}
+    (scratch / "task").write_bytes(pickle.dumps(KernelTask(site_request)))
+    return {**os.environ, _VARIABLE: str(scratch / "task"), "MEMKIT_STATE_DIR": str(scratch / "state")}
 
 
-def site_request() -> Request | None:
+def kernel_task() -> KernelTask | None:
     path = os.environ.get(_VARIABLE)
     return pickle.loads(Path(path).read_bytes()) if path else None

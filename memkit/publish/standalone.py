@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +13,12 @@ from mkdocs.utils.yaml import get_yaml_loader, yaml_load
 
 from memkit.errors import MemkitError
 from memkit.publish.material import MaterialPlugin
+from memkit.publish.outlet import Outlet, Publication
 from memkit.publish.output import Output
 from memkit.publish.shell import Frames
 from memkit.publish.site import Site
 from memkit.sources.loading import Progress
 from memkit.sources.settings import SiteSettings
-from memkit.sources.snapshot import Snapshot
 from memkit.text.files import walk
 
 _THEME = {
@@ -48,13 +47,13 @@ _SHAPES = {
 
 
 class _Given(MaterialPlugin):  # type: ignore[no-untyped-call]
-    def __init__(self, snapshot: Snapshot, now: datetime) -> None:
-        self._given = snapshot, now, snapshot.settings.site.notebooks
+    def __init__(self, outlet: Outlet, publication: Publication) -> None:
+        self._given = outlet, publication, publication.view.settings.site.notebooks
 
     def finish(self, frames: Frames) -> None:
         self.frames = frames
 
-    def prepare(self, config: MkDocsConfig) -> tuple[Snapshot, datetime, Sequence[Path]]:
+    def prepare(self, config: MkDocsConfig) -> tuple[Outlet, Publication, Sequence[Path]]:
         return self._given
 
 
@@ -131,9 +130,9 @@ def _files_at(place: Path) -> Iterator[str]:
 
 
 def run_mkdocs(
-    snapshot: Snapshot,
+    outlet: Outlet,
+    publication: Publication,
     site: SiteSettings,
-    now: datetime,
     output: Output,
     file: Path | None,
     named: bool,
@@ -158,7 +157,7 @@ def run_mkdocs(
         )
         if errors := config.validate()[0]:
             raise MemkitError(f"{path}: `{errors[0][0]}` is not valid: {errors[0][1]}")
-        plugin = _Given(snapshot, now)
+        plugin = _Given(outlet, publication)
         plugin.output, plugin.progress = output, progress
         config.plugins["memkit"] = plugin
         config.plugins.on_startup(command="build", dirty=False)

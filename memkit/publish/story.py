@@ -1,20 +1,15 @@
 """What changed, when and by whom: the one account that Home, the timeline, the feed and record pages give."""
 
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
 from memkit.formats.model import Record
-from memkit.formats.reader import is_private_path
-from memkit.git.command import GitError
-from memkit.git.log import followed
+from memkit.publish.outlet import Past
 from memkit.publish.versions import Versions
-from memkit.sources.changes import Change, read_changes
+from memkit.sources.changes import Change
 from memkit.sources.snapshot import Snapshot
-from memkit.tables.public import public_changes
 from memkit.text.groups import grouped
 
 
@@ -30,29 +25,20 @@ class Update(NamedTuple):
     """What is gone is only counted: its removal may be a redaction."""
 
 
-class Past(NamedTuple):
-    changes: list[Change]
-    with_moves: list[Change]
-
-
-def read_past(snapshot: Snapshot) -> Past:
-    changes = read_changes(snapshot)
-    return Past(changes, list(_with_moves(snapshot, changes)))
-
-
 class Story:
     def __init__(self, snapshot: Snapshot, versions: Versions, now: datetime, past: Past) -> None:
-        self._snapshot, self._versions, self._now, self._changes = snapshot, versions, now, past.with_moves
-        self.former_uids = _former_uids(
-            snapshot, public_changes(snapshot, [c for c in past.changes if c.previous_uid])
-        )
+        self._snapshot = snapshot
+        self._versions = versions
+        self._now = now
+        self._past = past
+        self.former_uids = _former_uids(snapshot, past.renames)
         """What each uid of the past is called now. A file's earlier name is not among them, and is never shown."""
 
     @cached_property
     def of(self) -> dict[Record, list[Update]]:
         """Newest first. Commits date a change; a record's own dates serve only where there is none."""
         snapshot = self._snapshot
-        changes = public_changes(snapshot, self._changes)
+        changes = self._past.changes
         now_called = _former_uids(snapshot, changes)
         commits = grouped((now_called.get(c.uid, c.uid), c) for c in reversed(changes))
         found = {r: list(_committed(r, commits.get(r.uid, []))) or self._stated(r) for r in snapshot.records}
@@ -86,15 +72,8 @@ class Story:
         ]
 
     def _removals(self) -> Iterator[Update]:
-        stores, present = self._snapshot.by_name, self._snapshot.whole.by_uid
-        gone = (
-            change
-            for change in self._changes
-            if change.change == "removed" and change.store in stores and change.uid not in present
-            if not change.may_be_private and not is_private_path(stores[change.store].store, change.path)
-        )
-        for (store, _), same in grouped(((c.store, c.time.date()), c) for c in gone).items():
-            authors = ", ".join(sorted({self._snapshot.mask(change.author) for change in same}))
+        for (store, _), same in grouped(((c.store, c.time.date()), c) for c in self._past.removals).items():
+            authors = ", ".join(sorted({change.author for change in same}))
             yield Update(same[-1].time, "removed", authors, store, removed=len(same))
 
 
@@ -114,33 +93,3 @@ def _former_uids(snapshot: Snapshot, changes: list[Change]) -> dict[str, str]:
         if present and change.previous_uid and change.previous_uid not in snapshot.by_uid:
             found.setdefault(change.previous_uid, present)
     return found
-
-
-def _with_moves(snapshot: Snapshot, changes: list[Change]) -> Iterator[Change]:
-    """History has a renamed file as a removal and an addition. Git is asked only where a commit has both."""
-    removed = grouped(((c.commit, c.store, c.path), c) for c in changes if c.change == "removed")
-    removing = {key[:2] for key in removed}
-    names = {c.store for c in changes if c.change == "added" and (c.commit, c.store) in removing}
-    origins: dict[tuple[str, str, str], tuple[str, str, str]] = {}
-    stores = (snapshot.by_name[name].store for name in sorted(names & snapshot.by_name.keys()))
-    groups = grouped(((s.repository, s.commit), s) for s in stores if s.repository and s.commit)
-    for (repository, head), group in groups.items():
-        prefixes = {store.name: repository.prefix(store.root) for store in group}
-        with suppress(GitError):
-            origins |= {
-                (commit.id, name, move.path[len(prefix) :]): (commit.id, name, move.old_path[len(prefix) :])
-                for commit in followed(repository, head, sorted(set(prefixes.values())), (".md",))
-                for move in commit.changes
-                if move.old_path != move.path
-                for name, prefix in prefixes.items()
-                if move.path.startswith(prefix) and move.old_path.startswith(prefix)
-            }
-    moved, taken = set(origins.values()), Counter[tuple[str, str, str]]()
-    for change in changes:
-        key = change.commit, change.store, change.path
-        if change.change == "added" and (origin := origins.get(key)):
-            before = removed.get(origin, [])[taken[origin] :][:1]
-            taken[origin] += 1
-            yield change._replace(change="moved", previous_uid=before[0].uid) if before else change
-        elif change.change != "removed" or key not in moved:
-            yield change

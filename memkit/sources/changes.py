@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache, cached_property
@@ -72,19 +72,16 @@ def _version(r: Record, file: File) -> _Version:
     )
 
 
-def read_changes(snapshot: Snapshot) -> list[Change]:
-    """Oldest first. One log for each repository, and blobs in batches.
-
-    For a public view, they are of all records in the stores that it shows, and are not yet masked.
-    """
+def read_changes(snapshot: Snapshot, names: Container[str]) -> list[Change]:
+    """Of the stores with these names, oldest first. One log for each repository, and blobs in batches."""
     groups: dict[tuple[Repository, str], list[Contents]] = defaultdict(list)
-    for contents in snapshot.whole.stores:
-        if contents.store.repository and contents.store.commit and contents.store.name in snapshot.by_name:
+    for contents in snapshot.stores:
+        if contents.store.repository and contents.store.commit and contents.store.name in names:
             groups[contents.store.repository.fetching, contents.store.commit].append(contents)
     found = [
         change
         for (repository, head), stores in groups.items()
-        for change in _recalled(repository, head, stores, snapshot.whole.key)
+        for change in _recalled(repository, head, stores, snapshot.key)
     ]
     return sorted(found, key=lambda change: change.time)
 

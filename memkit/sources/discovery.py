@@ -58,7 +58,7 @@ def stores_below(
                 if not (finder.is_general and any(other.owns(folder) for other in finders)):
                     yield store
                 elif store.format == declared:
-                    store.personal |= _is_personal(path)
+                    store.personal |= _is_personal(path) or _is_an_assistants(path)
                     yield store
         if level == MAX_FOLDER_DEPTH and any(entry.is_dir() for entry in entries.values()):
             seen.too_deep.append(top / path.relative_to(top).parts[0])
@@ -74,6 +74,11 @@ def stores_below(
 
 def _is_personal(path: Path) -> bool:
     return any(format.finder.is_personal(path) for format in FORMATS.values())
+
+
+def _is_an_assistants(path: Path) -> bool:
+    finders = (format.finder for format in FORMATS.values() if format.finder.serves_one_person)
+    return any(finder.owns(Folder(path, os.listdir(path))) for finder in finders)
 
 
 def _leads_to_memory(link: Path) -> bool:
@@ -97,9 +102,11 @@ def stores_in_source(path: Path, format: str | None, seen: Sightings, instructio
     if format is None and (len(seen.links) > links or not _has_markdown(path)):
         return found
     store = FORMATS[format or PLAIN_NOTES].finder.adopt(path)
-    store.personal |= _is_personal(path) or any(
-        other.private for other in stores_below(path, 0) if not other.among_code
-    )
+    store.personal |= _is_personal(path)
+    # Read as another format, a store is no more shared than it was.
+    rivals = (other for other in stores_below(path, 0) if not other.among_code)
+    if not FORMATS[store.format].finder.serves_one_person:
+        store.personal |= any(other.private for other in rivals) or _is_an_assistants(path)
     return [*found, store]
 
 
@@ -170,7 +177,9 @@ def stores_at(places: Iterable[tuple[Path, int]], here: Path, seen: Sightings) -
         real = path.resolve()
         for store in stores_below(real, depth, seen):
             # A tool's setting or a symlink led here, so nobody chose to share this folder.
-            if not real.is_relative_to(project):
+            if real.is_relative_to(project):
+                store.found_under = project
+            else:
                 store.personal |= FORMATS[store.format].finder.moves_with_settings or _is_personal(real)
             yield store
 

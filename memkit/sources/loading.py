@@ -9,16 +9,23 @@ from pathlib import Path
 
 from memkit.errors import SourceError, UsageError
 from memkit.formats import FORMATS, INSTRUCTIONS, PLAIN_NOTES
-from memkit.formats.checks import undated, unreachable
+from memkit.formats.checks import git_failed, undated, unreachable
 from memkit.formats.contents import Contents
 from memkit.formats.links import Linker
 from memkit.formats.model import Finding, Store
-from memkit.formats.pointers import with_pointers_hidden
+from memkit.formats.privacy.ignored import is_tracked
+from memkit.formats.privacy.lines import with_lines_hidden
+from memkit.formats.privacy.reasons import GIT_FAILED, Privacy
+from memkit.git.command import GitError
+from memkit.git.locations import work_tree
+from memkit.git.repository import Repository
 from memkit.sources import discovery, privacy
 from memkit.sources.dating import with_dates
 from memkit.sources.naming import Repositories, distinct, name_stores
 from memkit.sources.settings import INSTRUCTION_MODES, Settings, Source, find_settings
 from memkit.sources.snapshot import Request, Snapshot
+from memkit.sources.surroundings import note_wholly_personal, with_personal_imports
+from memkit.sources.unmatched import unmatched_patterns
 from memkit.text.dates import try_date
 
 Progress = Callable[[str, int, int], None]
@@ -58,15 +65,19 @@ class Located:
     """The path by which a store was named, where that goes through a symlink."""
     past: dict[Store, str | date] = field(default_factory=dict)
     repositories: Repositories = field(default_factory=Repositories)
+    covering: list[Settings] = field(default_factory=list)
+    """Every settings file that has a say in what is private."""
 
 
 def find_stores(request: Request) -> Located:
     """The stores, before any is named. Local sources need no git process."""
     found = Located(request.settings or find_settings(request.here))
     if request.stores is not None:
-        found.stores = [replace(store) for store in request.stores]
+        found.stores = [replace(store, withheld_files=dict(store.withheld_files)) for store in request.stores]
         return found
     sources = request.sources or (() if request.project_only else found.settings.sources)
+    if request.git_only and not request.sources:
+        sources = _sources_here(sources, request.here)
     if not sources:
         look = discovery.project_places if request.project_only else discovery.default_places
         places = look(request.here)
@@ -87,6 +98,14 @@ def find_stores(request: Request) -> Located:
     found.stores = [store for store in found.stores if request.local or not store.local]
     found.stores = [s for s in found.stores if s.format != INSTRUCTIONS or _mode(request, found) != "off"]
     return found
+
+
+def _sources_here(sources: tuple[Source, ...], here: Path) -> tuple[Source, ...]:
+    """Those in the repository around `here`. Failing that, the others on this machine, or else that repository."""
+    top = work_tree(here) or here
+    present = [source for source in sources if source.path and source.path.exists()]
+    inside = [source for source in present if source.path and source.path.is_relative_to(top)]
+    return tuple(inside or present or [Source(top)])
 
 
 def _mode(request: Request, found: Located) -> str:
@@ -111,19 +130,37 @@ def locate(request: Request) -> Located:
     every = {(store.format, store.root): store for store in reversed(found.stores)}
     others, problems = privacy.read_covering(dict.fromkeys(found.seen.settings_files))
     found.notices += problems
+    found.covering = [found.settings, *others]
     for store in found.stores:
-        store.repository = found.repositories.around(store.root)
+        store.repository = _repository_of(store, request, found)
         places = [store.root, found.linked_roots.get(store, store.root)]
-        store.private_globs = privacy.globs_for(store, dict.fromkeys(places), [found.settings, *others])
-        if store.unpublished and _mode(request, found) == "publish":
-            store.unpublished = privacy.keeps_instructions_back(store, others, found.settings)
+        store.private_globs = privacy.globs_for(store, dict.fromkeys(places), found.covering)
+        if _mode(request, found) == "publish":
+            store.publishes_instructions = not privacy.keeps_instructions_back(store, others, found.settings)
     found.stores = distinct(found.stores)
     found.notices += name_stores(found.stores, found.repositories)
     for store in found.stores:
-        store.hidden = privacy.is_wholly_hidden(store)
+        store.withheld = store.withheld or privacy.pattern_over(store)
     kept = set(found.stores)
     found.copies = [store for store in every.values() if store not in kept]
     return found
+
+
+def _repository_of(store: Store, request: Request, found: Located) -> Repository | None:
+    """Only git knows what is shared. If it refuses, the load ends, or else all of the store is private."""
+    repository = found.repositories.around(store.root)
+    try:
+        _ = repository and repository.commit
+    except GitError as error:
+        assert repository is not None
+        message = f"Git cannot read {repository.root}, so memkit cannot tell what is private there: {error}"
+        if not request.allow_missing:
+            raise SourceError(message) from None
+        store.withheld = GIT_FAILED
+        notice = git_failed.at(None, message, private=True, subject="refused")
+        found.notices += [] if notice in found.notices else [notice]
+        return None
+    return repository
 
 
 def _fetched(sources: tuple[Source, ...], request: Request, found: Located) -> list[Source]:
@@ -196,10 +233,14 @@ def _stores_of(source: Source, request: Request, found: Located) -> list[Store]:
         )
     for store in stores:
         _configure(store, source)
+        # A source's options also hold where its address is named on the command line.
+        store.published |= any(s.publish and s.url and s.url == source.url for s in found.settings.sources)
+        store.found_under = path
         if source.written not in (None, path) and source.written and store.root.is_relative_to(path):
             found.linked_roots[store] = source.written / store.root.relative_to(path)
         if source.url:
             store.read_only = "it is a cached copy of a remote source; clone it to edit it"
+            store.is_from_git = True
         if at:
             found.past[store] = at
     return stores
@@ -210,6 +251,7 @@ def _configure(store: Store, source: Source) -> None:
     if source.project and (not store.named_by_owner or store.root == source.path):
         store.project = source.project
     store.personal &= not source.publish
+    store.published |= source.publish
 
 
 def load_snapshot(request: Request, progress: Progress = no_progress) -> Snapshot:
@@ -223,7 +265,16 @@ def load_snapshot(request: Request, progress: Progress = no_progress) -> Snapsho
             else:
                 store.commit = store.repository.commit if store.repository else None
                 stores.append(FORMATS[store.format].reader.read_store(store))
-        stores = with_pointers_hidden(Linker(with_dates(_each_file_once(stores))))
+        stores = _each_file_once(with_personal_imports(stores))
+        for contents in stores:
+            note_wholly_personal(contents)
+        stores = with_lines_hidden(Linker(stores))
+        stores = with_dates(_without_personal_files(stores) if request.git_only else stores)
+    if not (request.at or request.project_only or request.stores is not None):
+        all_read = not (
+            request.sources or request.git_only or any(n.is_of(unreachable) for n in found.notices)
+        )
+        found.notices += unmatched_patterns(found.covering, stores, all_read)
     progress("Reading stores", len(found.stores), len(found.stores))
     if (
         request.at
@@ -258,6 +309,21 @@ def _each_file_once(stores: list[Contents]) -> list[Contents]:
     return kept
 
 
+def _without_personal_files(stores: list[Contents]) -> list[Contents]:
+    """No commit will hold a personal file that git does not track."""
+    kept = []
+    for contents in stores:
+        store = contents.store
+        files = {
+            path: file
+            for path, file in contents.files.items()
+            if file.privacy < Privacy.PERSONAL or is_tracked(store, path) or store.is_from_git
+        }
+        if files or not contents.files:
+            kept.append(replace(contents, files=files))
+    return kept
+
+
 def _read_past(store: Store, at: str | date, found: Located) -> list[Contents]:
     from memkit.sources.past import commit_at, hide_as_then_and_now, read_at
 
@@ -268,5 +334,6 @@ def _read_past(store: Store, at: str | date, found: Located) -> list[Contents]:
         found.notices.append(undated.at(store, message, private=store.private))
         return []
     found.notices += hide_as_then_and_now(store, store.commit)
+    store.is_from_git = True
     contents = read_at(store, store.commit)
     return [contents] if contents.files else []

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -106,7 +106,8 @@ class SecretMasker:
         if self._is_clean(record):
             return record
         fields = {name: self.value(getattr(record, name)) for name in (*_NAMES, *_TEXTS)}
-        masked = record.but(**fields, cites=self.value(record.cites))
+        reason = record.withheld and record.withheld._replace(text=self(record.withheld.text))
+        masked = record.but(**fields, cites=self.value(record.cites), withheld=reason)
         if record.titled or masked.text == record.text:
             return masked
         return masked.but(title=headline(masked.text))
@@ -175,7 +176,7 @@ class PublicMasker(SecretMasker):
         return file.text if file.document else _blanked(mask_by_line(file.text), file.hidden_lines)
 
 
-def _blanked(text: str, lines: set[int] | frozenset[int]) -> str:
+def _blanked(text: str, lines: Collection[int]) -> str:
     if not lines:
         return text
     return "\n".join("" if number in lines else line for number, line in enumerate(text.split("\n"), 1))

@@ -1,6 +1,5 @@
 """Memory as it was at a commit, read from git's objects. The work tree is never touched."""
 
-import glob
 import os
 import tempfile
 from collections.abc import Iterator
@@ -11,11 +10,10 @@ from pathlib import Path
 from memkit.formats import FORMATS
 from memkit.formats.contents import Contents
 from memkit.formats.model import Finding, Store
-from memkit.formats.private_globs import PrivateGlob
-from memkit.formats.reader import is_private_path
+from memkit.formats.privacy.decision import why_private
 from memkit.git.repository import Repository
 from memkit.sources.discovery import memory_paths, stores_below
-from memkit.sources.privacy import globs_for, is_wholly_hidden, read_covering
+from memkit.sources.privacy import globs_for, pattern_over, read_covering
 from memkit.sources.settings import FILE_NAME
 from memkit.text.dates import try_date
 
@@ -40,13 +38,11 @@ def hide_as_then_and_now(store: Store, commit: str) -> list[Finding]:
     blobs = repository.blobs(tree.values())
     then, problems = read_covering({repository.root / path: blobs.get(tree[path], b"?") for path in tree})
     now = FORMATS[store.format].reader.read_store(store)
-    since = [
-        PrivateGlob(glob.escape(file.path))
-        for file in now.files.values()
-        if file.private and not is_private_path(store, file.path)
-    ]
-    store.private_globs = (*globs_for(store, [store.root], then), *since)
-    store.hidden = is_wholly_hidden(store)
+    for file in now.files.values():
+        if file.withheld and file.withheld != why_private(store, file.path):
+            store.withheld_files[file.path] = file.withheld
+    store.private_globs = globs_for(store, [store.root], then)
+    store.withheld = store.withheld or pattern_over(store)
     return problems
 
 

@@ -11,7 +11,9 @@ from pathlib import Path
 from memkit.errors import MemkitError
 from memkit.formats.checks import unreadable
 from memkit.formats.model import Finding, Store
-from memkit.formats.private_globs import PrivateGlob, is_hidden
+from memkit.formats.privacy.decision import of_pattern
+from memkit.formats.privacy.patterns import PrivateGlob, matching
+from memkit.formats.privacy.reasons import Reason
 from memkit.git.repository import remote_identity
 from memkit.sources.settings import FILE_NAME, Settings, read_settings
 
@@ -42,12 +44,15 @@ def globs_for(store: Store, places: Iterable[Path], covering: Iterable[Settings]
 
 def keeps_instructions_back(store: Store, covering: Iterable[Settings], own: Settings) -> bool:
     """Whether a source's own settings say in so many words that its instruction files are not published."""
-    said = [s for s in covering if s.path and s.path != own.path and s.instructions in ("read", "off")]
-    return any(settings.path and settings.path.parent == store.root for settings in said)
+    said = (s.path for s in covering if s.path and s.path != own.path and s.instructions in ("read", "off"))
+    top = store.repository.root if store.repository else store.base
+    return any(path.parent in (store.root, top) for path in said)
 
 
-def is_wholly_hidden(store: Store) -> bool:
-    return is_hidden(store.private_globs, "\0")
+def pattern_over(store: Store) -> Reason | None:
+    """The reason that a pattern gives if it covers the whole store."""
+    pattern = matching(store.private_globs, "\0")
+    return of_pattern(pattern) if pattern else None
 
 
 def _globs(store: Store, place: Path, settings: Settings) -> Iterator[PrivateGlob]:

@@ -13,7 +13,7 @@ from memkit.formats import FORMATS
 from memkit.formats.contents import Contents, File
 from memkit.formats.links import Link, Linker
 from memkit.formats.model import Finding, Record, Store
-from memkit.sources.masking import SecretMasker
+from memkit.sources.masking import PublicMasker, SecretMasker
 from memkit.sources.settings import Settings, Source
 from memkit.text.words import listing
 
@@ -31,6 +31,8 @@ class Request:
     """`read`, `publish` or `off`. By default the settings decide, and else it is `read`."""
     project_only: bool = False
     """Only what an agent working in `here` is given."""
+    git_only: bool = False
+    """Only what a commit here could hold: no other repository, and no personal file that git does not track."""
     read_only: str | None = None
     settings: Settings | None = None
     """Used instead of looking for `memkit.toml`."""
@@ -54,28 +56,29 @@ class Snapshot:
     stores: list[Contents]
     searched: list[Path] = field(default_factory=list)
     notices: list[Finding] = field(default_factory=list)
-    origin: Snapshot | None = None
-    """Of a public view, the whole memory. Budgets and checks need it to give true answers."""
-    masker: SecretMasker | None = None
+    is_view: bool = False
+    """It has passed the gate: it is masked already, and has nothing of what its readers may not see."""
+    left_out: int = 0
+    """Of a view, how many private records did not pass."""
     hides_secrets: bool = False
     """Its tables and texts come masked, for printing."""
 
     @cached_property
     def mask(self) -> SecretMasker:
         """For whatever is shown: it hides secrets, and in a public view local paths too."""
-        return self.masker or SecretMasker(self.stores)
+        return PublicMasker(self.stores, ()) if self.is_view else SecretMasker(self.stores)
 
     @cached_property
-    def key(self) -> Callable[[Record], str]:
-        """`Record.key`, worked out once for the whole memory and its public view."""
-        return self.origin.key if self.origin else _Keys().__getitem__
-
-    def masked(self, records: Iterable[Record]) -> list[Record]:
-        return list(records if self.origin else map(self.mask.record, records))
+    def keys(self) -> dict[Record, str]:
+        """`Record.key`, worked out once for each record."""
+        return _Keys()
 
     @property
-    def whole(self) -> Snapshot:
-        return self.origin or self
+    def key(self) -> Callable[[Record], str]:
+        return self.keys.__getitem__
+
+    def masked(self, records: Iterable[Record]) -> list[Record]:
+        return list(records if self.is_view else map(self.mask.record, records))
 
     @property
     def files(self) -> list[File]:

@@ -11,14 +11,11 @@ from memkit.formats.view import LOADED, Budget, View
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.deferred import pd
 from memkit.tables.frames import NUMBER, TEXT, frame, records_frame
-from memkit.tables.public import counterpart
-from memkit.text.words import estimate_tokens
 
 
 def store_view(snapshot: Snapshot, name: str, **options: Any) -> View:
-    """Worked out on the whole memory, since private lines use up the budget too, then hidden as needed."""
-    snapshot.store(name)
-    contents = snapshot.whole.by_name[name]
+    """It takes the whole memory, since private lines use up the budget too."""
+    contents = snapshot.store(name)
     format = FORMATS[contents.store.format]
     usable = format.viewer.options if format.viewer else ()
     if unknown := next((option for option in options if option not in usable), None):
@@ -31,20 +28,8 @@ def store_view(snapshot: Snapshot, name: str, **options: Any) -> View:
         view = View("Notes are read on demand; none is loaded at start")
         view.rest_on_demand(contents)
     else:
-        view = format.viewer.view(contents, snapshot.whole.stores, **options)
-    return as_shown(snapshot, view)
-
-
-def as_shown(snapshot: Snapshot, view: View) -> View:
-    if snapshot.origin is None:
-        return view
-    public = View(view.label, budgets=[b for b in view.budgets if b.store in snapshot.by_name or not b.store])
-    public.files = [file._replace(name=snapshot.mask(file.name)) for file in view.files if not file.private]
-    public.say(snapshot.mask("".join(part.public for part in view.parts)))
-    public.states = {
-        shown: state for record, state in view.states.items() if (shown := counterpart(snapshot, record))
-    }
-    return public
+        view = format.viewer.view(contents, snapshot.stores, **options)
+    return view
 
 
 class Context:
@@ -99,7 +84,7 @@ class Context:
 
         >>> memory.context_for("claude", "rides").files
         """
-        rows = [(f.name, len(f.text.encode()), estimate_tokens(f.text), f.reason) for f in self._view.files]
+        rows = [(file.name, file.bytes, file.tokens, file.reason) for file in self._view.files]
         return frame({"path": TEXT, "bytes": "int64", "tokens": "int64", "reason": TEXT}, rows)
 
     @property

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, Final
 
 import numpy as np
 from msgspec import to_builtins
 from msgspec.structs import astuple
 
+from memkit.formats.links import Link
 from memkit.formats.model import Finding, Record
 from memkit.git.locations import is_git_url
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.deferred import pd
-from memkit.tables.public import public_links
 from memkit.text.encoding import printable
 from memkit.text.words import estimate_tokens
 
@@ -40,6 +40,7 @@ RECORDS: Schema = {
     "line": "int64",
     "tokens": "int64",
     "meta": "object",
+    "private_reason": TEXT,
 }
 STORES: Schema = {
     **text_columns("store", "format", "project", "tier"),
@@ -49,6 +50,7 @@ STORES: Schema = {
 }
 LINKS = text_columns("source", "target", "relation", "ref")
 PROBLEMS: Schema = {**text_columns("store", "path"), "line": NUMBER, "message": TEXT}
+WITHHELD: Schema = {**text_columns("store", "path"), "line": NUMBER, **text_columns("uid", "reason")}
 FINDINGS: Schema = {
     **text_columns("check", "severity", "store", "uid", "path"),
     "line": NUMBER,
@@ -101,6 +103,8 @@ def record_columns(snapshot: Snapshot, records: Sequence[Record]) -> dict[str, S
     formats = {name: contents.store.format for name, contents in snapshot.by_name.items()}
     columns["format"] = list(map(formats.__getitem__, columns["store"]))
     columns["tags"] = list(map(list, columns["tags"]))
+    columns["private"] = [reason is not None for reason in columns.get("withheld", ())]
+    columns["private_reason"] = [reason and reason.text for reason in columns.get("withheld", ())]
     columns["tokens"] = [estimate_tokens(record.text) for record in records]
     return {name: columns[name] for name in RECORDS}
 
@@ -114,18 +118,18 @@ def stores_frame(snapshot: Snapshot) -> pd.DataFrame:
 
     rows = []
     for store in (contents.store for contents in snapshot.stores):
-        root = None if snapshot.origin else printable(str(store.root))
+        root = None if snapshot.is_view else printable(str(store.root))
         remote = store.repository.remote if store.repository else None
-        if snapshot.origin and not (remote and is_git_url(remote) and not remote.startswith("file:")):
+        if snapshot.is_view and not (remote and is_git_url(remote) and not remote.startswith("file:")):
             remote = None
         about = attrgetter("name", "format", "project", "tier", "private")(store)
         rows.append((*about, root, remote, store.commit, not (store.read_only or why_unwritable(store))))
     return frame(STORES, rows)
 
 
-def links_frame(snapshot: Snapshot) -> pd.DataFrame:
+def links_frame(links: Iterable[Link]) -> pd.DataFrame:
     rows: list[tuple[str, str | None, str, str]] = []
-    for link in public_links(snapshot):
+    for link in links:
         source, target = link.source.uid, link.target.uid if link.target else None
         if link.relation == "superseded_by" and target:
             rows.append((target, source, "supersedes", link.ref))
@@ -134,6 +138,21 @@ def links_frame(snapshot: Snapshot) -> pd.DataFrame:
     # Both ends may declare one supersession.
     unique = {row[:3] if row[1] and row[2] == "supersedes" else row: row for row in reversed(rows)}
     return frame(LINKS, [row for row in dict.fromkeys(rows) if unique.get(row[:3], row) == row])
+
+
+def withheld_frame(snapshot: Snapshot) -> pd.DataFrame:
+    rows: list[tuple[str, str, int, str | None, str]] = []
+    for file in snapshot.files:
+        own = [(r.line, r.uid, r.withheld.text) for r in file.records if r.withheld]
+        in_records = {n for r in file.records if r.private for n in range(r.line, r.end_line + 1)}
+        lines = ["", *file.text.split("\n")] if file.hidden_lines else []
+        loose = [
+            (number, None, reason.text)
+            for number, reason in file.hidden_lines.items()
+            if number not in in_records and lines[number].strip()
+        ]
+        rows += [(file.store.name, file.path, *row) for row in sorted([*own, *loose], key=itemgetter(0))]
+    return frame(WITHHELD, rows)
 
 
 def findings_frame(findings: Iterable[Finding], schema: Schema = FINDINGS) -> pd.DataFrame:

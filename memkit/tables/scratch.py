@@ -3,46 +3,43 @@
 from dataclasses import replace
 from pathlib import Path
 
-from memkit.formats import checks
-from memkit.formats.contents import File
+from memkit.formats.contents import Contents
+from memkit.gate.gate import Gate
 from memkit.sources.snapshot import Request, Snapshot
 
 
-def copy_stores(snapshot: Snapshot, folder: Path) -> Request:
-    """Folders keep their places relative to each other, so that links between stores still hold."""
+def copy_stores(whole: Snapshot, folder: Path, gate: Gate | None) -> Request:
+    """Folders keep their places relative to each other, so that links between stores still hold.
+
+    With a `gate`, only what passes it is copied.
+    """
     if folder.exists() and any(folder.iterdir()):
         raise FileExistsError(f"{folder} is not empty. Name a new folder for the copy.")
+    shown = gate.view if gate else whole
     stores = []
-    for name in snapshot.by_name:
-        contents = snapshot.whole.by_name[name]
+    for contents in whole.stores:
+        if contents.store.name not in shown.by_name:
+            continue
         root = folder.joinpath(*contents.store.root.parts[1:])
         root.mkdir(parents=True, exist_ok=True)
         for file in contents.files.values():
-            if data := file.data if snapshot.origin is None else _public_data(snapshot, file):
-                path = root / (snapshot.mask(file.path) if snapshot.origin else file.path)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(data)
-        for link, target in (
-            (root / inner, to) for inner, to in contents.links.items() if not snapshot.origin
-        ):
-            if (link.parent / target).resolve().is_relative_to(root) and not link.exists():
-                link.parent.mkdir(parents=True, exist_ok=True)
-                link.symlink_to(target)
-        base = root if contents.store.among_code else None
-        stores.append(
-            replace(contents.store, root=root, base=base, read_only=None, repository=None, commit=None)
-        )
-    settings = replace(snapshot.settings, sources=())
-    return Request(folder, local=snapshot.request.local, settings=settings, stores=tuple(stores))
+            path, data = gate.file_copy(file) if gate else (file.path, file.data)
+            if data:
+                (root / path).parent.mkdir(parents=True, exist_ok=True)
+                (root / path).write_bytes(data)
+        if gate is None:
+            _copy_links(contents, root)
+        store = shown.by_name[contents.store.name].store
+        base = root if store.among_code else None
+        on_disk = replace(store, root=root, base=base, read_only=None, found_under=None, is_from_git=False)
+        stores.append(replace(on_disk, repository=None, commit=None))
+    settings = replace(shown.settings, sources=())
+    return Request(folder, local=whole.request.local, settings=settings, stores=tuple(stores))
 
 
-def _public_data(snapshot: Snapshot, file: File) -> bytes:
-    hidden = file.private_lines()
-    if (
-        file.private
-        or (hidden and file.path.endswith(".json"))
-        or any(p.is_of(checks.unreadable) for p in file.problems)
-    ):
-        return b""
-    lines = enumerate(snapshot.mask.text(file).split("\n"), 1)
-    return "\n".join(line for number, line in lines if number not in hidden).encode()
+def _copy_links(contents: Contents, root: Path) -> None:
+    for inner, target in contents.links.items():
+        link = root / inner
+        if (link.parent / target).resolve().is_relative_to(root) and not link.exists():
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(target)

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from memkit.formats.model import Record
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.postings import Postings
-from memkit.tables.public import public_links
 from memkit.text.groups import grouped
 from memkit.text.spelling import bases, nearest
 from memkit.text.terms import is_compound, is_run, literal, query_terms, split_words
@@ -47,7 +46,7 @@ def oldest_first(records: Iterable[Record]) -> list[Record]:
 
 def topics_of(snapshot: Snapshot) -> dict[Record, Record]:
     """For each pointer that leads to one note, that note."""
-    links = public_links(snapshot) if any(record.kind == "pointer" for record in snapshot.records) else []
+    links = snapshot.links if any(record.kind == "pointer" for record in snapshot.records) else []
     led_to = grouped((link.source, link.target) for link in links if link.source.kind == "pointer")
     return {
         pointer: topic

@@ -9,6 +9,7 @@ from typing import Any
 
 import pyromark
 
+from memkit.text import frontmatter
 from memkit.text.markdown import GFM
 
 CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7}|\|{7})(?: .*)?$|^={7}$", re.MULTILINE)
@@ -73,6 +74,12 @@ def split_blocks(text: str, first_line: int = 1) -> list[Block]:
         block.headings = tuple(heading.text for heading in trail if heading.level > 1)
         blocks.append(block)
     return blocks
+
+
+def blocks_of(text: str) -> list[Block]:
+    """The blocks of a whole file, after its frontmatter."""
+    note = frontmatter.parse(text)
+    return split_blocks(note.body, note.body_line)
 
 
 def html_blocks(text: str, first_line: int = 1) -> list[tuple[int, int]]:

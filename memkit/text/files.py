@@ -3,7 +3,6 @@
 import errno
 import os
 import shutil
-import stat
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -44,10 +43,15 @@ def write_atomically(
         stage.unlink(missing_ok=True)
 
 
-def read_regular(path: Path | str, most: int = -1) -> bytes:
-    """The bytes of a file, or its first `most`. A pipe or a device could block, and is never opened."""
-    if not stat.S_ISREG(os.stat(path).st_mode):
+def refuse_pipe(path: Path | str) -> None:
+    """Raise an error if there is a pipe, a socket or a device at this path. To open one could block for ever."""
+    if os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path):
         raise OSError(errno.EINVAL, "It is not a regular file; put a real one in its place", str(path))
+
+
+def read_regular(path: Path | str, most: int = -1) -> bytes:
+    """The bytes of a file, or its first `most`."""
+    refuse_pipe(path)
     with opened(Path(path), "rb") as stream:
         return bytes(stream.read(most))
 

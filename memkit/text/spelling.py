@@ -43,3 +43,8 @@ def _slips(a: str, b: str, most: int) -> int:
         return max(len(a), len(b))
     rests = [(a[1:], b), (a, b[1:]), (a[1:], b[1:]), *[(a[2:], b[2:])] * (a[:2] == b[1::-1])]
     return 1 + min(_slips(*rest, most - 1) for rest in rests)
+
+
+def is_near(word: str, meant: str) -> bool:
+    """Whether it is that word, or is so but for one slip."""
+    return abs(len(word) - len(meant)) <= 1 and _slips(word, meant, 1) <= 1

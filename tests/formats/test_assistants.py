@@ -54,6 +54,11 @@ def test_a_workspace_is_its_own_files_and_notes(tmp_path):
 def test_what_tells_of_the_person_is_private_in_a_url_and_in_the_past(tmp_path, files, kept):
     folder = tmp_path / "bot"
     first = commit(folder, files)
+    assert memkit.load(folder).public().records.empty
+    settings = (
+        f'[[source]]\npath = "bot"\npublish = true\n[[source]]\nurl = "{folder.as_uri()}"\npublish = true'
+    )
+    write(tmp_path, {"memkit.toml": settings})
     loads = [memkit.load(folder), memkit.load(folder.as_uri())]
     git(folder, "rm", "-rq", ".")
     commit(folder, {"main.py": ""})

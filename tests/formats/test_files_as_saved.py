@@ -87,7 +87,7 @@ def test_unclosed_frontmatter_keeps_its_text_and_its_privacy(tmp_path):
     memory = one(tmp_path, "---\ntype: user\n\nLikes tea.\n")
     assert "Likes tea." in memory.records.body[0]
     assert memory.public().records.empty
-    assert "closing" in memory.problems.message[0]
+    assert memory.problems.message.str.contains("closing").any()
 
 
 @pytest.mark.parametrize(

@@ -280,7 +280,9 @@ def test_a_public_view_is_a_teammates():
 
 def test_a_personal_file_among_notes_is_private():
     write("vault", {"CLAUDE.md": "Ours", "CLAUDE.local.md": "Mine", "a.md": "A note", "b.md": "Another"})
-    assert sorted(memkit.load("vault").public().records.path) == ["CLAUDE.md", "a.md", "b.md"]
+    assert sorted(memkit.load("vault").public().records.path) == ["a.md", "b.md"]
+    published = memkit.load("vault", instructions="publish").public()
+    assert sorted(published.records.path) == ["CLAUDE.md", "a.md", "b.md"]
 
 
 def test_a_loss_is_reported_once_and_not_for_other_projects_files():

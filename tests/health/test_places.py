@@ -124,7 +124,7 @@ def test_a_long_report_leads_with_a_summary_and_machines_get_it_all(cli):
     assert (short.count("nothing in MEMORY.md"), short.count("fix:"), "36 more" in short) == (10, 2, True)
     assert cli("check", "shop", "--all").out.count("nothing in MEMORY.md") == 46
     (run,) = json.loads(sarif := cli("check", "shop", "--format", "sarif").out)["runs"]
-    assert len({result["partialFingerprints"]["memkit/v1"] for result in run["results"]}) >= 45
+    assert len({result["partialFingerprints"]["primaryLocationLineHash"] for result in run["results"]}) >= 45
     assert "okapi" not in sarif
     assert {result["ruleId"] for result in run["results"]} <= {
         rule["id"] for rule in run["tool"]["driver"]["rules"]

@@ -17,6 +17,7 @@ from support import MEMKIT, TOKEN, commit, entry, event, git, note, run, tree, w
 
 import memkit
 from memkit.api.loading import request_for
+from memkit.api.outlet import SiteOutlet
 from memkit.folders import cache_folder
 from memkit.git import logbook
 from memkit.publish import following, standalone
@@ -198,7 +199,10 @@ def test_a_page_gets_its_menus_from_a_script_and_reads_without_one(tmp_path, bro
 @contextmanager
 def preview_of(folder):
     follower = following.Follower(
-        lambda: memkit.load("shop")._snapshot, request_for(("shop",)), folder, BuildOptions("2026-12-25")
+        lambda: SiteOutlet(memkit.load("shop")._snapshot),
+        request_for(("shop",)),
+        folder,
+        BuildOptions("2026-12-25"),
     )
     with serving(folder, 0) as preview:
 
@@ -267,10 +271,12 @@ def test_a_preview_that_keeps_files_equals_a_clean_build(tmp_path):
     assert tree(tmp_path / "site") == tree(build())
 
 
+PUBLISHED = {"memkit.toml": '[[source]]\npath = "shop"\npublish = true'}
 ASSISTANT = {"SOUL.md": "- Be brief\n", "IDENTITY.md": "- A helper\n", "MEMORY.md": "- Bill in cents\n"}
 
 
 def test_a_preview_hides_what_tells_of_a_name_that_the_profile_gains(tmp_path):
+    write(tmp_path, PUBLISHED)
     write(tmp_path / "shop", {**ASSISTANT, "USER.md": "Name:\n", "memory/a.md": "Marguerite is unwell"})
     with preview_of(tmp_path / "site") as (_, catch_up):
         assert b"unwell" in b"".join(tree(tmp_path / "site").values())
@@ -280,6 +286,7 @@ def test_a_preview_hides_what_tells_of_a_name_that_the_profile_gains(tmp_path):
 
 
 def test_history_is_read_again_for_a_name_that_the_profile_gains(tmp_path):
+    write(tmp_path, PUBLISHED)
     commit(tmp_path / "shop", {**ASSISTANT, "MEMORY.md": "- Bill in cents\n- Marguerite is unwell\n"})
     commit(tmp_path / "shop", ASSISTANT)
     write(tmp_path / "shop", {"USER.md": "Name:\n"})

@@ -26,7 +26,7 @@ def builds(monkeypatch):
     """The titles in each site that a sync asks for. Building one takes seconds."""
     asked = []
     monkeypatch.setattr(
-        api, "build_site", lambda snapshot, *_: asked.append([r.title for r in snapshot.records])
+        api, "build_site", lambda outlet, *_: asked.append([r.title for r in outlet.view.records])
     )
     return asked
 

@@ -20,6 +20,7 @@ def _is_home(path: Path) -> bool:
 
 class HermesFinder(Finder):
     telling_files = FILES
+    serves_one_person = True
 
     def claims(self, paths: Collection[str]) -> list[str]:
         ends = tuple(f"/{FOLDER}/{name}" for name in FILES)

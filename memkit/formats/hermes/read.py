@@ -1,7 +1,7 @@
 from memkit.formats.contents import File
 from memkit.formats.hermes.layout import FILES, SEPARATOR
 from memkit.formats.model import Record, Store
-from memkit.formats.person import PROFILE, AssistantReader
+from memkit.formats.privacy.person import PROFILE, AssistantReader
 from memkit.formats.records import document_blocks, entry_record
 from memkit.text.blocks import Block
 

@@ -22,6 +22,7 @@ from memkit.formats.model import Record, Store
 from memkit.formats.view import CUT
 from memkit.formats.writer import Entry, Move, Writer, promoted_entry
 from memkit.text import frontmatter
+from memkit.text.blocks import blocks_of
 from memkit.text.fields import Fields
 from memkit.text.frontmatter_edit import compose, with_body, with_fields
 from memkit.text.groups import grouped
@@ -102,7 +103,7 @@ class IndexedWriter(Writer):
     def _with_rule(self, text: str, kind: str, entry: Entry) -> str:
         if kind == "rule":
             kind = "triggered" if entry.tags or entry.meta.get("triggers") else "always"
-        headings = [block.text for block in documents.blocks_of(text) if block.kind == "heading"]
+        headings = [block.text for block in blocks_of(text) if block.kind == "heading"]
         existing = next(
             (heading for heading in headings if section_opened_by(heading, deliberate=True) == kind), None
         )

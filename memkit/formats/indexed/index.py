@@ -13,6 +13,7 @@ from memkit.formats.indexed.layout import INDEX
 from memkit.formats.indexed.rules import section_opened_by
 from memkit.formats.model import Record, Store
 from memkit.formats.view import View
+from memkit.text.blocks import blocks_of
 from memkit.text.secrets import mask_secrets
 from memkit.text.terms import STOP_WORDS
 from memkit.text.words import clip, headline, one_line, plain
@@ -39,7 +40,7 @@ def pointer_to(note: Record) -> str:
 
 def subjects_of(text: str) -> str:
     """What a text is about, for the hook of its pointer: its subheadings, or else the words that recur."""
-    blocks = documents.blocks_of(mask_secrets(text))[:_MOST_READ]
+    blocks = blocks_of(mask_secrets(text))[:_MOST_READ]
     headings = [plain(block.text) for block in blocks if block.kind == "heading"]
     texts = [block.text for block in blocks if block.kind != "heading"]
     # What an author sets off is a subject in any language; other words may only be grammar.
@@ -85,7 +86,7 @@ def with_note(text: str, line: str, heading: str | None = None) -> str:
     """Never inside a rule section, where octo would take the line for a rule."""
     if heading and section_opened_by(heading):
         raise RefusedError(f"octo reads bullets under {heading!r} as rules. Choose another heading.")
-    blocks = documents.blocks_of(text)
+    blocks = blocks_of(text)
     in_rules, last = False, None
     for block in blocks:
         # octo knows no underlined headings.

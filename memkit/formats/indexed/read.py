@@ -13,8 +13,10 @@ from memkit.formats.indexed.leads import led_to
 from memkit.formats.indexed.rules import Rule, parse_rules
 from memkit.formats.links import StoreLinks
 from memkit.formats.model import Finding, Record, Store
+from memkit.formats.privacy.marks import Mark, doubtful, is_declared_public, is_named_for_the_user
 from memkit.formats.reader import Reader, is_markdown
-from memkit.formats.records import document_blocks, entry_record, has_text, read_note
+from memkit.formats.records import document_blocks, entry_record, has_text, note_fields, read_note
+from memkit.text import frontmatter
 from memkit.text.blocks import Block
 from memkit.text.fields import Fields
 from memkit.text.markdown import Definition, definitions_in, labels_in
@@ -38,6 +40,15 @@ class IndexedReader(Reader):
         if os.path.exists(store.root / folder / INDEX):
             return False
         return "/" in folder or not is_code_folder(store.root)
+
+    def mark(self, file: File) -> Mark | None:
+        """Claude Code names a note after its type, and agents sometimes leave the type itself out."""
+        if (mark := super().mark(file)) or not is_named_for_the_user(file.path):
+            return mark
+        note = frontmatter.parse(file.text)
+        if note_fields(note).text("type", "kind") or is_declared_public(note):
+            return None
+        return doubtful("it is named like a note about the user, and has no `type`")
 
     def read(self, file: File) -> list[Record]:
         return list(map(with_category, self._read(file)))

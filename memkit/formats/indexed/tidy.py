@@ -15,6 +15,7 @@ from memkit.formats.indexed.index import pointer_line, pointer_to, subjects_of, 
 from memkit.formats.indexed.layout import INDEX, MAX_NEW_LINES, POINTER_KEY
 from memkit.formats.indexed.leads import led_to
 from memkit.formats.model import Record, Store
+from memkit.formats.privacy.reasons import Privacy
 from memkit.formats.writer import Move
 from memkit.text.fields import Fields
 from memkit.text.frontmatter_edit import compose, with_fields
@@ -54,6 +55,8 @@ def tidying(draft: Draft, store: Store, old: datetime) -> Iterator[Move]:
     has_logs = any(record.category == "log" for record in index.contents.records)
     paths = [file.path for file in orphans(draft.contents(store))] if has_logs else []
     unlisted = [note for path in paths for note in index.contents.records_in(path) if note.shape == "file"]
+    # The team's index does not come to name one person's own log.
+    unlisted = [note for note in unlisted if note.privacy < Privacy.PERSONAL or store.private]
     logs = [(day, n) for n in (*pointed, *unlisted) if n.category == "log" and n.live and (day := day_of(n))]
     logs.sort(key=lambda log: (log[0], log[1].path))
     latest = [note for _, note in logs if note in pointed][-_LATEST_LOGS:]

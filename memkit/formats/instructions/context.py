@@ -68,9 +68,10 @@ def _add_memory(view: View, workspace: Workspace, memories: list[tuple[Contents,
         memory = viewer.view(contents, workspace.stores)
         if memory.text.strip():
             name, gap = workspace.name(contents.store.root / "MEMORY.md"), "\n\n" if view.parts else ""
-            view.say(f"{gap}Contents of {name}:\n\n", contents.store.private)
+            is_private = contents.store.private or contents.files["MEMORY.md"].private
+            view.say(f"{gap}Contents of {name}:\n\n", is_private)
             view.parts += memory.parts
-            view.files.append(LoadedFile(name, memory.text, reason, contents.store.private))
+            view.files.append(LoadedFile.of(name, memory.text, reason, is_private))
         view.states = memory.states | view.states
         view.budgets += memory.budgets
 
@@ -94,7 +95,9 @@ def _add_files(view: View, workspace: Workspace, givens: list[Given]) -> None:
     first = {given.path: given for given in reversed(givens) if given.lines}
     for path, given in ((path, first[path]) for path in texts):
         reason = given.reason + (f"; cut at line {given.cut_at}" if given.cut_at else "")
-        view.files.append(LoadedFile(workspace.name(path), "".join(texts[path]), reason, given.file.private))
+        view.files.append(
+            LoadedFile.of(workspace.name(path), "".join(texts[path]), reason, given.file.private)
+        )
 
 
 VIEWER = InstructionsViewer()

@@ -9,7 +9,7 @@ from memkit.formats.draft import Draft
 from memkit.formats.instructions.places import owner_of
 from memkit.formats.model import INSTRUCTION, Record, Store
 from memkit.formats.writer import Entry, Writer, choose_kind, promoted_entry
-from memkit.text.blocks import Block
+from memkit.text.blocks import Block, blocks_of
 from memkit.text.words import headline, one_line
 
 _USUAL_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md")
@@ -70,7 +70,7 @@ class InstructionsWriter(Writer):
     def retire(self, draft: Draft, record: Record, reason: str) -> None:
         store = draft.store_of(record)
         text = draft.text(store, record.path)
-        headings = [b for b in documents.blocks_of(text) if b.kind == "heading" and b.line >= record.line]
+        headings = [b for b in blocks_of(text) if b.kind == "heading" and b.line >= record.line]
         # A heading that has subsections stays for them.
         following = next((block for block in headings if block.line > record.end_line), None)
         stays = following and _heading_of(text, record) and following.level > headings[0].level
@@ -88,7 +88,7 @@ class InstructionsWriter(Writer):
 
 def _heading_of(text: str, record: Record) -> Block | None:
     """None for what stands before a file's first heading."""
-    first = next((block for block in documents.blocks_of(text) if block.line == record.line), None)
+    first = next((block for block in blocks_of(text) if block.line == record.line), None)
     return first if first and first.kind == "heading" and record.line < record.body_line else None
 
 

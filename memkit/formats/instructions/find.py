@@ -44,7 +44,7 @@ class InstructionsFinder(Finder):
             yield self.adopt(root)
 
     def adopt(self, root: Path) -> Store:
-        return Store("instructions", root, root, among_code=True, unpublished=True)
+        return Store("instructions", root, root, among_code=True)
 
     def for_project(self, here: Path) -> Iterable[Path]:
         return [work_tree(here) or here, *(tool.home_folder() for tool in TOOLS.values())]

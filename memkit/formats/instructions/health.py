@@ -13,6 +13,7 @@ from memkit.formats.instructions.imports import claude_imports
 from memkit.formats.instructions.places import TOOLS, owner_of
 from memkit.formats.instructions.reach import LOADERS, Project, workspace_around
 from memkit.formats.instructions.workspace import Given, Session, body_lines
+from memkit.formats.privacy.reasons import Privacy
 from memkit.text import frontmatter
 from memkit.text.words import count, listing, one_line
 
@@ -81,7 +82,7 @@ def never_loaded(inspection: Inspection) -> Findings:
                 line=loss.line,
                 uid=None,
                 subject=message,
-                private=_is_own_loss(inspection, project.tool, given),
+                personal=_is_own_loss(inspection, project.tool, given),
             )
     yield from _lost_in_subfolders(inspection)
     for file in inspection.contents.files.values():
@@ -157,7 +158,7 @@ def _past_a_cap(inspection: Inspection) -> Findings:
                     fix=fix,
                     others=others,
                     subject=project.tool,
-                    private=_is_own_loss(inspection, project.tool, given),
+                    personal=_is_own_loss(inspection, project.tool, given),
                 )
 
 
@@ -213,7 +214,11 @@ def _near_copies(inspection: Inspection) -> Iterator[tuple[File, File, _Lines, _
     """Identical files stand for each other, so one that has drifted from five is reported once."""
     versions: dict[tuple[str, frozenset[str]], list[File]] = defaultdict(list)
     for path, file in inspection.contents.files.items():
-        if (owner := owner_of(path)) and not file.personal and len(said := _said(file)) >= _SHORTEST_COPY:
+        if (
+            (owner := owner_of(path))
+            and file.privacy < Privacy.PRIVATE
+            and len(said := _said(file)) >= _SHORTEST_COPY
+        ):
             versions[owner[1], frozenset(said)].append(file)
     groups = sorted(versions.items(), key=lambda item: (-len(item[1]), item[1][0].name != "AGENTS.md"))
     lines, reported = {key: _said(files[0]) for key, files in groups}, set[File]()

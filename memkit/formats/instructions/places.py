@@ -75,7 +75,3 @@ def owner_of(path: str) -> tuple[str, str] | None:
     """The tool that a project's file is written for, and the folder that it applies from."""
     found = _PATH.fullmatch(path) if _TELLING_PART.search(path) else None
     return (found.lastgroup or "", found["folder"].removesuffix(".claude/").rstrip("/")) if found else None
-
-
-def is_personal(path: str) -> bool:
-    return path.endswith(".local.md")

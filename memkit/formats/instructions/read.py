@@ -2,22 +2,24 @@ import json
 import os
 import posixpath
 import tomllib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import pairwise
 
 from memkit.formats.contents import Contents, File
 from memkit.formats.instructions.imports import claude_imports, gemini_imports
-from memkit.formats.instructions.places import RULE_ENDINGS, SETTINGS_FILES, is_personal, owner_of
-from memkit.formats.instructions.trees import DiskTree, Tree, tree_of
+from memkit.formats.instructions.places import RULE_ENDINGS, SETTINGS_FILES, owner_of
+from memkit.formats.instructions.trees import Tree, tree_of
 from memkit.formats.model import INSTRUCTION, Record, Store
-from memkit.formats.private_globs import is_hidden
+from memkit.formats.privacy.decision import why_private
+from memkit.formats.privacy.ignored import note_ignored
+from memkit.formats.privacy.reasons import PERSONAL_IMPORT, Privacy, privacy_of
 from memkit.formats.reader import Listed, Reader
 from memkit.formats.records import first_line, heading_slug
-from memkit.git.command import GitError
+from memkit.text import frontmatter
 from memkit.text.blocks import Block, split_blocks
 from memkit.text.encoding import printable
-from memkit.text.fields import Fields, as_items
+from memkit.text.fields import as_items
 from memkit.text.words import plain
 
 _DEEPEST_SECTION, _MOST_HOPS, _MOST_LINKS = 3, 5, 20
@@ -40,25 +42,23 @@ class InstructionsReader(Reader):
     def read_store(self, store: Store, blobs: dict[str, bytes] | None = None) -> Contents:
         gathering = _Gathering(self, store, tree_of(store))
         files = gathering.files()
-        ignored = _ignored(store, [*files, *gathering.links]) if isinstance(gathering.tree, DiskTree) else ()
-        for path in files.keys() - gathering.shared(files, ignored):
-            records = [record.but(private=True) for record in files[path].records]
-            files[path] = files[path].but(private=True, personal=True, records=records)
+        if not store.is_from_git:
+            note_ignored(store, [*files, *gathering.links])
+        for path in files.keys() - gathering.shared(files):
+            if files[path].withholding(None).privacy < Privacy.PRIVATE:
+                store.withheld_files[path] = PERSONAL_IMPORT
+            files[path] = files[path].withholding(None)
         return self.settled(
             Contents(store, dict(sorted(files.items())), [], gathering.links, gathering.settings)
         )
 
     def read(self, file: File) -> Iterator[Record]:
         """One record for each section. An imported file that is not prose has none."""
-        file.personal = is_personal(file.path) or is_hidden(file.store.private_globs, file.path)
-        file.private |= file.personal
         if not (owner_of(file.path) or file.path.endswith(RULE_ENDINGS)):
             return
-        note, file.document = file.note(), True
-        # Each tool has its own idea of frontmatter, and their own checks say what goes wrong with it.
-        file.problems.clear()
-        file.personal |= Fields(note.fields).flag("private")
-        file.private |= file.personal
+        file.document = True
+        # Not `file.note()`: each tool has its own idea of frontmatter, and their checks say what goes wrong.
+        note = frontmatter.parse(file.text)
         lines, blocks = file.text.split("\n"), split_blocks(note.body, note.body_line)
         headings = [b for b in blocks if b.kind == "heading" and b.level <= _DEEPEST_SECTION]
         start, end = (
@@ -92,18 +92,6 @@ def _imported(file: File) -> list[str]:
     imports = (*claude_imports(file.text), *gemini_imports(file.text)) if file.document else ()
     folder = posixpath.dirname(file.path)
     return [posixpath.join(folder, i.target) for i in imports if not i.target.startswith(("/", "~"))]
-
-
-def _ignored(store: Store, paths: list[str]) -> set[str]:
-    """A file that git is told to ignore is one person's own."""
-    with suppress(GitError):
-        if (
-            store.repository
-            and store.repository.root == store.root
-            and (found := store.repository.ignored(paths))
-        ):
-            return found - store.repository.tracked
-    return set()
 
 
 def followed(path: str, link: Callable[[str], str | None]) -> str | None:
@@ -141,15 +129,19 @@ class _Gathering:
             wanted = [name for file in new for name in _imported(file)]
         return files
 
-    def shared(self, files: dict[str, File], ignored: Collection[str]) -> set[str]:
+    def shared(self, files: dict[str, File]) -> set[str]:
         """Those that the whole team is given. What only a personal file or symlink leads to is personal too."""
-        found, pending, own = set[str](), self.named[:], tuple(f"{path}/" for path in ignored)
+        found = set[str]()
+        pending = self.named[:]
         while pending:
             name = pending.pop()
             file = files.get(printable(followed(name, self._link) or ""))
-            if not file or file.path in found or file.personal or file.path in ignored:
+            if file is None or file.path in found:
                 continue
-            if not (is_personal(name) or f"{name}/".startswith(own)):
+            # The file may be reached by another name, or through a symlink to its folder.
+            ways = [file.path, name, *(link for link in self.links if name.startswith(f"{link}/"))]
+            reasons = (why_private(self.store, way, file.withheld) for way in ways)
+            if max(map(privacy_of, reasons)) < Privacy.PRIVATE:
                 found.add(file.path)
                 pending += _imported(file)
         return found
@@ -183,7 +175,8 @@ class _Gathering:
         return [*owned, *others]
 
     def _configured_names(self) -> list[str]:
-        found = []
+        # People set Gemini CLI to load this one in their own settings.
+        found = ["GEMINI.local.md"]
         with suppress(ValueError, KeyError, TypeError):
             found += as_items(json.loads(self.settings[".gemini/settings.json"])["context"]["fileName"])
         with suppress(ValueError, KeyError, TypeError):

@@ -122,6 +122,6 @@ class GitTree(Tree):
 
 def tree_of(store: Store) -> Tree:
     """A remote source's copy on disk lacks symlinks and imported files, so it too is read from git."""
-    if store.read_only and store.repository and store.commit and store.repository.root == store.root:
+    if store.is_from_git and store.repository and store.commit and store.repository.root == store.root:
         return GitTree(store.repository.fetching, store.commit)
     return DiskTree(store)

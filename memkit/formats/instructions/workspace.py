@@ -14,12 +14,15 @@ from pathspec import GitIgnoreSpec
 
 from memkit.formats.agents import ALWAYS, NEVER
 from memkit.formats.contents import Contents, File
-from memkit.formats.instructions.places import TOOLS, is_personal
+from memkit.formats.finder import start_of
+from memkit.formats.instructions.places import TOOLS
 from memkit.formats.instructions.read import READER, followed
 from memkit.formats.model import Store
+from memkit.formats.privacy.ignored import note_ignored
+from memkit.formats.privacy.reasons import Privacy
 from memkit.text import frontmatter
 from memkit.text.encoding import decode
-from memkit.text.files import walk
+from memkit.text.files import read_regular, walk
 from memkit.text.globs import expand_braces
 from memkit.text.limits import MAX_BYTES, MAX_RULE_ENTRIES
 
@@ -133,9 +136,11 @@ class Workspace:
 
     def _file(self, path: Path) -> File | None:
         file = self._read(real := self.real(path))
-        if self.shared and file and not file.store.private_included:
-            is_outside = file.private and not real.is_relative_to(self.root)
-            return None if is_outside or file.personal or is_personal(path.name) else file
+        if self.shared and file:
+            # A personal name may be a symlink to a shared file.
+            is_own_name = path != real and path.name.endswith(".local.md")
+            if file.privacy >= Privacy.PRIVATE or (is_own_name and not file.store.is_admitted):
+                return None
         return file
 
     def given(self, path: Path, reason: str) -> list[Given]:
@@ -175,8 +180,7 @@ class Workspace:
     def text(self, path: Path | None) -> str:
         if path and self.own and (data := self.own.settings.get(self.name(path))) is not None:
             return decode(data)
-        file = self._from_disk(path) if path else None
-        return file.text if file else ""
+        return start_of(path) if path and self.on_disk else ""
 
     @cached_property
     def _by_root(self) -> dict[Path, list[Contents]]:
@@ -191,16 +195,26 @@ class Workspace:
             filter(None, (c.files.get(real.relative_to(c.store.root).as_posix()) for c in stores)), None
         )
 
+    @cached_property
+    def _unloaded(self) -> Store:
+        """The store of the project's files that were not loaded, as under `instructions = "off"`."""
+        around = (contents.store for contents in self.stores if contents.store.repository)
+        repository = next(
+            (s.repository for s in around if s.repository and s.repository.root == self.root), None
+        )
+        return Store("instructions", self.root, among_code=True, repository=repository)
+
     def _from_disk(self, path: Path) -> File | None:
         try:
             if not (self.on_disk and path.is_file()):
                 return None
-            with open(path, "rb") as stream:
-                return READER.read_file(
-                    self._outside, path.as_posix().lstrip("/"), stream.read(MAX_BYTES + 1)
-                )
+            data = read_regular(path, MAX_BYTES + 1)
         except (OSError, ValueError):
             return None
+        if not (self.shared and path.is_relative_to(self.root)):
+            return READER.read_file(self._outside, path.as_posix().lstrip("/"), data)
+        note_ignored(self._unloaded, [self.name(path)])
+        return READER.read_file(self._unloaded, self.name(path), data)
 
 
 def nested_value(table: Any, *keys: str) -> Any:

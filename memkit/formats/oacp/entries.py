@@ -11,7 +11,7 @@ from memkit.formats.model import Store
 from memkit.formats.oacp import layout
 from memkit.formats.oacp.documents import is_placeholder
 from memkit.formats.writer import Entry
-from memkit.text.blocks import split_blocks
+from memkit.text.blocks import blocks_of, split_blocks
 from memkit.text.dates import stamp
 from memkit.text.fields import Fields, fold_key
 from memkit.text.words import headline, one_line
@@ -35,9 +35,7 @@ _DATE_HEADING = re.compile(r"^## (\d{4}-\d{2}-\d{2})[^\S\n]*$", re.MULTILINE)
 def opened(draft: Draft, store: Store, path: str) -> str:
     """A file's text, ready for a real entry: with a title, and without `None yet`."""
     text = draft.text(store, path) or TITLES.get(path, f"# {path[:-3].replace('-', ' ').capitalize()}\n")
-    unused = [
-        b for b in documents.blocks_of(text) if is_placeholder(b) and "<" not in b.text and b.kind != "row"
-    ]
+    unused = [b for b in blocks_of(text) if is_placeholder(b) and "<" not in b.text and b.kind != "row"]
     file = draft.file(store, path)
     said = {line for r in (file.records if file and unused else ()) for line in range(r.line, r.end_line + 1)}
     return documents.without(text, [(b.line, b.end_line) for b in unused if b.line not in said])
@@ -71,7 +69,7 @@ def with_thread(draft: Draft, text: str, entry: Entry) -> str:
     lead = f"**{title}** (opened {draft.today}, {entry.option('agent', draft.agent)})"
     rest = entry_text(replace(entry, title=None))
     rest = "" if rest.rstrip(".") == title else rest
-    blocks = documents.blocks_of(text)
+    blocks = blocks_of(text)
     headings = [block.text for block in blocks if block.kind == "heading" and block.level > 1]
     section = next(
         (heading for heading in headings if "closed" not in heading.lower()), "Open" if headings else None
@@ -89,7 +87,7 @@ def debt_row(columns: list[str], values: dict[str, str]) -> str:
 
 def with_debt(draft: Draft, text: str, entry: Entry) -> str:
     entry.only("A debt", "severity", "source", "status", "date_found")
-    rows = [block for block in documents.blocks_of(text) if block.kind == "row"]
+    rows = [block for block in blocks_of(text) if block.kind == "row"]
     columns = list(rows[-1].cells) if rows else list(_DEBT_COLUMNS)
     values = {"severity": "Medium", "date found": draft.today, "source": draft.agent, "status": "Open"}
     values |= {key: entry.option(key) for key in entry.meta} | {columns[0]: entry_text(entry)}
@@ -97,7 +95,7 @@ def with_debt(draft: Draft, text: str, entry: Entry) -> str:
 
 
 def with_row(text: str, row: str) -> str:
-    rows = [block for block in documents.blocks_of(text) if block.kind == "row"]
+    rows = [block for block in blocks_of(text) if block.kind == "row"]
     if rows and is_placeholder(rows[-1]) and "<" not in rows[-1].text:
         return documents.replace_lines(text, rows[-1].line, rows[-1].line, row)
     rules = [

@@ -5,6 +5,7 @@ from memkit.formats.contents import Contents, File
 from memkit.formats.model import Record, Store
 from memkit.formats.oacp import documents
 from memkit.formats.oacp.layout import ARCHIVE_PREFIX, DECISIONS, EVENT_NAME, PROJECT_FILES, RECENT, is_org
+from memkit.formats.privacy.reasons import of_tier
 from memkit.formats.reader import Reader
 from memkit.formats.records import first_line, read_note, references, without_extension
 from memkit.text.dates import try_date
@@ -71,12 +72,12 @@ def _read_event(file: File) -> Record:
     created = file.date(fields, "created_at_utc", "date", at=note)
     if created is None and (name := EVENT_NAME.match(stem)):
         created = try_date(f"{name[1]}T{name[2]}")
-    cites, is_private = [("related", ref) for ref in references(fields, "related")], False
+    cites = [("related", ref) for ref in references(fields, "related")]
     tags: tuple[str, ...] = ()
-    if fields.has_any(("supersedes", "source_ref", "tags", "private")):
+    if fields.has_any(("supersedes", "source_ref", "tags")):
         cites += [("supersedes", ref) for ref in references(fields, "supersedes")]
         cites += [("source", source)] if (source := fields.text("source_ref")) else []
-        tags, is_private = as_tags(fields.items("tags")), fields.flag("private")
+        tags = as_tags(fields.items("tags"))
     return file.record(
         stem,
         kind,
@@ -92,14 +93,13 @@ def _read_event(file: File) -> Record:
         created=created,
         updated=created,
         meta=note.fields,
-        private=is_private,
         cites=tuple(cites),
         is_event=True,
     )
 
 
 def _read_debrief(file: File) -> Iterator[Record]:
-    file.private = True
+    file.withhold(of_tier("session"))
     for record in read_note(file):
         fields = Fields(record.meta)
         started, ended = (file.date(fields, key, at=1) for key in ("started_utc", "ended_utc"))

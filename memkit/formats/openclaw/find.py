@@ -45,6 +45,7 @@ def _is_workspace(folder: Folder) -> bool:
 
 class OpenClawFinder(Finder):
     telling_files = (MEMORY,)
+    serves_one_person = True
 
     def claims(self, paths: Collection[str]) -> list[str]:
         # Where there is a `MEMORY.md`, all the markdown around it is claimed already.

@@ -5,7 +5,8 @@ from dataclasses import replace
 from memkit.formats.contents import File
 from memkit.formats.model import Record, Store
 from memkit.formats.openclaw.layout import DAILY_NOTE, NOTES, is_own
-from memkit.formats.person import AssistantReader
+from memkit.formats.privacy.person import AssistantReader
+from memkit.formats.privacy.reasons import ABOUT_THE_USER
 from memkit.formats.records import LEAD_IN, document_blocks, entry_record, has_text, read_note
 from memkit.text.dates import try_date
 
@@ -29,7 +30,8 @@ class OpenClawReader(AssistantReader):
         return is_own(path)
 
     def records(self, file: File) -> list[Record]:
-        file.private |= _PERSONAL.search(file.path) is not None
+        if _PERSONAL.search(file.path):
+            file.withhold(ABOUT_THE_USER)
         if "/" not in file.path:
             return list(_entries(file))
         if daily := DAILY_NOTE.search(file.name):

@@ -161,7 +161,7 @@ class Ledger:
         request, nearest = self._snapshot.request, self._snapshot.nearest("ostwin")
         stores = [contents.store for contents in self._snapshot.stores]
         ledgers = [store.root for store in stores if _is_ledger(store)]
-        if request.read_only or self._snapshot.origin or nearest in ledgers or not self._with_others:
+        if request.read_only or self._snapshot.is_view or nearest in ledgers or not self._with_others:
             return None
         sources = request.sources or self._snapshot.settings.sources
         paths = [source.path for source in sources if source.path and source.format is None]

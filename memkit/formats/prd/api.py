@@ -9,14 +9,12 @@ from typing import Any, TypeVar
 from memkit.curate.actions import transact
 from memkit.errors import NotFoundError, RefusedError, UsageError
 from memkit.folders import StrPath, user_path
-from memkit.formats import FORMATS
 from memkit.formats.draft import Draft
 from memkit.formats.model import Record
 from memkit.formats.prd import branches, requests, state
 from memkit.formats.prd.layout import BRANCHES, FOLDER, ID, REQUESTS
 from memkit.formats.writer import default_agent
 from memkit.sources.snapshot import Snapshot
-from memkit.tables.public import public_snapshot
 
 T = TypeVar("T")
 
@@ -30,8 +28,12 @@ class Tracker:
     >>> memory.tracker("rider-app.prd").find("DEC")
     """
 
-    def __init__(self, snapshot: Snapshot, store: str | None, agent: str | None) -> None:
-        self._snapshot, self._store = snapshot, snapshot.sole("prd", store).store
+    def __init__(
+        self, snapshot: Snapshot, store: str | None, agent: str | None, read: Callable[[str], list[Record]]
+    ) -> None:
+        """`read` gives a store's records as they are now, and as this tracker's user may see them."""
+        self._store = snapshot.sole("prd", store).store
+        self._read = read
         self._agent = agent or snapshot.settings.agent or default_agent()
 
     def open(self, owner: str, *, id: str | None = None) -> dict[str, Any]:
@@ -191,12 +193,7 @@ class Tracker:
         return transact(self._store, self._agent, with_ids)
 
     def _records(self) -> list[Record]:
-        """Of a public view, only what is public. A store that cannot be written is shown as it was loaded."""
-        if self._store.read_only:
-            return self._snapshot.store(self._store.name).records
-        contents = FORMATS["prd"].reader.read_store(self._store)
-        fresh = Snapshot(self._snapshot.request, self._snapshot.settings, [contents])
-        return (public_snapshot(fresh) if self._snapshot.origin else fresh).records
+        return self._read(self._store.name)
 
 
 def _as_written(record: Record, records: list[Record]) -> dict[str, Any]:

@@ -50,7 +50,7 @@ def _define(parser: ArgumentParser) -> None:
 
 
 def _run(arguments: Namespace) -> None:
-    from memkit.cli.arguments import refuse_unless
+    from memkit.cli.arguments import as_printed, refuse_unless
     from memkit.cli.output import emit
     from memkit.formats.prd.find import FINDER
 
@@ -63,7 +63,7 @@ def _run(arguments: Namespace) -> None:
         raise UsageError(f"Usage: memkit prd {action} {_ACTIONS[action]}, with at most one --id")
     operands = [words.pop(0)] if _ACTIONS[action] else []
     nearest = [path for path in FINDER.for_project(Path.cwd()) if path.is_dir() and not arguments.store]
-    memory = memkit.load(*(words or nearest))
+    memory = as_printed(memkit.load(*(words or nearest)), arguments)
     options: dict[str, dict[str, Any]] = {
         "update": {"changes": _changes(arguments.change) if action == "update" else None},
         "open": {"id": next(iter(ids), None)},

@@ -6,6 +6,8 @@ from typing import Any
 from memkit.formats.contents import File
 from memkit.formats.model import Record, Store
 from memkit.formats.prd.layout import BRANCHES, HEALTH, TEXT_KEYS, Pointer, is_shared, objects, passed_over
+from memkit.formats.privacy.marks import mark_among
+from memkit.formats.privacy.reasons import MARKED, Privacy, Reason, strongest
 from memkit.formats.reader import Reader
 from memkit.formats.records import declared, lifecycle, line_record, without_extension
 from memkit.text.fields import Fields
@@ -20,6 +22,7 @@ _KINDS = {
     "tracking": ("tracking", "thread"),
     "requests": ("request", "thread"),
 }
+_UNSHARED = Reason(Privacy.PRIVATE, "it is a message whose visibility is neither upstream nor public")
 _FINISHED = frozenset({"done", "closed", "resolved", "completed", "complete", "promoted"})
 
 
@@ -113,13 +116,14 @@ def _record(file: File, fields: Fields, line: int, fallback_id: str) -> Record:
         record = record.but(body=_proposals(fields) or body, title=title or f"Tracking branch {record.id}")
     created = file.date(fields, "created_at", "timestamp", "ts", "updated_at", "date", at=line)
     updated = file.date(fields, "updated_at", at=line) if fields.key("created_at") else None
+    inner = [fields.get("record"), fields.get("changes") if is_branch else None]
     cited = (("related", "links"), ("source", "source_refs"))
     return record.but(
         category=category
         if record.category == "fact" or category not in ("fact", "decision")
         else record.category,
         status="closed" if category == "thread" and fields.text("status").lower() in _FINISHED else status,
-        private=record.private or _is_private([fields.raw, fields.get("changes") if is_branch else None]),
+        withheld=strongest(record.withheld, MARKED if _is_private(inner) else None),
         author=fields.text("created_by_agent", "author", "agent", "owner") or None,
         created=created,
         updated=updated or created,
@@ -142,11 +146,7 @@ def _is_private(value: Any) -> bool:
     if not isinstance(value, dict):
         return isinstance(value, list) and any(map(_is_private, value))
     fields = Fields(value)
-    return (
-        fields.flag("private")
-        or fields.text("visibility").lower() == "private"
-        or _is_private(fields.get("record"))
-    )
+    return mark_among(fields, 1) is not None or _is_private(fields.get("record"))
 
 
 def _with_messages(file: File, request: Record, places: _Places | None) -> list[Record]:
@@ -177,7 +177,9 @@ def _with_messages(file: File, request: Record, places: _Places | None) -> list[
                     kind="message",
                     category="log",
                     title=headline(message.text) or message.id,
-                    private=message.private or request.private or not is_shared(item),
+                    withheld=strongest(
+                        message.withheld, request.withheld, None if is_shared(item) else _UNSHARED
+                    ),
                     meta={**item, "request": request.id},
                     cites=(*message.cites, ("related", request.id)),
                 )

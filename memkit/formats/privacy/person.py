@@ -8,6 +8,7 @@ from pathlib import Path
 from memkit.formats.contents import Contents, File
 from memkit.formats.finder import start_of
 from memkit.formats.model import Record, Store
+from memkit.formats.privacy.reasons import ABOUT_THE_USER, Privacy
 from memkit.formats.reader import Reader
 from memkit.text.blocks import split_blocks
 
@@ -36,7 +37,8 @@ class AssistantReader(Reader):
         raise NotImplementedError
 
     def read(self, file: File) -> list[Record]:
-        file.private |= file.name.lower() == PROFILE.lower()
+        if file.name.lower() == PROFILE.lower():
+            file.withhold(ABOUT_THE_USER)
         file.records = self.records(file)
         # History reads one version of one file, so the names cannot wait for `finish`.
         return _hide(file, _profile_on_disk(file.store.root)).records
@@ -66,7 +68,7 @@ def _telling(profile: str) -> re.Pattern[str]:
 
 
 def _hide(file: File, profile: str) -> File:
-    if file.private:
+    if file.privacy >= Privacy.PRIVATE:
         return file
     text, tells = file.text, _telling(profile).search
     hidden = {number for number, line in enumerate(text.split("\n"), 1) if tells(line)}
@@ -74,11 +76,11 @@ def _hide(file: File, profile: str) -> File:
         if any(tells(heading) or _SUBJECT.search(heading) for heading in block.headings):
             hidden.update(range(block.line, block.end_line + 1))
     if file.document:
-        file.hidden_lines |= hidden
-    else:
-        file.private = bool(hidden or tells(file.path))
+        file.hidden_lines = dict.fromkeys(hidden, ABOUT_THE_USER) | file.hidden_lines
+    elif hidden or tells(file.path):
+        file.withhold(ABOUT_THE_USER)
     file.records = [
-        r.but(private=True)
+        r.but(withheld=r.withheld or ABOUT_THE_USER)
         if file.private or tells(r.lead_in) or not hidden.isdisjoint(range(r.line, r.end_line + 1))
         else r
         for r in file.records

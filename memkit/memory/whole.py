@@ -12,7 +12,7 @@ import tempfile
 import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar, cast
 
 import memkit
@@ -27,12 +27,14 @@ from memkit.sources.snapshot import Request, Snapshot
 from memkit.tables import frames
 from memkit.tables.briefing import DEFAULT_BUDGET, briefing
 from memkit.tables.deferred import pd
-from memkit.tables.public import public_links, public_snapshot, with_private_included
 from memkit.tables.query import matcher, moment_or_now
 from memkit.text.dates import When
 from memkit.text.words import listing
 
 if TYPE_CHECKING:
+    from memkit.answers.whole import Answers
+    from memkit.gate.audience import Audience
+    from memkit.gate.gate import Gate, Gates
     from memkit.health.topics import Topic
     from memkit.tables.search import SearchIndex
 
@@ -65,8 +67,6 @@ class Memory:
         self._snapshot = snapshot
         self._public: dict[bool, Memory] = {}
         self._fingerprint: int | None = None
-        self._without_private: Callable[[], Memory] | None = None
-        """Set on a public view that includes private records: it gives the view without them."""
 
     @property
     def records(self) -> pd.DataFrame:
@@ -82,17 +82,27 @@ class Memory:
     @property
     def links(self) -> pd.DataFrame:
         """What each record points to. `target` is missing where that is not a loaded record."""
-        return frames.shown(self._snapshot, frames.links_frame(self._snapshot))
+        return frames.shown(self._snapshot, frames.links_frame(self._answers().links()))
 
     @property
     def problems(self) -> pd.DataFrame:
         """What could not be read as written."""
         return frames.shown(self._snapshot, frames.findings_frame(self._snapshot.problems, frames.PROBLEMS))
 
+    @property
+    def withheld(self) -> pd.DataFrame:
+        """Each record or line that the public view leaves out: `store`, `path`, `line`, `uid` and `reason`."""
+        return frames.shown(self._snapshot, frames.withheld_frame(self._snapshot))
+
+    @property
+    def left_out(self) -> int:
+        """How many private records a view from `public` or `for_log` does not have."""
+        return self._snapshot.left_out
+
     @cached_property
     def analysis(self) -> memkit.Analysis:
         """Tidy tables that answer the usual questions: who writes, what it costs, what is untrue, what changed."""
-        return memkit.Analysis(self._snapshot)
+        return memkit.Analysis(self._snapshot, self._answers)
 
     @property
     def plot(self) -> memkit.Charts:
@@ -180,7 +190,7 @@ class Memory:
 
         >>> memory.uncurated(since="2026-11-01")
         """
-        cited, keep = cited_events(public_links(self._snapshot)), matcher(self._snapshot, {"since": since})
+        cited, keep = cited_events(self._snapshot.links), matcher(self._snapshot, {"since": since})
         events = [r for r in self._snapshot.records if r.is_event and keep(r) and r not in cited]
         return frames.records_frame(self._snapshot, events)
 
@@ -203,9 +213,6 @@ class Memory:
         from memkit.tables.export import export
 
         table = self.public(include_private=include_private).records
-        table["private"] = table["uid"].isin(
-            [record.uid for record in self._snapshot.records if record.private]
-        )
         export(table, user_path(path) if isinstance(path, str | os.PathLike) else path, format)
         return len(table)
 
@@ -230,10 +237,9 @@ class Memory:
 
         >>> memory.check(select=["secret", "contradiction"])
         """
-        findings = self._findings(now, select, ignore, against, network)
-        return memkit.Report(
-            self._snapshot, findings, None if baseline is None else user_path(baseline)
-        ).findings
+        findings = self._source._findings(now, select, ignore, against, network)
+        known = None if baseline is None else user_path(baseline)
+        return memkit.Report(self._source._snapshot, findings, known, self._gate_for).findings
 
     def report(
         self,
@@ -257,12 +263,13 @@ class Memory:
         from memkit.curate.suggestions import Suggester
         from memkit.health.baseline import baseline_for
 
-        findings = self._findings(now, select, ignore, against, network)
+        snapshot = self._source._snapshot
+        findings = self._source._findings(now, select, ignore, against, network)
 
         def mendable() -> list[Finding]:
-            return Suggester(self._snapshot, findings, moment_or_now(now), self.plan()).mendable()
+            return Suggester(snapshot, findings, moment_or_now(now), self.plan()).mendable()
 
-        return memkit.Report(self._snapshot, findings, baseline_for(self._snapshot, baseline), mendable)
+        return memkit.Report(snapshot, findings, baseline_for(snapshot, baseline), self._gate_for, mendable)
 
     def topics(self) -> pd.DataFrame:
         """Passages about one thing: `topic`, `label`, `uid`, `store`, `path`, `line`, `end_line` and `text`.
@@ -288,7 +295,10 @@ class Memory:
 
         >>> print(memory.review(limit=2).text())
         """
-        return memkit.Review(self._snapshot, self._topics, since, limit, judged)
+        source = self._source
+        return memkit.Review(
+            source._snapshot, source._answers, self._gate_for, source._topics, since, limit, judged
+        )
 
     def compare(self, ref: str, now: When = None) -> memkit.Comparison:
         """What the current branch and its uncommitted edits did to memory since they left the git `ref`.
@@ -297,7 +307,9 @@ class Memory:
 
         >>> memory.compare("origin/main").findings  # doctest: +SKIP
         """
-        return memkit.Comparison(self._snapshot, ref, moment_or_now(now))
+        return memkit.Comparison(
+            self._source._snapshot, ref, moment_or_now(now), self._gate_for(False) is not None
+        )
 
     def show(self, table: pd.DataFrame, rows: int = 20) -> display.TableView:
         """The first `rows` of any `table`, for reading in a notebook: text is wrapped, and secrets are masked.
@@ -329,8 +341,6 @@ class Memory:
 
         >>> memory.context("rides.claude").usage
         """
-        from memkit.tables.context import store_view
-
         words = keywords if isinstance(keywords, str) else " ".join(keywords)
         options |= {
             "prompt": prompt,
@@ -340,7 +350,7 @@ class Memory:
             "limit": limit,
         }
         given = {name: value for name, value in options.items() if value is not None}
-        return memkit.Context(self._snapshot, store, store_view(self._snapshot, store, **given))
+        return memkit.Context(self._snapshot, store, self._answers().store_view(store, **given))
 
     def context_for(
         self,
@@ -361,12 +371,9 @@ class Memory:
 
         >>> print(memory.context_for("claude", "rides", file="rides/fares.py").text)
         """
-        from memkit.tables import told
-
-        start = told.working_folder(self._snapshot, folder)
-        return memkit.Context(
-            self._snapshot, "", told.session_view(self._snapshot, tool, start, file, subagent)
-        )
+        answers = self._answers()
+        view = answers.session_view(tool, answers.working_folder(folder), file, subagent)
+        return memkit.Context(self._snapshot, "", view)
 
     def start_costs(self, folder: StrPath | None = None, file: StrPath | None = None) -> pd.DataFrame:
         """For each project and tool: the `files` and `tokens` that every session starts with, and records `cut`.
@@ -376,9 +383,9 @@ class Memory:
 
         >>> memory.start_costs()
         """
-        from memkit.tables import told
+        from memkit.analysis.costs import start_costs
 
-        return told.start_costs(self._snapshot, folder, file)
+        return start_costs(self._answers(), folder, file)
 
     def reach(self) -> pd.DataFrame:
         """How each record reaches each tool: `uid`, `tool`, `reach` and `reason`.
@@ -388,9 +395,11 @@ class Memory:
 
         >>> memory.reach().query("tool == 'claude' and reach == 'cut'")
         """
-        from memkit.tables import told
-
-        return told.reach_frame(self._snapshot)
+        mask = cache(self._snapshot.mask)
+        rows = [
+            (record.uid, tool, reach, mask(reason)) for record, tool, reach, reason in self._answers().reach()
+        ]
+        return frames.frame(frames.text_columns("uid", "tool", "reach", "reason"), rows)
 
     def briefing(
         self, project: str | None = None, *, budget: int = DEFAULT_BUDGET, about: str | None = None
@@ -438,7 +447,9 @@ class Memory:
 
         >>> tracker = memory.scratch().tracker(agent="claude")
         """
-        return memkit.Tracker(self._snapshot, store, agent)
+        return memkit.Tracker(
+            self._source._snapshot, store, agent, lambda name: self._answers().records_now(name)
+        )
 
     def history(self) -> pd.DataFrame:
         """One row for each commit and each record that it added, edited, superseded or removed; oldest first.
@@ -453,39 +464,56 @@ class Memory:
 
         `include_private` keeps the private records, and only masks.
 
+        The view holds nothing of this memory. For what takes the whole, such as `check` and `context`, it asks
+        this memory if your program still has it, and otherwise reads the sources again.
+
         >>> memory.public().records
         """
-        if self._snapshot.origin:
-            return self._without_private() if self._without_private and not include_private else self
+        from memkit.memory.views import PublicMemory
+
         if include_private not in self._public:
             with garbage_collection_paused():
-                shown = with_private_included(self._snapshot) if include_private else self._snapshot
-                self._public[include_private] = Memory(public_snapshot(shown))
-            self._public[include_private]._without_private = self.public if include_private else None
+                self._public[include_private] = PublicMemory(self._gates, self._audience(include_private))
         return self._public[include_private]
+
+    def for_log(self) -> Memory:
+        """This memory as a CI job's log may show it: what is public, or tracked by the job's own repository.
+
+        Its plans and reports cover all of the memory, but only count what they may not show.
+
+        >>> memory.for_log().left_out
+        """
+        from memkit.memory.views import LoggedMemory
+
+        return LoggedMemory(self)
 
     def masked(self) -> Memory:
         """All of this memory, but with secrets masked in every table and text, as the command prints them.
 
         >>> memory.masked().search("token")
         """
-        return self if self._snapshot.origin else Memory(replace(self._snapshot, hides_secrets=True))
+        return self if self._snapshot.is_view else Memory(replace(self._snapshot, hides_secrets=True))
+
+    def message(self, text: str) -> str:
+        """An error's or a warning's `text` as this memory's readers may see it. A view names nothing private.
+
+        >>> memory.public().message("Nothing was changed.")
+        """
+        return self._answers().message(text)
 
     def mask(self, value: T) -> T:
         """A text, or any JSON-like `value`, masked as this memory's own records would be.
 
         >>> memory.mask({"note": "Text from elsewhere, which may quote a key."})
         """
-        return cast(T, self._snapshot.mask.value(value))
+        return cast(T, self._answers().mask(value))
 
     def reload(self) -> Memory:
         """The same sources, read again.
 
         >>> memory = memory.reload()
         """
-        memory = read(self._snapshot.request)
-        if self._snapshot.origin:
-            return memory.public(include_private=self._without_private is not None)
+        memory = read(self._request)
         return memory.masked() if self._snapshot.hides_secrets else memory
 
     def refreshed(self) -> Memory:
@@ -495,7 +523,7 @@ class Memory:
         """
         from memkit.sources.watching import fingerprint
 
-        if (now := fingerprint(self._snapshot.request)) == self._fingerprint:
+        if (now := fingerprint(self._request)) == self._fingerprint:
             return self
         memory = self.reload()
         memory._fingerprint = now
@@ -506,19 +534,17 @@ class Memory:
 
         >>> memory.scratch().suggest().apply()
         """
-        from memkit.tables.scratch import copy_stores
-
         if folder is None:
             folder = tempfile.mkdtemp(prefix="memkit-scratch-")
             weakref.finalize(Memory, shutil.rmtree, folder, ignore_errors=True)
-        return read(copy_stores(self._snapshot, user_path(folder).resolve()))
+        return read(self._answers().copy_to(user_path(folder).resolve()))
 
     def plan(self, *, role: str | None = None, agent: str | None = None) -> memkit.Plan:
         """An empty plan. `role` is `agent` or `coordinator`; `agent` is the name that new records get.
 
         >>> print(memory.scratch().plan().retire("billing.overdeck/refund-timing").diff())
         """
-        return memkit.Plan(self._snapshot, role, agent)
+        return memkit.Plan(self._source._snapshot, role, agent, self._gate_for(False))
 
     def suggest(self, now: When = None, *, role: str | None = None, agent: str | None = None) -> memkit.Plan:
         """A plan that mends findings without losing text, with a reason for each step.
@@ -531,9 +557,8 @@ class Memory:
         """
         from memkit.curate.suggestions import Suggester
 
-        return Suggester(
-            self._snapshot, self._findings(now), moment_or_now(now), self.plan(role=role, agent=agent)
-        ).fill()
+        source, plan = self._source, self.plan(role=role, agent=agent)
+        return Suggester(source._snapshot, source._findings(now), moment_or_now(now), plan).fill()
 
     def load_plan(self, path: StrPath, *, role: str | None = None) -> memkit.Plan:
         """The plan that `Plan.save` wrote to `path`, to apply as `role`. Refused if its files have changed.
@@ -543,6 +568,40 @@ class Memory:
         >>> copy.load_plan("plan.json").apply()
         """
         return self.plan(role=role)._load(user_path(path))
+
+    @property
+    def _request(self) -> Request:
+        return self._snapshot.request
+
+    @property
+    def _source(self) -> Memory:
+        """The memory that plans, reports and reviews are made on."""
+        return self
+
+    @cached_property
+    def _gates(self) -> Gates:
+        from memkit.gate.gate import Gates
+
+        return Gates(self._snapshot)
+
+    @cached_property
+    def _answers(self) -> Callable[[], Answers]:
+        from memkit.answers.whole import Answers
+
+        return partial(Answers, self._gates)
+
+    def _audience(self, include_private: bool) -> Audience:
+        """Whom this memory is published for."""
+        from memkit.gate.audience import Audience
+
+        return Audience(sees_private=include_private)
+
+    def _gate_for(self, is_for_others: bool) -> Gate | None:
+        if not is_for_others:
+            return None
+        from memkit.gate.audience import readers_of_log
+
+        return self._gates(readers_of_log(self._request.here))
 
     @cached_property
     def _index(self) -> SearchIndex:
@@ -566,13 +625,10 @@ class Memory:
         against: str | None = None,
         network: bool = False,
     ) -> list[Finding]:
-        from memkit.health.run import run_checks
-
         given = {"select": select, "ignore": ignore, "against": against}
         overrides: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-        return run_checks(
-            self._snapshot, replace(self._snapshot.settings.check, **overrides), moment_or_now(now), network
-        )
+        settings = replace(self._snapshot.settings.check, **overrides)
+        return self._answers().findings(settings, moment_or_now(now), network)
 
     def __repr__(self) -> str:
         return f"<Memory: {display.describe(self._snapshot)}>"

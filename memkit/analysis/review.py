@@ -1,32 +1,29 @@
 """`Review`: the topics to read first, and the verdicts on them."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
+from memkit.analysis.review_text import Data, as_markdown, as_text
+from memkit.answers.whole import Answers
 from memkit.errors import NotFoundError, UsageError
-from memkit.formats.agents import ALWAYS, CONDITIONAL, NEVER, ON_DEMAND, REACHES, agent_viewer
+from memkit.formats.agents import ALWAYS, CONDITIONAL, NEVER, ON_DEMAND, REACHES
 from memkit.formats.checks import CODE_CHECKS
 from memkit.formats.model import Finding
 from memkit.formats.passages import Passage
+from memkit.gate.audience import is_for_others
+from memkit.gate.gate import Gate, GateFor
 from memkit.health.catalogue import all_checks
-from memkit.health.changed import changed_since
-from memkit.health.repeats import contradiction
-from memkit.health.review_text import Data, as_markdown, as_text
-from memkit.health.run import run_checks
-from memkit.health.said import has_hidden_lines, key_of
-from memkit.health.shared_log import for_this_job
+from memkit.health.said import key_of
 from memkit.health.topics import ORDER, Topic, topics_frame
-from memkit.health.verdicts import CONFLICT, FINE, KINDS, REPEAT, Verdict, record_verdict, verdicts
+from memkit.health.verdicts import CONFLICT, FINE, KINDS, REPEAT, Verdict, verdicts
 from memkit.sources.snapshot import Snapshot
-from memkit.tables.public import public_snapshot
 from memkit.tables.query import moment_or_now
 from memkit.text.groups import grouped
-from memkit.text.terminal import in_ci
 from memkit.text.words import count, listing
 
 _WEIGHTS = {ALWAYS: 1.0, CONDITIONAL: 0.8, ON_DEMAND: 0.5}
@@ -41,12 +38,24 @@ class Review:
     """
 
     def __init__(
-        self, snapshot: Snapshot, topics: list[Topic], since: str | None, limit: int | None, judged: bool
+        self,
+        snapshot: Snapshot,
+        answers: Callable[[], Answers],
+        gate_for: GateFor,
+        topics: list[Topic],
+        since: str | None,
+        limit: int | None,
+        judged: bool,
     ) -> None:
         if limit is not None and limit < 0:
             raise UsageError("`limit` cannot be negative. Pass None for no limit.")
-        self._snapshot, self._topics, self._limit, self._with_judged = snapshot, topics, limit, judged
-        self._changed = None if since is None else changed_since(snapshot, since)
+        self._snapshot = snapshot
+        self._answers = answers
+        self._gate_for = gate_for
+        self._topics = topics
+        self._limit = limit
+        self._with_judged = judged
+        self._changed = None if since is None else answers().changed_since(since)
 
     def __repr__(self) -> str:
         return f"<Review: {count(len(self._listed()[0]), 'topic')} to read>"
@@ -54,7 +63,8 @@ class Review:
     @property
     def topics(self) -> pd.DataFrame:
         """The rows of `memory.topics()` to read, in order, with each `passage` id for `judge`."""
-        topics = self._listed()[0][: self._limit]
+        views = _passing(self._listed()[0], self._gate_for(False))[: self._limit]
+        topics = [replace(topic, passages=shown) for topic, shown in views]
         table = topics_frame(self._snapshot, topics)
         return table.assign(passage=pd.array([_id(p) for t in topics for p in t.passages], dtype="str"))
 
@@ -62,7 +72,7 @@ class Review:
         """The review as `memkit review` prints it, with secrets masked.
 
         Args:
-            format: `text`, `markdown` or `json`. Markdown, and text where `CI` is set, are for a shared log.
+            format: `text`, `markdown` or `json`. Markdown, and all three where `CI` is set, are for a shared log.
             topic: The id of the only topic to show. Its passages are not shortened.
             include_private: Keep private passages of other repositories in a shared log.
 
@@ -70,17 +80,16 @@ class Review:
         """
         if format not in ("text", "markdown", "json"):
             raise UsageError(f"{format!r} is no format. Use one of: text, markdown, json.")
-        is_log = not include_private and (format == "markdown" or (format == "text" and in_ci()))
+        gate = self._gate_for(is_for_others(format == "markdown", include_private))
         topics, judged = self._listed() if topic is None else ([self._topic(topic)], 0)
-        allowed = self._for_log(topics) if is_log else {p for t in topics for p in t.passages}
-        views = [(t, shown) for t in topics if len(shown := [p for p in t.passages if p in allowed]) > 1]
+        views = _passing(topics, gate)
         chosen = views[: self._limit] if topic is None else views
         judgements = self._judgements()
         data = {
-            "topics": [self._described(t, shown, judgements.get(t.id), is_log) for t, shown in chosen],
+            "topics": [self._described(t, shown, judgements.get(t.id), gate) for t, shown in chosen],
             "more": len(views) - len(chosen),
             "judged": judged,
-            "withheld": len({p for t in topics for p in t.passages} - allowed),
+            "withheld": len({p for t in topics for p in t.passages if gate and not gate.shows_passage(p)}),
         }
         if format == "json":
             return json.dumps(data, ensure_ascii=False, indent=1) + "\n"
@@ -129,7 +138,7 @@ class Review:
         if about == set(mistaken):
             raise UsageError("`wrong` names every passage. Leave out the side that is right.")
         entry = Verdict(found.id, verdict, reason, sorted(about), mistaken, "".join(kept), sorted(set(seen)))
-        return record_verdict(self._snapshot, entry, found.passages)
+        return self._answers().record_verdict(entry, found.passages)
 
     def _topic(self, id: str) -> Topic:
         for topic in self._topics:
@@ -190,9 +199,7 @@ class Review:
     @cached_property
     def _reach(self) -> dict[str, dict[str, list[str]]]:
         """For each uid, the tools that get it in each way."""
-        reaches = sorted(
-            agent_viewer().reach(self._snapshot.whole.stores), key=lambda r: REACHES.index(r.reach)
-        )
+        reaches = sorted(self._answers().reach(), key=lambda r: REACHES.index(r.reach))
         ways = grouped((r.record.uid, (r.reach, r.tool)) for r in reaches if r.reach != NEVER)
         return {uid: grouped(pairs) for uid, pairs in ways.items()}
 
@@ -200,7 +207,7 @@ class Review:
     def _findings(self) -> dict[str | None, list[Finding]]:
         settings = replace(self._snapshot.settings.check, select=tuple(all_checks().keys() & CODE_CHECKS))
         return grouped(
-            (found.uid, found) for found in run_checks(self._snapshot, settings, moment_or_now(None))
+            (found.uid, found) for found in self._answers().findings(settings, moment_or_now(None))
         )
 
     def _findings_in(self, passage: Passage) -> list[Finding]:
@@ -215,24 +222,12 @@ class Review:
             )
         ]
 
-    def _gate(self, findings: Iterable[Finding]) -> list[Finding | None]:
-        return list(findings) if self._snapshot.origin else for_this_job(self._snapshot, findings)
-
-    def _for_log(self, topics: Sequence[Topic]) -> set[Passage]:
-        """A passage may be shown where a finding that quotes it may."""
-        passages = [passage for topic in topics for passage in topic.passages]
-        probes = (
-            contradiction.at(p.record, "", private=has_hidden_lines(self._snapshot, [p])) for p in passages
-        )
-        return {passage for passage, kept in zip(passages, self._gate(probes), strict=True) if kept}
-
-    def _described(self, topic: Topic, shown: list[Passage], verdict: str | None, is_log: bool) -> Data:
-        # A log also loses home folders and the places of stores.
-        mask = (public_snapshot(self._snapshot) if is_log else self._snapshot).mask
+    def _described(self, topic: Topic, shown: list[Passage], verdict: str | None, gate: Gate | None) -> Data:
+        mask = gate.mask if gate else self._snapshot.mask
 
         def described(passage: Passage) -> Data:
             record, found = passage.record, self._findings_in(passage)
-            findings = filter(None, self._gate(found) if is_log and found else found)
+            findings = gate.findings(found) if gate else found
             return {
                 "passage": _id(passage),
                 "uid": mask(record.uid),
@@ -255,6 +250,14 @@ class Review:
             "verdict": verdict,
             "passages": list(map(described, shown)),
         }
+
+
+def _passing(topics: Sequence[Topic], gate: Gate | None) -> list[tuple[Topic, list[Passage]]]:
+    """Each topic with its passages that may be shown, if they are at least two."""
+    views = [
+        (topic, [p for p in topic.passages if gate is None or gate.shows_passage(p)]) for topic in topics
+    ]
+    return [(topic, shown) for topic, shown in views if len(shown) > 1]
 
 
 def _id(passage: Passage) -> str:

@@ -15,14 +15,14 @@ class PrivateGlob(NamedTuple):
     """The folders between the settings file and the store, which the pattern may name too."""
 
 
-def is_hidden(globs: Iterable[PrivateGlob], path: str) -> bool:
-    """Whether a pattern names this path of a store, or any folder above it, in any letter case."""
+def matching(globs: Iterable[PrivateGlob], path: str) -> str | None:
+    """The first pattern that names this path of a store, or any folder above it, in any letter case."""
     for pattern, above in globs:
         parts = _parts(f"{above}/{path}")
         runs = ["/".join(parts[start:end]) for end in range(1, len(parts) + 1) for start in range(end)]
         if any(run == form or fnmatchcase(run, form) for form in _forms(pattern) for run in runs):
-            return True
-    return False
+            return pattern or "*"
+    return None
 
 
 def _parts(path: str) -> list[str]:

@@ -1,0 +1,117 @@
+"""`Answers`: what takes the whole memory to work out, as its owner sees it."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from memkit.folders import StrPath
+from memkit.formats import FORMATS
+from memkit.formats.agents import ByTool, Reach, agent_viewer
+from memkit.formats.links import Link
+from memkit.formats.model import Finding, Record, Store
+from memkit.formats.passages import Passage
+from memkit.formats.view import View
+from memkit.gate.gate import Gates
+from memkit.health.changed import changed_since
+from memkit.health.run import Checkup
+from memkit.health.verdicts import Verdict, record_verdict
+from memkit.sources.changes import Change, read_changes
+from memkit.sources.loading import load_snapshot
+from memkit.sources.settings import CheckSettings
+from memkit.sources.snapshot import Request, Snapshot
+from memkit.tables import told
+from memkit.tables.context import store_view
+from memkit.tables.scratch import copy_stores
+
+
+class Answers:
+    """`GatedAnswers` gives each of these as an audience outside may see it."""
+
+    def __init__(self, gates: Gates) -> None:
+        self.gates = gates
+        self._whole = gates.whole
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """The records and stores that the answers speak of."""
+        return self._whole
+
+    def findings(self, settings: CheckSettings, now: datetime, network: bool = False) -> list[Finding]:
+        return Checkup(self._whole, settings, now, network).all()
+
+    def changes(self) -> list[Change]:
+        return read_changes(self._whole, self.snapshot.by_name)
+
+    def changed_since(self, ref: str) -> set[tuple[str, int]]:
+        """The uid and the line of each passage that the ref does not have."""
+        return changed_since(self._whole, ref)
+
+    def projects(self) -> dict[Path, str]:
+        """The top folder of each project that an agent could be started in, with its name."""
+        return told.project_folders(self._whole)
+
+    def working_folder(self, given: StrPath | None) -> Path:
+        may_be_absent = any(contents.store.read_only for contents in self._whole.stores)
+        return told.working_folder(self.projects(), given, may_be_absent)
+
+    def store_view(self, name: str, **options: Any) -> View:
+        return store_view(self._whole, name, **options)
+
+    def session_view(
+        self, tool: str, folder: Path, file: StrPath | None = None, subagent: str | None = None
+    ) -> View:
+        return told.session_view(self._whole, tool, folder, file, subagent, shared=False)
+
+    def verdicts(self) -> Iterable[tuple[Store, ByTool]]:
+        """For each store, how each of its records reaches each tool."""
+        return (
+            (contents.store, by_tool)
+            for contents, by_tool in agent_viewer().verdicts(self._whole.stores, False)
+        )
+
+    def reach(self) -> list[Reach]:
+        return [
+            Reach(record, tool, *verdict)
+            for _, by_tool in self.verdicts()
+            for tool, verdicts in by_tool.items()
+            for record, verdict in verdicts.items()
+        ]
+
+    def links(self) -> list[Link]:
+        return self._whole.links
+
+    def mask(self, value: Any) -> Any:
+        return self._whole.mask.value(value)
+
+    def message(self, text: str) -> str:
+        return self._whole.mask(text)
+
+    def copy_to(self, folder: Path) -> Request:
+        return copy_stores(self._whole, folder, None)
+
+    def record_verdict(self, verdict: Verdict, passages: Sequence[Passage]) -> Path:
+        return record_verdict(self._whole, verdict, passages)
+
+    def at(self, moment: datetime) -> "Answers":
+        """The same of the memory as it was then. That a store had no commit yet is no news, so nothing is logged."""
+        logger = logging.getLogger("memkit")
+        was_disabled, logger.disabled = logger.disabled, True
+        try:
+            return self._of(load_snapshot(replace(self._whole.request, at=moment)))
+        finally:
+            logger.disabled = was_disabled
+
+    def records_now(self, name: str) -> list[Record]:
+        """A store's records as they are on disk at this moment, unless it is read-only."""
+        store = self._whole.store(name).store
+        if store.read_only:
+            return self.snapshot.store(name).records
+        contents = FORMATS[store.format].reader.read_store(store)
+        return self._of(replace(self._whole, stores=[contents], notices=[])).snapshot.records
+
+    def _of(self, whole: Snapshot) -> "Answers":
+        """Answers of the same kind about another load."""
+        return Answers(Gates(whole))

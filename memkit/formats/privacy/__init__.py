@@ -1,0 +1,1 @@
+"""What is private, and why. `decision.why_private` decides; the other modules gather its facts."""

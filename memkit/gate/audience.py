@@ -1,0 +1,70 @@
+"""Who is outside the gate, and which private files they may see all the same."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from memkit.formats.contents import Contents, File
+from memkit.formats.model import Store
+from memkit.formats.privacy.ignored import is_tracked
+from memkit.git.locations import work_tree
+from memkit.git.repository import Repository
+from memkit.text.terminal import in_ci
+
+
+class Audience(NamedTuple):
+    sees_private: bool = False
+    """As under `--include-private`. Secrets and local paths are masked even so."""
+    repository: Path | None = None
+    """A repository that they can read anyway, as the readers of a CI job's log can read the job's own."""
+
+    def can_read(self, store: Store, path: str) -> bool:
+        """Whether they may see this file whether or not it is private."""
+        if store.local:
+            return False
+        if self.sees_private:
+            return True
+        return self.can_read_history(store) and (store.is_from_git or is_tracked(store, path))
+
+    def can_read_history(self, store: Store) -> bool:
+        return store.repository is not None and store.repository.root == self.repository
+
+    def can_read_outside(self, path: Path) -> bool:
+        """The same as `can_read`, for a file in no store."""
+        if self.sees_private:
+            return True
+        if self.repository is None or not path.is_relative_to(self.repository):
+            return False
+        return path.relative_to(self.repository).as_posix() in Repository(self.repository).tracked
+
+
+PUBLIC = Audience()
+
+
+def readers_of_log(here: Path) -> Audience:
+    """Those who read the log of a job that runs in `here`, or a report on its pull request."""
+    return Audience(repository=work_tree(Path(os.environ.get("GITHUB_WORKSPACE") or here).resolve()))
+
+
+def admitted(contents: Contents, audience: Audience) -> Contents:
+    """The store with nothing private in the files that this audience can read."""
+    if audience == PUBLIC:
+        return contents
+    readable = {path for path in contents.files if audience.can_read(contents.store, path)}
+    if contents.store.local or not (readable or audience.sees_private):
+        return contents
+    store = replace(contents.store, is_admitted=True)
+
+    def lifted(file: File) -> File:
+        if file.path not in readable:
+            return file.but(store=store)
+        records = [record.but(withheld=None) if record.private else record for record in file.records]
+        return file.but(store=store, withheld=None, hidden_lines={}, records=records)
+
+    return replace(contents, store=store, files={path: lifted(file) for path, file in contents.files.items()})
+
+
+def is_for_others(is_report: bool, include_private: bool) -> bool:
+    """Whether output may be read by others: a report for a pull request is, and in CI all of it is."""
+    return not include_private and (is_report or in_ci())

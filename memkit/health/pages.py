@@ -1,0 +1,32 @@
+"""The check on a team's own docs folder."""
+
+from memkit.formats.checks import Findings
+from memkit.formats.reader import is_markdown
+from memkit.health.survey import CommonChecker, Survey
+from memkit.sources.pages import Pages, docs_folders
+from memkit.text.files import files_below
+
+CHECKER = CommonChecker()
+
+
+@CHECKER.memory(
+    "error",
+    "`docs/notes/pay.md` with `private: true`, beside a mkdocs.yml",
+    fix="Move it out of the docs folder. Only memkit's own plugin leaves it out of a site.",
+)
+def private_page(survey: Survey) -> Findings:
+    """A private record or page lies in a folder that a site generator publishes."""
+    for folder in docs_folders(survey.snapshot):
+        pages = Pages(survey.snapshot, folder)
+        # The generators pass over dotted folders.
+        for path in files_below(folder, skips=lambda name: name.startswith(".") or name == "node_modules"):
+            real = path.resolve()
+            files = [file for _, _, file in pages.in_stores(real) if file]
+            if not (files or is_markdown(path.name)) or not (reason := pages.why_private(real)):
+                continue
+            name = path.relative_to(folder.parent).as_posix()
+            message = f"{name} lies among the pages that a site generator publishes, but {reason.text}"
+            if files:
+                yield private_page.at(files[0], message, private=True, subject=name)
+            else:
+                yield private_page.at(None, message, private=True, outside=path, subject=name)

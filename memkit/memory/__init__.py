@@ -1,0 +1,1 @@
+"""The root object, and its views for readers outside."""

@@ -1,0 +1,112 @@
+"""A team's own documentation: where a site generator takes its pages from, and which of them are private."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from memkit.formats import PLAIN_NOTES
+from memkit.formats.contents import Contents, File
+from memkit.formats.finder import start_of
+from memkit.formats.model import Store
+from memkit.formats.privacy.decision import why_private
+from memkit.formats.privacy.marks import mark_in
+from memkit.formats.privacy.reasons import Privacy, Reason, privacy_of, strongest
+from memkit.formats.reader import is_markdown
+from memkit.sources.privacy import globs_for, read_covering, settings_above
+from memkit.sources.snapshot import Snapshot
+from memkit.text.encoding import printable
+
+_MKDOCS = ("mkdocs.yml", "mkdocs.yaml")
+_ZENSICAL = "zensical.toml"
+_PUBLISH_DOCS = (
+    "docusaurus.config.js",
+    "docusaurus.config.ts",
+    "docs/_config.yml",
+    "docs/conf.py",
+    "docs/.vitepress",
+)
+"""Signs of the other generators that publish the folder `docs`."""
+_MOST_INHERITED = 5
+
+
+class Screened(NamedTuple):
+    """What becomes of one of a team's own pages."""
+
+    is_published: bool
+    text: str | None = None
+    """What to publish in its place, if that is not the file itself."""
+    is_private: bool = False
+
+
+def docs_folders(snapshot: Snapshot) -> list[Path]:
+    """The folders that a site generator is set to publish, in the projects on this machine."""
+    stores = [contents.store for contents in snapshot.stores if not contents.store.is_from_git]
+    tops = {
+        top for store in stores for top in (store.base, store.repository and store.repository.root) if top
+    }
+    tops |= {store.root.parent for store in stores if store.root.name == "docs"}
+    tops |= {above.parent for store in stores for above in store.root.parents if above.name == "docs"}
+    if snapshot.settings.path:
+        tops.add(snapshot.settings.path.parent)
+    configs = [top / name for top in tops for name in (*_MKDOCS, _ZENSICAL)]
+    configs += filter(None, [snapshot.settings.site.mkdocs])
+    folders = {config.parent / _docs_dir(config) for config in configs if os.path.isfile(config)}
+    folders |= {top / "docs" for top in tops if any(os.path.exists(top / sign) for sign in _PUBLISH_DOCS)}
+    return sorted({folder.resolve() for folder in folders if os.path.isdir(folder)})
+
+
+def _docs_dir(config: Path) -> str:
+    """A file that cannot be read is taken to leave the generator's default as it is."""
+    import tomllib
+
+    import yaml
+
+    try:
+        if config.name == _ZENSICAL:
+            return str(tomllib.loads(start_of(config)).get("project", {}).get("docs_dir", "docs"))
+        for _ in range(_MOST_INHERITED):
+            # This loader knows no tags, so it runs nothing and passes over MkDocs' own.
+            settings = yaml.load(start_of(config), yaml.BaseLoader)
+            if "docs_dir" in settings or "INHERIT" not in settings:
+                return str(settings.get("docs_dir", "docs"))
+            config = config.parent / settings["INHERIT"]
+    except (ValueError, TypeError, AttributeError, RecursionError, yaml.YAMLError):
+        pass
+    return "docs"
+
+
+class Pages:
+    """Judges the files of one docs folder, whether or not they were read as memory."""
+
+    def __init__(self, snapshot: Snapshot, folder: Path) -> None:
+        self._stores = snapshot.stores
+        self._folder = folder
+        self._store = Store(PLAIN_NOTES, folder, publishes_instructions=True)
+        covering, _ = read_covering(dict.fromkeys(settings_above([folder])))
+        self._store.private_globs = globs_for(self._store, [folder], [snapshot.settings, *covering])
+
+    def in_stores(self, path: Path) -> Iterator[tuple[Contents, str, File | None]]:
+        """Each store that a path lies in, with the path from there, and the file if it was read."""
+        for contents in self._stores:
+            if path.is_relative_to(contents.store.root):
+                inner = printable(path.relative_to(contents.store.root).as_posix())
+                yield contents, inner, contents.files.get(inner)
+
+    def why_private(self, path: Path) -> Reason | None:
+        """Why a page, or a line of it, is private. An instruction file is a page like any other."""
+        if files := [file for _, _, file in self.in_stores(path) if file]:
+            return _beyond_unpublished(reason for file in files for reason in _reasons(file))
+        inner = path.relative_to(self._folder) if path.is_relative_to(self._folder) else Path(path.name)
+        mark = mark_in(start_of(path)) if is_markdown(path.name) else None
+        return why_private(self._store, inner.as_posix(), mark and mark.reason)
+
+
+def _reasons(file: File) -> Iterator[Reason | None]:
+    yield file.withheld
+    yield from (record.withheld for record in file.records)
+
+
+def _beyond_unpublished(reasons: Iterable[Reason | None]) -> Reason | None:
+    reason = strongest(*reasons)
+    return reason if privacy_of(reason) >= Privacy.PRIVATE else None
