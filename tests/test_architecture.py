@@ -119,3 +119,23 @@ def test_the_types_of_public_methods_can_be_resolved():
 def test_every_public_name_is_its_own_documented_object():
     assert [name for name in memkit.__all__ if not getattr(memkit, name).__doc__] == []
     assert set(memkit.__all__).isdisjoint(LAYERS)
+
+
+def test_the_site_cannot_reach_behind_the_gate():
+    """Its code is handed an `Outlet`, and imports nothing that holds, loads or checks a whole memory."""
+    behind = ("gate", "answers", "curate", "memory", "api")
+    unsafe = {"load_snapshot", "Checkup", "read_changes", "store_view", "session_view"}
+    used = [(path, name) for layer, path, name in imports() if layer == "publish" and name[0] == "memkit"]
+    assert len(used) > 100
+    assert [(path.name, name) for path, name in used if name[1:] and name[1] in behind] == []
+    words = {word for path in PACKAGE.glob("publish/*.py") for word in re.findall(r"\w+", path.read_text())}
+    assert unsafe & words == set()
+
+
+def test_only_commands_with_a_stricter_gate_take_the_whole_memory():
+    sources = {path.name: path.read_text() for path in PACKAGE.glob("cli/*.py")}
+    takers = {
+        name: text.count("whole_memory_of(") for name, text in sources.items() if "whole_memory_of(" in text
+    }
+    # `build` and `serve`, `mcp`, and `export`.
+    assert takers == {"arguments.py": 2, "publishing.py": 2, "agents.py": 1, "reading.py": 1}

@@ -1,4 +1,4 @@
-# Publishes agent memory to GitHub Pages, which may be public even if this repository is not.
+# Checks agent memory, and publishes it to GitHub Pages.
 name: Memory
 
 on:
@@ -12,6 +12,8 @@ permissions: {}
 
 env:
   MEMKIT_PACKAGE: ".[notebook]"
+  # Pages may be public even if this repository or a source is not. Set this to "true" to publish there even so.
+  MEMKIT_PUBLIC_PAGES: "false"
   # Git gives SOURCES_TOKEN only to github.com, and uses it for SSH addresses there too.
   GIT_CONFIG_COUNT: "3"
   GIT_CONFIG_KEY_0: credential.https://github.com.helper
@@ -89,6 +91,17 @@ jobs:
           restore-keys: memkit-${{ github.job }}-
       - id: pages
         uses: actions/configure-pages@v6
+      - name: Keep a private repository's memory off a public site
+        if: env.MEMKIT_PUBLIC_PAGES != 'true'
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          is_private=$(gh api "repos/$GITHUB_REPOSITORY" --jq .private)
+          is_public_site=$(gh api "repos/$GITHUB_REPOSITORY/pages" --jq .public)
+          if [ "$is_public_site" != false ] && { [ "$is_private" != false ] || [ -n "$SOURCES_TOKEN" ]; }; then
+            echo "::error::Anyone could read this site. Make Pages private, or set MEMKIT_PUBLIC_PAGES in this workflow."
+            exit 1
+          fi
       - name: Build
         env:
           MEMKIT_SITE_URL: ${{ steps.pages.outputs.base_url }}/

@@ -24,6 +24,7 @@ from memkit.text.terminal import safe
 from memkit.text.words import listing
 
 _ACTIONS = ("init", "clone", "pull", "push", "status", "disable")
+_PRIVATE = "(private)"
 _UNITS = {"s": 1, "m": 60, "h": 3600}
 
 
@@ -67,23 +68,19 @@ def sync(arguments: Namespace) -> int:
 
 def _for_log(results: list[SyncResult], arguments: Namespace) -> list[SyncResult]:
     """A result may name a private store, or a private file that was held back or is in conflict."""
-    if arguments.format == "table" and all(result.ok and not result.held_back for result in results):
-        return results
     with holding_warnings():
         memory = as_printed(memkit.load(*arguments.words, allow_missing=True), arguments)
 
     def name(text: str) -> str:
-        return text if memory.message(text) == text else "(private)"
+        return text if memory.message(text) == text else _PRIVATE
 
-    return [
-        replace(
-            result,
-            store=name(result.store),
-            message=memory.message(result.message),
-            held_back=tuple(map(name, result.held_back)),
-        )
-        for result in results
-    ]
+    def screened(result: SyncResult) -> SyncResult:
+        store = name(result.store)
+        # The message about a private store may give its folder.
+        message = memory.message(result.store if store == _PRIVATE else result.message)
+        return replace(result, store=store, message=message, held_back=tuple(map(name, result.held_back)))
+
+    return list(map(screened, results))
 
 
 @contextmanager

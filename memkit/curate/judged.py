@@ -31,6 +31,8 @@ _MAIN_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md")
 
 def judged_steps(snapshot: Snapshot, writable: Collection[str]) -> Iterator[Step]:
     for ruling in rulings(snapshot):
+        if ruling.is_disputed:
+            continue
         found = _of_conflict(ruling) if ruling.verdict.verdict == CONFLICT else []
         found += _of_repeat(ruling, snapshot, writable) if ruling.verdict.verdict == REPEAT else []
         for step in (step for step in found if step.store in writable):

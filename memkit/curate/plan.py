@@ -291,7 +291,7 @@ class Plan:
         edits = list(self._draft.edits.values())
         if self._gate is None:
             return diffs.unified(edits)
-        shown = list(filter(self._gate.shows_edit, edits))
+        shown = self._summary().shown_edits(self._gate)
         withheld = f"Not shown: changes to {count(len(edits) - len(shown), 'private file')}.\n"
         return self._gate.mask(diffs.unified(shown)) + (withheld if len(shown) < len(edits) else "")
 

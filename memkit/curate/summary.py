@@ -10,7 +10,7 @@ from memkit.curate.step import Step
 from memkit.formats import FORMATS
 from memkit.formats.agents import agent_viewer
 from memkit.formats.contents import Contents
-from memkit.formats.draft import Draft
+from memkit.formats.draft import Draft, Edit
 from memkit.formats.links import StoreLinks
 from memkit.formats.view import LOADED, View
 from memkit.gate.gate import Gate
@@ -91,16 +91,27 @@ class Summary:
         """The steps that tell of nothing withheld, with their texts masked."""
         if gate is None:
             return list(steps)
-        files = self.snapshot.by_name
         return [
             replace(step, reason=gate.mask(step.reason), paths=list(map(gate.mask, step.paths)))
             for step in steps
-            if not step.private and gate.shows_store(step.store) and not gate.names_withheld(step.reason)
-            if step.uid is None or gate.shows_record(step.uid)
-            if all(
-                gate.shows_file(step.store, path) for path in step.paths if path in files[step.store].files
-            )
+            if self._passes(step, gate)
         ]
+
+    def shown_edits(self, gate: Gate) -> list[Edit]:
+        """A step about private memory may write of it in a shared file, as when it gives a note its pointer."""
+        withheld_steps = (step for step in self.steps if not self._passes(step, gate))
+        touched = {(step.store, path) for step in withheld_steps for path in step.paths}
+        return [
+            edit for key, edit in self.draft.edits.items() if key not in touched and gate.shows_edit(edit)
+        ]
+
+    def _passes(self, step: Step, gate: Gate) -> bool:
+        if step.private or not gate.shows_store(step.store) or gate.names_withheld(step.reason):
+            return False
+        if step.uid is not None and not gate.shows_record(step.uid):
+            return False
+        files = self.snapshot.by_name[step.store].files
+        return all(gate.shows_file(step.store, path) for path in step.paths if path in files)
 
     def _not_listed(self, gate: Gate | None) -> str:
         hidden = len(self.steps) - len(self.shown(self.steps, gate))

@@ -14,7 +14,7 @@ from memkit.formats import FORMATS, checks
 from memkit.formats.contents import Contents, File, known_secrets
 from memkit.formats.model import Record, Store
 from memkit.formats.privacy.decision import why_private
-from memkit.formats.privacy.ignored import is_tracked, note_ignored
+from memkit.formats.privacy.ignored import is_ignored, is_tracked, note_ignored
 from memkit.formats.privacy.reasons import Privacy, privacy_of
 from memkit.formats.reader import is_markdown
 from memkit.text.encoding import rewrite, sniff
@@ -146,10 +146,13 @@ class Draft:
             privacy = max(privacy, Privacy.PRIVATE)
         if privacy < min(source.privacy, Privacy.PRIVATE):
             return "make it public"
+        home = self.store_of(source)
+        # A store with only ignored files is personal as a whole, yet git may well add a new file to it.
+        leaves_ignored = is_ignored(home, source.path) and not is_ignored(store, new.path)
         if (
-            privacy < source.privacy
+            (privacy < source.privacy or leaves_ignored)
             and store.repository
-            and not is_tracked(self.store_of(source), source.path)
+            and not is_tracked(home, source.path)
         ):
             return f"put its words into {new.path}, which git does not ignore"
         return None

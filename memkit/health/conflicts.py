@@ -26,12 +26,15 @@ _BAN_WORDS = ("never", "not ", "n't ", "n’t ", "avoid", "不", "禁止", "切�
 @CHECKER.memory.adds_to(contradiction)
 def _judged(survey: Survey) -> Findings:
     whole = survey.snapshot
-    for verdict, passages, wrong, _ in rulings(whole):
+    for verdict, passages, wrong, _, is_disputed in rulings(whole):
         if verdict.verdict == CONFLICT:
             first = (wrong or passages)[0]
             others = [passage for passage in passages if passage is not first]
             message = f"{place_of(first)} was judged {'wrong, and ' if wrong else ''}to conflict with {_places(others)}"
-            message += f": {verdict.reason}" if verdict.reason else ""
+            if is_disputed:
+                message += ", but the verdicts on this disagree; judge it again to settle that"
+            elif verdict.reason:
+                message += f": {verdict.reason}"
             yield _finding(whole, first, others, message, subject=digest(" ".join(verdict.passages)))
 
 

@@ -1,16 +1,19 @@
 """Lessons that several agents or projects have each learnt for themselves."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from memkit.formats.model import INSTRUCTION, Record
 from memkit.health.neighbours import Vectors, terms_of
 from memkit.health.said import project_of
 from memkit.health.similar import groups_of
-from memkit.text.groups import grouped
 from memkit.text.memo import recall
 
 LEARNERS = 3
-_ALIKE = 0.25
+_NEAR = 0.25
+"""The cosine that makes two notes worth comparing. Notes that merely share a subject reach it too."""
+_SHARED_WORDS = 0.5
+"""The share of their words that any two wordings of one lesson have in common."""
 _OPENING = 600
 
 
@@ -37,12 +40,23 @@ def shared_lessons(records: Sequence[Record]) -> Iterator[list[Record]]:
     near = recall(
         f"lessons {homes} {openings}",
         lambda: Vectors(dict(terms_of(text)) for text in openings).nearest(
-            everyone, everyone, homes, 6, _ALIKE
+            everyone, everyone, homes, 6, _NEAR
         ),
     )
-    pairs = [(a, b) for _, a, b in near if lessons[a].store != lessons[b].store]
+    words = cache(lambda n: set(terms_of(openings[n])))
+
+    def are_alike(a: int, b: int) -> bool:
+        return len(words(a) & words(b)) >= _SHARED_WORDS * len(words(a) | words(b))
+
+    pairs = [(a, b) for _, a, b in near if lessons[a].store != lessons[b].store and are_alike(a, b)]
     for members in groups_of(pairs):
-        group = [lessons[n] for n in members]
-        each = [same[0] for same in grouped((_learner(record), record) for record in group).values()]
-        if len({record.store for record in each}) >= LEARNERS and all(map(project_of, group)):
+        if not all(project_of(lessons[n]) for n in members):
+            continue
+        # Likeness does not carry along a chain, so each note must be like all the others.
+        chosen: dict[tuple[str, str], int] = {}
+        for n in members:
+            if all(are_alike(n, other) for other in chosen.values()):
+                chosen.setdefault(_learner(lessons[n]), n)
+        each = [lessons[n] for n in chosen.values()]
+        if len({record.store for record in each}) >= LEARNERS:
             yield each

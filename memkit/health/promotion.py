@@ -101,9 +101,11 @@ def promotion_due(survey: Survey) -> Findings:
 @CHECKER.view.adds_to(promotion_due)
 def _learnt_apart(survey: Survey) -> Findings:
     for first, *others in shared_lessons(survey.snapshot.records):
-        who = "agents" if all(record.project == first.project for record in others) else "projects"
+        learners = len(others) + 1
+        projects = len({record.project for record in (first, *others)})
+        who = f"{learners} projects" if projects == learners else f"{learners} agents"
         places = listing([f"{record.store} {record.path}:{record.line}" for record in others], 3)
-        message = f"{len(others) + 1} {who} have each learnt this; the others are at {places}"
+        message = f"{who} have each learnt this; the others are at {places}"
         fix = (
             "Say it once where all of them read it: `memkit promote UID --to STORE`, or an instruction file."
         )

@@ -1,6 +1,7 @@
 """Checks that compare memory's files with what git holds of them."""
 
 import shlex
+from dataclasses import replace
 
 from memkit.errors import UsageError
 from memkit.formats import FORMATS
@@ -11,11 +12,14 @@ from memkit.formats.model import Record
 from memkit.git.command import names
 from memkit.git.repository import Repository
 from memkit.health.survey import CommonChecker, Survey
+from memkit.sources.past import stores_at_commit
+from memkit.sources.snapshot import Snapshot
 from memkit.text.groups import grouped
 from memkit.text.sameness import comparable
 from memkit.text.words import listing
 
 CHECKER = CommonChecker()
+_CHANGED = ("diff", "--name-only", "-z", "--no-renames", "--no-ext-diff")
 
 
 @CHECKER.memory(
@@ -39,12 +43,28 @@ def vanished(survey: Survey) -> Findings:
         )
     for repository, commit in commits.items():
         if commit:
-            yield from _vanished_in(repository, commit, against or "HEAD", groups[repository])
+            stores = [*groups[repository], *_lost_stores(survey.snapshot, repository, commit)]
+            yield from _vanished_in(repository, commit, against or "HEAD", stores)
+
+
+def _lost_stores(snapshot: Snapshot, repository: Repository, commit: str) -> list[Contents]:
+    """The stores of a commit that have left the searched folders altogether, each now empty."""
+    searched = {c.store.found_under for c in snapshot.stores if c.store.repository is repository}
+    folders = {
+        max(folder, repository.root, key=lambda path: len(path.parts)) for folder in searched if folder
+    }
+    if not folders or not repository.run(*_CHANGED, "--diff-filter=D", commit, "--"):
+        return []
+    loaded = {contents.store.root for contents in snapshot.stores}
+    then = {store.root: store for folder in folders for store in stores_at_commit(repository, commit, folder)}
+    lost = [store for root, store in then.items() if root not in loaded and not store.among_code]
+    # It has no name among the stores, so its findings go with those about sources.
+    return [Contents(replace(store, repository=repository), {}) for store in lost]
 
 
 def _vanished_in(repository: Repository, commit: str, ref: str, stores: list[Contents]) -> Findings:
     prefixes = {contents: repository.prefix(contents.store.root) for contents in stores}
-    arguments = ("diff", "--name-only", "-z", "--no-renames", "--no-ext-diff", "--diff-filter=DM", commit)
+    arguments = (*_CHANGED, "--diff-filter=DM", commit)
     changed = names(repository.run(*arguments, "--", *(prefix or "." for prefix in prefixes.values())))
     for contents, prefix in prefixes.items() if changed else ():
         store, reader = contents.store, FORMATS[contents.store.format].reader
@@ -54,13 +74,16 @@ def _vanished_in(repository: Repository, commit: str, ref: str, stores: list[Con
         blobs = repository.blobs(tree[path] for path in paths)
         texts = {comparable(record.text) for record in contents.records} if paths else set()
         for path in paths:
-            old, now = reader.read_file(store, path, blobs[tree[path]]), contents.files.get(path)
+            old, now = reader.read_file(store, path, blobs.get(tree[path], b"")), contents.files.get(path)
             lost = [r for r in old.records if r.id not in contents.by_id and comparable(r.text) not in texts]
             restore = (
                 f"git -C {shlex.quote(str(repository.root))} restore "
                 f"--source={shlex.quote(ref)} -- {shlex.quote(prefix + path)}"
             )
-            yield from _loss(old, now, lost, ref, restore)
+            for finding in _loss(old, now, lost, ref, restore):
+                if not store.name:
+                    finding = replace(finding, path=prefix + path, outside=repository.root / prefix / path)
+                yield finding
 
 
 def _loss(old: File, now: File | None, lost: list[Record], ref: str, restore: str) -> Findings:

@@ -45,6 +45,8 @@ class Ruling(NamedTuple):
     passages: list[Passage]
     wrong: list[Passage]
     keep: list[Passage]
+    is_disputed: bool
+    """Another verdict says otherwise, as after a merge of two branches. Then no side counts as wrong or as kept."""
 
 
 def _top(snapshot: Snapshot, store: str) -> Path:
@@ -98,11 +100,40 @@ def rulings(snapshot: Snapshot) -> list[Ruling]:
     def at(keys: Sequence[str]) -> list[Passage]:
         return [passage for key in keys for passage in places.get(key, ())]
 
-    return [
-        Ruling(verdict, at(verdict.passages), at(verdict.wrong), at([verdict.keep]))
-        for verdict in given
-        if all(key in places for key in verdict.passages) and len(at(verdict.passages)) > 1
-    ]
+    standing = [v for v in given if all(key in places for key in v.passages) and len(at(v.passages)) > 1]
+    disputed = _disputed(standing)
+    found: dict[object, Ruling] = {}
+    for verdict in standing:
+        if repr(verdict) in disputed:
+            ruling = Ruling(verdict, at(verdict.passages), [], [], True)
+        else:
+            ruling = Ruling(verdict, at(verdict.passages), at(verdict.wrong), at([verdict.keep]), False)
+        # Two judges may have come to the same result in other words.
+        found.setdefault((verdict.verdict, *verdict.passages, "", *ruling.wrong, "", *ruling.keep), ruling)
+    return list(found.values())
+
+
+def _losers(verdict: Verdict) -> set[str]:
+    """The passages that a cleanup would take out on its word."""
+    if verdict.verdict == REPEAT and verdict.keep:
+        return set(verdict.passages) - {verdict.keep}
+    return set(verdict.wrong)
+
+
+def _disputed(standing: Sequence[Verdict]) -> set[str]:
+    """The verdicts that another would have overruled, or whose right side the others would take out."""
+    by_passage = grouped((key, verdict) for verdict in standing for key in verdict.passages)
+    disputed = set()
+    for verdict in standing:
+        others = [other for key in verdict.passages for other in by_passage[key] if other is not verdict]
+        winners = set(verdict.passages) - _losers(verdict)
+        is_overruled = any(
+            _overrules(verdict, other) and other.verdict != verdict.verdict for other in others
+        )
+        is_undone = bool(_losers(verdict)) and winners <= set[str]().union(*map(_losers, others))
+        if is_overruled or is_undone:
+            disputed.add(repr(verdict))
+    return disputed
 
 
 def record_verdict(whole: Snapshot, verdict: Verdict, passages: Sequence[Passage]) -> Path:

@@ -18,9 +18,9 @@ from memkit.text.secrets import without_credentials
 
 WORKFLOW = ".github/workflows/memory.yml"
 PAGES_WARNING = (
-    "GitHub Pages may be public even for a private repository. Check Settings > Pages before the first run, "
-    "and set its source to GitHub Actions. In a public repository, GitHub stops the schedule after 60 days "
-    "without activity; `gh workflow enable memory.yml` starts it again."
+    "GitHub Pages may be public even for a private repository, and then the workflow refuses to deploy. "
+    "Under Settings > Pages, set the source to GitHub Actions. In a public repository, GitHub stops the "
+    "schedule after 60 days without activity; `gh workflow enable memory.yml` starts it again."
 )
 
 

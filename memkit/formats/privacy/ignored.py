@@ -21,6 +21,11 @@ def note_ignored(store: Store, paths: Iterable[str]) -> None:
         store.withheld_files |= dict.fromkeys(map(printable, ignored_among(store, paths)), IGNORED)
 
 
+def is_ignored(store: Store, path: str) -> bool:
+    """What git answered to `note_ignored`."""
+    return store.withheld_files.get(path) == IGNORED
+
+
 def is_tracked(store: Store, path: str) -> bool:
     repository = store.repository
     return repository is not None and repository.prefix(store.root) + path in repository.tracked
