@@ -20,7 +20,7 @@ from memkit.gate.gate import Gate, GateFor
 from memkit.health.catalogue import all_checks
 from memkit.health.said import key_of
 from memkit.health.topics import ORDER, Topic, topics_frame
-from memkit.health.verdicts import CONFLICT, FINE, KINDS, REPEAT, Verdict, verdicts
+from memkit.health.verdicts import CONFLICT, FINE, KINDS, REPEAT, Verdict, rulings, verdicts
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.query import moment_or_now
 from memkit.text.groups import grouped
@@ -149,11 +149,14 @@ class Review:
         )
 
     def _judgements(self) -> dict[str, str]:
-        """The verdict on each topic that holds nothing but what one judge saw."""
+        """The verdict on each topic that holds nothing but what one judge saw, unless verdicts on it disagree."""
         seen = grouped((key, verdict) for verdict in verdicts(self._snapshot) for key in verdict.seen)
+        disputes = [ruling.verdict.passages for ruling in rulings(self._snapshot) if ruling.is_disputed]
         found = {}
         for topic in self._topics if seen else ():
             keys = set(map(key_of, topic.passages))
+            if any(map(keys.issuperset, disputes)):
+                continue
             # A conflict that is mended by a deletion leaves a topic with nothing more to judge.
             kinds = {
                 v.verdict if keys.issuperset(v.passages) else FINE

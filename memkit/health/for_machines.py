@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 from urllib.parse import quote
 
@@ -36,7 +37,7 @@ def _level(finding: Finding, old: bool) -> str:
 
 def annotations(snapshot: Snapshot, rows: Sequence[tuple[Finding, bool]], everything: bool) -> str:
     """As many as GitHub shows, the worst first and those of the baseline last, and then a count of the rest."""
-    ordered = sorted(rows, key=lambda row: (row[1], SEVERITIES.index(row[0].severity)))
+    ordered = sorted(_taking_turns(rows), key=lambda row: (row[1], SEVERITIES.index(row[0].severity)))
     by_level = grouped((_level(*row), row) for row in ordered)
     if everything or all(len(same) <= _SHOWN_OF_A_LEVEL for same in by_level.values()):
         return "".join(_annotation(snapshot, *row) for row in ordered)
@@ -53,6 +54,12 @@ def annotations(snapshot: Snapshot, rows: Sequence[tuple[Finding, bool]], everyt
         "".join(lines)
         + f"::notice title=memkit::{summary}: {', '.join(rest)}. `memkit check --all` lists them.\n"
     )
+
+
+def _taking_turns(rows: Sequence[tuple[Finding, bool]]) -> list[tuple[Finding, bool]]:
+    """One of each check in turn, so that a hundred dead links do not crowd out one secret."""
+    by_check = grouped((row[0].check, row) for row in rows)
+    return [row for turn in zip_longest(*by_check.values()) for row in turn if row]
 
 
 def _annotation(snapshot: Snapshot, finding: Finding, old: bool) -> str:

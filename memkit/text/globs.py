@@ -2,14 +2,15 @@
 
 import re
 
+from memkit.text.limits import MAX_EXPANSIONS
+
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
-_MOST_EXPANSIONS = 1000
 
 
 def expand_braces(pattern: str) -> list[str]:
-    """`*.{ts,tsx}` as `*.ts` and `*.tsx`."""
+    """`*.{ts,tsx}` as `*.ts` and `*.tsx`. It stops at the first form past the limit."""
     done, pending = list[str](), [pattern]
-    while pending and len(done) < _MOST_EXPANSIONS:
+    while pending and len(done) <= MAX_EXPANSIONS:
         pattern = pending.pop()
         if found := _BRACES.search(pattern):
             before, after = pattern[: found.start()], pattern[found.end() :]

@@ -8,6 +8,8 @@ MAX_NESTING = 100
 MAX_FOLDER_DEPTH = 100
 MAX_RULE_ENTRIES = 100_000
 """Files and folders below one folder of rules."""
+MAX_EXPANSIONS = 1000
+"""Forms that the braces of one pattern stand for."""
 MAX_IMPORTS = 1000
 """Imports that one instruction file brings in, each counted as often as it is repeated."""
 

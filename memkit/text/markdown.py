@@ -170,15 +170,9 @@ def ends_open(text: str) -> bool:
 
 def closing_fence(text: str) -> str:
     """The line that closes a code fence in which the text was cut off, or else nothing."""
-    blocks = pieces_among(text, Kind.CODE_BLOCK)
-    if not blocks:
-        return ""
-    last = blocks[-1]
+    last = pieces_of(f"{text}\n\nLater")[-1]
     fence = re.match(r"`{3,}|~{3,}", text[last.start :])
-    is_closed = "\n" in text[last.start : last.end] and text[: last.end].rstrip().endswith(
-        fence[0] if fence else ""
-    )
-    if fence is None or is_closed:
+    if last.kind is not Kind.CODE_BLOCK or fence is None:
         return ""
     indent = last.start - text.rfind("\n", 0, last.start) - 1
     return f"\n{' ' * indent}{fence[0]}"

@@ -4,6 +4,7 @@ import io
 import random
 import re
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from support import commit, event, git, note, tree, write
@@ -226,7 +227,7 @@ def judged(verdict, **named):
         topic,
         verdict,
         "So it is.",
-        passages=list(table.passage[table.text.str.contains("fixture")]),
+        passages=list(table.passage[table.text.str.contains("fixture")]) if verdict != "fine" else (),
         **chosen,
     )
     return memkit.load("shop").suggest(NOW)
@@ -343,3 +344,49 @@ def test_brief_sections_share_a_file_and_keep_their_headings():
     after = cleaned({"MEMORY.md": "\n".join(sections)})
     assert len(after) <= 3
     assert [section for section in sections if not any(section in text for text in after.values())] == []
+
+
+SIDES = {
+    "a.md": "Seed the payment fixture by hand before each run.",
+    "b.md": "CI alone may seed the payment fixture before each run.",
+}
+
+
+def judged_on_branches(*verdicts):
+    """Each verdict is given without sight of the others, and a union merge keeps all their lines."""
+    write(STORE, {"MEMORY.md": "- [A](a.md)\n- [B](b.md)\n", **SIDES})
+    lines = ""
+    for verdict, named in verdicts:
+        judged(verdict, **named)
+        (path,) = Path().rglob("memkit-verdicts.jsonl")
+        lines += path.read_text()
+        path.unlink()
+    path.write_text(lines)
+    return memkit.load("shop")
+
+
+@pytest.mark.parametrize(
+    "verdicts",
+    [
+        [("conflict", {"wrong": "hand"}), ("conflict", {"wrong": "alone"})],
+        [("repeat", {"keep": "hand"}), ("repeat", {"keep": "alone"})],
+        [("conflict", {"wrong": "hand"}), ("repeat", {"keep": "hand"})],
+        [("conflict", {"wrong": "hand"}), ("fine", {})],
+    ],
+)
+def test_verdicts_that_disagree_are_left_for_a_person(verdicts):
+    memory = judged_on_branches(*verdicts)
+    assert len(memory.suggest(NOW)) == 0
+    messages = memory.check(select=["contradiction"]).message
+    assert messages.str.contains("the verdicts on this disagree").any() == (verdicts[0][0] == "conflict")
+
+
+def test_a_disputed_topic_is_open_again_and_a_new_verdict_settles_it():
+    judged_on_branches(("conflict", {"wrong": "hand"}), ("conflict", {"wrong": "alone"}))
+    judged("conflict", wrong="hand").apply()
+    assert ("a.md" in texts(), "b.md" in texts()) == (False, True)
+
+
+def test_verdicts_that_agree_count_once():
+    memory = judged_on_branches(("conflict", {"wrong": "hand"}), ("conflict", {"wrong": "hand"}))
+    assert len(memory.check(select=["contradiction"])) == len(memory.suggest(NOW)) == 1

@@ -120,3 +120,17 @@ def test_a_lesson_of_three_projects_is_due_for_promotion():
         write(name, {".claude/memory/MEMORY.md": "- [N](n.md)\n", ".claude/memory/n.md": note(text)})
     assert len(memkit.load(*"abc").check(select=["promotion-due"])) == 1
     assert memkit.load(*"ab").check(select=["promotion-due"]).empty
+
+
+def test_notes_on_one_subject_are_not_one_lesson():
+    subagents(
+        "Acceptance tests for the fixture database run nightly against the staging cluster in Frankfurt.",
+        "The fixture database of the acceptance tests stores prices as integers, never as floats.",
+        "Flaky acceptance tests mostly come from clock skew; the fixture database is rarely at fault.",
+    )
+    assert memkit.load("shop").check(select=["promotion-due"]).empty
+
+
+def test_an_order_after_an_opening_clause_is_an_order():
+    subagents("Before committing, run `make lint`.\n- Never run `make lint`.")
+    assert any("forbids" in message for message in contradictions())

@@ -13,6 +13,7 @@ import memkit
 from memkit.integrations.github import WORKFLOW, workflow_text
 
 URL = "https://git.example.com/tools/memkit.git"
+PAGES_GUARD = "Keep a private repository's memory off a public site"
 
 
 @pytest.fixture
@@ -84,7 +85,7 @@ def test_its_shell_steps_check_and_build_a_remote_source(workflow, tmp_path):
         return [
             run("bash", "-e", "-c", step["run"], env=env)
             for step in job["steps"]
-            if "run" in step and step["name"] != "Compare"
+            if "run" in step and step["name"] not in ("Compare", PAGES_GUARD)
         ]
 
     install, check = steps(workflow["jobs"]["check"])
@@ -95,6 +96,30 @@ def test_its_shell_steps_check_and_build_a_remote_source(workflow, tmp_path):
     assert [step.status for step in steps(workflow["jobs"]["build"])] == [0, 0]
     assert any("Bill in cents" in page.read_text() for page in tmp_path.glob("temp/site/**/index.html"))
     assert "https://owner.example/repo/records/" in (tmp_path / "temp/site/feed.xml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("is_private", "is_public_site", "token", "status"),
+    [
+        ("false", "true", "", 0),
+        ("true", "false", "sesame", 0),
+        ("true", "true", "", 1),
+        ("false", "true", "sesame", 1),
+        ("true", "", "", 1),
+    ],
+)
+def test_private_sources_are_not_deployed_to_a_public_site(
+    workflow, tmp_path, is_private, is_public_site, token, status
+):
+    """`gh` is a stub, since the real one would ask GitHub."""
+    write(
+        tmp_path,
+        {"bin/gh": f'#!/bin/sh\ncase "$2" in */pages) echo {is_public_site};; *) echo {is_private};; esac\n'},
+    )
+    (tmp_path / "bin/gh").chmod(0o755)
+    (step,) = (step for step in workflow["jobs"]["build"]["steps"] if step.get("name") == PAGES_GUARD)
+    env = {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}", "GITHUB_REPOSITORY": "a/b", "SOURCES_TOKEN": token}
+    assert run("bash", "-e", "-c", step["run"], env=env).status == status
 
 
 def test_a_pull_request_is_told_only_what_it_did(workflow, tmp_path):

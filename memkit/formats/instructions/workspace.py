@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from pathspec import GitIgnoreSpec
 
+from memkit.errors import SourceError
 from memkit.formats.agents import ALWAYS, NEVER
 from memkit.formats.contents import Contents, File
 from memkit.formats.finder import start_of
@@ -157,7 +158,12 @@ class Workspace:
         """The files in a folder of rules, at any depth."""
         if self.on_disk:
             # A rules folder may link to a huge tree.
-            met = islice(walk(folder, follows_links=True), MAX_RULE_ENTRIES)
+            met = list(islice(walk(folder, follows_links=True), MAX_RULE_ENTRIES + 1))
+            if len(met) > MAX_RULE_ENTRIES:
+                raise SourceError(
+                    f"{folder} leads to more than the limit of {MAX_RULE_ENTRIES:,} files and folders. "
+                    "Remove the link in it that leads to a large tree."
+                )
             return sorted(filter(os.path.isfile, met))
         real = self.real(folder)
         inside = [self.root / path for path in ((*self.own.files, *self.own.links) if self.own else ())]

@@ -6,7 +6,9 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
 
+from memkit.errors import UsageError
 from memkit.text.globs import expand_braces
+from memkit.text.limits import MAX_EXPANSIONS
 
 
 class PrivateGlob(NamedTuple):
@@ -32,5 +34,11 @@ def _parts(path: str) -> list[str]:
 
 @lru_cache(maxsize=1024)
 def _forms(pattern: str) -> set[str]:
-    plain = ["/".join(_parts(form)) or "*" for form in expand_braces(pattern.strip())]
+    expanded = expand_braces(pattern.strip())
+    if len(expanded) > MAX_EXPANSIONS:
+        raise UsageError(
+            f"The private pattern `{pattern}` stands for more than the limit of {MAX_EXPANSIONS:,} patterns. "
+            "Use `*` in place of some of its braces."
+        )
+    plain = ["/".join(_parts(form)) or "*" for form in expanded]
     return {*plain, *(form.replace("**/", "") for form in plain)}
