@@ -35,7 +35,6 @@ nav:
       - index.md
       - glossary.md
       - other-tools.md
-      - upgrading.md
   - Guide:
       - loading.md
       - privacy.md
@@ -67,5 +66,6 @@ nav:
       - commands.md
       - api.md
       - settings.md
+      - limits.md
       - performance.md
       - architecture.md
