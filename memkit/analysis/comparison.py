@@ -153,7 +153,7 @@ class Comparison:
 
     def _gate_for(self, is_for_others: bool) -> Gate | None:
         if is_for_others or self._is_logged:
-            return self._after.gates(readers_of_log(self._after.snapshot.request.here))
+            return self._after.gates(readers_of_log(self._after.gates.whole))
         return None
 
     @cached_property

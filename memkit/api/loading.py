@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from memkit.folders import StrPath
+from memkit.formats.checks import git_failed
 from memkit.memory.whole import Memory, read
 from memkit.publish.site_kernel import KernelTask, kernel_task
 from memkit.sources.loading import Progress, no_progress
@@ -55,7 +56,9 @@ def _warn(memory: Memory) -> None:
     snapshot = memory._snapshot
     notices = [notice for notice in snapshot.notices if not (snapshot.stores and notice.store)]
     if notices and (gate := memory._gate_for(in_ci())):
-        notices = gate.findings(notices)
+        # Git's refusal names only a repository, and without it nobody could tell why that one is missing.
+        refusals = [notice for notice in notices if notice.is_of(git_failed)]
+        notices = [*refusals, *gate.findings(notice for notice in notices if notice not in refusals)]
     for notice in notices:
         _log.warning("%s", f"{notice.store} {notice.message.rstrip('.')}. {notice.fix}".strip())
     if not snapshot.stores:

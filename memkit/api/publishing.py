@@ -5,7 +5,9 @@ import tempfile
 from pathlib import Path
 
 from memkit.api.outlet import SiteOutlet
+from memkit.errors import SourceError
 from memkit.folders import StrPath, user_path
+from memkit.formats.checks import git_failed
 from memkit.memory.whole import Memory, read
 from memkit.publish.building import BuildOptions, BuildResult, build_site
 from memkit.publish.outlet import Outlet
@@ -38,7 +40,11 @@ def build(
     """
     options = BuildOptions(now, user_path(mkdocs) if mkdocs else None, progress)
     folder = Path(output or memory._snapshot.settings.site.dir or "public")
-    outlet = SiteOutlet(memory._answers().gates.whole, memory._audience(include_private))
+    whole = memory._answers().gates.whole
+    outlet = SiteOutlet(whole, memory._audience(include_private))
+    refusals = [notice.message for notice in whole.notices if notice.is_of(git_failed)]
+    if refusals and not outlet.view.records:
+        raise SourceError(f"Nothing can be published, so the last site is unchanged. {refusals[0]}")
     return build_site(outlet, folder, options)
 
 

@@ -101,9 +101,8 @@ class Summary:
         """A step about private memory may write of it in a shared file, as when it gives a note its pointer."""
         withheld_steps = (step for step in self.steps if not self._passes(step, gate))
         touched = {(step.store, path) for step in withheld_steps for path in step.paths}
-        return [
-            edit for key, edit in self.draft.edits.items() if key not in touched and gate.shows_edit(edit)
-        ]
+        shown = gate.edits(self.draft.edits.values())
+        return [edit for edit in shown if (edit.store.name, edit.path) not in touched]
 
     def _passes(self, step: Step, gate: Gate) -> bool:
         if step.private or not gate.shows_store(step.store) or gate.names_withheld(step.reason):

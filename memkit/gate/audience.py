@@ -1,6 +1,7 @@
 """Who is outside the gate, and which private files they may see all the same."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -8,8 +9,10 @@ from typing import NamedTuple
 from memkit.formats.contents import Contents, File
 from memkit.formats.model import Store
 from memkit.formats.privacy.ignored import is_tracked
+from memkit.formats.privacy.reasons import Privacy, privacy_of, strongest
 from memkit.git.locations import work_tree
 from memkit.git.repository import Repository
+from memkit.sources.snapshot import Snapshot
 from memkit.text.terminal import in_ci
 
 
@@ -18,6 +21,8 @@ class Audience(NamedTuple):
     """As under `--include-private`. Secrets and local paths are masked even so."""
     repository: Path | None = None
     """A repository that they can read anyway, as the readers of a CI job's log can read the job's own."""
+    uncommitted: frozenset[Path] = frozenset()
+    """Its files whose private text may be newer than the commit that they can read."""
 
     def can_read(self, store: Store, path: str) -> bool:
         """Whether they may see this file whether or not it is private."""
@@ -25,7 +30,11 @@ class Audience(NamedTuple):
             return False
         if self.sees_private:
             return True
-        return self.can_read_history(store) and (store.is_from_git or is_tracked(store, path))
+        if not self.can_read_history(store):
+            return False
+        if store.is_from_git:
+            return True
+        return is_tracked(store, path) and store.root / path not in self.uncommitted
 
     def can_read_history(self, store: Store) -> bool:
         return store.repository is not None and store.repository.root == self.repository
@@ -42,9 +51,37 @@ class Audience(NamedTuple):
 PUBLIC = Audience()
 
 
-def readers_of_log(here: Path) -> Audience:
-    """Those who read the log of a job that runs in `here`, or a report on its pull request."""
-    return Audience(repository=work_tree(Path(os.environ.get("GITHUB_WORKSPACE") or here).resolve()))
+def readers_of_log(whole: Snapshot) -> Audience:
+    """Those who read the log of the job that loaded this memory, or a report on its pull request."""
+    top = _jobs_repository(whole)
+    return Audience(repository=top, uncommitted=frozenset(_changed_private_files(whole, top)))
+
+
+def _jobs_repository(whole: Snapshot) -> Path | None:
+    workspace = Path(os.environ.get("GITHUB_WORKSPACE") or whole.request.here).resolve()
+    if top := work_tree(workspace):
+        return top
+    # The job put its checkouts into folders of their own. Others than its own may be private.
+    name = os.environ.get("GITHUB_REPOSITORY", "").casefold()
+    if not name:
+        return work_tree(whole.request.here)
+    for contents in whole.stores:
+        repository = contents.store.repository
+        if repository and repository.root.is_relative_to(workspace):
+            if repository.identity.casefold().endswith(f"/{name}"):
+                return repository.root
+    return None
+
+
+def _changed_private_files(whole: Snapshot, top: Path | None) -> Iterator[Path]:
+    for file in whole.files:
+        store, repository = file.store, file.store.repository
+        if repository is None or repository.root != top or store.is_from_git:
+            continue
+        reasons = [file.withheld, *file.hidden_lines.values(), *(record.withheld for record in file.records)]
+        if privacy_of(strongest(*reasons)) >= Privacy.PRIVATE and is_tracked(store, file.path):
+            if repository.prefix(store.root) + file.path in repository.changes:
+                yield store.root / file.path
 
 
 def admitted(contents: Contents, audience: Audience) -> Contents:

@@ -1,5 +1,6 @@
 """`Gate`: turns each kind of result about the whole memory into what one audience may see of it."""
 
+import posixpath
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -85,7 +86,19 @@ class Gate:
         hidden = self._file(passage.record.store, passage.record.path).hidden_lines
         return hidden.keys().isdisjoint(range(passage.line, passage.end_line + 1))
 
-    def shows_edit(self, edit: Edit) -> bool:
+    def edits(self, edits: Iterable[Edit]) -> list[Edit]:
+        """Those that may be seen. One that newly names a file which another edit keeps private may not."""
+        judged = [(edit, self._shows_edit(edit)) for edit in edits]
+        withheld = [posixpath.basename(edit.path).encode() for edit, shown in judged if not shown]
+
+        def names_one(edit: Edit) -> bool:
+            return any(
+                (edit.after or b"").count(name) > (edit.before or b"").count(name) for name in withheld
+            )
+
+        return [edit for edit, shown in judged if shown and not names_one(edit)]
+
+    def _shows_edit(self, edit: Edit) -> bool:
         """Whether every line of the file may be seen, both before and after."""
         if not self.shows_store(edit.store.name):
             return False

@@ -1,7 +1,6 @@
 """How a public view gets answers that take the whole memory, without holding that memory."""
 
-import weakref
-from typing import Any
+from weakref import WeakKeyDictionary
 
 from memkit.gate.audience import Audience
 from memkit.gate.gate import Gate, Gates
@@ -10,19 +9,21 @@ from memkit.sources.snapshot import Snapshot
 
 
 class Origin:
-    """Knows what was asked for. While the program keeps the memory that it loaded, that is not read again."""
+    """A view's ticket to the load that it came from. It holds only what was asked for, so it can be handed on."""
 
     def __init__(self, gates: Gates, audience: Audience) -> None:
         self.request = gates.whole.request
         self.audience = audience
-        self._loaded: weakref.ref[Gates] | None = weakref.ref(gates)
+        _LOADS[self] = gates, gates(audience)
 
     def open(self, view: Snapshot) -> tuple[Gates, Gate]:
-        """The gates of the whole memory, and the one that `view` came through. They are for one question only."""
-        if gates := self._loaded and self._loaded():
-            return gates, gates(self.audience)
-        gates = Gates(load_snapshot(self.request))
-        return gates, Gate(gates.whole, self.audience, view)
+        """The gates of the whole memory, and the one that `view` came through."""
+        if self not in _LOADS:
+            # The view was unpickled, and its load stayed behind.
+            gates = Gates(load_snapshot(self.request))
+            _LOADS[self] = gates, Gate(gates.whole, self.audience, view)
+        return _LOADS[self]
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_loaded": None}
+
+_LOADS = WeakKeyDictionary[Origin, tuple[Gates, Gate]]()
+"""Kept on this side of the gate for as long as a view lives, so that its answers are all of one moment."""

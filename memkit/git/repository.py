@@ -15,7 +15,7 @@ from memkit.text.secrets import without_credentials
 
 # An older git does not know the first, and is stopped by the second.
 _NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
-_OPENED_BY_GIT = (".gitignore", ".gitattributes", ".gitmodules", ".mailmap")
+_OPENED_BY_GIT = (".gitignore", ".gitattributes", ".gitmodules", ".mailmap", ".git/info/exclude")
 _USES_NETWORK = ("fetch", "push", "ls-remote")
 _LACKS_OBJECT = re.compile(r"promisor|lazy fetch|unable to read|bad (?:tree )?object")
 

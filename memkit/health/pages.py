@@ -1,9 +1,14 @@
 """The check on a team's own docs folder."""
 
+from dataclasses import replace
+
 from memkit.formats.checks import Findings
+from memkit.formats.model import Finding
+from memkit.formats.privacy.marks import Mark
+from memkit.formats.privacy.reasons import IGNORED, MARKED, Reason
 from memkit.formats.reader import is_markdown
 from memkit.health.survey import CommonChecker, Survey
-from memkit.sources.pages import Pages, docs_folders
+from memkit.sources.pages import Pages, docs_folders, mark_of_page
 from memkit.text.files import files_below
 
 CHECKER = CommonChecker()
@@ -29,4 +34,16 @@ def private_page(survey: Survey) -> Findings:
             if files:
                 yield private_page.at(files[0], message, private=True, subject=name)
             else:
-                yield private_page.at(None, message, private=True, outside=path, subject=name)
+                finding = private_page.at(None, message, private=True, outside=path, subject=name)
+                yield _with_way_to_publish(finding, reason, mark_of_page(real))
+
+
+def _with_way_to_publish(finding: Finding, reason: Reason, mark: Mark | None) -> Finding:
+    """A page that nobody plainly called private is left out all the same, but it is only a warning."""
+    if reason == IGNORED:
+        fix = "If a build makes it, list it as `generated` under [site] in memkit.toml."
+        return replace(finding, severity="warning", fix=f"{finding.fix} {fix}")
+    if mark is None or mark.reason != reason or reason == MARKED:
+        return finding
+    fix = f"{finding.fix} If it is for everyone, put `private: false` in its frontmatter."
+    return replace(finding, severity="warning" if mark.doubt else finding.severity, fix=fix)

@@ -8,6 +8,7 @@ from typing import Any
 
 from memkit.errors import RefusedError, UsageError
 from memkit.formats import FORMATS, INSTRUCTIONS
+from memkit.formats.privacy.reasons import IGNORED
 from memkit.memory.whole import Memory
 from memkit.tables.export import plain_rows
 from memkit.text.words import listing
@@ -15,6 +16,10 @@ from memkit.text.words import listing
 PAGE_ROWS = 100
 _PAGE_CHARACTERS = 40_000
 """Claude Code replaces a result of 137,000 characters with an error."""
+_IGNORED_STORE = (
+    "Git ignores a memory store here, so it counts as private and is not served. To serve it, start the server as "
+    "`memkit mcp --include-private`, or set `publish = true` on its source in memkit.toml."
+)
 
 
 def as_json(value: Any) -> str:
@@ -60,6 +65,15 @@ class Served:
 
     def public(self) -> Memory:
         return self.whole().public(include_private=self._include_private)
+
+    def caveats(self) -> list[str]:
+        """What an agent must know beside an answer, lest it take memory that is not served for none at all."""
+        withheld = self.whole().withheld
+        ignored = set(withheld["store"][withheld["reason"] == IGNORED.text])
+        stores = self.whole().stores
+        of_memory = stores["store"][stores["format"] != INSTRUCTIONS]
+        not_served = set(of_memory) - set(self.public().stores["store"])
+        return [_IGNORED_STORE] if ignored & not_served else []
 
 
 class ToolSet:
@@ -129,6 +143,8 @@ class CommonTools(ToolSet):
         chosen = [name for name, format in own.items() if format == "claude"] or list(own)
         if len(chosen) == 1 and not named:
             return str(chosen[0])
+        if caveats := self.served.caveats():
+            raise RefusedError(" ".join(["Nothing was saved.", *caveats]))
         if stores.empty:
             raise RefusedError(
                 "Nothing was saved, since no writable store is served here. `memkit init claude` makes one."

@@ -62,7 +62,7 @@ class LoggedMemory(Memory):
 
     def __init__(self, whole: Memory) -> None:
         self._whole = whole
-        self._audience_of_log = readers_of_log(whole._request.here)
+        self._audience_of_log = readers_of_log(whole._snapshot)
         super().__init__(whole._gates(self._audience_of_log).view)
 
     def public(self, *, include_private: bool = False) -> Memory:

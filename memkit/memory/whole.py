@@ -464,8 +464,8 @@ class Memory:
 
         `include_private` keeps the private records, and only masks.
 
-        The view holds nothing of this memory. For what takes the whole, such as `check` and `context`, it asks
-        this memory if your program still has it, and otherwise reads the sources again.
+        The view holds nothing private, so it can be pickled and handed on. Its `check` and `context` are worked
+        out on this load, and only their results pass the gate.
 
         >>> memory.public().records
         """
@@ -601,7 +601,7 @@ class Memory:
             return None
         from memkit.gate.audience import readers_of_log
 
-        return self._gates(readers_of_log(self._request.here))
+        return self._gates(readers_of_log(self._snapshot))
 
     @cached_property
     def _index(self) -> SearchIndex:

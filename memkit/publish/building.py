@@ -72,7 +72,7 @@ class BuildResult:
         if self.private > self.instructions:
             if not self.records:
                 sentences.append(
-                    "All of it is private, as whatever git ignores or a home folder holds is. To see it, pass "
+                    "All of it is private. To see it, pass "
                     "--include-private; to publish a store, set `publish = true` on its source in memkit.toml."
                 )
             sentences.append("`memkit ls --table withheld` gives each reason.")

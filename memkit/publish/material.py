@@ -66,7 +66,8 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
             names = "`memkit check` names them" if in_ci() else listing(private)
             self.warn(
                 f"Left out {count(len(private), 'private file')} of the docs folder ({names}). "
-                "Move what is private elsewhere, since any other site generator would publish it."
+                "Move what is private elsewhere, since any other site generator would publish it. "
+                "What git ignores counts as private, unless memkit.toml lists it as `generated` under [site]."
             )
         own_pages = [file.src_uri for file in files.documentation_pages()]
         has_home = any(uri in ("index.md", "README.md") for uri in own_pages)

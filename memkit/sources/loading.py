@@ -15,7 +15,7 @@ from memkit.formats.links import Linker
 from memkit.formats.model import Finding, Store
 from memkit.formats.privacy.ignored import is_tracked
 from memkit.formats.privacy.lines import with_lines_hidden
-from memkit.formats.privacy.reasons import GIT_FAILED, Privacy
+from memkit.formats.privacy.reasons import GIT_FAILED, IGNORED, Privacy
 from memkit.git.command import GitError
 from memkit.git.locations import work_tree
 from memkit.git.repository import Repository
@@ -134,6 +134,8 @@ def locate(request: Request) -> Located:
     for store in found.stores:
         store.repository = _repository_of(store, request, found)
         places = [store.root, found.linked_roots.get(store, store.root)]
+        if store.repository is None and not store.published and privacy.is_behind_ignored_link(places[1]):
+            store.withheld = store.withheld or IGNORED
         store.private_globs = privacy.globs_for(store, dict.fromkeys(places), found.covering)
         if _mode(request, found) == "publish":
             store.publishes_instructions = not privacy.keeps_instructions_back(store, others, found.settings)

@@ -10,12 +10,17 @@ from memkit.formats.contents import Contents, File
 from memkit.formats.finder import start_of
 from memkit.formats.model import Store
 from memkit.formats.privacy.decision import why_private
-from memkit.formats.privacy.marks import mark_in
-from memkit.formats.privacy.reasons import Privacy, Reason, privacy_of, strongest
+from memkit.formats.privacy.ignored import note_ignored
+from memkit.formats.privacy.marks import Mark, is_declared_public, mark_in
+from memkit.formats.privacy.patterns import PrivateGlob, matching
+from memkit.formats.privacy.reasons import ABOUT_THE_USER, Privacy, Reason, privacy_of, strongest
 from memkit.formats.reader import is_markdown
+from memkit.git.repository import Repository, find_repository
 from memkit.sources.privacy import globs_for, read_covering, settings_above
 from memkit.sources.snapshot import Snapshot
+from memkit.text import frontmatter
 from memkit.text.encoding import printable
+from memkit.text.files import files_below
 
 _MKDOCS = ("mkdocs.yml", "mkdocs.yaml")
 _ZENSICAL = "zensical.toml"
@@ -83,8 +88,19 @@ class Pages:
         self._stores = snapshot.stores
         self._folder = folder
         self._store = Store(PLAIN_NOTES, folder, publishes_instructions=True)
+        self._store.repository = find_repository(folder)
         covering, _ = read_covering(dict.fromkeys(settings_above([folder])))
         self._store.private_globs = globs_for(self._store, [folder], [snapshot.settings, *covering])
+        self._note_ignored(snapshot.settings.site.generated)
+
+    def _note_ignored(self, generated: Iterable[str]) -> None:
+        """A docs folder that git ignores whole is a build's product, which the generator's settings name."""
+        repository = self._store.repository
+        if repository is None or _is_ignored_folder(repository, self._folder):
+            return
+        globs = [PrivateGlob(pattern, self._folder.name) for pattern in generated]
+        paths = [path.relative_to(self._folder).as_posix() for path in files_below(self._folder)]
+        note_ignored(self._store, [path for path in paths if not matching(globs, path)])
 
     def in_stores(self, path: Path) -> Iterator[tuple[Contents, str, File | None]]:
         """Each store that a path lies in, with the path from there, and the file if it was read."""
@@ -98,8 +114,26 @@ class Pages:
         if files := [file for _, _, file in self.in_stores(path) if file]:
             return _beyond_unpublished(reason for file in files for reason in _reasons(file))
         inner = path.relative_to(self._folder) if path.is_relative_to(self._folder) else Path(path.name)
-        mark = mark_in(start_of(path)) if is_markdown(path.name) else None
-        return why_private(self._store, inner.as_posix(), mark and mark.reason)
+        mark = mark_of_page(path)
+        return why_private(self._store, printable(inner.as_posix()), mark and mark.reason)
+
+
+def mark_of_page(path: Path) -> Mark | None:
+    """A page is no note, so its `type: user` may mean a page for users, and `private: false` settles that too."""
+    if not is_markdown(path.name):
+        return None
+    text = start_of(path)
+    mark = mark_in(text)
+    if mark and mark.reason == ABOUT_THE_USER and is_declared_public(frontmatter.parse(text)):
+        return None
+    return mark
+
+
+def _is_ignored_folder(repository: Repository, folder: Path) -> bool:
+    prefix = repository.prefix(folder)
+    if not prefix or any(path.startswith(prefix) for path in repository.tracked):
+        return False
+    return bool(repository.ignored([prefix]))
 
 
 def _reasons(file: File) -> Iterator[Reason | None]:

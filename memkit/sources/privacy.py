@@ -14,7 +14,8 @@ from memkit.formats.model import Finding, Store
 from memkit.formats.privacy.decision import of_pattern
 from memkit.formats.privacy.patterns import PrivateGlob, matching
 from memkit.formats.privacy.reasons import Reason
-from memkit.git.repository import remote_identity
+from memkit.git.locations import work_tree
+from memkit.git.repository import find_repository, remote_identity
 from memkit.sources.settings import FILE_NAME, Settings, read_settings
 
 
@@ -32,8 +33,23 @@ def read_covering(files: Mapping[Path, bytes | None]) -> tuple[list[Settings], l
         except MemkitError as error:
             settings.append(Settings(path, private=("*",)))
             message = f"{error} Until then, all memory below that file counts as private"
-            problems.append(unreadable.at(None, message, severity="warning"))
+            problems.append(unreadable.at(None, message, severity="warning", private=_is_ignored(path)))
     return settings, problems
+
+
+def _is_ignored(path: Path) -> bool:
+    repository = find_repository(path.parent)
+    return bool(repository and repository.left_out([repository.prefix(path.parent) + path.name]))
+
+
+def is_behind_ignored_link(written: Path) -> bool:
+    """Whether a path leads through a symlink that git ignores, as one to a person's own folder often is."""
+    for link in filter(Path.is_symlink, [written, *written.parents]):
+        top = work_tree(link.parent.resolve())
+        # A home folder that is kept in git ignores nearly everything.
+        if top not in (None, Path.home().resolve()) and _is_ignored(link.parent.resolve() / link.name):
+            return True
+    return False
 
 
 def globs_for(store: Store, places: Iterable[Path], covering: Iterable[Settings]) -> tuple[PrivateGlob, ...]:

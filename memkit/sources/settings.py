@@ -36,7 +36,7 @@ _SCHEMA: dict[str, Any] = {
     "agent": str,
     "private": list,
     "instructions": INSTRUCTION_MODES,
-    "site": {"dir": str, "name": str, "url": str, "mkdocs": str, "notebooks": list},
+    "site": {"dir": str, "name": str, "url": str, "mkdocs": str, "notebooks": list, "generated": list},
     "sync": {"on_push": str},
     "check": {
         "select": list,
@@ -102,6 +102,8 @@ class SiteSettings:
     url: str | None = None
     mkdocs: Path | None = None
     notebooks: tuple[Path, ...] = ()
+    generated: tuple[str, ...] = ()
+    """Patterns for files in the docs folder that are published although git ignores them."""
 
 
 @dataclass(frozen=True)
@@ -160,6 +162,7 @@ def read_settings(path: Path, content: bytes | None = None) -> Settings:
     )
     if not 0.5 <= check.get("similarity", 1) <= 1:
         raise MemkitError(f"{path}: `check.similarity` must be between 0.5 and 1.")
+    notebooks = tuple(map(place, site.get("notebooks", ())))
     return Settings(
         path=path,
         sources=tuple(Source(**converted(source, "path")) for source in sources),
@@ -168,7 +171,7 @@ def read_settings(path: Path, content: bytes | None = None) -> Settings:
         role=data.get("role", "agent"),
         agent=data.get("agent"),
         check=CheckSettings(**{**check, "stale_days": STALE_DAYS | check.get("stale_days", {})}),
-        site=SiteSettings(**{**site, "notebooks": tuple(map(place, site.get("notebooks", ())))}),
+        site=SiteSettings(**{**site, "notebooks": notebooks, "generated": tuple(site.get("generated", ()))}),
         **data.get("sync", {}),
         **data.get("curate", {}),
     )

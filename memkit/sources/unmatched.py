@@ -9,6 +9,8 @@ from memkit.formats.contents import Contents
 from memkit.formats.finder import SKIPPED_FOLDERS
 from memkit.formats.model import Finding
 from memkit.formats.privacy.patterns import PrivateGlob, matching
+from memkit.git.command import GitError
+from memkit.git.repository import find_repository
 from memkit.sources.settings import Settings, Source
 from memkit.text.files import walk
 
@@ -27,6 +29,8 @@ def unmatched_patterns(
                 continue
             if not all_sources_read and any(not (s.path and s.path.exists()) for s in sources):
                 continue  # It may be meant for a source that is not at hand.
+            if any(_git_ignores(pattern, source.path) for source in sources):
+                continue  # A fresh checkout lacks what it is meant for.
             message = f"the private pattern `{pattern}` in {settings.path.name} matches no file"
             if nearest := _nearest_name(pattern, stores):
                 message += f"; the nearest name is `{nearest}`"
@@ -49,6 +53,17 @@ def _matches_below(pattern: str, folder: Path | None) -> bool:
     above = folder if pattern.startswith(("/", "~", "..")) else Path(folder.name)
     paths = (above / path.relative_to(folder) for path in walk(folder, SKIPPED_FOLDERS.__contains__))
     return any(matching(globs, path.as_posix()) for path in paths)
+
+
+def _git_ignores(pattern: str, folder: Path | None) -> bool:
+    repository = find_repository(folder) if folder and folder.is_dir() else None
+    if folder is None or repository is None or pattern.startswith(("/", "~")) or ".." in pattern:
+        return False
+    example = repository.prefix(folder) + pattern.replace("*", "any").strip("/")
+    try:
+        return bool(repository.ignored([example, f"{example}/any"]))
+    except GitError:
+        return False  # The finding is then given, which is the safe side.
 
 
 def _nearest_name(pattern: str, stores: Sequence[Contents]) -> str | None:

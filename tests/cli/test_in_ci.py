@@ -105,3 +105,31 @@ def test_annotations_fit_what_github_shows_and_count_the_rest(shop, cli):
     assert max(levels.values()) == 10
     assert any("title=secret" in line for line in lines[:10])
     assert f"{total - len(lines) + 1} findings have no annotation" in lines[-1]
+
+
+@pytest.mark.parametrize(("name", "is_own"), [("acme/shop", True), ("acme/other", False)])
+def test_a_checkout_in_a_folder_of_the_workspace_is_known_by_its_remote(shop, cli, monkeypatch, name, is_own):
+    commit(shop, {"CLAUDE.md": "Use tabs.\n"})
+    git(shop, "remote", "add", "origin", "https://example.com/acme/shop.git")
+    for variable, value in {"CI": "true", "GITHUB_WORKSPACE": shop.parent, "GITHUB_REPOSITORY": name}.items():
+        monkeypatch.setenv(variable, str(value))
+    assert ("Use tabs" in cli("ls", "--format", "json").out) == is_own
+
+
+def test_private_text_that_is_not_committed_is_not_printed(shop, cli, monkeypatch):
+    commit(shop, {f"{MEMORY}/MEMORY.md": "- Bill in cents\n", ".gitignore": "mine.md\n"})
+    monkeypatch.setenv("CI", "true")
+    added = cli("add", "shop.claude", "Is hushed.", "--title", "Hushed", "--kind", "user")
+    assert (added.status, "hushed" in (added.out + added.err).lower()) == (0, False)
+    write(shop, {f"{MEMORY}/MEMORY.md": "- Bill in cents\n- [hushed](mine.md)\n", f"{MEMORY}/mine.md": "A"})
+    printed = cli("ls", "--format", "json").out + cli("context").out
+    assert ("hushed" in printed.lower(), "Bill in cents" in printed) == (False, True)
+
+
+def test_a_broken_settings_file_in_an_ignored_folder_is_not_named(shop, cli, monkeypatch):
+    files = {"hushed/memkit.toml": "[", "hushed/memory-bank/a.md": "A", ".gitignore": "hushed/\n"}
+    commit(shop, {**files, f"{MEMORY}/MEMORY.md": "- Bill in cents\n"})
+    assert "hushed" in cli("ls", ".").err
+    monkeypatch.setenv("CI", "true")
+    for words in ("ls .", "ls . --at HEAD", "compare HEAD ."):
+        assert "hushed" not in "".join(cli(*words.split())[1:])

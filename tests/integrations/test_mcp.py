@@ -275,3 +275,14 @@ def test_a_publish_goes_to_the_project_and_never_into_another_tools_home(monkeyp
         f"{owner}/{LEDGER}"
     ]
     assert "Ours." in tools.memory_search("ours")[0]
+
+
+def test_an_agent_is_told_why_ignored_memory_is_not_served():
+    commit(".", {".gitignore": ".claude/\n", ".claude/memory/MEMORY.md": "- Bill in cents\n"})
+    served = Served(memkit.load(), include_private=False)
+    found, caveat = OstwinTools(served).memory_search("cents")
+    assert (found, "--include-private" in caveat) == ("[]", True)
+    with pytest.raises(memkit.RefusedError, match="Git ignores"):
+        CommonTools(served).memory_save("Tabs", "Use tabs.")
+    (found,) = OstwinTools(Served(memkit.load(), include_private=True)).memory_search("cents")
+    assert "Bill in cents" in found

@@ -1,5 +1,6 @@
 """What is private, why, and what is not."""
 
+import gc
 import json
 import os
 import subprocess
@@ -126,6 +127,10 @@ NEAR_MARKS = [
     note("hushed", tpye="user"),
     note("hushed", tags="\n  - private"),
     note("hushed", privacy="private"),
+    *(note("hushed", visibility=value) for value in ("personal", "secret", "internal")),
+    *(note("hushed", **{key: "false"}) for key in ("public", "publish")),
+    "---\nprivate true\n---\nhushed",
+    "    ---\n    private: true\n    ---\nhushed",
 ]
 
 
@@ -152,6 +157,10 @@ def test_a_mark_that_nearly_says_private_shuts_the_gate(path, text):
         "Open: set `private: true`",
         "Private: repositories need a token. Open",
         "# Private\n\nOpen",
+        "Open\n\nPrivate: 10.0.1.0/24",
+        "Open\n\nsensitive = true",
+        "Open\n\n    private: true",
+        note("Open", tags="[primate, zoo]", type="uses"),
     ],
 )
 def test_what_only_speaks_of_privacy_is_published(text):
@@ -212,6 +221,21 @@ def test_going_on_without_git_publishes_nothing_and_passes_no_check(refused, cli
     assert cli("check", "shop", "--allow-missing", "--select", "orphan").status == 1
 
 
+def test_going_on_without_git_keeps_the_last_site_and_gives_the_cure_in_ci(refused, cli, monkeypatch):
+    monkeypatch.setenv("CI", "true")
+    done = cli("build", "shop", "--allow-missing")
+    assert (done.status, "safe.directory" in done.err, Path("public").exists()) == (2, True, False)
+    assert "safe.directory" in cli("check", "shop", "--allow-missing").err
+
+
+def test_a_public_view_stays_as_it_was_loaded():
+    write("shop", {INDEX: "- First words"})
+    public = memkit.load("shop").public()
+    gc.collect()
+    write("shop", {INDEX: "- Later words"})
+    assert "First words" in public.context("shop.claude").text
+
+
 def test_a_failure_of_git_in_a_check_is_an_error_that_no_baseline_excuses(cli):
     commit("shop", {INDEX: "- Call `load_rates()`", "src/rates.py": "def load_rates(): ..."})
     lost = git("shop", "rev-parse", "HEAD:src")
@@ -268,14 +292,37 @@ def test_an_assistants_store_is_private_unless_its_source_publishes_it(files, so
         "- `api.md` is generated",
         "- Never edit `build/ignored.md`",
         "- Your own settings go in CLAUDE.local.md",
+        "- Update the user-guide.md",
+        "- Setup is in readme.md",
+        "- Open the [settings page](/settings)",
         "- Global rules are in ~/.claude/CLAUDE.md",
         "- [Plan](../../docs/new.md), not yet committed",
     ],
 )
 def test_an_ordinary_index_line_is_published(line):
-    commit("shop", {INDEX: line, ".gitignore": "build/", "build/ignored.md": "Generated"})
+    commit("shop", {INDEX: line, ".gitignore": "build/", "build/ignored.md": "Generated", "README.md": "Hi"})
     write("shop", {"docs/new.md": "New"})
     assert reasons() == {}
+
+
+def test_an_ordinary_index_line_is_published_from_a_shallow_clone():
+    commit("full", {"a.py": ""})
+    commit("full", {INDEX: "- Never edit generated `api.md`"})
+    git(".", "clone", "-q", "--depth=1", Path("full").resolve().as_uri(), "shop")
+    assert reasons() == {}
+
+
+def test_a_store_behind_an_ignored_symlink_is_private():
+    write("mine", {"MEMORY.md": "- hushed"})
+    commit("shop", {".gitignore": ".claude/memory", ".claude/settings.json": "{}"})
+    Path("shop/.claude/memory").symlink_to(Path("mine").resolve())
+    assert reasons("shop/.claude/memory") == {"MEMORY.md": "git ignores it"}
+    assert reasons("mine") == {}
+
+
+def test_a_pattern_for_what_git_ignores_is_in_use_in_a_fresh_checkout():
+    commit(".", {INDEX: "- A", ".gitignore": "people/", "memkit.toml": 'private = ["people/*"]'})
+    assert memkit.load().check(select=["unmatched-pattern"]).empty
 
 
 def test_a_line_that_names_a_note_which_is_gone_is_not():

@@ -33,7 +33,6 @@ def text_in(folder):
     [
         {"mkdocs.yml": PLUGIN, "docs/notes/pay.md": PAY},
         {"mkdocs.yml": PLUGIN, "docs/memory-bank/pay.md": PAY},
-        {"mkdocs.yml": PLUGIN, "docs/pay.md": note(private="ture")},
         {"mkdocs.yml": PLUGIN, "docs/pay.md": "hushed", "memkit.toml": 'private = ["pay.md"]'},
         {"mkdocs.yml": "docs_dir: guide\nx: !!python/name:a.b\n", "guide/pay.md": PAY},
         {"mkdocs.yml": "INHERIT: base.yml", "base.yml": "docs_dir: guide", "guide/pay.md": PAY},
@@ -48,6 +47,23 @@ def test_a_private_page_in_a_published_folder_is_an_error(files):
     assert memkit.load(".").public().check(select=["private-page"]).empty
 
 
+@pytest.mark.parametrize(
+    ("head", "severity"),
+    [({"private": "ture"}, "warning"), ({"tags": "[private]"}, "warning"), ({"type": "user"}, "error")],
+)
+def test_a_page_that_may_be_for_everyone_is_told_how_to_say_so(head, severity):
+    write(".", {**MEMORY, "mkdocs.yml": PLUGIN, "docs/a.md": note(**head)})
+    (finding,) = memkit.load(".").check(select=["private-page"]).itertuples()
+    assert (finding.severity, "private: false" in finding.fix) == (severity, True)
+    write(".", {"docs/a.md": note(**head | {"private": "false"})})
+    assert memkit.load(".").check(select=["private-page"]).empty
+
+
+def test_a_docs_folder_that_is_generated_whole_is_published():
+    commit(".", {**MEMORY, "mkdocs.yml": PLUGIN, ".gitignore": "docs/"})
+    assert memkit.load(".").check(select=["private-page"]).empty
+
+
 def test_a_docs_folder_that_nothing_publishes_is_no_fault():
     write(".", {**MEMORY, "docs/pay.md": PAY})
     assert memkit.load(".").check(select=["private-page"]).empty
@@ -55,11 +71,15 @@ def test_a_docs_folder_that_nothing_publishes_is_no_fault():
 
 @pytest.mark.parametrize("builder", ["command", "plugin"])
 def test_the_build_leaves_a_private_page_out_and_warns(cli, builder):
-    files = {"docs/notes/pay.md": PAY, "docs/api.md": "# Generated", ".gitignore": "api.md"}
+    files = {"docs/notes/pay.md": PAY, "docs/api.md": "# Generated", ".gitignore": "api.md\nscratch/"}
+    files |= {"docs/scratch/a.md": "# hushed", "docs/scratch/pay.csv": "hushed"}
+    files |= {"memkit.toml": '[site]\ngenerated = ["api.md"]'}
     commit(".", {**MEMORY, **files, "mkdocs.yml": PLUGIN})
     done = cli("build", "-o", "site") if builder == "command" else mkdocs_build()
     assert ("notes/pay.md" in done.err, "warning" in done.err.lower()) == (True, True)
     assert ("hushed" in text_in("site"), "Generated" in text_in("site")) == (False, True)
+    findings = memkit.load(".").check(select=["private-page"])
+    assert list(findings.severity) == ["error", "warning"]
 
 
 def test_the_menu_is_the_one_that_mkdocs_makes_and_then_memory():

@@ -36,7 +36,8 @@ class OstwinTools(ToolSet):
         """
         fields = {"room_id": room_id, "author_role": author_role, "ref": ref, "detail": detail}
         ledger = self.served.whole().ledger(store, with_others=True)
-        return f"published:{ledger.publish(kind, summary, tags, **fields, supersedes=supersedes)}"
+        id = ledger.publish(kind, summary, tags, **fields, supersedes=supersedes)
+        return f"published:{id}"
 
     def memory_query(
         self,
@@ -65,7 +66,7 @@ class OstwinTools(ToolSet):
             last_n=last_n,
             cap=sys.maxsize,
         )
-        return page(found["meta"], limit, offset)
+        return page(found["meta"], limit, offset) + self.served.caveats()
 
     def memory_search(
         self,
@@ -83,7 +84,7 @@ class OstwinTools(ToolSet):
         found = self._ledger(store).search(
             text, kind=kind, exclude_room=exclude_room, max_results=offset + max_results
         )
-        return page(found["meta"], max(max_results, 1), offset)
+        return page(found["meta"], max(max_results, 1), offset) + self.served.caveats()
 
     def memory_get_context(
         self,
@@ -94,7 +95,8 @@ class OstwinTools(ToolSet):
         offset: int = 0,
     ) -> list[str]:
         """What other rooms and stores know, as markdown: the best matches for the keywords, or else the latest."""
-        return text_page(self._ledger(store).context(room_id, brief_keywords or (), max_entries), offset)
+        context = self._ledger(store).context(room_id, brief_keywords or (), max_entries)
+        return text_page(context, offset) + self.served.caveats()
 
     def memory_list_memories(
         self, kind: str | None = None, store: str | None = None, limit: int = PAGE_ROWS, offset: int = 0
@@ -103,7 +105,7 @@ class OstwinTools(ToolSet):
 
         There may be thousands, so try `memory_search` first.
         """
-        return page(plain_rows(self._ledger(store).list(kind=kind)), limit, offset)
+        return page(plain_rows(self._ledger(store).list(kind=kind)), limit, offset) + self.served.caveats()
 
 
 TOOLS = OstwinTools

@@ -20,7 +20,11 @@ _NO = frozenset({"false", "no", "off", "0", "n", "none", "null", "~"})
 _DECORATION = " \t\xa0\"'“”‘’„«»*_`>#<!-+[]{},;."
 _OTHER_FLAGS = frozenset({"isprivate", "confidential", "sensitive", "personal"})
 _AUDIENCE_KEYS = frozenset({"visibility", "privacy", "access", "audience", "sensitivity", "scope", "tags"})
+_SHARING_FLAGS = frozenset({"public", "publish", "share", "shared"})
+_ORDINARY_WORDS = frozenset({"primate", "pirate", "use", "used", "uses"})
+"""One slip away from a mark's word, and no slip."""
 _SEPARATOR = re.compile("[=：]")
+_FLAG_WITHOUT_COLON = re.compile(r"private[ \t]+(?:true|yes)\s*", re.IGNORECASE)
 _COMMENT = re.compile(r"\s#.*|-->.*")
 
 
@@ -33,6 +37,7 @@ class Mark(NamedTuple):
 
 class _Key(Enum):
     FLAG = auto()
+    SHARING_FLAG = auto()
     TYPE = auto()
     AUDIENCE = auto()
 
@@ -63,8 +68,7 @@ def mark_in(text: str) -> Mark | None:
             return Mark(reason, line)
     if is_declared_public(note):
         return None
-    # The lines of frontmatter may be indented like code.
-    prose = blanked(re.sub(r"(?m)^[ \t]+", "", "\n".join(opening)), *CODE).split("\n")
+    prose = _without_code(opening)
     for line, key, value in suspects:
         written = f"{key}: {value}".strip(": ")
         if line in head:
@@ -96,6 +100,13 @@ def is_named_for_the_user(path: str) -> bool:
     return re.match(r"user[-_ .]", path.rpartition("/")[2], re.IGNORECASE) is not None
 
 
+def _without_code(lines: list[str]) -> list[str]:
+    """Frontmatter that was pasted with an indent looks like code, so the first line's indent does not count."""
+    first = next(filter(str.strip, lines), "")
+    indent = first[: len(first) - len(first.lstrip())]
+    return blanked("\n".join(line.removeprefix(indent) for line in lines), *CODE).split("\n")
+
+
 def _as_written(value: Any) -> str:
     return ", ".join(as_items(value))
 
@@ -117,7 +128,9 @@ def _statements(lines: list[str]) -> Iterator[_Statement]:
     """Each `key: value` whose key could be a mark's."""
     for number, line in enumerate(lines, 1):
         key, colon, value = line.partition(":")
-        if not colon:
+        if not colon and _FLAG_WITHOUT_COLON.fullmatch(line):
+            key, value = line.split()
+        elif not colon:
             if "=" not in line and "：" not in line and "<!--" not in line:
                 continue
             key, _, value = _SEPARATOR.sub(":", line, count=1).partition(":")
@@ -144,6 +157,8 @@ def _role(key: str) -> _Key | None:
     name = fold_key(key.strip(_DECORATION))
     if name in _AUDIENCE_KEYS:
         return _Key.AUDIENCE
+    if name in _SHARING_FLAGS:
+        return _Key.SHARING_FLAG
     if name in _OTHER_FLAGS or is_near(name, "private"):
         return _Key.FLAG
     return _Key.TYPE if name == "kind" or is_near(name, "type") else None
@@ -154,8 +169,18 @@ def _suggests_privacy(key: str, value: str) -> bool:
     words = [word.strip(_DECORATION).lower() for word in re.split(r"[,\s]+", value)]
     if _role(key) is _Key.FLAG:
         return words[0] not in _NO or len(words) > 1
-    meant = ("user", "private") if _role(key) is _Key.TYPE else ("private", "confidential")
-    return any(is_near(word, wanted) for word in words for wanted in meant)
+    if _role(key) is _Key.SHARING_FLAG:
+        return words in (["false"], ["no"])
+    meant = _private_values(key)
+    return any(is_near(word, wanted) for word in set(words) - _ORDINARY_WORDS for wanted in meant)
+
+
+def _private_values(key: str) -> tuple[str, ...]:
+    if _role(key) is _Key.TYPE:
+        return "user", "private"
+    if fold_key(key.strip(_DECORATION)) in ("visibility", "privacy", "sensitivity"):
+        return "private", "confidential", "personal", "secret", "internal"
+    return "private", "confidential"
 
 
 def _plain_reason(key: str, value: str) -> Reason | None:
@@ -171,4 +196,9 @@ def _stands_like_a_key(line: str, key: str, value: str) -> bool:
         return False
     if not value.strip(_DECORATION):
         return line.startswith("<!--")
-    return len(value.strip(_DECORATION).split()) == 1 or fold_key(key) == "tags"
+    word = value.strip(_DECORATION).lower()
+    if _role(key) is _Key.SHARING_FLAG or fold_key(key) == "sensitive":
+        return False  # Settings that a note quotes have these too.
+    if _role(key) is _Key.FLAG:
+        return word in _YES or is_near(word, "true")
+    return len(word.split()) == 1 or fold_key(key) == "tags"

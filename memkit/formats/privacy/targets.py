@@ -13,8 +13,8 @@ from memkit.formats.contents import Contents, File
 from memkit.formats.finder import start_of
 from memkit.formats.links import Linker, StoreLinks, fold_name
 from memkit.formats.privacy.decision import is_instruction_file, why_private
-from memkit.formats.privacy.marks import is_named_for_the_user, mark_in
-from memkit.formats.privacy.reasons import Privacy, Reason, privacy_of
+from memkit.formats.privacy.marks import mark_in
+from memkit.formats.privacy.reasons import Privacy, Reason, privacy_of, strongest
 from memkit.formats.reader import is_markdown
 from memkit.formats.records import without_extension
 from memkit.git.command import GitError
@@ -34,6 +34,8 @@ _AFTER_PROSE = r"[^\x00-\u2fff][A-Za-z0-9][\x00-\x7f]*$"
 # Projects name their documents in capitals, and agents do not name their notes so.
 _PROJECT_DOCUMENT = re.compile(r"(?!USER|SOUL|IDENTITY|PRIVATE|PERSON|PEOPLE|PROFILE)[A-Z][A-Z_-]{3,}\.md")
 _IN_A_MEMORY_FOLDER = re.compile(r"memor[^/]*/", re.IGNORECASE)
+# A file with another extension, or an address within a web site such as `/settings`.
+_CODE_OR_ROUTE = re.compile(r"\.\w{1,8}$|^/(?!home/|Users/|root/)(?!.*memor)")
 # A name that opens its line, and is set apart from its hook, is a pointer without the brackets.
 _LEADING_NAME = re.compile(r"[\s|*`@]*([^\s|*`]+\.md)[*`]*\s*(?:[:：|→(]|[-–—]+[\s>]|$)", re.IGNORECASE)
 # So is a name in the style of a note's, after "see" or "in".
@@ -124,7 +126,7 @@ class Targets:
             return _unknown(path)
         if self._is_private_by_name(path):
             return _private(path)
-        if not is_markdown(path) and re.search(r"\.\w{1,8}$", path):
+        if not is_markdown(path) and _CODE_OR_ROUTE.search(path):
             return None
         if places := self._documents_at(origin, path):
             reasons = [self._why_document_is_not(place, path, is_pointer) for place in places]
@@ -157,24 +159,23 @@ class Targets:
         return next((name for name in named if fold_name(name.strip()) in self._private_names), None)
 
     def _is_private_by_name(self, path: str) -> bool:
-        return any(
-            privacy_of(why_private(self._store, name)) >= Privacy.PRIVATE for name in (path, f"{path}/\0")
-        )
+        """Whether a pattern or a name ending covers the path, be it a file or a folder."""
+        any_file_in_it = f"{path}/\0"
+        reasons = (why_private(self._store, name) for name in (path, any_file_in_it))
+        return privacy_of(strongest(*reasons)) >= Privacy.PRIVATE
 
     def _may_be_a_note(self, path: str) -> bool:
         """Whether a name that leads nowhere has the look of a note's, or was one in this store."""
-        if _IN_A_MEMORY_FOLDER.search(path) or is_named_for_the_user(path):
+        if _IN_A_MEMORY_FOLDER.search(path) or os.path.basename(path).lower().startswith("user_"):
             return True
         return self._former_names is None or _name_key(path) in self._former_names
 
     @cached_property
     def _former_names(self) -> set[str] | None:
-        """The names of all notes that git has had in this store. None where the history is not at hand."""
+        """The names of all notes that git has had in this store. None if git fails."""
         store, repository = self._store, self._store.repository
         if repository is None or store.commit is None:
             return set()
-        if repository.shallow_commits:
-            return None
         prefix = repository.prefix(store.root)
         try:
             log = commits(repository, store.commit, [prefix], options=["--full-history"])
@@ -185,13 +186,13 @@ class Targets:
 
     def _documents_at(self, origin: File, path: str) -> list[Path]:
         """The files or folders outside the loaded stores that a path may mean."""
-        tracked = self._tracked.get(os.path.basename(path), ())
+        tracked = self._tracked.get(os.path.basename(path).lower(), ())
         for start in filter(None, (self._store.root / os.path.dirname(origin.path), self._store.base)):
             place = Path(os.path.normpath(start / path))
             if os.path.lexists(place) or place in tracked:
                 return [place]
-        # Notes often give a path from a subfolder of the project.
-        return [place for place in tracked if place.as_posix().endswith(f"/{path}")]
+        # Notes often give a path from a subfolder of the project, or in the wrong letter case.
+        return [place for place in tracked if place.as_posix().lower().endswith(f"/{path.lower()}")]
 
     @cached_property
     def _tracked(self) -> dict[str, list[Path]]:
@@ -199,7 +200,7 @@ class Targets:
         if repository is None:
             return {}
         paths = sorted(filter(is_markdown, repository.tracked))
-        return grouped((os.path.basename(path), repository.root / path) for path in paths)
+        return grouped((os.path.basename(path).lower(), repository.root / path) for path in paths)
 
     def _why_document_is_not(self, place: Path, written: str, is_pointer: bool) -> Reason | None:
         """None for one of the project's shared documents or folders."""
