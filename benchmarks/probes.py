@@ -110,7 +110,7 @@ def saved_note(source):
     from playwright.sync_api import sync_playwright
 
     import memkit
-    from memkit.publish.urls import record_url
+    from memkit.publish.model.urls import record_url
 
     memory = memkit.load(source).public()
     notes = memory.query().query("path.str.endswith('.md') and line == 1 and category != 'pointer'")

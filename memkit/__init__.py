@@ -22,12 +22,12 @@ if TYPE_CHECKING:
     from memkit.curate.plan import Plan
     from memkit.formats.ostwin.api import Ledger
     from memkit.formats.prd.api import Tracker
-    from memkit.health.report import Report
     from memkit.integrations.github import write_workflow
-    from memkit.integrations.hook_settings import install_hooks
+    from memkit.integrations.hooks.settings import install_hooks
     from memkit.memory.whole import Memory
-    from memkit.publish.building import BuildResult
-    from memkit.publish.notebooks import write_notebook
+    from memkit.publish.build.folder import BuildResult
+    from memkit.publish.notebooks.bundled import write_notebook
+    from memkit.reports.report import Report
     from memkit.syncing.result import SyncResult
     from memkit.tables.context import Context
 

@@ -102,7 +102,7 @@ def test_a_first_load_imports_no_checks_curation_or_site(tmp_path):
         "memkit.health",
         "memkit.analysis.tables",
         "memkit.curate.plan",
-        "memkit.publish.model",
+        "memkit.publish.model.site_model",
     )
     assert (size, set(later) & set(loaded)) == ("1", set())
 

@@ -15,7 +15,9 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["memkit"]):
-    from memkit.text import blocks, frontmatter, frontmatter_edit, jsontext, references, secrets
+    from memkit.markdown import blocks, frontmatter, frontmatter_edit, references
+    from memkit.secrets import finder
+    from memkit.text import jsontext
     from memkit.text.encoding import decode
     from memkit.text.limits import UnreadableError
 
@@ -45,10 +47,10 @@ def read_references(text):
 
 def read_secrets(text):
     end = 0
-    for found in secrets.find_secrets(text):
+    for found in finder.find_secrets(text):
         assert end <= found.start < found.end <= len(text)
         end = found.end
-    secrets.mask_home_paths(secrets.without_credentials(text))
+    finder.mask_home_paths(finder.without_credentials(text))
 
 
 # Each parser, and the text that its first inputs are made from.

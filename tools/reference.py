@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 
 import memkit
+from memkit.checks.catalogue import by_owner
 from memkit.cli.parser import COMMANDS, command_parser
-from memkit.health.catalogue import by_owner
 
 _SCOPES = {"file": "one file", "store": "one store", "memory": "the whole memory"}
 _NOTICE = "<!-- Written by `make reference`. Change the code, not this page. -->"

@@ -12,20 +12,20 @@ from memkit.analysis.costs import totals_of
 from memkit.analysis.review import Review
 from memkit.answers.gated import GatedAnswers
 from memkit.answers.whole import Answers
+from memkit.display.terminal import markdown_table, safe
 from memkit.errors import UsageError
-from memkit.formats.model import Finding
 from memkit.gate.audience import is_for_others, readers_of_log
 from memkit.gate.gate import Gate, Gates
 from memkit.git.locations import work_tree
 from memkit.git.repository import Repository
-from memkit.health.baseline import new_among
-from memkit.health.report import Report
-from memkit.health.topics import find_topics
+from memkit.model.finding import Finding
+from memkit.reports.baseline import new_among
+from memkit.reports.report import Report
+from memkit.review.topics import find_topics
 from memkit.sources.loading import load_snapshot, local_part
 from memkit.sources.settings import Source
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.frames import frame, text_columns
-from memkit.text.terminal import markdown_table, safe
 from memkit.text.words import count
 
 _FORMATS = ("text", "markdown", "github", "json")

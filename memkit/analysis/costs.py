@@ -7,10 +7,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from memkit.answers.whole import Answers
-from memkit.folders import StrPath
 from memkit.formats import FORMATS
-from memkit.formats.agents import agent_viewer
-from memkit.formats.view import CUT
+from memkit.formats.shared.agents import agent_viewer
+from memkit.model.view import CUT
+from memkit.storage.folders import StrPath
 from memkit.tables.frames import frame, text_columns
 from memkit.text.words import estimate_tokens
 

@@ -6,11 +6,11 @@ from collections import Counter
 from datetime import datetime
 from typing import Any
 
-from memkit.formats.model import Record
+from memkit.display.templates import render
+from memkit.model.record import Record
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.deferred import pd
 from memkit.tables.frames import records_frame
-from memkit.text.templates import render
 from memkit.text.words import clip, count, one_line
 
 _LONGEST_CELL = 400

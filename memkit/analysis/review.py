@@ -10,17 +10,17 @@ import pandas as pd
 
 from memkit.analysis.review_text import Data, as_markdown, as_text
 from memkit.answers.whole import Answers
+from memkit.checks.catalogue import all_checks
 from memkit.errors import NotFoundError, UsageError
-from memkit.formats.agents import ALWAYS, CONDITIONAL, NEVER, ON_DEMAND, REACHES
-from memkit.formats.checks import CODE_CHECKS
-from memkit.formats.model import Finding
-from memkit.formats.passages import Passage
+from memkit.formats.shared.agents import ALWAYS, CONDITIONAL, NEVER, ON_DEMAND, REACHES
 from memkit.gate.audience import is_for_others
 from memkit.gate.gate import Gate, GateFor
-from memkit.health.catalogue import all_checks
-from memkit.health.said import key_of
-from memkit.health.topics import ORDER, Topic, topics_frame
-from memkit.health.verdicts import CONFLICT, FINE, KINDS, REPEAT, Verdict, rulings, verdicts
+from memkit.model.checks import CODE_CHECKS
+from memkit.model.finding import Finding
+from memkit.model.passages import Passage
+from memkit.review.passage_keys import key_of
+from memkit.review.topics import ORDER, Topic, topics_frame
+from memkit.review.verdicts import CONFLICT, FINE, KINDS, REPEAT, Verdict, rulings, verdicts
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.query import moment_or_now
 from memkit.text.groups import grouped

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from memkit.text.terminal import safe
+from memkit.display.terminal import safe
 from memkit.text.words import clip, count, one_line
 
 Data = dict[str, Any]

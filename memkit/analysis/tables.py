@@ -10,22 +10,22 @@ import pandas as pd
 
 from memkit.analysis.costs import costs_of, totals_of
 from memkit.answers.whole import Answers
+from memkit.checks.agreement.lessons import shared_lessons
+from memkit.checks.run import StoreHealth, health_by_store
 from memkit.errors import UsageError
 from memkit.formats import FORMATS
-from memkit.formats.checks import CODE_CHECKS
-from memkit.formats.links import cited_events
-from memkit.formats.model import Record
-from memkit.formats.view import CUT
-from memkit.health.lessons import shared_lessons
-from memkit.health.neighbours import terms_of
-from memkit.health.run import StoreHealth, health_by_store
-from memkit.health.topics import Topic, find_topics, topics_frame
+from memkit.language.neighbours import terms_of
+from memkit.markdown.plain_text import flattened
+from memkit.model.checks import CODE_CHECKS
+from memkit.model.links import cited_events
+from memkit.model.record import Record
+from memkit.model.view import CUT
+from memkit.review.topics import Topic, find_topics, topics_frame
 from memkit.sources.changes import Change
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.frames import NUMBER, TEXT, TIME, Schema, frame, text_columns
 from memkit.tables.query import moment_or_now
 from memkit.text.dates import When
-from memkit.text.flat import flattened
 from memkit.text.groups import grouped
 from memkit.text.words import clip
 

@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from memkit.answers.whole import Answers
-from memkit.folders import StrPath
-from memkit.formats.agents import ByTool, Verdict, agent_viewer
-from memkit.formats.links import Link
-from memkit.formats.model import Finding, Store
-from memkit.formats.view import View
+from memkit.checks.run import Checkup, worst_first
+from memkit.formats.shared.agents import ByTool, Verdict, agent_viewer
 from memkit.gate.gate import Gate, Gates
-from memkit.health.run import Checkup, worst_first
+from memkit.model.finding import Finding
+from memkit.model.links import Link
+from memkit.model.store import Store
+from memkit.model.view import View
 from memkit.sources.changes import Change
 from memkit.sources.settings import CheckSettings
 from memkit.sources.snapshot import Request, Snapshot
+from memkit.storage.folders import StrPath
 from memkit.tables import told
 from memkit.tables.context import store_view
 from memkit.tables.scratch import copy_stores

@@ -7,21 +7,23 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from memkit.folders import StrPath
+from memkit.checks.run import Checkup
 from memkit.formats import FORMATS
-from memkit.formats.agents import ByTool, Reach, agent_viewer
-from memkit.formats.links import Link
-from memkit.formats.model import Finding, Record, Store
-from memkit.formats.passages import Passage
-from memkit.formats.view import View
+from memkit.formats.shared.agents import ByTool, Reach, agent_viewer
 from memkit.gate.gate import Gates
-from memkit.health.changed import changed_since
-from memkit.health.run import Checkup
-from memkit.health.verdicts import Verdict, record_verdict
+from memkit.model.finding import Finding
+from memkit.model.links import Link
+from memkit.model.passages import Passage
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.model.view import View
+from memkit.review.changed import changed_since
+from memkit.review.verdicts import Verdict, record_verdict
 from memkit.sources.changes import Change, read_changes
 from memkit.sources.loading import load_snapshot
 from memkit.sources.settings import CheckSettings
 from memkit.sources.snapshot import Request, Snapshot
+from memkit.storage.folders import StrPath
 from memkit.tables import told
 from memkit.tables.context import store_view
 from memkit.tables.scratch import copy_stores

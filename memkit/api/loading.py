@@ -5,15 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from memkit.folders import StrPath
-from memkit.formats.checks import git_failed
+from memkit.environment import in_ci
 from memkit.memory.whole import Memory, read
-from memkit.publish.site_kernel import KernelTask, kernel_task
+from memkit.model.checks import git_failed
+from memkit.publish.notebooks.kernel import KernelTask, kernel_task
 from memkit.sources.loading import Progress, no_progress
 from memkit.sources.settings import Source
 from memkit.sources.snapshot import Request
+from memkit.storage.folders import StrPath
 from memkit.text.dates import When
-from memkit.text.terminal import in_ci
 
 _log = logging.getLogger("memkit")
 

@@ -8,19 +8,20 @@ from datetime import datetime
 from pathlib import Path
 
 from memkit.answers.gated import GatedAnswers
+from memkit.checks.run import Checkup
 from memkit.curate.plan import Plan
 from memkit.curate.suggestions import Suggester
-from memkit.formats.agents import NEVER, ByTool, agent_viewer
-from memkit.formats.checks import unreadable
-from memkit.formats.model import Finding, Store
-from memkit.formats.privacy.reasons import Privacy
-from memkit.formats.view import View
+from memkit.formats.shared.agents import NEVER, ByTool, agent_viewer
 from memkit.gate.audience import PUBLIC, Audience
 from memkit.gate.gate import Gates
 from memkit.gate.pages import PageScreen
-from memkit.health.run import Checkup
-from memkit.publish.outlet import LeftOut, Past, Publication
-from memkit.publish.site_kernel import kernel_environment
+from memkit.model.checks import unreadable
+from memkit.model.finding import Finding
+from memkit.model.store import Store
+from memkit.model.view import View
+from memkit.privacy.reasons import Privacy
+from memkit.publish.model.publication import LeftOut, Past, Publication
+from memkit.publish.notebooks.kernel import kernel_environment
 from memkit.sources.changes import read_changes
 from memkit.sources.moves import with_moves
 from memkit.sources.pages import Screened

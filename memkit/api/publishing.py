@@ -6,12 +6,12 @@ from pathlib import Path
 
 from memkit.api.outlet import SiteOutlet
 from memkit.errors import SourceError
-from memkit.folders import StrPath, user_path
-from memkit.formats.checks import git_failed
 from memkit.memory.whole import Memory, read
-from memkit.publish.building import BuildOptions, BuildResult, build_site
-from memkit.publish.outlet import Outlet
+from memkit.model.checks import git_failed
+from memkit.publish.build.folder import BuildOptions, BuildResult, build_site
+from memkit.publish.model.publication import Outlet
 from memkit.sources.loading import Progress, no_progress
+from memkit.storage.folders import StrPath, user_path
 from memkit.text.dates import When
 
 _log = logging.getLogger("memkit")
@@ -64,8 +64,8 @@ def serve(
 
     >>> memkit.serve(memory, port=0)  # doctest: +SKIP
     """
-    from memkit.publish.following import Follower
-    from memkit.publish.serving import serving  # The HTTP server is slow to import.
+    from memkit.publish.preview.live_reload import Follower
+    from memkit.publish.preview.server import serving  # The HTTP server is slow to import.
 
     def read_again() -> Outlet:
         return SiteOutlet(read(memory._request)._snapshot, memory._audience(include_private))

@@ -10,13 +10,13 @@ from typing import Literal
 
 from memkit.api.loading import request_for
 from memkit.errors import MemkitError, UsageError
-from memkit.folders import StrPath, cache_folder, user_path
 from memkit.memory.whole import read
-from memkit.publish.building import BuildOptions, build_site
+from memkit.publish.build.folder import BuildOptions, build_site
 from memkit.sources.loading import local_part, locate
 from memkit.sources.remote import has_moved
 from memkit.sources.settings import Source, find_settings
 from memkit.sources.snapshot import Request
+from memkit.storage.folders import StrPath, cache_folder, user_path
 from memkit.syncing import setup
 from memkit.syncing.result import SyncResult
 from memkit.syncing.session import Session

@@ -6,10 +6,10 @@ from pathlib import Path
 from memkit.api.loading import request_for
 from memkit.curate.scaffold import scaffold
 from memkit.curate.undo import preview_undo, undo_last
-from memkit.folders import StrPath, user_path
 from memkit.git.locations import work_tree
 from memkit.sources.loading import find_stores, local_part
 from memkit.sources.snapshot import Request
+from memkit.storage.folders import StrPath, user_path
 
 
 def init(format: str | None = None, folder: StrPath = ".", *, project: str | None = None) -> list[Path]:

@@ -15,7 +15,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if words[:2] == ["hook", "run"]:
         # Before the parser, whose exit status of 2 would block the user's prompt.
-        from memkit.integrations.hooks import run_hook
+        from memkit.integrations.hooks.events import run_hook
 
         return run_hook()
     from memkit.cli.parser import parse

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from memkit.cli.output import tell
-from memkit.integrations.hook_settings import install_hooks, settings_path
+from memkit.integrations.hooks.settings import install_hooks, settings_path
 
 
 def hook(arguments: Namespace) -> None:

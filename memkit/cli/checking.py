@@ -4,10 +4,10 @@ from argparse import Namespace
 
 from rich.text import Text
 
+from memkit.checks.catalogue import all_checks
 from memkit.cli.arguments import memory_of, refuse_unless
 from memkit.cli.output import emit_report, emit_styled, print_rows, tell
 from memkit.errors import UsageError
-from memkit.health.catalogue import all_checks
 from memkit.text.words import count
 
 

@@ -11,11 +11,11 @@ from memkit.cli.arguments import memory_of, refuse_unless
 from memkit.cli.output import emit, print_table, tell
 from memkit.cli.parser import context_options
 from memkit.cli.reading import emit_one
+from memkit.display.terminal import safe
 from memkit.errors import UsageError
 from memkit.formats import INSTRUCTIONS
 from memkit.git.locations import is_git_url, work_tree
 from memkit.tables.export import plain_rows
-from memkit.text.terminal import safe
 from memkit.text.words import count, estimate_tokens
 
 

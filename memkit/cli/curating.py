@@ -9,8 +9,8 @@ from memkit.cli.output import emit, print_table, tell
 from memkit.curate.applying import recover
 from memkit.curate.dismissals import remember
 from memkit.curate.plan import Plan
+from memkit.display.terminal import safe
 from memkit.errors import RefusedError, UsageError
-from memkit.text.terminal import safe
 from memkit.text.words import count
 
 _MOST_TO_DECIDE = 10

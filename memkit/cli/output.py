@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from memkit.text.terminal import in_ci, inert, safe
+from memkit.display.terminal import inert, safe
+from memkit.environment import in_ci
 
 if TYPE_CHECKING:
     import pandas as pd

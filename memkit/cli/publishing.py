@@ -31,7 +31,7 @@ def serve(arguments: Namespace) -> None:
 
 
 def notebook(arguments: Namespace) -> None:
-    from memkit.publish.notebooks import NAMES  # nbformat is slow to import.
+    from memkit.publish.notebooks.bundled import NAMES  # nbformat is slow to import.
 
     words = arguments.words
     is_source = words and words[0] not in NAMES and (os.path.exists(words[0]) or is_git_url(words[0]))

@@ -13,11 +13,11 @@ from rich.text import Text
 
 from memkit.cli.arguments import filters_of, memory_of, refuse_unless, whole_memory_of
 from memkit.cli.output import emit, emit_styled, print_rows, print_table, tell
+from memkit.display.terminal import safe
 from memkit.errors import UsageError
 from memkit.memory.whole import Memory
 from memkit.tables.export import json_lines, plain_rows, to_csv
 from memkit.tables.query import period
-from memkit.text.terminal import safe
 from memkit.text.words import count
 
 _POLL_SECONDS = 0.5

@@ -16,11 +16,11 @@ import memkit
 from memkit.cli.arguments import as_printed, is_logged, refuse_unless
 from memkit.cli.output import emit, holding_warnings, print_table, tell
 from memkit.cli.parser import sync_flags
+from memkit.display.terminal import safe
 from memkit.errors import MemkitError, UsageError
 from memkit.syncing.result import SyncResult
 from memkit.syncing.stores import ALL_COMMITTED
 from memkit.text.groups import grouped
-from memkit.text.terminal import safe
 from memkit.text.words import listing
 
 _ACTIONS = ("init", "clone", "pull", "push", "status", "disable")

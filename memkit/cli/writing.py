@@ -11,12 +11,12 @@ from memkit.cli.arguments import memory_of, pairs, refuse_unless
 from memkit.cli.output import emit, tell
 from memkit.curate.actions import retrying
 from memkit.curate.plan import Plan
+from memkit.display.terminal import safe
 from memkit.errors import UsageError
-from memkit.folders import user_path
 from memkit.formats import FORMATS
 from memkit.integrations.github import PAGES_WARNING
+from memkit.storage.folders import user_path
 from memkit.text.encoding import decode
-from memkit.text.terminal import safe
 from memkit.text.words import count
 
 

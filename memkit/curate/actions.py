@@ -6,9 +6,9 @@ from typing import TypeVar
 from memkit.curate.applying import commit, exclusively, recover
 from memkit.errors import ChangedError
 from memkit.formats import FORMATS
-from memkit.formats.draft import Draft, Edit, refuse_read_only
-from memkit.formats.model import Store
-from memkit.formats.writer import new_draft, writer_of
+from memkit.formats.shared.draft import Draft, Edit, refuse_read_only
+from memkit.formats.shared.writer import new_draft, writer_of
+from memkit.model.store import Store
 from memkit.syncing.session import Session
 from memkit.syncing.stores import policy_of
 

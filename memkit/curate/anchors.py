@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from urllib.parse import quote, unquote
 
 from memkit.curate.mending import path_from
-from memkit.formats.draft import Draft, Edit
-from memkit.formats.model import Store
-from memkit.formats.reader import is_markdown
-from memkit.text.blocks import blocks_of
+from memkit.formats.shared.draft import Draft, Edit
+from memkit.formats.shared.reader import is_markdown
+from memkit.markdown.blocks import blocks_of
+from memkit.markdown.document import anchor_of
+from memkit.markdown.references import addresses_in, is_url, readdressed
+from memkit.model.store import Store
 from memkit.text.encoding import decode
-from memkit.text.markdown import anchor_of
-from memkit.text.references import addresses_in, is_url, readdressed
 from memkit.text.words import plain
 
 _Moved = dict[tuple[str, str], str]

@@ -12,14 +12,14 @@ from pathlib import Path
 from memkit.curate import journal
 from memkit.curate.journal import Journal
 from memkit.errors import ChangedError, MemkitError, RefusedError
-from memkit.folders import writable_state_folder
-from memkit.formats.draft import Edit, refuse_read_only
-from memkit.formats.model import Store
-from memkit.formats.writer import writer_of
+from memkit.formats.shared.draft import Edit, refuse_read_only
+from memkit.formats.shared.writer import writer_of
 from memkit.git.operations import refuse_unfinished
+from memkit.model.store import Store
+from memkit.storage.files import read_if_present, write_atomically
+from memkit.storage.folders import writable_state_folder
+from memkit.storage.locks import Lock, holding, opened
 from memkit.syncing.stores import policy_of
-from memkit.text.files import read_if_present, write_atomically
-from memkit.text.locks import Lock, holding, opened
 from memkit.text.words import digest, listing
 
 _held = threading.local()

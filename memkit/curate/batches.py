@@ -6,9 +6,9 @@ from itertools import groupby
 
 from memkit.curate.step import Step
 from memkit.errors import RefusedError
-from memkit.formats.draft import Draft
-from memkit.formats.model import Record
-from memkit.text.secrets import mask_secrets
+from memkit.formats.shared.draft import Draft
+from memkit.model.record import Record
+from memkit.secrets.finder import mask_secrets
 
 Refused = Callable[[Step, RefusedError], None]
 _BATCHED = ("archive", "merge", "mend", "rename", "index", "quote")

@@ -3,10 +3,10 @@
 import difflib
 from collections.abc import Collection, Iterator
 
-from memkit.formats.draft import Edit
+from memkit.formats.shared.draft import Edit
+from memkit.secrets.finder import mask_secrets
+from memkit.secrets.known import KnownSecrets, values_in
 from memkit.text.encoding import decode, split_lines
-from memkit.text.known_secrets import KnownSecrets, values_in
-from memkit.text.secrets import mask_secrets
 
 
 def unified(edits: Collection[Edit]) -> str:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from memkit.folders import state_folder, writable_state_folder
-from memkit.text.files import write_atomically
+from memkit.storage.files import write_atomically
+from memkit.storage.folders import state_folder, writable_state_folder
 
 _FILE = "dismissed.txt"
 

@@ -16,11 +16,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memkit.errors import MemkitError, UsageError
-from memkit.folders import state_folder
-from memkit.formats.checks import unfinished_apply
-from memkit.formats.draft import Edit
-from memkit.formats.model import Finding, Store
-from memkit.text.files import read_if_present, write_atomically
+from memkit.formats.shared.draft import Edit
+from memkit.model.checks import unfinished_apply
+from memkit.model.finding import Finding
+from memkit.model.store import Store
+from memkit.storage.files import read_if_present, write_atomically
+from memkit.storage.folders import state_folder
 
 _VERSION = 1
 _MOST_KEPT = 30

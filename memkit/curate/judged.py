@@ -11,19 +11,21 @@ from memkit.curate import steps
 from memkit.curate.readback import Intent, proving
 from memkit.curate.step import Step, suggested
 from memkit.errors import RefusedError
-from memkit.formats import INSTRUCTIONS, documents
-from memkit.formats.agents import agent_viewer
-from memkit.formats.draft import Draft
-from memkit.formats.model import INSTRUCTION, Record, Store
-from memkit.formats.passages import Passage, passages_of
-from memkit.formats.privacy.reasons import Privacy
-from memkit.formats.view import LOADED
-from memkit.formats.writer import Entry, Tidies, is_fixed, writer_of
-from memkit.health.verdicts import CONFLICT, REPEAT, Ruling, rulings
+from memkit.formats import INSTRUCTIONS
+from memkit.formats.shared import documents
+from memkit.formats.shared.agents import agent_viewer
+from memkit.formats.shared.draft import Draft
+from memkit.formats.shared.writer import Entry, Tidies, is_fixed, writer_of
+from memkit.markdown.blocks import Block, blocks_of
+from memkit.markdown.document import code_block_lines
+from memkit.model.passages import Passage, passages_of
+from memkit.model.record import INSTRUCTION, Record
+from memkit.model.store import Store
+from memkit.model.view import LOADED
+from memkit.privacy.reasons import Privacy
+from memkit.review.verdicts import CONFLICT, REPEAT, Ruling, rulings
 from memkit.sources.snapshot import Snapshot
-from memkit.text.blocks import Block, blocks_of
 from memkit.text.fields import Fields
-from memkit.text.markdown import code_block_lines
 
 _LINE = re.compile(r"(\s*(?:>\s*)*(?:(?:[-*+]|\d+[.)])\s+)?)(.*?)\s*")
 _MAIN_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md")

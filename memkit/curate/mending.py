@@ -7,22 +7,19 @@ from collections.abc import Callable, Collection
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from memkit.checks.agreement.repeats import exact_groups
 from memkit.curate.readback import Intent, proving
 from memkit.errors import RefusedError
-from memkit.formats.contents import Contents, File
-from memkit.formats.draft import Draft
-from memkit.formats.links import Link, fold_name
-from memkit.formats.model import Record, Store
-from memkit.formats.records import without_extension
-from memkit.formats.writer import (
-    DropsCopies,
-    KeepsHistory,
-    writer_of,
-)
-from memkit.health.repeats import exact_groups
-from memkit.text.blocks import blocks_of
+from memkit.formats.shared.draft import Draft
+from memkit.formats.shared.records import without_extension
+from memkit.formats.shared.writer import DropsCopies, KeepsHistory, writer_of
+from memkit.markdown.blocks import blocks_of
+from memkit.markdown.references import file_part, find_references, readdressed
+from memkit.model.contents import Contents, File
+from memkit.model.links import Link, fold_name
+from memkit.model.record import Record
+from memkit.model.store import Store
 from memkit.text.groups import grouped
-from memkit.text.references import file_part, find_references, readdressed
 
 
 def may_repeat(draft: Draft, record: Record) -> bool:

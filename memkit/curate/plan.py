@@ -12,20 +12,21 @@ from memkit.curate import actions, applying, diffs, dismissals, saved, steps
 from memkit.curate.batches import Refused, run_steps
 from memkit.curate.step import Step
 from memkit.curate.summary import Summary
+from memkit.display.templates import render
 from memkit.errors import NotFoundError, RefusedError, UsageError
-from memkit.folders import StrPath, user_path
 from memkit.formats import FORMATS
-from memkit.formats.draft import Draft, refuse_read_only
-from memkit.formats.model import Finding, Record
-from memkit.formats.writer import Entry, TakesMerges, default_agent, new_draft
+from memkit.formats.shared.draft import Draft, refuse_read_only
+from memkit.formats.shared.writer import Entry, TakesMerges, default_agent, new_draft
 from memkit.gate.audience import PUBLIC
 from memkit.gate.gate import Gate
+from memkit.model.finding import Finding
+from memkit.model.record import Record
 from memkit.sources.settings import ROLES
 from memkit.sources.snapshot import Snapshot
+from memkit.storage.folders import StrPath, user_path
 from memkit.tables.deferred import pd
 from memkit.tables.frames import findings_frame, frame, text_columns
 from memkit.text.groups import grouped
-from memkit.text.templates import render
 from memkit.text.words import count, digest, listing
 
 Selection: TypeAlias = "str | Iterable[str] | pd.DataFrame | pd.Series"

@@ -11,15 +11,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from memkit.errors import RefusedError
-from memkit.formats import FORMATS, checks
-from memkit.formats.contents import File
-from memkit.formats.draft import Draft, Edit
-from memkit.formats.model import Record
-from memkit.formats.reader import is_markdown
-from memkit.text.blocks import blocks_of
-from memkit.text.markdown import ends_open
-from memkit.text.references import file_part, find_references
-from memkit.text.secrets import mask_secrets
+from memkit.formats import FORMATS
+from memkit.formats.shared.draft import Draft, Edit
+from memkit.formats.shared.reader import is_markdown
+from memkit.markdown.blocks import blocks_of
+from memkit.markdown.document import ends_open
+from memkit.markdown.references import file_part, find_references
+from memkit.model import checks
+from memkit.model.contents import File
+from memkit.model.record import Record
+from memkit.secrets.finder import mask_secrets
 from memkit.text.words import clip
 
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)

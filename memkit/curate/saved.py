@@ -9,10 +9,10 @@ from typing import Any
 from memkit.curate.journal import pack, unpack
 from memkit.errors import ChangedError, MemkitError, RefusedError, UsageError
 from memkit.formats import FORMATS
-from memkit.formats.draft import Draft, Edit, refuse_secrets
-from memkit.formats.writer import is_fixed
+from memkit.formats.shared.draft import Draft, Edit, refuse_secrets
+from memkit.formats.shared.writer import is_fixed
+from memkit.storage.files import read_regular, write_atomically
 from memkit.text.encoding import decode, is_utf8, split_lines
-from memkit.text.files import read_regular, write_atomically
 
 _FORMAT, _VERSION = "memkit-plan", 1
 

@@ -6,9 +6,9 @@ from typing import cast
 
 from memkit.errors import UsageError
 from memkit.formats import FORMATS
-from memkit.formats.writer import Scaffolds
+from memkit.formats.shared.writer import Scaffolds
 from memkit.sources.settings import FILE_NAME
-from memkit.text.files import write_atomically
+from memkit.storage.files import write_atomically
 
 
 def scaffold(folder: Path, format: str | None, project: str | None) -> list[Path]:

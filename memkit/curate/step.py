@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from memkit.formats.draft import Draft
-from memkit.formats.model import Finding, Record
-from memkit.formats.privacy.reasons import Privacy
+from memkit.formats.shared.draft import Draft
+from memkit.model.finding import Finding
+from memkit.model.record import Record
+from memkit.privacy.reasons import Privacy
 from memkit.text.words import digest
 
 

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from memkit.curate.readback import Intent, proving
 from memkit.errors import RefusedError, UsageError
-from memkit.formats.draft import Draft
-from memkit.formats.model import Record, Store
-from memkit.formats.privacy.reasons import Privacy
-from memkit.formats.writer import Entry, TakesMerges, writer_of
-from memkit.text.sameness import comparable
-from memkit.text.secrets import mask_secrets
+from memkit.formats.shared.draft import Draft
+from memkit.formats.shared.writer import Entry, TakesMerges, writer_of
+from memkit.language.sameness import comparable
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.privacy.reasons import Privacy
+from memkit.secrets.finder import mask_secrets
 
 
 def add(draft: Draft, store: Store, entry: Entry) -> None:

@@ -7,6 +7,9 @@ from datetime import datetime, timedelta
 from functools import cache, cached_property, partial
 from typing import Any, cast
 
+from memkit.checks.agreement.promotion import Pattern, uncovered_patterns
+from memkit.checks.agreement.repeats import contradiction, duplicate, exact_groups
+from memkit.checks.waivers import without_waived
 from memkit.curate.anchors import following_anchors
 from memkit.curate.dismissals import dismissed
 from memkit.curate.judged import judged_steps
@@ -29,22 +32,9 @@ from memkit.curate.step import Step, suggested
 from memkit.curate.steps import archive
 from memkit.errors import RefusedError
 from memkit.formats import INSTRUCTIONS
-from memkit.formats.checks import (
-    CODE_CHECKS,
-    Check,
-    broken_link,
-    invalid_record,
-    missing_source,
-    orphan,
-    over_budget,
-)
-from memkit.formats.contents import Contents
-from memkit.formats.draft import Draft, is_damaged
-from memkit.formats.links import cited_events
-from memkit.formats.model import Cause, Finding, Record, Store
-from memkit.formats.privacy.reasons import Privacy
-from memkit.formats.reader import is_markdown
-from memkit.formats.writer import (
+from memkit.formats.shared.draft import Draft, is_damaged
+from memkit.formats.shared.reader import is_markdown
+from memkit.formats.shared.writer import (
     Indexes,
     KeepsHistory,
     Move,
@@ -54,13 +44,25 @@ from memkit.formats.writer import (
     why_unwritable,
     writer_of,
 )
-from memkit.health.promotion import Pattern, uncovered_patterns
-from memkit.health.repeats import contradiction, duplicate, exact_groups
-from memkit.health.waivers import without_waived
+from memkit.markdown.frontmatter_edit import requoted
+from memkit.markdown.references import addresses_in, file_part
+from memkit.model.checks import (
+    CODE_CHECKS,
+    Check,
+    broken_link,
+    invalid_record,
+    missing_source,
+    orphan,
+    over_budget,
+)
+from memkit.model.contents import Contents
+from memkit.model.finding import Cause, Finding
+from memkit.model.links import cited_events
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.privacy.reasons import Privacy
 from memkit.sources.snapshot import Snapshot
-from memkit.text.frontmatter_edit import requoted
 from memkit.text.groups import grouped
-from memkit.text.references import addresses_in, file_part
 from memkit.text.words import digest
 
 

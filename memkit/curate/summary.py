@@ -7,19 +7,19 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from memkit.curate.step import Step
+from memkit.display.terminal import markdown_table, safe
 from memkit.formats import FORMATS
-from memkit.formats.agents import agent_viewer
-from memkit.formats.contents import Contents
-from memkit.formats.draft import Draft, Edit
-from memkit.formats.links import StoreLinks
-from memkit.formats.view import LOADED, View
+from memkit.formats.shared.agents import agent_viewer
+from memkit.formats.shared.draft import Draft, Edit
 from memkit.gate.gate import Gate
+from memkit.markdown.references import find_references
+from memkit.model.contents import Contents
+from memkit.model.links import StoreLinks
+from memkit.model.view import LOADED, View
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.deferred import pd
 from memkit.tables.frames import frame, text_columns
 from memkit.text.groups import grouped
-from memkit.text.references import find_references
-from memkit.text.terminal import markdown_table, safe
 from memkit.text.words import count, estimate_tokens, one_line
 
 _EXAMPLES = 8

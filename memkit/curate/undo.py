@@ -9,9 +9,9 @@ from memkit.curate.applying import commit, exclusively, recover, remove_empty
 from memkit.curate.journal import Journal
 from memkit.errors import ChangedError, RefusedError
 from memkit.formats import FORMATS
-from memkit.formats.draft import Draft, Edit
-from memkit.formats.writer import Retracts, default_agent, new_draft, writer_of
-from memkit.text.files import read_if_present
+from memkit.formats.shared.draft import Draft, Edit
+from memkit.formats.shared.writer import Retracts, default_agent, new_draft, writer_of
+from memkit.storage.files import read_if_present
 from memkit.text.words import listing
 
 

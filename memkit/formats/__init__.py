@@ -1,6 +1,6 @@
 """The list of formats. Each is one folder; `format.py` says what the folder holds."""
 
-from memkit.formats.format import Format
+from memkit.formats.shared.format import Format
 
 FORMATS = {
     name: Format(name, label)

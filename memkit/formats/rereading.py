@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 
-from memkit.formats.contents import File
-from memkit.formats.model import Store
-from memkit.text.memo import set_to
+from memkit.model.contents import File
+from memkit.model.store import Store
+from memkit.storage.cache import set_to
 
 KeptFiles = dict[str, tuple[str, list[File]]]
 """By their store's name, with the `Reader.identity` that they were read under."""

@@ -6,14 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from memkit.formats.contents import Contents, File
-from memkit.formats.model import Store
-from memkit.formats.privacy.ignored import is_tracked
-from memkit.formats.privacy.reasons import Privacy, privacy_of, strongest
+from memkit.environment import in_ci
 from memkit.git.locations import work_tree
 from memkit.git.repository import Repository
+from memkit.model.contents import Contents, File
+from memkit.model.store import Store
+from memkit.privacy.ignored import is_tracked
+from memkit.privacy.reasons import Privacy, privacy_of, strongest
 from memkit.sources.snapshot import Snapshot
-from memkit.text.terminal import in_ci
 
 
 class Audience(NamedTuple):

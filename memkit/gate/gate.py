@@ -8,18 +8,19 @@ from functools import cached_property
 from typing import Any
 
 from memkit.formats import FORMATS
-from memkit.formats.checks import broken_link, missing_name, missing_source, unreadable
-from memkit.formats.contents import File
-from memkit.formats.draft import Edit
-from memkit.formats.links import Link
-from memkit.formats.model import Finding, Record
-from memkit.formats.passages import Passage
-from memkit.formats.privacy.decision import why_private
-from memkit.formats.privacy.ignored import note_ignored
-from memkit.formats.privacy.reasons import Privacy
-from memkit.formats.view import View
+from memkit.formats.shared.draft import Edit
 from memkit.gate.audience import Audience, admitted
 from memkit.gate.view import view_of
+from memkit.model.checks import broken_link, missing_name, missing_source, unreadable
+from memkit.model.contents import File
+from memkit.model.finding import Finding
+from memkit.model.links import Link
+from memkit.model.passages import Passage
+from memkit.model.record import Record
+from memkit.model.view import View
+from memkit.privacy.decision import why_private
+from memkit.privacy.ignored import note_ignored
+from memkit.privacy.reasons import Privacy
 from memkit.sources.changes import Change
 from memkit.sources.masking import PublicMasker
 from memkit.sources.snapshot import Snapshot

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from memkit.formats import FORMATS
-from memkit.formats.privacy.decision import why_private
-from memkit.formats.privacy.reasons import Privacy, privacy_of
-from memkit.formats.reader import is_markdown
+from memkit.formats.shared.reader import is_markdown
 from memkit.gate.gate import Gate
+from memkit.privacy.decision import why_private
+from memkit.privacy.reasons import Privacy, privacy_of
 from memkit.sources.pages import Pages, Screened
 
 

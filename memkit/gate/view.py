@@ -3,9 +3,10 @@
 from dataclasses import replace
 from functools import cache
 
-from memkit.formats.contents import Contents, File
-from memkit.formats.model import Record, Store
 from memkit.git.repository import Repository
+from memkit.model.contents import Contents, File
+from memkit.model.record import Record
+from memkit.model.store import Store
 from memkit.sources.masking import PublicMasker
 from memkit.sources.snapshot import Snapshot
 from memkit.text.groups import grouped

@@ -11,7 +11,7 @@ from subprocess import PIPE
 from typing import Any
 
 from memkit.errors import MemkitError, UsageError
-from memkit.text.secrets import without_credentials
+from memkit.secrets.finder import without_credentials
 
 NETWORK_SECONDS = 30.0
 _LOCAL_SECONDS = 600.0

@@ -9,14 +9,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memkit.folders import cache_folder
 from memkit.git.code import LARGEST, Hasher, hashed, is_code, key_of, unpacked, with_parts, words_in
 from memkit.git.command import NotFetchedError
 from memkit.git.locations import primary_checkout
 from memkit.git.log import Commit
 from memkit.git.removals import Removed, at_hand, changes_of, endings, is_removal, read_removals
 from memkit.git.repository import Repository
-from memkit.text.files import read_if_present, write_atomically
+from memkit.storage.files import read_if_present, write_atomically
+from memkit.storage.folders import cache_folder
 from memkit.text.words import digest
 
 _VERSION = 3

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from urllib.parse import quote
 
-from memkit.text.files import read_regular
+from memkit.storage.files import read_regular
 
 
 def work_tree(folder: Path) -> Path | None:

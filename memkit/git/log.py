@@ -7,8 +7,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from memkit.git.cached_log import read_log
 from memkit.git.command import NotFetchedError
-from memkit.git.logbook import read_log
 from memkit.git.repository import Repository
 from memkit.text.groups import grouped
 

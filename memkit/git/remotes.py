@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from memkit.git.command import NETWORK_SECONDS, GitError, operand, run
-from memkit.text.secrets import without_credentials
+from memkit.secrets.finder import without_credentials
 
 
 def with_credentials(url: str) -> dict[str, str]:

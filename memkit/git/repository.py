@@ -10,8 +10,8 @@ from typing import Any
 
 from memkit.git.command import GitError, NotFetchedError, names, nul_joined, operand, run
 from memkit.git.locations import primary_checkout, work_tree
-from memkit.text.files import read_if_present, refuse_pipe
-from memkit.text.secrets import without_credentials
+from memkit.secrets.finder import without_credentials
+from memkit.storage.files import read_if_present, refuse_pipe
 
 # An older git does not know the first, and is stopped by the second.
 _NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}

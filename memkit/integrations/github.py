@@ -11,10 +11,10 @@ from urllib.request import url2pathname
 
 from memkit.curate.scaffold import create_missing
 from memkit.errors import RefusedError, UsageError
-from memkit.folders import StrPath, user_path
 from memkit.git.repository import Repository
+from memkit.secrets.finder import without_credentials
+from memkit.storage.folders import StrPath, user_path
 from memkit.syncing.stores import policy_kinds
-from memkit.text.secrets import without_credentials
 
 WORKFLOW = ".github/workflows/memory.yml"
 PAGES_WARNING = (

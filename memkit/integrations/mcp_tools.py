@@ -8,8 +8,8 @@ from typing import Any
 
 from memkit.errors import RefusedError, UsageError
 from memkit.formats import FORMATS, INSTRUCTIONS
-from memkit.formats.privacy.reasons import IGNORED
 from memkit.memory.whole import Memory
+from memkit.privacy.reasons import IGNORED
 from memkit.tables.export import plain_rows
 from memkit.text.words import listing
 

@@ -13,13 +13,13 @@ from mkdocs.livereload import LiveReloadServer
 
 from memkit.api.outlet import SiteOutlet
 from memkit.errors import MemkitError
-from memkit.folders import user_path
 from memkit.git.locations import is_git_url
-from memkit.publish.material import MaterialPlugin
-from memkit.publish.outlet import Outlet, Publication
+from memkit.publish.build.material import MaterialPlugin
+from memkit.publish.model.publication import Outlet, Publication
 from memkit.sources.loading import load_snapshot
 from memkit.sources.settings import Source
 from memkit.sources.snapshot import Request
+from memkit.storage.folders import user_path
 from memkit.tables.query import moment_or_now
 
 

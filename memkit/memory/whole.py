@@ -19,11 +19,11 @@ import memkit
 from memkit.analysis import display
 from memkit.curate.journal import unfinished
 from memkit.errors import NotFoundError, UsageError
-from memkit.folders import StrPath, user_path
-from memkit.formats.links import cited_events
-from memkit.formats.model import Finding
+from memkit.model.finding import Finding
+from memkit.model.links import cited_events
 from memkit.sources.loading import Progress, garbage_collection_paused, load_snapshot, no_progress
 from memkit.sources.snapshot import Request, Snapshot
+from memkit.storage.folders import StrPath, user_path
 from memkit.tables import frames
 from memkit.tables.briefing import DEFAULT_BUDGET, briefing
 from memkit.tables.deferred import pd
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from memkit.answers.whole import Answers
     from memkit.gate.audience import Audience
     from memkit.gate.gate import Gate, Gates
-    from memkit.health.topics import Topic
+    from memkit.review.topics import Topic
     from memkit.tables.search import SearchIndex
 
 T = TypeVar("T")
@@ -261,7 +261,7 @@ class Memory:
         False
         """
         from memkit.curate.suggestions import Suggester
-        from memkit.health.baseline import baseline_for
+        from memkit.reports.baseline import baseline_for
 
         snapshot = self._source._snapshot
         findings = self._source._findings(now, select, ignore, against, network)
@@ -278,7 +278,7 @@ class Memory:
 
         >>> memory.topics().groupby("label").size()
         """
-        from memkit.health.topics import topics_frame
+        from memkit.review.topics import topics_frame
 
         with garbage_collection_paused():
             return topics_frame(self._snapshot, self._topics)
@@ -612,7 +612,7 @@ class Memory:
 
     @cached_property
     def _topics(self) -> list[Topic]:
-        from memkit.health.topics import find_topics
+        from memkit.review.topics import find_topics
 
         with garbage_collection_paused():
             return find_topics(self._snapshot)

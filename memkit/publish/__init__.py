@@ -1,1 +1,1 @@
-"""The site. Only `building.py` and `material.py` know MkDocs; the steps themselves do not."""
+"""Makes the site. Data flows from `model` through `pages` to `build`."""

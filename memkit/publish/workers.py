@@ -15,7 +15,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
-from memkit.publish.cache import code_version
+from memkit.storage.code_version import code_version
 
 T = TypeVar("T")
 _WORTH_SECONDS = 0.25

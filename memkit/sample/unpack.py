@@ -5,15 +5,15 @@ from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
-from memkit.folders import cache_folder
 from memkit.formats import FORMATS
 from memkit.git.command import GitError, run
 from memkit.sample.story import Step, replay, stories
 from memkit.sources.settings import Settings, SiteSettings, Source
 from memkit.sources.snapshot import Request
+from memkit.storage.files import read_if_present
+from memkit.storage.folders import cache_folder
+from memkit.storage.locks import Lock, holding
 from memkit.text.dates import parse_date
-from memkit.text.files import read_if_present
-from memkit.text.locks import Lock, holding
 from memkit.text.words import digest
 
 

@@ -12,15 +12,15 @@ from typing import NamedTuple, cast
 import msgspec
 
 from memkit.formats import FORMATS
-from memkit.formats.contents import Contents, File
-from memkit.formats.model import Record
+from memkit.git.cached_log import state_of
 from memkit.git.log import Commit, FileChange, commits
-from memkit.git.logbook import state_of
 from memkit.git.repository import Repository
+from memkit.markdown.document import ends_open
+from memkit.model.contents import Contents, File
+from memkit.model.record import Record
 from memkit.sources.snapshot import Snapshot
+from memkit.storage.cache import is_remembering, recall
 from memkit.text.encoding import printable
-from memkit.text.markdown import ends_open
-from memkit.text.memo import is_remembering, recall
 
 _BATCH_BYTES = 48_000_000
 _TRIM_ABOVE = 4096

@@ -4,12 +4,13 @@ import os
 from collections import defaultdict
 from datetime import datetime
 
-from memkit.formats import checks
-from memkit.formats.contents import Contents, File
-from memkit.formats.model import Cause, Record
 from memkit.git.command import GitError, NotFetchedError
 from memkit.git.log import Commit, added_lines, followed
 from memkit.git.repository import Repository
+from memkit.model import checks
+from memkit.model.contents import Contents, File
+from memkit.model.finding import Cause
+from memkit.model.record import Record
 from memkit.text.dates import date_in_name
 from memkit.text.words import one_line
 

@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memkit.formats import FORMATS, INSTRUCTIONS, PLAIN_NOTES
-from memkit.formats.checks import unreadable
-from memkit.formats.finder import NOT_SEARCHED, SKIPPED_FOLDERS, Folder
-from memkit.formats.model import Finding, Store
-from memkit.formats.reader import is_markdown
+from memkit.formats.shared.finder import NOT_SEARCHED, SKIPPED_FOLDERS, Folder
+from memkit.formats.shared.reader import is_markdown
 from memkit.git.locations import is_repository, work_tree
 from memkit.git.repository import Repository
+from memkit.model.checks import unreadable
+from memkit.model.finding import Finding
+from memkit.model.store import Store
 from memkit.sources.settings import FILE_NAME
-from memkit.text.files import walk
+from memkit.storage.files import walk
 from memkit.text.limits import MAX_FOLDER_DEPTH
 
 _NOTES_SHARE = 0.8

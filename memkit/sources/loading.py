@@ -9,16 +9,17 @@ from pathlib import Path
 
 from memkit.errors import SourceError, UsageError
 from memkit.formats import FORMATS, INSTRUCTIONS, PLAIN_NOTES
-from memkit.formats.checks import git_failed, undated, unreachable
-from memkit.formats.contents import Contents
-from memkit.formats.links import Linker
-from memkit.formats.model import Finding, Store
-from memkit.formats.privacy.ignored import is_tracked
-from memkit.formats.privacy.lines import with_lines_hidden
-from memkit.formats.privacy.reasons import GIT_FAILED, IGNORED, Privacy
 from memkit.git.command import GitError
 from memkit.git.locations import work_tree
 from memkit.git.repository import Repository
+from memkit.model.checks import git_failed, undated, unreachable
+from memkit.model.contents import Contents
+from memkit.model.finding import Finding
+from memkit.model.links import Linker
+from memkit.model.store import Store
+from memkit.privacy.ignored import is_tracked
+from memkit.privacy.lines import with_lines_hidden
+from memkit.privacy.reasons import GIT_FAILED, IGNORED, Privacy
 from memkit.sources import discovery, privacy
 from memkit.sources.dating import with_dates
 from memkit.sources.naming import Repositories, distinct, name_stores

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from memkit.formats import FORMATS
-from memkit.formats.contents import Contents, File, known_secrets
-from memkit.formats.model import Record
-from memkit.formats.reader import is_markdown
-from memkit.text.known_secrets import KnownSecrets, mask_by_line
-from memkit.text.memo import recall_each
-from memkit.text.secrets import MASK, find_secrets, mask_home_paths, mask_secrets
+from memkit.formats.shared.reader import is_markdown
+from memkit.model.contents import Contents, File, known_secrets
+from memkit.model.record import Record
+from memkit.secrets.finder import MASK, find_secrets, mask_home_paths, mask_secrets
+from memkit.secrets.known import KnownSecrets, mask_by_line
+from memkit.storage.cache import recall_each
 from memkit.text.words import headline
 
 _TEXTS = ("kind", "author", "title", "summary", "body", "tags", "meta")

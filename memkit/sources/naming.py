@@ -5,11 +5,12 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from memkit.formats import checks
-from memkit.formats.model import Finding, Store
-from memkit.formats.privacy.reasons import GIT_FAILED, of_tier
 from memkit.git.locations import is_repository, primary_checkout, work_tree
 from memkit.git.repository import Repository
+from memkit.model import checks
+from memkit.model.finding import Finding
+from memkit.model.store import Store
+from memkit.privacy.reasons import GIT_FAILED, of_tier
 from memkit.text.encoding import printable
 from memkit.text.words import digest, listing
 

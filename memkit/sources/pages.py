@@ -6,21 +6,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memkit.formats import PLAIN_NOTES
-from memkit.formats.contents import Contents, File
-from memkit.formats.finder import start_of
-from memkit.formats.model import Store
-from memkit.formats.privacy.decision import why_private
-from memkit.formats.privacy.ignored import note_ignored
-from memkit.formats.privacy.marks import Mark, is_declared_public, mark_in
-from memkit.formats.privacy.patterns import PrivateGlob, matching
-from memkit.formats.privacy.reasons import ABOUT_THE_USER, Privacy, Reason, privacy_of, strongest
-from memkit.formats.reader import is_markdown
+from memkit.formats.shared.finder import start_of
+from memkit.formats.shared.reader import is_markdown
 from memkit.git.repository import Repository, find_repository
+from memkit.markdown import frontmatter
+from memkit.model.contents import Contents, File
+from memkit.model.store import Store
+from memkit.privacy.decision import why_private
+from memkit.privacy.ignored import note_ignored
+from memkit.privacy.marks import Mark, is_declared_public, mark_in
+from memkit.privacy.patterns import PrivateGlob, matching
+from memkit.privacy.reasons import ABOUT_THE_USER, Privacy, Reason, privacy_of, strongest
 from memkit.sources.privacy import globs_for, read_covering, settings_above
 from memkit.sources.snapshot import Snapshot
-from memkit.text import frontmatter
+from memkit.storage.files import files_below
 from memkit.text.encoding import printable
-from memkit.text.files import files_below
 
 _MKDOCS = ("mkdocs.yml", "mkdocs.yaml")
 _ZENSICAL = "zensical.toml"

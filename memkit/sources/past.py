@@ -8,10 +8,11 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from memkit.formats import FORMATS
-from memkit.formats.contents import Contents
-from memkit.formats.model import Finding, Store
-from memkit.formats.privacy.decision import why_private
 from memkit.git.repository import Repository
+from memkit.model.contents import Contents
+from memkit.model.finding import Finding
+from memkit.model.store import Store
+from memkit.privacy.decision import why_private
 from memkit.sources.discovery import memory_paths, stores_below
 from memkit.sources.privacy import globs_for, pattern_over, read_covering
 from memkit.sources.settings import FILE_NAME

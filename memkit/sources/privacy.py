@@ -9,13 +9,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from memkit.errors import MemkitError
-from memkit.formats.checks import unreadable
-from memkit.formats.model import Finding, Store
-from memkit.formats.privacy.decision import of_pattern
-from memkit.formats.privacy.patterns import PrivateGlob, matching
-from memkit.formats.privacy.reasons import Reason
 from memkit.git.locations import work_tree
 from memkit.git.repository import find_repository, remote_identity
+from memkit.model.checks import unreadable
+from memkit.model.finding import Finding
+from memkit.model.store import Store
+from memkit.privacy.decision import of_pattern
+from memkit.privacy.patterns import PrivateGlob, matching
+from memkit.privacy.reasons import Reason
 from memkit.sources.settings import FILE_NAME, Settings, read_settings
 
 

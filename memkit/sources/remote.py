@@ -6,17 +6,17 @@ import shutil
 from pathlib import Path
 
 from memkit.errors import SourceError
-from memkit.folders import cache_folder
-from memkit.formats.reader import is_markdown
+from memkit.formats.shared.reader import is_markdown
 from memkit.git.code import is_code
 from memkit.git.command import GitError, names, operand
 from memkit.git.log import commits
 from memkit.git.remotes import Remote, with_credentials
 from memkit.git.repository import Repository
+from memkit.secrets.finder import without_credentials
 from memkit.sources.discovery import memory_paths
 from memkit.sources.settings import FILE_NAME
-from memkit.text.locks import Lock, holding
-from memkit.text.secrets import without_credentials
+from memkit.storage.folders import cache_folder
+from memkit.storage.locks import Lock, holding
 from memkit.text.words import digest
 
 _FETCH_SECONDS = 300.0

@@ -7,11 +7,12 @@ from typing import Any
 
 from memkit.errors import MemkitError
 from memkit.formats import FORMATS
-from memkit.formats.finder import nearest
-from memkit.formats.model import CATEGORIES, SEVERITIES
+from memkit.formats.shared.finder import nearest
 from memkit.git.locations import is_git_url
+from memkit.model.finding import SEVERITIES
+from memkit.model.record import CATEGORIES
+from memkit.storage.files import read_small
 from memkit.text.encoding import decode
-from memkit.text.files import read_small
 from memkit.text.limits import UnreadableError, too_deep
 
 FILE_NAME = "memkit.toml"

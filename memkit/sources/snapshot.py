@@ -10,9 +10,11 @@ from pathlib import Path
 
 from memkit.errors import NotFoundError
 from memkit.formats import FORMATS
-from memkit.formats.contents import Contents, File
-from memkit.formats.links import Link, Linker
-from memkit.formats.model import Finding, Record, Store
+from memkit.model.contents import Contents, File
+from memkit.model.finding import Finding
+from memkit.model.links import Link, Linker
+from memkit.model.record import Record
+from memkit.model.store import Store
 from memkit.sources.masking import PublicMasker, SecretMasker
 from memkit.sources.settings import Settings, Source
 from memkit.text.words import listing

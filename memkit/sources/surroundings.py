@@ -6,10 +6,10 @@ from functools import cache
 from pathlib import Path
 
 from memkit.formats import FORMATS, INSTRUCTIONS
-from memkit.formats.contents import Contents
-from memkit.formats.model import Store
-from memkit.formats.privacy.ignored import ignored_among
-from memkit.formats.privacy.reasons import IGNORED, PERSONAL_IMPORT, Privacy
+from memkit.model.contents import Contents
+from memkit.model.store import Store
+from memkit.privacy.ignored import ignored_among
+from memkit.privacy.reasons import IGNORED, PERSONAL_IMPORT, Privacy
 
 
 def with_personal_imports(stores: Sequence[Contents]) -> list[Contents]:

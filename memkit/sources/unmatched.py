@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
-from memkit.formats.checks import unmatched_pattern
-from memkit.formats.contents import Contents
-from memkit.formats.finder import SKIPPED_FOLDERS
-from memkit.formats.model import Finding
-from memkit.formats.privacy.patterns import PrivateGlob, matching
+from memkit.formats.shared.finder import SKIPPED_FOLDERS
 from memkit.git.command import GitError
 from memkit.git.repository import find_repository
+from memkit.model.checks import unmatched_pattern
+from memkit.model.contents import Contents
+from memkit.model.finding import Finding
+from memkit.privacy.patterns import PrivateGlob, matching
 from memkit.sources.settings import Settings, Source
-from memkit.text.files import walk
+from memkit.storage.files import walk
 
 
 def unmatched_patterns(

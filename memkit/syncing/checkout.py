@@ -9,8 +9,8 @@ from memkit.errors import MemkitError
 from memkit.git.command import GitError, nul_joined
 from memkit.git.locations import git_folder
 from memkit.git.repository import Repository
+from memkit.storage.files import read_if_present, write_atomically
 from memkit.syncing.merge import Entry, entries
-from memkit.text.files import read_if_present, write_atomically
 
 _REFUSALS = ("would be overwritten", "would be removed", "would lose", "not uptodate")
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from memkit.formats.policy import SyncPolicy
+from memkit.formats.shared.policy import SyncPolicy
 from memkit.git.command import GitError, names, nul_joined
 from memkit.git.repository import Repository
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from memkit.formats.finder import BESIDE_A_SITE
-from memkit.formats.policy import SyncPolicy, plain_text
+from memkit.formats.shared.finder import BESIDE_A_SITE
+from memkit.formats.shared.policy import SyncPolicy, plain_text
 from memkit.git.repository import Repository
 
 # Frontmatter that unrelated notes have in common, and the keys before what they say.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from memkit.text.secrets import mask_secrets
+from memkit.secrets.finder import mask_secrets
 
 _FINE = frozenset({"synced", "local-only", "disabled", "in-repository"})
 

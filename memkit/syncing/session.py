@@ -6,17 +6,17 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from memkit.errors import MemkitError
-from memkit.formats.policy import SyncPolicy
+from memkit.formats.shared.policy import SyncPolicy
 from memkit.git.command import NETWORK_SECONDS, GitError, names, nul_joined, operand
 from memkit.git.log import commit_texts, commits
 from memkit.git.operations import unfinished
 from memkit.git.repository import Repository
+from memkit.secrets.finder import find_secrets
+from memkit.storage.locks import holding
 from memkit.syncing.checkout import PartlyPulledError, fast_forward, resume
 from memkit.syncing.merge import ConflictError, merge_commit
 from memkit.syncing.pending import pending
 from memkit.syncing.result import SyncResult
-from memkit.text.locks import holding
-from memkit.text.secrets import find_secrets
 from memkit.text.words import count, listing
 
 _PUSH_TRIES = 3

@@ -6,18 +6,18 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from memkit.errors import MemkitError, RefusedError, UsageError
-from memkit.formats.policy import SyncPolicy
+from memkit.formats.shared.policy import SyncPolicy
 from memkit.git.command import GitError, operand, run
 from memkit.git.operations import refuse_unfinished
 from memkit.git.remotes import Remote
 from memkit.git.repository import Repository, find_repository
+from memkit.secrets.finder import without_credentials
 from memkit.sources.discovery import stores_below
 from memkit.sources.settings import find_settings
+from memkit.storage.locks import holding
 from memkit.syncing.result import SyncResult
 from memkit.syncing.session import Session
 from memkit.syncing.stores import policy_kinds, policy_of
-from memkit.text.locks import holding
-from memkit.text.secrets import without_credentials
 
 _CLONE_SECONDS = 300.0
 

@@ -7,15 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from memkit.formats import FORMATS
-from memkit.formats.model import Store
-from memkit.formats.policy import SyncPolicy
+from memkit.formats.shared.policy import SyncPolicy
 from memkit.git.command import GitError, kill_group
 from memkit.git.repository import find_repository
+from memkit.model.store import Store
+from memkit.secrets.finder import MASK, find_secrets
 from memkit.sources.loading import Located
 from memkit.sources.naming import name_stores
 from memkit.sources.settings import Settings
 from memkit.syncing.result import SyncResult
-from memkit.text.secrets import MASK, find_secrets
 from memkit.text.words import count
 
 ALL_COMMITTED = "committed with its repository"

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from memkit.errors import UsageError
-from memkit.formats.model import HOME_PROJECT, INSTRUCTION, Record
-from memkit.formats.view import CUT, LOADED, Budget, View
+from memkit.language.sameness import comparable
+from memkit.model.record import INSTRUCTION, Record
+from memkit.model.store import HOME_PROJECT
+from memkit.model.view import CUT, LOADED, Budget, View
 from memkit.sources.snapshot import Snapshot
-from memkit.text.sameness import comparable
 from memkit.text.words import clip, count, one_line
 
 DEFAULT_BUDGET = 8000

@@ -6,8 +6,8 @@ from typing import Any
 
 from memkit.errors import UsageError
 from memkit.formats import FORMATS
-from memkit.formats.model import Record
-from memkit.formats.view import LOADED, Budget, View
+from memkit.model.record import Record
+from memkit.model.view import LOADED, Budget, View
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.deferred import pd
 from memkit.tables.frames import NUMBER, TEXT, frame, records_frame
@@ -108,7 +108,7 @@ class Context:
         return f"<Context of {self._store or 'all stores'}: {self.usage}>"
 
     def _repr_html_(self) -> str:
-        from memkit.text.templates import render
+        from memkit.display.templates import render
 
         cut = [record for record, state in self._view.states.items() if state == "cut"]
         values = {

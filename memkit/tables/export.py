@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from memkit.errors import UsageError
-from memkit.text.files import write_atomically
+from memkit.storage.files import write_atomically
 
 # A spreadsheet runs a cell that starts with one of these, also after leading space.
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")

@@ -11,9 +11,10 @@ import numpy as np
 from msgspec import to_builtins
 from msgspec.structs import astuple
 
-from memkit.formats.links import Link
-from memkit.formats.model import Finding, Record
 from memkit.git.locations import is_git_url
+from memkit.model.finding import Finding
+from memkit.model.links import Link
+from memkit.model.record import Record
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.deferred import pd
 from memkit.text.encoding import printable
@@ -114,7 +115,7 @@ def records_frame(snapshot: Snapshot, records: Sequence[Record]) -> pd.DataFrame
 
 
 def stores_frame(snapshot: Snapshot) -> pd.DataFrame:
-    from memkit.formats.writer import why_unwritable  # A first load writes nothing.
+    from memkit.formats.shared.writer import why_unwritable  # A first load writes nothing.
 
     rows = []
     for store in (contents.store for contents in snapshot.stores):

@@ -9,9 +9,9 @@ import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
+from memkit.language.terms import expand, split_words
+from memkit.storage.cache import recall_runs
 from memkit.text.groups import Numbering, grouped
-from memkit.text.memo import recall_runs
-from memkit.text.terms import expand, split_words
 
 Numbers = NDArray[np.int32]
 _expand = lru_cache(maxsize=1 << 16)(expand)

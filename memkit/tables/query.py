@@ -10,7 +10,8 @@ import numpy as np
 
 from memkit.errors import UsageError
 from memkit.formats import FORMATS
-from memkit.formats.model import CATEGORIES, STATUSES, TIERS, Record
+from memkit.model.record import CATEGORIES, STATUSES, Record
+from memkit.model.store import TIERS
 from memkit.sources.snapshot import Snapshot
 from memkit.text.dates import parse_date
 from memkit.text.fields import Fields, as_tags, as_text, fold_key

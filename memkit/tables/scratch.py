@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from memkit.formats.contents import Contents
 from memkit.gate.gate import Gate
+from memkit.model.contents import Contents
 from memkit.sources.snapshot import Request, Snapshot
 
 

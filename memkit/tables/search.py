@@ -11,12 +11,12 @@ from itertools import chain, islice, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from memkit.formats.model import Record
+from memkit.language.spelling import bases, nearest
+from memkit.language.terms import is_compound, is_run, literal, query_terms, split_words
+from memkit.model.record import Record
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.postings import Postings
 from memkit.text.groups import grouped
-from memkit.text.spelling import bases, nearest
-from memkit.text.terms import is_compound, is_run, literal, query_terms, split_words
 
 TUNING = {
     "saturation": 1.5,  # BM25's k1.

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from memkit.formats.model import Record
+from memkit.language.terms import expand, fold, is_run, split_words, word_pattern
+from memkit.model.record import Record
 from memkit.sources.snapshot import Snapshot
 from memkit.tables import frames
 from memkit.tables.deferred import pd
 from memkit.tables.search import Query, SearchIndex, searchable
 from memkit.text.groups import grouped
-from memkit.text.terms import expand, fold, is_run, split_words, word_pattern
 from memkit.text.words import one_line
 
 _WIDTH, _LEAD = 200, 40

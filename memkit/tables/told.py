@@ -6,11 +6,11 @@ import os
 from pathlib import Path
 
 from memkit.errors import UsageError
-from memkit.folders import StrPath
-from memkit.formats.agents import agent_viewer
-from memkit.formats.view import View
+from memkit.formats.shared.agents import agent_viewer
 from memkit.git.locations import work_tree
+from memkit.model.view import View
 from memkit.sources.snapshot import Snapshot
+from memkit.storage.folders import StrPath
 from memkit.text.words import listing
 
 

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from functools import cache
 
-from memkit.text.secrets import mask_secrets
+from memkit.secrets.finder import mask_secrets
 
 CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uac00-\ud7af"
 _LINK = re.compile(r"!?\[([^\[\]\n]*)\]\([^()\n]*\)")

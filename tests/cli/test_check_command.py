@@ -6,8 +6,8 @@ import pytest
 from support import TOKEN, write
 
 import memkit
-from memkit.formats.checks import orphan
-from memkit.health.baseline import baselined, write_baseline
+from memkit.model.checks import orphan
+from memkit.reports.baseline import baselined, write_baseline
 
 INDEX = "- [A](a.md)\n- Logs are in /Users/bo/logs\n"
 

@@ -11,8 +11,8 @@ from support import entry, event, note, write
 
 import memkit
 from memkit.formats import FORMATS
-from memkit.formats.model import Store
-from memkit.text.blocks import split_blocks
+from memkit.markdown.blocks import split_blocks
+from memkit.model.store import Store
 
 LEDGER = ".agents/memory/ledger.jsonl"
 CLEAN = {

@@ -7,7 +7,7 @@ import pytest
 from support import TOKEN, commit, entry, event, note, run, write
 
 import memkit
-from memkit.text.secrets import find_secrets
+from memkit.secrets.finder import find_secrets
 
 NOW = "2026-03-10"
 LEDGER = ".agents/memory/ledger.jsonl"

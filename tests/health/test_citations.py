@@ -2,9 +2,9 @@ import pytest
 from support import commit, git, write
 
 import memkit
-from memkit.folders import cache_folder
+from memkit.checks.code.citations import citations_in
 from memkit.git import history
-from memkit.health.cited import citations_in
+from memkit.storage.folders import cache_folder
 
 NOTE = ".claude/memory/a.md"
 RATES = "".join(f"rate_{n} = {n}\n" for n in range(20))

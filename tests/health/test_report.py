@@ -5,10 +5,10 @@ import pytest
 from support import TOKEN, commit, entry, note, write
 
 import memkit
+from memkit.checks.catalogue import COMMON, all_checks, by_owner
 from memkit.formats import FORMATS
-from memkit.formats.checker import Test as CheckTest
-from memkit.formats.model import Cause
-from memkit.health.catalogue import COMMON, all_checks, by_owner
+from memkit.formats.shared.checker import Test as CheckTest
+from memkit.model.finding import Cause
 
 NOW = "2026-12-25"
 

@@ -11,8 +11,8 @@ from support import MEMKIT, TOKEN, commit, entry, git, note, run, tree, write
 
 from memkit.formats.claude.find import auto_memory_folder
 from memkit.formats.octo.find import FINDER as OCTO_FINDER
-from memkit.integrations.hook_shell import opens_or_merges
-from memkit.integrations.hook_start import start
+from memkit.integrations.hooks.shell import opens_or_merges
+from memkit.integrations.hooks.start import start
 
 SETTINGS = Path(".claude/settings.json")
 INDEX = "# Shop\n## Always apply\n- Use uv.\n## Triggered rules\n- (triggers: deploy) Run the smoke suite.\n"
@@ -375,5 +375,5 @@ def test_no_hook_imports_pandas_and_the_frequent_ones_not_git(shop, event):
     )
     modules = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert text
-    assert "memkit.integrations.hooks" in modules
+    assert "memkit.integrations.hooks.events" in modules
     assert not modules & {"pandas", "numpy", *(() if event == "SessionStart" else ("git", "yaml"))}

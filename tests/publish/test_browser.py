@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 from support import entry, write
 
 import memkit
-from memkit.publish.serving import serving
-from memkit.publish.urls import record_url
+from memkit.publish.model.urls import record_url
+from memkit.publish.preview.server import serving
 
 HOSTILE = (
     "projects/<name>/memory List<int> <script>window.ran=1</script> {{ x }} <img src=x onerror=window.ran=1>"

@@ -5,7 +5,7 @@ import pytest
 from nbformat import v4
 from support import ROOT, TOKEN, note, tree, write
 
-from memkit.publish.notebooks import NAMES
+from memkit.publish.notebooks.bundled import NAMES
 
 
 def outputs(path):
@@ -48,7 +48,7 @@ def test_an_existing_file_is_kept(cli, tmp_path):
 
 
 def test_without_the_extra_it_says_what_to_install(cli, monkeypatch):
-    monkeypatch.setattr("memkit.publish.notebooks.find_spec", lambda name: None)
+    monkeypatch.setattr("memkit.publish.notebooks.bundled.find_spec", lambda name: None)
     result = cli("notebook", "--demo", "--execute")
     assert (result.status, "[notebook]" in result.err) == (2, True)
 

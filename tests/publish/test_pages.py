@@ -19,9 +19,9 @@ from mkdocs.exceptions import Abort
 from support import commit, entry, event, git, note, write
 
 import memkit
-from memkit.publish.markdown import visible_text
-from memkit.publish.serving import serving
-from memkit.publish.urls import record_url
+from memkit.publish.model.urls import record_url
+from memkit.publish.pages.html import visible_text
+from memkit.publish.preview.server import serving
 
 QA = ".claude/agent-memory/qa/"
 LOG = "projects/shop/memory/decision_log.md"

@@ -18,16 +18,18 @@ from support import MEMKIT, TOKEN, commit, entry, event, git, note, run, tree, w
 import memkit
 from memkit.api.loading import request_for
 from memkit.api.outlet import SiteOutlet
-from memkit.folders import cache_folder
-from memkit.git import logbook
-from memkit.publish import following, standalone
-from memkit.publish.building import BuildOptions
-from memkit.publish.serving import serving
-from memkit.publish.urls import record_url
+from memkit.git import cached_log
+from memkit.publish.build import standalone
+from memkit.publish.build.folder import BuildOptions
+from memkit.publish.model.urls import record_url
+from memkit.publish.preview import live_reload
+from memkit.publish.preview.server import serving
+from memkit.secrets import finder
 from memkit.sources import changes
-from memkit.text import memo, secrets
-from memkit.text.locks import Lock, holding
-from memkit.text.memo import Memo
+from memkit.storage import cache
+from memkit.storage.cache import Memo
+from memkit.storage.folders import cache_folder
+from memkit.storage.locks import Lock, holding
 
 WORDS = "queue invoice retry cache tenant refund ledger deploy schema token review always never".split()
 INDEX, LEDGER = ".claude/memory/MEMORY.md", ".agents/memory/ledger.jsonl"
@@ -65,8 +67,8 @@ def edits(rng):
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("MEMKIT_SEEDS", 1))))
 def test_after_any_edits_a_rebuild_equals_a_clean_build(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr(logbook, "_SLOW_SECONDS", 0)
-    monkeypatch.setattr(memo, "_RUN_BYTES", 1024)
+    monkeypatch.setattr(cached_log, "_SLOW_SECONDS", 0)
+    monkeypatch.setattr(cache, "_RUN_BYTES", 1024)
     rng, long = random.Random(seed), " ".join(WORDS * 2)
     files = {f".claude/memory/{name}.md": f"Note {name}: {long} [[e]]" for name in "abcd"}
     files |= {".claude/memory/e.md": f"{long} Zq81kkPw0x [[a]] [[b]]", INDEX: f"- [A](a.md)\n- {long}\n"}
@@ -82,13 +84,13 @@ def test_after_any_edits_a_rebuild_equals_a_clean_build(tmp_path, monkeypatch, s
 
 
 def test_a_rebuild_does_not_repeat_its_work(tmp_path, monkeypatch):
-    monkeypatch.setattr(memo, "_RUN_BYTES", 1)
+    monkeypatch.setattr(cache, "_RUN_BYTES", 1)
     commit(tmp_path / "shop", {"memory-bank/a.md": "Old words. " * 20})
     page = build() / record_url("shop.notes.cline/a")
     inode, searched = page.stat().st_ino, []
     monkeypatch.setattr(standalone, "run_mkdocs", None)
     monkeypatch.setattr(changes, "_changes", None)
-    monkeypatch.setattr(secrets, "by_shape", lambda text: searched.append(text) or [])
+    monkeypatch.setattr(finder, "by_shape", lambda text: searched.append(text) or [])
     write(tmp_path / "shop", {"memory-bank/b.md": "Fresh text. " * 20})
     build()
     long = "".join(text for text in searched if len(text) > 200)
@@ -116,16 +118,16 @@ def test_a_secret_found_elsewhere_is_masked_in_a_record_that_did_not_change(tmp_
 @given(st.lists(st.text(min_size=1), max_size=60), st.text(), st.integers(0, 60))
 def test_results_by_runs_are_those_of_the_work_itself(texts, new, at):
     with pytest.MonkeyPatch.context() as patch, Memo("1").in_use():
-        patch.setattr(memo, "_RUN_BYTES", 4096)
+        patch.setattr(cache, "_RUN_BYTES", 4096)
         for items in (texts, [*texts[:at], new, *texts[at:]], ["".join(texts[:2]), *texts[2:]]):
-            assert memo.recall_each("upper", items, str, str.upper) == [text.upper() for text in items]
+            assert cache.recall_each("upper", items, str, str.upper) == [text.upper() for text in items]
 
 
 def test_one_new_text_costs_one_run():
     texts, done = [f"text {n} " * 60 for n in range(5000)], []
     with Memo("1").in_use():
-        memo.recall_each("size", texts, str, len)
-        memo.recall_each("size", ["a new one", *texts], str, lambda text: done.append(text) or len(text))
+        cache.recall_each("size", texts, str, len)
+        cache.recall_each("size", ["a new one", *texts], str, lambda text: done.append(text) or len(text))
     assert 0 < len(done) <= 1001
 
 
@@ -133,8 +135,8 @@ def test_what_a_result_was_made_from_is_kept_while_it_is_reused():
     kept = Memo("1")
     for _ in range(3):
         with kept.in_use():
-            memo.recall("whole", lambda: memo.recall("part", lambda: "made"))
-            memo.recall(str(random.random()), lambda: "passing")
+            cache.recall("whole", lambda: cache.recall("part", lambda: "made"))
+            cache.recall(str(random.random()), lambda: "passing")
         kept.forget_unused()
     assert (kept.get("part"), len(kept._earlier)) == ("made", 3)
 
@@ -147,7 +149,7 @@ def test_a_build_imports_no_pandas(tmp_path):
 
 def test_a_change_to_any_file_of_memkit_changes_the_version(tmp_path):
     shutil.copytree(Path(memkit.__file__).parent, "copy/memkit", ignore=shutil.ignore_patterns("__pycache__"))
-    code = "import sys; sys.path[:0] = ['copy']; from memkit.publish.cache import *; print(code_version())"
+    code = "import sys; sys.path[:0] = ['copy']; from memkit.storage.code_version import *; print(code_version())"
     first, again = (run(sys.executable, "-c", code).out for _ in range(2))
     with open("copy/memkit/formats/oacp/health.py", "a") as file:
         file.write("\n")
@@ -162,7 +164,7 @@ def test_a_memo_of_another_version_or_with_damage_knows_nothing():
 
 
 def test_the_cache_holds_no_text_of_the_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(logbook, "_SLOW_SECONDS", 0)
+    monkeypatch.setattr(cached_log, "_SLOW_SECONDS", 0)
     text = f"plantedword {TOKEN} " + " ".join(WORDS)
     files = {".claude/memory/plantedname.md": note(text, type="user"), INDEX: f"- {text}\n"}
     commit(tmp_path / "shop", files)
@@ -198,7 +200,7 @@ def test_a_page_gets_its_menus_from_a_script_and_reads_without_one(tmp_path, bro
 
 @contextmanager
 def preview_of(folder):
-    follower = following.Follower(
+    follower = live_reload.Follower(
         lambda: SiteOutlet(memkit.load("shop")._snapshot),
         request_for(("shop",)),
         folder,
@@ -225,9 +227,9 @@ def test_open_pages_show_a_saved_note_before_the_site_is_rebuilt(tmp_path, monke
     uids = ["shop.claude/a", "shop.claude/b", memkit.load("shop").records.set_index("path").uid["MEMORY.md"]]
     with preview_of(tmp_path / "site") as (get, catch_up):
         assert ["Hushed" in get(uid) for uid in uids] == [True, True, False]
-        drafts, replace_site = [], following.replace_site
+        drafts, replace_site = [], live_reload.replace_site
         monkeypatch.setattr(
-            following, "replace_site", lambda *a: drafts.extend(map(get, uids)) or replace_site(*a)
+            live_reload, "replace_site", lambda *a: drafts.extend(map(get, uids)) or replace_site(*a)
         )
         saved = ["- Bill in cents\n", "Saved [[b]]", note("# Hushed", private="true")]
         write(tmp_path / "shop", dict(zip(files, saved, strict=True)))
@@ -241,14 +243,14 @@ def test_a_second_save_does_not_wait_for_the_first_rebuild(tmp_path, monkeypatch
     a, b = "shop.notes.cline/a", "shop.notes.cline/b"
     with preview_of(tmp_path / "site") as (get, catch_up):
         assert "Old" in get(a)
-        saves, shown, replace_site = ["Second", "Third save"], [], following.replace_site
+        saves, shown, replace_site = ["Second", "Third save"], [], live_reload.replace_site
 
         def saving_meanwhile(*arguments):
             shown.append((re.search("First|Second|Third", get(a))[0], get(b)))
             write(tmp_path / "shop", {"memory-bank/a.md": saves.pop(0)} if saves else {})
             return replace_site(*arguments)
 
-        monkeypatch.setattr(following, "replace_site", saving_meanwhile)
+        monkeypatch.setattr(live_reload, "replace_site", saving_meanwhile)
         write(
             tmp_path / "shop",
             {"memory-bank/a.md": "First", "memory-bank/b.md": note("Hushed", private="true")},
@@ -314,10 +316,10 @@ def test_a_preview_notices_an_edit_that_keeps_the_size_and_the_time(tmp_path):
 
 def test_a_process_that_imported_memkit_before_an_upgrade_has_a_version_of_its_own(tmp_path):
     shutil.copytree(Path(memkit.__file__).parent, "copy/memkit", ignore=shutil.ignore_patterns("__pycache__"))
-    start = "import os, sys, time; sys.path[:0] = ['copy']; import memkit.text.secrets as old; "
+    start = "import os, sys, time; sys.path[:0] = ['copy']; import memkit.secrets.finder as old; "
     # An installer may give a file the time that it had in its archive.
     upgrade = "time.sleep(0.05); open(old.__file__, 'a').write('#'); os.utime(old.__file__, (0, 0)); "
-    end = "from memkit.publish.cache import *; print(code_version())"
+    end = "from memkit.storage.code_version import *; print(code_version())"
     during, after = (run(sys.executable, "-c", code).out for code in (start + upgrade + end, start + end))
     assert "" != during != after
 
@@ -448,7 +450,7 @@ def test_a_failed_preview_names_each_new_fault_and_waits_between_tries(tmp_path,
         write(tmp_path, {"hook.py": ""})
         catch_up()
         assert get("shop.notes.cline/a") == "503"
-        monkeypatch.setattr(following, "_RETRY_SECONDS", 0)
+        monkeypatch.setattr(live_reload, "_RETRY_SECONDS", 0)
         catch_up()
         assert "Hello" in (tmp_path / "site/index.html").read_text()
 

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from support import TOKEN, commit, entry, event, git, note, run, tree, write
 
 import memkit
-from memkit.publish import search_index
-from memkit.publish.markdown import to_html
-from memkit.publish.urls import record_url
+from memkit.publish.build import search_index
+from memkit.publish.model.urls import record_url
+from memkit.publish.pages.html import to_html
 
 NOW = "2026-12-25"
 

@@ -11,11 +11,11 @@ from playwright.sync_api import expect
 from support import entry, note, write
 
 import memkit
-from memkit.publish.serving import _Handler, serving
-from memkit.publish.site import assets
-from memkit.publish.urls import record_url
+from memkit.language.terms import STOP_WORDS
+from memkit.publish.build.site import assets
+from memkit.publish.model.urls import record_url
+from memkit.publish.preview.server import _Handler, serving
 from memkit.sample.unpack import demo_request
-from memkit.text.terms import STOP_WORDS
 
 NOTES = {
     "MEMORY.md": "- [Ports](ports.md) — tunnels to the staging cluster\n",
@@ -155,7 +155,7 @@ def test_an_open_page_outlives_a_redeploy_and_tells_pages_from_records(browser, 
         SimpleHTTPRequestHandler.end_headers(handler)
 
     monkeypatch.setattr(_Handler, "end_headers", end_headers)
-    monkeypatch.setattr("memkit.publish.serving._RELOADER", "<!-- %s %s -->")
+    monkeypatch.setattr("memkit.publish.preview.server._RELOADER", "<!-- %s %s -->")
     files = {
         "mkdocs.yml": "site_name: Team\ntheme: {name: material}",
         "docs/guide.md": "# Guide\n\nApple pie.",

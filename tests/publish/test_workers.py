@@ -7,7 +7,8 @@ import pytest
 from support import entry, tree, write
 
 import memkit
-from memkit.publish import output, workers
+from memkit.publish import workers
+from memkit.publish.build import output
 from memkit.publish.workers import Workers
 
 
@@ -75,7 +76,7 @@ def test_pages_drawn_elsewhere_are_the_same_and_are_reused(tmp_path, monkeypatch
     request.getfixturevalue("eager")
     monkeypatch.setattr(output, "_BATCH", 3)
     # A process imports memkit afresh, so only this one is kept from drawing records.
-    monkeypatch.setattr("memkit.publish.record_pages._body", None)
+    monkeypatch.setattr("memkit.publish.pages.records._body", None)
     assert tree(memkit.build(memory, "shared", now="2026-12-25").path) == expected
     monkeypatch.setattr(Workers, "submit", None)
     assert tree(memkit.build(memory, "shared", now="2026-12-25").path) == expected

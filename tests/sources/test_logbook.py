@@ -2,16 +2,16 @@ import pytest
 from support import commit, git, tree, write
 
 import memkit
-from memkit.folders import cache_folder, cache_place
-from memkit.git import logbook
+from memkit.git import cached_log
 from memkit.git.repository import Repository
+from memkit.storage.folders import cache_folder, cache_place
 
 INDEX = ".claude/memory/MEMORY.md"
 
 
 @pytest.fixture
 def shop(tmp_path, monkeypatch):
-    monkeypatch.setattr(logbook, "_SLOW_SECONDS", 0)
+    monkeypatch.setattr(cached_log, "_SLOW_SECONDS", 0)
     commit(tmp_path / "shop", {INDEX: "- Bill in cents\n", ".claude/memory/a.md": "One line.\n" * 9})
     commit(tmp_path / "shop", {INDEX: "- Bill in cents\n- Ship on Mondays\n"})
     past(tmp_path / "shop")
@@ -106,7 +106,7 @@ def test_git_reads_only_the_new_commits(shop, monkeypatch):
 
 
 def test_a_quick_log_is_not_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr(logbook, "_SLOW_SECONDS", 60)
+    monkeypatch.setattr(cached_log, "_SLOW_SECONDS", 60)
     commit(tmp_path / "shop", {INDEX: "- Bill in cents\n"})
     past(tmp_path / "shop")
     assert not cache_place().exists()
@@ -121,5 +121,5 @@ def test_a_cache_that_cannot_be_written_is_done_without(shop, tmp_path, monkeypa
 def test_only_so_many_logs_are_kept(shop):
     repository = Repository(shop)
     for n in range(40):
-        logbook.read_log(repository, repository.commit, ["--oneline"], [f"path-{n}"])
+        cached_log.read_log(repository, repository.commit, ["--oneline"], [f"path-{n}"])
     assert len(tree(cache_folder() / "logs")) == 16

@@ -15,9 +15,9 @@ import pytest
 from support import MEMKIT, commit, entry, event, git, note, write
 
 import memkit
-from memkit.folders import cache_folder
 from memkit.formats.oacp.sync import OacpPolicy
 from memkit.git import remotes
+from memkit.storage.folders import cache_folder
 from memkit.syncing.session import Session
 
 PASSWORD = "opensesame"

@@ -14,7 +14,7 @@ from mcp_client import serving
 from support import commit, entry, event, note, tree, write
 
 import memkit
-from memkit.text.terms import split_words
+from memkit.language.terms import split_words
 
 DRESSES = [
     "{}", "- Item {}", "> Quoted {}", "```\n{}\n```", "**Bold** lead\n\n{}\n\nTail", "1. First\n2. Then {}",

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memkit.text.flat import flattened
+from memkit.markdown.plain_text import flattened
 
 
 @pytest.mark.parametrize(

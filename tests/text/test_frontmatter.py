@@ -3,7 +3,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memkit.text import frontmatter
+from memkit.markdown import frontmatter
 from memkit.text.dates import parse_date
 from memkit.text.limits import UnreadableError
 from memkit.text.words import any_headline, headline

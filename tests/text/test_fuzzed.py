@@ -1,6 +1,6 @@
 """Inputs that `tools/fuzz.py` found. Those that were only slow are timed in `benchmarks/growth.py`."""
 
-from memkit.text import frontmatter_edit
+from memkit.markdown import frontmatter_edit
 from memkit.text.jsontext import parse_json_lines
 from memkit.text.limits import UnreadableError
 

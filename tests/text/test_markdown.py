@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from support import commit, note, tree, write
 
 import memkit
-from memkit.text.markdown import CODE, Kind, blanked, closing_fence, ends_open, pieces_among, pieces_of
+from memkit.markdown.document import CODE, Kind, blanked, closing_fence, ends_open, pieces_among, pieces_of
 
 STORE = "shop/.claude/memory"
 PARTS = [

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memkit.text.sameness import comparable, comparables
+from memkit.language.sameness import comparable, comparables
 
 PIECES = [
     "Retry the flaky build once more",

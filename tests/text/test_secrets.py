@@ -3,7 +3,7 @@ import random
 import pytest
 from made_up_secrets import BLOCKS, TOKENS, fill, made_up_secrets
 
-from memkit.text.secrets import MASK, find_secrets, mask_secrets
+from memkit.secrets.finder import MASK, find_secrets, mask_secrets
 
 SECRETS = made_up_secrets(random.Random(1))
 WRAPPINGS = [

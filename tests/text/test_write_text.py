@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from support import tree, write
 
 import memkit
-from memkit.text import frontmatter, jsontext_edit
+from memkit.markdown import frontmatter
+from memkit.markdown.frontmatter_edit import requoted, with_body, with_fields
+from memkit.text import jsontext_edit
 from memkit.text.encoding import decode, rewrite
-from memkit.text.frontmatter_edit import requoted, with_body, with_fields
 
 CODINGS = [
     (b"", "utf-8"),

@@ -2,11 +2,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from memkit.formats.contents import Contents, File
 from memkit.formats.indexed.layout import INDEX, MAX_LINES
-from memkit.formats.view import Budget, View, Viewer
+from memkit.markdown.claude_stripping import stripped_lines, without_comments
+from memkit.model.contents import Contents, File
+from memkit.model.view import Budget, View, Viewer
 from memkit.text.encoding import sniff, split_lines, utf16_length
-from memkit.text.stripping import stripped_lines, without_comments
 
 MAX_UNITS = 25_000
 

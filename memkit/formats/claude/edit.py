@@ -2,9 +2,9 @@ import re
 from collections.abc import Mapping
 
 from memkit.formats.indexed.edit import IndexedWriter
-from memkit.formats.model import Record
+from memkit.markdown.frontmatter_edit import Nested, compose
+from memkit.model.record import Record
 from memkit.text.fields import Fields
-from memkit.text.frontmatter_edit import Nested, compose
 
 
 class ClaudeWriter(IndexedWriter):

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from memkit.formats.finder import Folder, start_of
 from memkit.formats.indexed.find import (
     IndexedFinder,
     config_folder,
@@ -16,11 +15,12 @@ from memkit.formats.indexed.find import (
     setting,
 )
 from memkit.formats.indexed.layout import INDEX, is_octo
-from memkit.formats.model import HOME_PROJECT, Store
+from memkit.formats.shared.finder import Folder, start_of
 from memkit.git.locations import git_folder, primary_checkout, work_tree
-from memkit.text import frontmatter
+from memkit.markdown import frontmatter
+from memkit.model.store import HOME_PROJECT, Store
+from memkit.storage.files import files_below
 from memkit.text.fields import Fields
-from memkit.text.files import files_below
 from memkit.text.limits import UnreadableError
 
 _PERSONAL = "personal"

@@ -1,4 +1,4 @@
-from memkit.formats.checker import Checker
 from memkit.formats.indexed import health
+from memkit.formats.shared.checker import Checker
 
 CHECKER = Checker(health.CHECKER)

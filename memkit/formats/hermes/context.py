@@ -2,10 +2,10 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from memkit.formats.contents import Contents, File
-from memkit.formats.finder import start_of
 from memkit.formats.hermes.layout import SETTINGS
-from memkit.formats.view import LOADED, Budget, View, Viewer
+from memkit.formats.shared.finder import start_of
+from memkit.model.contents import Contents, File
+from memkit.model.view import LOADED, Budget, View, Viewer
 
 _JOIN, _RULE = "\n§\n", "═" * 46
 _BLOCKS = {

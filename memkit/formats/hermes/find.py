@@ -2,9 +2,9 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from memkit.formats.finder import Finder, Folder, is_at, project_folder, start_of, variable
 from memkit.formats.hermes.layout import FILES, FOLDER, SEPARATOR, SETTINGS
-from memkit.formats.model import HOME_PROJECT, Store
+from memkit.formats.shared.finder import Finder, Folder, is_at, project_folder, start_of, variable
+from memkit.model.store import HOME_PROJECT, Store
 
 _VARIABLE = "HERMES_HOME"
 _BESIDE = ("SOUL.md", SETTINGS)

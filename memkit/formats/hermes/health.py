@@ -1,7 +1,7 @@
-from memkit.formats.checker import Checker
-from memkit.formats.checks import Findings, over_budget
-from memkit.formats.contents import File
 from memkit.formats.hermes.context import budget_of
+from memkit.formats.shared.checker import Checker
+from memkit.model.checks import Findings, over_budget
+from memkit.model.contents import File
 
 CHECKER = Checker()
 

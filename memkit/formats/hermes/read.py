@@ -1,9 +1,10 @@
-from memkit.formats.contents import File
 from memkit.formats.hermes.layout import FILES, SEPARATOR
-from memkit.formats.model import Record, Store
-from memkit.formats.privacy.person import PROFILE, AssistantReader
-from memkit.formats.records import document_blocks, entry_record
-from memkit.text.blocks import Block
+from memkit.formats.shared.records import document_blocks, entry_record
+from memkit.markdown.blocks import Block
+from memkit.model.contents import File
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.privacy.person import PROFILE, AssistantReader
 
 
 class HermesReader(AssistantReader):

@@ -7,10 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from memkit.errors import RefusedError
-from memkit.formats import FORMATS, documents
-from memkit.formats.contents import Contents
-from memkit.formats.documents import ARCHIVED_FROM, bullet, entry_text
-from memkit.formats.draft import Draft
+from memkit.formats import FORMATS
 from memkit.formats.indexed.entries import Index
 from memkit.formats.indexed.index import fitting_heading, index_view, pointer_line, pointer_to, with_note
 from memkit.formats.indexed.layout import HEADING_KEY, INDEX, POINTER_KEY, is_index
@@ -18,13 +15,18 @@ from memkit.formats.indexed.pointers import change_pointers, remove_pointers
 from memkit.formats.indexed.rules import RULE_KINDS, SEPARATORS, section_opened_by, sections
 from memkit.formats.indexed.shrink import shrinking
 from memkit.formats.indexed.tidy import tidying, unreached
-from memkit.formats.model import Record, Store
-from memkit.formats.view import CUT
-from memkit.formats.writer import Entry, Move, Writer, promoted_entry
-from memkit.text import frontmatter
-from memkit.text.blocks import blocks_of
+from memkit.formats.shared import documents
+from memkit.formats.shared.documents import ARCHIVED_FROM, bullet, entry_text
+from memkit.formats.shared.draft import Draft
+from memkit.formats.shared.writer import Entry, Move, Writer, promoted_entry
+from memkit.markdown import frontmatter
+from memkit.markdown.blocks import blocks_of
+from memkit.markdown.frontmatter_edit import compose, with_body, with_fields
+from memkit.model.contents import Contents
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.model.view import CUT
 from memkit.text.fields import Fields
-from memkit.text.frontmatter_edit import compose, with_body, with_fields
 from memkit.text.groups import grouped
 from memkit.text.words import digest, headline, one_line, slugify
 

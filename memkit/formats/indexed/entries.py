@@ -4,13 +4,14 @@ import re
 from datetime import datetime
 
 from memkit.formats import FORMATS
-from memkit.formats.draft import Draft
 from memkit.formats.indexed.layout import INDEX
 from memkit.formats.indexed.rules import RULE_KINDS
-from memkit.formats.links import StoreLinks
-from memkit.formats.model import Record, Store
+from memkit.formats.shared.draft import Draft
+from memkit.markdown.references import find_references
+from memkit.model.links import StoreLinks
+from memkit.model.record import Record
+from memkit.model.store import Store
 from memkit.text.dates import parse_date
-from memkit.text.references import find_references
 
 _DAY = re.compile(r"20\d\d-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])")
 

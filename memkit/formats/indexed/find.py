@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from memkit.formats.finder import Finder, project_folder, variable
 from memkit.formats.indexed.layout import INDEX
-from memkit.formats.model import Store
-from memkit.text.files import read_small
+from memkit.formats.shared.finder import Finder, project_folder, variable
+from memkit.model.store import Store
+from memkit.storage.files import read_small
 
 
 def config_folder() -> Path:

@@ -1,9 +1,9 @@
 from memkit.formats import FORMATS
-from memkit.formats.checker import Checker, Inspection, cut_records, never_shown
-from memkit.formats.checks import Findings, orphan, over_budget
-from memkit.formats.contents import Contents, File
 from memkit.formats.indexed.layout import INDEX
-from memkit.formats.indexed.leads import led_to
+from memkit.formats.indexed.reachability import led_to
+from memkit.formats.shared.checker import Checker, Inspection, cut_records, never_shown
+from memkit.model.checks import Findings, orphan, over_budget
+from memkit.model.contents import Contents, File
 
 CHECKER = Checker()
 

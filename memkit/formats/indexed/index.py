@@ -6,16 +6,18 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from memkit.errors import RefusedError
-from memkit.formats import FORMATS, documents
-from memkit.formats.categories import category_of_name
-from memkit.formats.contents import Contents
+from memkit.formats import FORMATS
 from memkit.formats.indexed.layout import INDEX
 from memkit.formats.indexed.rules import section_opened_by
-from memkit.formats.model import Record, Store
-from memkit.formats.view import View
-from memkit.text.blocks import blocks_of
-from memkit.text.secrets import mask_secrets
-from memkit.text.terms import STOP_WORDS
+from memkit.formats.shared import documents
+from memkit.formats.shared.categories import category_of_name
+from memkit.language.terms import STOP_WORDS
+from memkit.markdown.blocks import blocks_of
+from memkit.model.contents import Contents
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.model.view import View
+from memkit.secrets.finder import mask_secrets
 from memkit.text.words import clip, headline, one_line, plain
 
 _MOST_READ = 300

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from memkit.formats.finder import Folder, start_of
+from memkit.formats.shared.finder import Folder, start_of
 
 INDEX = "MEMORY.md"
 MAX_LINES = 200

@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 
-from memkit.formats import documents
-from memkit.formats.draft import Draft
 from memkit.formats.indexed.layout import INDEX, is_index
 from memkit.formats.indexed.rules import RULE_KINDS
-from memkit.formats.model import Record, Store
-from memkit.text.references import file_part, find_references
+from memkit.formats.shared import documents
+from memkit.formats.shared.draft import Draft
+from memkit.markdown.references import file_part, find_references
+from memkit.model.record import Record
+from memkit.model.store import Store
 
 
 def targets_of(pointer: Record) -> set[str]:

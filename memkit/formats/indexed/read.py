@@ -4,28 +4,25 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from memkit.formats.categories import with_category
-from memkit.formats.checks import unreadable
-from memkit.formats.contents import Contents, File
-from memkit.formats.finder import SKIPPED_FOLDERS
 from memkit.formats.indexed.layout import HEADING_KEY, INDEX, POINTER_KEY, is_code_folder, is_index
-from memkit.formats.indexed.leads import led_to
+from memkit.formats.indexed.reachability import led_to
 from memkit.formats.indexed.rules import Rule, parse_rules
-from memkit.formats.links import StoreLinks
-from memkit.formats.model import Finding, Record, Store
-from memkit.formats.privacy.marks import Mark, doubtful, is_declared_public, is_named_for_the_user
-from memkit.formats.reader import Reader, is_markdown
-from memkit.formats.records import document_blocks, entry_record, has_text, note_fields, read_note
-from memkit.text import frontmatter
-from memkit.text.blocks import Block
+from memkit.formats.shared.categories import with_category
+from memkit.formats.shared.finder import SKIPPED_FOLDERS
+from memkit.formats.shared.reader import Reader, is_markdown
+from memkit.formats.shared.records import document_blocks, entry_record, has_text, note_fields, read_note
+from memkit.markdown import frontmatter
+from memkit.markdown.blocks import Block
+from memkit.markdown.document import Definition, definitions_in, labels_in
+from memkit.markdown.references import Reference, file_part, find_references, is_url
+from memkit.model.checks import unreadable
+from memkit.model.contents import Contents, File
+from memkit.model.finding import Finding
+from memkit.model.links import StoreLinks
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.privacy.marks import Mark, doubtful, is_declared_public, is_named_for_the_user
 from memkit.text.fields import Fields
-from memkit.text.markdown import Definition, definitions_in, labels_in
-from memkit.text.references import (
-    Reference,
-    file_part,
-    find_references,
-    is_url,
-)
 from memkit.text.words import clip, listing, plain
 
 _LEADING_LINK = re.compile(r"\**\[([^\]\n]+)\]\(")

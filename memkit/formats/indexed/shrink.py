@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from functools import partial
 
 from memkit.errors import RefusedError
-from memkit.formats import documents
-from memkit.formats.draft import Draft
 from memkit.formats.indexed.entries import Index
 from memkit.formats.indexed.index import index_view, pointer_line, subjects_of
 from memkit.formats.indexed.layout import INDEX, MAX_NEW_LINES
 from memkit.formats.indexed.units import Unit, Units, Worth, runs_of
-from memkit.formats.model import Store
-from memkit.formats.view import Budget
-from memkit.formats.writer import Move
-from memkit.text.frontmatter_edit import compose
+from memkit.formats.shared import documents
+from memkit.formats.shared.draft import Draft
+from memkit.formats.shared.writer import Move
+from memkit.markdown.document import with_definitions
+from memkit.markdown.frontmatter_edit import compose
+from memkit.model.store import Store
+from memkit.model.view import Budget
+from memkit.secrets.finder import find_secrets
 from memkit.text.groups import grouped
-from memkit.text.markdown import with_definitions
-from memkit.text.secrets import find_secrets
 from memkit.text.words import clip, count, digest, plain, slugify
 
 NewTopic = Callable[[str, Mapping[str, object], str], str]

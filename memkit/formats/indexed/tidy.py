@@ -6,19 +6,20 @@ from datetime import datetime
 from functools import partial
 from itertools import count as numbers
 
-from memkit.formats import documents
-from memkit.formats.contents import Contents
-from memkit.formats.draft import Draft
 from memkit.formats.indexed.entries import Index, day_of
 from memkit.formats.indexed.health import orphans
 from memkit.formats.indexed.index import pointer_line, pointer_to, subjects_of, with_note
 from memkit.formats.indexed.layout import INDEX, MAX_NEW_LINES, POINTER_KEY
-from memkit.formats.indexed.leads import led_to
-from memkit.formats.model import Record, Store
-from memkit.formats.privacy.reasons import Privacy
-from memkit.formats.writer import Move
+from memkit.formats.indexed.reachability import led_to
+from memkit.formats.shared import documents
+from memkit.formats.shared.draft import Draft
+from memkit.formats.shared.writer import Move
+from memkit.markdown.frontmatter_edit import compose, with_fields
+from memkit.model.contents import Contents
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.privacy.reasons import Privacy
 from memkit.text.fields import Fields
-from memkit.text.frontmatter_edit import compose, with_fields
 from memkit.text.groups import grouped
 from memkit.text.words import count
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
 
-from memkit.formats.categories import category_of_name
 from memkit.formats.indexed.entries import Index, day_of
 from memkit.formats.indexed.layout import MAX_LINES
 from memkit.formats.indexed.rules import RULE_KINDS
-from memkit.formats.model import Record
-from memkit.text.blocks import Block, blocks_of
-from memkit.text.references import find_references
+from memkit.formats.shared.categories import category_of_name
+from memkit.markdown.blocks import Block, blocks_of
+from memkit.markdown.references import find_references
+from memkit.model.record import Record
 
 _FINISHED = re.compile(r"\b(?:done|completed?|finished|shipped|merged|resolved|history)\b|[✓✅]|已完成", re.I)
 _UNFINISHED = re.compile(r"\b(?:not|to|be|of|when|before|until)\b", re.IGNORECASE)

@@ -8,14 +8,14 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from memkit.formats.agents import ALWAYS, CONDITIONAL, NEVER
-from memkit.formats.contents import File
 from memkit.formats.instructions.claude_rules import in_scope, is_excluded, scope_of
 from memkit.formats.instructions.imports import claude_imports
 from memkit.formats.instructions.workspace import Given, Lines, Loss, Session, Workspace, nested_value
+from memkit.formats.shared.agents import ALWAYS, CONDITIONAL, NEVER
 from memkit.git.locations import primary_checkout, work_tree
+from memkit.markdown.claude_stripping import stripped_lines
+from memkit.model.contents import File
 from memkit.text.fields import as_items
-from memkit.text.stripping import stripped_lines
 
 _MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode", r"C:\Program Files\ClaudeCode")
 _OWN_NAMES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")

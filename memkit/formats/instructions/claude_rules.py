@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from memkit.text import strict_yaml
-from memkit.text.frontmatter import quote
+from memkit.markdown import strict_yaml
+from memkit.markdown.claude_stripping import split_frontmatter
+from memkit.markdown.frontmatter import quote
 from memkit.text.globs import expand_braces, split_patterns
 from memkit.text.limits import UnreadableError
-from memkit.text.stripping import split_frontmatter
 
 _FIELD = re.compile(r"^([A-Za-z_-]+):[ \t]+(\S.*)$", re.MULTILINE)
 _SPECIAL = re.compile(r"[{}\[\]*&#!|>%@`]|: ")

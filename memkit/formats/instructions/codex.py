@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from memkit.formats.agents import ALWAYS, CUT, NEVER
 from memkit.formats.instructions.workspace import Given, Loss, Session, Workspace, cut_to, nested_value
+from memkit.formats.shared.agents import ALWAYS, CUT, NEVER
 from memkit.git.locations import primary_checkout, work_tree
 from memkit.text.fields import as_items
 

@@ -2,13 +2,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from memkit.formats.agents import ALWAYS, AgentViewer, ByTool
-from memkit.formats.contents import Contents
 from memkit.formats.instructions import codex
 from memkit.formats.instructions.places import TOOLS
 from memkit.formats.instructions.reach import LOADERS, Project, all_verdicts, given_memory, workspace_around
 from memkit.formats.instructions.workspace import Given, Session, Workspace
-from memkit.formats.view import CUT, LOADED, Budget, LoadedFile, View, Viewer, whole_words
+from memkit.formats.shared.agents import ALWAYS, AgentViewer, ByTool
+from memkit.model.contents import Contents
+from memkit.model.view import CUT, LOADED, Budget, LoadedFile, View, Viewer, whole_words
 
 
 class InstructionsViewer(AgentViewer):

@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from memkit.formats.agents import ALWAYS, CONDITIONAL, NEVER
-from memkit.formats.contents import File
 from memkit.formats.instructions.imports import claude_imports
 from memkit.formats.instructions.workspace import Given, Loss, Session, Workspace, body_lines, matches, once
-from memkit.text import frontmatter
+from memkit.formats.shared.agents import ALWAYS, CONDITIONAL, NEVER
+from memkit.markdown import frontmatter
+from memkit.model.contents import File
 from memkit.text.fields import as_items
 from memkit.text.globs import split_patterns
 

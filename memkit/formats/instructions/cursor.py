@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from memkit.formats.agents import CONDITIONAL, NEVER, ON_DEMAND
 from memkit.formats.instructions.workspace import Given, Loss, Session, Workspace, cut_to, matches, once
+from memkit.formats.shared.agents import CONDITIONAL, NEVER, ON_DEMAND
 from memkit.text.globs import split_patterns
 
 CAP = 102_400

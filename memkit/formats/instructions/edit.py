@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memkit.errors import RefusedError
-from memkit.formats import documents
-from memkit.formats.draft import Draft
 from memkit.formats.instructions.places import owner_of
-from memkit.formats.model import INSTRUCTION, Record, Store
-from memkit.formats.writer import Entry, Writer, choose_kind, promoted_entry
-from memkit.text.blocks import Block, blocks_of
+from memkit.formats.shared import documents
+from memkit.formats.shared.draft import Draft
+from memkit.formats.shared.writer import Entry, Writer, choose_kind, promoted_entry
+from memkit.markdown.blocks import Block, blocks_of
+from memkit.model.record import INSTRUCTION, Record
+from memkit.model.store import Store
 from memkit.text.words import headline, one_line
 
 _USUAL_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md")

@@ -2,10 +2,10 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from memkit.formats.finder import Finder, Folder
 from memkit.formats.instructions.places import FIRST_PARTS, PLACES, TOOLS, owner_of
-from memkit.formats.model import HOME_PROJECT, Store
+from memkit.formats.shared.finder import Finder, Folder
 from memkit.git.locations import work_tree
+from memkit.model.store import HOME_PROJECT, Store
 
 
 def _has_instructions(folder: Path, places: Iterable[str] = PLACES) -> bool:

@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from memkit.formats.agents import NEVER
-from memkit.formats.contents import File
 from memkit.formats.instructions.imports import gemini_imports, imports_gemini_misses
 from memkit.formats.instructions.workspace import Given, Loss, Session, Workspace, nested_value, once
+from memkit.formats.shared.agents import NEVER
+from memkit.model.contents import File
 from memkit.text.fields import as_items
 from memkit.text.limits import MAX_IMPORTS
 

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import combinations
 
-from memkit.formats.agents import ALWAYS, NEVER
-from memkit.formats.checker import Checker, Inspection, quoted
-from memkit.formats.checks import Findings, broken_link, over_budget
-from memkit.formats.contents import File
 from memkit.formats.instructions import codex, cursor
 from memkit.formats.instructions.imports import claude_imports
 from memkit.formats.instructions.places import TOOLS, owner_of
 from memkit.formats.instructions.reach import LOADERS, Project, workspace_around
 from memkit.formats.instructions.workspace import Given, Session, body_lines
-from memkit.formats.privacy.reasons import Privacy
-from memkit.text import frontmatter
+from memkit.formats.shared.agents import ALWAYS, NEVER
+from memkit.formats.shared.checker import Checker, Inspection, quoted
+from memkit.markdown import frontmatter
+from memkit.model.checks import Findings, broken_link, over_budget
+from memkit.model.contents import File
+from memkit.privacy.reasons import Privacy
 from memkit.text.words import count, listing, one_line
 
 CHECKER = Checker(applies=lambda inspection: inspection.store.among_code)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import pyromark
 
-from memkit.text.stripping import split_frontmatter
+from memkit.markdown.claude_stripping import split_frontmatter
 
 _CODE = re.compile(
     r"^[ \t>]*(`{3,}|~{3,})[^`\n]*\n(?s:.*?)(?:^[ \t>]*\1|\Z)|(`+)[^`\n][^\n]*?\2", re.MULTILINE

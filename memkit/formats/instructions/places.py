@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from memkit.formats.finder import variable
+from memkit.formats.shared.finder import variable
 
 
 class Tool(NamedTuple):

@@ -7,14 +7,14 @@ from functools import cached_property
 from pathlib import Path
 
 from memkit.formats import FORMATS
-from memkit.formats.agents import ALWAYS, CONDITIONAL, CUT, NEVER, ON_DEMAND, REACHES, ByTool, Verdict
-from memkit.formats.contents import Contents, File
 from memkit.formats.instructions import claude, codex, copilot, cursor, gemini
 from memkit.formats.instructions.places import TOOLS, owner_of
 from memkit.formats.instructions.workspace import Given, Session, Workspace
-from memkit.formats.model import Record
-from memkit.formats.view import LOADED, Viewer
+from memkit.formats.shared.agents import ALWAYS, CONDITIONAL, CUT, NEVER, ON_DEMAND, REACHES, ByTool, Verdict
 from memkit.git.locations import work_tree
+from memkit.model.contents import Contents, File
+from memkit.model.record import Record
+from memkit.model.view import LOADED, Viewer
 
 LOADERS: dict[str, Callable[[Workspace, Session], list[Given]]] = {
     "claude": claude.load,

@@ -6,18 +6,19 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import pairwise
 
-from memkit.formats.contents import Contents, File
 from memkit.formats.instructions.imports import claude_imports, gemini_imports
 from memkit.formats.instructions.places import RULE_ENDINGS, SETTINGS_FILES, owner_of
 from memkit.formats.instructions.trees import Tree, tree_of
-from memkit.formats.model import INSTRUCTION, Record, Store
-from memkit.formats.privacy.decision import why_private
-from memkit.formats.privacy.ignored import note_ignored
-from memkit.formats.privacy.reasons import PERSONAL_IMPORT, Privacy, privacy_of
-from memkit.formats.reader import Listed, Reader
-from memkit.formats.records import first_line, heading_slug
-from memkit.text import frontmatter
-from memkit.text.blocks import Block, split_blocks
+from memkit.formats.shared.reader import Listed, Reader
+from memkit.formats.shared.records import first_line, heading_slug
+from memkit.markdown import frontmatter
+from memkit.markdown.blocks import Block, split_blocks
+from memkit.model.contents import Contents, File
+from memkit.model.record import INSTRUCTION, Record
+from memkit.model.store import Store
+from memkit.privacy.decision import why_private
+from memkit.privacy.ignored import note_ignored
+from memkit.privacy.reasons import PERSONAL_IMPORT, Privacy, privacy_of
 from memkit.text.encoding import printable
 from memkit.text.fields import as_items
 from memkit.text.words import plain

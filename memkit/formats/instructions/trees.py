@@ -6,12 +6,12 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from memkit.formats.finder import NOT_SEARCHED, SKIPPED_FOLDERS
 from memkit.formats.instructions.places import FIRST_PARTS, TOOLS, owner_of
-from memkit.formats.model import Store
+from memkit.formats.shared.finder import NOT_SEARCHED, SKIPPED_FOLDERS
 from memkit.git.command import names
 from memkit.git.repository import Repository
-from memkit.text.files import walk
+from memkit.model.store import Store
+from memkit.storage.files import walk
 from memkit.text.limits import MAX_BYTES, MAX_FOLDER_DEPTH
 
 _LINK_MODE = "120000"

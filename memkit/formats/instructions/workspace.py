@@ -13,17 +13,17 @@ from typing import Any, NamedTuple
 from pathspec import GitIgnoreSpec
 
 from memkit.errors import SourceError
-from memkit.formats.agents import ALWAYS, NEVER
-from memkit.formats.contents import Contents, File
-from memkit.formats.finder import start_of
 from memkit.formats.instructions.places import TOOLS
 from memkit.formats.instructions.read import READER, followed
-from memkit.formats.model import Store
-from memkit.formats.privacy.ignored import note_ignored
-from memkit.formats.privacy.reasons import Privacy
-from memkit.text import frontmatter
+from memkit.formats.shared.agents import ALWAYS, NEVER
+from memkit.formats.shared.finder import start_of
+from memkit.markdown import frontmatter
+from memkit.model.contents import Contents, File
+from memkit.model.store import Store
+from memkit.privacy.ignored import note_ignored
+from memkit.privacy.reasons import Privacy
+from memkit.storage.files import read_regular, walk
 from memkit.text.encoding import decode
-from memkit.text.files import read_regular, walk
 from memkit.text.globs import expand_braces
 from memkit.text.limits import MAX_BYTES, MAX_RULE_ENTRIES
 

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memkit.errors import RefusedError
-from memkit.formats.draft import Draft
-from memkit.formats.model import Record, Store
-from memkit.formats.records import without_extension
-from memkit.formats.writer import Entry, Writer, promoted_entry
+from memkit.formats.shared.draft import Draft
+from memkit.formats.shared.records import without_extension
+from memkit.formats.shared.writer import Entry, Writer, promoted_entry
+from memkit.markdown.frontmatter_edit import compose, with_body, with_fields
+from memkit.model.record import Record
+from memkit.model.store import Store
 from memkit.text.fields import Fields
-from memkit.text.frontmatter_edit import compose, with_body, with_fields
 from memkit.text.words import digest, headline, slugify
 
 

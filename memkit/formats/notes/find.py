@@ -2,9 +2,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from memkit.formats.finder import Finder, Folder, is_at, project_folder
-from memkit.formats.model import HOME_PROJECT, Store
+from memkit.formats.shared.finder import Finder, Folder, is_at, project_folder
 from memkit.git.locations import work_tree
+from memkit.model.store import HOME_PROJECT, Store
 
 # Where other tools keep a user's memory. A group tells one such folder from the next.
 _PLACES = {

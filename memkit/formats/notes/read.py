@@ -1,8 +1,8 @@
-from memkit.formats.categories import with_category
-from memkit.formats.contents import File
-from memkit.formats.model import Record
-from memkit.formats.reader import Reader
-from memkit.formats.records import read_note
+from memkit.formats.shared.categories import with_category
+from memkit.formats.shared.reader import Reader
+from memkit.formats.shared.records import read_note
+from memkit.model.contents import File
+from memkit.model.record import Record
 
 
 class NotesReader(Reader):

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from itertools import islice, pairwise, takewhile
 from operator import eq
 
-from memkit.text.markdown import code_block_lines
+from memkit.markdown.document import code_block_lines
 
 PLACEHOLDER = re.compile(rb"(?:- _?None yet\._?|\| _?None yet\._?[ |]*)\s*")
 _FENCES = (b"```", b"~~~")

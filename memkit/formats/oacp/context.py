@@ -2,7 +2,6 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from memkit.formats.contents import Contents, File
 from memkit.formats.oacp.layout import (
     ORG_FILES,
     ORG_FOLDER,
@@ -12,7 +11,8 @@ from memkit.formats.oacp.layout import (
     home_of,
     is_org,
 )
-from memkit.formats.view import CUT, Budget, Option, View, Viewer, numbered
+from memkit.model.contents import Contents, File
+from memkit.model.view import CUT, Budget, Option, View, Viewer, numbered
 from memkit.text.dates import stamp
 
 RECALL_CHARACTERS = 8000

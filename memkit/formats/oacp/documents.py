@@ -5,10 +5,16 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import groupby
 
-from memkit.formats.contents import File
-from memkit.formats.model import Record
-from memkit.formats.records import document_blocks, entry_record, has_text, heading_slug, without_extension
-from memkit.text.blocks import Block
+from memkit.formats.shared.records import (
+    document_blocks,
+    entry_record,
+    has_text,
+    heading_slug,
+    without_extension,
+)
+from memkit.markdown.blocks import Block
+from memkit.model.contents import File
+from memkit.model.record import Record
 from memkit.text.dates import try_date
 from memkit.text.fields import Fields
 from memkit.text.words import headline, plain

@@ -5,17 +5,26 @@ from functools import partial
 from pathlib import Path
 
 from memkit.errors import RefusedError, UsageError
-from memkit.formats import documents
-from memkit.formats.draft import Draft
-from memkit.formats.model import Record, Store
 from memkit.formats.oacp import entries, layout, merges
 from memkit.formats.oacp.events import write_debrief, write_event
 from memkit.formats.oacp.sync import home_lock
-from memkit.formats.writer import Entry, Move, Storage, Writer, choose_kind, promoted_entry, unsupported
-from memkit.text.blocks import split_cells
+from memkit.formats.shared import documents
+from memkit.formats.shared.draft import Draft
+from memkit.formats.shared.writer import (
+    Entry,
+    Move,
+    Storage,
+    Writer,
+    choose_kind,
+    promoted_entry,
+    unsupported,
+)
+from memkit.markdown.blocks import split_cells
+from memkit.markdown.frontmatter_edit import compose, with_body, with_fields
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.storage.locks import Lock
 from memkit.text.fields import Fields, fold_key
-from memkit.text.frontmatter_edit import compose, with_body, with_fields
-from memkit.text.locks import Lock
 from memkit.text.words import digest, headline, one_line, slugify
 
 _ADDERS = {

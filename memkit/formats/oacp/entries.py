@@ -4,14 +4,14 @@ import re
 from dataclasses import replace
 
 from memkit.errors import RefusedError
-from memkit.formats import documents
-from memkit.formats.documents import bullet, cell, entry_text
-from memkit.formats.draft import Draft
-from memkit.formats.model import Store
 from memkit.formats.oacp import layout
 from memkit.formats.oacp.documents import is_placeholder
-from memkit.formats.writer import Entry
-from memkit.text.blocks import blocks_of, split_blocks
+from memkit.formats.shared import documents
+from memkit.formats.shared.documents import bullet, cell, entry_text
+from memkit.formats.shared.draft import Draft
+from memkit.formats.shared.writer import Entry
+from memkit.markdown.blocks import blocks_of, split_blocks
+from memkit.model.store import Store
 from memkit.text.dates import stamp
 from memkit.text.fields import Fields, fold_key
 from memkit.text.words import headline, one_line

@@ -6,13 +6,13 @@ import re
 import secrets
 
 from memkit.errors import RefusedError
-from memkit.formats.draft import Draft
-from memkit.formats.model import Store
 from memkit.formats.oacp import layout
-from memkit.formats.writer import Entry
+from memkit.formats.shared.draft import Draft
+from memkit.formats.shared.writer import Entry
+from memkit.markdown.frontmatter import is_plain, quote
+from memkit.model.store import Store
 from memkit.text.dates import stamp, try_date
 from memkit.text.fields import Fields
-from memkit.text.frontmatter import is_plain, quote
 from memkit.text.words import digest, headline, slugify
 
 _MAX_VALUE = 200

@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from memkit.errors import MemkitError, UsageError
-from memkit.formats.finder import Finder, Folder, nearest, project_folder, variable
-from memkit.formats.model import Store
 from memkit.formats.oacp.layout import MARKER, ORG_FOLDER, PROJECT_FILES
+from memkit.formats.shared.finder import Finder, Folder, nearest, project_folder, variable
 from memkit.git.locations import primary_checkout, work_tree
-from memkit.text.files import read_small
+from memkit.model.store import Store
+from memkit.storage.files import read_small
 
 
 def _is_home(path: Path) -> bool:

@@ -1,15 +1,15 @@
 import hashlib
 import re
 
-from memkit.formats.checker import Checker, Inspection, cut_records, never_shown, on_disk, quoted
-from memkit.formats.checks import Findings, broken_link, invalid_record, over_budget
-from memkit.formats.contents import File
-from memkit.formats.links import cited_events
 from memkit.formats.oacp import home_health, layout
 from memkit.formats.oacp.context import VIEWER
 from memkit.formats.oacp.documents import is_placeholder
 from memkit.formats.oacp.home_health import family, strays
-from memkit.text.blocks import split_blocks
+from memkit.formats.shared.checker import Checker, Inspection, cut_records, never_shown, on_disk, quoted
+from memkit.markdown.blocks import split_blocks
+from memkit.model.checks import Findings, broken_link, invalid_record, over_budget
+from memkit.model.contents import File
+from memkit.model.links import cited_events
 from memkit.text.fields import Fields
 from memkit.text.words import count, listing
 

@@ -4,18 +4,18 @@ from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from typing import Any, Literal, NamedTuple
 
-from memkit.formats.checker import Checker, Inspection, on_disk
-from memkit.formats.checks import Check, Findings
-from memkit.formats.contents import Contents
-from memkit.formats.finder import start_of
-from memkit.formats.model import Finding
 from memkit.formats.oacp import allowlist
 from memkit.formats.oacp.layout import MARKER, home_of, is_org
+from memkit.formats.shared.checker import Checker, Inspection, on_disk
+from memkit.formats.shared.finder import start_of
 from memkit.git.command import NETWORK_SECONDS, GitError
 from memkit.git.log import commits
 from memkit.git.repository import Repository
+from memkit.model.checks import Check, Findings
+from memkit.model.contents import Contents
+from memkit.model.finding import Finding
+from memkit.storage.files import read_if_present, walk
 from memkit.text.dates import parse_date
-from memkit.text.files import read_if_present, walk
 from memkit.text.words import count, listing
 
 _Stray = tuple[str, Literal["staged", "symlink", "file"]]

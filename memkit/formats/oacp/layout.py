@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from memkit.formats.model import Store
+from memkit.model.store import Store
 
 ORG_FOLDER = "org-memory"
 MARKER = ".oacp-memory-repo"

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memkit.errors import RefusedError
-from memkit.formats.draft import Draft
-from memkit.formats.model import Store
 from memkit.formats.oacp.documents import OPENED, PROVENANCE
 from memkit.formats.oacp.layout import DECISIONS, PROJECT_FILES
-from memkit.formats.writer import Entry
-from memkit.text.blocks import split_blocks
+from memkit.formats.shared.draft import Draft
+from memkit.formats.shared.writer import Entry
+from memkit.language.sameness import comparable
+from memkit.markdown.blocks import split_blocks
+from memkit.model.store import Store
+from memkit.storage.files import read_small
 from memkit.text.encoding import decode
-from memkit.text.files import read_small
-from memkit.text.sameness import comparable
 from memkit.text.words import one_line
 
 

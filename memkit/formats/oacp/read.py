@@ -1,13 +1,14 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from memkit.formats.contents import Contents, File
-from memkit.formats.model import Record, Store
 from memkit.formats.oacp import documents
 from memkit.formats.oacp.layout import ARCHIVE_PREFIX, DECISIONS, EVENT_NAME, PROJECT_FILES, RECENT, is_org
-from memkit.formats.privacy.reasons import of_tier
-from memkit.formats.reader import Reader
-from memkit.formats.records import first_line, read_note, references, without_extension
+from memkit.formats.shared.reader import Reader
+from memkit.formats.shared.records import first_line, read_note, references, without_extension
+from memkit.model.contents import Contents, File
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.privacy.reasons import of_tier
 from memkit.text.dates import try_date
 from memkit.text.fields import Fields, as_tags
 from memkit.text.words import headline

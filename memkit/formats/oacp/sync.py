@@ -7,20 +7,20 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
-from memkit.formats.model import Store
 from memkit.formats.oacp import allowlist
 from memkit.formats.oacp.additions import PLACEHOLDER, both_additions
 from memkit.formats.oacp.find import find_home
 from memkit.formats.oacp.layout import MARKER, ORG_FOLDER, home_of
-from memkit.formats.policy import SyncPolicy, filled_lines, plain_text
-from memkit.formats.writer import default_agent
+from memkit.formats.shared.policy import SyncPolicy, filled_lines, plain_text
+from memkit.formats.shared.writer import default_agent
 from memkit.git.locations import git_folder
 from memkit.git.repository import Repository
-from memkit.text import frontmatter
-from memkit.text.blocks import split_blocks
-from memkit.text.files import read_if_present, write_atomically
+from memkit.markdown import frontmatter
+from memkit.markdown.blocks import split_blocks
+from memkit.model.store import Store
+from memkit.storage.files import read_if_present, write_atomically
+from memkit.storage.locks import Lock
 from memkit.text.limits import UnreadableError
-from memkit.text.locks import Lock
 
 _HALF_WRITTEN = re.compile(r"\.stage\..*|\..*\.tmp", re.DOTALL)
 

@@ -1,10 +1,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from memkit.formats.contents import Contents, File
 from memkit.formats.indexed.layout import INDEX, MAX_LINES
 from memkit.formats.indexed.rules import MAX_INDEX_BYTES, kept_text, merged_rules, parse_rules, reminder_lines
-from memkit.formats.view import Budget, Option, View, Viewer, numbered, span_of, whole_words
+from memkit.model.contents import Contents, File
+from memkit.model.view import Budget, Option, View, Viewer, numbered, span_of, whole_words
 
 _WARNING = "⚠ This MEMORY.md exceeds the injection budget (200 lines / 25KB). Move detail into topic files."
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from memkit.formats.finder import Folder
 from memkit.formats.indexed.find import IndexedFinder
 from memkit.formats.indexed.layout import in_octo_home, is_octo
-from memkit.formats.model import HOME_PROJECT, Store
+from memkit.formats.shared.finder import Folder
 from memkit.git.locations import primary_checkout, work_tree
-from memkit.text.files import read_small
+from memkit.model.store import HOME_PROJECT, Store
+from memkit.storage.files import read_small
 
 REGISTRY = "session-groups.json"
 

@@ -1,13 +1,13 @@
 import re
 from typing import NamedTuple
 
-from memkit.formats.checker import Checker, Inspection, quoted
-from memkit.formats.checks import Findings, invalid_record
-from memkit.formats.contents import File
 from memkit.formats.indexed import health
 from memkit.formats.indexed.layout import INDEX, in_octo_home
 from memkit.formats.indexed.rules import Rule, is_deliberate, is_heading, kept_text, parse_rules, sections
 from memkit.formats.octo.find import REGISTRY, is_id_slug
+from memkit.formats.shared.checker import Checker, Inspection, quoted
+from memkit.model.checks import Findings, invalid_record
+from memkit.model.contents import File
 from memkit.text.encoding import is_utf8
 
 

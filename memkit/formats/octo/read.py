@@ -1,7 +1,7 @@
 from datetime import UTC, datetime
 
-from memkit.formats.contents import Contents
 from memkit.formats.indexed.read import IndexedReader
+from memkit.model.contents import Contents
 
 
 class OctoReader(IndexedReader):

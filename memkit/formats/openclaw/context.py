@@ -2,12 +2,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from memkit.formats.contents import Contents, File
-from memkit.formats.finder import start_of
-from memkit.formats.model import Store
 from memkit.formats.openclaw.cuts import Piece, fit, size
 from memkit.formats.openclaw.layout import AT_START
-from memkit.formats.view import CUT, LOADED, Budget, View, Viewer
+from memkit.formats.shared.finder import start_of
+from memkit.model.contents import Contents, File
+from memkit.model.store import Store
+from memkit.model.view import CUT, LOADED, Budget, View, Viewer
 from memkit.text.encoding import utf16_length
 
 _MAX_FILE, _MAX_PROFILE, _MAX_TOTAL = 20_000, 4_000, 60_000

@@ -3,9 +3,9 @@ import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from memkit.formats.finder import Finder, Folder, is_at, start_of, variable
-from memkit.formats.model import HOME_PROJECT, Store
 from memkit.formats.openclaw.layout import DAILY_NOTE, MEMORY, NOTES, OWN_FILES, is_own
+from memkit.formats.shared.finder import Finder, Folder, is_at, start_of, variable
+from memkit.model.store import HOME_PROJECT, Store
 
 _VARIABLE = "OPENCLAW_WORKSPACE_DIR"
 _USUAL_PLACE = re.compile(r"/\.openclaw(?:-[^/]+)?/workspace(?:-[^/]+)?$")

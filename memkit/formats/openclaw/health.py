@@ -1,6 +1,6 @@
-from memkit.formats.checker import Checker, Inspection, cut_records, never_shown
-from memkit.formats.checks import Findings, over_budget
 from memkit.formats.openclaw.context import file_views
+from memkit.formats.shared.checker import Checker, Inspection, cut_records, never_shown
+from memkit.model.checks import Findings, over_budget
 
 CHECKER = Checker()
 

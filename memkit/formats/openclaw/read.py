@@ -2,12 +2,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from memkit.formats.contents import File
-from memkit.formats.model import Record, Store
 from memkit.formats.openclaw.layout import DAILY_NOTE, NOTES, is_own
-from memkit.formats.privacy.person import AssistantReader
-from memkit.formats.privacy.reasons import ABOUT_THE_USER
-from memkit.formats.records import LEAD_IN, document_blocks, entry_record, has_text, read_note
+from memkit.formats.shared.records import LEAD_IN, document_blocks, entry_record, has_text, read_note
+from memkit.model.contents import File
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.privacy.person import AssistantReader
+from memkit.privacy.reasons import ABOUT_THE_USER
 from memkit.text.dates import try_date
 
 _KINDS = {"AGENTS.md": "rule", "SOUL.md": "rule", "USER.md": "user"}

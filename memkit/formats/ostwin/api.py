@@ -11,14 +11,15 @@ from memkit.curate import steps
 from memkit.curate.actions import transact
 from memkit.errors import UsageError
 from memkit.formats import PLAIN_NOTES
-from memkit.formats.draft import Draft
-from memkit.formats.model import Record, Store
 from memkit.formats.ostwin import ranking
 from memkit.formats.ostwin.context import MAX_ENTRIES, cross_room
 from memkit.formats.ostwin.edit import kind_for
 from memkit.formats.ostwin.layout import KINDS, LEDGER, LIMITS, QUERY_CAP
-from memkit.formats.writer import Entry, default_agent
+from memkit.formats.shared.draft import Draft
+from memkit.formats.shared.writer import Entry, default_agent
 from memkit.git.locations import work_tree
+from memkit.model.record import Record
+from memkit.model.store import Store
 from memkit.sources.snapshot import Snapshot
 from memkit.syncing.stores import policy_of
 from memkit.tables.frames import TEXT, frame, records_frame, scored_frame, text_columns

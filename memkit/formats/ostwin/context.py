@@ -1,11 +1,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from memkit.formats.contents import Contents
-from memkit.formats.model import Record
 from memkit.formats.ostwin import ranking
-from memkit.formats.view import LOADED, Budget, Option, View, Viewer
-from memkit.text.secrets import mask_secrets
+from memkit.model.contents import Contents
+from memkit.model.record import Record
+from memkit.model.view import LOADED, Budget, Option, View, Viewer
+from memkit.secrets.finder import mask_secrets
 
 MAX_ENTRIES = 15
 _SECTIONS = {

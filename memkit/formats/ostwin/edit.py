@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from memkit.errors import RefusedError
-from memkit.formats.draft import Draft
-from memkit.formats.model import Record, Store
 from memkit.formats.ostwin.layout import INDEX, KINDS, LEDGER, LIMITS
 from memkit.formats.ostwin.read import READER
-from memkit.formats.writer import Entry, Storage, Writer, choose_kind, promoted_entry
+from memkit.formats.shared.draft import Draft
+from memkit.formats.shared.writer import Entry, Storage, Writer, choose_kind, promoted_entry
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.storage.files import read_if_present, write_atomically
+from memkit.storage.locks import Lock
 from memkit.text.dates import stamp
 from memkit.text.fields import Fields
-from memkit.text.files import read_if_present, write_atomically
-from memkit.text.locks import Lock
 from memkit.text.words import clip, headline
 
 _KIND_OF_CATEGORY = {"rule": "convention", "decision": "decision", "debt": "warning", "thread": "warning"}

@@ -2,9 +2,9 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from memkit.formats.finder import Finder, Folder, nearest, project_folder, variable
-from memkit.formats.model import Store
 from memkit.formats.ostwin.layout import CHANNEL, LEDGER
+from memkit.formats.shared.finder import Finder, Folder, nearest, project_folder, variable
+from memkit.model.store import Store
 
 
 def _project_root(here: Path) -> Path:

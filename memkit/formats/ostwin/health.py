@@ -2,14 +2,15 @@ import json
 import re
 from collections import Counter
 
-from memkit.formats.checker import Checker, duplicate_ids, on_disk, quoted
-from memkit.formats.checks import Findings, duplicate_id, invalid_record
-from memkit.formats.contents import File
-from memkit.formats.model import Cause, Record
 from memkit.formats.ostwin.layout import INDEX, KINDS, LEDGER, LIMITS, QUERY_CAP
+from memkit.formats.shared.checker import Checker, duplicate_ids, on_disk, quoted
+from memkit.model.checks import Findings, duplicate_id, invalid_record
+from memkit.model.contents import File
+from memkit.model.finding import Cause
+from memkit.model.record import Record
+from memkit.storage.files import read_if_present
 from memkit.text.dates import STAMP
 from memkit.text.encoding import sniff
-from memkit.text.files import read_if_present
 from memkit.text.groups import grouped
 from memkit.text.words import count, listing
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from memkit.formats.model import Record
+from memkit.model.record import Record
 from memkit.text.dates import STAMP
 from memkit.text.fields import Fields
 

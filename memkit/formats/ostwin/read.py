@@ -1,10 +1,11 @@
 from collections.abc import Iterator
 
-from memkit.formats.contents import File
-from memkit.formats.model import Record, Store
 from memkit.formats.ostwin.layout import CHANNEL, LEDGER
-from memkit.formats.reader import Reader
-from memkit.formats.records import line_record
+from memkit.formats.shared.reader import Reader
+from memkit.formats.shared.records import line_record
+from memkit.model.contents import File
+from memkit.model.record import Record
+from memkit.model.store import Store
 
 
 class OstwinReader(Reader):

@@ -1,10 +1,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from memkit.formats.contents import Contents
-from memkit.formats.model import Record
 from memkit.formats.overdeck.validity import TYPES, description_seen, is_visible
-from memkit.formats.view import CUT, LOADED, Budget, View, Viewer
+from memkit.model.contents import Contents
+from memkit.model.record import Record
+from memkit.model.view import CUT, LOADED, Budget, View, Viewer
 from memkit.text.encoding import utf16_length
 
 _SECTIONS = {

@@ -5,17 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from memkit.errors import RefusedError
-from memkit.formats.draft import Draft
-from memkit.formats.model import Record, Store
 from memkit.formats.overdeck import validity
 from memkit.formats.overdeck.find import OBSERVATIONS
 from memkit.formats.overdeck.read import derived_title
 from memkit.formats.overdeck.sync import operator_lock
-from memkit.formats.writer import Entry, Storage, Writer, choose_kind, promoted_entry
+from memkit.formats.shared.draft import Draft
+from memkit.formats.shared.writer import Entry, Storage, Writer, choose_kind, promoted_entry
+from memkit.markdown.frontmatter_edit import Verbatim, compose, with_body, with_fields
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.storage.locks import Lock
 from memkit.text.encoding import utf16_length
 from memkit.text.fields import Fields
-from memkit.text.frontmatter_edit import Verbatim, compose, with_body, with_fields
-from memkit.text.locks import Lock
 from memkit.text.words import clip, digest, headline, one_line, slugify
 
 

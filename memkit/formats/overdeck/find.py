@@ -2,8 +2,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from memkit.formats.finder import Finder, Folder, nearest, project_folder, start_of, variable
-from memkit.formats.model import HOME_PROJECT, Store
+from memkit.formats.shared.finder import Finder, Folder, nearest, project_folder, start_of, variable
+from memkit.model.store import HOME_PROJECT, Store
 
 _HOME_STORES = {"memory": "operator", "machine-memory": "machine"}
 OBSERVATIONS = "observations"
@@ -30,7 +30,7 @@ def _plan_home(here: Path) -> Path | None:
     path = overdeck_home() / "projects.yaml"
     if not path.is_file():
         return None
-    from memkit.text import strict_yaml
+    from memkit.markdown import strict_yaml
 
     try:
         for project in strict_yaml.value(start_of(path), default={})["projects"].values():

@@ -1,9 +1,5 @@
 import re
 
-from memkit.formats.checker import Checker, Inspection, cut_records, ignored_store, never_shown, on_disk
-from memkit.formats.checks import Findings, home_path, invalid_record, over_budget, store_ignored
-from memkit.formats.contents import Contents, File
-from memkit.formats.model import Cause, Record
 from memkit.formats.overdeck.context import VIEWER
 from memkit.formats.overdeck.find import OBSERVATIONS
 from memkit.formats.overdeck.validity import (
@@ -15,8 +11,20 @@ from memkit.formats.overdeck.validity import (
     why_held_back,
     why_ignored,
 )
+from memkit.formats.shared.checker import (
+    Checker,
+    Inspection,
+    cut_records,
+    ignored_store,
+    never_shown,
+    on_disk,
+)
+from memkit.model.checks import Findings, home_path, invalid_record, over_budget, store_ignored
+from memkit.model.contents import Contents, File
+from memkit.model.finding import Cause
+from memkit.model.record import Record
+from memkit.secrets.finder import find_secrets
 from memkit.text.fields import Fields
-from memkit.text.secrets import find_secrets
 from memkit.text.words import count, listing
 
 CHECKER = Checker(applies=lambda inspection: inspection.store.scope != OBSERVATIONS)

@@ -1,11 +1,12 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from memkit.formats.contents import Contents, File
-from memkit.formats.model import Record, Store
 from memkit.formats.overdeck.find import OBSERVATIONS
-from memkit.formats.reader import Reader, is_markdown
-from memkit.formats.records import line_record, note_record
+from memkit.formats.shared.reader import Reader, is_markdown
+from memkit.formats.shared.records import line_record, note_record
+from memkit.model.contents import Contents, File
+from memkit.model.record import Record
+from memkit.model.store import Store
 from memkit.text.dates import try_date
 from memkit.text.fields import Fields
 from memkit.text.jsontext import parse_json

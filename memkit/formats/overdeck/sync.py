@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Self
 
 from memkit.errors import RefusedError
-from memkit.formats.finder import start_of
-from memkit.formats.model import Store
 from memkit.formats.overdeck.find import overdeck_home
 from memkit.formats.overdeck.read import SYNC_SUBJECT
 from memkit.formats.overdeck.validity import HOME_PATH, why_held_back
-from memkit.formats.policy import SyncPolicy, filled_lines, plain_text
-from memkit.text import frontmatter
+from memkit.formats.shared.finder import start_of
+from memkit.formats.shared.policy import SyncPolicy, filled_lines, plain_text
+from memkit.markdown import frontmatter
+from memkit.markdown.frontmatter_edit import with_fields
+from memkit.model.store import Store
+from memkit.storage.files import walk
+from memkit.storage.locks import Lock
 from memkit.text.fields import Fields
-from memkit.text.files import walk
-from memkit.text.frontmatter_edit import with_fields
 from memkit.text.limits import UnreadableError
-from memkit.text.locks import Lock
 
 # What a conflict copy changes. None of it is the fact's text.
 _BOOKKEEPING = ("source", "previous_source", "review", "supersedes", "superseded_by", "status")

@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from memkit.formats.contents import File
-from memkit.formats.model import Cause
-from memkit.text import frontmatter, strict_yaml
+from memkit.markdown import frontmatter, strict_yaml
+from memkit.model.contents import File
+from memkit.model.finding import Cause
+from memkit.secrets.finder import MASK
 from memkit.text.encoding import utf16_length
-from memkit.text.secrets import MASK
 
 TYPES = ("feedback", "project", "reference", "user")
 ID = re.compile(r"[a-z0-9][a-z0-9-]{0,79}")

@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 
 from memkit.curate.actions import transact
 from memkit.errors import NotFoundError, RefusedError, UsageError
-from memkit.folders import StrPath, user_path
-from memkit.formats.draft import Draft
-from memkit.formats.model import Record
 from memkit.formats.prd import branches, requests, state
 from memkit.formats.prd.layout import BRANCHES, FOLDER, ID, REQUESTS
-from memkit.formats.writer import default_agent
+from memkit.formats.shared.draft import Draft
+from memkit.formats.shared.writer import default_agent
+from memkit.model.record import Record
 from memkit.sources.snapshot import Snapshot
+from memkit.storage.folders import StrPath, user_path
 
 T = TypeVar("T")
 

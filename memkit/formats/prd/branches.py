@@ -6,16 +6,17 @@ from collections.abc import Mapping
 from typing import Any
 
 from memkit.errors import NotFoundError, RefusedError, UsageError
-from memkit.formats.draft import Draft
-from memkit.formats.model import Record, Store
 from memkit.formats.prd import state
 from memkit.formats.prd.edit import FILES, WRITER
 from memkit.formats.prd.layout import BRANCHES, MEMORY, TEXT_KEYS
-from memkit.formats.writer import Entry
+from memkit.formats.shared.draft import Draft
+from memkit.formats.shared.writer import Entry
+from memkit.language.sameness import comparable
+from memkit.model.record import Record
+from memkit.model.store import Store
 from memkit.text import jsontext_edit
 from memkit.text.dates import stamp
 from memkit.text.fields import Fields
-from memkit.text.sameness import comparable
 
 TARGETS = {"memory": None, "decisions": "decision", "changelog": "changelog", "tracking": "tracking"}
 

@@ -1,9 +1,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from memkit.formats.contents import Contents
 from memkit.formats.prd.layout import MEMORY
-from memkit.formats.view import LOADED, Budget, Option, View, Viewer
+from memkit.model.contents import Contents
+from memkit.model.view import LOADED, Budget, Option, View, Viewer
 from memkit.text.words import one_line
 
 _SUMMARIES = 5

@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from memkit.errors import RefusedError
-from memkit.formats.draft import Draft
-from memkit.formats.model import Record, Store
 from memkit.formats.prd import state
 from memkit.formats.prd.layout import BRANCHES, FOLDER, MEMORY, REQUESTS, SUMMARIES, TEXT_KEYS
-from memkit.formats.writer import Entry, Storage, Writer, promoted_entry, unsupported
+from memkit.formats.shared.draft import Draft
+from memkit.formats.shared.writer import Entry, Storage, Writer, promoted_entry, unsupported
+from memkit.language.sameness import comparable
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.storage.locks import Lock
 from memkit.text.dates import stamp
 from memkit.text.fields import Fields
-from memkit.text.locks import Lock
-from memkit.text.sameness import comparable
 from memkit.text.words import digest
 
 FILES = {

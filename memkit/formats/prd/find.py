@@ -1,9 +1,9 @@
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from memkit.formats.finder import Finder, Folder, nearest, project_folder
-from memkit.formats.model import Store
 from memkit.formats.prd.layout import FOLDER
+from memkit.formats.shared.finder import Finder, Folder, nearest, project_folder
+from memkit.model.store import Store
 
 
 class PrdFinder(Finder):

@@ -1,10 +1,6 @@
 import json
 from collections.abc import Iterator
 
-from memkit.formats.checker import Checker, Inspection, duplicate_ids, ignored_store, on_disk, quoted
-from memkit.formats.checks import Findings, broken_link, duplicate_id, store_ignored
-from memkit.formats.contents import Contents, File
-from memkit.formats.model import Record, Store
 from memkit.formats.prd.layout import (
     HEALTH,
     ID,
@@ -17,8 +13,13 @@ from memkit.formats.prd.layout import (
     objects,
     record_lists,
 )
+from memkit.formats.shared.checker import Checker, Inspection, duplicate_ids, ignored_store, on_disk, quoted
+from memkit.model.checks import Findings, broken_link, duplicate_id, store_ignored
+from memkit.model.contents import Contents, File
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.storage.files import files_below
 from memkit.text.fields import Fields
-from memkit.text.files import files_below
 from memkit.text.jsontext import parse_json
 from memkit.text.words import count, listing, one_line
 

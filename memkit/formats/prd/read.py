@@ -3,13 +3,14 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Any
 
-from memkit.formats.contents import File
-from memkit.formats.model import Record, Store
 from memkit.formats.prd.layout import BRANCHES, HEALTH, TEXT_KEYS, Pointer, is_shared, objects, passed_over
-from memkit.formats.privacy.marks import mark_among
-from memkit.formats.privacy.reasons import MARKED, Privacy, Reason, strongest
-from memkit.formats.reader import Reader
-from memkit.formats.records import declared, lifecycle, line_record, without_extension
+from memkit.formats.shared.reader import Reader
+from memkit.formats.shared.records import declared, lifecycle, line_record, without_extension
+from memkit.model.contents import File
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.privacy.marks import mark_among
+from memkit.privacy.reasons import MARKED, Privacy, Reason, strongest
 from memkit.text.fields import Fields
 from memkit.text.jsontext import parse_json, spans
 from memkit.text.words import headline

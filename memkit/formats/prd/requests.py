@@ -7,21 +7,22 @@ from pathlib import Path
 from typing import Any
 
 from memkit.errors import NotFoundError, RefusedError, UsageError
-from memkit.formats.draft import Draft
-from memkit.formats.finder import start_of
-from memkit.formats.model import Record, Store
 from memkit.formats.prd import state
 from memkit.formats.prd.layout import ID, REQUESTS, is_shared
+from memkit.formats.shared.draft import Draft
+from memkit.formats.shared.finder import start_of
+from memkit.language.sameness import comparable
+from memkit.language.terms import STOP_WORDS, split_words
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.secrets.finder import mask_home_paths, mask_secrets
+from memkit.storage.files import files_below, read_small
 from memkit.text import jsontext_edit
 from memkit.text.dates import stamp
 from memkit.text.encoding import decode
 from memkit.text.fields import Fields
-from memkit.text.files import files_below, read_small
 from memkit.text.jsontext import parse_json
 from memkit.text.limits import MAX_BYTES
-from memkit.text.sameness import comparable
-from memkit.text.secrets import mask_home_paths, mask_secrets
-from memkit.text.terms import STOP_WORDS, split_words
 
 PACKAGE_FORMAT, PACKAGE_VERSION = "memkit-request", 1
 _REPOSITORY_ID = re.compile(r"[A-Za-z0-9][\w.-]{0,99}")

@@ -7,14 +7,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from memkit.errors import RefusedError
-from memkit.formats.draft import Draft
-from memkit.formats.model import Record, Store
 from memkit.formats.prd.layout import ID, MAX_CLAIM, PROVENANCE, is_keyed, is_local_reference, record_lists
+from memkit.formats.shared.draft import Draft
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.secrets.finder import find_home_paths
+from memkit.storage.files import walk
 from memkit.text import jsontext_edit
 from memkit.text.fields import Fields
-from memkit.text.files import walk
 from memkit.text.jsontext import parse_json, unescape
-from memkit.text.secrets import find_home_paths
 from memkit.text.words import listing
 
 _KNOWN_PREFIXES = {"state/memory.json": "MEM", "state/requests.json": "REQ"}

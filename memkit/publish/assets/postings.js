@@ -1,4 +1,4 @@
-// Reads the files that publish/search_index.py writes, each once and only when it is needed.
+// Reads the files that publish/build/search_index.py writes, each once and only when it is needed.
 import { Terms } from "./terms.js";
 
 async function fetched(url, options) {

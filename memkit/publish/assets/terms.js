@@ -1,4 +1,4 @@
-// Text as search terms, as in text/terms.py and text/spelling.py. The index brings the tables.
+// Text as search terms, as in language/terms.py and language/spelling.py. The index brings the tables.
 export class Terms {
   constructor({ unspaced, accents, letters, stopWords, endings }) {
     const letter = `(?![${unspaced}])[\\p{L}\\p{N}]`;

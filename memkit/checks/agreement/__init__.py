@@ -1,0 +1,1 @@
+"""Checks that compare records with each other."""

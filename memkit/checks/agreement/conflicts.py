@@ -1,0 +1,119 @@
+"""Contradictions that likeness cannot find: those that a judge recorded, and opposite orders on one command."""
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import PurePosixPath
+from typing import Any
+
+from memkit.checks.agreement.command_rules import bans_on, forbidden, prescribed
+from memkit.checks.agreement.repeats import contradiction
+from memkit.checks.survey import CommonChecker, Survey
+from memkit.formats.shared.agents import CUT, NEVER, agent_viewer
+from memkit.formats.shared.checker import quoted
+from memkit.model.checks import Findings, unreadable
+from memkit.model.finding import Finding
+from memkit.model.passages import Passage, passages_of
+from memkit.model.record import INSTRUCTION, Record
+from memkit.review.passage_keys import has_hidden_lines, key_of, place_of, project_of
+from memkit.review.verdicts import CONFLICT, FINE, entries, rulings, verdicts
+from memkit.sources.snapshot import Snapshot
+from memkit.text.groups import grouped
+from memkit.text.words import digest, listing
+
+CHECKER = CommonChecker()
+_BAN_WORDS = ("never", "not ", "n't ", "n’t ", "avoid", "不", "禁止", "切勿")
+
+
+@CHECKER.memory.adds_to(contradiction)
+def _judged(survey: Survey) -> Findings:
+    whole = survey.snapshot
+    for verdict, passages, wrong, _, is_disputed in rulings(whole):
+        if verdict.verdict == CONFLICT:
+            first = (wrong or passages)[0]
+            others = [passage for passage in passages if passage is not first]
+            message = f"{place_of(first)} was judged {'wrong, and ' if wrong else ''}to conflict with {_places(others)}"
+            if is_disputed:
+                message += ", but the verdicts on this disagree; judge it again to settle that"
+            elif verdict.reason:
+                message += f": {verdict.reason}"
+            yield _finding(whole, first, others, message, subject=digest(" ".join(verdict.passages)))
+
+
+@CHECKER.memory.adds_to(unreadable)
+def _torn_verdicts(survey: Survey) -> Findings:
+    for path, line, verdict in entries(survey.snapshot):
+        if verdict is None:
+            message = f"line {line} of {path.name} is no verdict that this version of memkit can read"
+            fix = "Correct or delete the line. After a merge, keep the lines of both sides."
+            yield unreadable.at(None, message, severity="warning", fix=fix)
+
+
+@CHECKER.memory.adds_to(contradiction)
+def _opposite_orders(survey: Survey) -> Findings:
+    whole = survey.snapshot
+    records = [r for r in whole.records if r.live and r.category not in ("log", "event") and "`" in r.text]
+    banning = (r for r in records if any(map(r.text.lower().__contains__, _BAN_WORDS)))
+    bans = grouped(order for record in banning for p in passages_of(record) for order in forbidden(p))
+    programs = {command.split()[0] for command in bans}
+    broken = grouped(
+        (ban, passage)
+        for record in records
+        if any(map(record.text.__contains__, programs))
+        for passage in passages_of(record)
+        if any(map(passage.text.__contains__, programs))
+        for ban in sorted(
+            bans.keys() & {ban for order in prescribed(passage) for ban in bans_on(order.command)}
+        )
+    )
+    if not broken:
+        return
+    reaches = agent_viewer().reach(whole.stores)
+    tools = grouped((r.record, r.tool) for r in reaches if r.reach not in (CUT, NEVER))
+    judged = [set(v.passages) for v in verdicts(whole) if v.verdict in (FINE, CONFLICT)]
+    key = cache(lambda passage: key_of(passage._replace(text=whole.mask(passage.text))))
+    for command, askers in broken.items():
+        for ban in bans[command]:
+            against = [
+                asker
+                for asker in askers
+                if asker not in bans[command]
+                and _have_one_reader(ban.record, asker.record, tools)
+                and not any({key(ban), key(asker)} <= keys for keys in judged)
+            ]
+            if against:
+                message = (
+                    f"it forbids {quoted(command)}, which {_places(against)} tells the same agent to run"
+                )
+                yield _finding(whole, ban, against, message, subject=digest(command), severity="note")
+                askers = [asker for asker in askers if asker not in against]
+
+
+def _have_one_reader(first: Record, second: Record, tools: dict[Record, list[str]]) -> bool:
+    """Not two projects, two subagents' stores, or the instructions of two folders that lie side by side."""
+    if len({project_of(first), project_of(second)} - {""}) > 1:
+        return False
+    if first.kind == second.kind == INSTRUCTION:
+        folders = sorted((_folder(first), _folder(second)), key=len)
+        if folders[1][: len(folders[0])] != folders[0]:
+            return False
+    elif first.store == second.store:
+        return True
+    elif first.author and second.author and first.author != second.author:
+        return False
+    return not set(tools.get(first, ())).isdisjoint(tools.get(second, ()))
+
+
+def _folder(record: Record) -> tuple[str, ...]:
+    """The folder that an instruction file speaks for."""
+    parts = PurePosixPath(record.path).parent.parts
+    return parts[: next((n for n, part in enumerate(parts) if part.startswith(".")), None)]
+
+
+def _places(passages: Iterable[Passage]) -> str:
+    return listing(list(dict.fromkeys(map(place_of, passages))), 3)
+
+
+def _finding(whole: Snapshot, first: Passage, others: list[Passage], message: str, **fields: Any) -> Finding:
+    uids = tuple(dict.fromkeys(passage.record.uid for passage in others))
+    private = has_hidden_lines(whole, [first, *others])
+    return contradiction.at(first.record, message, line=first.line, others=uids, private=private, **fields)

@@ -1,0 +1,62 @@
+"""Lessons that several agents or projects have each learnt for themselves."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from memkit.language.likeness import groups_of
+from memkit.language.neighbours import Vectors, terms_of
+from memkit.model.record import INSTRUCTION, Record
+from memkit.review.passage_keys import project_of
+from memkit.storage.cache import recall
+
+LEARNERS = 3
+_NEAR = 0.25
+"""The cosine that makes two notes worth comparing. Notes that merely share a subject reach it too."""
+_SHARED_WORDS = 0.5
+"""The share of their words that any two wordings of one lesson have in common."""
+_OPENING = 600
+
+
+def _is_lesson(record: Record) -> bool:
+    is_claim = record.live and record.category in ("rule", "fact", "decision") and not record.is_housekeeping
+    # Patterns in events are found by their own test.
+    return is_claim and record.kind != INSTRUCTION and not record.is_event and len(record.text) >= 30
+
+
+def _learner(record: Record) -> tuple[str, str]:
+    return record.project, record.author or ""
+
+
+def shared_lessons(records: Sequence[Record]) -> Iterator[list[Record]]:
+    """One record from each learner. There are none if what every project reads already says it."""
+    lessons = list(filter(_is_lesson, records))
+    own = [record for record in lessons if project_of(record)]
+    if min(len({record.store for record in own}), len(set(map(_learner, own)))) < LEARNERS:
+        return
+    # A note opens with its lesson. The rest is the story, which differs.
+    openings = [f"{r.title if r.titled else ''} {r.text[:_OPENING]}" for r in lessons]
+    stores = {name: n for n, name in enumerate(dict.fromkeys(record.store for record in lessons))}
+    everyone, homes = [True] * len(lessons), [stores[record.store] for record in lessons]
+    near = recall(
+        f"lessons {homes} {openings}",
+        lambda: Vectors(dict(terms_of(text)) for text in openings).nearest(
+            everyone, everyone, homes, 6, _NEAR
+        ),
+    )
+    words = cache(lambda n: set(terms_of(openings[n])))
+
+    def are_alike(a: int, b: int) -> bool:
+        return len(words(a) & words(b)) >= _SHARED_WORDS * len(words(a) | words(b))
+
+    pairs = [(a, b) for _, a, b in near if lessons[a].store != lessons[b].store and are_alike(a, b)]
+    for members in groups_of(pairs):
+        if not all(project_of(lessons[n]) for n in members):
+            continue
+        # Likeness does not carry along a chain, so each note must be like all the others.
+        chosen: dict[tuple[str, str], int] = {}
+        for n in members:
+            if all(are_alike(n, other) for other in chosen.values()):
+                chosen.setdefault(_learner(lessons[n]), n)
+        each = [lessons[n] for n in chosen.values()]
+        if len({record.store for record in each}) >= LEARNERS:
+            yield each

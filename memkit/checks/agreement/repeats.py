@@ -1,0 +1,220 @@
+"""Duplicates and contradictions. A group of any size is one finding."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import combinations
+
+from memkit.checks.survey import CommonChecker, Survey
+from memkit.language.likeness import WordSets, groups_of
+from memkit.language.sameness import code_in, comparable, comparables
+from memkit.language.statements import Statement, disagreement, parse_statement, restates, rough_key
+from memkit.model.checks import Check, Findings
+from memkit.model.finding import Finding
+from memkit.model.links import fold_name
+from memkit.model.record import INSTRUCTION, Record
+from memkit.model.store import HOME_PROJECT
+from memkit.text.fields import Fields
+from memkit.text.groups import grouped
+from memkit.text.words import digest, estimate_tokens, listing
+
+CHECKER = CommonChecker()
+_CLAIMS = ("rule", "decision", "fact")
+_SHORT_CLAIM = 300
+# More values than this for one sentence make a series, such as one line for each release.
+_MOST_SIDES = 3
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+def is_comparable(record: Record) -> bool:
+    return record.live and record.category != "log" and not record.is_housekeeping
+
+
+def exact_groups(records: Sequence[Record]) -> list[list[Record]]:
+    """Records that say the same under the same heading or title. Some are alone."""
+    return [group for same_text in _same_texts(records) for group in _by_subject(same_text)]
+
+
+def _same_texts(records: Sequence[Record]) -> list[list[Record]]:
+    groups: dict[tuple[str, str], list[Record]] = defaultdict(list)
+    records = list(filter(is_comparable, records))
+    for record, key in zip(records, comparables(list(map(claim_text, records))), strict=True):
+        if (len(key) > 20 or key.count(" ") >= 2 or estimate_tokens(key) >= 6) and not key.endswith(":"):
+            # A pointer means something only in its own store.
+            groups[record.store if record.kind == "pointer" else "", key].append(record)
+    return list(groups.values())
+
+
+def _by_subject(records: list[Record]) -> list[list[Record]]:
+    return list(grouped((_subject(r), r) for r in records).values()) if len(records) > 1 else [records]
+
+
+def _subject(record: Record) -> str:
+    """What a text is said of. A day is no subject, and neither is a title that is only the file's name."""
+    if record.shape == "entry":
+        return comparable(_DAY.sub("", record.scope))
+    stem = record.id.rpartition("/")[2]
+    has_title = record.titled and fold_name(record.title) != fold_name(stem)
+    return comparable(record.title) if has_title or Fields(record.meta).key("title", "name") else ""
+
+
+def _are_distinct(first: Record, second: Record) -> bool:
+    """Whether short texts that look alike are about different things, or differ in their code."""
+    if max(len(first.text), len(second.text)) > _SHORT_CLAIM:
+        return False
+    subjects = _subject(first), _subject(second)
+    if first.store == second.store and all(subjects) and subjects[0] != subjects[1]:
+        return True
+    ours, theirs = code_in(claim_text(first)), code_in(claim_text(second))
+    return bool(ours and theirs and set(ours) != set(theirs))
+
+
+def claim_text(record: Record) -> str:
+    if record.claim_keys:
+        return " ".join(str(record.meta.get(key, "")) for key in record.claim_keys)
+    return record.summary if record.summary == record.body else record.text
+
+
+@CHECKER.view(
+    "warning",
+    "`Retry flaky CI once.` and `retry flaky CI once`; or 80% of the words shared",
+    fix="Keep one; `memkit curate` merges exact copies within a store.",
+    varies="note across stores",
+)
+def duplicate(survey: Survey) -> Findings:
+    """The same or nearly the same text, in any stores."""
+    for group in survey.once(_exact):
+        if len(group) > 1:
+            yield _duplicate(survey, group, "the same text as", duplicate.fix)
+    records, alike, _ = survey.once(_compared)
+    for members in groups_of([(a, b) for a, b in alike if not _are_distinct(records[a], records[b])]):
+        fix = "Merge them, or make the difference clear."
+        yield _duplicate(survey, [records[n] for n in members], "nearly the same text as", fix)
+
+
+@CHECKER.view(
+    "warning",
+    "`Use Python 3.11` and `Use Python 3.12`; or an added `never`",
+    fix="Decide which holds, and supersede or retire the other.",
+    varies="note across projects",
+)
+def contradiction(survey: Survey) -> Findings:
+    """Near-identical statements that differ by a negation, number or version."""
+    records, _, opposed = survey.once(_compared)
+    reasons = {n: reason for pair, reason in opposed.items() for n in pair}
+    for members in groups_of(list(opposed)):
+        yield _contradiction([records[n] for n in members], reasons[members[0]])
+
+
+def _exact(survey: Survey) -> list[list[Record]]:
+    """Instruction files repeat each other on purpose: one for each tool, or for each folder."""
+    groups = []
+    for group in exact_groups(survey.snapshot.records):
+        first = next((record for record in group if record.kind == INSTRUCTION), None)
+        groups.append([record for record in group if not (first and _are_deliberate_copies(first, record))])
+    return groups
+
+
+def _are_deliberate_copies(first: Record, second: Record) -> bool:
+    return first.kind == second.kind == INSTRUCTION and (first.store, first.path) != (
+        second.store,
+        second.path,
+    )
+
+
+def _compared(survey: Survey) -> tuple[list[Record], list[tuple[int, int]], dict[tuple[int, int], str]]:
+    """One record for each text; then the pairs of them that are alike, and those that disagree, with why."""
+    similarity = survey.settings.similarity
+    distinct = [group[0] for group in survey.once(_exact) if group[0].kind != "pointer"]
+    texts = [claim_text(record) for record in distinct]
+    statement = cache(parse_statement)
+    opposed = dict(_opposed_claims(distinct, statement))
+    alike = []
+    for a, b, _ in WordSets(texts, survey.lexicon).near_pairs(similarity):
+        first, second = statement(texts[a]), statement(texts[b])
+        if (a, b) in opposed or _derived(distinct[a], distinct[b]):
+            continue
+        is_long_claim = len(texts[a]) > _SHORT_CLAIM or first.words != second.words
+        if (reason := disagreement(first, second)) is None:
+            alike += [(a, b)] if restates(first, second, similarity) else []
+        elif is_long_claim and distinct[a].category in _CLAIMS and distinct[b].category in _CLAIMS:
+            opposed[a, b] = reason
+    alike += _same_bodies(distinct, opposed)
+    copies = {pair for pair in (*alike, *opposed) if _are_deliberate_copies(*(distinct[n] for n in pair))}
+    return (
+        distinct,
+        [p for p in alike if p not in copies],
+        {p: why for p, why in opposed.items() if p not in copies},
+    )
+
+
+def _same_bodies(records: list[Record], opposed: dict[tuple[int, int], str]) -> Iterator[tuple[int, int]]:
+    """One tool's note, copied into another under a different description."""
+    first: dict[str, int] = {}
+    bodies = {n: r.body for n, r in enumerate(records) if r.category != "event" and r.body.count(" ") >= 5}
+    for n, key in zip(bodies, comparables(list(bodies.values())), strict=True):
+        if (earlier := first.setdefault(key, n)) != n and (earlier, n) not in opposed:
+            yield earlier, n
+
+
+def _opposed_claims(
+    records: list[Record], statement: Callable[[str], Statement]
+) -> Iterator[tuple[tuple[int, int], str]]:
+    """Short claims are matched on their words alone: one `never` is a large part of a short text."""
+    sides: dict[tuple[tuple[str, ...], ...], dict[Statement, int]] = defaultdict(dict)
+    texts = [
+        (n, text, rough_key(text))
+        for n, record in enumerate(records)
+        if record.category in _CLAIMS
+        for text in ((claim_text(record),) if record.shape == "entry" else (record.summary, record.body))
+        if 0 < len(text) <= _SHORT_CLAIM
+    ]
+    sharing = Counter(key for _, _, key in texts)
+    for n, text, key in texts:
+        if sharing[key] > 1 and (claim := statement(text)).words:
+            sides[claim.words, claim.labels].setdefault(claim, n)
+    for claims in sides.values():
+        for (first, a), (second, b) in combinations(claims.items(), 2) if len(claims) <= _MOST_SIDES else ():
+            if a != b and (reason := disagreement(first, second)) and not _parallel(records[a], records[b]):
+                yield (a, b), reason
+
+
+def _parallel(first: Record, second: Record) -> bool:
+    """Brief lines under different topics of one file, such as `Port: 80`, are about different things."""
+    topics = first.meta.get("heading"), second.meta.get("heading")
+    same_file = (first.store, first.path) == (second.store, second.path)
+    return same_file and topics[0] != topics[1] and first.category == "fact" and first.body.count(" ") < 4
+
+
+def _derived(first: Record, second: Record) -> bool:
+    """Curated text repeats the events that it sums up, by design."""
+    return first.store == second.store and first.tier == "org" and first.shape != second.shape
+
+
+def _group(check: Check, records: list[Record], relation: str, is_note: bool, fix: str) -> Finding:
+    *earlier, last = records
+    places = listing([f"{record.store} {record.path}:{record.line}" for record in earlier], 3)
+    others, severity = tuple(record.uid for record in earlier), "note" if is_note else check.severity
+    subject = digest(" ".join(others))
+    return check.at(last, f"{relation} {places}", severity=severity, fix=fix, others=others, subject=subject)
+
+
+def _duplicate(survey: Survey, records: list[Record], relation: str, fix: str) -> Finding:
+    """Across stores it is a note: agents that read different stores may each need their copy."""
+    readers = [(record.store, record.shape if record.tier == "org" else "") for record in records]
+    together = len(set(readers)) < len(readers) and any(record.category != "event" for record in records)
+    stores = {survey.snapshot.by_name[record.store].store for record in records}
+    if len(stores) > 1 and any(store.agent for store in stores):
+        fix = "A subagent reads only its own store. Promote this to where all are told it, such as CLAUDE.md."
+    return _group(duplicate, records, relation, not together, fix)
+
+
+def _contradiction(records: list[Record], reason: str) -> Finding:
+    """Two projects may rightly differ, and a decision log overrides itself in prose."""
+    projects = {record.project for record in records} - {"org", HOME_PROJECT}
+    in_one_log = all(
+        r.shape == "entry" and r.kind == "decision" and r.path == records[0].path for r in records
+    )
+    is_note = len(projects) > 1 or (in_one_log and len({r.created for r in records}) > 1)
+    return _group(contradiction, records, f"differs by {reason} from", is_note, contradiction.fix)

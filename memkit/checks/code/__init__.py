@@ -1,0 +1,1 @@
+"""Checks that compare what memory cites with the code."""

@@ -1,0 +1,96 @@
+"""The names and paths that a text may be citing. Most are neither, and the code's history tells which."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from memkit.markdown.document import CODE, Kind, blanked, pieces_among
+from memkit.storage.cache import remembered
+
+_ELSEWHERE = re.compile(r"://\S+|\]\([^)\s]*\)|\[\[[^\]\n]*\]\]")
+_LETTERS = r"\w.@~$/\\*<>{}\-"
+_WORD = re.compile(rf"[{_LETTERS}]+(?:\(\))?", re.ASCII)
+# The same, but for plain words, which are most of any text.
+_ODD_WORD = re.compile(rf"(?<![{_LETTERS}])(?![A-Za-z][a-z-]*+\.?(?![{_LETTERS}(])){_WORD.pattern}", re.ASCII)
+_PATH = re.compile(r"[\w.@-]+(?:/[\w.@-]+)*/?")
+_FILE = re.compile(r"(?:\w\.[a-z][a-z0-9]{0,7}|^\.[a-z][\w.-]+|^[A-Z][a-z]+file)$")
+_NAME = re.compile(r"[A-Za-z_][\w-]{2,78}\w")
+_COMPOUND = re.compile(r"[A-Za-z0-9][_-][A-Za-z]|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|^_[A-Za-z]")
+# In prose a hyphen joins ordinary words, two capitals make a brand, and `pg_dump` is as good as a word.
+_UNMISTAKABLE = re.compile(
+    r"[A-Z0-9]_[A-Z]|[a-z]_[a-z0-9]+_[a-z]|^[a-z]{2,}[A-Z][a-z]|^(?:[A-Z][a-z]+){3}"
+    r"|^[A-Z][a-z]+-[A-Z]\w*[A-Z][a-z]"  # PowerShell's Verb-LongNoun
+)
+_TASK = re.compile(r"\b(make|just|npm run|(?:pnpm|yarn|bun)(?: run)?) +(?:-\S+ +)*(\w[\w:.-]*\w)")
+_SIGN = re.compile(r"[`/_]|\.[a-z]|[a-z][A-Z]|\(\)|~~~| run ")
+
+
+class Citation(NamedTuple):
+    text: str
+    """As it is written."""
+    key: str
+    """What to look for."""
+    is_path: bool = False
+
+
+def citations_in(text: str) -> list[Citation]:
+    return list(map(Citation._make, _citations(text))) if _SIGN.search(text) else []
+
+
+@remembered
+def _citations(text: str) -> list[tuple[str, str, bool]]:
+    blocks = "\n".join(block.text for block in pieces_among(text, Kind.CODE_BLOCK))
+    spans = "\n".join(span.text for span in pieces_among(text, Kind.CODE_SPAN))
+    prose = blanked(text, *CODE, Kind.COMMENT)
+    found = [*_tasks(f"{spans}\n{blocks}"), *(task for task in _tasks(prose) if " run " in task.text)]
+    # A script's name is not also an identifier.
+    found += [c for word in _words(_WORD, _TASK.sub(" ", spans)) for c in _in_span(word)]
+    found += [c for word in _words(_ODD_WORD, prose) for c in _in_prose(word)]
+    # The names in a block are mostly an example's own.
+    found += [c for word in _words(_ODD_WORD, blocks) for c in _in_prose(word) if c.is_path]
+    return [(*citation,) for citation in dict.fromkeys(found)]
+
+
+def _words(word: re.Pattern[str], text: str) -> dict[str, None]:
+    return dict.fromkeys(word.findall(_ELSEWHERE.sub(" ", text).replace("**", " "))) if text else {}
+
+
+@lru_cache(maxsize=1 << 15)
+def _in_span(word: str) -> list[Citation]:
+    word = word.rstrip(".")
+    # With a long ending, `module.function` is likelier than a file.
+    is_file = _FILE.search(word) and len(word.rpartition(".")[2]) <= 5
+    return _path(word, is_code=True) + ([] if is_file else _names(word, _COMPOUND))
+
+
+@lru_cache(maxsize=1 << 15)
+def _in_prose(word: str) -> list[Citation]:
+    word = word.rstrip(".")
+    return _path(word, is_code=False) or _names(word, _UNMISTAKABLE)
+
+
+def _tasks(text: str) -> Iterator[Citation]:
+    for task in _TASK.finditer(text):
+        yield Citation(task[0], f"{task[1] if task[1] in ('make', 'just') else 'run'} {task[2]}")
+
+
+def _path(word: str, is_code: bool) -> list[Citation]:
+    path = word.replace("\\", "/").removeprefix("./")
+    is_path = _FILE.search(path) or path.endswith("/") or ("/" in path and (is_code or path.count("/") > 1))
+    is_package = path.startswith("@") and path.count("/") == 1
+    if is_path and not is_package and _PATH.fullmatch(path) and ".." not in path and path.strip("./"):
+        return [Citation(word, path.rstrip("/"), is_path=True)]
+    return []
+
+
+def _names(word: str, shape: re.Pattern[str]) -> list[Citation]:
+    if not set(word).isdisjoint("/\\*{}~@"):
+        return []
+    parts = re.split(r"[.<>$]", word)
+    return [
+        Citation(part.removesuffix("()"), name)
+        for part in parts
+        if _NAME.fullmatch(name := part.removesuffix("()").lstrip("-"))
+        and (shape.search(name) or part.endswith("()"))
+    ]

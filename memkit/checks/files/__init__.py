@@ -1,0 +1,1 @@
+"""Checks on files: their text, their links and their place."""

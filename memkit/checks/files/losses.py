@@ -1,0 +1,97 @@
+"""Checks that compare memory's files with what git holds of them."""
+
+import shlex
+from dataclasses import replace
+
+from memkit.checks.survey import CommonChecker, Survey
+from memkit.errors import UsageError
+from memkit.formats import FORMATS
+from memkit.formats.shared.checker import on_disk
+from memkit.git.command import names
+from memkit.git.repository import Repository
+from memkit.language.sameness import comparable
+from memkit.model.checks import Findings
+from memkit.model.contents import Contents, File
+from memkit.model.record import Record
+from memkit.sources.past import stores_at_commit
+from memkit.sources.snapshot import Snapshot
+from memkit.text.groups import grouped
+from memkit.text.words import listing
+
+CHECKER = CommonChecker()
+_CHANGED = ("diff", "--name-only", "-z", "--no-renames", "--no-ext-diff")
+
+
+@CHECKER.memory(
+    "warning",
+    "`b.md` is in `HEAD`, or `--against`, but not on disk",
+    fix="Restore it with the git command that the finding gives.",
+)
+def vanished(survey: Survey) -> Findings:
+    """A file or an entry with an id is in a git ref but no longer on disk."""
+    against = survey.settings.against
+    committed = (
+        contents for contents in survey.snapshot.stores if contents.store.commit and on_disk(contents)
+    )
+    groups = grouped((c.store.repository, c) for c in committed if c.store.repository)
+    commits = {
+        repository: repository.resolve(against) if against else repository.commit for repository in groups
+    }
+    if against and not any(commits.values()):
+        raise UsageError(
+            f"{against!r} is not a ref in any store's git repository. Fetch it, or name another."
+        )
+    for repository, commit in commits.items():
+        if commit:
+            stores = [*groups[repository], *_lost_stores(survey.snapshot, repository, commit)]
+            yield from _vanished_in(repository, commit, against or "HEAD", stores)
+
+
+def _lost_stores(snapshot: Snapshot, repository: Repository, commit: str) -> list[Contents]:
+    """The stores of a commit that have left the searched folders altogether, each now empty."""
+    searched = {c.store.found_under for c in snapshot.stores if c.store.repository is repository}
+    folders = {
+        max(folder, repository.root, key=lambda path: len(path.parts)) for folder in searched if folder
+    }
+    if not folders or not repository.run(*_CHANGED, "--diff-filter=D", commit, "--"):
+        return []
+    loaded = {contents.store.root for contents in snapshot.stores}
+    then = {store.root: store for folder in folders for store in stores_at_commit(repository, commit, folder)}
+    lost = [store for root, store in then.items() if root not in loaded and not store.among_code]
+    # It has no name among the stores, so its findings go with those about sources.
+    return [Contents(replace(store, repository=repository), {}) for store in lost]
+
+
+def _vanished_in(repository: Repository, commit: str, ref: str, stores: list[Contents]) -> Findings:
+    prefixes = {contents: repository.prefix(contents.store.root) for contents in stores}
+    arguments = (*_CHANGED, "--diff-filter=DM", commit)
+    changed = names(repository.run(*arguments, "--", *(prefix or "." for prefix in prefixes.values())))
+    for contents, prefix in prefixes.items() if changed else ():
+        store, reader = contents.store, FORMATS[contents.store.format].reader
+        paths = [path[len(prefix) :] for path in changed if path.startswith(prefix)]
+        tree = repository.tree(commit, prefix) if paths else {}
+        paths = [path for path in paths if path in tree and reader.covers(store, path)]
+        blobs = repository.blobs(tree[path] for path in paths)
+        texts = {comparable(record.text) for record in contents.records} if paths else set()
+        for path in paths:
+            old, now = reader.read_file(store, path, blobs.get(tree[path], b"")), contents.files.get(path)
+            lost = [r for r in old.records if r.id not in contents.by_id and comparable(r.text) not in texts]
+            restore = (
+                f"git -C {shlex.quote(str(repository.root))} restore "
+                f"--source={shlex.quote(ref)} -- {shlex.quote(prefix + path)}"
+            )
+            for finding in _loss(old, now, lost, ref, restore):
+                if not store.name:
+                    finding = replace(finding, path=prefix + path, outside=repository.root / prefix / path)
+                yield finding
+
+
+def _loss(old: File, now: File | None, lost: list[Record], ref: str, restore: str) -> Findings:
+    """Rewording an entry of a document is ordinary editing, so only records with ids count there."""
+    if now is not None:
+        lost = [] if now.problems else [record for record in lost if record.shape in ("line", "json")]
+    if lost:
+        what = old.path if now is None else f"{listing([record.id for record in lost])} in {old.path}"
+        advice = "If that was not meant" if now is None else "Copy them back from git, or drop all edits"
+        message = f"{what}: in {ref}, but gone now"
+        yield vanished.at(old.store, message, fix=f"{advice}: {restore}", path=old.path, private=True)

@@ -1,0 +1,159 @@
+"""Run the chosen checks on a snapshot."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import datetime
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from memkit.checks.catalogue import COMMON, all_checks, known
+from memkit.checks.files.content import conflict_line, conflict_marker, secret
+from memkit.checks.files.pages import private_page
+from memkit.checks.survey import Survey
+from memkit.checks.waivers import without_waived
+from memkit.formats import FORMATS, INSTRUCTIONS
+from memkit.formats.shared.checker import Inspection, Test
+from memkit.git.command import GitError
+from memkit.language.likeness import Lexicon
+from memkit.model.checks import Findings, git_failed, git_failure, home_path, invalid_record
+from memkit.model.contents import Contents
+from memkit.model.finding import SEVERITIES, Finding
+from memkit.sources.loading import garbage_collection_paused
+from memkit.sources.settings import CheckSettings
+from memkit.sources.snapshot import Snapshot
+from memkit.text.groups import grouped
+
+
+class Checkup:
+    """One run of the chosen checks on a whole memory."""
+
+    def __init__(
+        self, whole: Snapshot, settings: CheckSettings, now: datetime, network: bool = False
+    ) -> None:
+        self._whole = whole
+        self._settings = settings
+        self._now = now
+        self._network = network
+        self._wanted = (known(settings.select) or set(all_checks())) - known(settings.ignore)
+        self._lexicon = Lexicon()
+        self._compared: dict[Snapshot, list[Finding]] = {}
+
+    def all(self) -> list[Finding]:
+        return worst_first([*self.of_files, *self.of_records(self._whole)])
+
+    @cached_property
+    def of_files(self) -> list[Finding]:
+        """The findings that take the whole memory to be right, such as where an index is cut."""
+        whole, survey = self._whole, self._survey(self._whole)
+        found = list(whole.notices)
+        with garbage_collection_paused():
+            for contents in whole.stores:
+                inspection = Inspection(contents, whole.stores, survey.links_from, self._now, self._network)
+                found += _check_store(inspection, self._wanted)
+            found += self._across_stores(survey, of_records=False)
+        return self._finished(found)
+
+    def of_records(self, snapshot: Snapshot) -> list[Finding]:
+        """The findings that only compare records. Those of a view tell of nothing but its own."""
+        if snapshot not in self._compared:
+            with garbage_collection_paused():
+                found = self._across_stores(self._survey(snapshot), of_records=True)
+            self._compared[snapshot] = self._finished(found)
+        return self._compared[snapshot]
+
+    def _survey(self, snapshot: Snapshot) -> Survey:
+        return Survey(snapshot, self._settings, self._now, self._lexicon)
+
+    def _across_stores(self, survey: Survey, of_records: bool) -> list[Finding]:
+        tests = (test for test in COMMON.tests if test.check.name in self._wanted)
+        chosen = (t for t in tests if t.subjects.scope == "memory" and t.subjects.is_public == of_records)
+        return [finding for test in chosen for finding in test.run(survey)]
+
+    def _finished(self, findings: list[Finding]) -> list[Finding]:
+        whole = self._whole
+        chosen = [f for f in findings if f.check in self._wanted or f.is_of(git_failed)]
+        if whole.request.git_only:
+            chosen = [finding for finding in chosen if not finding.personal]
+        return [
+            replace(f, severity=_severity(f, whole), message=whole.mask(f.message), fix=whole.mask(f.fix))
+            for f in without_waived(whole, chosen)
+        ]
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(
+        findings,
+        key=lambda f: (SEVERITIES.index(f.severity), f.store, f.path or "", f.line or 0, f.check, f.message),
+    )
+
+
+def _severity(finding: Finding, whole: Snapshot) -> str:
+    """Instruction files are read by default, and an upgrade must fail no gate but for the gravest faults."""
+    contents = whole.by_name.get(finding.store)
+    is_grave = finding.is_of(secret, conflict_marker, git_failed, private_page)
+    is_capped = contents and contents.store.format == INSTRUCTIONS and not is_grave
+    return "warning" if is_capped and finding.severity == "error" else finding.severity
+
+
+def _check_store(inspection: Inspection, wanted: set[str]) -> list[Finding]:
+    contents, checker = inspection.contents, FORMATS[inspection.store.format].checker
+    failures: list[GitError] = []
+
+    def run(tests: list[Test]) -> Findings:
+        for test in tests:
+            try:
+                if test.check.name in wanted and test.subjects.scope != "memory":
+                    yield from test.run(inspection)
+            except GitError as error:
+                failures.append(error)
+
+    # Conflict markers are why a file cannot be parsed, so they are all that is said of it.
+    conflicted = cache(lambda path: path in contents.files and conflict_line(contents.files[path]))
+    common = [
+        *(problem for problem in _problems(contents) if not conflicted(problem.path)),
+        *run(COMMON.tests),
+    ]
+    own = [
+        f
+        for f in run(checker.tests if checker else [])
+        if not (f.is_of(invalid_record) and conflicted(f.path))
+    ]
+    own += [git_failure(contents.store, "some checks did not run", error) for error in failures[:1]]
+    # The owner's verdict on a record says all that the general one would.
+    judged = {
+        (f.check, f.uid)
+        for f in own
+        if f.uid and f.severity == "error" and f.is_of(invalid_record, home_path)
+    }
+    return [*contents.notices, *(found for found in common if (found.check, found.uid) not in judged), *own]
+
+
+def _problems(contents: Contents) -> Findings:
+    """What reading met, each with the record that is now known to be there."""
+    for file in contents.files.values():
+        for problem in file.problems:
+            record = file.record_at(problem.line)
+            yield replace(problem, uid=record.uid if record else None)
+
+
+def score(records: int, severities: Counter[str]) -> int:
+    """100 N / (N + 10 errors + 3 warnings), rounded down, where N is the records but at least 20."""
+    size = max(records, 20)
+    return 100 * size // (size + 10 * severities["error"] + 3 * severities["warning"])
+
+
+class StoreHealth(NamedTuple):
+    store: str
+    records: int
+    errors: int
+    warnings: int
+    notes: int
+    score: int
+
+
+def health_by_store(snapshot: Snapshot, findings: Iterable[Finding]) -> Iterator[StoreHealth]:
+    by_store = grouped((finding.store, finding.severity) for finding in findings)
+    for name, contents in snapshot.by_name.items():
+        size, tally = len(contents.records), Counter(by_store.get(name, ()))
+        yield StoreHealth(name, size, tally["error"], tally["warning"], tally["note"], score(size, tally))

@@ -1,0 +1,1 @@
+"""Prepares text for a terminal, a log or an HTML template."""

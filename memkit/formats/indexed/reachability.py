@@ -1,0 +1,36 @@
+"""Follow the chains of links and mentions that start in an index."""
+
+import re
+from collections.abc import Container, Iterable
+
+from memkit.formats import FORMATS
+from memkit.markdown.references import Reference, find_references
+from memkit.model.contents import Contents
+from memkit.model.links import StoreLinks
+
+_FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]{1,300}\.md\b")
+_FOLDER_NAME = re.compile(r"(?<![\w.-])([\w-]{1,100})/(?![\w.-]*\.md\b)|([\w-]{1,100})/(?:YYYY|<|\*)")
+_QUOTED_NAME = re.compile(r"`([\w/-]{1,200})`")
+
+
+def led_to(contents: Contents, starts: Iterable[tuple[str, str]], dead_ends: Container[str] = ()) -> set[str]:
+    """The paths that these texts lead to. Each is given with the path of its own file, which is not read again."""
+    links, pending = StoreLinks(contents, FORMATS[contents.store.format].reader), list(starts)
+    reached, own = set[str](), {path for path, _ in pending}
+    while pending:
+        path, text = pending.pop()
+        references = [
+            *find_references(text),
+            *(Reference("mention", name) for name in _FILE_NAME.findall(text)),
+        ]
+        references += [Reference("wikilink", ref) for r in contents.records_in(path) for _, ref in r.cites]
+        found = [links.named_by(path, reference) for reference in references]
+        if path in contents.files and contents.files[path].document:
+            folders = {plain or pattern for plain, pattern in _FOLDER_NAME.findall(text)}
+            found += [links.by_name(name, path) for name in _QUOTED_NAME.findall(text)]
+            found += [other for name, other in contents.files.items() if name.rpartition("/")[0] in folders]
+        for target in filter(None, found):
+            if target.path not in reached and target.path not in own:
+                reached.add(target.path)
+                pending += [] if target.path in dead_ends else [(target.path, target.text)]
+    return reached

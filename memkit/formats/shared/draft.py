@@ -1,0 +1,326 @@
+"""Edits held in memory over a snapshot. Each later step sees what the earlier ones did."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Literal
+
+from memkit.errors import RefusedError
+from memkit.formats import FORMATS
+from memkit.formats.shared.reader import is_markdown
+from memkit.markdown.document import with_definitions
+from memkit.model import checks
+from memkit.model.contents import Contents, File, known_secrets
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.privacy.decision import why_private
+from memkit.privacy.ignored import is_ignored, is_tracked, note_ignored
+from memkit.privacy.reasons import Privacy, privacy_of
+from memkit.secrets.finder import find_secrets
+from memkit.secrets.known import KnownSecrets
+from memkit.storage.files import read_if_present
+from memkit.text.encoding import rewrite, sniff
+from memkit.text.groups import grouped
+from memkit.text.jsontext import unescape
+
+Mode = Literal["write", "publish", "append"]
+"""`publish` creates a file that is never changed again; `append` adds `after` to whatever is there."""
+
+
+@dataclass(frozen=True)
+class Edit:
+    store: Store
+    path: str
+    mode: Mode
+    before: bytes | None
+    after: bytes | None
+
+
+def refuse_read_only(store: Store) -> None:
+    if store.read_only:
+        raise RefusedError(f"{store.name} cannot be written: {store.read_only}.")
+
+
+def is_damaged(file: File) -> bool:
+    unread = not file.readable or any(problem.is_of(checks.unreadable) for problem in file.problems)
+    return unread or ("<<<<<<<" in file.text and re.search(r"(?m)^<{7} ", file.text) is not None)
+
+
+class Draft:
+    def __init__(
+        self,
+        stores: Mapping[str, Contents],
+        role: str,
+        agent: str,
+        guard: Callable[["Draft", Store, str], None],
+    ) -> None:
+        self.stores = stores
+        self.role = role
+        self.agent = agent
+        self._guard = guard
+        self.now = datetime.now(UTC).replace(microsecond=0)
+        self.defers_budget = False
+        """A later step brings each index under its budget, so lines may pass the cut until then."""
+        self.previews = False
+        """Read-only stores are edited too, to be shown. Applying is still refused."""
+        self.edits: dict[tuple[str, str], Edit] = {}
+        self._read: dict[tuple[str, str], tuple[Edit, File]] = {}
+        self.given_ids: list[str] = []
+        """Ids that the user has set aside for new records, where the owning tool counts them."""
+        self.made_for: dict[tuple[str, str], str] = {}
+        """The uid of the record for which each new file was made, where one step serves several."""
+        self._ids: dict[File, dict[str, list[Record]]] = {}
+        self._last_number: dict[tuple[str, str], int] = {}
+        self._undo: list[tuple[tuple[str, str], Edit | None]] = []
+
+    @property
+    def today(self) -> str:
+        return f"{self.now:%Y-%m-%d}"
+
+    @contextmanager
+    def step(self, must_stay_private: Record | None = None) -> Iterator[list[str]]:
+        """A step that is refused leaves no trace. The list is then filled with the paths that it changed."""
+        mark, paths = len(self._undo), list[str]()
+        try:
+            yield paths
+            touched = dict(reversed(self._undo[mark:]))
+            paths += sorted(path for _, path in touched)
+            if must_stay_private:
+                self._refuse_exposure(must_stay_private, touched)
+        except BaseException:
+            self._last_number.clear()
+            while len(self._undo) > mark:
+                key, earlier = self._undo.pop()
+                if earlier is None:
+                    self.edits.pop(key, None)
+                else:
+                    self.edits[key] = earlier
+            raise
+
+    @contextmanager
+    def watching(self) -> Iterator[list[Edit]]:
+        """The list is then filled with what was done meanwhile, as one edit for each file."""
+        mark, done = len(self._undo), list[Edit]()
+        yield done
+        for (name, path), earlier in dict(reversed(self._undo[mark:])).items():
+            store, now = self.stores[name].store, self.edits.get((name, path))
+            if now and now.mode == "append":
+                done.append(
+                    replace(now, after=(now.after or b"")[len(earlier.after or b"") if earlier else 0 :])
+                )
+            else:
+                before = earlier.after if earlier else now.before if now else self.data(store, path)
+                done.append(Edit(store, path, "write", before, self.data(store, path)))
+
+    def _refuse_exposure(self, source: Record, touched: Mapping[tuple[str, str], Edit | None]) -> None:
+        """What a step writes from a private record is never less private than that record."""
+        for name, paths in grouped(touched).items():
+            store = self.stores[name].store
+            if source.privacy == Privacy.PERSONAL:
+                note_ignored(store, paths)
+            for path in paths:
+                for record in self._new_records(store, path, touched[name, path]):
+                    if exposure := self._exposure(source, record):
+                        raise RefusedError(
+                            f"{source.uid} is private, and this would {exposure}. "
+                            "If that is meant, pass make_public=True (--make-public); for `retire`, use `archive`."
+                        )
+
+    def _new_records(self, store: Store, path: str, earlier: Edit | None) -> list[Record]:
+        """A note that was private counts as new, since an edit may have taken its mark away."""
+        file, old = self.file(store, path), self.stores[store.name].records_in(path)
+        if earlier and earlier.after:
+            old = old + FORMATS[store.format].reader.read_file(store, path, earlier.after).records
+        known = {record.id for record in old if not record.private or record.shape == "entry"}
+        new = [record for record in (file.records if file else ()) if record.id not in known]
+        as_it_was = {(record.id, record.privacy, record.text) for record in old}
+        return [record for record in new if (record.id, record.privacy, record.text) not in as_it_was]
+
+    def _exposure(self, source: Record, new: Record) -> str | None:
+        store = self.store_of(new)
+        privacy = privacy_of(why_private(store, new.path, new.withheld))
+        if new.kind == "pointer":
+            # It is as private as its target, which is judged by itself.
+            privacy = max(privacy, Privacy.PRIVATE)
+        if privacy < min(source.privacy, Privacy.PRIVATE):
+            return "make it public"
+        home = self.store_of(source)
+        # A store with only ignored files is personal as a whole, yet git may well add a new file to it.
+        leaves_ignored = is_ignored(home, source.path) and not is_ignored(store, new.path)
+        if (
+            (privacy < source.privacy or leaves_ignored)
+            and store.repository
+            and not is_tracked(home, source.path)
+        ):
+            return f"put its words into {new.path}, which git does not ignore"
+        return None
+
+    def store_of(self, record: Record) -> Store:
+        return self.stores[record.store].store
+
+    def data(self, store: Store, path: str) -> bytes | None:
+        """Files that are not memory, such as an outbox, are not in the snapshot and come from disk."""
+        edit = self.edits.get((store.name, path))
+        if edit and edit.mode != "append":
+            return edit.after
+        file = self.stores[store.name].files.get(path)
+        is_memory = FORMATS[store.format].reader.covers(store, path)
+        data = file.data if file else None if is_memory else read_if_present(store.root / path)
+        return (
+            data if edit is None else (data or b"").rstrip(b"\n") + b"\n" * bool(data) + (edit.after or b"")
+        )
+
+    def file(self, store: Store, path: str) -> File | None:
+        key = (store.name, path)
+        if (edit := self.edits.get(key)) is None:
+            return self.stores[store.name].files.get(path)
+        if edit.after is None:
+            return None
+        if key not in self._read or self._read[key][0] is not edit:
+            self._read[key] = (
+                edit,
+                FORMATS[store.format].reader.read_file(store, path, self.data(store, path) or b""),
+            )
+        return self._read[key][1]
+
+    def text(self, store: Store, path: str) -> str:
+        file = self.file(store, path)
+        if file and is_damaged(file):
+            raise RefusedError(
+                f"{store.root / path} is damaged, so it is left alone. `memkit check` says how to mend it."
+            )
+        return file.text if file else ""
+
+    def files(self, store: Store) -> list[File]:
+        paths = {*self.stores[store.name].files, *(path for name, path in self.edits if name == store.name)}
+        return [file for path in sorted(paths) if (file := self.file(store, path))]
+
+    def contents(self, store: Store) -> Contents:
+        """The store as it would be read once the edits are written."""
+        if all(name != store.name for name, _ in self.edits):
+            return self.stores[store.name]
+        files = {file.path: file for file in self.files(store)}
+        return FORMATS[store.format].reader.settled(replace(self.stores[store.name], files=files))
+
+    def find(self, record: Record) -> Record | None:
+        """The record where it is now: earlier steps may have moved its lines."""
+        if (record.store, record.path) not in self.edits:
+            return record
+        file = self.file(self.store_of(record), record.path)
+        if file is None:
+            return None
+        if file not in self._ids:
+            # Repeats are numbered afresh after each step, so the heading is the better guide.
+            self._ids[file] = grouped((key, other) for other in file.records for key in _guides(other))
+        twins = next(filter(None, map(self._ids[file].get, _guides(record))), None)
+        return twins[-1].but(withheld=record.withheld) if twins else None
+
+    def current(self, record: Record) -> Record:
+        if found := self.find(record):
+            return found
+        raise RefusedError(
+            f"{record.uid} was already moved, removed or reworded by an earlier step of this plan."
+        )
+
+    def free_path(self, store: Store, stem: str, separator: str = "-") -> str:
+        """A markdown path that nothing has, also on a disk that ignores case."""
+        for number in range(self._last_number.get((store.name, stem), 1), 1_000_000):
+            self._last_number[store.name, stem] = number
+            path = f"{stem}{f'{separator}{number}' if number > 1 else ''}.md"
+            taken = (
+                self.data(store, path) is not None or self.data(store, path.upper()[:-2] + "md") is not None
+            )
+            if not taken and ((store.name, path) in self.edits or not os.path.lexists(store.root / path)):
+                return path
+        raise AssertionError(stem)
+
+    def write(self, store: Store, path: str, text: str, *, keep_encoding: bool = True) -> None:
+        """Replace a file's text. A link's definition stays for as long as the text uses it."""
+        old = self.data(store, path)
+        old_text = self.text(store, path)
+        if is_markdown(path):
+            text = with_definitions(text, old_text)
+        self._refuse_secrets(store, path, text, old_text)
+        self.put(store, path, "write", rewrite(old, text) if old and keep_encoding else text.encode())
+
+    def publish(self, store: Store, path: str, text: str) -> None:
+        self._refuse_secrets(store, path, text)
+        if self.data(store, path) not in (None, text.encode()):
+            raise RefusedError(f"{store.root / path} exists, and is never replaced. Choose another name.")
+        if self.data(store, path) is None:
+            self.put(store, path, "publish", text.encode())
+
+    def append(self, store: Store, path: str, line: str) -> None:
+        self._refuse_secrets(store, path, line)
+        file, edit = self.stores[store.name].files.get(path), self.edits.get((store.name, path))
+        if file and sniff(file.data)[1] != "utf-8":
+            raise RefusedError(
+                f"{store.root / path} is not UTF-8, so a new line would damage it. Save it as UTF-8."
+            )
+        self.put(store, path, "append", ((edit.after or b"") if edit else b"") + line.encode() + b"\n")
+
+    @cached_property
+    def _known_secrets(self) -> KnownSecrets:
+        return known_secrets(self.stores.values())
+
+    def _refuse_secrets(self, store: Store, path: str, text: str, old: str = "") -> None:
+        """Also a piece of one, which would no longer be recognised once it stood alone."""
+        refuse_secrets(store, path, text, old)
+        if len(self._known_secrets.spans(text)) > len(self._known_secrets.spans(old)):
+            raise _holds_secret(store, "found elsewhere in this memory")
+
+    def delete(self, store: Store, path: str) -> None:
+        self.put(store, path, "write", None)
+
+    def move_record(self, record: Record, target: str) -> None:
+        """Give a record that is a whole file another path."""
+        store, path = self.store_of(record), record.path
+        self.made_for[store.name, target] = record.uid
+        if self.data(store, target) is not None:
+            raise RefusedError(f"{store.root / target} already exists. Rename one of the two files first.")
+        self.put(store, target, "write", self.data(store, path))
+        self.delete(store, path)
+
+    def put(self, store: Store, path: str, mode: Mode, data: bytes | None) -> None:
+        if (
+            path.startswith("/")
+            or re.search(r"[\\\0:]" if os.name == "nt" else r"\0", path)
+            or {"", "..", ".git"} & set(path.split("/"))
+        ):
+            raise RefusedError(f"{path!r} is not a path inside {store.name}.")
+        if not self.previews:
+            refuse_read_only(store)
+        self._guard(self, store, path)
+        key = (store.name, path)
+        earlier = self.edits.get(key)
+        before = earlier.before if earlier else None if mode == "append" else self.data(store, path)
+        self._undo.append((key, earlier))
+        if data == before:
+            self.edits.pop(key, None)
+        else:
+            self.edits[key] = Edit(store, path, earlier.mode if earlier else mode, before, data)
+
+
+def _guides(record: Record) -> list[str]:
+    return [f"{record.id}\n{record.scope}", f"{record.base_id}\n{record.scope}", record.id, record.base_id]
+
+
+def refuse_secrets(store: Store, path: str, text: str, old: str = "") -> None:
+    """A secret that the file already had does not block the edit that may be removing another."""
+    if path.endswith((".json", ".jsonl")):
+        text, old = unescape(text), unescape(old)
+    for found in find_secrets(text):
+        value = text[found.start : found.end]
+        if text.count(value) > old.count(value):
+            raise _holds_secret(store, found.kind)
+
+
+def _holds_secret(store: Store, kind: str) -> RefusedError:
+    return RefusedError(
+        f"The text for {store.name} holds what looks like a credential ({kind}), so nothing was "
+        "written. Name the variable or vault entry that holds it instead."
+    )

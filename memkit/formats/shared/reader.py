@@ -1,0 +1,254 @@
+"""How a format's files become records."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from operator import attrgetter
+
+import msgspec
+
+from memkit.formats.rereading import reread
+from memkit.formats.shared.finder import SKIPPED_FOLDERS
+from memkit.model.contents import Contents, File
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.privacy.decision import why_private
+from memkit.privacy.ignored import note_ignored
+from memkit.privacy.marks import Mark, mark_in
+from memkit.text.encoding import printable
+from memkit.text.fields import Fields
+from memkit.text.limits import MAX_BYTES, MAX_FOLDER_DEPTH, UnreadableError, folder_too_deep, too_large
+
+Listed = tuple[str, os.DirEntry[str] | OSError | UnreadableError | None]
+"""A path in a store, with its entry, or with why a folder was not listed."""
+_SMALL_FILE = 32_768
+_READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+
+
+class Reader:
+    """`read` sees one file alone, so that history and plans can read a single version of it."""
+
+    unpublished_keys: tuple[str, ...] = ()
+    """Fields in which memkit keeps text from elsewhere, which may be private there."""
+
+    modelled_keys: tuple[str, ...] = ()
+    """Its own names for what a record's columns already hold."""
+    summary_file: str | None = None
+    """The file of an organisation's store that sums up the rest."""
+
+    def ignores(self, name: str) -> bool:
+        """Whether a file or folder of this name is never memory, wherever in the store it lies."""
+        return not name or name[0] == "." or name in SKIPPED_FOLDERS
+
+    def enters(self, store: Store, folder: str) -> bool:
+        return True
+
+    def wants(self, store: Store, path: str) -> bool:
+        return is_markdown(path)
+
+    def read(self, file: File) -> Iterable[Record]:
+        """The file's records. Its problems are reported to the file."""
+        raise NotImplementedError
+
+    def mark(self, file: File) -> Mark | None:
+        """What shows that its author meant a file to be private."""
+        return mark_in(file.text)
+
+    def identity(self, store: Store) -> str:
+        """All that `read` depends on, besides a file's path and bytes. Its results are kept under this."""
+        return repr(replace(store, repository=None, commit=None))
+
+    def finish(self, contents: Contents) -> Contents:
+        """Settle what depends on several files."""
+        return contents
+
+    def is_index(self, file: File) -> bool:
+        """Whether its lines are there to lead to other files, and so tell of them."""
+        return "index" in file.path.lower() and file.stem.lower()[-6:] in ("index", "-index", "_index")
+
+    def aliases(self, record: Record) -> Iterable[str]:
+        """Other names by which the store's records refer to this one."""
+        return ()
+
+    def reference_id(self, ref: str) -> str:
+        """The id or alias that a declared reference means."""
+        return ref
+
+    def relocated(self, path: str) -> str:
+        """Where a cited file is once it is archived, if references still count there."""
+        return path
+
+    def history_paths(self, contents: Contents) -> list[str]:
+        """The files or folders whose commits are the store's history."""
+        return [""]
+
+    def led_to(self, contents: Contents, loaded: Iterable[Record]) -> set[str] | None:
+        """The files that an agent can learn of from these records. None if it can look up any."""
+        return None
+
+    def boundary(self, path: str) -> bytes | None:
+        """A mark at which a long file can be cut, with each part reading as it does in the whole."""
+        return None
+
+    def committer(self, subject: str) -> tuple[str | None, str | None]:
+        """The agent and the host that the owner's commit subject names."""
+        return None, None
+
+    def covers(self, store: Store, path: str) -> bool:
+        """Whether a path, on disk or not, is one of the store's files."""
+        parts = path.split("/")
+        return (
+            not any(self.ignores(part) or part == ".." for part in parts)
+            and all(self.enters(store, "/".join(parts[:n])) for n in range(1, len(parts)))
+            and self.wants(store, path)
+        )
+
+    def read_store(self, store: Store, blobs: dict[str, bytes] | None = None) -> Contents:
+        """Read from disk, or from the bytes of a past version."""
+        if blobs is None:
+            listed = list(self.paths(store))
+            note_ignored(store, (path for path, _ in listed))
+            files = reread(store, self.identity, partial(self._from_disk, listed))
+        else:
+            files = [self.read_file(store, printable(path), data) for path, data in blobs.items()]
+        return self.settled(
+            Contents(store, {file.path: file for file in sorted(files, key=attrgetter("path"))})
+        )
+
+    def settled(self, contents: Contents) -> Contents:
+        if len(contents.by_id) < len(contents.records):
+            contents = contents.replacing(_numbered_repeats(contents.records))
+        contents = self.finish(contents)
+        return contents.replacing(self._superseded(contents))
+
+    def read_file(self, store: Store, path: str, data: bytes) -> File:
+        file = File(store, path, data, [], [], why_private(store, path))
+        try:
+            if len(data) > MAX_BYTES and not path.lower().endswith(".jsonl"):
+                raise too_large("file")
+            if not path.lower().endswith((".json", ".jsonl")) and (mark := self.mark(file)):
+                file.withhold(file.heed(mark))
+            file.records = list(self.read(file))
+        except UnreadableError as error:
+            file.unreadable(error)
+            file.readable = path.lower().endswith(".json") and len(data) <= MAX_BYTES and b"\0" not in data
+        if len(file.records) == 1:
+            if file.records[0].private and file.records[0].shape == "file":
+                file.withhold(file.records[0].withheld)
+        elif numbered := _numbered_repeats(file.records):
+            file.records = [numbered.get(record, record) for record in file.records]
+        return file
+
+    def paths(self, store: Store, prefix: str = "") -> Iterator[Listed]:
+        """The store's files on disk, and each folder that could not be listed."""
+        if prefix.count("/") > MAX_FOLDER_DEPTH:
+            yield prefix.partition("/")[0], folder_too_deep()
+            return
+        try:
+            with os.scandir(os.path.join(store.root, prefix)) as listing:
+                entries = [entry for entry in listing if not self.ignores(entry.name)]
+        except OSError as error:
+            yield from () if isinstance(error, FileNotFoundError) else [(prefix.rstrip("/") or ".", error)]
+            return
+        for entry in entries:
+            path = prefix + entry.name
+            if entry.is_dir(follow_symlinks=False):
+                yield from self.paths(store, path + "/") if self.enters(store, path) else ()
+            elif not entry.is_symlink():
+                if self.wants(store, path):
+                    yield path, entry
+            elif self.wants(store, path) or (entry.is_dir() and self.enters(store, path)):
+                yield from () if self._is_alias(store, entry) else [(path, entry)]
+
+    def _from_disk(self, listed: list[Listed], store: Store, kept: dict[str, File]) -> Iterator[File]:
+        for path, entry in listed:
+            try:
+                if not isinstance(entry, os.DirEntry):
+                    raise entry or FileNotFoundError(path)
+                data = _read_bytes(entry)
+            except (OSError, UnreadableError) as error:
+                yield self.unread_file(store, printable(path), error)
+            else:
+                if (file := kept.get(path)) and file.data == data:
+                    yield msgspec.structs.replace(file, store=store)
+                else:
+                    yield self.read_file(store, printable(path), data)
+
+    def unread_file(self, store: Store, path: str, error: OSError | UnreadableError) -> File:
+        if isinstance(error, OSError):
+            error = UnreadableError(f"cannot be opened: {error.strerror}", "Check its permissions.")
+        file = File(store, path, b"", withheld=why_private(store, path), readable=False)
+        file.unreadable(error)
+        return file
+
+    def _is_alias(self, store: Store, entry: os.DirEntry[str]) -> bool:
+        """Whether a symlink leads to something that is read under its own name."""
+        target = os.path.relpath(os.path.realpath(entry.path), store.root).replace(os.sep, "/")
+        return os.path.exists(entry) and self.covers(store, f"{target}/a.md" if entry.is_dir() else target)
+
+    def index(self, contents: Contents) -> dict[str, Record]:
+        """Records by id, and by each alias that only one of them has."""
+        pairs = [(alias, record) for record in contents.records for alias in set(self.aliases(record))]
+        uses = Counter(alias for alias, _ in pairs)
+        return {alias: record for alias, record in pairs if uses[alias] == 1} | contents.by_id
+
+    def _superseded(self, contents: Contents) -> dict[Record, Record]:
+        refs = [
+            ref
+            for record in contents.records
+            for relation, ref in record.cites
+            if relation == "supersedes"
+            and record.status != "proposed"
+            and Fields(record.meta).text("status").lower() != "rejected"
+        ]
+        if not refs:
+            return {}
+        ids = set(map(self.reference_id, refs))
+        index = contents.by_id if ids <= contents.by_id.keys() else self.index(contents)
+        named = {index[name].id for name in ids if name in index}
+        # An owner that goes by ID hides every record that shares it.
+        return {
+            record: record.but(status="superseded")
+            for record in contents.records
+            if record.status in ("active", "review") and (record.id in named or record.base_id in named)
+        }
+
+
+def is_markdown(path: str) -> bool:
+    return path.lower().endswith((".md", ".markdown"))
+
+
+def _read_bytes(entry: os.DirEntry[str]) -> bytes:
+    if entry.is_symlink():
+        raise UnreadableError(
+            "a symlink that leads out of the store is not followed", "Put the file itself here."
+        )
+    if not entry.is_file():
+        raise UnreadableError("this is not a regular file", "Move it out of the store.")
+    # Nearly every file is small, and for those a file object costs as much as the read.
+    descriptor = os.open(entry.path, _READ_BYTES)
+    try:
+        if len(data := os.read(descriptor, _SMALL_FILE)) < _SMALL_FILE:
+            return data
+        if os.fstat(descriptor).st_size > MAX_BYTES and not entry.name.lower().endswith(".jsonl"):
+            raise too_large("file")
+        with open(descriptor, "rb", closefd=False) as stream:
+            return data + stream.read()
+    finally:
+        os.close(descriptor)
+
+
+def _numbered_repeats(records: list[Record]) -> dict[Record, Record]:
+    taken, numbered, seen = {record.id for record in records}, dict[Record, Record](), Counter[str]()
+    if len(taken) == len(records):
+        return numbered
+    # An archived file shares its id with a newer one of the same name, which keeps the plain id.
+    for record in sorted(records, key=lambda record: record.path.startswith("archive/")):
+        seen[record.id] += 1
+        if seen[record.id] > 1:
+            while f"{record.id}~{seen[record.id]}" in taken:
+                seen[record.id] += 1
+            numbered[record] = record.with_id(f"{record.id}~{seen[record.id]}")
+    return numbered

@@ -1,1 +1,0 @@
-"""Checks across formats, and what CI needs around them."""

@@ -1,0 +1,1 @@
+"""Splits text into words, and finds texts that are alike or that disagree."""

@@ -1,0 +1,115 @@
+"""Each text's nearest texts by TF-IDF, in time proportional to their number."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memkit.language.terms import STOP_WORDS, query_terms, split_words
+from memkit.model.record import Record
+from memkit.text.groups import Numbering
+
+Ids = NDArray[np.int64]
+Weights = NDArray[np.float64]
+Pair = tuple[float, int, int]
+_ENDING = re.compile(r"(?<=...)(?:ing|ed|ies|es|(?<!s)s|e|y|ly)$")
+# Words that name no subject. The two sides of a conflict often differ in just these.
+_MOOD = frozenset("never always not no don must only all use every one via also md".split())
+# A text asks with its strongest terms, and a term answers with its strongest texts. That bounds the work.
+_TERMS, _TEXTS = 24, 60
+_BLOCK = 1000
+
+
+@lru_cache(maxsize=1 << 17)
+def stems(word: str) -> tuple[str, ...]:
+    """Cutting a word short needs no knowledge of its language, and suits Turkish well."""
+    terms = [term.replace("ı", "i") for term in query_terms(word)]
+    if len(terms) > 1 and word.isascii():
+        return (terms[0], *(stem for part in terms[1:] for stem in stems(part)))
+    return tuple(
+        _ENDING.sub("", term)[:6] if term.isalpha() else term
+        for term in terms
+        if len(term) > 1 and term not in STOP_WORDS and term not in _MOOD
+    )
+
+
+def terms_of(text: str) -> Counter[str]:
+    return Counter(chain.from_iterable(map(stems, split_words(text))))
+
+
+def _ranks(keys: Ids) -> Ids:
+    """Each item's place among those with its key. The keys are sorted."""
+    return np.arange(len(keys)) - np.searchsorted(keys, keys)
+
+
+def _strongest(keys: Ids, weights: Weights, most: int) -> Ids:
+    """The positions of each key's greatest weights, by key."""
+    order = np.lexsort((-weights, keys))
+    return order[_ranks(keys[order]) < most]
+
+
+def homes_of(records: Iterable[Record]) -> list[int]:
+    """A number for each one's file, as `Vectors.nearest` takes them."""
+    files: dict[tuple[str, str], int] = {}
+    return [files.setdefault((record.store, record.path), len(files)) for record in records]
+
+
+class Vectors:
+    """A sparse matrix of unit rows, as three parallel arrays."""
+
+    def __init__(self, bags: Iterable[Mapping[str, float]]) -> None:
+        numbers = Numbering()
+        terms, counts, sizes = list[int](), list[float](), list[int]()
+        for bag in bags:
+            terms += map(numbers.__getitem__, bag)
+            counts += bag.values()
+            sizes.append(len(bag))
+        term, text = np.array(terms, np.int64), np.repeat(np.arange(len(sizes)), sizes)
+        spread = np.bincount(term)
+        # The constant keeps a word's weight up in a memory of a few lines, where every word is common.
+        rarity = np.log((len(sizes) + 30) / spread)
+        weight = np.sqrt(np.array(counts)) * rarity[term]
+        weight /= np.sqrt(np.bincount(text, weight**2))[text]
+        shared = spread[term] > 1
+        self._text, self._term, self._weight = text[shared], term[shared], weight[shared]
+        self._size = len(sizes)
+        self.rarity: dict[str, float] = dict(zip(numbers, rarity.tolist(), strict=True))
+
+    def telling_terms(self) -> list[list[str]]:
+        """For each text, the strongest of its terms that another text has too."""
+        names, chosen = list(self.rarity), _strongest(self._text, self._weight.round(6), _TERMS)
+        found: list[list[str]] = [[] for _ in range(self._size)]
+        for text, term in zip(self._text[chosen].tolist(), self._term[chosen].tolist(), strict=True):
+            found[text].append(names[term])
+        return found
+
+    def nearest(
+        self, asking: Sequence[bool], among: Sequence[bool], homes: Sequence[int], most: int, least: float
+    ) -> list[Pair]:
+        """Cosines with their pairs, best first. Texts of one home count half: they share words anyway."""
+        text, term, weight, home = self._text, self._term, self._weight, np.array(homes, np.int64)
+        asks, answers = (np.flatnonzero(np.array(mask, bool)[text]) for mask in (asking, among))
+        asks = asks[_strongest(text[asks], weight[asks], _TERMS)]
+        answers = answers[_strongest(term[answers], weight[answers], _TEXTS)]
+        starts = np.searchsorted(term[answers], np.arange(len(self.rarity) + 1))
+        found: dict[tuple[int, int], float] = {}
+        for block in np.split(asks, np.searchsorted(text[asks], np.arange(_BLOCK, self._size, _BLOCK))):
+            sizes = starts[term[block] + 1] - starts[term[block]]
+            ours = np.repeat(block, sizes)
+            offsets = np.repeat(starts[term[block]] - np.cumsum(sizes) + sizes, sizes)
+            theirs = answers[offsets + np.arange(len(ours))]
+            # A pair is packed into one number, so that its products can be added up.
+            codes, places = np.unique(text[ours] * self._size + text[theirs], return_inverse=True)
+            first, second = np.divmod(codes, self._size)
+            score = np.bincount(places, weight[ours] * weight[theirs]) / (1 + (home[first] == home[second]))
+            kept = np.flatnonzero((score >= least) & (first != second))
+            kept = kept[_strongest(first[kept], score[kept], most)]
+            for a, b, value in zip(*(array[kept].tolist() for array in (first, second, score)), strict=True):
+                pair = (a, b) if a < b else (b, a)
+                # Rounded, so that the last bits of a sum cannot change the order between machines.
+                found[pair] = max(round(value, 6), found.get(pair, 0))
+        return sorted(((value, a, b) for (a, b), value in found.items()), reverse=True)

@@ -1,0 +1,1 @@
+"""The one model of a markdown text, and its frontmatter."""

@@ -1,0 +1,36 @@
+"""What Claude Code takes out of a markdown file before its model sees it."""
+
+import re
+
+from memkit.markdown.blocks import html_blocks
+
+# Any three dashes close it, even in the middle of a line.
+_FRONTMATTER = re.compile(r"---[^\S\n]*\n(.*?)---\s*", re.DOTALL)
+
+
+def split_frontmatter(text: str) -> tuple[str, str, int]:
+    """The frontmatter, the rest, and the line on which the rest starts."""
+    found = _FRONTMATTER.match(text)
+    return (found[1], text[found.end() :], found[0].count("\n") + 1) if found else ("", text, 1)
+
+
+def without_comments(body: str, first: int = 1) -> list[tuple[int, str]]:
+    """Numbered lines. A block comment goes with the empty lines after it, unless text follows on its line."""
+    lines = dict(enumerate(body.split("\n"), first))
+    for start, end in html_blocks(body, first) if "<!--" in body else ():
+        block = "\n".join(lines[number] for number in range(start, end + 1))
+        if not block.lstrip().startswith("<!--") or "-->" not in block:
+            continue
+        closed, _, tail = block.rpartition("-->")
+        rest = re.sub(r"(?s)<!--.*?-->", "", f"{closed}-->") + tail
+        while not rest.strip() and lines.get(end + 1) == "":
+            end += 1
+        for number in range(start, end + 1):
+            del lines[number]
+        if rest.strip():
+            lines.update(enumerate(rest.split("\n"), end - rest.count("\n")))
+    return sorted(lines.items())
+
+
+def stripped_lines(text: str) -> list[tuple[int, str]]:
+    return without_comments(*split_frontmatter(text)[1:])

@@ -1,0 +1,145 @@
+"""Write frontmatter, and change single keys of it without touching the other lines."""
+
+import re
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any
+
+from memkit.markdown import frontmatter
+from memkit.markdown.frontmatter import key_spans, quote
+from memkit.text.fields import fold_key
+
+_COMMENT_TRIES = 50
+
+
+class Verbatim(str):
+    """A value that is written as it is, such as an unquoted date."""
+
+
+class Nested(dict[str, Any]):
+    """A mapping that is written as an indented block."""
+
+
+def _line(key: str, value: Any) -> str:
+    if isinstance(value, Nested):
+        return "\n  ".join([f"{quote(key)}:", *(_line(*item) for item in value.items())])
+    return f"{quote(key)}: {value if isinstance(value, Verbatim) else quote(value)}"
+
+
+def compose(fields: Mapping[str, Any], body: str) -> str:
+    """A new file. Empty fields are left out."""
+    head = "".join(f"{_line(key, value)}\n" for key, value in fields.items() if value not in (None, "", []))
+    return f"---\n{head}---\n" + (f"\n{body.rstrip()}\n" if body.strip() else "")
+
+
+def with_body(text: str, body: str) -> str:
+    note = frontmatter.parse(text)
+    if note.head is None:
+        return body.rstrip() + "\n"
+    lines = text.split("\n")
+    closing = note.head_line + note.head.count("\n")
+    gap = "" if len(lines) > closing + 1 and lines[closing].strip() else "\n"
+    return "\n".join(lines[:closing]) + f"\n{gap}{body.rstrip()}\n"
+
+
+def with_fields(text: str, changes: Mapping[str, Any]) -> str:
+    """Set each key where it stands, also under `metadata:`. None removes it."""
+    note = frontmatter.parse(text)
+    if note.head is None:
+        return compose(changes, text) if any(value is not None for value in changes.values()) else text
+    lines = text.split("\n")
+    start = note.head_line - 1
+    end = start + note.head.count("\n")
+    indents = (line[: len(line) - len(line.lstrip())] for line in lines[start:end] if line.strip())
+    indent = min(indents, key=len, default="")
+    head = [line.removeprefix(indent) for line in lines[start:end]]
+    for key, value in changes.items():
+        if value is None:
+            _remove(head, key)
+        elif not _set(head, key, value) and not _set_nested(head, key, value):
+            head.append(_line(key, value))
+    return "\n".join([*lines[:start], *_indented(indent, head), *lines[end:]])
+
+
+def _remove(lines: list[str], key: str, nested: bool = True) -> None:
+    """Every repeat too, which would bring its earlier value back."""
+    for name, start, end in reversed(key_spans(lines)):
+        if fold_key(name) == fold_key(key):
+            del lines[start:end]
+        elif nested and fold_key(name) == "metadata" and end > start + 1:
+            indent, inner = _dedented(lines[start + 1 : end])
+            _remove(inner, key, nested=False)
+            if len(inner) < end - start - 1:
+                lines[start + 1 : end] = _indented(indent, inner)
+
+
+def _dedented(lines: list[str]) -> tuple[str, list[str]]:
+    indent = lines[0][: len(lines[0]) - len(lines[0].lstrip())]
+    return indent, [line.removeprefix(indent) for line in lines]
+
+
+def _indented(indent: str, lines: list[str]) -> list[str]:
+    return [indent + line if line else line for line in lines]
+
+
+def _set(lines: list[str], key: str, value: Any) -> bool:
+    for name, start, end in reversed(key_spans(lines)):
+        if fold_key(name) != fold_key(key):
+            continue
+        if isinstance(value, list) and value and end > start + 1 and lines[end - 1].lstrip().startswith("- "):
+            indent = lines[end - 1].partition("-")[0]
+            old = {line.strip()[2:].split(" #")[0].strip(): line for line in lines[start + 1 : end]}
+            lines[start + 1 : end] = [old.get(quote(item), f"{indent}- {quote(item)}") for item in value]
+        else:
+            lines[start:end] = [_line(name, value) + _comment(lines[start], name)]
+        return True
+    return False
+
+
+def _set_nested(lines: list[str], key: str, value: Any) -> bool:
+    for name, start, end in key_spans(lines):
+        if fold_key(name) == "metadata" and end > start + 1:
+            indent, inner = _dedented(lines[start + 1 : end])
+            if _set(inner, key, value):
+                lines[start + 1 : end] = _indented(indent, inner)
+                return True
+    return False
+
+
+def _comment(line: str, key: str) -> str:
+    """The end of the line that the reader takes for a comment."""
+    whole = frontmatter.any_fields(line, []).get(key)
+    # Each try reads the line again, so a line of nothing but hashes is not tried to its end.
+    for found in islice(re.finditer(r"(?<!\s)\s+#", line), _COMMENT_TRIES):
+        if frontmatter.any_fields(line[: found.start()], []).get(key) == whole:
+            return line[found.start() :]
+    return ""
+
+
+def requoted(text: str) -> str:
+    """Quote each value that a strict reader rejects or cuts short, so that all readers agree."""
+    note = frontmatter.parse(text)
+    if note.head is None:
+        return text
+    lines, start = text.split("\n"), note.head_line - 1
+    end = start + note.head.count("\n")
+    return "\n".join([*lines[:start], *_requoted(lines[start:end]), *lines[end:]])
+
+
+def _requoted(lines: list[str]) -> list[str]:
+    from memkit.markdown import strict_yaml
+
+    for key, start, end in reversed(key_spans(lines)):
+        own = lines[start:end]
+        source = "\n".join(own) + "\n"
+        value, strict = frontmatter.any_fields(source, []).get(key), strict_yaml.value(source, default=None)
+        if isinstance(value, dict) and len(own) > 1:
+            indent, inner = _dedented(own[1:])
+            if (mended := _requoted(list(inner))) != inner:
+                own[1:] = _indented(indent, mended)
+        elif isinstance(value, str | list) and (
+            not isinstance(strict, dict) or (isinstance(value, str) and strict.get(key) != value)
+        ):
+            _set(own, key, value)
+        lines[start:end] = own
+    return lines

@@ -1,0 +1,1 @@
+"""What every format is read into: stores, files, records, passages, links and findings."""

@@ -1,0 +1,56 @@
+"""Passages: the paragraphs, list items, table rows and code blocks by which long records are compared and cited."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memkit.markdown.blocks import split_blocks
+from memkit.model.record import Record
+from memkit.storage.cache import remembered
+
+
+class Passage(NamedTuple):
+    record: Record
+    line: int
+    end_line: int
+    """In the record's file. Where the text is not there line for line, as in JSON, they are the record's."""
+    text: str
+    headings: tuple[str, ...]
+    """Outermost first: the record's own title if its author gave one, then what the passage stands under."""
+    lead_in: str = ""
+    """Of a list item or a row, the paragraph that introduces it."""
+
+
+def passages_of(record: Record) -> Iterator[Passage]:
+    """A record's description is its first passage. An entry of a document is a single one."""
+    own = (record.title,) if record.titled else ()
+    outer = tuple(dict.fromkeys([*filter(None, record.heading.split(" / ")), *own]))
+    if record.summary:
+        yield Passage(record, record.line, record.line, record.summary, outer)
+    if record.shape == "entry" and not record.titled:
+        yield Passage(record, record.line, record.end_line, record.body, outer, record.lead_in)
+        return
+    start = record.body_line
+    for line, end_line, text, headings, lead_in in (
+        _parts(record.body) if record.body != record.summary else ()
+    ):
+        lines = (start + line, start + end_line) if start else (record.line, record.end_line)
+        yield Passage(record, *lines, text, tuple(dict.fromkeys([*outer, *headings])), lead_in)
+
+
+@remembered
+def _parts(body: str) -> list[tuple[int, int, str, tuple[str, ...], str]]:
+    parts, lead_in = [], ""
+    for block in split_blocks(body, 0):
+        is_member = block.kind in ("item", "row")
+        if block.text and block.kind not in ("heading", "rule", "comment"):
+            parts.append(
+                (block.line, block.end_line, block.text, block.headings, lead_in if is_member else "")
+            )
+        lead_in = lead_in if is_member else block.text if block.kind == "paragraph" else ""
+    return parts
+
+
+def line_of(record: Record, text: str) -> int:
+    """The line of its file on which a record first has this text."""
+    at = record.body.find(text) if record.body_line else -1
+    return record.line if at < 0 else record.body_line + record.body.count("\n", 0, at)

@@ -1,0 +1,1 @@
+"""Arranges what has passed the gate for the pages."""

@@ -1,0 +1,77 @@
+"""All that the site is made from. It has passed the gate, and nothing in this package can reach behind that."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from memkit.formats.shared.agents import ByTool
+from memkit.model.finding import Finding
+from memkit.model.links import Link
+from memkit.model.store import Store
+from memkit.model.view import View
+from memkit.sources.changes import Change
+from memkit.sources.pages import Screened
+from memkit.sources.snapshot import Snapshot
+
+
+class LeftOut(NamedTuple):
+    """What the gate held back or changed, as numbers."""
+
+    records: int = 0
+    instructions: int = 0
+    """How many of those records are in instruction files that a setting would publish."""
+    findings: int = 0
+    unreadable: int = 0
+    masked: int = 0
+
+
+class Past(NamedTuple):
+    changes: list[Change]
+    """Of the records that are shown, with moves."""
+    renames: list[Change]
+    """The edits that gave an entry a new uid."""
+    removals: list[Change]
+    """Without uids and paths."""
+
+
+@dataclass(eq=False)
+class Publication:
+    """The public view, with the results of what took the whole memory to work out."""
+
+    view: Snapshot
+    now: datetime
+    links: list[Link]
+    findings: list[Finding] = field(default_factory=list)
+    commands: dict[int, str] = field(default_factory=dict)
+    """The command that mends a finding, by the finding's identity."""
+    past: Past = field(default_factory=lambda: Past([], [], []))
+    verdicts: list[tuple[Store, ByTool]] = field(default_factory=list)
+    sessions: dict[tuple[str, str], View] = field(default_factory=dict)
+    """By project and tool, for each tool that any of the project's records reaches."""
+    store_views: dict[str, View] = field(default_factory=dict)
+    unpublished_instructions: set[str] = field(default_factory=set)
+    """The projects whose instruction files are read, but not published."""
+    left_out: LeftOut = field(default_factory=LeftOut)
+
+
+class Outlet(Protocol):
+    """The front of the gate."""
+
+    @property
+    def view(self) -> Snapshot: ...
+
+    def publication(self, now: datetime) -> Publication: ...
+
+    def draft(self, now: datetime) -> Publication:
+        """A quick publication, without findings, reach or history."""
+
+    def screen(self, folder: Path) -> Callable[[Path], Screened]:
+        """The judge of the files that a site generator finds in a team's docs folder."""
+
+    def mask(self, text: str) -> str:
+        """For text from elsewhere, such as a notebook's output."""
+
+    def kernel_environment(self, scratch: Path) -> dict[str, str]:
+        """The environment in which a notebook sees only the public view."""

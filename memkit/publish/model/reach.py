@@ -1,0 +1,46 @@
+"""Which agents get each record, and how."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+from memkit.formats import FORMATS, INSTRUCTIONS
+from memkit.formats.shared.agents import NEVER, ON_DEMAND, REACHES, ByTool, Verdict, agent_viewer
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.publish.model.wording import store_label
+
+
+class Way(NamedTuple):
+    tool: str
+    reach: str
+    reason: str
+
+
+Ways = tuple[Way, ...]
+
+
+def tool_label(tool: str, store: Store) -> str:
+    if tool == store.format and store.agent:
+        return store_label(store)
+    return agent_viewer().tools.get(tool) or (FORMATS[tool].label if tool in FORMATS else tool)
+
+
+def audience(verdicts: Iterable[tuple[Store, ByTool]]) -> dict[Record, Ways]:
+    """For each record, the surest way first. Most of a store's records share one answer."""
+
+    @cache
+    def ways(format: str, tools: tuple[str, ...], *verdicts: Verdict) -> Ways:
+        found = [Way(tool, reach, reason) for tool, (reach, reason) in zip(tools, verdicts, strict=True)]
+        # memkit does not model the tools that keep plain notes, so it cannot say that none reads them.
+        if format != INSTRUCTIONS and not FORMATS[format].viewer:
+            found.append(Way("The tool that keeps it", ON_DEMAND, ""))
+        return tuple(
+            sorted(found, key=lambda w: (REACHES.index(w.reach), w.reach == NEVER and w.tool != format))
+        )
+
+    found = {}
+    for store, by_tool in verdicts:
+        for record in next(iter(by_tool.values())):
+            found[record] = ways(store.format, tuple(by_tool), *(each[record] for each in by_tool.values()))
+    return found

@@ -1,0 +1,102 @@
+"""Each thing once: a note with its index line, and a decision with the other places that state it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from memkit.checks.agreement.repeats import exact_groups
+from memkit.formats import FORMATS
+from memkit.formats.shared.records import first_heading
+from memkit.markdown.plain_text import flattened
+from memkit.model.links import Link
+from memkit.model.record import Record
+from memkit.sources.snapshot import Snapshot
+from memkit.text.groups import grouped
+from memkit.text.words import clip, headline, one_line, plain
+
+_INDEX_LINE = re.compile(r"[*`]*\[(?:\[[^\]\n]+\]\]|(?P<title>[^\]\n]+)\]\([^)\n]*\))[*`]*[\s:—–-]*")
+_SLUG = re.compile(r"[\w./]*[_./-][\w./-]*|[a-z\d]+", re.ASCII)
+
+
+class IndexLine(NamedTuple):
+    record: Record
+    title: str
+    hook: str
+
+
+class Things:
+    def __init__(self, snapshot: Snapshot, outgoing: Mapping[Record, list[Link]]) -> None:
+        self._snapshot, self._outgoing = snapshot, outgoing
+        self.index_lines: dict[Record, IndexLine] = {}
+        self.part_of: dict[Record, Record] = {}
+        """The record that stands in lists for each of these."""
+        for topic, line in self._index_lines():
+            self.index_lines.setdefault(topic, line)
+            self.part_of[line.record] = topic
+        for part, whole in self._restatements():
+            if part not in self.part_of and self.whole(whole) is not part:
+                self.part_of[part] = whole
+        self.parts = grouped((self.whole(part), part) for part in self.part_of)
+
+    def whole(self, record: Record) -> Record:
+        while record in self.part_of:
+            record = self.part_of[record]
+        return record
+
+    def sources(self, record: Record) -> list[Record]:
+        """Every record that states what this one does, itself included."""
+        parts = self.parts.get(whole := self.whole(record))
+        return [whole, *(part for part in parts if part.kind != "pointer")] if parts else [whole]
+
+    def title(self, record: Record) -> str:
+        if record.shape != "file" or not _SLUG.fullmatch(record.title):
+            return record.title
+        line = self.index_lines.get(record)
+        better = (line.title if line else "", first_heading(record.body), headline(record.summary))
+        return next((title for title in better if title and not _SLUG.fullmatch(title)), record.title)
+
+    def excerpt(self, record: Record) -> str:
+        """What follows the title."""
+        line, title = self.index_lines.get(record), self.title(record)
+        text = (line and line.hook) or one_line(record.summary[:340]).replace("`", "")
+        text = text or (one_line if record.shape in ("line", "json") else flattened)(record.body[:340])
+        rest = text.removeprefix(title.removesuffix("…"))
+        # A title may also be the subject of the first sentence.
+        if rest != text and not (record.titled and re.match(r"\w| [a-z]", rest) and title[-1:] != "…"):
+            text = rest.lstrip(" .:—-。")
+            text = f"… {text}" if title.endswith("…") and text else text
+        return clip(text, 180)
+
+    def heading(self, record: Record) -> str:
+        """What it stands under in its store's index or document."""
+        entry = line.record if (line := self.index_lines.get(record)) else record
+        return "" if entry.titled else plain(entry.heading)
+
+    def _targets(self, record: Record) -> list[Record]:
+        links = self._outgoing.get(record, ())
+        named = (k.target for k in links if k.relation != "related" and not (k.file and k.file.document))
+        return list(dict.fromkeys(filter(None, named)))
+
+    def _index_lines(self) -> Iterator[tuple[Record, IndexLine]]:
+        for record in self._snapshot.records:
+            if record.kind == "pointer" and (start := _INDEX_LINE.match(record.body)):
+                links = (k for k in self._outgoing.get(record, ()) if k.ref in start[0])
+                topic = next((k.target for k in links if k.file and not k.file.document), None)
+                if topic and topic.kind != "pointer" and topic.store == record.store:
+                    hook = record.body[start.end() :][:340]
+                    # A line that only lists several notes has no hook.
+                    hook = "" if hook.lstrip("·,|/ ").startswith("[") else flattened(hook)
+                    yield topic, IndexLine(record, plain(start["title"] or ""), hook)
+
+    def _restatements(self) -> Iterator[tuple[Record, Record]]:
+        """A summary's line gives way to what it sums up, an event to what was curated from it, a copy to the first."""
+        stated = [r for r in self._snapshot.records if r.live and r.category in ("rule", "decision")]
+        for record in stated:
+            same = [r for r in self._targets(record) if r.live and r.category == record.category]
+            reader = FORMATS[self._snapshot.by_name[record.store].store.format].reader
+            if record.path == reader.summary_file:
+                yield from ((record, other) for other in same if len(same) == 1)
+            elif not record.is_event:
+                yield from ((other, record) for other in same if other.is_event)
+        for first, *copies in exact_groups(stated):
+            yield from ((copy, first) for copy in copies if copy.category == first.category)

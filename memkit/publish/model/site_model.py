@@ -1,0 +1,155 @@
+"""What the pages are made from: a publication, indexed by record."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from operator import attrgetter
+from typing import NamedTuple
+
+from memkit.checks.run import score
+from memkit.formats import FORMATS
+from memkit.formats.shared.documents import ARCHIVED_FROM
+from memkit.git.locations import web_url
+from memkit.model.finding import Finding
+from memkit.model.links import Link
+from memkit.model.record import Record
+from memkit.publish.model.changes import Story, Update
+from memkit.publish.model.publication import Publication
+from memkit.publish.model.reach import Ways, audience
+from memkit.publish.model.record_groups import Things
+from memkit.publish.model.related import Relative, relatives
+from memkit.publish.model.urls import document_url, record_url
+from memkit.publish.model.versions import Versions
+from memkit.publish.model.wording import store_label
+from memkit.text.fields import Fields
+from memkit.text.groups import grouped
+
+
+class Page(NamedTuple):
+    url: str
+    title: str
+    render: Callable[[], str]
+    """Its content, with links as from two folders deep."""
+    key: str | None = None
+    """All that the content depends on. A page with the same key as in the last build is not made again."""
+
+
+def target_url(link: Link) -> str | None:
+    if link.file and link.file.document:
+        return document_url(link.file.store.name, link.file.path) if link.file.records else None
+    return record_url(link.target.uid) if link.target else None
+
+
+class SiteModel:
+    def __init__(self, publication: Publication) -> None:
+        self.publication = publication
+        self.snapshot = publication.view
+        self.now = publication.now
+        self.findings = publication.findings
+        self._links = publication.links
+        self._in_force: dict[tuple[str, ...], list[Record]] = {}
+
+    @cached_property
+    def records(self) -> list[Record]:
+        """Last changed first."""
+        changed = {r: updates[0].time.timestamp() for r, updates in self.story.of.items() if updates}
+        return sorted(self.snapshot.records, key=lambda record: -changed.get(record, 0))
+
+    @cached_property
+    def listed(self) -> list[Record]:
+        """Each thing once, the live ones first."""
+        return sorted((r for r in self.records if r not in self.things.part_of), key=lambda r: not r.live)
+
+    def in_force(self, *categories: str) -> list[Record]:
+        if categories not in self._in_force:
+            chosen = (record for record in self.listed if record.category in categories)
+            self._in_force[categories] = [r for r in chosen if r.live and not r.is_housekeeping]
+        return self._in_force[categories]
+
+    def projects_of(self, record: Record) -> list[str]:
+        sources = self.things.sources(record)
+        return list(filter(None, dict.fromkeys(map(attrgetter("project"), sources))))
+
+    @cached_property
+    def places(self) -> dict[str, str]:
+        """What a reader calls each store."""
+        return {
+            name: f"{c.store.project} · {store_label(c.store)}" for name, c in self.snapshot.by_name.items()
+        }
+
+    @cached_property
+    def forges(self) -> dict[str, str | None]:
+        """The web page of each committed store's repository."""
+        stores = (contents.store for contents in self.snapshot.stores)
+        return {s.name: web_url(s.repository.remote) for s in stores if s.repository and s.commit}
+
+    @cached_property
+    def urls(self) -> dict[Record, str]:
+        return {record: record_url(record.uid) for record in self.snapshot.records}
+
+    @cached_property
+    def related(self) -> dict[Record, list[Relative]]:
+        return relatives(self.snapshot)
+
+    @cached_property
+    def findings_of(self) -> dict[str, list[Finding]]:
+        return grouped((uid, f) for f in self.findings for uid in (f.uid, *f.others) if uid)
+
+    @cached_property
+    def outgoing(self) -> dict[Record, list[Link]]:
+        return grouped((link.source, link) for link in self._links)
+
+    @cached_property
+    def backlinks(self) -> dict[Record, list[Record]]:
+        found: dict[Record, dict[Record, None]] = defaultdict(dict)
+        for link in self._links:
+            if link.target and link.target is not link.source and not (link.file and link.file.document):
+                found[link.target][link.source] = None
+        return {record: list(sources) for record, sources in found.items()}
+
+    @cached_property
+    def connected(self) -> set[Record]:
+        """The records that have to do with another. Most events have not."""
+        linked = {end for link in self._links if link.target for end in (link.source, link.target)}
+        return linked.union(self.things.part_of, self.things.parts, self.related)
+
+    @cached_property
+    def things(self) -> Things:
+        return Things(self.snapshot, self.outgoing)
+
+    @cached_property
+    def versions(self) -> Versions:
+        return Versions(self._links)
+
+    @cached_property
+    def story(self) -> Story:
+        return Story(self.snapshot, self.versions, self.now, self.publication.past)
+
+    @cached_property
+    def updates(self) -> list[Update]:
+        """Without the index lines, which only repeat what happened to their notes."""
+        parts = self.things.part_of
+        return [u for u in self.story.updates if not (u.record in parts and u.record.kind == "pointer")]
+
+    @cached_property
+    def audience(self) -> dict[Record, Ways]:
+        return audience(self.publication.verdicts)
+
+    @property
+    def redirects(self) -> dict[str, str]:
+        """From what an entry was called before it was edited, or archived in a file of its own."""
+        former = dict(self.story.former_uids)
+        for record in self.snapshot.records:
+            if not record.live and (path := Fields(record.meta).text(ARCHIVED_FROM)):
+                store = self.snapshot.by_name[record.store].store
+                for entry in (
+                    FORMATS[store.format].reader.read_file(store, path, record.body.encode()).records
+                ):
+                    former[entry.uid] = record.uid
+        return {
+            record_url(old): record_url(new) for old, new in former.items() if old not in self.snapshot.by_uid
+        }
+
+
+def health_score(records: int, findings: Iterable[Finding]) -> int:
+    return score(records, Counter(finding.severity for finding in findings))

@@ -1,0 +1,1 @@
+"""Draws the site's pages and its files for programs."""

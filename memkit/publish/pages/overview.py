@@ -1,0 +1,89 @@
+"""Home and search, and with them every page that is not a record's."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from datetime import date, timedelta
+from functools import partial
+from typing import Any
+
+from memkit.display.templates import render
+from memkit.formats import FORMATS
+from memkit.model.record import CATEGORIES
+from memkit.publish.model import urls, wording
+from memkit.publish.model.remarks import Remarks
+from memkit.publish.model.site_model import Page, SiteModel
+from memkit.publish.pages.agents import AgentPages
+from memkit.publish.pages.health import health_pages
+from memkit.publish.pages.lists import SECTIONS, Lists
+from memkit.publish.pages.projects import ProjectPages
+from memkit.publish.pages.records import document_html
+from memkit.publish.pages.rows import Rows
+
+_WEEKS = 26
+
+
+def overview_pages(model: SiteModel, remarks: Remarks) -> Iterator[Page]:
+    lists = Lists(Rows(model))
+    agents = AgentPages(lists.rows)
+    projects = ProjectPages(lists, agents, remarks)
+    yield Page("index.html", "Home", partial(_home, projects))
+    yield Page("search.html", "Search", partial(_search, model))
+    for pages in (projects.pages(), lists.pages(), agents.pages(), health_pages(remarks, projects.findings)):
+        yield from pages
+
+
+def _home(projects: ProjectPages) -> str:
+    model, snapshot = projects.model, projects.model.snapshot
+    summaries = [
+        c.files[name]
+        for c in snapshot.stores
+        if (name := FORMATS[c.store.format].reader.summary_file)
+        and c.store.tier == "org"
+        and c.records_in(name)
+    ]
+    built_from = {
+        (s.repository.name, s.commit[:7]) for c in snapshot.stores if (s := c.store).repository and s.commit
+    }
+    return render(
+        "site/home.html",
+        model=model,
+        sizes={name: len(model.in_force(*section.categories)) for name, section in SECTIONS.items()},
+        projects=list(map(projects.summary, projects.lists.projects)),
+        this_week=sum(0 <= (model.now.date() - update.time.date()).days < 7 for update in model.updates),
+        severities=Counter(finding.severity for finding in model.findings),
+        summaries=[(file, document_html(model, file)) for file in summaries[:3]],
+        chart=_chart(model),
+        changes=projects.lists.rows.changes(model.updates[:7]),
+        worst=[projects.remarks.of(finding) for finding in model.findings[:4] if finding.severity != "note"],
+        built_from=sorted((snapshot.mask(name), commit) for name, commit in built_from),
+        urls=urls,
+        nouns=wording.NOUNS,
+    )
+
+
+def _chart(model: SiteModel) -> dict[str, Any] | None:
+    """The half year up to the last week in which anything was written."""
+    weeks: dict[date, Counter[str]] = defaultdict(Counter)
+    for update in model.updates:
+        if update.record and (day := update.time.date()) <= model.now.date():
+            weeks[day - timedelta(day.weekday())][update.record.category] += 1
+    if not weeks:
+        return None
+    bars = [
+        (start, weeks[start]) for start in [max(weeks) - timedelta(weeks=n) for n in reversed(range(_WEEKS))]
+    ]
+    used = [category for category in CATEGORIES if any(category in counts for _, counts in bars)]
+    return {"bars": bars, "peak": max(counts.total() for _, counts in bars), "categories": used}
+
+
+def _search(model: SiteModel) -> str:
+    records = model.snapshot.records
+    filters = {
+        "project": {record.project for record in records},
+        "kind": {record.kind for record in records},
+        "tool": {FORMATS[contents.store.format].label for contents in model.snapshot.stores},
+        "status": {record.status for record in records},
+    }
+    return render(
+        "site/search.html", filters={name: sorted(values - {""}) for name, values in filters.items()}
+    )

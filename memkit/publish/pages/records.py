@@ -1,0 +1,281 @@
+"""A page for each record, and for each document that can be read whole."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import lru_cache, partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+import msgspec
+from markupsafe import Markup
+
+from memkit.display.templates import day, render
+from memkit.formats import FORMATS
+from memkit.formats.shared.agents import CUT, NEVER
+from memkit.git.locations import commit_url, file_url
+from memkit.markdown import frontmatter
+from memkit.markdown.blocks import blocks_of
+from memkit.model.contents import File
+from memkit.model.finding import Finding
+from memkit.model.links import Link
+from memkit.model.record import Record
+from memkit.model.store import Store
+from memkit.publish.model import urls, wording
+from memkit.publish.model.reach import Ways, tool_label
+from memkit.publish.model.related import shared_passage
+from memkit.publish.model.remarks import Remark, Remarks
+from memkit.publish.model.site_model import Page, SiteModel, target_url
+from memkit.publish.pages.html import Resolver, to_html
+from memkit.text.dates import try_date
+from memkit.text.fields import as_text
+from memkit.text.groups import grouped
+from memkit.text.words import clip, one_line, plain
+
+_SHOWN_ELSEWHERE = """id type kind name title description summary body tags agent date created created_at updated
+    project status metadata supersedes superseded_by related""".split()
+_MOST_LISTED = 30
+_NOTHING_MORE: dict[str, Any] = {"targets": {}, "more_findings": 0} | dict.fromkeys(
+    "sources links backlinks related versions holding replaced remarks".split(), ()
+)
+_encode = msgspec.json.Encoder().encode
+# A noncharacter marks the end of a passage while the text is rendered.
+_MARK = "\ufdd1"
+_BLOCK_END = re.compile(r"```|~~~|^(?: {4}|\t)|^\[[^\]]*\]:")
+
+
+class Mention(NamedTuple):
+    url: str
+    title: str
+    note: str
+    text: str = ""
+
+
+def _targets(links: Iterable[Link]) -> dict[str, str]:
+    return {link.ref: urls.UP + url for link in links if (url := target_url(link))}
+
+
+def record_pages(remarks: Remarks, files: Iterable[File]) -> Iterator[Page]:
+    """With the record, a page's `values` are all that it shows, and so they are its key."""
+    model = remarks.model
+    for file in files:
+        link_to = _source_link(model, file)
+        for record in file.records:
+            values, related = _about(model, record, file), list[Record]()
+            values["source"] = link_to and link_to(record.line)
+            if record in model.connected:
+                values |= _relations(model, record)
+                related = [model.snapshot.by_uid[uid] for _, uid, *_ in values["related"]]
+            line = model.things.index_lines.get(record)
+            if record.uid in model.findings_of or line:
+                values |= _findings(remarks, record, line and line.record)
+            key = model.snapshot.key(record) + _encode(values).decode()
+            yield Page(values["url"], values["title"], partial(_record_html, record, values, related), key)
+
+
+def document_pages(model: SiteModel, files: Iterable[File]) -> Iterator[Page]:
+    for file in files:
+        if file.document and file.records:
+            url, place = urls.document_url(file.store.name, file.path), model.places[file.store.name]
+            yield Page(url, f"{file.path} in {place}", partial(_document_page, model, file))
+
+
+def _source_link(model: SiteModel, file: File) -> Callable[[int], str] | None:
+    """To the last commit that changed the file, so that other commits leave its pages as they are."""
+    store = file.store
+    if not ((forge := model.forges.get(store.name)) and store.repository and store.commit):
+        return None
+    changes = [u for r in file.records for u in model.story.of[r][:1] if u.commit]
+    commit = max(changes, key=lambda change: change.time).commit if changes else store.commit
+    return partial(file_url, forge, commit, store.repository.prefix(store.root) + file.path)
+
+
+def _mention(model: SiteModel, r: Record) -> Mention:
+    standing = "" if r.live else f", {wording.standing(r)}"
+    return Mention(model.urls[r], model.things.title(r), model.places[r.store] + standing)
+
+
+def _mentions(model: SiteModel, records: Collection[Record]) -> list[Mention]:
+    return [_mention(model, record) for record in islice(records, _MOST_LISTED)] if records else []
+
+
+def _about(model: SiteModel, record: Record, file: File) -> dict[str, Any]:
+    things, updates, forge = model.things, model.story.of[record], model.forges.get(record.store)
+    links, line = model.outgoing.get(record, ()), things.index_lines.get(record)
+    ways = model.audience.get(record, ()) if record.live else ()
+    created = record.created
+    if record.shape == "entry" and updates:
+        # Git dates an entry by its present words, and its history may begin with earlier ones.
+        created = min(updates[-1].time, created or updates[-1].time)
+    return {
+        "created": day(created),
+        "url": model.urls[record],
+        "title": things.title(record),
+        "hook": line.hook if line else "",
+        "heading": things.heading(record),
+        "label": wording.store_label(file.store),
+        "modelled": FORMATS[file.store.format].reader.modelled_keys,
+        "document": file.document,
+        "references": [k.ref for k in links if not k.target and (k.relation, k.ref) in record.cites],
+        "unseen": (ways[0].reason,) if ways and ways[0].reach in (CUT, NEVER) else None,
+        "ways": _by_reach(ways, file.store),
+        "history": [
+            (
+                u.change,
+                day(u.time),
+                u.author,
+                u.commit[:7],
+                forge and u.commit and commit_url(forge, u.commit),
+            )
+            for u in updates[:_MOST_LISTED]
+        ],
+    }
+
+
+def _relations(model: SiteModel, record: Record) -> dict[str, Any]:
+    """No other record is named twice."""
+    links, things, versions = model.outgoing.get(record, ()), model.things, model.versions.around(record)
+    line = things.index_lines.get(record)
+    sources = things.sources(record) if record.kind != "pointer" else []
+    told = {*versions, *sources, line and line.record}
+    linked = dict.fromkeys(
+        k.target for k in links if k.target and k.target not in told and not (k.file and k.file.document)
+    )
+    backlinks = [other for other in model.backlinks.get(record, ()) if other not in told]
+    told.update(linked, backlinks, [things.whole(record)])
+    return {
+        "targets": _targets(links),
+        "sources": [
+            Mention(model.urls[r], r.path, model.places[r.store])
+            for r in sources[:_MOST_LISTED]
+            if r is not record
+        ],
+        "links": _mentions(model, linked),
+        "backlinks": _mentions(model, backlinks),
+        "related": [
+            (_mention(model, other), other.uid, model.snapshot.key(other), terms)
+            for other, terms in model.related.get(record, ())
+            if other not in told
+        ],
+        "versions": [_version(model, version) for version in versions],
+        "holding": _mentions(model, [] if record.live else model.versions.holding(record)),
+        "replaced": _mentions(model, [r for r in model.versions.older.get(record, ()) if not r.live]),
+    }
+
+
+def _version(model: SiteModel, r: Record) -> Mention:
+    first = model.story.of[r][-1:]
+    when, who = (
+        r.created or (first[0].time if first else None),
+        r.author or (first[0].author if first else None),
+    )
+    return Mention(
+        model.urls[r], model.things.title(r), ", ".join(filter(None, [day(when), who, wording.standing(r)]))
+    )
+
+
+def _findings(remarks: Remarks, record: Record, index_line: Record | None) -> dict[str, Any]:
+    def placed(finding: Finding) -> tuple[int, Remark]:
+        passage = remarks.passage(record, finding.line if finding.uid == record.uid else None)
+        return passage.end_line - record.body_line if passage else -1, remarks.of(finding)
+
+    both = (f for r in (record, index_line) if r for f in remarks.model.findings_of.get(r.uid, ()))
+    findings = list({id(finding): finding for finding in both}.values())
+    return {
+        "remarks": list(map(placed, findings[:_MOST_LISTED])),
+        "more_findings": max(0, len(findings) - _MOST_LISTED),
+    }
+
+
+@lru_cache(maxsize=64)
+def _by_reach(ways: Ways, store: Store) -> list[tuple[str, str, str]]:
+    same = grouped(((way.reach, way.reason * (way.reach != NEVER)), way.tool) for way in ways)
+    return [
+        (reach, ", ".join(tool_label(tool, store) for tool in tools), reason)
+        for (reach, reason), tools in same.items()
+    ]
+
+
+def _body(
+    record: Record, remarks: list[tuple[int, Remark]], resolve: Resolver
+) -> tuple[Markup, list[Remark]]:
+    """The text with each remark after its passage, and the remarks that have no such place."""
+    everything = [remark for _, remark in remarks]
+    if record.shape in ("line", "json"):
+        return Markup('<p class="mk-typed">{}</p>').format(wording.as_typed(record.body)), everything
+    lines = record.body.replace(_MARK, "\ufffd").split("\n")
+    if record.titled and lines[0].startswith("#") and plain(lines[0].lstrip("#")) == record.title:
+        lines[0] = ""
+    placed = grouped(
+        (at, remark) for at, remark in remarks if 0 <= at < len(lines) and not _BLOCK_END.search(lines[at])
+    )
+    marked = [_marked(line) if n in placed else line for n, line in enumerate(lines)]
+    first, *rest = to_html("\n".join(marked), resolve).split(_MARK)
+    if len(rest) != len(placed):
+        return to_html("\n".join(lines), resolve), everything
+    notes = (Markup(render("site/remarks.html", remarks=placed[at], urls=urls)) for at in sorted(placed))
+    body = first + Markup().join(note + part for note, part in zip(notes, rest, strict=True))
+    return body, [remark for at, remark in remarks if at not in placed]
+
+
+def _marked(line: str) -> str:
+    """At the end of its text, which in a table's row is inside the last cell."""
+    text = line.rstrip().removesuffix("|")
+    return f"{text} {_MARK}{line[len(text) :]}"
+
+
+def _record_html(record: Record, values: dict[str, Any], related: list[Record]) -> str:
+    values = _NOTHING_MORE | values
+    fields = [
+        (key, clip(text, 300))
+        for key, value in record.meta.items()
+        if key not in _SHOWN_ELSEWHERE and record.shape != "entry" and value not in (None, "", [], {})
+        for text in [one_line(", ".join(map(as_text, value if isinstance(value, list) else [value])))]
+        if key not in values["modelled"] or (record.shape == "file" and not try_date(text))
+    ]
+    title, summary = values["title"], record.summary or values["hook"]
+    body, loose = _body(record, values["remarks"], values["targets"].get)
+    # An entry with no title of its own is headed by its first words, so they need not come twice.
+    if not record.titled and len(loose) == len(values["remarks"]) and record.body.rstrip(".。") == title:
+        body = Markup()
+    page = {
+        "summary": summary if summary.rstrip(".。") != title else "",
+        "is_quoted": not record.titled
+        and bool(body)
+        and plain(record.text[:300]).startswith(title.rstrip("…")),
+        "body": body,
+        "loose": loose,
+        "fields": fields,
+        "related": [
+            mention._replace(text=shared_passage(other.text, terms))
+            for (mention, *_, terms), other in zip(values["related"], related, strict=True)
+        ],
+    }
+    return render("site/record.html", record=record, urls=urls, wording=wording, **values | page)
+
+
+def document_html(model: SiteModel, file: File) -> Markup:
+    """The whole text without its frontmatter, title and comments, which are not memory."""
+    text = file.text
+    blocks = blocks_of(text)
+    skipped = [
+        b for b in blocks if b.kind == "comment" or (b.kind == "heading" and b.level == 1 and b is blocks[0])
+    ]
+    hidden = {line for block in skipped for line in range(block.line, block.end_line + 1)}
+    start = frontmatter.parse(text).body_line
+    kept = "\n".join(
+        line for number, line in enumerate(text.split("\n"), 1) if number >= start and number not in hidden
+    )
+    links = (link for record in file.records for link in model.outgoing.get(record, ()))
+    return to_html(kept, _targets(links).get)
+
+
+def _document_page(model: SiteModel, file: File) -> str:
+    entries = [(model.urls[record], record.title) for record in file.records[:200]]
+    return render(
+        "site/document.html",
+        file=file,
+        text=document_html(model, file),
+        entries=entries,
+        place=model.places[file.store.name],
+        urls=urls,
+    )

@@ -1,0 +1,78 @@
+"""Records and changes as the rows of a list. There are many, so no template is involved."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from markupsafe import Markup
+
+from memkit.display.templates import day, escaped
+from memkit.formats.shared.agents import CUT, NEVER
+from memkit.model.record import Record
+from memkit.publish.model import urls, wording
+from memkit.publish.model.changes import Update
+from memkit.publish.model.site_model import SiteModel
+from memkit.text.words import count
+
+
+class Rows:
+    def __init__(self, model: SiteModel) -> None:
+        self.model = model
+        self._parts = cache(self._parts_of)
+        self._link = cache(self._link_to)
+
+    def _link_to(self, record: Record) -> str:
+        return f'<a href="{urls.UP}{self.model.urls[record]}">{escaped(self.model.things.title(record))}</a>'
+
+    def link(self, record: Record) -> Markup:
+        return Markup(self._link(record))
+
+    def records(self, records: Iterable[Record], placed: bool = True) -> Markup:
+        """Not `placed` where the list's heading says which store they are in."""
+        rows = map(self._parts, records)
+        return _list([f"{start}{place if placed else ''}{end}" for start, place, end in rows])
+
+    def _parts_of(self, record: Record) -> tuple[str, str, str]:
+        model, status = self.model, wording.standing(record)
+        if record.live and (ways := model.audience.get(record)) and ways[0].reach in (CUT, NEVER):
+            status = wording.REACHES[ways[0].reach][0].lower()
+        badge = f'<span class="mk-status">{escaped(status)}</span>' if status != "active" else ""
+        sources, updates, facts = len(model.things.sources(record)), model.story.of[record], ""
+        if record.author and record.author != model.snapshot.by_name[record.store].store.agent:
+            facts += f" · {escaped(record.author)}"
+        if changed := updates[0].time if updates else record.date:
+            facts += f" · {day(changed)}"
+        if sources > 1 and record.kind != "pointer":
+            facts += f" · {count(sources, 'source')}"
+        excerpt = model.things.excerpt(record)
+        return (
+            f'<li class="mk-{record.category}">{self._link(record)}{badge}'
+            f"{excerpt and f'<p>{escaped(excerpt)}</p>'}<small>{wording.noun(record)}",
+            f" · {escaped(model.places[record.store])}",
+            f"{facts}</small></li>",
+        )
+
+    def subject(self, update: Update) -> tuple[str, str]:
+        """The page that a change leads to, and what it is called."""
+        if update.record:
+            return self.model.urls[update.record], self.model.things.title(update.record)
+        return urls.store_url(update.store), count(update.removed, "record")
+
+    def changes(self, updates: Iterable[Update], dated: bool = True) -> Markup:
+        rows = []
+        for update in updates:
+            if update.record:
+                hue, link = update.record.category, self._link(update.record)
+            else:
+                url, title = self.subject(update)
+                hue, link = "log", f'<a href="{urls.UP}{url}">{title}</a>'
+            when = f"{day(update.time)} · " if dated else ""
+            who = f"by {update.author} · " if update.author else ""
+            small = escaped(f"{when}{who}{self.model.places[update.store]}")
+            rows.append(
+                f'<li class="mk-{hue}">{update.change.capitalize()} {link}<small>{small}</small></li>'
+            )
+        return _list(rows)
+
+
+def _list(rows: list[str]) -> Markup:
+    return Markup(f'<ul class="mk-rows">{"".join(rows)}</ul>' if rows else "")

@@ -1,0 +1,1 @@
+"""Serves a site on this machine and keeps it up to date."""

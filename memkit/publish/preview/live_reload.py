@@ -1,0 +1,170 @@
+"""Keep a preview up with its memory: the pages that are open first, and then the whole site."""
+
+import hashlib
+import logging
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from memkit.errors import MemkitError
+from memkit.formats.rereading import KeptFiles, keeping_files
+from memkit.model.record import Record
+from memkit.publish.build.folder import BuildOptions, replace_site
+from memkit.publish.build.frames import own_mkdocs
+from memkit.publish.build.standalone import own_files
+from memkit.publish.model.publication import Outlet
+from memkit.publish.model.remarks import Remarks
+from memkit.publish.model.site_model import SiteModel
+from memkit.publish.model.urls import record_url
+from memkit.publish.pages.records import document_pages, record_pages
+from memkit.publish.preview.server import Preview
+from memkit.sources.loading import Progress, garbage_collection_paused, no_progress
+from memkit.sources.settings import find_settings
+from memkit.sources.snapshot import Request
+from memkit.sources.watching import fingerprint, stamp
+from memkit.storage.cache import Memo
+from memkit.storage.code_version import code_version
+from memkit.tables.query import moment_or_now
+
+_log = logging.getLogger("memkit")
+# The files of open pages are looked at often. Looking at all files costs too much for that.
+_GLANCE_SECONDS, _GLANCES_A_SURVEY = 0.05, 20
+_RELOAD_SECONDS = 0.25
+_RETRY_SECONDS = 30
+"""After a failure, when nothing has changed. Its cause may be one that no survey sees, such as a full disk."""
+
+
+class _SavedAgainError(Exception):
+    pass
+
+
+class _Hashes:
+    """A hook may write the same page again at each build, so a file's new time only says to read it again."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, tuple[object, bytes | None]] = {}
+
+    def of(self, paths: list[str]) -> list[tuple[str, bytes | None]]:
+        earlier, self._known = self._known, {}
+        for path in paths:
+            now, known = stamp(os.path.realpath(path)), earlier.get(path)
+            self._known[path] = known if known and known[0] == now else (now, _content_hash(path))
+        return [(path, content) for path, (_, content) in self._known.items()]
+
+
+def _content_hash(path: str) -> bytes | None:
+    with suppress(OSError):
+        if os.path.isfile(path):
+            with open(path, "rb") as stream:
+                return hashlib.file_digest(stream, "sha256").digest()
+    return None
+
+
+class Follower:
+    """Builds the site in `folder` at once. Its memo stays in this process, and never reaches the disk."""
+
+    def __init__(
+        self, read: Callable[[], Outlet], request: Request, folder: Path, options: BuildOptions
+    ) -> None:
+        self._load, self._request, self._folder, self._options = read, request, folder, options
+        self._memo, self._files = Memo(code_version()), KeptFiles()
+        self._own, self._told, self._failed_at = _Hashes(), "", 0.0
+        self._seen: int | None = self._survey()
+        self._read()
+        self._build(no_progress)
+
+    def follow(self, preview: Preview) -> None:
+        while True:
+            if self._seen is not None:
+                self._wait(self._watch(preview))
+            self.catch_up(preview)
+
+    def catch_up(self, preview: Preview) -> None:
+        def give_way(*_: object) -> None:
+            if is_saved():
+                raise _SavedAgainError
+
+        seen = 0  # If the survey itself fails, any later one is a change.
+        try:
+            is_saved = self._watch(preview)
+            is_due = preview.failure and time.monotonic() - self._failed_at >= _RETRY_SECONDS
+            if (seen := self._survey()) != self._seen or is_due:
+                self._seen, earlier = seen, self._records
+                self._read()
+                if not preview.failure:
+                    self._show_drafts(preview, earlier)
+                self._build(give_way)
+                preview.rebuilt()
+        except _SavedAgainError:
+            self._seen = None
+        except (MemkitError, OSError) as error:
+            self._seen, self._failed_at = seen, time.monotonic()
+            if preview.failure is None or str(error) != self._told:
+                self._told = str(error)
+                _log.warning("nothing is served until this is mended: %s", error)
+            if preview.failure is None:
+                preview.rebuilt("The terminal in which `memkit serve` runs says why.")
+
+    def _survey(self) -> int:
+        """Differs when anything has changed that the site is made from, but for uncommitted code."""
+        settings = self._request.settings or find_settings(self._request.here)
+        request = replace(self._request, settings=settings)
+        files = own_files(*own_mkdocs(settings, request.here, self._options.mkdocs))
+        return hash((fingerprint(request), *self._own.of(files)))
+
+    def _read(self) -> None:
+        with keeping_files(self._files):
+            self._outlet = self._load()
+        with self._memo.in_use(), garbage_collection_paused():
+            self._public = self._outlet.view
+        self._records = {record_url(record.uid): record for record in self._public.records}
+
+    def _build(self, progress: Progress) -> None:
+        options = replace(self._options, progress=progress)
+        result, self._shell = replace_site(self._outlet, self._folder, options, self._memo)
+        self._built = self._records.keys()
+        _log.info("%s", result)
+
+    def _open_pages(self, preview: Preview) -> list[str]:
+        return [path.removeprefix(f"/{self._shell.prefix}") for path in preview.recent()]
+
+    def _watch(self, preview: Preview) -> Callable[[], bool]:
+        """Tells whether the file of an open page has been saved since."""
+        shown = filter(None, map(self._records.get, self._open_pages(preview)))
+        files = [str(self._public.by_name[record.store].store.root / record.path) for record in shown]
+        before = list(map(stamp, files))
+        return lambda: list(map(stamp, files)) != before
+
+    def _wait(self, is_saved: Callable[[], bool]) -> None:
+        for _ in range(_GLANCES_A_SURVEY):
+            time.sleep(_GLANCE_SECONDS)
+            if is_saved():
+                return
+
+    def _show_drafts(self, preview: Preview, earlier: dict[str, Record]) -> None:
+        top, moves = f"/{self._shell.prefix}", _moves(earlier, self._records)
+        wanted = {moves.get(url, url) for url in self._open_pages(preview)}
+        drafts: dict[str, bytes | None] = {top + url: None for url in self._built - self._records.keys()}
+        with self._memo.in_use(), garbage_collection_paused():
+            # Older findings, related records and history might tell of what is now private.
+            model = SiteModel(self._outlet.draft(moment_or_now(self._options.now)))
+            model.related = {}
+            shown = self._public.files
+            records = filter(None, map(self._records.get, wanted))
+            own = {self._public.by_name[record.store].files[record.path] for record in records}
+            for page in (*record_pages(Remarks(model), own), *document_pages(model, shown)):
+                if page.url in wanted:
+                    drafts[top + page.url] = self._shell.drawn(page.title, page.render)
+        preview.drafted(drafts, {top + old: top + new for old, new in moves.items()})
+        # The build would slow the threads that send the drafts.
+        time.sleep(_RELOAD_SECONDS * any(drafts.values()))
+
+
+def _moves(earlier: dict[str, Record], now: dict[str, Record]) -> dict[str, str]:
+    """An entry's uid comes from its words, so an edit gives it a new page: that of the new entry in its place."""
+    new = {(r.store, r.path, r.line): url for url, r in now.items() if url not in earlier}
+    gone = {url: (r.store, r.path, r.line) for url, r in earlier.items() if url not in now}
+    return {url: new[place] for url, place in gone.items() if place in new}

@@ -1,0 +1,1 @@
+"""Presents findings to people and to CI."""

@@ -1,0 +1,1 @@
+"""Groups passages into topics for a judge, and keeps the verdicts."""

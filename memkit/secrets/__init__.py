@@ -1,0 +1,1 @@
+"""Finds and masks credentials and home folders in text."""

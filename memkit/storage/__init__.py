@@ -1,0 +1,1 @@
+"""Files, locks, the cache and the folders that memkit keeps for itself."""
