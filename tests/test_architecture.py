@@ -11,10 +11,14 @@ from support import ROOT, commit, run
 import memkit
 from memkit.formats import FORMATS
 
+# From the lowest up. The folders of one layer may import each other.
 LAYERS = [
-    "errors", "folders", "text", "git", "formats", "sources", "gate", "syncing", "tables", "health", "curate",
+    "errors environment", "text", "storage", "secrets", "markdown", "language", "display", "git",
+    "model privacy formats", "sources", "gate", "syncing", "tables", "review", "checks", "reports", "curate",
     "answers", "analysis", "publish", "sample", "memory", "api", "integrations", "cli", "__main__",
 ]  # fmt: skip
+HEIGHT = {folder: height for height, layer in enumerate(LAYERS) for folder in layer.split()}
+SITE_STEPS = ["model", "notebooks", "pages", "build", "preview"]
 PACKAGE = ROOT / "memkit"
 # These parts of a format's folder are built on the layers above it.
 UPPER_PARTS = {"api.py": "curate", "tools.py": "integrations", "commands.py": "cli"}
@@ -41,13 +45,25 @@ def imports():
 def test_imports_point_one_way():
     own = [(layer, path, name[1]) for layer, path, name in imports() if name[0] == "memkit" and name[1:]]
     assert len(own) > 300
-    assert [(path, used) for layer, path, used in own if LAYERS.index(used) > LAYERS.index(layer)] == []
+    assert [(path, used) for layer, path, used in own if HEIGHT[used] > HEIGHT[layer]] == []
+
+
+def test_data_flows_one_way_through_a_build():
+    steps = [
+        (path.parent.name, name[2])
+        for layer, path, name in imports()
+        if layer == "publish" and name[:2] == ["memkit", "publish"]
+    ]
+    assert {step for step, _ in steps} >= {"model", "pages", "build", "preview"}
+    assert [(step, used) for step, used in steps if SITE_STEPS.index(used) > SITE_STEPS.index(step)] == []
 
 
 @pytest.mark.parametrize(
     ("library", "allowed"),
     [
-        ("pandas", set(LAYERS[LAYERS.index("tables") :])),
+        ("pandas", {folder for folder in HEIGHT if HEIGHT[folder] >= HEIGHT["tables"]}),
+        ("pyromark", {"document.py", "html.py"}),
+        ("sqlite3", {"cache.py"}),
         ("git", {"git"}),
         ("mkdocs", {"material.py", "standalone.py", "mkdocs_plugin.py"}),
     ],
@@ -97,9 +113,8 @@ def test_a_first_load_imports_no_checks_curation_or_site(tmp_path):
     code = "import sys, memkit; print(len(memkit.load('shop').records), *sys.modules)"
     size, *loaded = run(sys.executable, "-c", code).out.split()
     later = (
-        "git",
         "jinja2",
-        "memkit.health",
+        "memkit.checks",
         "memkit.analysis.tables",
         "memkit.curate.plan",
         "memkit.publish.model.site_model",
@@ -118,7 +133,7 @@ def test_the_types_of_public_methods_can_be_resolved():
 
 def test_every_public_name_is_its_own_documented_object():
     assert [name for name in memkit.__all__ if not getattr(memkit, name).__doc__] == []
-    assert set(memkit.__all__).isdisjoint(LAYERS)
+    assert set(memkit.__all__).isdisjoint(HEIGHT)
 
 
 def test_the_site_cannot_reach_behind_the_gate():
@@ -128,7 +143,9 @@ def test_the_site_cannot_reach_behind_the_gate():
     used = [(path, name) for layer, path, name in imports() if layer == "publish" and name[0] == "memkit"]
     assert len(used) > 100
     assert [(path.name, name) for path, name in used if name[1:] and name[1] in behind] == []
-    words = {word for path in PACKAGE.glob("publish/*.py") for word in re.findall(r"\w+", path.read_text())}
+    words = {
+        word for path in PACKAGE.glob("publish/**/*.py") for word in re.findall(r"\w+", path.read_text())
+    }
     assert unsafe & words == set()
 
 

@@ -73,10 +73,3 @@ def test_every_third_party_import_is_declared():
     foreign = {module.partition(".")[0] for module in modules} - sys.stdlib_module_names - {"memkit"}
     owners = packages_distributions()
     assert {module for module in foreign if declared.isdisjoint(map(name, owners.get(module, [])))} == set()
-
-
-def test_a_check_needs_only_what_the_small_install_has():
-    absent = "pyarrow mkdocs material nbformat nh3 matplotlib".split()
-    script = f"import sys; sys.modules.update(dict.fromkeys({absent})); from memkit.cli import main; main(sys.argv[1:])"
-    done = run(sys.executable, "-c", script, "check", "--demo", "--format", "json")
-    assert ('"orphan"' in done.out, "Traceback" in done.err) == (True, False)

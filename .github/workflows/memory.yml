@@ -46,9 +46,7 @@ jobs:
       - uses: actions/cache@v5
         if: github.event.repository.private || env.SOURCES_TOKEN == ''
         with:
-          path: |
-            ~/.cache/memkit/*
-            !~/.cache/memkit/sources
+          path: ~/.cache/memkit/cache.sqlite3
           key: memkit-${{ github.job }}-${{ github.run_id }}
           restore-keys: memkit-${{ github.job }}-
       - name: Compare
@@ -84,9 +82,7 @@ jobs:
       - uses: actions/cache@v5
         if: github.event.repository.private || env.SOURCES_TOKEN == ''
         with:
-          path: |
-            ~/.cache/memkit/*
-            !~/.cache/memkit/sources
+          path: ~/.cache/memkit/cache.sqlite3
           key: memkit-${{ github.job }}-${{ github.run_id }}
           restore-keys: memkit-${{ github.job }}-
       - id: pages

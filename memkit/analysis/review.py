@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
+from msgspec import structs
 
 from memkit.analysis.review_text import Data, as_markdown, as_text
 from memkit.answers.whole import Answers
@@ -15,11 +16,12 @@ from memkit.errors import NotFoundError, UsageError
 from memkit.formats.shared.agents import ALWAYS, CONDITIONAL, NEVER, ON_DEMAND, REACHES
 from memkit.gate.audience import is_for_others
 from memkit.gate.gate import Gate, GateFor
+from memkit.language.word_lists import ADVICE
 from memkit.model.checks import CODE_CHECKS
 from memkit.model.finding import Finding
 from memkit.model.passages import Passage
 from memkit.review.passage_keys import key_of
-from memkit.review.topics import ORDER, Topic, topics_frame
+from memkit.review.topics import Topic, topics_frame
 from memkit.review.verdicts import CONFLICT, FINE, KINDS, REPEAT, Verdict, rulings, verdicts
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.query import moment_or_now
@@ -185,7 +187,7 @@ class Review:
         for passage in distinct:
             record = passage.record
             weight = max((_WEIGHTS.get(how, 0.3) for how in self._reach.get(record.uid, ())), default=0.3)
-            weight *= 0.3 if record.kind == "pointer" else 1 if ORDER.search(passage.text) else 0.4
+            weight *= 0.3 if record.kind == "pointer" else 1 if ADVICE.search(passage.text) else 0.4
             files[record.store, record.path] = max(weight, files.get((record.store, record.path), 0))
         # It takes two to disagree, so the second file counts most.
         first, second, third, *_ = [*sorted(files.values(), reverse=True), 0, 0, 0]
@@ -208,7 +210,9 @@ class Review:
 
     @cached_property
     def _findings(self) -> dict[str | None, list[Finding]]:
-        settings = replace(self._snapshot.settings.check, select=tuple(all_checks().keys() & CODE_CHECKS))
+        settings = structs.replace(
+            self._snapshot.settings.check, select=tuple(all_checks().keys() & CODE_CHECKS)
+        )
         return grouped(
             (found.uid, found) for found in self._answers().findings(settings, moment_or_now(None))
         )

@@ -2,11 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
 import pandas as pd
+from msgspec import structs
 
 from memkit.analysis.costs import costs_of, totals_of
 from memkit.answers.whole import Answers
@@ -128,7 +128,7 @@ class Analysis:
 
         >>> memory.analysis.untrue().groupby(["store", "path"]).size()
         """
-        settings = replace(self._snapshot.settings.check, select=CODE_CHECKS, ignore=())
+        settings = structs.replace(self._snapshot.settings.check, select=CODE_CHECKS, ignore=())
         found = [f for f in self._answers().findings(settings, moment_or_now(None)) if f.cited]
         rows = [
             (f.store, f.path, f.line, f.cited, f.new_path or None, f.severity, f.message, f.uid)

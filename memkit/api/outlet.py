@@ -26,10 +26,11 @@ from memkit.sources.changes import read_changes
 from memkit.sources.moves import with_moves
 from memkit.sources.pages import Screened
 from memkit.sources.snapshot import Snapshot
+from memkit.storage.cache import shareable
 
 
 class SiteOutlet:
-    """The `Outlet` of a whole memory. Nothing is worked out until it is asked for, so a build's memo serves it."""
+    """The `Outlet` of a whole memory. Nothing is worked out until it is asked for, so the cache serves it."""
 
     def __init__(self, whole: Snapshot, audience: Audience = PUBLIC) -> None:
         gates = Gates(whole)
@@ -40,6 +41,10 @@ class SiteOutlet:
     @property
     def view(self) -> Snapshot:
         return self._gate.view
+
+    @property
+    def is_public(self) -> bool:
+        return self._gate.audience == PUBLIC
 
     def screen(self, folder: Path) -> Callable[[Path], Screened]:
         return PageScreen(self._gate, folder)
@@ -55,6 +60,8 @@ class SiteOutlet:
 
     def publication(self, now: datetime) -> Publication:
         view = self.view
+        with shareable(self.is_public):
+            _ = view.links  # They are worked out here, so that the cache of a CI job may keep them.
         # Git reads the history while the work that needs none goes on.
         with ThreadPoolExecutor(1) as pool:
             past = pool.submit(copy_context().run, self._past)

@@ -64,7 +64,7 @@ def serve(
 
     >>> memkit.serve(memory, port=0)  # doctest: +SKIP
     """
-    from memkit.publish.preview.live_reload import Follower
+    from memkit.publish.preview.live_reload import LiveReload
     from memkit.publish.preview.server import serving  # The HTTP server is slow to import.
 
     def read_again() -> Outlet:
@@ -72,7 +72,7 @@ def serve(
 
     options = BuildOptions(now, user_path(mkdocs) if mkdocs else None)
     with tempfile.TemporaryDirectory(prefix="memkit-serve-") as scratch:
-        follower = Follower(read_again, memory._request, folder := Path(scratch, "site"), options)
+        live = LiveReload(read_again, memory._request, folder := Path(scratch, "site"), options)
         with serving(folder, port) as preview:
             _log.info("Serving at %s until you press Ctrl+C.", preview.url)
-            follower.follow(preview)
+            live.follow(preview)

@@ -16,7 +16,7 @@ from memkit.sources.loading import local_part, locate
 from memkit.sources.remote import has_moved
 from memkit.sources.settings import Source, find_settings
 from memkit.sources.snapshot import Request
-from memkit.storage.folders import StrPath, cache_folder, user_path
+from memkit.storage.folders import StrPath, state_folder, user_path
 from memkit.syncing import setup
 from memkit.syncing.result import SyncResult
 from memkit.syncing.session import Session
@@ -117,7 +117,7 @@ def _with_follow_up(
     if folder := settings.site.dir:
         sources = (request.sources or settings.sources) if remote_too else ()
         # What changed before a rebuild that failed would otherwise wait for the next change.
-        rebuild_due = cache_folder() / "rebuilds" / digest(str(folder), 16)
+        rebuild_due = state_folder() / "rebuilds" / digest(str(folder), 16)
         try:
             if (
                 any(r.changed for r in results)

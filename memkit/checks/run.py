@@ -8,14 +8,12 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from memkit.checks.catalogue import COMMON, all_checks, known
-from memkit.checks.files.content import conflict_line, conflict_marker, secret
-from memkit.checks.files.pages import private_page
+from memkit.checks.files.content import conflict_line
 from memkit.checks.survey import Survey
 from memkit.checks.waivers import without_waived
-from memkit.formats import FORMATS, INSTRUCTIONS
+from memkit.formats import FORMATS
 from memkit.formats.shared.checker import Inspection, Test
 from memkit.git.command import GitError
-from memkit.language.likeness import Lexicon
 from memkit.model.checks import Findings, git_failed, git_failure, home_path, invalid_record
 from memkit.model.contents import Contents
 from memkit.model.finding import SEVERITIES, Finding
@@ -36,7 +34,6 @@ class Checkup:
         self._now = now
         self._network = network
         self._wanted = (known(settings.select) or set(all_checks())) - known(settings.ignore)
-        self._lexicon = Lexicon()
         self._compared: dict[Snapshot, list[Finding]] = {}
 
     def all(self) -> list[Finding]:
@@ -63,7 +60,7 @@ class Checkup:
         return self._compared[snapshot]
 
     def _survey(self, snapshot: Snapshot) -> Survey:
-        return Survey(snapshot, self._settings, self._now, self._lexicon)
+        return Survey(snapshot, self._settings, self._now)
 
     def _across_stores(self, survey: Survey, of_records: bool) -> list[Finding]:
         tests = (test for test in COMMON.tests if test.check.name in self._wanted)
@@ -76,7 +73,7 @@ class Checkup:
         if whole.request.git_only:
             chosen = [finding for finding in chosen if not finding.personal]
         return [
-            replace(f, severity=_severity(f, whole), message=whole.mask(f.message), fix=whole.mask(f.fix))
+            replace(f, message=whole.mask(f.message), fix=whole.mask(f.fix))
             for f in without_waived(whole, chosen)
         ]
 
@@ -86,14 +83,6 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
         findings,
         key=lambda f: (SEVERITIES.index(f.severity), f.store, f.path or "", f.line or 0, f.check, f.message),
     )
-
-
-def _severity(finding: Finding, whole: Snapshot) -> str:
-    """Instruction files are read by default, and an upgrade must fail no gate but for the gravest faults."""
-    contents = whole.by_name.get(finding.store)
-    is_grave = finding.is_of(secret, conflict_marker, git_failed, private_page)
-    is_capped = contents and contents.store.format == INSTRUCTIONS and not is_grave
-    return "warning" if is_capped and finding.severity == "error" else finding.severity
 
 
 def _check_store(inspection: Inspection, wanted: set[str]) -> list[Finding]:

@@ -5,7 +5,6 @@ from datetime import datetime
 from functools import cached_property
 
 from memkit.formats.shared.checker import Checker, SharedWork, Subjects
-from memkit.language.likeness import Lexicon
 from memkit.model.links import Link
 from memkit.model.store import Store
 from memkit.sources.settings import CheckSettings
@@ -18,7 +17,6 @@ class Survey(SharedWork):
     snapshot: Snapshot
     settings: CheckSettings
     now: datetime
-    lexicon: Lexicon
 
     @cached_property
     def _links(self) -> dict[str, list[Link]]:

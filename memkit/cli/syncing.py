@@ -19,12 +19,12 @@ from memkit.cli.parser import sync_flags
 from memkit.display.terminal import safe
 from memkit.errors import MemkitError, UsageError
 from memkit.syncing.result import SyncResult
-from memkit.syncing.stores import ALL_COMMITTED
 from memkit.text.groups import grouped
 from memkit.text.words import listing
 
 _ACTIONS = ("init", "clone", "pull", "push", "status", "disable")
 _PRIVATE = "(private)"
+_NOT_SYNCED = ("disabled", "in-repository")
 _UNITS = {"s": 1, "m": 60, "h": 3600}
 
 
@@ -117,8 +117,10 @@ def _report(results: list[SyncResult], arguments: Namespace, action: str | None)
         print_table(
             pd.DataFrame(rows, columns=[field.name for field in fields(SyncResult)]), arguments.format
         )
-    quiet, is_status = action in (None, "pull", "push"), action == "status"
-    told = (r for r in results if not (quiet and (r.state == "disabled" or r.message == ALL_COMMITTED)))
+    is_status = action == "status"
+    told = results
+    if action in (None, "pull", "push"):
+        told = [result for result in results if result.state not in _NOT_SYNCED or result.uncommitted]
     together = grouped(((result.state, result.message), result) for result in told)
     for (state, message), group in together.items():
         line = f"{listing([result.store for result in group], 3)}: {state}: {message}"

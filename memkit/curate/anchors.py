@@ -9,11 +9,11 @@ from memkit.curate.mending import path_from
 from memkit.formats.shared.draft import Draft, Edit
 from memkit.formats.shared.reader import is_markdown
 from memkit.markdown.blocks import blocks_of
-from memkit.markdown.document import anchor_of
-from memkit.markdown.references import addresses_in, is_url, readdressed
+from memkit.markdown.links import addresses_in, anchor_of, readdressed
+from memkit.markdown.plain_text import plain
+from memkit.markdown.references import is_url
 from memkit.model.store import Store
 from memkit.text.encoding import decode
-from memkit.text.words import plain
 
 _Moved = dict[tuple[str, str], str]
 """The new file of each heading, by its old file and its anchor."""

@@ -14,7 +14,8 @@ from memkit.formats.shared.draft import Draft
 from memkit.formats.shared.records import without_extension
 from memkit.formats.shared.writer import DropsCopies, KeepsHistory, writer_of
 from memkit.markdown.blocks import blocks_of
-from memkit.markdown.references import file_part, find_references, readdressed
+from memkit.markdown.links import readdressed
+from memkit.markdown.references import file_part, find_references
 from memkit.model.contents import Contents, File
 from memkit.model.links import Link, fold_name
 from memkit.model.record import Record

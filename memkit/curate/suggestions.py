@@ -45,7 +45,8 @@ from memkit.formats.shared.writer import (
     writer_of,
 )
 from memkit.markdown.frontmatter_edit import requoted
-from memkit.markdown.references import addresses_in, file_part
+from memkit.markdown.links import addresses_in
+from memkit.markdown.references import file_part
 from memkit.model.checks import (
     CODE_CHECKS,
     Check,

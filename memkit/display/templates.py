@@ -1,13 +1,12 @@
 """The HTML templates of the site and of notebook display. Everything put into one is escaped."""
 
-from collections.abc import MutableMapping
 from datetime import datetime
-from functools import cache, partial
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from memkit.markdown.plain_text import plain
 from memkit.secrets.finder import mask_secrets
-from memkit.storage.cache import recall
-from memkit.text.words import clip, count, plain
+from memkit.text.words import clip, count
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -19,25 +18,11 @@ def day(moment: datetime | None) -> str:
     return f"{moment.day} {_MONTHS[moment.month - 1]} {moment.year}" if moment else ""
 
 
-def escaped(text: str) -> str:
-    """As a template would write it, but a plain string, which is several times quicker to make."""
-    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return text.replace("'", "&#39;").replace('"', "&#34;")
-
-
 @cache
 def environment() -> "Environment":
     from jinja2 import Environment, PackageLoader, StrictUndefined  # A load shows nothing.
 
-    class Plain(Environment):
-        def make_globals(self, d: MutableMapping[str, Any] | None) -> dict[str, Any]:
-            """Jinja's own `ChainMap` is copied slowly for each page."""
-            return {**self.globals, **(d or {})}
-
-        def compile(self, *arguments: Any, **options: Any) -> Any:
-            return recall(f"template {arguments} {options}", partial(super().compile, *arguments, **options))
-
-    env = Plain(
+    env = Environment(
         loader=PackageLoader("memkit", "templates"),
         autoescape=True,
         undefined=StrictUndefined,

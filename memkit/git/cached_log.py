@@ -1,27 +1,25 @@
-"""What a slow `git log` printed, kept so that git reads only the commits that have come since.
-
-It is enciphered with the id of its commit's tree, which takes the repository to know. No site shows that id.
-"""
+"""Keeps what a slow `git log` printed, so that git reads only the commits that have come since."""
 
 import os
 import re
 import time
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
+from typing import NamedTuple
 
-from memkit.errors import MemkitError
 from memkit.git.command import GitError
 from memkit.git.repository import Repository
-from memkit.storage.cache import Memo
-from memkit.storage.files import read_if_present, write_atomically
-from memkit.storage.folders import cache_folder, cache_place
-from memkit.text.words import digest
+from memkit.storage.cache import cache_key, open_cache
+from memkit.storage.files import read_if_present
 
 _SLOW_SECONDS = 0.1
 """A quicker log takes about as long to look up as to run."""
-_KEPT_A_REPOSITORY = 16
 _COMMIT = re.compile(r"[0-9a-f]{40,64}")
+
+
+class _KeptLog(NamedTuple):
+    head: str
+    state: str
+    output: bytes
 
 
 def read_log(
@@ -35,18 +33,25 @@ def read_log(
 
     if not _COMMIT.fullmatch(head):
         return log(head)
-    question = repr((options, paths, stdin))
-    file = cache_place() / "logs" / digest(str(repository.root), 16) / digest(question, 16)
-    start, (then, known) = time.monotonic(), _kept(repository, file, question)
-    if known is not None and then == head:
-        return known
-    if known is not None and (stdin or _follows_in_line(repository, then, head)):
-        output = known if stdin else known + log(f"{then}..{head}")
-    else:
-        output, known = log(head), None
-    if known is not None or time.monotonic() - start >= _SLOW_SECONDS:
-        _keep(repository, file, question, head, output)
-    return output
+    start = time.monotonic()
+    with open_cache() as cache:
+        key = cache_key("log", repr((repository.root, options, paths, stdin)))
+        kept: _KeptLog | None = cache.get(key, _KeptLog)
+        if kept and kept.state != state_of(repository, kept.head):
+            kept = None
+        if kept and kept.head == head:
+            return kept.output
+        if kept and stdin:
+            output = kept.output
+        elif kept and _follows_in_line(repository, kept.head, head):
+            output = kept.output + log(f"{kept.head}..{head}")
+        else:
+            output = log(head)
+        if kept or time.monotonic() - start >= _SLOW_SECONDS:
+            state = state_of(repository, head)
+            if state:
+                cache.put(key, _KeptLog(head, state, output))
+        return output
 
 
 def _follows_in_line(repository: Repository, then: str, head: str) -> bool:
@@ -58,28 +63,13 @@ def _follows_in_line(repository: Repository, then: str, head: str) -> bool:
 def state_of(repository: Repository, commit: str) -> str | None:
     """The commit, with all else that a log of it depends on. None where that cannot be told."""
     settings = repository.ask("config", "--get-regexp", r"^(diff|log|mailmap)\.") or ""
-    answer = repository.ask(
-        "rev-parse", f"{commit}^{{tree}}", "--glob=refs/replace/*", "--git-path", "info/grafts"
-    )
+    try:
+        answer = repository.ask(
+            "rev-parse", f"{commit}^{{tree}}", "--glob=refs/replace/*", "--git-path", "info/grafts"
+        )
+    except GitError:
+        return None  # The commit is gone, as after a rewrite.
     if not answer or "mailmap." in settings or os.path.exists(repository.root / answer.splitlines()[-1]):
         return None
     names = read_if_present(repository.root / ".mailmap")
     return repr((commit, answer, settings, names, sorted(repository.shallow_commits)))
-
-
-def _kept(repository: Repository, file: Path, question: str) -> tuple[str, bytes | None]:
-    with suppress(OSError, GitError):
-        first, _, sealed = (read_if_present(file) or b"").partition(b"\n")
-        then = first.decode(errors="replace")
-        if _COMMIT.fullmatch(then) and (state := state_of(repository, then)):
-            return then, Memo("log", sealed).get(state + question)
-    return "", None
-
-
-def _keep(repository: Repository, file: Path, question: str, head: str, output: bytes) -> None:
-    with suppress(OSError, MemkitError):
-        if (state := state_of(repository, head)) and file.is_relative_to(cache_folder()):
-            (memo := Memo("log")).put(state + question, output)
-            write_atomically(file, f"{head}\n".encode() + memo.as_bytes())
-            for old in sorted(file.parent.iterdir(), key=os.path.getmtime)[:-_KEPT_A_REPOSITORY]:
-                old.unlink()

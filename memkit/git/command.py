@@ -30,10 +30,6 @@ _ENVIRONMENT = {
 }
 # Inside a git hook these name the hook's repository, whatever folder a command runs in.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
-# Importing GitPython would be a tenth of a first load, so what only reads goes without it.
-_QUESTIONS = frozenset(
-    "cat-file check-ignore config diff log ls-files ls-tree rev-list rev-parse status".split()
-)
 _SETTINGS = (
     "core.fsmonitor=false",
     "gc.autoDetach=false",
@@ -76,7 +72,7 @@ def run(
     command = ["git", "-C", str(folder), *settings, *arguments]
     if unset and os.name == "posix":
         command = ["env", *(f"-u{name}" for name in unset if name not in (env or {})), *command]
-    with _started(command, {**_ENVIRONMENT, **(env or {})}, verb in _QUESTIONS) as process:
+    with _started(command, {**_ENVIRONMENT, **(env or {})}) as process:
         try:
             output, errors = process.communicate(stdin, timeout)
         except BaseException as error:
@@ -92,23 +88,17 @@ def run(
 
 
 @contextmanager
-def _started(command: list[str], env: dict[str, str], directly: bool) -> Iterator["subprocess.Popen[bytes]"]:
+def _started(command: list[str], env: dict[str, str]) -> Iterator["subprocess.Popen[bytes]"]:
+    if not shutil.which("git"):
+        raise GitError("git is not installed. Install it and put it on PATH.")
+    from git import Git  # It cannot be imported without git.
+
     # A session of its own has no terminal for ssh to prompt on, and can be killed as a whole.
     # With SIGXFSZ still ignored, a file-size limit is an error that git cleans up after.
     options: dict[str, Any] = {"start_new_session": True, "restore_signals": False}
-    if not shutil.which("git"):
-        raise GitError("git is not installed. Install it and put it on PATH.")
-    if directly:
-        process = subprocess.Popen(
-            command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=os.environ | env, **options
-        )
-    else:
-        from git import Git
-
-        # It ends the process when it is collected, so it must outlast the call.
-        handle: Any = Git().execute(command, as_process=True, istream=PIPE, env=env, **options)
-        process = handle.proc
-    with process:
+    # The handle ends the process when it is collected, so it must outlast the call.
+    handle: Any = Git().execute(command, as_process=True, istream=PIPE, env=env, **options)
+    with handle.proc as process:
         yield process
 
 

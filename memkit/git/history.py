@@ -1,26 +1,20 @@
 """Ask what the code has, and which commit removed what it has not. The answers' makings are cached."""
 
-import marshal
 import os
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from memkit.git.code import LARGEST, Hasher, hashed, is_code, key_of, unpacked, with_parts, words_in
+from memkit.git.code import LARGEST, Hasher, is_code, key_of, unpacked, with_parts, words_in
 from memkit.git.command import NotFetchedError
 from memkit.git.locations import primary_checkout
 from memkit.git.log import Commit
 from memkit.git.removals import Removed, at_hand, changes_of, endings, is_removal, read_removals
 from memkit.git.repository import Repository
-from memkit.storage.files import read_if_present, write_atomically
-from memkit.storage.folders import cache_folder
-from memkit.text.words import digest
+from memkit.storage.cache import cache_key, open_cache, shareable
 
-_VERSION = 3
-"""Raise it with any change to what counts as code or as a name."""
 _BLOBS_AT_ONCE = 1000
 _MOST_MOVES = 8
 
@@ -118,7 +112,7 @@ class CodeHistory:
         )
         # Where a shallow clone is cut, a commit seems to remove nothing.
         ids = [id for id in listed if id not in self.repository.shallow_commits]
-        known = {id: Removed(*fields) for id, fields in self._load("commits").items()}
+        known = self._load("commits", Removed)
         arrived = at_hand(self.repository, {removed.lacks for removed in known.values() if removed.lacks})
         if new := [id for id in ids if id not in known or known[id].lacks in arrived]:
             try:
@@ -127,7 +121,7 @@ class CodeHistory:
                 # A clone without trees cannot even say which files a commit changed.
                 self.lacks_blobs = True
                 return {}
-            self._save("commits", {id: tuple(removed) for id, removed in known.items()})
+            self._save("commits", known)
         self.lacks_blobs |= any(known[id].lacks for id in ids)
         return {id: known[id] for id in ids}
 
@@ -138,7 +132,7 @@ class CodeHistory:
     @cached_property
     def _words(self) -> list[bytes]:
         paths = {blob: path for path, blob in self._tree.items() if is_code(path)}
-        known = {blob: hashes for blob, hashes in self._load("files").items() if blob in paths}
+        known = {blob: hashes for blob, hashes in self._load("files", bytes).items() if blob in paths}
         if new := list(at_hand(self.repository, paths.keys() - known.keys())):
             known |= dict.fromkeys(new, b"")
             small = [blob for blob, size in self.repository.sizes(new).items() if size <= LARGEST]
@@ -158,21 +152,16 @@ class CodeHistory:
     def _packed(self, path: str, text: bytes) -> bytes:
         return self._hasher.packed(with_parts(words_in(path, text)))
 
-    def _cache(self, part: str) -> Path:
-        name = digest(f"{_VERSION} {marshal.version} {primary_checkout(self.repository.root)}", 16)
-        return cache_folder() / "code" / f"{name}.{part}"
+    def _load(self, kind: str, shape: Any) -> dict[str, Any]:
+        with open_cache() as cache, shareable():
+            return cache.get(self._key(kind), dict[str, shape]) or {}
 
-    def _load(self, part: str) -> dict[str, Any]:
-        with suppress(OSError):
-            data = read_if_present(self._cache(part)) or b""
-            if data[:8] == hashed(data[8:]):
-                return dict(marshal.loads(data[8:]))
-        return {}
+    def _save(self, kind: str, hashes: dict[str, Any]) -> None:
+        with open_cache() as cache, shareable():
+            cache.put(self._key(kind), hashes)
 
-    def _save(self, part: str, value: dict[str, Any]) -> None:
-        data = marshal.dumps(value)
-        with suppress(OSError):
-            write_atomically(self._cache(part), hashed(data) + data)
+    def _key(self, kind: str) -> bytes:
+        return cache_key(f"code in {kind}", str(primary_checkout(self.repository.root)))
 
 
 def _located(ending: str, removal: Removal, moves: dict[str, str]) -> Removal:

@@ -9,7 +9,8 @@ from memkit.errors import MemkitError, NotFoundError, UsageError, missing_extra
 from memkit.formats import FORMATS
 from memkit.integrations.mcp_tools import CommonTools, Served
 from memkit.memory.whole import Memory
-from memkit.secrets.finder import mask_home_paths, mask_secrets
+from memkit.secrets.finder import mask_secrets
+from memkit.secrets.home_paths import mask_home_paths
 
 _INSTRUCTIONS = (
     "This project's agent memory. Start with memory_search, and read a whole record with memory_get. "

@@ -9,16 +9,14 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from memkit.language.terms import STOP_WORDS, query_terms, split_words
-from memkit.model.record import Record
+from memkit.language.terms import query_terms, split_words
+from memkit.language.word_lists import MOOD_WORDS, STOP_WORDS
 from memkit.text.groups import Numbering
 
 Ids = NDArray[np.int64]
 Weights = NDArray[np.float64]
 Pair = tuple[float, int, int]
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|ies|es|(?<!s)s|e|y|ly)$")
-# Words that name no subject. The two sides of a conflict often differ in just these.
-_MOOD = frozenset("never always not no don must only all use every one via also md".split())
 # A text asks with its strongest terms, and a term answers with its strongest texts. That bounds the work.
 _TERMS, _TEXTS = 24, 60
 _BLOCK = 1000
@@ -33,7 +31,7 @@ def stems(word: str) -> tuple[str, ...]:
     return tuple(
         _ENDING.sub("", term)[:6] if term.isalpha() else term
         for term in terms
-        if len(term) > 1 and term not in STOP_WORDS and term not in _MOOD
+        if len(term) > 1 and term not in STOP_WORDS and term not in MOOD_WORDS
     )
 
 
@@ -50,12 +48,6 @@ def _strongest(keys: Ids, weights: Weights, most: int) -> Ids:
     """The positions of each key's greatest weights, by key."""
     order = np.lexsort((-weights, keys))
     return order[_ranks(keys[order]) < most]
-
-
-def homes_of(records: Iterable[Record]) -> list[int]:
-    """A number for each one's file, as `Vectors.nearest` takes them."""
-    files: dict[tuple[str, str], int] = {}
-    return [files.setdefault((record.store, record.path), len(files)) for record in records]
 
 
 class Vectors:

@@ -1,15 +1,15 @@
 """When two texts say the same. Prose may differ in its dress, and code may not differ at all."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
+from typing import NamedTuple
 
+from memkit.markdown.document import CODE, pieces_among
 from memkit.storage.cache import remembered
 
-_CODE = re.compile(
+_UNMARKED_CODE = re.compile(
     r"""
     ^(?:\ {4}|\t).*                 # an indented line
-    | (`+|~{3})(?s:(.+?))\1         # a code span or a fenced block
     | (?<![^\s("'*])(?:
         --?[A-Za-z]\S*              # a flag
         | [\w.:~-]{0,200}[/\\_=$]\S*  # a path, a URL, a variable or an assignment
@@ -17,43 +17,45 @@ _CODE = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
-_MAY_HAVE_CODE = re.compile(r"[`~/\\_=$\t]|    |(?<!\w)-+[A-Za-z]")
 _EMPHASIS = re.compile(r"\*\*|(?<![\w*])\*(?=\w)|(?<=\w)\*(?![\w*])")
-_NO_LETTERS = bytes(n for n in range(256) if not bytes([n]).isalnum())
-_SHORT = 24
+
+
+class _Code(NamedTuple):
+    start: int
+    end: int
+    text: str
 
 
 def code_in(text: str) -> list[str]:
-    return [_bare(found) for found in _CODE.finditer(text)] if _MAY_HAVE_CODE.search(text) else []
+    """List the code in a text, whether or not it is marked as code."""
+    return [code.text for code in _code_parts(text)]
 
 
 @remembered
 def comparable(text: str) -> str:
-    """The same for texts whose prose differs only in case, spacing, emphasis or a final full stop."""
-    parts, position = [], 0
-    for found in _CODE.finditer(text) if _MAY_HAVE_CODE.search(text) else ():
-        parts += [_prose(text[position : found.start()]), _bare(found)]
-        position = found.end()
-    return " ".join(filter(None, [*parts, _prose(text[position:]).rstrip(".。!; ")]))
+    """Make a key that is the same for texts whose prose differs only in case, spacing, emphasis or a full stop."""
+    parts = []
+    position = 0
+    for code in _code_parts(text):
+        parts += [_prose(text[position : code.start]), code.text]
+        position = code.end
+    parts.append(_prose(text[position:]).rstrip(".。!; "))
+    return " ".join(filter(None, parts))
 
 
-def comparables(texts: Sequence[str]) -> list[str]:
-    """As `comparable` for each, but a long text whose letters no other has stands for itself."""
-    letters = [text.casefold().encode(errors="ignore").translate(None, _NO_LETTERS) for text in texts]
-    uses = Counter(letters)
-    return [
-        text if uses[key] == 1 and len(key) > _SHORT and not _ends_in_colon(text) else comparable(text)
-        for text, key in zip(texts, letters, strict=True)
-    ]
+def _code_parts(text: str) -> Iterator[_Code]:
+    position = 0
+    for piece in pieces_among(text, *CODE):
+        yield from _unmarked_code(text, position, piece.start)
+        yield _Code(piece.start, piece.end, piece.text)
+        position = piece.end
+    yield from _unmarked_code(text, position, len(text))
 
 
-def _ends_in_colon(text: str) -> bool:
-    return not any(map(str.isalnum, text.rpartition(":")[2]))
-
-
-def _bare(code: re.Match[str]) -> str:
-    """Without its backticks, or the punctuation and emphasis that follow it."""
-    return code[2] or re.sub(r"(?<=\w)[.,;!*]+$", "", code[0])
+def _unmarked_code(text: str, start: int, end: int) -> Iterator[_Code]:
+    for found in _UNMARKED_CODE.finditer(text, start, end):
+        # The punctuation and emphasis that follow it are the sentence's.
+        yield _Code(found.start(), found.end(), re.sub(r"(?<=\w)[.,;!*]+$", "", found[0]))
 
 
 def _prose(text: str) -> str:

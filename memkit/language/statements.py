@@ -2,31 +2,20 @@
 
 import re
 from collections import Counter
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from memkit.language.terms import STOP_WORDS
-from memkit.text.words import CJK
+from rapidfuzz.distance import Indel
 
-_NEGATION = re.compile(
-    r"\b(?:never|not|no(?: longer)?|cannot|without|avoid|\w+n['’]t|dont)\b|不要|不得|不能|不可|不必|禁止|无需|不|别|勿"
-)
+from memkit.language.terms import is_run, split_words
+from memkit.language.word_lists import FILLER_WORDS, NEGATION, NUMBER_WORDS
+
 # Dates and the numbers of tickets, steps and the like name things; they claim nothing.
 _LABEL = re.compile(
     r"\d{4}-\d\d-\d\d(?:t[\d:]+z?)?|#\d+|\b[a-z]+[-_]\d+\b(?!\.\d)"
     r"|\b(?:pr|issue|step|phase|round|item|note|rule|fact|entry|case|line|number|task|room|decision) \d+\b"
 )
 _NUMBER = re.compile(r"(?<![a-z\d.])v?((?:(?<= )-)?\d+(?:[.,]\d+)*)")
-_WORD = re.compile(rf"[{CJK}]|[^\W_{CJK}]+(?:\+\+|#)?")
-_LONG_WORD = re.compile(r"[a-z]{8,}")  # Longer than any negation, number or filler.
 _LONG_TEXT = 40
-_NUMBER_WORDS = {"once": "1", "twice": "2"} | {
-    word: str(n)
-    for n, word in enumerate(
-        ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 1
-    )
-}
-_FILLER = STOP_WORDS | {"always", "must", "may", "ever", "times", "time", "必", "须", "要", "需"}
 
 
 class Statement(NamedTuple):
@@ -40,19 +29,20 @@ class Statement(NamedTuple):
 def parse_statement(text: str) -> Statement:
     text = text.lower()
     labels = _LABEL.findall(text)
-    text, negations = _NEGATION.subn(" ", _LABEL.sub(" ", text) if labels else text)
+    text, negations = NEGATION.subn(" ", _LABEL.sub(" ", text) if labels else text)
     numbers = [number.replace(",", "") for number in _NUMBER.findall(text)]
-    words = _WORD.findall(_NUMBER.sub(" ", text) if numbers else text)
-    numbers += [_NUMBER_WORDS[word] for word in words if word in _NUMBER_WORDS]
-    kept = (word.removesuffix("s") for word in words if word not in _FILLER and word not in _NUMBER_WORDS)
+    words = _words(_NUMBER.sub(" ", text))
+    numbers += [NUMBER_WORDS[word] for word in words if word in NUMBER_WORDS]
+    kept = (word.removesuffix("s") for word in words if word not in FILLER_WORDS and word not in NUMBER_WORDS)
     return Statement(tuple(kept), negations, tuple(numbers), tuple(labels))
 
 
-def rough_key(text: str) -> frozenset[str]:
-    """Its long words: the same for statements with the same words, and much cheaper than parsing them."""
-    return frozenset(
-        word.removesuffix("s") for word in _LONG_WORD.findall(text.lower()) if len(word.removesuffix("s")) > 7
-    )
+def _words(text: str) -> list[str]:
+    """Split a text into words. In a script without spaces, each character counts as one."""
+    words: list[str] = []
+    for word in split_words(text):
+        words += list(word) if is_run(word) else filter(None, word.split("_"))
+    return words
 
 
 def restates(first: Statement, second: Statement, similarity: float) -> bool:
@@ -60,8 +50,8 @@ def restates(first: Statement, second: Statement, similarity: float) -> bool:
     if len(first.words) > _LONG_TEXT:
         return True
     same_figures = (first.numbers, first.labels) == (second.numbers, second.labels)
-    order = SequenceMatcher(None, first.words, second.words, autojunk=False)
-    return same_figures and len(first.words) >= 3 and order.ratio() > similarity
+    order = Indel.normalized_similarity(first.words, second.words)
+    return same_figures and len(first.words) >= 3 and order > similarity
 
 
 def disagreement(first: Statement, second: Statement) -> str | None:

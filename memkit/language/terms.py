@@ -4,6 +4,7 @@ import re
 import unicodedata
 from functools import cache
 
+from memkit.language.word_lists import STOP_WORDS
 from memkit.text.words import CJK
 
 UNSPACED = f"{CJK}\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
@@ -11,12 +12,6 @@ UNSPACED = f"{CJK}\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 ACCENTS = "[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\u20d0-\u20ff\ufe00-\ufe0f]"
 """Marks that people leave out when they type. The vowel signs of Indian scripts are not among them."""
 PLAIN_LETTERS = dict(zip("đðøłħıςßæœ", [*"ddolhiσ", "ss", "ae", "oe"], strict=True))
-STOP_WORDS = frozenset(
-    """a about an and any are as at be been being but by can could did do does doing for from had has have
-    he her him his how i if in into is it its me my of on or our s she should so such t than that
-    the their them then there these they this those to us was we were what when where which who whom
-    whose why will with would you your""".split()
-)
 
 _LANGUAGE = r"[CcFfGg](?:\+\+|#)"
 _ASCII_WORD = re.compile(rf"{_LANGUAGE}|[A-Za-z0-9]+(?:_+[A-Za-z0-9]+)*")
@@ -76,8 +71,6 @@ def query_terms(word: str) -> list[str]:
 
 def expand(word: str) -> list[str]:
     """All that finds a word. A run is also found by each of its characters, and C++ by its letter."""
-    if word.isascii() and word.isalpha() and word[1:].islower():  # As most are.
-        return [] if word.lower() in STOP_WORDS else [word.lower()]
     if word.endswith(("+", "#")):
         return [word.lower(), word[0].lower()]
     return [*query_terms(word), *(word if len(word) > 1 and is_run(word) else ())]

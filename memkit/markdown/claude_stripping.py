@@ -2,7 +2,7 @@
 
 import re
 
-from memkit.markdown.blocks import html_blocks
+from memkit.markdown.document import parse
 
 # Any three dashes close it, even in the middle of a line.
 _FRONTMATTER = re.compile(r"---[^\S\n]*\n(.*?)---\s*", re.DOTALL)
@@ -17,7 +17,7 @@ def split_frontmatter(text: str) -> tuple[str, str, int]:
 def without_comments(body: str, first: int = 1) -> list[tuple[int, str]]:
     """Numbered lines. A block comment goes with the empty lines after it, unless text follows on its line."""
     lines = dict(enumerate(body.split("\n"), first))
-    for start, end in html_blocks(body, first) if "<!--" in body else ():
+    for start, end in _html_blocks(body, first):
         block = "\n".join(lines[number] for number in range(start, end + 1))
         if not block.lstrip().startswith("<!--") or "-->" not in block:
             continue
@@ -30,6 +30,15 @@ def without_comments(body: str, first: int = 1) -> list[tuple[int, str]]:
         if rest.strip():
             lines.update(enumerate(rest.split("\n"), end - rest.count("\n")))
     return sorted(lines.items())
+
+
+def _html_blocks(body: str, first: int) -> list[tuple[int, int]]:
+    """List the first and last line of each block of HTML that is inside no other block."""
+    if "<!--" not in body:
+        return []
+    document = parse(body)
+    blocks = (node for node in document.nodes if node.tag == "HtmlBlock" and node.parent is None)
+    return [(lines[0] + first - 1, lines[-1] + first - 1) for lines in map(document.lines_of, blocks)]
 
 
 def stripped_lines(text: str) -> list[tuple[int, str]]:

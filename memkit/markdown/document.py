@@ -1,18 +1,45 @@
-"""The one parse that says where a markdown text has code, comments and links."""
+"""Parses a markdown text once, into nodes with offsets. Blocks, code, comments and links all come from those."""
+
+from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import accumulate
 from typing import Any, NamedTuple
 
+import msgspec
 import pyromark
 
 GFM = (
     pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH | pyromark.Options.ENABLE_TASKLISTS
 )
+COMMONMARK = pyromark.Options(0)
+IN_A_LINK = "in a link"
+"""The `detail` of a code span in a link's label."""
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_LABEL = re.compile(r"\[([^\[\]\n]{1,200})\]")
+_KEPT_DOCUMENTS = 4096
+
+
+class Node(msgspec.Struct, eq=False, gc=False):
+    """One element of the text, with offsets in characters that take in its marks."""
+
+    tag: str
+    """The parser's name for it, such as `Item`, `Link` or `Text`."""
+    start: int
+    end: int
+    parent: Node | None
+    value: Any = None
+    """The text of a leaf, or what the parser knows of an element, such as a link's address."""
+
+    def is_inside(self, *tags: str) -> bool:
+        """Tell whether any element around it has one of these tags."""
+        above = self.parent
+        while above is not None and above.tag not in tags:
+            above = above.parent
+        return above is not None
 
 
 class Kind(Enum):
@@ -25,11 +52,15 @@ class Kind(Enum):
     """With its label, whose prose is no piece of its own."""
 
 
+CODE = (Kind.CODE_SPAN, Kind.CODE_BLOCK)
+
+
 class Piece(NamedTuple):
+    """A stretch of prose or code, a comment or a link."""
+
     kind: Kind
     start: int
     end: int
-    """Offsets in characters. They take in the marks, such as backticks and fences."""
     text: str
     """What it holds, without marks or escapes. Of a link, that is its address."""
     detail: str = ""
@@ -44,133 +75,171 @@ class Definition(NamedTuple):
     end: int
 
 
-CODE = (Kind.CODE_SPAN, Kind.CODE_BLOCK)
-IN_A_LINK = "in a link"
-"""The `detail` of a code span in a link's label."""
+class Document:
+    """A parsed text. Get one from `parse`, so that all who ask about a text share it."""
+
+    def __init__(self, text: str, options: pyromark.Options) -> None:
+        self.text = text
+        self._options = options
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        """Every element, in the order in which they start."""
+        nodes = _nodes_by_byte(self.text, self._options)
+        if not self.text.isascii():
+            offsets = self._character_offsets(at for node in nodes for at in (node.start, node.end))
+            for node in nodes:
+                node.start = offsets[node.start]
+                node.end = offsets[node.end]
+        return nodes
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        """The prose, code, comments and links, in the order in which they start."""
+        pieces: list[Piece] = []
+        link_end = 0
+        for node in self.nodes:
+            is_in_link = node.start < link_end
+            if node.tag == "Text":
+                if node.parent and node.parent.tag == "CodeBlock":
+                    pieces[-1] = pieces[-1]._replace(text=pieces[-1].text + node.value)
+                elif not is_in_link:
+                    pieces.append(Piece(Kind.PROSE, node.start, node.end, node.value))
+            elif node.tag == "Code":
+                detail = IN_A_LINK if is_in_link else ""
+                pieces.append(Piece(Kind.CODE_SPAN, node.start, node.end, node.value, detail))
+            elif node.tag == "CodeBlock":
+                language = "" if node.value == "Indented" else node.value["Fenced"]
+                pieces.append(Piece(Kind.CODE_BLOCK, node.start, node.end, "", language))
+            elif node.tag == "Link":
+                address = node.value["dest_url"]
+                pieces.append(Piece(Kind.LINK, node.start, node.end, address, node.value["link_type"]))
+                link_end = node.end
+            elif node.tag == "InlineHtml" and node.value.startswith("<!--"):
+                pieces.append(Piece(Kind.COMMENT, node.start, node.end, node.value))
+            elif node.tag == "HtmlBlock":
+                pieces += self._html_pieces(node)
+        return pieces
+
+    @cached_property
+    def definitions(self) -> dict[str, Definition]:
+        """The link definitions by label, in lower case. The first of a label holds."""
+        if "]:" not in self.text:
+            return {}
+        found = pyromark.reference_definitions(self.text, options=self._options)
+        spans = [entry["span"] for entry in found.values()]
+        offsets = self._character_offsets(at for span in spans for at in (span["start"], span["end"]))
+        return {
+            label.casefold(): Definition(entry["dest"], offsets[span["start"]], offsets[span["end"]])
+            for (label, entry), span in zip(found.items(), spans, strict=True)
+        }
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        """The offset of each line, and one more past the end."""
+        return list(accumulate((len(line) + 1 for line in self.text.split("\n")), initial=0))
+
+    def line_at(self, offset: int) -> int:
+        """Give the number of the line that holds an offset. The first is 1."""
+        return bisect_right(self.line_starts, offset)
+
+    def lines_of(self, part: Node | Piece | Definition) -> range:
+        """Give the numbers of the lines that a part lies on."""
+        return range(self.line_at(part.start), self.line_at(part.end - 1) + 1)
+
+    def _character_offsets(self, byte_offsets: Iterable[int]) -> dict[int, int]:
+        """Convert the parser's offsets, which count UTF-8 bytes."""
+        data = self.text.encode()
+        offsets = {}
+        byte = 0
+        character = 0
+        for offset in sorted(set(byte_offsets)):
+            character += len(data[byte:offset].decode())
+            offsets[offset] = character
+            byte = offset
+        return offsets
+
+    def _html_pieces(self, block: Node) -> Iterator[Piece]:
+        """Split a block of HTML into its comments and what lies between them."""
+        position = block.start
+        for comment in _COMMENT.finditer(self.text, block.start, block.end):
+            yield Piece(Kind.PROSE, position, comment.start(), self.text[position : comment.start()])
+            yield Piece(Kind.COMMENT, comment.start(), comment.end(), comment[0])
+            position = comment.end()
+        yield Piece(Kind.PROSE, position, block.end, self.text[position : block.end])
 
 
-@lru_cache(maxsize=256)
-def pieces_of(text: str) -> tuple[Piece, ...]:
-    """The text's prose, code, comments and links, in the order in which they start."""
-    pieces = _pieces_by_byte(text)
-    if not text.isascii():
-        offsets = _character_offsets(text, (at for piece in pieces for at in (piece.start, piece.end)))
-        pieces = [piece._replace(start=offsets[piece.start], end=offsets[piece.end]) for piece in pieces]
-    if "<!--" in text:
-        pieces = [part for piece in pieces for part in _with_comments_apart(piece)]
-    return tuple(pieces)
+@lru_cache(maxsize=_KEPT_DOCUMENTS)
+def parse(text: str, options: pyromark.Options = GFM) -> Document:
+    """Give the model of a text, by default as GitHub reads it."""
+    return Document(text, options)
 
 
-def _pieces_by_byte(text: str) -> list[Piece]:
-    data = text.encode()
-    pieces: list[Piece] = []
-    link_end = 0
-    in_block = False
+def _nodes_by_byte(text: str, options: pyromark.Options) -> list[Node]:
+    nodes = []
+    parent: Node | None = None
     event: Any
-    for event, span in pyromark.events_with_range(text, options=GFM, merge_text=True):
+    for event, span in pyromark.events_with_range(text, options=options, merge_text=True):
         if isinstance(event, str):
+            nodes.append(Node(event, span["start"], span["end"], parent))
             continue
         ((name, value),) = event.items()
-        start, end = span["start"], span["end"]
-        if name == "Text":
-            if in_block:
-                pieces[-1] = pieces[-1]._replace(text=pieces[-1].text + value)
-            elif start >= link_end:
-                pieces.append(Piece(Kind.PROSE, start, end, value))
-        elif name == "End":
-            in_block = False
-        elif name == "Code":
-            pieces.append(Piece(Kind.CODE_SPAN, start, end, value, IN_A_LINK if start < link_end else ""))
-        elif name == "InlineHtml" and value.startswith("<!--"):
-            pieces.append(Piece(Kind.COMMENT, start, end, value))
+        if name == "End":
+            parent = parent and parent.parent
         elif name != "Start":
-            continue
-        elif value == "HtmlBlock":
-            pieces.append(Piece(Kind.PROSE, start, end, data[start:end].decode(), "html"))
-        elif isinstance(value, str):
-            continue
-        elif "CodeBlock" in value:
-            form = value["CodeBlock"]
-            pieces.append(
-                Piece(Kind.CODE_BLOCK, start, end, "", "" if form == "Indented" else form["Fenced"])
-            )
-            in_block = True
-        elif "Link" in value:
-            pieces.append(Piece(Kind.LINK, start, end, value["Link"]["dest_url"], value["Link"]["link_type"]))
-            link_end = end
-    return pieces
-
-
-def _character_offsets(text: str, byte_offsets: Iterable[int]) -> dict[int, int]:
-    """The parser counts UTF-8 bytes."""
-    data = text.encode()
-    offsets: dict[int, int] = {}
-    byte = character = 0
-    for offset in sorted(set(byte_offsets)):
-        character += len(data[byte:offset].decode())
-        offsets[offset] = character
-        byte = offset
-    return offsets
-
-
-def _with_comments_apart(piece: Piece) -> Iterator[Piece]:
-    """Split a block of HTML into its comments and what lies between them."""
-    if piece.kind is not Kind.PROSE or piece.detail != "html":
-        yield piece
-        return
-
-    def part(kind: Kind, start: int, end: int) -> Piece:
-        return Piece(kind, piece.start + start, piece.start + end, piece.text[start:end])
-
-    position = 0
-    for comment in _COMMENT.finditer(piece.text):
-        yield part(Kind.PROSE, position, comment.start())
-        yield part(Kind.COMMENT, *comment.span())
-        position = comment.end()
-    yield part(Kind.PROSE, position, len(piece.text))
+            nodes.append(Node(name, span["start"], span["end"], parent, value))
+        else:
+            tag, details = (value, None) if isinstance(value, str) else value.popitem()
+            parent = Node(tag, span["start"], span["end"], parent, details)
+            nodes.append(parent)
+    return nodes
 
 
 def pieces_among(text: str, *kinds: Kind) -> list[Piece]:
-    return [piece for piece in pieces_of(text) if piece.kind in kinds]
+    """List a text's pieces of these kinds."""
+    return [piece for piece in parse(text).pieces if piece.kind in kinds]
 
 
-def blanked(text: str, *kinds: Kind, filler: str = " ") -> str:
-    """The text with `filler` for each character of these pieces. Offsets and line numbers stay."""
+def replaced(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
+    """Put new text in place of each span from a start to an end. Of spans that overlap, the first counts."""
     parts = []
     position = 0
-    for piece in pieces_among(text, *kinds):
-        if piece.start >= position:
-            lines = text[piece.start : piece.end].split("\n")
-            parts += [text[position : piece.start], "\n".join(filler * len(line) for line in lines)]
-            position = piece.end
+    for start, end, new in sorted(changes, key=lambda change: change[0]):
+        if start >= position:
+            parts += [text[position:start], new]
+            position = end
     return "".join(parts) + text[position:]
 
 
+def blanked(text: str, *kinds: Kind, filler: str = " ") -> str:
+    """Put `filler` in place of each character of these pieces. Offsets and line numbers stay."""
+
+    def blank(piece: Piece) -> str:
+        lines = text[piece.start : piece.end].split("\n")
+        return "\n".join(filler * len(line) for line in lines)
+
+    return replaced(text, ((piece.start, piece.end, blank(piece)) for piece in pieces_among(text, *kinds)))
+
+
 def line_at(text: str, offset: int) -> int:
+    """Give the number of the line that holds an offset, in a text that need not be markdown."""
     return text.count("\n", 0, offset) + 1
 
 
 def code_block_lines(text: str) -> set[int]:
-    """The numbers of the lines that are in a code block, with its fences."""
-    numbers = set[int]()
-    line, position = 1, 0
-    for block in pieces_among(text, Kind.CODE_BLOCK):
-        line += text.count("\n", position, block.start)
-        numbers.update(range(line, line + text.count("\n", block.start, block.end - 1) + 1))
-        position = block.start
-    return numbers
+    """Give the numbers of the lines that are in a code block, with its fences."""
+    document = parse(text)
+    return {line for block in pieces_among(text, Kind.CODE_BLOCK) for line in document.lines_of(block)}
 
 
 def ends_open(text: str) -> bool:
-    """Whether it ends inside a code fence or a comment, which would swallow whatever followed."""
-    if not any(sign in text for sign in ("```", "~~~", "<")):
-        return False
-    return pieces_of(f"{text}\n\nLater")[-1].start != len(text) + 2
+    """Tell whether a text ends inside a code fence or a comment, which would swallow whatever followed."""
+    return _last_piece_with_more(text).start != len(text) + 2
 
 
 def closing_fence(text: str) -> str:
-    """The line that closes a code fence in which the text was cut off, or else nothing."""
-    last = pieces_of(f"{text}\n\nLater")[-1]
+    """Give the line that closes a code fence in which the text was cut off, or else nothing."""
+    last = _last_piece_with_more(text)
     fence = re.match(r"`{3,}|~{3,}", text[last.start :])
     if last.kind is not Kind.CODE_BLOCK or fence is None:
         return ""
@@ -178,38 +247,7 @@ def closing_fence(text: str) -> str:
     return f"\n{' ' * indent}{fence[0]}"
 
 
-def definitions_in(text: str) -> dict[str, Definition]:
-    """By label, in lower case. The first of a label holds."""
-    if "]:" not in text:
-        return {}
-    found = pyromark.reference_definitions(text, options=GFM)
-    spans = [entry["span"] for entry in found.values()]
-    offsets = _character_offsets(text, (at for span in spans for at in (span["start"], span["end"])))
-    return {
-        label.casefold(): Definition(entry["dest"], offsets[span["start"]], offsets[span["end"]])
-        for (label, entry), span in zip(found.items(), spans, strict=True)
-    }
-
-
-def labels_in(text: str) -> list[str]:
-    """Whatever stands in brackets outside code, and so uses a definition if its file has one."""
-    return [" ".join(label.casefold().split()) for label in _LABEL.findall(blanked(text, *CODE))]
-
-
-def with_definitions(text: str, source: str) -> str:
-    """The text, followed by the definitions from `source` that its links need and that it lacks."""
-    available = definitions_in(source)
-    if not available:
-        return text
-    own = definitions_in(text)
-    needed = [available[label] for label in dict.fromkeys(labels_in(text)) if label in available.keys() - own]
-    if not needed:
-        return text
-    lines = "\n".join(source[definition.start : definition.end] for definition in needed)
-    body = text.rstrip("\n")
-    return f"{body}\n\n{lines}{text[len(body) :]}"
-
-
-def anchor_of(heading: str) -> str:
-    """The fragment by which GitHub links to a heading."""
-    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+def _last_piece_with_more(text: str) -> Piece:
+    """Give the piece that a further paragraph would be, or would fall into."""
+    pieces = Document(f"{text}\n\nLater", GFM).pieces
+    return next(piece for piece in reversed(pieces) if piece.end > piece.start)

@@ -1,12 +1,16 @@
 """Write frontmatter, and change single keys of it without touching the other lines."""
 
+import json
 import re
 from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
-from memkit.markdown import frontmatter
-from memkit.markdown.frontmatter import key_spans, quote
+from frontmatter import Post, dumps
+from frontmatter.default_handlers import YAMLHandler
+
+from memkit.markdown import frontmatter, strict_yaml
+from memkit.markdown.frontmatter_fields import key_spans, read_fields
 from memkit.text.fields import fold_key
 
 _COMMENT_TRIES = 50
@@ -26,10 +30,18 @@ def _line(key: str, value: Any) -> str:
     return f"{quote(key)}: {value if isinstance(value, Verbatim) else quote(value)}"
 
 
+class _OneLineHandler(YAMLHandler):
+    """Writes each value on one line, as agents do, where PyYAML would fold a long one."""
+
+    def export(self, metadata: dict[str, object], **options: object) -> str:
+        return "\n".join(_line(key, value) for key, value in metadata.items())
+
+
 def compose(fields: Mapping[str, Any], body: str) -> str:
-    """A new file. Empty fields are left out."""
-    head = "".join(f"{_line(key, value)}\n" for key, value in fields.items() if value not in (None, "", []))
-    return f"---\n{head}---\n" + (f"\n{body.rstrip()}\n" if body.strip() else "")
+    """Write a new file. Empty fields are left out."""
+    post = Post(body)
+    post.metadata = {key: value for key, value in fields.items() if value not in (None, "", [])}
+    return dumps(post, _OneLineHandler()) + "\n"
 
 
 def with_body(text: str, body: str) -> str:
@@ -108,10 +120,10 @@ def _set_nested(lines: list[str], key: str, value: Any) -> bool:
 
 def _comment(line: str, key: str) -> str:
     """The end of the line that the reader takes for a comment."""
-    whole = frontmatter.any_fields(line, []).get(key)
+    whole = read_fields(line, []).get(key)
     # Each try reads the line again, so a line of nothing but hashes is not tried to its end.
     for found in islice(re.finditer(r"(?<!\s)\s+#", line), _COMMENT_TRIES):
-        if frontmatter.any_fields(line[: found.start()], []).get(key) == whole:
+        if read_fields(line[: found.start()], []).get(key) == whole:
             return line[found.start() :]
     return ""
 
@@ -127,12 +139,10 @@ def requoted(text: str) -> str:
 
 
 def _requoted(lines: list[str]) -> list[str]:
-    from memkit.markdown import strict_yaml
-
     for key, start, end in reversed(key_spans(lines)):
         own = lines[start:end]
         source = "\n".join(own) + "\n"
-        value, strict = frontmatter.any_fields(source, []).get(key), strict_yaml.value(source, default=None)
+        value, strict = read_fields(source, []).get(key), strict_yaml.value(source, default=None)
         if isinstance(value, dict) and len(own) > 1:
             indent, inner = _dedented(own[1:])
             if (mended := _requoted(list(inner))) != inner:
@@ -143,3 +153,34 @@ def _requoted(lines: list[str]) -> list[str]:
             _set(own, key, value)
         lines[start:end] = own
     return lines
+
+
+def quote(value: Any) -> str:
+    """One value on one line, read alike by memkit, YAML 1.1 and YAML 1.2."""
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(_quote_item(item) for item in value)}]"
+    if isinstance(value, str) and is_plain(value):
+        return value
+    return _as_json(value)
+
+
+def _as_json(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(c if c.isprintable() or c > "\uffff" else f"\\u{ord(c):04x}" for c in text)
+
+
+def _quote_item(item: Any) -> str:
+    return _as_json(item) if isinstance(item, str) and re.search(r"[,\[\]{}:#?\"']", item) else quote(item)
+
+
+def is_plain(text: str) -> bool:
+    """Whether every YAML reader takes the unquoted text for that same text."""
+    return (
+        text == text.strip()
+        and text.isprintable()
+        and not re.search(r"""^$|^[-?:,\[\]{}#&*!|>'"%@`=<]|: | #|:$""", text)
+        and not re.fullmatch(r"(?i)y|n|yes|no|on|off|true|false|null|~|[-+]?\.(inf|nan)", text)
+        and not re.fullmatch(
+            r"[-+]?[\d._:]+([eE][-+]?\d+)?|0[xob][\da-fA-F_]+|\d{4}-\d\d?-\d\d?([Tt ]\d.*)?", text
+        )
+    )

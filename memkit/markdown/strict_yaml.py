@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from memkit.storage.cache import remembered
 from memkit.text.limits import MAX_NESTING, UnreadableError, too_deep
 
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
@@ -48,7 +47,6 @@ def value(source: str, default: Any) -> Any:
     return default if loaded is None else loaded
 
 
-@remembered
 def typed(source: str) -> Any:
     """As YAML 1.2 types it, with 0 for any number. None if it is rejected, as for a repeated key."""
     import yaml

@@ -15,6 +15,8 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar, cast
 
+from msgspec import structs
+
 import memkit
 from memkit.analysis import display
 from memkit.curate.journal import unfinished
@@ -627,7 +629,7 @@ class Memory:
     ) -> list[Finding]:
         given = {"select": select, "ignore": ignore, "against": against}
         overrides: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-        settings = replace(self._snapshot.settings.check, **overrides)
+        settings = structs.replace(self._snapshot.settings.check, **overrides)
         return self._answers().findings(settings, moment_or_now(now), network)
 
     def __repr__(self) -> str:

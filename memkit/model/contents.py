@@ -26,9 +26,9 @@ from memkit.privacy.reasons import (
     privacy_of,
     strongest,
 )
-from memkit.secrets.finder import Found, mask_secrets, secrets_in
+from memkit.secrets.finder import find_secrets, mask_secrets
 from memkit.secrets.known import KnownSecrets, values_in
-from memkit.storage.cache import recall_each
+from memkit.secrets.values import Found
 from memkit.text.dates import parse_date
 from memkit.text.encoding import decode
 from memkit.text.fields import Fields
@@ -37,7 +37,6 @@ from memkit.text.limits import CutShortError, UnreadableError
 from memkit.text.words import clip
 
 T = TypeVar("T")
-_Spans = tuple[list[tuple[str, int, int]], list[tuple[str, int, int]]]
 _RULE_WORDS = frozenset({"convention", "feedback", "warning", "always", "triggered"})
 
 
@@ -61,12 +60,11 @@ class File(msgspec.Struct, eq=False):
     """The lines that tell of something private, each with why."""
     lead_ins: dict[int, str] | None = None
     """Of a document, by the first line of each block."""
-    _secrets: _Spans | None = None
     _derived: dict[object, Any] | None = None
 
     def but(self, **changes: Any) -> File:
         """A new file with these fields changed."""
-        return msgspec.structs.replace(self, **changes, _secrets=None, _derived=None)
+        return msgspec.structs.replace(self, **changes, _derived=None)
 
     @property
     def private(self) -> bool:
@@ -114,7 +112,7 @@ class File(msgspec.Struct, eq=False):
 
     @property
     def text(self) -> str:
-        return decode(self.data) if self.readable else ""
+        return self.once(_decoded) if self.readable else ""
 
     @property
     def prose(self) -> str:
@@ -124,15 +122,11 @@ class File(msgspec.Struct, eq=False):
     @property
     def secrets(self) -> list[Found]:
         """Where they are in `prose`."""
-        return self._found(0)
+        return self.once(_secrets_in_text)
 
     @property
     def secrets_in_path(self) -> list[Found]:
-        return self._found(1)
-
-    def _found(self, part: int) -> list[Found]:
-        spans = self._secrets = self._secrets or _scanned(self)
-        return list(map(Found._make, spans[part])) if spans[part] else []
+        return find_secrets(self.path)
 
     @property
     def name(self) -> str:
@@ -279,21 +273,19 @@ def _unescaped(file: File) -> str:
     return unescape(file.text)
 
 
-def _scanned(file: File) -> _Spans:
-    return secrets_in(file.prose), secrets_in(file.path)
+def _decoded(file: File) -> str:
+    return decode(file.data)
+
+
+def _secrets_in_text(file: File) -> list[Found]:
+    return find_secrets(file.prose)
 
 
 def known_secrets(stores: Iterable[Contents]) -> KnownSecrets:
-    files = [file for contents in stores for file in contents.files.values()]
-    unseen = [file for file in files if file._secrets is None]
-    found = recall_each(
-        "secrets", unseen, lambda file: b"%a %d %b" % (file.path, file.readable, file.data), _scanned
-    )
-    for file, spans in zip(unseen, found, strict=True):
-        file._secrets = spans
+    """Gather the values of all secrets in these stores' files and file names."""
+    files = (file for contents in stores for file in contents.files.values())
     return KnownSecrets(
         value
         for file in files
-        if file._secrets != ([], [])
         for value in values_in(file.prose, file.secrets) | values_in(file.path, file.secrets_in_path)
     )

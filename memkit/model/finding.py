@@ -36,6 +36,8 @@ class Finding:
     uid: str | None = None
     others: tuple[str, ...] = ()
     """The uids of the other records that it is about."""
+    other_lines: tuple[int, ...] = ()
+    """For each of those, the line of the passage that is meant, if it is known."""
     subject: str = ""
     """What tells it from its like in the same place, and survives moved lines."""
     private: bool = False
@@ -47,6 +49,8 @@ class Finding:
     cause: Cause | None = None
     cited: str = ""
     """The name or path that the code no longer has, as the record writes it."""
+    commit: str = ""
+    """The commit that removed what is cited."""
     new_path: str = ""
     """Where git shows that a cited path went, from the project's folder."""
 

@@ -29,24 +29,36 @@ def passages_of(record: Record) -> Iterator[Passage]:
     if record.shape == "entry" and not record.titled:
         yield Passage(record, record.line, record.end_line, record.body, outer, record.lead_in)
         return
-    start = record.body_line
-    for line, end_line, text, headings, lead_in in (
-        _parts(record.body) if record.body != record.summary else ()
-    ):
-        lines = (start + line, start + end_line) if start else (record.line, record.end_line)
-        yield Passage(record, *lines, text, tuple(dict.fromkeys([*outer, *headings])), lead_in)
+    if record.body == record.summary:
+        return
+    for part in _parts(record.body):
+        lines = record.line, record.end_line
+        if record.body_line:
+            lines = record.body_line + part.line, record.body_line + part.end_line
+        yield Passage(record, *lines, part.text, tuple(dict.fromkeys([*outer, *part.headings])), part.lead_in)
+
+
+class _Part(NamedTuple):
+    """A passage of a body, whose lines are counted from 0."""
+
+    line: int
+    end_line: int
+    text: str
+    headings: tuple[str, ...]
+    lead_in: str
 
 
 @remembered
-def _parts(body: str) -> list[tuple[int, int, str, tuple[str, ...], str]]:
-    parts, lead_in = [], ""
+def _parts(body: str) -> list[_Part]:
+    parts = []
+    lead_in = ""
     for block in split_blocks(body, 0):
-        is_member = block.kind in ("item", "row")
+        if block.kind not in ("item", "row"):
+            lead_in = ""
         if block.text and block.kind not in ("heading", "rule", "comment"):
-            parts.append(
-                (block.line, block.end_line, block.text, block.headings, lead_in if is_member else "")
-            )
-        lead_in = lead_in if is_member else block.text if block.kind == "paragraph" else ""
+            parts.append(_Part(block.line, block.end_line, block.text, block.headings, lead_in))
+        if block.kind == "paragraph":
+            lead_in = block.text
     return parts
 
 

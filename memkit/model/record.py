@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -113,3 +113,9 @@ class Record(msgspec.Struct, frozen=True, eq=False):
     @property
     def date(self) -> datetime | None:
         return self.updated or self.created
+
+
+def file_numbers(records: Iterable[Record]) -> list[int]:
+    """Give each record a number that is the same for records of one file."""
+    files: dict[tuple[str, str], int] = {}
+    return [files.setdefault((record.store, record.path), len(files)) for record in records]

@@ -9,7 +9,9 @@ from memkit.formats.shared.reader import is_markdown
 from memkit.formats.shared.records import LEAD_IN
 from memkit.markdown import frontmatter
 from memkit.markdown.blocks import Block, blocks_of
-from memkit.markdown.document import definitions_in, labels_in, line_at
+from memkit.markdown.document import line_at
+from memkit.markdown.frontmatter_fields import key_spans
+from memkit.markdown.links import definitions_in, labels_in
 from memkit.markdown.references import Reference
 from memkit.model.contents import Contents, File
 from memkit.model.links import Linker
@@ -58,7 +60,7 @@ def _lines_of_keys(file: File, keys: tuple[str, ...]) -> _Lines:
     if not keys or file.document or file.records[0].meta.keys().isdisjoint(keys):
         return {}
     note = frontmatter.parse(file.text)
-    spans = frontmatter.key_spans((note.head or "").split("\n"))
+    spans = key_spans((note.head or "").split("\n"))
     return {
         note.head_line + n: _COPIED for key, start, end in spans if key in keys for n in range(start, end)
     }

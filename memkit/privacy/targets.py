@@ -14,6 +14,7 @@ from memkit.formats.shared.reader import is_markdown
 from memkit.formats.shared.records import without_extension
 from memkit.git.command import GitError
 from memkit.git.log import commits
+from memkit.markdown.links import without_addresses
 from memkit.markdown.references import Reference, file_part, find_references, is_url
 from memkit.model.contents import Contents, File
 from memkit.model.links import Linker, StoreLinks, fold_name
@@ -227,7 +228,7 @@ def _references(text: str) -> Iterator[Reference]:
     parsed = find_references(text.replace("<!--", "").lstrip())
     yield from (ref for ref in parsed if ref.kind in ("link", "wikilink"))
     yield from (Reference("link", target) for target in _HREF.findall(text))
-    prose = _URL_OR_PATTERN.sub(" ", re.sub(r"\]\([^()\n]*\)|\[\[[^\[\]\n]*\]\]", " ", _folded(text)))
+    prose = _URL_OR_PATTERN.sub(" ", _folded(without_addresses(text.lstrip())))
     names = [ref.target for ref in find_references(prose) if ref.kind == "mention"]
     # Chinese and Japanese put no space before a name, so there only the parser's ASCII tail is sure to be one.
     names = [name for name in names if name.isascii() or not re.search(_AFTER_PROSE, name)]

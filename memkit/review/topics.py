@@ -8,9 +8,12 @@ from functools import cache
 
 import pandas as pd
 
-from memkit.language.neighbours import Vectors, homes_of, stems, terms_of
+from memkit.language.neighbours import Vectors, stems, terms_of
 from memkit.language.terms import split_words
+from memkit.language.word_lists import ADVICE
+from memkit.markdown.document import Kind, pieces_among
 from memkit.model.passages import Passage
+from memkit.model.record import file_numbers
 from memkit.review.clusters import CORE, MOST_PASSAGES, Group, clusters_of, widened
 from memkit.review.passage_keys import key_of, live_passages, project_of
 from memkit.sources.snapshot import Snapshot
@@ -20,14 +23,8 @@ from memkit.text.words import cjk_char, clip, digest, one_line
 
 _NEIGHBOURS, _NEAR, _NEAR_LOG = 10, 0.1, 0.25
 _HEADING = 0.3
-_CODE = re.compile(r"`([^`\n]{3,120})`")
 _BARE_NAME = re.compile(r"(?<![\w/.-])(?:--[a-z]+-[a-z-]+|[A-Z]{2,}(?:_[A-Z\d]+)+|[\w-]{3,60}\.[a-z]{2,4}\b)")
 _COMMAND = re.compile(r"[a-z][\w-]*(?: run)? [a-z][\w:-]*")
-ORDER = re.compile(
-    r"\b(?:never|always|must|only|don['’]t|do not|avoid|prefer|instead|no longer|asla|yasak|zorunlu|her zaman)\b"
-    r"|(?:^|[.:] )(?:run|use)\b|不要|不得|不能|禁止|必须|必ず|絶対",
-    re.IGNORECASE,
-)
 _COLUMNS = {
     **text_columns("topic", "label", "uid", "store", "path"),
     "line": "int64",
@@ -78,7 +75,7 @@ def find_topics(snapshot: Snapshot) -> list[Topic]:
         return {**dict.fromkeys(around, _HEADING), **terms_of(passage.text)}
 
     vectors = Vectors(bag(copies[0]) for copies in texts)
-    homes = homes_of(p.record for p, *_ in texts)
+    homes = file_numbers(p.record for p, *_ in texts)
     is_log = [p.record.category == "log" for p, *_ in texts]
     stands = [not log for log in is_log]
     # Logs are compared apart, or they would be all the neighbours that a rule has.
@@ -118,7 +115,8 @@ def _distinct(passages: Iterable[Passage]) -> list[list[Passage]]:
 def names_in(text: str) -> set[str]:
     """Identifiers, files and flags, and each command by its first words."""
     names = set(_BARE_NAME.findall(text))
-    for code in _CODE.findall(text):
+    spans = (span.text for span in pieces_among(text, Kind.CODE_SPAN))
+    for code in (span for span in spans if len(span) <= 120):
         if command := _COMMAND.match(code):
             names.add(command[0])
         elif " " not in code:
@@ -134,7 +132,7 @@ def _by_name(texts: list[list[Passage]], singles: list[Group], homes: list[int])
         if not singles[n].logs and passage.record.kind != "pointer"
         for name in sorted(names_in(passage.text))
     )
-    orders = cache(lambda n: bool(ORDER.search(texts[n][0].text)))
+    orders = cache(lambda n: bool(ADVICE.search(texts[n][0].text)))
     found: list[tuple[float, int, Group]] = []
     for name, all_citing in citing.items():
         by_project = grouped((singles[n].project, n) for n in all_citing)

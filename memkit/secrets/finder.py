@@ -5,22 +5,10 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from operator import attrgetter
 
-from memkit.secrets.home_paths import find_home_paths, mask_home_paths
 from memkit.secrets.places import by_place
 from memkit.secrets.shapes import UNLISTED, by_shape
 from memkit.secrets.values import Found
 from memkit.storage.cache import remembered
-
-__all__ = [
-    "MASK",
-    "Found",
-    "find_home_paths",
-    "find_secrets",
-    "mask_home_paths",
-    "mask_secrets",
-    "secrets_in",
-    "without_credentials",
-]
 
 MASK = "[REDACTED]"
 # What hides a token in the source, but not from someone who reads the rendered text.
@@ -35,13 +23,9 @@ _DISGUISE = re.compile(
 _USERINFO = re.compile(r"(?<=://)(?:(?<!ssh://)[^/\s]*|[^/\s:]*:[^/\s]*)@")
 
 
-def find_secrets(text: str) -> list[Found]:
-    """In order of position; where two overlap, they count as one."""
-    return list(map(Found._make, secrets_in(text)))
-
-
 @remembered
-def secrets_in(text: str) -> list[tuple[str, int, int]]:
+def find_secrets(text: str) -> list[Found]:
+    """List the secrets in order of position. Two that overlap count as one."""
     candidates = [*by_shape(text), *by_place(text)]
     end = 0
     while disguise := _DISGUISE.search(text, end):
@@ -55,7 +39,7 @@ def secrets_in(text: str) -> list[tuple[str, int, int]]:
             merged[-1] = Found(kind, last.start, max(found.end, last.end))
         else:
             merged.append(found)
-    return [(*found,) for found in merged]
+    return merged
 
 
 def _disguised(paragraph: str, offset: int) -> Iterator[Found]:

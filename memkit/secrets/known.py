@@ -6,7 +6,8 @@ A key's second paragraph, or a password without its table's header, no longer lo
 import re
 from collections.abc import Iterable
 
-from memkit.secrets.finder import MASK, Found, find_secrets
+from memkit.secrets.finder import MASK, find_secrets
+from memkit.secrets.values import Found
 
 _SHORTEST = 6
 # Shorter lines of a key are its headers, such as `Version:`.

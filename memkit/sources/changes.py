@@ -5,8 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
-from datetime import UTC, datetime
-from functools import cache, cached_property
+from datetime import datetime
+from functools import cached_property
 from typing import NamedTuple, cast
 
 import msgspec
@@ -19,7 +19,7 @@ from memkit.markdown.document import ends_open
 from memkit.model.contents import Contents, File
 from memkit.model.record import Record
 from memkit.sources.snapshot import Snapshot
-from memkit.storage.cache import is_remembering, recall
+from memkit.storage.cache import is_cache_open, recall
 from memkit.text.encoding import printable
 
 _BATCH_BYTES = 48_000_000
@@ -42,7 +42,7 @@ class Change(NamedTuple):
 
 
 class _Version(NamedTuple):
-    """What history needs of a record, in plain values that a memo can keep."""
+    """What history needs of a record."""
 
     uid: str
     path: str
@@ -91,18 +91,14 @@ def _recalled(
 ) -> Iterable[Change]:
     """Files that git does not have take no part, so one more of them leaves a repository's history as it was."""
     stores = [_tracked_part(repository, contents) for contents in stores]
-    if not is_remembering() or (state := state_of(repository, head)) is None:
+    if not is_cache_open() or (state := state_of(repository, head)) is None:
         return _changes(repository, head, stores)
     inputs = [
         (FORMATS[c.store.format].reader.identity(c.store), list(c.files), list(map(key, c.records)))
         for c in stores
     ]
-    rows = recall(
-        msgspec.json.encode(["history", ascii(state), len(repository.tracked), inputs]),
-        lambda: [(c.commit, c.time.timestamp(), *c[2:]) for c in _changes(repository, head, stores)],
-    )
-    moment = cache(lambda seconds: datetime.fromtimestamp(seconds, UTC))
-    return (Change(row[0], moment(row[1]), *row[2:]) for row in rows)
+    parts = msgspec.json.encode([ascii(state), len(repository.tracked), inputs])
+    return recall("history", (parts,), list[Change], lambda: list(_changes(repository, head, stores)))
 
 
 def _tracked_part(repository: Repository, contents: Contents) -> Contents:
@@ -152,16 +148,18 @@ class _Timeline:
         if file is not None and new.obj is file.data and len(new) == len(file.data) and not change.old_blob:
             return [], [_version(record, file) for record in file.records]
 
-        def differences() -> list[list[tuple[object, ...]]]:
+        def differences() -> _Versions:
             last_blob, before = self._last.get(path, ("", []))
-            before = before if last_blob == change.old_blob else self._read(path, bytes(old))
-            self._last[path] = change.new_blob, (after := self._read(path, bytes(new)))
+            if last_blob != change.old_blob:
+                before = self._read(path, bytes(old))
+            after = self._read(path, bytes(new))
+            self._last[path] = change.new_blob, after
             same = {(v.uid, v.state) for v in before} & {(v.uid, v.state) for v in after}
-            return [[tuple(v) for v in side if (v.uid, v.state) not in same] for side in (before, after)]
+            removed = [version for version in before if (version.uid, version.state) not in same]
+            return removed, [version for version in after if (version.uid, version.state) not in same]
 
-        key = f"versions {self._identity} {path} {change.old_blob} {len(old)} {change.new_blob} {len(new)}"
-        before, after = (list(map(_Version._make, side)) for side in recall(key, differences))
-        return before, after
+        blobs_read = f"{change.old_blob} {len(old)} {change.new_blob} {len(new)}"
+        return recall("versions", (self._identity, path, blobs_read), _Versions, differences)
 
     def _may_repeat(self, before: list[_Version], after: list[_Version]) -> bool:
         """Repeats of an id are numbered through the whole file, so a part cannot tell their uids."""

@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from datetime import datetime
+from itertools import filterfalse
 
 from memkit.git.command import GitError, NotFetchedError
 from memkit.git.log import Commit, added_lines, followed
@@ -12,6 +13,7 @@ from memkit.model.contents import Contents, File
 from memkit.model.finding import Cause
 from memkit.model.record import Record
 from memkit.text.dates import date_in_name
+from memkit.text.encoding import as_saved, is_utf16
 from memkit.text.words import one_line
 
 _Dates = dict[str, datetime | None]
@@ -136,8 +138,9 @@ def _line_dates(repository: Repository, head: str, paths: list[str], log: list[C
     for addition in added_lines(repository, head, list(today)) if paths else ():
         time = None if addition.commit in repository.shallow_commits else addition.time
         known = dates[today.get(addition.path, addition.path)]
-        for line in addition.lines:
-            known.setdefault(_line_key(line.decode("utf-8", "memkit-1252")), time)
+        # Git cuts UTF-16 into lines in the middle of a character.
+        for line in filterfalse(is_utf16, addition.lines):
+            known.setdefault(_line_key(as_saved(line)[0]), time)
     return dates
 
 

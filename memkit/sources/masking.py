@@ -9,12 +9,13 @@ from typing import Any
 
 from memkit.formats import FORMATS
 from memkit.formats.shared.reader import is_markdown
+from memkit.markdown.plain_text import headline
 from memkit.model.contents import Contents, File, known_secrets
 from memkit.model.record import Record
-from memkit.secrets.finder import MASK, find_secrets, mask_home_paths, mask_secrets
+from memkit.secrets.finder import MASK, find_secrets, mask_secrets
+from memkit.secrets.home_paths import mask_home_paths
 from memkit.secrets.known import KnownSecrets, mask_by_line
-from memkit.storage.cache import recall_each
-from memkit.text.words import headline
+from memkit.storage.cache import recall
 
 _TEXTS = ("kind", "author", "title", "summary", "body", "tags", "meta")
 _NAMES = ("id", "uid", "path", "project")
@@ -59,12 +60,16 @@ class SecretMasker:
 
     def records(self, records: Sequence[Record], key: Callable[[Record], str]) -> list[Record]:
         """As `record` for each, but nearly all have nothing to hide, and a rebuild knows which."""
-        are_clean = recall_each(f"clean {self._rules}", records, key, self._is_clean)
         files = dict.fromkeys(self._stores[record.store].files[record.path] for record in records)
         affected = {record for file in files if self._is_affected(file) for record in file.records}
+        rules = self._rules
+
+        def is_clean(record: Record) -> bool:
+            return recall("clean", (rules, key(record)), bool, lambda: self._is_clean(record))
+
         return [
-            record if is_clean and record not in affected else self.record(record)
-            for record, is_clean in zip(records, are_clean, strict=True)
+            record if record not in affected and is_clean(record) else self.record(record)
+            for record in records
         ]
 
     @property

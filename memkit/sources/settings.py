@@ -1,9 +1,12 @@
 """`memkit.toml`."""
 
 import os
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from memkit.errors import MemkitError
 from memkit.formats import FORMATS
@@ -21,43 +24,7 @@ INSTRUCTION_MODES = ("read", "publish", "off")
 FAIL_LEVELS = (*SEVERITIES, "never")
 STALE_DAYS = {"thread": 90, "debt": 180, "fact": 365}
 
-# A type, a tuple of allowed words, `list` for a list of text, or a table.
-_SOURCE = {
-    "path": str,
-    "url": str,
-    "ref": str,
-    "code": bool,
-    "project": str,
-    "format": tuple(FORMATS),
-    "publish": bool,
-    "private": list,
-}
-_SCHEMA: dict[str, Any] = {
-    "role": ROLES,
-    "agent": str,
-    "private": list,
-    "instructions": INSTRUCTION_MODES,
-    "site": {"dir": str, "name": str, "url": str, "mkdocs": str, "notebooks": list, "generated": list},
-    "sync": {"on_push": str},
-    "check": {
-        "select": list,
-        "ignore": list,
-        "fail_on": FAIL_LEVELS,
-        "baseline": str,
-        "against": str,
-        "similarity": float,
-        "promotion_events": int,
-        "stale_days": dict.fromkeys(CATEGORIES, int),
-    },
-    "curate": {"archive_days": int},
-}
-_TYPE_NAMES = {
-    str: "text in quotes",
-    bool: "true or false",
-    int: "a whole number",
-    float: "a number",
-    list: "a list of text",
-}
+_Count = Annotated[int, msgspec.Meta(ge=0)]
 
 
 @dataclass(frozen=True)
@@ -84,20 +51,31 @@ class Source:
         return cls(path=Path(os.path.expanduser(given)).resolve(), written=written)
 
 
-@dataclass(frozen=True)
-class CheckSettings:
+class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A table of the file. Its fields are the keys that it may have."""
+
+
+class CheckSettings(_Table, frozen=True):
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     fail_on: str = "error"
     baseline: Path | None = None
     against: str | None = None
-    similarity: float = 0.8
-    promotion_events: int = 3
-    stale_days: dict[str, int] = field(default_factory=STALE_DAYS.copy)
+    similarity: Annotated[float, msgspec.Meta(ge=0.5, le=1)] = 0.8
+    promotion_events: _Count = 3
+    stale_days: dict[str, _Count] = msgspec.field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        _choose("fail_on", self.fail_on, FAIL_LEVELS)
+        for category in self.stale_days:
+            _choose("stale_days", category, CATEGORIES)
+
+    def stale_after(self, category: str) -> int | None:
+        """Give the days after which a record of this category is stale, if it ever is."""
+        return self.stale_days.get(category, STALE_DAYS.get(category))
 
 
-@dataclass(frozen=True)
-class SiteSettings:
+class SiteSettings(_Table, frozen=True):
     dir: Path | None = None
     name: str | None = None
     url: str | None = None
@@ -105,6 +83,52 @@ class SiteSettings:
     notebooks: tuple[Path, ...] = ()
     generated: tuple[str, ...] = ()
     """Patterns for files in the docs folder that are published although git ignores them."""
+
+
+class _SourceTable(_Table, frozen=True):
+    path: Path | None = None
+    url: str | None = None
+    ref: str | None = None
+    code: bool = False
+    project: str | None = None
+    format: str | None = None
+    publish: bool = False
+    private: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if (self.path is None) == (self.url is None):
+            raise ValueError("Give each [[source]] either `path` or `url`")
+        _choose("format", self.format, FORMATS)
+
+
+class _SyncTable(_Table, frozen=True):
+    on_push: str | None = None
+
+
+class _CurateTable(_Table, frozen=True):
+    archive_days: _Count = 30
+
+
+class _TopTable(_Table, frozen=True):
+    role: str = "agent"
+    agent: str | None = None
+    private: tuple[str, ...] = ()
+    instructions: str | None = None
+    source: tuple[_SourceTable, ...] = ()
+    site: SiteSettings = SiteSettings()
+    sync: _SyncTable = _SyncTable()
+    check: CheckSettings = msgspec.field(default_factory=CheckSettings)
+    curate: _CurateTable = _CurateTable()
+
+    def __post_init__(self) -> None:
+        _choose("role", self.role, ROLES)
+        _choose("instructions", self.instructions, INSTRUCTION_MODES)
+
+
+def _choose(key: str, value: str | None, choices: Collection[str]) -> None:
+    """Refuse a value that is not among the choices. Unlike msgspec's own refusal, this one lists them."""
+    if value is not None and value not in choices:
+        raise ValueError(f"`{key}` takes one of: {', '.join(choices)}")
 
 
 @dataclass(frozen=True)
@@ -127,77 +151,46 @@ def find_settings(here: Path) -> Settings:
 
 
 def read_settings(path: Path, content: bytes | None = None) -> Settings:
-    """`content` is given for a past version of the file."""
+    """Read a settings file. `content` is given for a past version of it."""
+
+    def as_path(_: type, written: Any) -> Path:
+        if not isinstance(written, str):
+            raise TypeError("Expected a path in quotes")
+        return (path.parent / os.path.expanduser(written)).resolve()
+
+    data = _read_toml(path, content)
+    if isinstance(data.get("source"), dict):
+        raise MemkitError(f"{path}: write each source as [[source]], with double brackets.")
+    try:
+        top = msgspec.convert(data, _TopTable, dec_hook=as_path)
+    except msgspec.ValidationError as error:
+        cause = str(error).replace(" - at `$.", ", at `")
+        raise MemkitError(
+            f"{path}: {cause}. The manual's page on settings has each key and its form."
+        ) from None
+    return Settings(
+        path=path,
+        sources=tuple(Source(**msgspec.structs.asdict(source)) for source in top.source),
+        private=top.private,
+        instructions=top.instructions,
+        role=top.role,
+        agent=top.agent,
+        on_push=top.sync.on_push,
+        archive_days=top.curate.archive_days,
+        check=top.check,
+        site=top.site,
+    )
+
+
+def _read_toml(path: Path, content: bytes | None) -> dict[str, Any]:
     import tomllib  # Many loads have no settings.
 
     try:
-        data = tomllib.loads(decode(read_small(path) if content is None else content))
+        return tomllib.loads(decode(read_small(path) if content is None else content))
     except OSError as error:
         raise MemkitError(f"{path} cannot be read. {error.strerror}.") from None
     except RecursionError:
         raise MemkitError(f"{path}: {too_deep()}. Flatten them.") from None
     except (UnreadableError, tomllib.TOMLDecodeError) as error:
-        hint = (
-            " Write a Windows path in 'single quotes'." if "\\" in str(error) or "hex" in str(error) else ""
-        )
-        raise MemkitError(f"{path} is not valid TOML: {error}. Correct it there.{hint}") from None
-    sources = data.pop("source", [])
-    if not isinstance(sources, list):
-        raise MemkitError(f"{path}: write each source as [[source]], with double brackets.")
-    _validate(path, "", data, _SCHEMA)
-
-    def place(text: str) -> Path:
-        return (path.parent / os.path.expanduser(text)).resolve()
-
-    def converted(table: dict[str, Any], *paths: str) -> dict[str, Any]:
-        values = {key: tuple(value) if isinstance(value, list) else value for key, value in table.items()}
-        return values | {key: place(table[key]) for key in paths if key in table}
-
-    for source in sources:
-        _validate(path, "source.", source, _SOURCE)
-        if ("path" in source) == ("url" in source):
-            raise MemkitError(f"{path}: give each [[source]] either `path` or `url`.")
-    check, site = (
-        converted(data.get("check", {}), "baseline"),
-        converted(data.get("site", {}), "dir", "mkdocs"),
-    )
-    if not 0.5 <= check.get("similarity", 1) <= 1:
-        raise MemkitError(f"{path}: `check.similarity` must be between 0.5 and 1.")
-    notebooks = tuple(map(place, site.get("notebooks", ())))
-    return Settings(
-        path=path,
-        sources=tuple(Source(**converted(source, "path")) for source in sources),
-        private=tuple(data.get("private", ())),
-        instructions=data.get("instructions"),
-        role=data.get("role", "agent"),
-        agent=data.get("agent"),
-        check=CheckSettings(**{**check, "stale_days": STALE_DAYS | check.get("stale_days", {})}),
-        site=SiteSettings(**{**site, "notebooks": notebooks, "generated": tuple(site.get("generated", ()))}),
-        **data.get("sync", {}),
-        **data.get("curate", {}),
-    )
-
-
-def _validate(path: Path, prefix: str, table: Any, schema: dict[str, Any]) -> None:
-    if not isinstance(table, dict):
-        raise MemkitError(f"{path}: `{prefix[:-1]}` must be a table.")
-    for key, value in table.items():
-        expected = schema.get(key)
-        if expected is None:
-            known = ", ".join([*schema, *([] if prefix else ["source"])])
-            raise MemkitError(f"{path}: unknown key `{prefix}{key}`. The keys here are: {known}.")
-        if isinstance(expected, dict):
-            _validate(path, f"{prefix}{key}.", value, expected)
-        elif isinstance(expected, tuple):
-            if value not in expected:
-                raise MemkitError(f"{path}: `{prefix}{key}` must be one of: {', '.join(expected)}.")
-        elif not _is_a(value, expected):
-            raise MemkitError(f"{path}: `{prefix}{key}` must be {_TYPE_NAMES[expected]}.")
-
-
-def _is_a(value: Any, expected: type) -> bool:
-    if expected is list:
-        return isinstance(value, list) and all(isinstance(item, str) for item in value)
-    if expected in (int, float):
-        return type(value) in (int, expected) and value >= 0
-    return type(value) is expected
+        fix = "Correct it there. A Windows path needs 'single quotes'."
+        raise MemkitError(f"{path} is not valid TOML: {error}. {fix}") from None

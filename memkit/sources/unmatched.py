@@ -1,12 +1,12 @@
 """Finds the `private` patterns that match nothing, since a typo in one publishes what it was to hide."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from difflib import get_close_matches
 from pathlib import Path
 
 from memkit.formats.shared.finder import SKIPPED_FOLDERS
 from memkit.git.command import GitError
 from memkit.git.repository import find_repository
+from memkit.language.spelling import nearest_name
 from memkit.model.checks import unmatched_pattern
 from memkit.model.contents import Contents
 from memkit.model.finding import Finding
@@ -75,4 +75,5 @@ def _nearest_name(pattern: str, stores: Sequence[Contents]) -> str | None:
                 folders = [contents.store.root.name, *file.path.split("/")[:-1]]
                 names |= {folder: f"{folder}/" for folder in folders} | {file.name: file.name}
     written = (part for part in pattern.split("/") if part.strip("*.") and part not in names)
-    return next((names[near] for part in written for near in get_close_matches(part, names, 1, 0.5)), None)
+    nearest = (nearest_name(part, names) for part in written)
+    return next((names[name] for name in nearest if name), None)

@@ -1,177 +1,202 @@
-"""What was worked out from a text, kept for the next build.
+"""The one cache: results that are slow to work out, kept in one SQLite file of a bounded size.
 
-Each result is filed under a hash of its text and enciphered with more of that hash, so only someone who
-has the text can read what was derived from it. The text itself is never kept.
+A key is a hash of memkit's version, a kind, and all that the result depends on, so an entry is never stale.
+Only the user can open the file. A CI job may hand it to others, so there it keeps only shareable entries.
 """
 
 import hashlib
-import marshal
+import os
+import sqlite3
+import threading
+import time
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from contextvars import ContextVar
-from functools import partial, wraps
-from typing import Any, TypeVar
+from functools import cache, wraps
+from pathlib import Path
+from typing import Any, TypeVar, get_type_hints
+
+import msgspec
+
+from memkit.environment import in_ci
+from memkit.errors import MemkitError
+from memkit.storage.code_version import code_version
+from memkit.storage.folders import cache_folder, cache_place
 
 T = TypeVar("T")
-Item = TypeVar("Item")
-Key = str | bytes
-_Entry = tuple[bytes, tuple[bytes, ...]]
-"""The enciphered result, and the names of its parts."""
-_LAYOUT = 2
-"""Raise it with any change to how entries are kept."""
-_NAME_BYTES = 16
-# A shorter text is quicker to work on than to look up, and could be guessed from its hash.
-_SHORTEST = 80
-_RUN_BYTES, _LONGEST_RUN = 1 << 17, 1000
-_LEAST_WEIGHT = 512
-_current: ContextVar["Memo | None"] = ContextVar("memo", default=None)
-_parts: ContextVar[set[bytes] | None] = ContextVar("parts", default=None)
+Part = str | bytes
+FILE_NAME = "cache.sqlite3"
+MAX_BYTES = 500_000_000
+"""Past this, the entries that have gone unused for longest are dropped."""
+_SHORTEST_TEXT = 80
+"""A shorter text is quicker to work on than to look up."""
+_BUSY_SECONDS = 5
+_SET_UP = """
+    PRAGMA auto_vacuum = FULL;
+    PRAGMA secure_delete = ON;
+    CREATE TABLE IF NOT EXISTS entries (
+        key BLOB PRIMARY KEY, day INTEGER, shareable INTEGER, checksum INTEGER, value BLOB
+    );
+"""
+_DROP_OLDEST = """
+    DELETE FROM entries WHERE rowid IN (
+        SELECT id FROM (
+            SELECT rowid AS id, sum(length(value) + 64) OVER (ORDER BY day DESC, rowid DESC) AS newer FROM entries
+        ) WHERE newer > ?
+    )
+"""
+
+_in_use: ContextVar["Cache | None"] = ContextVar("cache", default=None)
+_is_shareable: ContextVar[bool] = ContextVar("shareable", default=False)
+
+
+def cache_key(kind: str, *parts: Part) -> bytes:
+    """Make the key of a result of this kind that depends on these parts."""
+    digest = hashlib.sha256(f"{code_version()} {kind}".encode())
+    for part in parts:
+        data = part if isinstance(part, bytes) else part.encode(errors="surrogatepass")
+        digest.update(b" %d " % len(data))
+        digest.update(data)
+    return digest.digest()[:16]
+
+
+class Cache:
+    """One use of the cache, from `open_cache`. A cache that is damaged or cannot be written acts as an empty one."""
+
+    def __init__(self) -> None:
+        self._today = int(time.time() // 86_400)
+        self._unsaved: dict[bytes, tuple[bool, bytes]] = {}
+        self._lock = threading.Lock()
+        self._reader: sqlite3.Connection | None = None
+        with suppress(sqlite3.Error):
+            address = f"{(cache_place() / FILE_NAME).absolute().as_uri()}?mode=ro"
+            self._reader = sqlite3.connect(address, _BUSY_SECONDS, check_same_thread=False, uri=True)
+
+    def get(self, key: bytes, shape: Any) -> Any:
+        """Give the value under a key, decoded as the type `shape`, or None."""
+        if key in self._unsaved:
+            is_shareable, data = self._unsaved[key]
+            day = self._today
+        else:
+            day, is_shareable, data = self._saved(key)
+        try:
+            value = _decoder(shape).decode(data)
+        except ValueError:
+            return None
+        if day != self._today or _is_shareable.get() > is_shareable:
+            self._unsaved[key] = is_shareable or _is_shareable.get(), data
+        return value
+
+    def put(self, key: bytes, value: Any) -> None:
+        """Keep a value that msgspec can encode."""
+        with suppress(UnicodeEncodeError):  # It has a file name that is no valid text.
+            self._unsaved[key] = _is_shareable.get(), msgspec.msgpack.encode(value)
+
+    def close(self) -> None:
+        """Write what is new in one transaction."""
+        if self._reader:
+            self._reader.close()
+        if not self._unsaved:
+            return
+        with suppress(OSError, MemkitError):
+            path = cache_folder() / FILE_NAME
+            try:
+                self._save(path)
+            except sqlite3.OperationalError:
+                pass  # It is busy, or the disk is full.
+            except sqlite3.DatabaseError:
+                path.unlink()
+
+    def _saved(self, key: bytes) -> tuple[int, bool, bytes]:
+        row = None
+        if self._reader:
+            with self._lock, suppress(sqlite3.Error):
+                query = "SELECT day, shareable, checksum, CAST(value AS BLOB) FROM entries WHERE key = ?"
+                row = self._reader.execute(query, [key]).fetchone()
+        # SQLite notices damage to its own structure, but not within a value.
+        if row is None or zlib.crc32(row[3]) != row[2]:
+            return self._today, False, b""
+        return row[0], row[1], row[3]
+
+    def _save(self, path: Path) -> None:
+        os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
+        rows = (
+            (key, self._today, is_shareable, zlib.crc32(data), data)
+            for key, (is_shareable, data) in self._unsaved.items()
+            if is_shareable or not in_ci()
+        )
+        with closing(sqlite3.connect(path, _BUSY_SECONDS)) as database:
+            database.executescript(_SET_UP)
+            with database:
+                if in_ci():
+                    database.execute("DELETE FROM entries WHERE NOT shareable")
+                database.executemany("REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", rows)
+            if path.stat().st_size > MAX_BYTES:
+                with database:
+                    database.execute(_DROP_OLDEST, [MAX_BYTES * 3 // 4])
+
+
+@cache
+def _decoder(shape: Any) -> msgspec.msgpack.Decoder[Any]:
+    return msgspec.msgpack.Decoder(shape)
 
 
 @contextmanager
-def set_to(variable: ContextVar[T], value: T) -> Iterator[None]:
+def _set_to(variable: ContextVar[T], value: T) -> Iterator[T]:
     token = variable.set(value)
     try:
-        yield
+        yield value
     finally:
         variable.reset(token)
 
 
-class Memo:
-    """`saved` is what `as_bytes` gave. If it is damaged, or of another `version`, nothing is known."""
-
-    def __init__(self, version: str, saved: bytes = b"") -> None:
-        self._version = f"{_LAYOUT} {marshal.version} {version}"
-        is_whole = saved[:32] == self._checksum(data := saved[32:])
-        self._earlier: dict[bytes, _Entry] = marshal.loads(data) if is_whole else {}
-        self._used: dict[bytes, _Entry] = {}
-
-    def _checksum(self, data: bytes) -> bytes:
-        return hashlib.sha256(self._version.encode() + data).digest()
-
-    def _hash(self, key: Key) -> Callable[[int], bytes]:
-        seed = hashlib.sha256(self._version.encode())
-        seed.update(_encoded(key))
-        return hashlib.shake_128(seed.digest()).digest
-
-    def get(self, key: Key) -> Any:
-        """None if it is not known."""
-        stream = self._hash(key)
-        sealed = self._use(stream(_NAME_BYTES))
-        return None if sealed is None else marshal.loads(_enciphered(sealed, stream))
-
-    def put(self, key: Key, value: Any, parts: Iterable[bytes] = ()) -> None:
-        """`value` is made of plain values, such as texts, numbers, tuples, lists and dicts."""
-        stream = self._hash(key)
-        self._used[name := stream(_NAME_BYTES)] = _enciphered(marshal.dumps(value), stream), tuple(parts)
-        self._use(name)
-
-    def _use(self, name: bytes) -> bytes | None:
-        """The entries that a result was made from are kept with it, since its next change will need most."""
-        if (entry := self._used.get(name) or self._earlier.get(name)) is None:
-            return None
-        self._used[name] = entry
-        if (parts := _parts.get()) is not None:
-            parts.add(name)
-        for part in entry[1]:
-            self._use(part)
-        return entry[0]
-
-    def forget_unused(self) -> None:
-        """Of all that was not asked for since the last call, so that a memo never outgrows its memory."""
-        self._earlier, self._used = self._used, {}
-
-    def as_bytes(self) -> bytes:
-        data = marshal.dumps(self._earlier | self._used)
-        return self._checksum(data) + data
-
-    def in_use(self) -> AbstractContextManager[None]:
-        return set_to(_current, self)
+@contextmanager
+def open_cache() -> Iterator[Cache]:
+    """Use the cache within a block, also for `recall` and `remembered`. A block inside another shares its use."""
+    outer = _in_use.get()
+    if outer:
+        yield outer
+        return
+    with closing(Cache()) as opened, _set_to(_in_use, opened):
+        yield opened
 
 
-def _encoded(key: Key) -> bytes:
-    return key if isinstance(key, bytes) else key.encode(errors="surrogatepass")
+def shareable(is_so: bool = True) -> AbstractContextManager[bool]:
+    """Mark the entries that a block uses as holding only hashes, or only what has passed the gate."""
+    return _set_to(_is_shareable, is_so)
 
 
-def _enciphered(data: bytes, stream: Callable[[int], bytes]) -> bytes:
-    """Doing it twice gives the data back."""
-    pad = stream(_NAME_BYTES + len(data))[_NAME_BYTES:]
-    return (int.from_bytes(data) ^ int.from_bytes(pad)).to_bytes(len(data))
+def is_cache_open() -> bool:
+    """Tell whether `recall` would look anything up, for a caller whose key is itself work."""
+    return _in_use.get() is not None
 
 
-def is_remembering() -> bool:
-    """For a caller whose key is itself work."""
-    return _current.get() is not None
+def recall(kind: str, parts: tuple[Part, ...], shape: Any, work: Callable[[], T]) -> T:
+    """Give the result of `work`, which has the type `shape` and depends on nothing but the parts.
 
-
-def _unremembered(work: Callable[[Item], T], item: Item) -> T:
-    """The parts of what is kept whole need no entries of their own."""
-    with set_to(_current, None):
-        return work(item)
-
-
-def recall(key: Key, work: Callable[[], T]) -> T:
-    """The result of `work`, which must depend on nothing but `key`. Outside a build it is always done."""
-    if (memo := _current.get()) is None:
+    Where the cache is not open, the work is simply done.
+    """
+    opened = _in_use.get()
+    if opened is None:
         return work()
-    value: T = memo.get(key)
+    key = cache_key(kind, *parts)
+    value: T | None = opened.get(key, shape)
     if value is None:
-        parts: set[bytes] = set()
-        with set_to(_parts, parts):
-            value = work()
-        memo.put(key, value, parts)
+        value = work()
+        opened.put(key, value)
     return value
 
 
 def remembered(function: Callable[[str], T]) -> Callable[[str], T]:
-    """For a function of one text alone, whose result is plain values."""
-    name = f"{function.__module__}.{function.__qualname__}\0"
+    """Have `recall` keep the results of a function of one text."""
+    kind = f"{function.__module__}.{function.__qualname__}"
+    shape = get_type_hints(function)["return"]
 
     @wraps(function)
     def recalling(text: str) -> T:
-        return function(text) if len(text) < _SHORTEST else recall(name + text, partial(function, text))
+        if len(text) < _SHORTEST_TEXT:
+            return function(text)
+        return recall(kind, (text,), shape, lambda: function(text))
 
     return recalling
-
-
-def recall_runs(
-    name: str, items: Sequence[Item], key: Callable[[Item], Key], work: Callable[[Sequence[Item]], T]
-) -> Iterator[T]:
-    """The results of `work` on each run of the items. They must depend on nothing but `name` and the keys.
-
-    A lookup costs as much as the work on a small text, so one lookup serves some hundreds.
-    """
-    if not is_remembering():
-        yield from (work(items[n : n + _LONGEST_RUN]) for n in range(0, len(items), _LONGEST_RUN))
-        return
-    start = 0
-    for keys in _runs(map(key, items)):
-        run, start = items[start : start + len(keys)], start + len(keys)
-        whole = b"".join([_encoded(f"{name}\0{list(map(len, keys))}"), *keys])
-        yield (
-            recall(whole, partial(_unremembered, work, run))
-            if sum(map(len, keys)) >= _SHORTEST
-            else work(run)
-        )
-
-
-def recall_each(
-    name: str, items: Sequence[Item], key: Callable[[Item], Key], work: Callable[[Item], T]
-) -> list[T]:
-    return [result for run in recall_runs(name, items, key, lambda run: [*map(work, run)]) for result in run]
-
-
-def _runs(keys: Iterable[Key]) -> Iterator[list[bytes]]:
-    """A key's own content decides whether a run ends with it, so a new or lost key changes one run alone."""
-    run: list[bytes] = []
-    for key in map(_encoded, keys):
-        if run and len(key) >= _RUN_BYTES:
-            yield run
-            run = []
-        run.append(key)
-        if zlib.crc32(key) % _RUN_BYTES < max(len(key), _LEAST_WEIGHT) or len(run) == _LONGEST_RUN:
-            yield run
-            run = []
-    if run:
-        yield run

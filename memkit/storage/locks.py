@@ -1,7 +1,6 @@
-"""The kinds of lock that owning tools take, and memkit's own."""
+"""Takes memkit's own locks, and those of the tools that own a store."""
 
 import os
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -12,89 +11,60 @@ from typing import IO, Any, Literal, NamedTuple
 from memkit.errors import MemkitError
 
 _STALE_SECONDS = 300
-# Windows reports a held lock as a lack of permission.
-_BUSY = (BlockingIOError, FileExistsError, *([PermissionError] if os.name == "nt" else []))
+_POLL_SECONDS = 0.02
 _descriptors: dict[tuple[int, Path], int] = {}
+"""By thread and path, those of the data files that are locked."""
 
 
 class Lock(NamedTuple):
     path: Path
-    kind: Literal["flock", "passing", "pid", "folder"] = "flock"
-    """`flock` locks the file itself, and `passing` then removes it; `pid` is held by creating the file;
-    `folder` locks a folder, and makes no file."""
+    kind: Literal["file", "passing", "data", "folder", "pid"] = "file"
+    """`file` is a file that serves only as a lock, and `passing` one that is removed afterwards. `data` and
+    `folder` lock that very file or folder. `pid` is held by creating a file with a process id."""
 
 
 @contextmanager
 def holding(locks: Iterable[Lock], seconds: float = 120) -> Iterator[None]:
-    """Always in one order, so that two holders cannot wait for each other."""
+    """Hold the locks within a block. They are taken in one order, so two holders cannot wait for each other."""
+    takers = {
+        "file": _lock_file,
+        "passing": _passing_file,
+        "data": _data_file,
+        "folder": _folder,
+        "pid": _pid_file,
+    }
     with ExitStack() as stack:
         for lock in sorted(set(locks)):
             lock.path.parent.mkdir(parents=True, exist_ok=True)
-            take = {"flock": _flock, "passing": _passing, "pid": _pid_file, "folder": _folder}[lock.kind]
-            stack.enter_context(take(lock.path, seconds))
+            try:
+                stack.enter_context(takers[lock.kind](lock.path, seconds))
+            except TimeoutError:
+                raise MemkitError(
+                    f"Another process holds {lock.path}. Try again once it has finished."
+                ) from None
         yield
 
 
 def opened(path: Path, mode: str) -> IO[Any]:
-    """Through the handle that holds this thread's lock on it, if any: Windows shuts out every other."""
+    """Open a file, through the handle that holds this thread's lock on it if any. Windows shuts out every other."""
     held = _descriptors.get((threading.get_ident(), path))
-    if held is not None:
-        os.lseek(held, 0, os.SEEK_SET)
-    return open(path if held is None else held, mode, closefd=held is None)
-
-
-def _wait(path: Path, seconds: float, attempt: Callable[[], None]) -> None:
-    deadline = time.monotonic() + seconds
-    while True:
-        try:
-            return attempt()
-        except _BUSY:
-            if time.monotonic() > deadline:
-                raise MemkitError(f"Another process holds {path}. Try again once it has finished.") from None
-            time.sleep(0.02)
+    if held is None:
+        return open(path, mode)
+    os.lseek(held, 0, os.SEEK_SET)
+    return open(held, mode, closefd=False)
 
 
 @contextmanager
-def _flock(path: Path, seconds: float) -> Iterator[None]:
-    with open(path, "a+b") as stream, ExitStack() as stack:
-        if sys.platform == "win32":
-            import msvcrt
+def _lock_file(path: Path, seconds: float) -> Iterator[None]:
+    from filelock import FileLock  # It is slow to import, and reading takes no lock.
 
-            stream.seek(0)
-            _wait(path, seconds, lambda: msvcrt.locking(stream.fileno(), msvcrt.LK_NBLCK, 1))
-        else:
-            import fcntl
-
-            _wait(path, seconds, lambda: fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB))
-        _descriptors[threading.get_ident(), path] = stream.fileno()
-        stack.callback(_descriptors.pop, (threading.get_ident(), path))
+    with FileLock(path, seconds, poll_interval=_POLL_SECONDS):
         yield
 
 
 @contextmanager
-def _passing(path: Path, seconds: float) -> Iterator[None]:
-    if sys.platform == "win32":  # An open file cannot be removed there.
-        with _flock(path, seconds):
-            yield
-        with suppress(OSError):
-            path.unlink()
-        return
-    import fcntl
-
-    def take() -> None:
-        with ExitStack() as attempt:
-            try:
-                descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o666)
-            except PermissionError:  # Another user made it. Only NFS needs more than reading.
-                descriptor = os.open(path, os.O_CREAT | os.O_RDONLY, 0o666)
-            attempt.callback(os.close, descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            if not os.fstat(descriptor).st_nlink:
-                raise BlockingIOError  # Its last holder has removed it meanwhile.
-            stack.push(attempt.pop_all())
-
-    with ExitStack() as stack:
-        _wait(path, seconds, take)
+def _passing_file(path: Path, seconds: float) -> Iterator[None]:
+    with _lock_file(path, seconds):
         try:
             yield
         finally:
@@ -103,28 +73,51 @@ def _passing(path: Path, seconds: float) -> Iterator[None]:
 
 
 @contextmanager
-def _folder(path: Path, seconds: float) -> Iterator[None]:
-    """Skipped where a folder cannot be locked, as on Windows and NFS."""
-    with ExitStack() as stack:
-        if sys.platform != "win32":
-            import fcntl
+def _data_file(path: Path, seconds: float) -> Iterator[None]:
+    """Lock a file that has content, which a lock file's own handling could empty."""
+    with open(path, "a+b") as stream:
+        _lock_descriptor(stream.fileno(), seconds)
+        _descriptors[threading.get_ident(), path] = stream.fileno()
+        try:
+            yield
+        finally:
+            del _descriptors[threading.get_ident(), path]
 
-            with suppress(OSError):
-                descriptor = os.open(path, os.O_RDONLY)
-                stack.callback(os.close, descriptor)
-                _wait(path, seconds, lambda: fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB))
+
+@contextmanager
+def _folder(path: Path, seconds: float) -> Iterator[None]:
+    """Lock a folder, unless the system cannot, as on Windows and NFS."""
+    with ExitStack() as stack:
+        try:
+            descriptor = os.open(path, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            _lock_descriptor(descriptor, seconds)
+        except TimeoutError:
+            raise
+        except OSError:
+            pass
         yield
+
+
+def _lock_descriptor(descriptor: int, seconds: float) -> None:
+    from filelock import lock_descriptor
+
+    _wait_until(lambda: lock_descriptor(descriptor, blocking=False), seconds)
 
 
 @contextmanager
 def _pid_file(path: Path, seconds: float) -> Iterator[None]:
-    def create() -> None:
+    """Take Overdeck's kind of lock. filelock's soft lock has other content, and other rules for a stale one."""
+
+    def create() -> bool:
         if _is_abandoned(path):
             path.unlink(missing_ok=True)
-        with open(path, "x") as stream:
+        with suppress(FileExistsError), open(path, "x") as stream:
             stream.write(f"{os.getpid()}\n")
+            return True
+        return False
 
-    _wait(path, seconds, create)
+    _wait_until(create, seconds)
     try:
         yield
     finally:
@@ -133,7 +126,8 @@ def _pid_file(path: Path, seconds: float) -> Iterator[None]:
 
 def _is_abandoned(path: Path) -> bool:
     with suppress(OSError, ValueError, OverflowError):
-        age, process_id = time.time() - path.stat().st_mtime, path.read_text()
+        age = time.time() - path.stat().st_mtime
+        process_id = path.read_text()
         if age > (_STALE_SECONDS if process_id else 2):
             return True
         if os.name == "posix":
@@ -142,3 +136,11 @@ def _is_abandoned(path: Path) -> bool:
             except ProcessLookupError:
                 return path.read_text() == process_id
     return False
+
+
+def _wait_until(attempt: Callable[[], bool], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not attempt():
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        time.sleep(_POLL_SECONDS)

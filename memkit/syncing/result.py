@@ -31,6 +31,8 @@ class SyncResult:
     committed: bool = False
     held_back: tuple[str, ...] = ()
     """Paths that were not sent, because of a secret or a machine's own path. A secret in a name is masked."""
+    uncommitted: int = 0
+    """Of a store that travels with code, how many of its files are not committed."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "message", _masked(self.message))

@@ -18,7 +18,6 @@ from memkit.sources.settings import Settings
 from memkit.syncing.result import SyncResult
 from memkit.text.words import count
 
-ALL_COMMITTED = "committed with its repository"
 _ON_PUSH_SECONDS = 300
 
 
@@ -77,8 +76,10 @@ def _travelling(store: Store) -> SyncResult:
             )
     except GitError as error:
         return SyncResult(store.name, "failed", str(error))
-    todo = f"{count(len(changed), 'file')} not committed; commit {prefix or 'them'} with your code"
-    return SyncResult(store.name, "in-repository", todo if changed else ALL_COMMITTED)
+    if not changed:
+        return SyncResult(store.name, "in-repository", "committed with its repository")
+    message = f"{count(len(changed), 'file')} not committed; commit {prefix or 'them'} with your code"
+    return SyncResult(store.name, "in-repository", message, uncommitted=len(changed))
 
 
 def own_on_push(settings: Settings) -> tuple[str | None, str | None]:

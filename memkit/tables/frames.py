@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 from operator import attrgetter, itemgetter
 from typing import Any, Final
 
@@ -64,24 +63,13 @@ HISTORY: Schema = {
 }
 
 
-@cache
-def _arrow() -> Any:
-    try:
-        import pyarrow
-    except ImportError:  # A small install for CI leaves it out.
-        return None
-    return pyarrow
-
-
 def _column(values: Sequence[Any], dtype: Any) -> Any:
     if dtype == "object":
         # Lists and dicts are copied, so that changing a cell cannot change the memory.
         return np.fromiter(to_builtins(values), object, len(values))
-    if dtype in (TEXT, TIME) and (pa := _arrow()):
-        # Arrow converts a list several times faster than pandas does.
-        kind = pa.large_string() if dtype == TEXT else pa.timestamp("us", "UTC")
-        return pa.array(values, kind).to_pandas().astype(dtype).array
-    return pd.array(list(values), dtype=dtype) if dtype in (NUMBER, TEXT, TIME) else np.array(values, dtype)
+    if dtype in (NUMBER, TEXT, TIME):
+        return pd.array(list(values), dtype=dtype)
+    return np.array(values, dtype)
 
 
 def frame(schema: Schema, rows: Iterable[Sequence[Any]]) -> pd.DataFrame:

@@ -1,8 +1,8 @@
 """Where each term occurs. `memory.search` reads this in memory, and the site's pages from files."""
 
 from array import array
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
 from itertools import chain
 
 import numpy as np
@@ -10,14 +10,16 @@ import Stemmer
 from numpy.typing import NDArray
 
 from memkit.language.terms import expand, split_words
-from memkit.storage.cache import recall_runs
+from memkit.storage.cache import recall
 from memkit.text.groups import Numbering, grouped
 
 Numbers = NDArray[np.int32]
+_Occurrences = tuple[str, bytes, bytes, list[int]]
+_BATCH = 200
 _expand = lru_cache(maxsize=1 << 16)(expand)
 
 
-def _occurrences(texts: Sequence[str]) -> tuple[str, bytes, bytes, list[int]]:
+def _occurrences(texts: Sequence[str]) -> _Occurrences:
     """Their distinct terms; each occurrence's term, by its number among those, and place; and how many each has."""
     # Each distinct word is expanded once, and arrays do the rest.
     words, terms, written, counts = Numbering(), Numbering(), array("i"), []
@@ -40,9 +42,9 @@ class Postings:
     def __init__(self, texts: Iterable[str]) -> None:
         terms, lengths = Numbering(), list[int]()
         parts, places = [np.zeros(0, np.int32)], []
-        for own, numbers, more_places, more_lengths in recall_runs(
-            "postings", list(texts), str, _occurrences
-        ):
+        for batch in _batches(tuple(texts)):
+            work = partial(_occurrences, batch)
+            own, numbers, more_places, more_lengths = recall("postings", batch, _Occurrences, work)
             renumbered = np.fromiter(map(terms.__getitem__, own.split("\0") if own else ()), np.int32)
             parts.append(renumbered[np.frombuffer(numbers, np.int32)])
             places.append(more_places)
@@ -88,6 +90,11 @@ class Postings:
             occurrences = self._bounds[number + 1] - self._bounds[number]
             found.setdefault(term[0], {})[term] = occurrences.bit_length()
         return found
+
+
+def _batches(texts: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    """Cut texts into batches. They come oldest first, so a new one leaves the earlier batches in the cache."""
+    return (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
 
 
 def _starts(sizes: Numbers) -> Numbers:

@@ -10,6 +10,7 @@ import numpy as np
 
 from memkit.errors import UsageError
 from memkit.formats import FORMATS
+from memkit.language.spelling import nearest_name
 from memkit.model.record import CATEGORIES, STATUSES, Record
 from memkit.model.store import TIERS
 from memkit.sources.snapshot import Snapshot
@@ -75,10 +76,8 @@ def _test(snapshot: Snapshot, name: str, value: Any) -> Test:
         return lambda record: as_text(column(record)) in wanted
     fields = {key for keys in {tuple(record.meta) for record in snapshot.records} for key in keys}
     if fold_key(name) not in map(fold_key, fields):
-        from difflib import get_close_matches
-
-        nearest = get_close_matches(name, [*_COLUMNS, *_EXACT, *_OTHERS, *sorted(fields)], 1, 0.5)
-        hint = f" Did you mean `{nearest[0]}`?" if nearest else ""
+        nearest = nearest_name(name, [*_COLUMNS, *_EXACT, *_OTHERS, *sorted(fields)])
+        hint = f" Did you mean `{nearest}`?" if nearest else ""
         warnings.warn(f"No record has a field `{name}`, so nothing matches.{hint}", stacklevel=5)
 
     def native(record: Record) -> bool:

@@ -1,34 +1,26 @@
 """Dates in the spellings that people use. One that could mean two days is refused."""
 
 import re
-from datetime import UTC, date, datetime, timedelta
+from contextlib import suppress
+from datetime import UTC, date, datetime
 
 When = str | date | None
-_MONTHS = "january february march april may june july august september october november december".split()
-_CLOCK = re.compile(
-    r"(?:,?\s+(?:at\s+)?|T)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*([ap]\.?m\.?)?"
-    r"\s*(?:Z|UTC|GMT)?\s*(?:([+-])(\d\d?):?(\d\d)?)?$",
-    re.IGNORECASE,
-)
-_YEAR_FIRST = re.compile(r"(\d{4})\s*[-/.年]\s*(\d{1,2})\s*[-/.月]\s*(\d{1,2})日?")
-_YEAR_LAST = re.compile(r"(\d{1,2})[-/.] ?(\d{1,2})[-/.] ?(\d{4}|\d\d)")
-_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+", re.IGNORECASE)
+_SECONDS = re.compile(r"\d{10}(?:\.\d+)?")
+_MILLISECONDS = re.compile(r"\d{13}")
+_CHINESE = re.compile(r"(\d{4})\s*年\s*(\d\d?)\s*月\s*(\d\d?)日?")
+_LONGEST = 60
+# Two moments that differ in each part. What a text leaves out is taken from these, and so shows.
+_FILLERS = datetime(2004, 1, 1), datetime(2008, 3, 2)  # noqa: DTZ001
 STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 """What `stamp` writes."""
 _IN_NAME = re.compile(r"(?<!\d)(20\d\d)([-_]?)(\d\d)\2(\d\d)(?!\d)")
 
 
 def parse_date(value: object) -> datetime:
-    """A moment in UTC, which is also assumed where no zone is given. Raises `ValueError` with the cause."""
-    text = str(value).strip()
+    """Read a moment as UTC, which is also assumed where no zone is given. Raises `ValueError` with the cause."""
     try:
-        moment = None if len(text) > 8 and text.isdigit() else datetime.fromisoformat(text)
-    except ValueError:
-        moment = None
-    try:
-        moment = moment or _other_spelling(text)
-        if moment.tzinfo is not UTC:
-            moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        moment = _as_written(str(value).strip())
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (OverflowError, OSError):
         raise ValueError("is not a real date") from None
     if not 1900 < moment.year < 2200:
@@ -52,42 +44,42 @@ def stamp(moment: datetime) -> str:
     return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
-def _other_spelling(text: str) -> datetime:
-    if re.fullmatch(r"\d{10}(\.\d+)?|\d{13}", text):
-        return datetime.fromtimestamp(float(text) / (1000 if text.isdigit() and len(text) == 13 else 1), UTC)
-    if len(text) > 60:
+def _as_written(text: str) -> datetime:
+    if _SECONDS.fullmatch(text):
+        return datetime.fromtimestamp(float(text), UTC)
+    if _MILLISECONDS.fullmatch(text):
+        return datetime.fromtimestamp(int(text) / 1000, UTC)
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    if len(text) > _LONGEST:
         raise ValueError("is not a date")
-    clock = _CLOCK.search(text)
-    year, month, day = _calendar(_WEEKDAY.sub("", text[: clock.start()] if clock else text))
+    return _other_spelling(_CHINESE.sub(r"\1-\2-\3", text))
+
+
+def _other_spelling(text: str) -> datetime:
+    from dateutil import parser  # Nearly all dates are ISO.
+
+    def read(filler: datetime, is_day_first: bool = False) -> datetime:
+        # In `GMT+2`, dateutil would take the sign as POSIX does, the other way round from people.
+        plain = re.sub(r"(?:UTC|GMT)\s*(?=[+-])", "", text)
+        return parser.parse(plain, default=filler, dayfirst=is_day_first, tzinfos=_zone_offset)
+
     try:
-        moment = datetime(year, month, day, tzinfo=UTC)
-        if clock is None:
-            return moment
-        hour, minute, second, half, sign, zone_hours, zone_minutes = clock.groups("0")
-        hours = int(hour) if half == "0" else int(hour) % 12 + (12 if half[0] in "pP" else 0)
-        offset = timedelta(hours=int(zone_hours), minutes=int(zone_minutes)) * (-1 if sign == "-" else 1)
-        return moment.replace(hour=hours, minute=int(minute), second=int(second)) - offset
-    except ValueError:
-        raise ValueError("is not a real date") from None
+        moment, refilled = map(read, _FILLERS)
+    except (ValueError, ArithmeticError):
+        looks_like_one = re.search(r"\d{4}\W+\d\d?\W+\d|\d\W+\w+\W+\d{4}|\d\w*,? \d{4}", text)
+        raise ValueError("is not a real date" if looks_like_one else "is not a date") from None
+    if moment != refilled:
+        raise ValueError("is not a date")
+    if str(moment.year) not in text:
+        raise ValueError("is ambiguous: a two-digit year could be the day")
+    if not text.startswith(str(moment.year)) and read(_FILLERS[0], is_day_first=True) != moment:
+        raise ValueError("is ambiguous: the day or the month could come first")
+    return moment
 
 
-def _calendar(text: str) -> tuple[int, int, int]:
-    if found := _YEAR_FIRST.fullmatch(text):
-        return int(found[1]), int(found[2]), int(found[3])
-    if found := _YEAR_LAST.fullmatch(text):
-        first, second = int(found[1]), int(found[2])
-        if len(found[3]) == 2:
-            raise ValueError("is ambiguous: a two-digit year could be the day")
-        if first != second and max(first, second) <= 12:
-            raise ValueError("is ambiguous: the day or the month could come first")
-        return int(found[3]), min(first, second), max(first, second)
-    parts = re.findall(r"[a-z]+|\d+", re.sub(r"(?<=\d)(st|nd|rd|th)\b|\bof\b", "", text.lower()))
-    words = [part for part in parts if not part.isdigit()]
-    numbers = sorted((part for part in parts if part.isdigit()), key=len)
-    if len(words) == 1 and len(words[0]) >= 3 and len(numbers) == 2:
-        for month, name in enumerate(_MONTHS, 1):
-            if name.startswith(words[0]):
-                if len(numbers[1]) != 4:
-                    raise ValueError("is ambiguous: a two-digit year could be the day")
-                return int(numbers[1]), month, int(numbers[0])
-    raise ValueError("is not a date")
+def _zone_offset(name: str | None, offset: int | None) -> int | None:
+    """Refuse a zone that has only a name, such as CST, which several zones share."""
+    if name and offset is None:
+        raise ValueError(name)
+    return offset

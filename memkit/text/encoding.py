@@ -1,122 +1,113 @@
-"""Bytes to clean text, and edited text back to the bytes that it came from."""
+"""Turns bytes into clean text, and edited text back into the bytes that it came from."""
 
 import codecs
+import os
 import re
+from difflib import SequenceMatcher
 
 from memkit.text.limits import UnreadableError
 
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-_RETURN, _NUL = b"\r\0"
-_RAW_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_CONTROL = re.compile("[\0-\x08\x0e-\x1a]")
+_AS_UTF8 = "Save it as UTF-8."
 
 
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+def as_saved(data: bytes) -> tuple[str, str]:
+    """Give the text with its own line ends, and its encoding: UTF-8, UTF-16 with a mark, or Windows-1252."""
+    import ftfy  # The prompt hook mostly does without it.
 
-
-# Byte by byte, so that one pasted Windows character does not garble the UTF-8 around it.
-codecs.register_error("memkit-1252", _as_windows_1252)
-
-
-def sniff(data: bytes) -> tuple[bytes, str]:
-    """The byte-order mark, if any, and the Unicode encoding."""
-    head = data[:400]
-    if head.isascii() and b"\0" not in head:
-        return b"", "utf-8"
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return mark, encoding
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 8 and min(even, odd) <= max(even, odd) / 8:
-        return b"", "utf-16-be" if even > odd else "utf-16-le"
-    return b"", "utf-8"
-
-
-def is_utf8(data: bytes) -> bool:
     try:
-        data.decode()
+        return ftfy.guess_bytes(data)
     except UnicodeDecodeError:
-        return False
-    return sniff(data)[1] == "utf-8"
+        raise UnreadableError("the file is damaged UTF-16", _AS_UTF8) from None
 
 
 def decode(data: bytes) -> str:
-    """Text with `\\n` line ends and no byte-order mark."""
-    if data.isascii() and _RETURN not in data and _NUL not in data:
-        return data.decode()
-    mark, encoding = sniff(data)
-    text = data[len(mark) :].decode(encoding, "memkit-1252" if encoding == "utf-8" else "replace")
-    if "\0" in text:
-        text = text.rstrip("\0")
-        if len(re.findall("[\0-\x08\x0e-\x1a]", text)) > 2 + len(text) / 100:
-            raise UnreadableError("the file is binary, not text", "Restore it, or move it out of the store.")
-        text = text.replace("\0", "\ufffd")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.lstrip("\ufeff")
+    """Give the text with `\\n` line ends and no byte-order mark."""
+    text, _ = as_saved(data)
+    return normalised(text)
+
+
+def normalised(text: str) -> str:
+    """Give text `\\n` line ends, and take out its byte-order mark and the zero bytes that a crash leaves."""
+    text = text.rstrip("\0")
+    if "\0" in text and len(_CONTROL.findall(text)) > 2 + len(text) / 100:
+        raise UnreadableError(
+            "the file is binary, or UTF-16 without a byte-order mark",
+            "Save it as UTF-8, or move it out of the store.",
+        )
+    return text.replace("\0", "\ufffd").replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff")
+
+
+def is_utf8(data: bytes) -> bool:
+    """Tell whether a tool that knows only UTF-8 reads these bytes right."""
+    try:
+        return "\0" not in data.decode().rstrip("\0")
+    except UnicodeDecodeError:
+        return False
+
+
+def is_utf16(data: bytes) -> bool:
+    """Tell whether the bytes start with the mark of UTF-16."""
+    return data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
 
 def printable(name: str) -> str:
-    """A file name whose undecodable bytes are read as Windows-1252."""
-    return name if name.isascii() else name.encode("utf-8", "surrogateescape").decode("utf-8", "memkit-1252")
+    """Give a file's name as text, also if it was saved in Windows-1252."""
+    if name.isprintable():
+        return name
+    return as_saved(os.fsencode(name))[0]
 
 
 def utf16_length(text: str) -> int:
-    """Length as JavaScript counts it."""
-    return len(text) if text.isascii() else len(text.encode("utf-16-le", "replace")) // 2
+    """Give a text's length as JavaScript counts it."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines with their ends. Unlike `str.splitlines`, a form feed or U+2028 is no line end."""
-    return _RAW_LINE.findall(text)
+    """Split text into lines with their ends. Unlike in `str.splitlines`, a form feed or U+2028 is no line end."""
+    return _LINE.findall(text)
 
 
 def rewrite(original: bytes, text: str) -> bytes:
     """Encode an edit of `decode(original)`, keeping the exact bytes of each line that it left alone."""
-    mark, encoding = sniff(original)
-    if not mark and original.isascii() and b"\r" not in original and b"\0" not in original:
-        return text.encode()
-    narrow = encoding == "utf-8"
-    errors = "surrogateescape" if narrow else "surrogatepass"
+    saved, encoding = as_saved(original)
+    if encoding == "utf-16":
+        # Named with its byte order, the codec takes the mark for a character and writes none of its own.
+        encoding = "utf-16-be" if original.startswith(codecs.BOM_UTF16_BE) else "utf-16-le"
+        saved = original.decode(encoding)
+    mark = "\ufeff" if saved.startswith("\ufeff") else ""
+    edited = mark + _with_line_ends_of(saved.removeprefix(mark), text)
     try:
-        content = original[len(mark) :].decode(encoding, errors)
-    except UnicodeDecodeError:
-        raise UnreadableError(
-            f"the file is damaged {encoding.upper()}; save it again", "Save it as UTF-8."
-        ) from None
-    raw, old, new = split_lines(content), split_lines(decode(original)), split_lines(text)
-    ending = max(("\n", "\r\n", "\r"), key=lambda end: sum(_ending(line) == end for line in raw))
-    legacy = narrow and not content.isascii() and content.encode("utf-8", "ignore").isascii()
-    lines = [(_in_windows_1252(line) if legacy else line).replace("\n", ending) for line in new]
-    for old_index, new_index in _kept_lines(old, new):
-        lines[new_index] = raw[old_index]
+        data = edited.encode(encoding)
+    except UnicodeEncodeError as error:
+        character = error.object[error.start]
+        raise UnreadableError(f"the file is not UTF-8, and cannot hold {character!r}", _AS_UTF8) from None
+    if saved.encode(encoding) != original or decode(data) != normalised(text):
+        raise UnreadableError("the file is not UTF-8, and the edit would change how it reads", _AS_UTF8)
+    return data
+
+
+def _with_line_ends_of(saved: str, text: str) -> str:
+    """Put back each unchanged line as it was saved, and give the others the file's usual line end."""
+    saved_lines = split_lines(saved)
+    ending = max(("\n", "\r\n", "\r"), key=lambda end: sum(_ending(line) == end for line in saved_lines))
+    new_lines = split_lines(text)
+    lines = [line.replace("\n", ending) for line in new_lines]
+    for old_index, new_index in _kept_lines(split_lines(normalised(saved)), new_lines):
+        lines[new_index] = saved_lines[old_index]
     for at in range(1, len(lines)):
         if lines[at - 1].endswith("\r") and lines[at].startswith("\n"):
             lines[at] = f"\r{lines[at]}"  # Else the two would read as one CRLF.
-    return mark + "".join(lines).encode(encoding, errors)
+    return "".join(lines)
 
 
 def _ending(line: str) -> str:
     return line[len(line.rstrip("\r\n")) :]
 
 
-def _in_windows_1252(line: str) -> str:
-    try:
-        return line.encode("cp1252").decode("ascii", "surrogateescape")
-    except UnicodeEncodeError:
-        return line
-
-
 def _kept_lines(old: list[str], new: list[str]) -> list[tuple[int, int]]:
-    from difflib import SequenceMatcher
-
+    """Pair the indexes of the lines that both have. Only the middle is compared, since that is quadratic."""
     shorter = min(len(old), len(new))
     head = next((n for n in range(shorter) if old[n] != new[n]), shorter)
     tail = next((n for n in range(shorter - head) if old[-1 - n] != new[-1 - n]), shorter - head)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -14,21 +14,6 @@ _LIST_AS_TEXT = re.compile(r"\s*\[([^\[\]]*)\]\s*")
 def fold_key(key: str) -> str:
     """`Created-At`, `createdAt` and `created at` are one key."""
     return re.sub(r"[\s_-]+", "", key).lower()
-
-
-class _Spellings(dict[str, str | None]):
-    """How one set of keys spells each name. Thousands of records share a set, so each is worked out once."""
-
-    def __init__(self, keys: tuple[str, ...]) -> None:
-        super().__init__({key: key for key in keys})
-        self._folded = {fold_key(key): key for key in reversed(keys)}
-
-    def __missing__(self, name: str) -> str | None:
-        self[name] = self._folded.get(fold_key(name))
-        return self[name]
-
-
-_spellings = lru_cache(maxsize=4096)(_Spellings)
 
 
 def as_text(value: Any) -> str:
@@ -57,43 +42,33 @@ def as_tags(items: Iterable[str]) -> tuple[str, ...]:
 
 
 class Fields:
-    """Where several names are given, the first that has a value counts."""
-
-    __slots__ = ("_spelled", "raw")
+    """Looks up a record's own fields. Where several names are given, the first that has a value counts."""
 
     def __init__(self, raw: Mapping[str, Any]) -> None:
         self.raw = raw
-        self._spelled = _spellings(tuple(raw))
+        self._by_folded_key = {fold_key(key): key for key in reversed(list(raw))}
 
     def key(self, *names: str) -> str | None:
-        """The file's own spelling."""
-        for name in names:
-            if (
-                (key := self._spelled[name]) is not None
-                and (value := self.raw[key]) is not None
-                and value != ""
-            ):
-                return key
-        return None
-
-    def has_any(self, names: tuple[str, ...]) -> bool:
-        """Whether any is a key, even with no value. One question spares several about fields that are rare."""
-        return any(map(self._spelled.__getitem__, names))
+        """Give the file's own spelling of the name."""
+        return next(self._filled_keys(names), None)
 
     def get(self, *names: str) -> Any:
         key = self.key(*names)
         return None if key is None else self.raw[key]
 
-    def text(self, name: str, *others: str) -> str:
-        if (key := self._spelled[name]) is not None:
-            value = self.raw[key]
-            if text := value.strip() if type(value) is str else as_text(value):
-                return text
-        return self.text(*others) if others else ""
+    def text(self, *names: str) -> str:
+        texts = (as_text(self.raw[key]) for key in self._filled_keys(names))
+        return next(filter(None, texts), "")
 
-    def items(self, name: str, *others: str) -> list[str]:
-        items = [] if (key := self._spelled[name]) is None else as_items(self.raw[key])
-        return items if items or not others else self.items(*others)
+    def items(self, *names: str) -> list[str]:
+        lists = (as_items(self.raw[key]) for key in self._filled_keys(names))
+        return next(filter(None, lists), [])
 
     def flag(self, name: str) -> bool:
-        return self._spelled[name] is not None and self.text(name).lower() in ("true", "yes", "on", "1", "y")
+        return self.text(name).lower() in ("true", "yes", "on", "1", "y")
+
+    def _filled_keys(self, names: Iterable[str]) -> Iterator[str]:
+        for name in names:
+            key = name if name in self.raw else self._by_folded_key.get(fold_key(name))
+            if key is not None and self.raw[key] not in (None, ""):
+                yield key

@@ -1,23 +1,18 @@
 """File patterns as people write them."""
 
 import re
+from itertools import islice
+
+import bracex
 
 from memkit.text.limits import MAX_EXPANSIONS
 
-_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
-
 
 def expand_braces(pattern: str) -> list[str]:
-    """`*.{ts,tsx}` as `*.ts` and `*.tsx`. It stops at the first form past the limit."""
-    done, pending = list[str](), [pattern]
-    while pending and len(done) <= MAX_EXPANSIONS:
-        pattern = pending.pop()
-        if found := _BRACES.search(pattern):
-            before, after = pattern[: found.start()], pattern[found.end() :]
-            pending += [before + choice + after for choice in reversed(found[1].split(","))]
-        else:
-            done.append(pattern)
-    return done
+    """List the forms of a pattern, as `*.ts` and `*.tsx` for `*.{ts,tsx}`. It stops at the first past the limit."""
+    if "{" not in pattern:
+        return [pattern]
+    return list(islice(bracex.iexpand(pattern, keep_escapes=True, limit=0), MAX_EXPANSIONS + 1))
 
 
 def split_patterns(text: str) -> list[str]:

@@ -33,7 +33,7 @@ FORMS = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "utf-16 without a mark": lambda text: text.encode("utf-16-be"),
+    "utf-16, big-endian": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
     "windows-1252": lambda text: text.encode("cp1252"),
     "no final newline": lambda text: text.rstrip("\n").encode(),
 }
@@ -196,3 +196,8 @@ def test_any_json_gives_records_or_problems(tmp_path, value, place):
 def test_no_break_spaces_in_a_heading_still_open_a_rule_section(folder, heading):
     shop = write("shop", {f"{folder}/MEMORY.md": f"{heading}\n- Use uv.\n"})
     assert list(memkit.load(shop / folder).records.kind) == ["always"]
+
+
+def test_utf16_without_a_mark_gets_a_message_that_names_the_cause(tmp_path):
+    (problem,) = one(tmp_path, "Bill in cents.".encode("utf-16-le")).problems.message
+    assert "UTF-16 without a byte-order mark" in problem

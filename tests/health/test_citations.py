@@ -4,6 +4,7 @@ from support import commit, git, write
 import memkit
 from memkit.checks.code.citations import citations_in
 from memkit.git import history
+from memkit.git.code import hashed
 from memkit.storage.folders import cache_folder
 
 NOTE = ".claude/memory/a.md"
@@ -146,17 +147,16 @@ def test_the_cache_spares_old_commits_and_may_be_damaged(shop, monkeypatch):
     read, real = [], history.read_removals
     monkeypatch.setattr(history, "read_removals", lambda r, ids, h: read.append(len(ids)) or real(r, ids, h))
     assert cited(shop, "Nothing but words.") == {}
-    assert not (cache_folder() / "code").exists()
+    assert not (cache_folder() / "cache.sqlite3").exists()
     assert cited(shop, "Use `load_rates`.") == {"load_rates": ""}
     assert cited(shop, "Use `TaxTable`.") == {"TaxTable": ""}
     git(shop, "commit", "--amend", "-qm", "Reworded")
     assert git(shop, "rev-parse", "HEAD")[:7] in findings(shop)[0].message
     assert read == [2, 1]
-    for file in (cache_folder() / "code").iterdir():
-        data = file.read_bytes()
-        assert b"TaxTable" not in data
-        assert b"rates" not in data
-        file.write_bytes(data[:-9] + b"123456789")
+    file = cache_folder() / "cache.sqlite3"
+    data = file.read_bytes()
+    assert (b"TaxTable" in data, b"rates" in data) == (False, False)
+    file.write_bytes(data.replace(hashed(b"TaxTable"), b"12345678"))
     assert cited(shop) == {"TaxTable": ""}
 
 

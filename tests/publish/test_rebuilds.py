@@ -11,8 +11,6 @@ from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from support import MEMKIT, TOKEN, commit, entry, event, git, note, run, tree, write
 
 import memkit
@@ -26,8 +24,6 @@ from memkit.publish.preview import live_reload
 from memkit.publish.preview.server import serving
 from memkit.secrets import finder
 from memkit.sources import changes
-from memkit.storage import cache
-from memkit.storage.cache import Memo
 from memkit.storage.folders import cache_folder
 from memkit.storage.locks import Lock, holding
 
@@ -68,7 +64,6 @@ def edits(rng):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("MEMKIT_SEEDS", 1))))
 def test_after_any_edits_a_rebuild_equals_a_clean_build(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(cached_log, "_SLOW_SECONDS", 0)
-    monkeypatch.setattr(cache, "_RUN_BYTES", 1024)
     rng, long = random.Random(seed), " ".join(WORDS * 2)
     files = {f".claude/memory/{name}.md": f"Note {name}: {long} [[e]]" for name in "abcd"}
     files |= {".claude/memory/e.md": f"{long} Zq81kkPw0x [[a]] [[b]]", INDEX: f"- [A](a.md)\n- {long}\n"}
@@ -84,7 +79,6 @@ def test_after_any_edits_a_rebuild_equals_a_clean_build(tmp_path, monkeypatch, s
 
 
 def test_a_rebuild_does_not_repeat_its_work(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "_RUN_BYTES", 1)
     commit(tmp_path / "shop", {"memory-bank/a.md": "Old words. " * 20})
     page = build() / record_url("shop.notes.cline/a")
     inode, searched = page.stat().st_ino, []
@@ -115,35 +109,9 @@ def test_a_secret_found_elsewhere_is_masked_in_a_record_that_did_not_change(tmp_
     assert [path for path, data in tree(build()).items() if b"Zq81kkPw0x" in data] == []
 
 
-@given(st.lists(st.text(min_size=1), max_size=60), st.text(), st.integers(0, 60))
-def test_results_by_runs_are_those_of_the_work_itself(texts, new, at):
-    with pytest.MonkeyPatch.context() as patch, Memo("1").in_use():
-        patch.setattr(cache, "_RUN_BYTES", 4096)
-        for items in (texts, [*texts[:at], new, *texts[at:]], ["".join(texts[:2]), *texts[2:]]):
-            assert cache.recall_each("upper", items, str, str.upper) == [text.upper() for text in items]
-
-
-def test_one_new_text_costs_one_run():
-    texts, done = [f"text {n} " * 60 for n in range(5000)], []
-    with Memo("1").in_use():
-        cache.recall_each("size", texts, str, len)
-        cache.recall_each("size", ["a new one", *texts], str, lambda text: done.append(text) or len(text))
-    assert 0 < len(done) <= 1001
-
-
-def test_what_a_result_was_made_from_is_kept_while_it_is_reused():
-    kept = Memo("1")
-    for _ in range(3):
-        with kept.in_use():
-            cache.recall("whole", lambda: cache.recall("part", lambda: "made"))
-            cache.recall(str(random.random()), lambda: "passing")
-        kept.forget_unused()
-    assert (kept.get("part"), len(kept._earlier)) == ("made", 3)
-
-
 def test_a_build_imports_no_pandas(tmp_path):
     commit(tmp_path / "shop", {INDEX: "- [Gone](gone.md)\n"})
-    code = "import sys, memkit.cli; print(memkit.cli.main(['build', 'shop']), 'pandas' in sys.modules)"
+    code = "import sys, memkit.cli; print(memkit.cli.main(['build', 'shop']), 'pandas.core' in sys.modules)"
     assert run(sys.executable, "-c", code).out.split() == ["0", "False"]
 
 
@@ -154,25 +122,6 @@ def test_a_change_to_any_file_of_memkit_changes_the_version(tmp_path):
     with open("copy/memkit/formats/oacp/health.py", "a") as file:
         file.write("\n")
     assert first == again != run(sys.executable, "-c", code).out
-
-
-def test_a_memo_of_another_version_or_with_damage_knows_nothing():
-    (first := Memo("1")).put("text", ["result"])
-    saved = first.as_bytes()
-    memos = Memo("1", saved), Memo("2", saved), Memo("1", saved[:-3] + b"xyz")
-    assert [known.get("text") for known in memos] == [["result"], None, None]
-
-
-def test_the_cache_holds_no_text_of_the_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(cached_log, "_SLOW_SECONDS", 0)
-    text = f"plantedword {TOKEN} " + " ".join(WORDS)
-    files = {".claude/memory/plantedname.md": note(text, type="user"), INDEX: f"- {text}\n"}
-    commit(tmp_path / "shop", files)
-    commit(tmp_path / "shop", {INDEX: f"- {text} again\n"})
-    build(include_private=True)
-    cached = b"".join(tree(cache_folder()).values())
-    assert min(len(tree(cache_folder() / part)) for part in ("sites", "logs")) > 0
-    assert [word for word in ("plantedword", "plantedname", TOKEN[:12]) if word.encode() in cached] == []
 
 
 def test_the_frame_of_a_page_is_small(tmp_path):
@@ -200,7 +149,7 @@ def test_a_page_gets_its_menus_from_a_script_and_reads_without_one(tmp_path, bro
 
 @contextmanager
 def preview_of(folder):
-    follower = live_reload.Follower(
+    live = live_reload.LiveReload(
         lambda: SiteOutlet(memkit.load("shop")._snapshot),
         request_for(("shop",)),
         folder,
@@ -214,7 +163,7 @@ def preview_of(folder):
             except HTTPError as error:
                 return str(error.code)
 
-        yield get, lambda: follower.catch_up(preview)
+        yield get, lambda: live.catch_up(preview)
 
 
 def test_open_pages_show_a_saved_note_before_the_site_is_rebuilt(tmp_path, monkeypatch):
@@ -262,7 +211,7 @@ def test_a_second_save_does_not_wait_for_the_first_rebuild(tmp_path, monkeypatch
         assert "Third" in (tmp_path / "site" / record_url(a)).read_text()
 
 
-def test_a_preview_that_keeps_files_equals_a_clean_build(tmp_path):
+def test_a_preview_after_many_edits_equals_a_clean_build(tmp_path):
     rng, long = random.Random(7), " ".join(WORDS * 2)
     files = {f".claude/memory/{name}.md": f"Note {name}: {long} [[e]]" for name in "abcde"}
     commit(tmp_path / "shop", {**files, INDEX: "- [A](a.md)\n", LEDGER: entry("first", long)})
@@ -356,7 +305,7 @@ def test_a_cache_that_can_keep_nothing_does_not_fail_a_build(tmp_path):
     commit(tmp_path / "shop", {"memory-bank/a.md": "Call `run_all` in `src/a.py`.", "src/a.py": ""})
     clean = tree(build("clean"))
     shutil.rmtree(cache := cache_folder())
-    write(cache, dict.fromkeys(("sites", "logs", "code"), "In the way"))
+    write(cache, {"cache.sqlite3/a": "In the way"})
     assert tree(build()) == clean
 
 

@@ -139,9 +139,9 @@ def test_settings_are_found_upward_and_also_cover_named_paths(tmp_path, monkeypa
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("sauce = 1", "unknown key `sauce`"),
-        ('[[source]]\npath = "."\nprivat = []', "unknown key `source.privat`"),
-        ('[[source]]\npath = "."\nprivate = "a"', "a list of text"),
+        ("sauce = 1", "unknown field `sauce`"),
+        ('[[source]]\npath = "."\nprivat = []', "unknown field `privat`, at `source[0]`"),
+        ('[[source]]\npath = "."\nprivate = "a"', "Expected `array`, got `str`, at `source[0].private`"),
         ("[[source]]", "either `path` or `url`"),
         ("[source]", "double brackets"),
         ('role = "boss"', "agent, coordinator"),

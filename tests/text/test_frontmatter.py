@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memkit.markdown import frontmatter
+from memkit.markdown.frontmatter_edit import quote
 from memkit.text.dates import parse_date
 from memkit.text.limits import UnreadableError
-from memkit.text.words import any_headline, headline
 
 
 def fields(head):
@@ -73,34 +73,11 @@ _KEYS = st.sampled_from(["type", "title", "description", "tags", "related", "dat
 _AWKWARD = st.lists(
     st.sampled_from([*"ab1 :#,[]\"'-.\t\xa0\\é", "true", "null", "2026-01-02"]), max_size=7
 ).map("".join)
-_LISTS = st.lists(st.sampled_from(["a", '"PR #1"', "1", "b c", '""', "x.y/z", "null"]), max_size=3).map(
-    lambda items: f"[{', '.join(items)}]"
-)
-
-
-@given(st.dictionaries(_KEYS, _AWKWARD.map("a{}".format) | _AWKWARD | _LISTS, min_size=1, max_size=2))
-def test_the_quick_way_equals_the_general_one(values):
-    text = "---\n" + "".join(f"{key}: {value}\n" for key, value in values.items()) + "---\nBody"
-    assert frontmatter.parse(text) == frontmatter.parse_any(text)
-
-
-@given(
-    st.lists(
-        st.sampled_from(["Word ", "a" * 20, "b" * 37 + " ", "vs", ". ", ".", " ", "\n", ", ", "`", "-"])
-    ).map("".join)
-)
-def test_the_quick_headline_equals_the_general_one(text):
-    assert headline(text) == any_headline(text)
-
-
-def test_ordinary_frontmatter_takes_the_quick_way():
-    head = 'date: 2026-03-04T09:15:00Z\nagent: claude\nrelated: ["PR #7"]\n'
-    assert frontmatter.flat_fields(head) == yaml.load(head, yaml.BaseLoader)
 
 
 @given(_KEYS, st.text(max_size=30) | _AWKWARD)
 def test_a_quoted_value_reads_back_here_and_in_yaml(key, value):
-    head = f"{key}: {frontmatter.quote(value)}"
+    head = f"{key}: {quote(value)}"
     assert fields(head) == yaml.safe_load(head) == {key: value}
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from support import commit, note, tree, write
 
 import memkit
-from memkit.markdown.document import CODE, Kind, blanked, closing_fence, ends_open, pieces_among, pieces_of
+from memkit.markdown.document import CODE, Kind, blanked, closing_fence, ends_open, parse, pieces_among
 
 STORE = "shop/.claude/memory"
 PARTS = [
@@ -33,7 +33,7 @@ NESTED_FENCE = "````\n```\n````\n\n"
 
 @given(TEXTS)
 def test_pieces_lie_in_the_text_in_order_and_begin_with_their_marks(text):
-    pieces = pieces_of(text)
+    pieces = parse(text).pieces
     assert all(0 <= piece.start <= piece.end <= len(text) for piece in pieces)
     assert [piece.start for piece in pieces] == sorted(piece.start for piece in pieces)
     for kind, mark in ((Kind.CODE_SPAN, "`"), (Kind.COMMENT, "<!--"), (Kind.LINK, ("[", "<"))):

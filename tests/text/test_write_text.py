@@ -154,3 +154,11 @@ def test_setting_or_removing_a_json_key_leaves_its_neighbours(record, key, value
         assert list(json.loads(result)[1].items()) == list(expected.items())
         assert result.startswith(before)
         assert result.endswith(after)
+
+
+def test_an_edit_that_windows_1252_cannot_hold_is_refused(tmp_path):
+    store = write(
+        tmp_path / "shop/.claude/memory", {"MEMORY.md": "- a.md\n", "a.md": "Café".encode("cp1252")}
+    )
+    with pytest.raises(memkit.RefusedError, match="Save it as UTF-8"):
+        memkit.load(store).plan().edit("shop.claude/a", "Café 中文")

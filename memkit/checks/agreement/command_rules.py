@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from memkit.language.word_lists import BAN, CONDITION, DISAPPROVAL
 from memkit.markdown.document import Kind, blanked, pieces_among
 from memkit.model.passages import Passage
 from memkit.text.words import one_line
@@ -30,17 +31,10 @@ _FORBIDS_ZH = re.compile(
     rf"(?:^|[。；：！])(?:绝对)?(?:不要|禁止|不得|切勿)(?:手动|直接)?(?:运行|使用|执行) ?{_LIST}(?=$|[。；，！])"
 )
 _PRESCRIBES_ZH = re.compile(rf"(?:必须|务必|总是|始终)先?(?:运行|使用|执行) ?{_LIST}")
-_CONDITION = re.compile(
-    r"\b(?:if|when|whenever|unless|except|only|until|while|otherwise|without)\b|如果|除非", re.IGNORECASE
-)
-_AGAINST = re.compile(
-    r"\b(?:never|not|don['’]t|avoid|wrong|bad|anti-?patterns?|forbidden|deprecated)\b|❌", re.IGNORECASE
-)
 _SENTENCE = re.compile(r"(?<=[.!?]) (?=[A-Z])")
 _COMMAND = re.compile(r"(?:\./)?[a-z][\w./-]*(?: [^ =(){}]\S*)*|--[a-z][\w-]+")
 _SHELLS = ("", "bash", "sh", "shell", "console", "zsh")
 _ASKS_FOR_BLOCK = re.compile(r"(?:always |must )?run\b[^.\n]*:\s*", re.IGNORECASE)
-_HAS_BAN = re.compile(r"never|not |n['’]t |avoid|不|禁止|切勿")
 
 
 class Order(NamedTuple):
@@ -53,7 +47,7 @@ def _commands(passage: Passage, *patterns: re.Pattern[str]) -> Iterator[Order]:
     prose = re.sub(r"~~.*?~~|\"[^\"\n]*\"|“[^”\n]*”", " … ", prose, flags=re.DOTALL)
     for sentence in _SENTENCE.split(one_line(prose.replace("**", ""))):
         for found in (found for pattern in patterns for found in pattern.finditer(sentence)):
-            if not _CONDITION.search(f"{passage.lead_in[-200:]} {sentence}"):
+            if not CONDITION.search(f"{passage.lead_in[-200:]} {sentence}"):
                 codes = re.findall("`([^`]+)`", found[1])
                 # A bare word may be a keyword or a type, unless it is said to be run.
                 is_run = re.search(r"(?i)\brun|execute|运行|执行", found[0])
@@ -65,17 +59,21 @@ def _commands(passage: Passage, *patterns: re.Pattern[str]) -> Iterator[Order]:
 
 
 def forbidden(passage: Passage) -> Iterator[Order]:
-    if "`" in passage.text and _HAS_BAN.search(passage.text.lower()):
+    if "`" in passage.text and BAN.search(passage.text.lower()):
         yield from _commands(passage, _FORBIDS, _FORBIDS_ZH)
 
 
 def prescribed(passage: Passage) -> Iterator[Order]:
-    if _AGAINST.search(" ".join([*passage.headings[-1:], passage.lead_in])):
+    if DISAPPROVAL.search(" ".join([*passage.headings[-1:], passage.lead_in])):
         return
     yield from _commands(passage, _PRESCRIBES, _PRESCRIBES_ZH)
     blocks = pieces_among(passage.text, Kind.CODE_BLOCK)
     lead = passage.text[: blocks[0].start].replace("**", "") if blocks else ""
-    if _ASKS_FOR_BLOCK.fullmatch(lead) and not _CONDITION.search(lead) and not _AGAINST.search(passage.text):
+    if (
+        _ASKS_FOR_BLOCK.fullmatch(lead)
+        and not CONDITION.search(lead)
+        and not DISAPPROVAL.search(passage.text)
+    ):
         lines = (line for block in blocks if block.detail in _SHELLS for line in block.text.splitlines())
         yield from (Order(one_line(line.partition(" #")[0]).removeprefix("$ "), passage) for line in lines)
 

@@ -10,6 +10,7 @@ from memkit.checks.agreement.repeats import contradiction
 from memkit.checks.survey import CommonChecker, Survey
 from memkit.formats.shared.agents import CUT, NEVER, agent_viewer
 from memkit.formats.shared.checker import quoted
+from memkit.language.word_lists import BAN
 from memkit.model.checks import Findings, unreadable
 from memkit.model.finding import Finding
 from memkit.model.passages import Passage, passages_of
@@ -21,7 +22,6 @@ from memkit.text.groups import grouped
 from memkit.text.words import digest, listing
 
 CHECKER = CommonChecker()
-_BAN_WORDS = ("never", "not ", "n't ", "n’t ", "avoid", "不", "禁止", "切勿")
 
 
 @CHECKER.memory.adds_to(contradiction)
@@ -52,7 +52,7 @@ def _torn_verdicts(survey: Survey) -> Findings:
 def _opposite_orders(survey: Survey) -> Findings:
     whole = survey.snapshot
     records = [r for r in whole.records if r.live and r.category not in ("log", "event") and "`" in r.text]
-    banning = (r for r in records if any(map(r.text.lower().__contains__, _BAN_WORDS)))
+    banning = (r for r in records if BAN.search(r.text.lower()))
     bans = grouped(order for record in banning for p in passages_of(record) for order in forbidden(p))
     programs = {command.split()[0] for command in bans}
     broken = grouped(
@@ -114,6 +114,9 @@ def _places(passages: Iterable[Passage]) -> str:
 
 
 def _finding(whole: Snapshot, first: Passage, others: list[Passage], message: str, **fields: Any) -> Finding:
-    uids = tuple(dict.fromkeys(passage.record.uid for passage in others))
+    lines: dict[str, int] = {}
+    for passage in others:
+        lines.setdefault(passage.record.uid, passage.line)
+    fields |= {"others": tuple(lines), "other_lines": tuple(lines.values())}
     private = has_hidden_lines(whole, [first, *others])
-    return contradiction.at(first.record, message, line=first.line, others=uids, private=private, **fields)
+    return contradiction.at(first.record, message, line=first.line, private=private, **fields)

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from memkit.language.likeness import groups_of
+from memkit.language.likeness import groups_of, overlap
 from memkit.language.neighbours import Vectors, terms_of
 from memkit.model.record import INSTRUCTION, Record
 from memkit.review.passage_keys import project_of
-from memkit.storage.cache import recall
+from memkit.text.groups import Numbering
 
 LEARNERS = 3
 _NEAR = 0.25
@@ -35,19 +35,15 @@ def shared_lessons(records: Sequence[Record]) -> Iterator[list[Record]]:
         return
     # A note opens with its lesson. The rest is the story, which differs.
     openings = [f"{r.title if r.titled else ''} {r.text[:_OPENING]}" for r in lessons]
-    stores = {name: n for n, name in enumerate(dict.fromkeys(record.store for record in lessons))}
-    everyone, homes = [True] * len(lessons), [stores[record.store] for record in lessons]
-    near = recall(
-        f"lessons {homes} {openings}",
-        lambda: Vectors(dict(terms_of(text)) for text in openings).nearest(
-            everyone, everyone, homes, 6, _NEAR
-        ),
-    )
     words = cache(lambda n: set(terms_of(openings[n])))
 
     def are_alike(a: int, b: int) -> bool:
-        return len(words(a) & words(b)) >= _SHARED_WORDS * len(words(a) | words(b))
+        return overlap(words(a), words(b)) >= _SHARED_WORDS
 
+    vectors = Vectors(map(terms_of, openings))
+    everyone = [True] * len(lessons)
+    stores = Numbering()
+    near = vectors.nearest(everyone, everyone, [stores[record.store] for record in lessons], 6, _NEAR)
     pairs = [(a, b) for _, a, b in near if lessons[a].store != lessons[b].store and are_alike(a, b)]
     for members in groups_of(pairs):
         if not all(project_of(lessons[n]) for n in members):

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from memkit.checks.agreement.lessons import shared_lessons
 from memkit.checks.survey import CommonChecker, Survey
-from memkit.language.likeness import Lexicon, WordSets, content_words, groups_of
-from memkit.language.terms import STOP_WORDS
+from memkit.language.likeness import alike_pairs, content_words, groups_of
+from memkit.language.word_lists import STOP_WORDS
 from memkit.model.checks import Findings
 from memkit.model.links import Link, cited_events
 from memkit.model.record import Record
@@ -25,14 +25,11 @@ class Pattern(NamedTuple):
     words: list[str]
 
 
-def uncovered_patterns(
-    records: Sequence[Record], links: Sequence[Link], at_least: int, lexicon: Lexicon | None = None
-) -> list[Pattern]:
+def uncovered_patterns(records: Sequence[Record], links: Sequence[Link], at_least: int) -> list[Pattern]:
     """Events are alike if their texts are, or if their names share a phrase and their texts some words."""
     cited = cited_events(links)
     events = [record for record in records if record.is_event and record.live and record.body]
-    sets = WordSets([event.body for event in events], Lexicon() if lexicon is None else lexicon)
-    pairs = [(a, b) for a, b in sets.related_pairs(3) if sets.overlap(a, b) >= _ALIKE]
+    pairs = alike_pairs([event.body for event in events], _ALIKE)
     candidates = [group for group in [*groups_of(pairs), *_by_name(events)] if len(group) >= at_least]
     patterns = [
         (group, words) for group in candidates if len(words := _key_words([events[n] for n in group])) >= 2
@@ -87,7 +84,7 @@ def _key_words(events: list[Record]) -> list[str]:
 def promotion_due(survey: Survey) -> Findings:
     """A pattern in several events that no curated file covers, or a lesson of three agents or projects."""
     records, links = survey.snapshot.records, survey.snapshot.links
-    for events, words in uncovered_patterns(records, links, survey.settings.promotion_events, survey.lexicon):
+    for events, words in uncovered_patterns(records, links, survey.settings.promotion_events):
         message = (
             f"{len(events)} events are about {', '.join(words[:4])}, "
             f"and no curated file covers that: {listing([e.id for e in events], 3)}"

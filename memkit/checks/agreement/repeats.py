@@ -1,15 +1,15 @@
 """Duplicates and contradictions. A group of any size is one finding."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import combinations
 
 from memkit.checks.survey import CommonChecker, Survey
-from memkit.language.likeness import WordSets, groups_of
-from memkit.language.sameness import code_in, comparable, comparables
-from memkit.language.statements import Statement, disagreement, parse_statement, restates, rough_key
+from memkit.language.likeness import alike_pairs, groups_of
+from memkit.language.sameness import code_in, comparable
+from memkit.language.statements import Statement, disagreement, parse_statement, restates
 from memkit.model.checks import Check, Findings
 from memkit.model.finding import Finding
 from memkit.model.links import fold_name
@@ -38,8 +38,8 @@ def exact_groups(records: Sequence[Record]) -> list[list[Record]]:
 
 def _same_texts(records: Sequence[Record]) -> list[list[Record]]:
     groups: dict[tuple[str, str], list[Record]] = defaultdict(list)
-    records = list(filter(is_comparable, records))
-    for record, key in zip(records, comparables(list(map(claim_text, records))), strict=True):
+    for record in filter(is_comparable, records):
+        key = comparable(claim_text(record))
         if (len(key) > 20 or key.count(" ") >= 2 or estimate_tokens(key) >= 6) and not key.endswith(":"):
             # A pointer means something only in its own store.
             groups[record.store if record.kind == "pointer" else "", key].append(record)
@@ -131,7 +131,7 @@ def _compared(survey: Survey) -> tuple[list[Record], list[tuple[int, int]], dict
     statement = cache(parse_statement)
     opposed = dict(_opposed_claims(distinct, statement))
     alike = []
-    for a, b, _ in WordSets(texts, survey.lexicon).near_pairs(similarity):
+    for a, b in alike_pairs(texts, similarity):
         first, second = statement(texts[a]), statement(texts[b])
         if (a, b) in opposed or _derived(distinct[a], distinct[b]):
             continue
@@ -152,10 +152,11 @@ def _compared(survey: Survey) -> tuple[list[Record], list[tuple[int, int]], dict
 def _same_bodies(records: list[Record], opposed: dict[tuple[int, int], str]) -> Iterator[tuple[int, int]]:
     """One tool's note, copied into another under a different description."""
     first: dict[str, int] = {}
-    bodies = {n: r.body for n, r in enumerate(records) if r.category != "event" and r.body.count(" ") >= 5}
-    for n, key in zip(bodies, comparables(list(bodies.values())), strict=True):
-        if (earlier := first.setdefault(key, n)) != n and (earlier, n) not in opposed:
-            yield earlier, n
+    for n, record in enumerate(records):
+        if record.category != "event" and record.body.count(" ") >= 5:
+            earlier = first.setdefault(comparable(record.body), n)
+            if earlier != n and (earlier, n) not in opposed:
+                yield earlier, n
 
 
 def _opposed_claims(
@@ -163,21 +164,24 @@ def _opposed_claims(
 ) -> Iterator[tuple[tuple[int, int], str]]:
     """Short claims are matched on their words alone: one `never` is a large part of a short text."""
     sides: dict[tuple[tuple[str, ...], ...], dict[Statement, int]] = defaultdict(dict)
-    texts = [
-        (n, text, rough_key(text))
-        for n, record in enumerate(records)
-        if record.category in _CLAIMS
-        for text in ((claim_text(record),) if record.shape == "entry" else (record.summary, record.body))
-        if 0 < len(text) <= _SHORT_CLAIM
-    ]
-    sharing = Counter(key for _, _, key in texts)
-    for n, text, key in texts:
-        if sharing[key] > 1 and (claim := statement(text)).words:
-            sides[claim.words, claim.labels].setdefault(claim, n)
+    for n, record in enumerate(records):
+        for claim in map(statement, _short_claims(record)):
+            if claim.words:
+                sides[claim.words, claim.labels].setdefault(claim, n)
     for claims in sides.values():
-        for (first, a), (second, b) in combinations(claims.items(), 2) if len(claims) <= _MOST_SIDES else ():
-            if a != b and (reason := disagreement(first, second)) and not _parallel(records[a], records[b]):
+        if len(claims) > _MOST_SIDES:
+            continue
+        for (first, a), (second, b) in combinations(claims.items(), 2):
+            reason = disagreement(first, second)
+            if reason and a != b and not _parallel(records[a], records[b]):
                 yield (a, b), reason
+
+
+def _short_claims(record: Record) -> list[str]:
+    if record.category not in _CLAIMS:
+        return []
+    texts = [claim_text(record)] if record.shape == "entry" else [record.summary, record.body]
+    return [text for text in texts if 0 < len(text) <= _SHORT_CLAIM]
 
 
 def _parallel(first: Record, second: Record) -> bool:
@@ -197,7 +201,16 @@ def _group(check: Check, records: list[Record], relation: str, is_note: bool, fi
     places = listing([f"{record.store} {record.path}:{record.line}" for record in earlier], 3)
     others, severity = tuple(record.uid for record in earlier), "note" if is_note else check.severity
     subject = digest(" ".join(others))
-    return check.at(last, f"{relation} {places}", severity=severity, fix=fix, others=others, subject=subject)
+    lines = tuple(record.line for record in earlier)
+    return check.at(
+        last,
+        f"{relation} {places}",
+        severity=severity,
+        fix=fix,
+        others=others,
+        other_lines=lines,
+        subject=subject,
+    )
 
 
 def _duplicate(survey: Survey, records: list[Record], relation: str, fix: str) -> Finding:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from memkit.markdown.document import CODE, Kind, blanked, pieces_among
+from memkit.markdown.document import CODE, Kind, pieces_among, replaced
+from memkit.markdown.links import links_in
 from memkit.storage.cache import remembered
 
-_ELSEWHERE = re.compile(r"://\S+|\]\([^)\s]*\)|\[\[[^\]\n]*\]\]")
+_URL = re.compile(r"://\S+")
 _LETTERS = r"\w.@~$/\\*<>{}\-"
 _WORD = re.compile(rf"[{_LETTERS}]+(?:\(\))?", re.ASCII)
 # The same, but for plain words, which are most of any text.
@@ -23,7 +24,6 @@ _UNMISTAKABLE = re.compile(
     r"|^[A-Z][a-z]+-[A-Z]\w*[A-Z][a-z]"  # PowerShell's Verb-LongNoun
 )
 _TASK = re.compile(r"\b(make|just|npm run|(?:pnpm|yarn|bun)(?: run)?) +(?:-\S+ +)*(\w[\w:.-]*\w)")
-_SIGN = re.compile(r"[`/_]|\.[a-z]|[a-z][A-Z]|\(\)|~~~| run ")
 
 
 class Citation(NamedTuple):
@@ -34,26 +34,30 @@ class Citation(NamedTuple):
     is_path: bool = False
 
 
-def citations_in(text: str) -> list[Citation]:
-    return list(map(Citation._make, _citations(text))) if _SIGN.search(text) else []
-
-
 @remembered
-def _citations(text: str) -> list[tuple[str, str, bool]]:
+def citations_in(text: str) -> list[Citation]:
+    """List the names, paths and tasks that a text may be citing."""
     blocks = "\n".join(block.text for block in pieces_among(text, Kind.CODE_BLOCK))
     spans = "\n".join(span.text for span in pieces_among(text, Kind.CODE_SPAN))
-    prose = blanked(text, *CODE, Kind.COMMENT)
+    prose = _prose(text)
     found = [*_tasks(f"{spans}\n{blocks}"), *(task for task in _tasks(prose) if " run " in task.text)]
     # A script's name is not also an identifier.
     found += [c for word in _words(_WORD, _TASK.sub(" ", spans)) for c in _in_span(word)]
     found += [c for word in _words(_ODD_WORD, prose) for c in _in_prose(word)]
     # The names in a block are mostly an example's own.
     found += [c for word in _words(_ODD_WORD, blocks) for c in _in_prose(word) if c.is_path]
-    return [(*citation,) for citation in dict.fromkeys(found)]
+    return list(dict.fromkeys(found))
+
+
+def _prose(text: str) -> str:
+    """Take out code, comments, wikilinks and the addresses of links."""
+    spans = [(piece.start, piece.end, " ") for piece in pieces_among(text, *CODE, Kind.COMMENT)]
+    spans += [(link.address_start, link.end, " ") for link in links_in(text)]
+    return replaced(text, spans)
 
 
 def _words(word: re.Pattern[str], text: str) -> dict[str, None]:
-    return dict.fromkeys(word.findall(_ELSEWHERE.sub(" ", text).replace("**", " "))) if text else {}
+    return dict.fromkeys(word.findall(_URL.sub(" ", text).replace("**", " "))) if text else {}
 
 
 @lru_cache(maxsize=1 << 15)

@@ -216,7 +216,16 @@ def _gone(
     deed = f"moved it to {quoted(new)}" if new else "removed it"
     message = f"it cites {quoted(cited)}, which is gone: commit {removal.commit[:7]} {deed} on {removal.day}"
     line = passage.line if passage else record.line
-    return check.at(record, message, severity=severity, subject=cited, cited=cited, new_path=new, line=line)
+    return check.at(
+        record,
+        message,
+        severity=severity,
+        subject=cited,
+        cited=cited,
+        commit=removal.commit,
+        new_path=new,
+        line=line,
+    )
 
 
 def _unchecked(history: CodeHistory, store: Store) -> Iterator[Finding]:

@@ -9,7 +9,8 @@ from memkit.formats.shared.reader import is_markdown
 from memkit.markdown.document import code_block_lines, line_at
 from memkit.model.checks import Findings, home_path
 from memkit.model.contents import File
-from memkit.secrets.finder import Found, find_home_paths
+from memkit.secrets.home_paths import find_home_paths
+from memkit.secrets.values import Found
 from memkit.text.words import digest
 
 CHECKER = CommonChecker()
@@ -62,7 +63,7 @@ def conflict_marker(file: File) -> Findings:
 def stale(survey: Survey) -> Findings:
     """A live record is older than its category's limit."""
     for record in survey.snapshot.records:
-        limit = survey.settings.stale_days.get(record.category)
+        limit = survey.settings.stale_after(record.category)
         if limit and record.live and record.date and (age := (survey.now - record.date).days) > limit:
             message = f"this {record.category} is {age} days old; the limit is {limit}"
             # Where the category is a guess, so is the finding.

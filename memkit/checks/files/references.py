@@ -10,6 +10,7 @@ from typing import Any
 from memkit.checks.survey import CommonChecker, Survey
 from memkit.formats.shared.checker import Inspection, quoted
 from memkit.formats.shared.reader import is_markdown
+from memkit.markdown.links import links_in
 from memkit.markdown.references import file_part, is_url
 from memkit.model.checks import Findings, broken_link
 from memkit.model.contents import Contents
@@ -39,10 +40,14 @@ def line_of_link(link: Link, contents: Contents) -> int:
     record = link.source
     lines = contents.text(record.path).split("\n")[record.line - 1 :]
     lines = lines if record.shape == "file" else lines[: record.end_line - record.line + 1]
+    text = "\n".join(lines)
     # A name may also be an ordinary word further up, so it is first looked for as a link.
-    leads = ("[[", "mem:", "](", "`", "") if link.relation in ("link", "wikilink", "source") else ("",)
-    found = (n for lead in leads for n, line in enumerate(lines) if lead + link.ref in line)
-    return record.line + next(found, 0)
+    starts = [written.address_start for written in links_in(text) if written.target == link.ref]
+    if link.relation not in ("link", "wikilink", "source"):
+        starts.clear()
+    starts += [text.find(lead + link.ref) for lead in ("mem:", "`", "")]
+    start = next((start for start in starts if start >= 0), 0)
+    return record.line + text.count("\n", 0, start)
 
 
 def is_internal(link: Link, contents: Contents) -> bool:

@@ -6,7 +6,7 @@ from memkit.formats.indexed.layout import INDEX, MAX_LINES
 from memkit.markdown.claude_stripping import stripped_lines, without_comments
 from memkit.model.contents import Contents, File
 from memkit.model.view import Budget, View, Viewer
-from memkit.text.encoding import sniff, split_lines, utf16_length
+from memkit.text.encoding import as_saved, split_lines, utf16_length
 
 MAX_UNITS = 25_000
 
@@ -20,9 +20,9 @@ def counted_lines(text: str, verbatim: bool = False) -> list[tuple[int, str]]:
 
 def _with_returns(file: File | None) -> set[int]:
     """The lines that end in CRLF, which costs two units."""
-    if file is None or b"\r\n" not in file.data:
+    if file is None or not file.readable or b"\r\n" not in file.data:
         return set()
-    lines = split_lines(file.data.decode(sniff(file.data)[1], "replace"))
+    lines = split_lines(as_saved(file.data)[0])
     return {number for number, line in enumerate(lines, 1) if line.endswith("\r\n")}
 
 

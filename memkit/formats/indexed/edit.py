@@ -22,13 +22,14 @@ from memkit.formats.shared.writer import Entry, Move, Writer, promoted_entry
 from memkit.markdown import frontmatter
 from memkit.markdown.blocks import blocks_of
 from memkit.markdown.frontmatter_edit import compose, with_body, with_fields
+from memkit.markdown.plain_text import headline
 from memkit.model.contents import Contents
 from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.model.view import CUT
 from memkit.text.fields import Fields
 from memkit.text.groups import grouped
-from memkit.text.words import digest, headline, one_line, slugify
+from memkit.text.words import digest, one_line, slugify
 
 _TYPES = ("user", "feedback", "reference")
 _PATH_KEY = "restore_to"

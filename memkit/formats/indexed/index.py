@@ -11,21 +11,20 @@ from memkit.formats.indexed.layout import INDEX
 from memkit.formats.indexed.rules import section_opened_by
 from memkit.formats.shared import documents
 from memkit.formats.shared.categories import category_of_name
-from memkit.language.terms import STOP_WORDS
+from memkit.language.word_lists import STOP_WORDS, VAGUE_WORDS
 from memkit.markdown.blocks import blocks_of
+from memkit.markdown.document import parse
+from memkit.markdown.plain_text import headline, plain
 from memkit.model.contents import Contents
 from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.model.view import View
 from memkit.secrets.finder import mask_secrets
-from memkit.text.words import clip, headline, one_line, plain
+from memkit.text.words import clip, one_line
 
 _MOST_READ = 300
-_SET_OFF = [re.compile(marks) for marks in (r"\[([^\]\n]+)\]\(", r"`([^`\n]+)`", r"\*\*([^*\n]+)\*\*")]
+_SET_OFF = ("Link", "Code", "Strong")
 _WORD = re.compile(r"(?<![\w/.-])[^\W\d_][^\W\d]{3,29}(?![\w/-]|\.\w)")
-_VAGUE = frozenset(
-    {"session", "project", "note", "notes", "active", "pass", "done", "complete", "fixed", "redacted"}
-)
 _HEADINGS = {"rule": "Rules", "decision": "Decisions", "thread": "Open work", "log": "Session logs"}
 
 
@@ -46,11 +45,11 @@ def subjects_of(text: str) -> str:
     headings = [plain(block.text) for block in blocks if block.kind == "heading"]
     texts = [block.text for block in blocks if block.kind != "heading"]
     # What an author sets off is a subject in any language; other words may only be grammar.
-    marked = ([" ".join(marks.findall(text)) for text in texts] for marks in _SET_OFF)
+    marked = ([_set_off(text, tag) for text in texts] for tag in _SET_OFF)
     tally, spelt = Counter[str](), dict[str, str]()
     for part in next((parts for parts in marked if 2 * sum(map(bool, parts)) > len(texts)), texts):
         words = {word.lower(): word for word in _WORD.findall(part) if word.lower() not in STOP_WORDS}
-        tally.update(words.keys() - _VAGUE)
+        tally.update(words.keys() - VAGUE_WORDS)
         spelt = words | spelt
     common = sorted(
         (word for word in tally if tally[word] > 1 and not len(texts) == tally[word] > 2),
@@ -58,6 +57,12 @@ def subjects_of(text: str) -> str:
     )
     names = [clip(name, 30) for name in headings[1:5] or [spelt[word] for word in common[:4]]]
     return " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def _set_off(text: str, tag: str) -> str:
+    """Join the words that stand in elements of one kind."""
+    leaves = (node for node in parse(text).nodes if node.tag in ("Text", "Code"))
+    return " ".join(leaf.value for leaf in leaves if leaf.tag == tag or leaf.is_inside(tag))
 
 
 def fitting_heading(pointers: Sequence[tuple[str, Record | None]], note: Record) -> str | None:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Container, Iterable
 
 from memkit.formats import FORMATS
+from memkit.markdown.document import Kind, pieces_among
 from memkit.markdown.references import Reference, find_references
 from memkit.model.contents import Contents
 from memkit.model.links import StoreLinks
 
 _FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]{1,300}\.md\b")
 _FOLDER_NAME = re.compile(r"(?<![\w.-])([\w-]{1,100})/(?![\w.-]*\.md\b)|([\w-]{1,100})/(?:YYYY|<|\*)")
-_QUOTED_NAME = re.compile(r"`([\w/-]{1,200})`")
+_NAME = re.compile(r"[\w/-]{1,200}")
 
 
 def led_to(contents: Contents, starts: Iterable[tuple[str, str]], dead_ends: Container[str] = ()) -> set[str]:
@@ -27,7 +28,8 @@ def led_to(contents: Contents, starts: Iterable[tuple[str, str]], dead_ends: Con
         found = [links.named_by(path, reference) for reference in references]
         if path in contents.files and contents.files[path].document:
             folders = {plain or pattern for plain, pattern in _FOLDER_NAME.findall(text)}
-            found += [links.by_name(name, path) for name in _QUOTED_NAME.findall(text)]
+            spans = (span.text for span in pieces_among(text, Kind.CODE_SPAN))
+            found += [links.by_name(name, path) for name in spans if _NAME.fullmatch(name)]
             found += [other for name, other in contents.files.items() if name.rpartition("/")[0] in folders]
         for target in filter(None, found):
             if target.path not in reached and target.path not in own:

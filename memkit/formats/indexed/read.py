@@ -1,5 +1,4 @@
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -13,7 +12,9 @@ from memkit.formats.shared.reader import Reader, is_markdown
 from memkit.formats.shared.records import document_blocks, entry_record, has_text, note_fields, read_note
 from memkit.markdown import frontmatter
 from memkit.markdown.blocks import Block
-from memkit.markdown.document import Definition, definitions_in, labels_in
+from memkit.markdown.document import Definition
+from memkit.markdown.links import definitions_in, labels_in, leading_link
+from memkit.markdown.plain_text import plain
 from memkit.markdown.references import Reference, file_part, find_references, is_url
 from memkit.model.checks import unreadable
 from memkit.model.contents import Contents, File
@@ -23,9 +24,7 @@ from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.privacy.marks import Mark, doubtful, is_declared_public, is_named_for_the_user
 from memkit.text.fields import Fields
-from memkit.text.words import clip, listing, plain
-
-_LEADING_LINK = re.compile(r"\**\[([^\]\n]+)\]\(")
+from memkit.text.words import clip, listing
 
 
 class IndexedReader(Reader):
@@ -140,8 +139,9 @@ def points_to_topic(reference: Reference) -> bool:
 def index_entry(file: File, block: Block) -> Record:
     is_pointer = any(map(points_to_topic, find_references(block.text)))
     record = entry_record(file, block, "pointer" if is_pointer else "note")
-    if is_pointer and (link := _LEADING_LINK.match(record.body)):
-        return record.but(title=clip(plain(link[1]), 200))
+    link = leading_link(record.body) if is_pointer else None
+    if link and link.form == "link" and record.body[link.label]:
+        return record.but(title=clip(plain(record.body[link.label]), 200))
     return record
 
 

@@ -13,13 +13,14 @@ from memkit.formats.indexed.units import Unit, Units, Worth, runs_of
 from memkit.formats.shared import documents
 from memkit.formats.shared.draft import Draft
 from memkit.formats.shared.writer import Move
-from memkit.markdown.document import with_definitions
 from memkit.markdown.frontmatter_edit import compose
+from memkit.markdown.links import with_definitions
+from memkit.markdown.plain_text import plain
 from memkit.model.store import Store
 from memkit.model.view import Budget
 from memkit.secrets.finder import find_secrets
 from memkit.text.groups import grouped
-from memkit.text.words import clip, count, digest, plain, slugify
+from memkit.text.words import clip, count, digest, slugify
 
 NewTopic = Callable[[str, Mapping[str, object], str], str]
 # Room is left, so that the next few notes still fit.

@@ -181,7 +181,8 @@ class _Loader:
             return
         for path in filter(self.workspace.file, (folder / name for name in _AGENTS_NAMES)):
             if self.mode == "claude-md":
-                yield from self.workspace.never(path, "the setting `instructionFiles` turns AGENTS.md off")
+                for given in self.workspace.never(path, "the setting `instructionFiles` turns AGENTS.md off"):
+                    yield replace(given, is_turned_off=True)
             elif self.mode == "claude-md-and-agents-md":
                 yield from self._file(path, reason)
             elif rival := self._rival(folder):
@@ -239,8 +240,11 @@ class _Loader:
             if usable and in_scope(usable, base, self.session.touched):
                 yield replace(given, reason=f"a rule for {', '.join(patterns)}")
 
+    def _is_excluded(self, path: Path) -> bool:
+        return is_excluded(self.excluded, path) and path.parent not in self.managed
+
     def _refusal(self, path: Path, file: File) -> tuple[str, Loss | None] | None:
-        if is_excluded(self.excluded, path) and path.parent not in self.managed:
+        if self._is_excluded(path):
             return "the setting `claudeMdExcludes` names it", None
         if len(file.data) > _MOST_BYTES:
             return "Claude Code skips a file of over 4 MiB", Loss("Split it.")
@@ -253,7 +257,7 @@ class _Loader:
             return
         given = Given(path, file, reason, lines=_sent_lines(file.text))
         if refusal := self._refusal(path, file):
-            yield given.withheld(NEVER, *refusal)
+            yield replace(given.withheld(NEVER, *refusal), is_turned_off=self._is_excluded(path))
         else:
             self.seen.add(file)
             if personal:

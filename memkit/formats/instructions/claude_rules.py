@@ -11,7 +11,7 @@ from pathspec import GitIgnoreSpec
 
 from memkit.markdown import strict_yaml
 from memkit.markdown.claude_stripping import split_frontmatter
-from memkit.markdown.frontmatter import quote
+from memkit.markdown.frontmatter_edit import quote
 from memkit.text.globs import expand_braces, split_patterns
 from memkit.text.limits import UnreadableError
 

@@ -6,8 +6,8 @@ from memkit.formats.instructions import codex
 from memkit.formats.instructions.places import TOOLS
 from memkit.formats.instructions.reach import LOADERS, Project, all_verdicts, given_memory, workspace_around
 from memkit.formats.instructions.workspace import Given, Session, Workspace
-from memkit.formats.shared.agents import ALWAYS, AgentViewer, ByTool
-from memkit.model.contents import Contents
+from memkit.formats.shared.agents import ALWAYS, CONDITIONAL, AgentViewer, ByTool
+from memkit.model.contents import Contents, File
 from memkit.model.view import CUT, LOADED, Budget, LoadedFile, View, Viewer, whole_words
 
 
@@ -52,6 +52,10 @@ class InstructionsViewer(AgentViewer):
         known = {contents.store.name for contents in stores}
         view.states = {record: state for record, state in view.states.items() if record.store in known}
         return view
+
+    def held_back(self, stores: Sequence[Contents], tool: str, folder: Path) -> set[File]:
+        best = Project(workspace_around(folder, stores), tool).best
+        return {file for file, given in best.items() if given.reach == CONDITIONAL or given.is_turned_off}
 
     def verdicts(self, stores: Sequence[Contents], shared: bool) -> Iterable[tuple[Contents, ByTool]]:
         return all_verdicts(stores, shared)

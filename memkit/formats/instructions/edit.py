@@ -9,9 +9,10 @@ from memkit.formats.shared import documents
 from memkit.formats.shared.draft import Draft
 from memkit.formats.shared.writer import Entry, Writer, choose_kind, promoted_entry
 from memkit.markdown.blocks import Block, blocks_of
+from memkit.markdown.plain_text import headline
 from memkit.model.record import INSTRUCTION, Record
 from memkit.model.store import Store
-from memkit.text.words import headline, one_line
+from memkit.text.words import one_line
 
 _USUAL_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md")
 

@@ -11,14 +11,20 @@ from memkit.formats.instructions.reach import LOADERS, Project, workspace_around
 from memkit.formats.instructions.workspace import Given, Session, body_lines
 from memkit.formats.shared.agents import ALWAYS, NEVER
 from memkit.formats.shared.checker import Checker, Inspection, quoted
+from memkit.language.likeness import overlap
 from memkit.markdown import frontmatter
+from memkit.markdown.document import Kind, parse, pieces_among
 from memkit.model.checks import Findings, broken_link, over_budget
 from memkit.model.contents import File
 from memkit.privacy.reasons import Privacy
 from memkit.text.words import count, listing, one_line
 
 CHECKER = Checker(applies=lambda inspection: inspection.store.among_code)
-_NEAR_COPY, _SHORTEST_COPY = 0.75, 5
+_MOSTLY_TOLD = 0.75
+"""The share of a file's lines that other files must give for its loss not to matter."""
+_NEAR_COPY = 0.6
+"""The share of all their lines that two copies of one file have in common."""
+_SHORTEST_COPY = 5
 _OTHERS_FOLDERS = frozenset({"vendor", "third_party", "fixtures", "__fixtures__", "testdata"})
 _Lines = dict[str, int]
 
@@ -44,14 +50,12 @@ def _own_files(inspection: Inspection, project: Project) -> list[Given]:
 
 def _said(file: File) -> _Lines:
     """Each line that says something, with its number. Titles and frontmatter are each tool's own."""
-    lines = ((one_line(line), number) for number, line in body_lines(file))
-    return {
-        line: number for line, number in lines if len(line) > 3 and not line.startswith(("# ", "<!--", "```"))
-    }
-
-
-def _likeness(first: _Lines, second: _Lines) -> float:
-    return 2 * len(first.keys() & second.keys()) / (len(first) + len(second) or 1)
+    text = file.text
+    document = parse(text)
+    code_blocks = (block for block in pieces_among(text, Kind.CODE_BLOCK) if block.detail)
+    language_lines = {document.line_at(block.start) for block in code_blocks}
+    lines = ((one_line(line), number) for number, line in body_lines(file) if number not in language_lines)
+    return {line: number for line, number in lines if len(line) > 3 and not line.startswith(("# ", "<!--"))}
 
 
 @CHECKER.store(
@@ -70,7 +74,7 @@ def never_loaded(inspection: Inspection) -> Findings:
             message = given.reason if label in given.reason else f"in {label}, {given.reason}"
             if given.reach == NEVER:
                 said = _said(given.file)
-                if project.best[given.file].reach != NEVER or len(said.keys() & told()) >= _NEAR_COPY * len(
+                if project.best[given.file].reach != NEVER or len(said.keys() & told()) >= _MOSTLY_TOLD * len(
                     said
                 ):
                     continue
@@ -229,7 +233,7 @@ def _near_copies(inspection: Inspection) -> Iterator[tuple[File, File, _Lines, _
             key[0] == other_key[0]
             and len(tools) > 1
             and others[0] not in reported
-            and _likeness(first, second) >= _NEAR_COPY
+            and overlap(first.keys(), second.keys()) >= _NEAR_COPY
         ):
             only_first, only_second = (
                 {k: n for k, n in a.items() if k not in b} for a, b in ((first, second), (second, first))

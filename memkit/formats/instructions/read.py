@@ -13,6 +13,7 @@ from memkit.formats.shared.reader import Listed, Reader
 from memkit.formats.shared.records import first_line, heading_slug
 from memkit.markdown import frontmatter
 from memkit.markdown.blocks import Block, split_blocks
+from memkit.markdown.plain_text import plain
 from memkit.model.contents import Contents, File
 from memkit.model.record import INSTRUCTION, Record
 from memkit.model.store import Store
@@ -21,7 +22,6 @@ from memkit.privacy.ignored import note_ignored
 from memkit.privacy.reasons import PERSONAL_IMPORT, Privacy, privacy_of
 from memkit.text.encoding import printable
 from memkit.text.fields import as_items
-from memkit.text.words import plain
 
 _DEEPEST_SECTION, _MOST_HOPS, _MOST_LINKS = 3, 5, 20
 

@@ -52,6 +52,8 @@ class Given:
     """The first line that is not there whole."""
     opening: str = "\n\n"
     """What the tool puts before it."""
+    is_turned_off: bool = False
+    """One of the tool's settings keeps it out."""
     loss: Loss | None = None
     late: bool = False
     """It arrives with the file that is read, so after the memory index."""

@@ -8,10 +8,11 @@ from memkit.formats.shared.draft import Draft
 from memkit.formats.shared.records import without_extension
 from memkit.formats.shared.writer import Entry, Writer, promoted_entry
 from memkit.markdown.frontmatter_edit import compose, with_body, with_fields
+from memkit.markdown.plain_text import headline
 from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.text.fields import Fields
-from memkit.text.words import digest, headline, slugify
+from memkit.text.words import digest, slugify
 
 
 class NotesWriter(Writer):

@@ -9,7 +9,6 @@ from operator import eq
 from memkit.markdown.document import code_block_lines
 
 PLACEHOLDER = re.compile(rb"(?:- _?None yet\._?|\| _?None yet\._?[ |]*)\s*")
-_FENCES = (b"```", b"~~~")
 _ITEM = re.compile(rb"[-*+] |\d+[.)] |\|(?![ :|-]*$)")
 _Lines = list[bytes]
 
@@ -109,7 +108,8 @@ def _entries(lines: _Lines) -> list[_Lines]:
 def _stands_alone(entry: _Lines) -> bool:
     """A bullet or a row. What follows a paragraph, a step, a table's head or a colon may depend on it."""
     first, last = _filled(entry)[0], _filled(entry)[-1]
-    ends_inside = _ITEM.match(last) or last[:1].isspace() or last.startswith(_FENCES)
+    ends_in_prose = [is_prose for line, is_prose in _outside_fences(entry) if _filled([line])][-1]
+    ends_inside = _ITEM.match(last) or last[:1].isspace() or not ends_in_prose
     is_label = last.rstrip(b"*_").endswith(b":") or not ends_inside
     return bool(_ITEM.match(first)) and not first[:1].isdigit() and not is_label
 

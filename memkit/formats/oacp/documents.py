@@ -13,11 +13,11 @@ from memkit.formats.shared.records import (
     without_extension,
 )
 from memkit.markdown.blocks import Block
+from memkit.markdown.plain_text import headline, plain
 from memkit.model.contents import File
 from memkit.model.record import Record
 from memkit.text.dates import try_date
 from memkit.text.fields import Fields
-from memkit.text.words import headline, plain
 
 PLACEHOLDER = re.compile(
     r"^[_*(]*none yet\.?[_*)]*$|<agent name>|(?<![/.@`])<domain>(?![/.]\w)", re.IGNORECASE

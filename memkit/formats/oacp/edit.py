@@ -21,11 +21,12 @@ from memkit.formats.shared.writer import (
 )
 from memkit.markdown.blocks import split_cells
 from memkit.markdown.frontmatter_edit import compose, with_body, with_fields
+from memkit.markdown.plain_text import headline
 from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.storage.locks import Lock
 from memkit.text.fields import Fields, fold_key
-from memkit.text.words import digest, headline, one_line, slugify
+from memkit.text.words import digest, one_line, slugify
 
 _ADDERS = {
     "fact": (layout.FACTS, entries.with_fact),

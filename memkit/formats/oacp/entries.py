@@ -11,10 +11,11 @@ from memkit.formats.shared.documents import bullet, cell, entry_text
 from memkit.formats.shared.draft import Draft
 from memkit.formats.shared.writer import Entry
 from memkit.markdown.blocks import blocks_of, split_blocks
+from memkit.markdown.plain_text import headline
 from memkit.model.store import Store
 from memkit.text.dates import stamp
 from memkit.text.fields import Fields, fold_key
-from memkit.text.words import headline, one_line
+from memkit.text.words import one_line
 
 _DEBT_COLUMNS = ("Item", "Severity", "Date Found", "Source", "Status")
 DEBT_TABLE = f"| {' | '.join(_DEBT_COLUMNS)} |\n|{' --- |' * len(_DEBT_COLUMNS)}"

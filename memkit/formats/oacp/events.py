@@ -9,11 +9,12 @@ from memkit.errors import RefusedError
 from memkit.formats.oacp import layout
 from memkit.formats.shared.draft import Draft
 from memkit.formats.shared.writer import Entry
-from memkit.markdown.frontmatter import is_plain, quote
+from memkit.markdown.frontmatter_edit import is_plain, quote
+from memkit.markdown.plain_text import headline
 from memkit.model.store import Store
 from memkit.text.dates import stamp, try_date
 from memkit.text.fields import Fields
-from memkit.text.words import digest, headline, slugify
+from memkit.text.words import digest, slugify
 
 _MAX_VALUE = 200
 

@@ -5,13 +5,13 @@ from memkit.formats.oacp import documents
 from memkit.formats.oacp.layout import ARCHIVE_PREFIX, DECISIONS, EVENT_NAME, PROJECT_FILES, RECENT, is_org
 from memkit.formats.shared.reader import Reader
 from memkit.formats.shared.records import first_line, read_note, references, without_extension
+from memkit.markdown.plain_text import headline
 from memkit.model.contents import Contents, File
 from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.privacy.reasons import of_tier
 from memkit.text.dates import try_date
 from memkit.text.fields import Fields, as_tags
-from memkit.text.words import headline
 
 
 class OacpReader(Reader):
@@ -74,11 +74,11 @@ def _read_event(file: File) -> Record:
     if created is None and (name := EVENT_NAME.match(stem)):
         created = try_date(f"{name[1]}T{name[2]}")
     cites = [("related", ref) for ref in references(fields, "related")]
-    tags: tuple[str, ...] = ()
-    if fields.has_any(("supersedes", "source_ref", "tags")):
-        cites += [("supersedes", ref) for ref in references(fields, "supersedes")]
-        cites += [("source", source)] if (source := fields.text("source_ref")) else []
-        tags = as_tags(fields.items("tags"))
+    cites += [("supersedes", ref) for ref in references(fields, "supersedes")]
+    source = fields.text("source_ref")
+    if source:
+        cites.append(("source", source))
+    tags = as_tags(fields.items("tags"))
     return file.record(
         stem,
         kind,

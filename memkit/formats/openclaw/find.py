@@ -5,6 +5,9 @@ from pathlib import Path
 
 from memkit.formats.openclaw.layout import DAILY_NOTE, MEMORY, NOTES, OWN_FILES, is_own
 from memkit.formats.shared.finder import Finder, Folder, is_at, start_of, variable
+from memkit.markdown.blocks import split_blocks
+from memkit.markdown.links import leading_link
+from memkit.markdown.references import is_url
 from memkit.model.store import HOME_PROJECT, Store
 
 _VARIABLE = "OPENCLAW_WORKSPACE_DIR"
@@ -13,7 +16,13 @@ _USUAL_PLACE = re.compile(r"/\.openclaw(?:-[^/]+)?/workspace(?:-[^/]+)?$")
 _INDEXED_PLACE = re.compile(
     r"/(?:\.claude/(?:auto-)?|projects/[^/]+/|\.agents/)memory$|/agent-memory[^/]*/[^/]+$"
 )
-_INDEX_LINE = re.compile(r"^[-*+|] \**\[[^\]\n]+\]\([^):\n]+\.md\)", re.MULTILINE)
+
+
+def _is_an_index(text: str) -> bool:
+    """Tell whether any item or row opens with a link to a note."""
+    entries = (block.text.lstrip("| ") for block in split_blocks(text) if block.kind in ("item", "row"))
+    links = filter(None, map(leading_link, entries))
+    return any(link.target.endswith(".md") and not is_url(link.target) for link in links)
 
 
 def _has_persona(names: Collection[str], has_notes: bool) -> bool:
@@ -39,7 +48,7 @@ def _is_workspace(folder: Folder) -> bool:
         return False
     has_notes = NOTES in names and any(map(DAILY_NOTE.fullmatch, _listing(path / NOTES)))
     return _has_persona(names, has_notes) or (
-        has_notes and MEMORY in names and not _INDEX_LINE.search(start_of(path / MEMORY))
+        has_notes and MEMORY in names and not _is_an_index(start_of(path / MEMORY))
     )
 
 

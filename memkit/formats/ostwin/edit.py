@@ -12,13 +12,14 @@ from memkit.formats.ostwin.layout import INDEX, KINDS, LEDGER, LIMITS
 from memkit.formats.ostwin.read import READER
 from memkit.formats.shared.draft import Draft
 from memkit.formats.shared.writer import Entry, Storage, Writer, choose_kind, promoted_entry
+from memkit.markdown.plain_text import headline
 from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.storage.files import read_if_present, write_atomically
 from memkit.storage.locks import Lock
 from memkit.text.dates import stamp
 from memkit.text.fields import Fields
-from memkit.text.words import clip, headline
+from memkit.text.words import clip
 
 _KIND_OF_CATEGORY = {"rule": "convention", "decision": "decision", "debt": "warning", "thread": "warning"}
 _last_time = 0
@@ -46,7 +47,7 @@ def kind_for(record: Record) -> str:
 
 class OstwinStorage(Storage):
     def locks(self, store: Store) -> Iterable[Lock]:
-        return [Lock(store.root / LEDGER)]
+        return [Lock(store.root / LEDGER, "data")]
 
     def derive(self, store: Store) -> None:
         ledger = READER.read_store(store, {LEDGER: read_if_present(store.root / LEDGER) or b""})

@@ -1,3 +1,4 @@
+import codecs
 import json
 import re
 from collections import Counter
@@ -10,7 +11,7 @@ from memkit.model.finding import Cause
 from memkit.model.record import Record
 from memkit.storage.files import read_if_present
 from memkit.text.dates import STAMP
-from memkit.text.encoding import sniff
+from memkit.text.encoding import is_utf16
 from memkit.text.groups import grouped
 from memkit.text.words import count, listing
 
@@ -39,9 +40,13 @@ def _fields(record: Record) -> Findings:
         yield invalid_record.at(record, message, fix=_REPUBLISH)
 
 
+def _has_mark(ledger: File) -> bool:
+    return is_utf16(ledger.data) or ledger.data.startswith(codecs.BOM_UTF8)
+
+
 @_ledger.adds_to(invalid_record)
 def _encoding(ledger: File) -> Findings:
-    if sniff(ledger.data) != (b"", "utf-8"):
+    if _has_mark(ledger):
         message = "a byte-order mark or UTF-16 makes OSTwin skip entries"
         yield invalid_record.at(ledger, message, fix="Save the ledger as plain UTF-8.")
 
@@ -112,6 +117,6 @@ def query_cap(ledger: File) -> Findings:
 def final_newline(ledger: File) -> Findings:
     """The ledger does not end with a newline, so the next append would damage two entries."""
     is_torn = any(problem.cause is Cause.CUT_SHORT for problem in ledger.problems)
-    if ledger.data[-1:] not in (b"", b"\n") and sniff(ledger.data) == (b"", "utf-8") and not is_torn:
+    if ledger.data[-1:] not in (b"", b"\n") and not _has_mark(ledger) and not is_torn:
         message = "the ledger has no final newline, so OSTwin's next append would damage two entries"
         yield final_newline.at(ledger, message)

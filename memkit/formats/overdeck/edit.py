@@ -12,12 +12,13 @@ from memkit.formats.overdeck.sync import operator_lock
 from memkit.formats.shared.draft import Draft
 from memkit.formats.shared.writer import Entry, Storage, Writer, choose_kind, promoted_entry
 from memkit.markdown.frontmatter_edit import Verbatim, compose, with_body, with_fields
+from memkit.markdown.plain_text import headline
 from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.storage.locks import Lock
 from memkit.text.encoding import utf16_length
 from memkit.text.fields import Fields
-from memkit.text.words import clip, digest, headline, one_line, slugify
+from memkit.text.words import clip, digest, one_line, slugify
 
 
 class OverdeckStorage(Storage):

@@ -4,13 +4,13 @@ from datetime import datetime
 from memkit.formats.overdeck.find import OBSERVATIONS
 from memkit.formats.shared.reader import Reader, is_markdown
 from memkit.formats.shared.records import line_record, note_record
+from memkit.markdown.plain_text import headline
 from memkit.model.contents import Contents, File
 from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.text.dates import try_date
 from memkit.text.fields import Fields
 from memkit.text.jsontext import parse_json
-from memkit.text.words import headline
 
 SYNC_SUBJECT = "memory: sync from "
 _MARKERS = "reset-markers.json"

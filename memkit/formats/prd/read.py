@@ -6,6 +6,7 @@ from typing import Any
 from memkit.formats.prd.layout import BRANCHES, HEALTH, TEXT_KEYS, Pointer, is_shared, objects, passed_over
 from memkit.formats.shared.reader import Reader
 from memkit.formats.shared.records import declared, lifecycle, line_record, without_extension
+from memkit.markdown.plain_text import headline
 from memkit.model.contents import File
 from memkit.model.record import Record
 from memkit.model.store import Store
@@ -13,7 +14,6 @@ from memkit.privacy.marks import mark_among
 from memkit.privacy.reasons import MARKED, Privacy, Reason, strongest
 from memkit.text.fields import Fields
 from memkit.text.jsontext import parse_json, spans
-from memkit.text.words import headline
 
 _KINDS = {
     "memory": ("fact", "fact"),

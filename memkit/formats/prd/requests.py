@@ -12,10 +12,12 @@ from memkit.formats.prd.layout import ID, REQUESTS, is_shared
 from memkit.formats.shared.draft import Draft
 from memkit.formats.shared.finder import start_of
 from memkit.language.sameness import comparable
-from memkit.language.terms import STOP_WORDS, split_words
+from memkit.language.terms import split_words
+from memkit.language.word_lists import STOP_WORDS
 from memkit.model.record import Record
 from memkit.model.store import Store
-from memkit.secrets.finder import mask_home_paths, mask_secrets
+from memkit.secrets.finder import mask_secrets
+from memkit.secrets.home_paths import mask_home_paths
 from memkit.storage.files import files_below, read_small
 from memkit.text import jsontext_edit
 from memkit.text.dates import stamp

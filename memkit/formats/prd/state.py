@@ -11,7 +11,7 @@ from memkit.formats.prd.layout import ID, MAX_CLAIM, PROVENANCE, is_keyed, is_lo
 from memkit.formats.shared.draft import Draft
 from memkit.model.record import Record
 from memkit.model.store import Store
-from memkit.secrets.finder import find_home_paths
+from memkit.secrets.home_paths import find_home_paths
 from memkit.storage.files import walk
 from memkit.text import jsontext_edit
 from memkit.text.fields import Fields

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from memkit.formats import FORMATS, INSTRUCTIONS
-from memkit.model.contents import Contents
+from memkit.model.contents import Contents, File
 from memkit.model.record import Record
 from memkit.model.view import View, Viewer
 
@@ -39,6 +39,10 @@ class AgentViewer(Viewer):
         shared: bool = False,
     ) -> View:
         """The text of a session in `folder`, once `file` has been read. If `shared`, it is a teammate's."""
+        raise NotImplementedError
+
+    def held_back(self, stores: Sequence[Contents], tool: str, folder: Path) -> set[File]:
+        """Give the instruction files that a tool loads only later, or that one of its settings keeps out."""
         raise NotImplementedError
 
     def verdicts(self, stores: Sequence[Contents], shared: bool) -> Iterable[tuple[Contents, ByTool]]:

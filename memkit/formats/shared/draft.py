@@ -12,7 +12,7 @@ from typing import Literal
 from memkit.errors import RefusedError
 from memkit.formats import FORMATS
 from memkit.formats.shared.reader import is_markdown
-from memkit.markdown.document import with_definitions
+from memkit.markdown.links import with_definitions
 from memkit.model import checks
 from memkit.model.contents import Contents, File, known_secrets
 from memkit.model.record import Record
@@ -23,9 +23,10 @@ from memkit.privacy.reasons import Privacy, privacy_of
 from memkit.secrets.finder import find_secrets
 from memkit.secrets.known import KnownSecrets
 from memkit.storage.files import read_if_present
-from memkit.text.encoding import rewrite, sniff
+from memkit.text.encoding import is_utf16, rewrite
 from memkit.text.groups import grouped
 from memkit.text.jsontext import unescape
+from memkit.text.limits import UnreadableError
 
 Mode = Literal["write", "publish", "append"]
 """`publish` creates a file that is never changed again; `append` adds `after` to whatever is there."""
@@ -245,7 +246,11 @@ class Draft:
         if is_markdown(path):
             text = with_definitions(text, old_text)
         self._refuse_secrets(store, path, text, old_text)
-        self.put(store, path, "write", rewrite(old, text) if old and keep_encoding else text.encode())
+        try:
+            data = rewrite(old, text) if old and keep_encoding else text.encode()
+        except UnreadableError as error:
+            raise RefusedError(f"{store.root / path} was not changed: {error}. {error.fix}") from None
+        self.put(store, path, "write", data)
 
     def publish(self, store: Store, path: str, text: str) -> None:
         self._refuse_secrets(store, path, text)
@@ -257,7 +262,7 @@ class Draft:
     def append(self, store: Store, path: str, line: str) -> None:
         self._refuse_secrets(store, path, line)
         file, edit = self.stores[store.name].files.get(path), self.edits.get((store.name, path))
-        if file and sniff(file.data)[1] != "utf-8":
+        if file and is_utf16(file.data):
             raise RefusedError(
                 f"{store.root / path} is not UTF-8, so a new line would damage it. Save it as UTF-8."
             )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -70,10 +71,10 @@ class SyncPolicy:
     def why_held(self, path: str, data: bytes) -> str | None:
         if any(map(find_secrets, (path, *path.split("/")))):
             return "a secret-like name"
-        try:
+        # Without its zero bytes, a binary file or any UTF-16 still shows the secrets that it has.
+        text = data.replace(b"\0", b"").decode("latin-1")
+        with suppress(UnreadableError):
             text = decode(data)
-        except UnreadableError:
-            text = data.decode("latin-1")
         return "secret-like content" if find_secrets(unescape(text) if ".json" in path else text) else None
 
     def subject(self, files: int, agent: str | None) -> str:

@@ -4,12 +4,9 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 from operator import attrgetter
+from pathlib import Path
 
-import msgspec
-
-from memkit.formats.rereading import reread
 from memkit.formats.shared.finder import SKIPPED_FOLDERS
 from memkit.model.contents import Contents, File
 from memkit.model.record import Record
@@ -21,10 +18,9 @@ from memkit.text.encoding import printable
 from memkit.text.fields import Fields
 from memkit.text.limits import MAX_BYTES, MAX_FOLDER_DEPTH, UnreadableError, folder_too_deep, too_large
 
-Listed = tuple[str, os.DirEntry[str] | OSError | UnreadableError | None]
+_Entry = os.DirEntry[str] | OSError | UnreadableError | None
+Listed = tuple[str, _Entry]
 """A path in a store, with its entry, or with why a folder was not listed."""
-_SMALL_FILE = 32_768
-_READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
 class Reader:
@@ -110,7 +106,7 @@ class Reader:
         if blobs is None:
             listed = list(self.paths(store))
             note_ignored(store, (path for path, _ in listed))
-            files = reread(store, self.identity, partial(self._from_disk, listed))
+            files = [self._from_disk(store, path, entry) for path, entry in listed]
         else:
             files = [self.read_file(store, printable(path), data) for path, data in blobs.items()]
         return self.settled(
@@ -162,19 +158,14 @@ class Reader:
             elif self.wants(store, path) or (entry.is_dir() and self.enters(store, path)):
                 yield from () if self._is_alias(store, entry) else [(path, entry)]
 
-    def _from_disk(self, listed: list[Listed], store: Store, kept: dict[str, File]) -> Iterator[File]:
-        for path, entry in listed:
-            try:
-                if not isinstance(entry, os.DirEntry):
-                    raise entry or FileNotFoundError(path)
-                data = _read_bytes(entry)
-            except (OSError, UnreadableError) as error:
-                yield self.unread_file(store, printable(path), error)
-            else:
-                if (file := kept.get(path)) and file.data == data:
-                    yield msgspec.structs.replace(file, store=store)
-                else:
-                    yield self.read_file(store, printable(path), data)
+    def _from_disk(self, store: Store, path: str, entry: _Entry) -> File:
+        if not isinstance(entry, os.DirEntry):
+            return self.unread_file(store, printable(path), entry or FileNotFoundError(path))
+        try:
+            data = _read_bytes(entry)
+        except (OSError, UnreadableError) as error:
+            return self.unread_file(store, printable(path), error)
+        return self.read_file(store, printable(path), data)
 
     def unread_file(self, store: Store, path: str, error: OSError | UnreadableError) -> File:
         if isinstance(error, OSError):
@@ -227,17 +218,9 @@ def _read_bytes(entry: os.DirEntry[str]) -> bytes:
         )
     if not entry.is_file():
         raise UnreadableError("this is not a regular file", "Move it out of the store.")
-    # Nearly every file is small, and for those a file object costs as much as the read.
-    descriptor = os.open(entry.path, _READ_BYTES)
-    try:
-        if len(data := os.read(descriptor, _SMALL_FILE)) < _SMALL_FILE:
-            return data
-        if os.fstat(descriptor).st_size > MAX_BYTES and not entry.name.lower().endswith(".jsonl"):
-            raise too_large("file")
-        with open(descriptor, "rb", closefd=False) as stream:
-            return data + stream.read()
-    finally:
-        os.close(descriptor)
+    if entry.stat().st_size > MAX_BYTES and not entry.name.lower().endswith(".jsonl"):
+        raise too_large("file")
+    return Path(entry).read_bytes()
 
 
 def _numbered_repeats(records: list[Record]) -> dict[Record, Record]:

@@ -8,20 +8,20 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
+from memkit.language.word_lists import VAGUE_HEADING
 from memkit.markdown.blocks import Block, split_blocks
 from memkit.markdown.frontmatter import Note
+from memkit.markdown.plain_text import headline, plain
 from memkit.model.contents import File
 from memkit.model.record import STATUSES, Record
 from memkit.privacy.marks import mark_among
-from memkit.secrets.finder import mask_home_paths, mask_secrets
+from memkit.secrets.finder import mask_secrets
+from memkit.secrets.home_paths import mask_home_paths
 from memkit.text.fields import Fields, as_tags
-from memkit.text.words import digest, headline, one_line, plain, slugify
+from memkit.text.words import digest, one_line, slugify
 
 ENTRY_BLOCKS = ("item", "row", "paragraph", "code")
 _SHORT_TITLE = 24
-_NO_SUBJECT = re.compile(
-    r"notes?|facts?|misc|general|other|open|active|rules?|always(?: apply)?|必须遵守|触发提醒", re.I
-)
 _RETIRED = frozenset({"retired", "deprecated", "rejected", "deleted", "obsolete"})
 _NOTHING = frozenset({"none", "n/a", "null", "false", "-"})
 _FIRST_HEADING = re.compile(r"\s*(?:<!--.*?-->\s*)?#{1,6}[ \t]+([^\n]*\S)", re.DOTALL)
@@ -32,7 +32,6 @@ _RELATIONS = (
     ("related", ("related", "relates_to")),
     ("source", ("source", "promoted_from")),
 )
-_RELATION_KEYS = tuple(key for _, keys in _RELATIONS for key in keys)
 
 
 def without_extension(path: str) -> str:
@@ -41,12 +40,11 @@ def without_extension(path: str) -> str:
 
 def references(fields: Fields, *keys: str) -> list[str]:
     """Without the words that people write for "none"."""
-    return (refs := fields.items(*keys)) and [ref for ref in refs if ref.lower() not in _NOTHING]
+    return [ref for ref in fields.items(*keys) if ref.lower() not in _NOTHING]
 
 
 def declared(fields: Fields) -> tuple[tuple[str, str], ...]:
-    relations = _RELATIONS if fields.has_any(_RELATION_KEYS) else ()
-    return tuple((relation, ref) for relation, keys in relations for ref in references(fields, *keys))
+    return tuple((relation, ref) for relation, keys in _RELATIONS for ref in references(fields, *keys))
 
 
 def lifecycle(fields: Fields) -> str:
@@ -173,7 +171,7 @@ def _standing_alone(title: str, headings: tuple[str, ...]) -> str:
         (
             h
             for h in map(plain, reversed(headings))
-            if any(map(str.isalpha, h)) and not _NO_SUBJECT.fullmatch(h)
+            if any(map(str.isalpha, h)) and not VAGUE_HEADING.fullmatch(h)
         ),
         "",
     ).rstrip(":")

@@ -11,7 +11,7 @@ from memkit.formats.indexed.rules import Rule, kept_text, merged_rules, parse_ru
 from memkit.formats.shared.finder import Folder, nearest
 from memkit.git.locations import work_tree
 from memkit.secrets.finder import mask_secrets
-from memkit.text.encoding import decode, is_utf8, utf16_length
+from memkit.text.encoding import decode, is_utf8, normalised, utf16_length
 from memkit.text.limits import MAX_BYTES, UnreadableError
 
 _FRAME = 300
@@ -44,7 +44,8 @@ def _rules(folder: Path) -> list[Rule]:
     try:
         data = path.read_bytes()
         # The cut is in the file's own bytes, so a CR counts.
-        text = decode(kept_text(data if is_utf8(data) else decode(data).encode())[0].encode())
+        loaded, _ = kept_text(data if is_utf8(data) else decode(data).encode())
+        text = normalised(loaded)
     except (OSError, UnreadableError) as error:
         print(f"memkit: the rules in {path} were skipped: {error}", file=sys.stderr)
         return []

@@ -7,22 +7,23 @@ from pathlib import Path
 
 from memkit.formats import FORMATS, INSTRUCTIONS
 from memkit.formats.indexed.layout import INDEX
-from memkit.formats.shared.agents import CONDITIONAL, agent_viewer
+from memkit.formats.shared.agents import agent_viewer
 from memkit.language.sameness import comparable
 from memkit.markdown import frontmatter
 from memkit.markdown.blocks import split_blocks
 from memkit.markdown.document import closing_fence
+from memkit.markdown.links import links_in
 from memkit.model.contents import Contents, File
 from memkit.model.record import Record
 from memkit.model.view import CUT, LOADED
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.briefing import briefing_lines
 from memkit.text.encoding import utf16_length
+from memkit.text.groups import grouped
 from memkit.text.words import clip, one_line
 
 _TITLE = "# Project memory that is not in your context yet (from memkit)\n"
 _LONGEST_POINTER, _LONGEST_PASSAGE = 300, 1500
-_TOPIC_LINK = re.compile(r"\]\(([^()\s]+\.md)[)#]")
 _UNLOADED, _PAST_THE_CUT, _SUBAGENT, _OTHER_TOOL, _INSTRUCTIONS, _UNLISTED = range(6)
 """The kinds of section, the most valuable first."""
 
@@ -123,14 +124,13 @@ class Lacking:
         viewer = agent_viewer()
         own = [c for c in self._snapshot.stores if c.store.format == INSTRUCTIONS and c.store.among_code]
         given = {r for tool in viewer.tools for r in viewer.start(own, tool, self._here, None, None).states}
-        if given := set(filter(self._lacks, given)):
-            given -= {
-                record
-                for record, tool, reach, reason in viewer.reach(own)
-                if tool == "claude" and (reach == CONDITIONAL or reason.startswith("the setting"))
-            }
-        files = sorted((f for c in own for f in c.files.values()), key=lambda file: file.path.count("/"))
-        return {file: records for file in files if (records := [r for r in file.records if r in given])}
+        lacking = set(filter(self._lacks, given))
+        if not lacking:
+            return {}
+        held_back = viewer.held_back(own, "claude", self._here)
+        files = (file for contents in own for file in contents.files.values() if file not in held_back)
+        by_depth = sorted(files, key=lambda file: file.path.count("/"))
+        return grouped((file, record) for file in by_depth for record in file.records if record in lacking)
 
     def _passages(self, file: File, records: Iterable[Record]) -> list[str]:
         """The blocks of these records as they are written, each after its headings if those are new."""
@@ -171,7 +171,8 @@ def _unlisted(contents: Contents) -> list[Record]:
 
 def _shortened(text: str, may_point: bool) -> str:
     """A pointer keeps its links, since the agent needs them to read on."""
-    links = dict.fromkeys(_TOPIC_LINK.findall(text))
+    paths = (link.target.partition("#")[0] for link in links_in(text.lstrip()))
+    links = dict.fromkeys(path for path in paths if path.endswith(".md"))
     short = clip(text, _LONGEST_POINTER if links and may_point else _LONGEST_PASSAGE)
     if short != text:
         short += closing_fence(short)

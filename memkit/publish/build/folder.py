@@ -13,8 +13,7 @@ from memkit.formats.shared.finder import SITE_MARKER, beside_site
 from memkit.publish.build.output import Output
 from memkit.publish.model.publication import Outlet
 from memkit.sources.loading import Progress, garbage_collection_paused, no_progress
-from memkit.storage.cache import Memo
-from memkit.storage.code_version import load_memo, save_memo
+from memkit.storage.cache import open_cache, shareable
 from memkit.storage.folders import user_path
 from memkit.storage.locks import Lock, holding
 from memkit.tables.query import moment_or_now
@@ -90,9 +89,7 @@ def build_site(outlet: Outlet, folder: Path, options: BuildOptions) -> BuildResu
             f"{folder} is not a site that memkit made, so it is left alone. Name a new or empty folder."
         )
     with _taking_turns(folder):
-        memo = load_memo(folder)
-        result, _ = replace_site(outlet, folder, options, memo)
-        save_memo(folder, memo)
+        result, _ = replace_site(outlet, folder, options)
     return result
 
 
@@ -111,29 +108,28 @@ def _not_written(folder: Path, error: OSError) -> MemkitError:
     return MemkitError(f"The site could not be written to {folder}: {error}. The last one is unchanged.")
 
 
-def replace_site(
-    outlet: Outlet, folder: Path, options: BuildOptions, memo: Memo
-) -> tuple[BuildResult, "Shell"]:
+def replace_site(outlet: Outlet, folder: Path, options: BuildOptions) -> tuple[BuildResult, "Shell"]:
     from memkit.publish.build.frames import framed_site  # The pages' code is slow to import.
 
     fresh, old = beside_site(folder, "new"), beside_site(folder, "old")
-    now, output = moment_or_now(options.now), Output(fresh, folder, memo)
+    now = moment_or_now(options.now)
+    output = Output(fresh, folder)
     try:
         _settle(folder, old)  # The last build may have been killed during its swap.
         shutil.rmtree(fresh, ignore_errors=True)
         fresh.mkdir(parents=True)
         (fresh / SITE_MARKER).touch()
-        with memo.in_use(), garbage_collection_paused():
+        with open_cache(), garbage_collection_paused():
             publication = outlet.publication(now)
-            site, frames = framed_site(outlet, publication, output, memo, options.mkdocs, options.progress)
-            shell = site.finish(frames)
+            with shareable(outlet.is_public):
+                site, frames = framed_site(outlet, publication, output, options.mkdocs, options.progress)
+                shell = site.finish(frames)
         _swap(fresh, folder, old)
     except OSError as error:
         raise _not_written(folder, error) from None
     finally:
         shutil.rmtree(fresh, ignore_errors=True)
     output.save()
-    memo.forget_unused()
     left = publication.left_out
     published = len(publication.view.records)
     result = BuildResult(

@@ -1,8 +1,10 @@
 """Get the frames of a site's pages: from MkDocs, or from the last build where they would be the same."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import structs
 
 from memkit.formats.shared.finder import SITE_MARKER
 from memkit.publish.build.output import Output
@@ -11,7 +13,14 @@ from memkit.publish.build.site import Site
 from memkit.publish.model.publication import Outlet, Publication
 from memkit.sources.loading import Progress
 from memkit.sources.settings import Settings
-from memkit.storage.cache import Memo
+from memkit.storage.cache import cache_key, open_cache
+
+
+class _Generated(NamedTuple):
+    """What MkDocs made."""
+
+    paths: list[str]
+    frames: Frames
 
 
 def own_mkdocs(settings: Settings, here: Path, given: Path | None) -> tuple[Path | None, bool]:
@@ -25,25 +34,28 @@ def framed_site(
     outlet: Outlet,
     publication: Publication,
     output: Output,
-    memo: Memo,
     mkdocs: Path | None,
     progress: Progress,
 ) -> tuple[Site, Frames]:
     """The generator's own files are then in the output, and none of the memory's."""
-    snapshot, now = publication.view, publication.now
-    settings = snapshot.settings
-    own, is_named = own_mkdocs(settings, snapshot.request.here, mkdocs)
-    wanted = replace(settings.site, url=settings.site.url or os.environ.get("MEMKIT_SITE_URL") or None)
-    key = f"frames {wanted!r} {now:%F}"
-    # The plugins and hooks of a team's own mkdocs.yml may read anything, so with one MkDocs always runs.
-    if not own and (known := memo.get(key)) and output.reuse(known[0], key):
-        return Site(outlet, publication, output, "", settings.site.notebooks, progress), Frames(*known[1])
-    from memkit.publish.build.standalone import run_mkdocs  # MkDocs is slow to import.
+    settings = publication.view.settings
+    own, is_named = own_mkdocs(settings, publication.view.request.here, mkdocs)
+    wanted = structs.replace(
+        settings.site, url=settings.site.url or os.environ.get("MEMKIT_SITE_URL") or None
+    )
+    inputs = f"{wanted!r} {publication.now:%F}"
+    key = cache_key("frames", inputs)
+    with open_cache() as cache:
+        # The plugins and hooks of a team's own mkdocs.yml may read anything, so with one MkDocs always runs.
+        known: _Generated | None = None if own else cache.get(key, _Generated)
+        if known and output.reuse(known.paths, inputs):
+            return Site(outlet, publication, output, "", settings.site.notebooks, progress), known.frames
+        from memkit.publish.build.standalone import run_mkdocs  # MkDocs is slow to import.
 
-    site, frames = run_mkdocs(outlet, publication, wanted, output, own, is_named, progress)
-    if not own:
-        files = (path for path in output.folder.rglob("*") if path.is_file() and path.name != SITE_MARKER)
-        paths = [path.relative_to(output.folder).as_posix() for path in files]
-        output.note(paths, key)
-        memo.put(key, (paths, tuple(frames)))
-    return site, frames
+        site, frames = run_mkdocs(outlet, publication, wanted, output, own, is_named, progress)
+        if not own:
+            files = (path for path in output.folder.rglob("*") if path.is_file() and path.name != SITE_MARKER)
+            paths = [path.relative_to(output.folder).as_posix() for path in files]
+            output.note(paths, inputs)
+            cache.put(key, _Generated(paths, frames))
+        return site, frames

@@ -3,9 +3,9 @@
 import json
 import re
 from collections.abc import Callable
+from html import escape
 from typing import NamedTuple
 
-from memkit.display.templates import escaped
 from memkit.publish.model.urls import UP
 from memkit.text.words import digest
 
@@ -52,7 +52,7 @@ class Shell:
 
     def around(self, title: str, content: str) -> bytes:
         # The script reads its title as text and writes it as HTML, so that one is escaped twice.
-        texts = {_CONTENT: content, _TITLE: (shown := escaped(title)), _TITLE + b"*": escaped(shown)}
+        texts = {_CONTENT: content, _TITLE: (shown := escape(title)), _TITLE + b"*": escape(shown)}
         parts = self._parts.copy()
         parts[1::2] = [texts[name].encode() for name in parts[1::2]]
         return b"".join(parts)

@@ -111,25 +111,28 @@ class Site:
     def finish(self, frames: Frames) -> Shell:
         shell = Shell(frames.shell, self.prefix)
         (self.output.folder / self.prefix).mkdir(parents=True, exist_ok=True)
-        files, remarks = self.model.snapshot.files, self._remarks
-        stamp = digest(shell.page, 20)
-        with self.output.writing_aside() as write:
-            for page in self._counted(
-                "Writing records", record_pages(remarks, files), len(self.model.records)
-            ):
-                key = f"{stamp}{page.title}{page.key}"
-                write(self.prefix + page.url, key, partial(shell.drawn, page.title, page.render))
-            pages = [page for url, page in self._pages.items() if url not in NAVIGATION]
-            pages += document_pages(self.model, files)
-            for page in self._counted("Writing other pages", pages, len(pages)):
-                content = page.render()
-                key = f"{stamp}{page.title}{content}"
-                self.output.write(self.prefix + page.url, key, partial(shell.around, page.title, content))
-            self._write_top(frames, shell)
-            self._progress("Indexing for search", 0, 1)
-            write_index(self.model, self._documents, self.output, f"{self.prefix}search/")
+        self._write_pages(shell)
+        self._write_top(frames, shell)
+        self._progress("Indexing for search", 0, 1)
+        write_index(self.model, self._documents, self.output, f"{self.prefix}search/")
         self._progress("Indexing for search", 1, 1)
         return shell
+
+    def _write_pages(self, shell: Shell) -> None:
+        """Write the pages that share the shell. A record's page is drawn only if its key has changed."""
+        files = self.model.snapshot.files
+        stamp = digest(shell.page, 20)
+        for page in self._counted(
+            "Writing records", record_pages(self._remarks, files), len(self.model.records)
+        ):
+            key = f"{stamp}{page.title}{page.key}"
+            self.output.write(self.prefix + page.url, key, partial(shell.drawn, page.title, page.render))
+        pages = [page for url, page in self._pages.items() if url not in NAVIGATION]
+        pages += document_pages(self.model, files)
+        for page in self._counted("Writing other pages", pages, len(pages)):
+            content = page.render()
+            key = f"{stamp}{page.title}{content}"
+            self.output.write(self.prefix + page.url, key, partial(shell.around, page.title, content))
 
     def _counted(self, step: str, pages: Iterable[Page], total: int) -> Iterator[Page]:
         for done, page in enumerate(pages):

@@ -62,6 +62,10 @@ class Outlet(Protocol):
     @property
     def view(self) -> Snapshot: ...
 
+    @property
+    def is_public(self) -> bool:
+        """Whether the view is for everyone, and not one with private records included."""
+
     def publication(self, now: datetime) -> Publication: ...
 
     def draft(self, now: datetime) -> Publication:

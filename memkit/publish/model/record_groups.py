@@ -7,14 +7,15 @@ from typing import NamedTuple
 from memkit.checks.agreement.repeats import exact_groups
 from memkit.formats import FORMATS
 from memkit.formats.shared.records import first_heading
-from memkit.markdown.plain_text import flattened
+from memkit.markdown.links import leading_link
+from memkit.markdown.plain_text import flattened, headline, plain
 from memkit.model.links import Link
 from memkit.model.record import Record
 from memkit.sources.snapshot import Snapshot
 from memkit.text.groups import grouped
-from memkit.text.words import clip, headline, one_line, plain
+from memkit.text.words import clip, one_line
 
-_INDEX_LINE = re.compile(r"[*`]*\[(?:\[[^\]\n]+\]\]|(?P<title>[^\]\n]+)\]\([^)\n]*\))[*`]*[\s:—–-]*")
+_BEFORE_HOOK = re.compile(r"^\**[\s:—–-]*")
 _SLUG = re.compile(r"[\w./]*[_./-][\w./-]*|[a-z\d]+", re.ASCII)
 
 
@@ -78,15 +79,16 @@ class Things:
         return list(dict.fromkeys(filter(None, named)))
 
     def _index_lines(self) -> Iterator[tuple[Record, IndexLine]]:
+        """Yield each note with an index line that opens with a link to it."""
         for record in self._snapshot.records:
-            if record.kind == "pointer" and (start := _INDEX_LINE.match(record.body)):
-                links = (k for k in self._outgoing.get(record, ()) if k.ref in start[0])
-                topic = next((k.target for k in links if k.file and not k.file.document), None)
-                if topic and topic.kind != "pointer" and topic.store == record.store:
-                    hook = record.body[start.end() :][:340]
-                    # A line that only lists several notes has no hook.
-                    hook = "" if hook.lstrip("·,|/ ").startswith("[") else flattened(hook)
-                    yield topic, IndexLine(record, plain(start["title"] or ""), hook)
+            opening = leading_link(record.body) if record.kind == "pointer" else None
+            if opening is None:
+                continue
+            links = (link for link in self._outgoing.get(record, ()) if link.ref == opening.target)
+            topic = next((link.target for link in links if link.file and not link.file.document), None)
+            if topic and topic.kind != "pointer" and topic.store == record.store:
+                title = plain(record.body[opening.label]) if opening.form == "link" else ""
+                yield topic, IndexLine(record, title, _hook(record.body[opening.end :]))
 
     def _restatements(self) -> Iterator[tuple[Record, Record]]:
         """A summary's line gives way to what it sums up, an event to what was curated from it, a copy to the first."""
@@ -100,3 +102,11 @@ class Things:
                 yield from ((other, record) for other in same if other.is_event)
         for first, *copies in exact_groups(stated):
             yield from ((copy, first) for copy in copies if copy.category == first.category)
+
+
+def _hook(after_link: str) -> str:
+    """Give what an index line says of its note. A line that only lists several notes says nothing."""
+    hook = _BEFORE_HOOK.sub("", after_link)[:340]
+    if hook.lstrip("·,|/ ").startswith("["):
+        return ""
+    return flattened(hook)

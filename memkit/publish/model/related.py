@@ -7,12 +7,12 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 from memkit.formats import FORMATS
-from memkit.language.neighbours import Vectors, homes_of, terms_of
+from memkit.language.neighbours import Vectors, terms_of
 from memkit.language.terms import fold
 from memkit.markdown.plain_text import flattened
-from memkit.model.record import Record
+from memkit.model.record import Record, file_numbers
 from memkit.sources.snapshot import Snapshot
-from memkit.storage.cache import recall, recall_each
+from memkit.storage.cache import recall
 from memkit.tables.snippets import passages
 from memkit.text.groups import grouped
 from memkit.text.words import clip
@@ -20,6 +20,10 @@ from memkit.text.words import clip
 _MOST, _NEAR = 4, 0.06
 _FEWEST_SHARED, _MOST_SHARED = 2, 6
 _HEADINGS = re.compile(r"\A\n*(?:#+ .*\n+)*")
+
+
+_Neighbours = dict[int, list[tuple[int, list[str]]]]
+"""By a record's number: the numbers of those that are near it, each with the terms that they share."""
 
 
 class Relative(NamedTuple):
@@ -38,7 +42,7 @@ def relatives(snapshot: Snapshot) -> dict[Record, list[Relative]]:
         if _has_topic(record) and (file.document or not FORMATS[file.store.format].reader.is_index(file))
     )
     for records in grouped(stated).values():
-        near = recall("related " + "".join(map(snapshot.key, records)), partial(_nearest, records))
+        near = recall("related", tuple(map(snapshot.key, records)), _Neighbours, partial(_nearest, records))
         found |= {records[n]: [Relative(records[m], terms) for m, terms in near[n]] for n in near}
     return found
 
@@ -48,10 +52,10 @@ def _has_topic(record: Record) -> bool:
     return record.live and not (record.is_event or record.is_housekeeping or record.kind == "pointer")
 
 
-def _nearest(records: Sequence[Record]) -> dict[int, list[tuple[int, list[str]]]]:
+def _nearest(records: Sequence[Record]) -> _Neighbours:
     texts = [f"{r.title if r.titled else r.scope} {r.text}" for r in records]
-    bags = recall_each("terms", texts, str, lambda text: dict(terms_of(text)))
-    vectors, homes = Vectors(bags), homes_of(records)
+    bags = list(map(terms_of, texts))
+    vectors, homes = Vectors(bags), file_numbers(records)
     is_log = [record.category == "log" for record in records]
     stands = [not log for log in is_log]
     # Logs are compared apart, or they would be all the neighbours that a rule has.

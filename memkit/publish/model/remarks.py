@@ -1,6 +1,6 @@
 """Findings as pages show them: with the place, the other side, and the command that mends each."""
 
-import re
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from memkit.checks.agreement.repeats import contradiction
@@ -14,7 +14,6 @@ from memkit.publish.model.site_model import SiteModel
 from memkit.text.words import clip, digest
 
 _MOST_SIDES = 4
-_REMOVAL = re.compile(r", which is gone: commit ([0-9a-f]{7}) ")
 
 
 class Side(NamedTuple):
@@ -58,35 +57,54 @@ class Remarks:
         return self._remarks[id(finding)]
 
     def _remark(self, finding: Finding) -> Remark:
-        model, records = self.model, self.model.snapshot.by_uid
+        model = self.model
         anchor = f"finding-{digest(f'{finding.check} {finding.line} {finding.message}', 6)}"
-        url, title = None, model.places.get(finding.store, "")
-        if record := records.get(finding.uid or ""):
-            url, title = f"{model.urls[record]}#{anchor}", model.things.title(record)
-        elif contents := model.snapshot.by_name.get(finding.store):
-            file = contents.files.get(finding.path or "")
-            is_page = file and file.document and file.records
-            url = (
-                urls.document_url(finding.store, file.path)
-                if file and is_page
-                else urls.store_url(finding.store)
-            )
-        where = f"{finding.path}{f':{finding.line}' if finding.line else ''}" if finding.path else ""
-        place = " · ".join(filter(None, [model.places.get(finding.store), where]))
-        both = (finding.uid, *finding.others)[:_MOST_SIDES] if finding.is_of(contradiction) else ()
-        sides = [self._side(records[uid], finding) for uid in both if uid in records]
-        said = finding.severity, finding.check, clip(finding.message, 600), finding.fix
-        forge, removal = model.forges.get(finding.store), _REMOVAL.search(finding.message)
-        commit = commit_url(forge, removal[1]) if forge and removal else ""
+        url, title = self._page_of(finding, anchor)
+        forge = model.forges.get(finding.store)
         return Remark(
-            *said, model.publication.commands.get(id(finding), ""), anchor, url, title, place, sides, commit
+            severity=finding.severity,
+            check=finding.check,
+            message=clip(finding.message, 600),
+            fix=finding.fix,
+            command=model.publication.commands.get(id(finding), ""),
+            anchor=anchor,
+            url=url,
+            title=title,
+            place=self._place(finding),
+            sides=self._sides(finding),
+            commit_url=commit_url(forge, finding.commit[:7]) if forge and finding.commit else "",
         )
 
-    def _side(self, record: Record, finding: Finding) -> Side:
-        # A finding has one line of its own, and its message names the others'.
-        named = re.search(rf"{re.escape(f'{record.store} {record.path}')}:(\d+)", finding.message)
-        line = finding.line if finding.uid == record.uid else named and int(named[1])
-        text = (self.passage(record, line) or record).text
-        return Side(
-            self.model.urls[record], self.model.places[record.store], clip(flattened(text[:600]), 300)
-        )
+    def _page_of(self, finding: Finding, anchor: str) -> tuple[str | None, str]:
+        """Give the address and the title of the record, document or store that a finding is about."""
+        model = self.model
+        record = model.snapshot.by_uid.get(finding.uid or "")
+        if record:
+            return f"{model.urls[record]}#{anchor}", model.things.title(record)
+        contents = model.snapshot.by_name.get(finding.store)
+        if contents is None:
+            return None, ""
+        file = contents.files.get(finding.path or "")
+        if file and file.document and file.records:
+            return urls.document_url(finding.store, file.path), model.places[finding.store]
+        return urls.store_url(finding.store), model.places[finding.store]
+
+    def _place(self, finding: Finding) -> str:
+        where = finding.path
+        if where and finding.line:
+            where += f":{finding.line}"
+        return " · ".join(filter(None, [self.model.places.get(finding.store), where]))
+
+    def _sides(self, finding: Finding) -> list[Side]:
+        """List the passages that contradict each other."""
+        if not finding.is_of(contradiction):
+            return []
+        places = zip_longest((finding.uid, *finding.others), (finding.line, *finding.other_lines))
+        sides = []
+        for uid, line in islice(places, _MOST_SIDES):
+            record = self.model.snapshot.by_uid.get(uid or "")
+            if record:
+                text = (self.passage(record, line) or record).text
+                excerpt = clip(flattened(text[:600]), 300)
+                sides.append(Side(self.model.urls[record], self.model.places[record.store], excerpt))
+        return sides

@@ -16,8 +16,8 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from memkit.markdown.document import GFM, anchor_of
-from memkit.markdown.references import WIKILINK
+from memkit.markdown.document import GFM
+from memkit.markdown.links import WIKILINK, anchor_of
 
 Resolver = Callable[[str], str | None]
 """The URL of the page that a reference, as written, leads to."""

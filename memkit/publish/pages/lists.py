@@ -1,6 +1,5 @@
 """The pages that list records: by store, kind, tag and agent, in time, and by category."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from itertools import groupby
@@ -88,25 +87,17 @@ class Lists:
         yield from self._facet_pages()
         for name, contents in model.snapshot.by_name.items():
             documents = [file for file in contents.files.values() if file.document and file.records]
-            draw, size = partial(self._store, contents.store, documents), len(contents.records)
-            yield from paginate(
-                urls.store_url(name), model.places[name], self.stores[name], draw, unfolded=size
-            )
-        yield from paginate(
-            "timeline.html", "Changes", model.updates, self._changes, unfolded=len(model.records)
-        )
-        live = Counter(record.category for record in model.records if record.live)
+            draw = partial(self._store, contents.store, documents)
+            yield from paginate(urls.store_url(name), model.places[name], self.stores[name], draw)
+        yield from paginate("timeline.html", "Changes", model.updates, self._changes)
         for name, section in SECTIONS.items():
             everything = sorted(
                 model.in_force(*section.categories),
                 key=lambda r: (r.project != "org", r.project.casefold(), r.project),
             )
-            size, unfolded = (
-                TABLE_SIZE if name == "work" else PAGE_SIZE,
-                sum(live[c] for c in section.categories),
-            )
+            size = TABLE_SIZE if name == "work" else PAGE_SIZE
             draw = partial(self._section, name, "")
-            yield from paginate(f"{name}.html", section.title, everything, draw, size, unfolded)
+            yield from paginate(f"{name}.html", section.title, everything, draw, size)
             for project, records in self.sections[name].items():
                 title, draw = f"{section.title} in {project}", partial(self._section, name, project)
                 yield from paginate(urls.project_url(project, name), title, records, draw, size)
@@ -138,8 +129,6 @@ class Lists:
             "Browse",
             partial(render, "site/browse.html", label=store_label, urls=urls, **about),
         )
-        # Every spelling of a tag has an address, and shows the one list.
-        facets["tag"] |= {tag: facets["tag"][tag.lower()] for record in records for tag in record.tags}
         for facet, label in _FACETS.items():
             if len(facets[facet]) > _FACET_SIZE:
                 draw = partial(_values_page, facet)

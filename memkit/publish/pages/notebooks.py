@@ -10,11 +10,11 @@ import nh3
 from markupsafe import Markup
 
 from memkit.display.templates import render
+from memkit.markdown.plain_text import headline
 from memkit.publish.model.publication import Outlet
 from memkit.publish.model.urls import segment
 from memkit.publish.notebooks import bundled
 from memkit.publish.pages.html import highlighted, to_html
-from memkit.text.words import headline
 
 _ANSI = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _IMAGES = ("image/png", "image/jpeg")

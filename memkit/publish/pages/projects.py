@@ -1,10 +1,10 @@
 """A project's page: the one to send to a new colleague."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from memkit.display.templates import render
 from memkit.model.finding import Finding
@@ -15,7 +15,6 @@ from memkit.publish.model.remarks import Remarks
 from memkit.publish.model.site_model import Page, health_score
 from memkit.publish.pages.agents import AgentPages
 from memkit.publish.pages.lists import SECTIONS, Lists
-from memkit.publish.pages.paging import paginate
 from memkit.text.groups import grouped
 
 _FEW, _NOTES_OF_A_STORE = 6, 40
@@ -66,10 +65,9 @@ class ProjectPages:
 
     def pages(self) -> Iterator[Page]:
         for name in self.lists.projects:
-            url, draw = urls.list_url("project", name), partial(self._page, name)
-            yield from paginate(url, name, [], draw, unfolded=self._sizes[name])
+            yield Page(urls.list_url("project", name), name, partial(self._page, name))
 
-    def _page(self, name: str, _: Sequence[Record], values: dict[str, Any]) -> str:
+    def _page(self, name: str) -> str:
         lists, rows = self.lists, self.lists.rows
         sections = {key: lists.sections[key].get(name, []) for key in SECTIONS}
         stated = set[Record]().union(*sections.values())
@@ -102,5 +100,6 @@ class ProjectPages:
             withheld=name in self.agents.withheld,
             worst=worst,
             changes=rows.changes(self._updates.get(name, [])[:_FEW]),
-            **values,
+            title=name,
+            urls=urls,
         )

@@ -1,6 +1,5 @@
 """A page for each record, and for each document that can be read whole."""
 
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import islice
@@ -15,6 +14,8 @@ from memkit.formats.shared.agents import CUT, NEVER
 from memkit.git.locations import commit_url, file_url
 from memkit.markdown import frontmatter
 from memkit.markdown.blocks import blocks_of
+from memkit.markdown.document import code_block_lines, parse
+from memkit.markdown.plain_text import plain
 from memkit.model.contents import File
 from memkit.model.finding import Finding
 from memkit.model.links import Link
@@ -29,7 +30,7 @@ from memkit.publish.pages.html import Resolver, to_html
 from memkit.text.dates import try_date
 from memkit.text.fields import as_text
 from memkit.text.groups import grouped
-from memkit.text.words import clip, one_line, plain
+from memkit.text.words import clip, one_line
 
 _SHOWN_ELSEWHERE = """id type kind name title description summary body tags agent date created created_at updated
     project status metadata supersedes superseded_by related""".split()
@@ -40,7 +41,6 @@ _NOTHING_MORE: dict[str, Any] = {"targets": {}, "more_findings": 0} | dict.fromk
 _encode = msgspec.json.Encoder().encode
 # A noncharacter marks the end of a passage while the text is rendered.
 _MARK = "\ufdd1"
-_BLOCK_END = re.compile(r"```|~~~|^(?: {4}|\t)|^\[[^\]]*\]:")
 
 
 class Mention(NamedTuple):
@@ -205,8 +205,9 @@ def _body(
     lines = record.body.replace(_MARK, "\ufffd").split("\n")
     if record.titled and lines[0].startswith("#") and plain(lines[0].lstrip("#")) == record.title:
         lines[0] = ""
+    unmarkable = _unmarkable_lines(record.body) if remarks else set()
     placed = grouped(
-        (at, remark) for at, remark in remarks if 0 <= at < len(lines) and not _BLOCK_END.search(lines[at])
+        (at, remark) for at, remark in remarks if 0 <= at < len(lines) and at + 1 not in unmarkable
     )
     marked = [_marked(line) if n in placed else line for n, line in enumerate(lines)]
     first, *rest = to_html("\n".join(marked), resolve).split(_MARK)
@@ -215,6 +216,12 @@ def _body(
     notes = (Markup(render("site/remarks.html", remarks=placed[at], urls=urls)) for at in sorted(placed))
     body = first + Markup().join(note + part for note, part in zip(notes, rest, strict=True))
     return body, [remark for at, remark in remarks if at not in placed]
+
+
+def _unmarkable_lines(text: str) -> set[int]:
+    """Give the lines that a mark would change: those of code blocks and of link definitions."""
+    document = parse(text)
+    return code_block_lines(text).union(*map(document.lines_of, document.definitions.values()))
 
 
 def _marked(line: str) -> str:

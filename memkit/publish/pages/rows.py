@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from functools import cache
+from html import escape
 
 from markupsafe import Markup
 
-from memkit.display.templates import day, escaped
+from memkit.display.templates import day
 from memkit.formats.shared.agents import CUT, NEVER
 from memkit.model.record import Record
 from memkit.publish.model import urls, wording
@@ -21,7 +22,7 @@ class Rows:
         self._link = cache(self._link_to)
 
     def _link_to(self, record: Record) -> str:
-        return f'<a href="{urls.UP}{self.model.urls[record]}">{escaped(self.model.things.title(record))}</a>'
+        return f'<a href="{urls.UP}{self.model.urls[record]}">{escape(self.model.things.title(record))}</a>'
 
     def link(self, record: Record) -> Markup:
         return Markup(self._link(record))
@@ -35,10 +36,10 @@ class Rows:
         model, status = self.model, wording.standing(record)
         if record.live and (ways := model.audience.get(record)) and ways[0].reach in (CUT, NEVER):
             status = wording.REACHES[ways[0].reach][0].lower()
-        badge = f'<span class="mk-status">{escaped(status)}</span>' if status != "active" else ""
+        badge = f'<span class="mk-status">{escape(status)}</span>' if status != "active" else ""
         sources, updates, facts = len(model.things.sources(record)), model.story.of[record], ""
         if record.author and record.author != model.snapshot.by_name[record.store].store.agent:
-            facts += f" · {escaped(record.author)}"
+            facts += f" · {escape(record.author)}"
         if changed := updates[0].time if updates else record.date:
             facts += f" · {day(changed)}"
         if sources > 1 and record.kind != "pointer":
@@ -46,8 +47,8 @@ class Rows:
         excerpt = model.things.excerpt(record)
         return (
             f'<li class="mk-{record.category}">{self._link(record)}{badge}'
-            f"{excerpt and f'<p>{escaped(excerpt)}</p>'}<small>{wording.noun(record)}",
-            f" · {escaped(model.places[record.store])}",
+            f"{excerpt and f'<p>{escape(excerpt)}</p>'}<small>{wording.noun(record)}",
+            f" · {escape(model.places[record.store])}",
             f"{facts}</small></li>",
         )
 
@@ -67,7 +68,7 @@ class Rows:
                 hue, link = "log", f'<a href="{urls.UP}{url}">{title}</a>'
             when = f"{day(update.time)} · " if dated else ""
             who = f"by {update.author} · " if update.author else ""
-            small = escaped(f"{when}{who}{self.model.places[update.store]}")
+            small = escape(f"{when}{who}{self.model.places[update.store]}")
             rows.append(
                 f'<li class="mk-{hue}">{update.change.capitalize()} {link}<small>{small}</small></li>'
             )

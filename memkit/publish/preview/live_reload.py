@@ -5,12 +5,13 @@ import logging
 import os
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from watchfiles import watch
+
 from memkit.errors import MemkitError
-from memkit.formats.rereading import KeptFiles, keeping_files
 from memkit.model.record import Record
 from memkit.publish.build.folder import BuildOptions, replace_site
 from memkit.publish.build.frames import own_mkdocs
@@ -25,13 +26,12 @@ from memkit.sources.loading import Progress, garbage_collection_paused, no_progr
 from memkit.sources.settings import find_settings
 from memkit.sources.snapshot import Request
 from memkit.sources.watching import fingerprint, stamp
-from memkit.storage.cache import Memo
-from memkit.storage.code_version import code_version
+from memkit.storage.cache import open_cache
 from memkit.tables.query import moment_or_now
 
 _log = logging.getLogger("memkit")
-# The files of open pages are looked at often. Looking at all files costs too much for that.
-_GLANCE_SECONDS, _GLANCES_A_SURVEY = 0.05, 20
+_SURVEY_MILLISECONDS = 1000
+"""How long to wait for the system to report a change. A survey then finds the rest, such as a new store."""
 _RELOAD_SECONDS = 0.25
 _RETRY_SECONDS = 30
 """After a failure, when nothing has changed. Its cause may be one that no survey sees, such as a full disk."""
@@ -63,92 +63,116 @@ def _content_hash(path: str) -> bytes | None:
     return None
 
 
-class Follower:
-    """Builds the site in `folder` at once. Its memo stays in this process, and never reaches the disk."""
+class LiveReload:
+    """Builds the site in `folder` at once, and again whenever what it is made from has changed."""
 
     def __init__(
         self, read: Callable[[], Outlet], request: Request, folder: Path, options: BuildOptions
     ) -> None:
-        self._load, self._request, self._folder, self._options = read, request, folder, options
-        self._memo, self._files = Memo(code_version()), KeptFiles()
-        self._own, self._told, self._failed_at = _Hashes(), "", 0.0
+        self._load = read
+        self._request = request
+        self._folder = folder
+        self._options = options
+        self._own_files = _Hashes()
+        self._last_error = ""
+        self._failed_at = 0.0
         self._seen: int | None = self._survey()
         self._read()
         self._build(no_progress)
 
     def follow(self, preview: Preview) -> None:
+        """Keep the preview up to date until interrupted."""
         while True:
             if self._seen is not None:
-                self._wait(self._watch(preview))
+                self._wait_for_a_save(self._open_files(preview))
             self.catch_up(preview)
 
     def catch_up(self, preview: Preview) -> None:
+        """Rebuild if anything has changed. A further save of an open page cuts the rebuild short."""
+        files = self._open_files(preview)
+        stamps = list(map(stamp, files))
+
         def give_way(*_: object) -> None:
-            if is_saved():
+            if list(map(stamp, files)) != stamps:
                 raise _SavedAgainError
 
         seen = 0  # If the survey itself fails, any later one is a change.
         try:
-            is_saved = self._watch(preview)
-            is_due = preview.failure and time.monotonic() - self._failed_at >= _RETRY_SECONDS
-            if (seen := self._survey()) != self._seen or is_due:
-                self._seen, earlier = seen, self._records
-                self._read()
-                if not preview.failure:
-                    self._show_drafts(preview, earlier)
-                self._build(give_way)
-                preview.rebuilt()
+            is_retry_due = preview.failure and time.monotonic() - self._failed_at >= _RETRY_SECONDS
+            seen = self._survey()
+            if seen != self._seen or is_retry_due:
+                self._seen = seen
+                self._rebuild(preview, give_way)
         except _SavedAgainError:
             self._seen = None
         except (MemkitError, OSError) as error:
-            self._seen, self._failed_at = seen, time.monotonic()
-            if preview.failure is None or str(error) != self._told:
-                self._told = str(error)
-                _log.warning("nothing is served until this is mended: %s", error)
-            if preview.failure is None:
-                preview.rebuilt("The terminal in which `memkit serve` runs says why.")
+            self._seen = seen
+            self._fail(preview, str(error))
+
+    def _rebuild(self, preview: Preview, progress: Progress) -> None:
+        earlier = self._records
+        with open_cache():
+            self._read()
+            if not preview.failure:
+                self._show_drafts(preview, earlier)
+            self._build(progress)
+        preview.rebuilt()
+
+    def _fail(self, preview: Preview, error: str) -> None:
+        self._failed_at = time.monotonic()
+        if preview.failure is None or error != self._last_error:
+            self._last_error = error
+            _log.warning("nothing is served until this is mended: %s", error)
+        if preview.failure is None:
+            preview.rebuilt("The terminal in which `memkit serve` runs says why.")
 
     def _survey(self) -> int:
-        """Differs when anything has changed that the site is made from, but for uncommitted code."""
+        """Make a number that differs when anything has changed that the site is made from, but uncommitted code."""
         settings = self._request.settings or find_settings(self._request.here)
         request = replace(self._request, settings=settings)
         files = own_files(*own_mkdocs(settings, request.here, self._options.mkdocs))
-        return hash((fingerprint(request), *self._own.of(files)))
+        return hash((fingerprint(request), *self._own_files.of(files)))
 
     def _read(self) -> None:
-        with keeping_files(self._files):
+        with open_cache(), garbage_collection_paused():
             self._outlet = self._load()
-        with self._memo.in_use(), garbage_collection_paused():
             self._public = self._outlet.view
         self._records = {record_url(record.uid): record for record in self._public.records}
 
     def _build(self, progress: Progress) -> None:
         options = replace(self._options, progress=progress)
-        result, self._shell = replace_site(self._outlet, self._folder, options, self._memo)
+        result, self._shell = replace_site(self._outlet, self._folder, options)
         self._built = self._records.keys()
         _log.info("%s", result)
 
     def _open_pages(self, preview: Preview) -> list[str]:
         return [path.removeprefix(f"/{self._shell.prefix}") for path in preview.recent()]
 
-    def _watch(self, preview: Preview) -> Callable[[], bool]:
-        """Tells whether the file of an open page has been saved since."""
+    def _open_files(self, preview: Preview) -> list[str]:
         shown = filter(None, map(self._records.get, self._open_pages(preview)))
-        files = [str(self._public.by_name[record.store].store.root / record.path) for record in shown]
-        before = list(map(stamp, files))
-        return lambda: list(map(stamp, files)) != before
+        return [str(self._public.by_name[record.store].store.root / record.path) for record in shown]
 
-    def _wait(self, is_saved: Callable[[], bool]) -> None:
-        for _ in range(_GLANCES_A_SURVEY):
-            time.sleep(_GLANCE_SECONDS)
-            if is_saved():
-                return
+    def _wait_for_a_save(self, files: list[str]) -> None:
+        """Return when something changes beside one of these files, or when a survey is due."""
+        folders = {folder for folder in map(os.path.dirname, files) if os.path.isdir(folder)}
+        try:
+            changes = watch(
+                *(folders or [self._folder]),
+                recursive=False,
+                step=10,
+                rust_timeout=_SURVEY_MILLISECONDS,
+                yield_on_timeout=True,
+            )
+            with closing(changes):
+                next(changes)
+        except (OSError, RuntimeError):
+            time.sleep(_SURVEY_MILLISECONDS / 1000)  # The folder is gone, or the system has no watches left.
 
     def _show_drafts(self, preview: Preview, earlier: dict[str, Record]) -> None:
         top, moves = f"/{self._shell.prefix}", _moves(earlier, self._records)
         wanted = {moves.get(url, url) for url in self._open_pages(preview)}
         drafts: dict[str, bytes | None] = {top + url: None for url in self._built - self._records.keys()}
-        with self._memo.in_use(), garbage_collection_paused():
+        with garbage_collection_paused():
             # Older findings, related records and history might tell of what is now private.
             model = SiteModel(self._outlet.draft(moment_or_now(self._options.now)))
             model.related = {}

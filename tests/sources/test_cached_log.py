@@ -1,5 +1,5 @@
 import pytest
-from support import commit, git, tree, write
+from support import commit, git, write
 
 import memkit
 from memkit.git import cached_log
@@ -77,8 +77,8 @@ def a_shallow_cut(shop):
 
 
 def damage(shop):
-    for path in (cache_folder() / "logs").glob("*/*"):
-        path.write_bytes(path.read_bytes()[:-9])
+    path = cache_folder() / "cache.sqlite3"
+    path.write_bytes(path.read_bytes()[:-5000])
     more_commits(shop)
 
 
@@ -116,10 +116,3 @@ def test_a_cache_that_cannot_be_written_is_done_without(shop, tmp_path, monkeypa
     expected = past(shop)
     monkeypatch.setenv("MEMKIT_CACHE_DIR", str(shop / INDEX / "cache"))
     assert past(shop) == expected
-
-
-def test_only_so_many_logs_are_kept(shop):
-    repository = Repository(shop)
-    for n in range(40):
-        cached_log.read_log(repository, repository.commit, ["--oneline"], [f"path-{n}"])
-    assert len(tree(cache_folder() / "logs")) == 16
