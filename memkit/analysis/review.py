@@ -16,7 +16,7 @@ from memkit.errors import NotFoundError, UsageError
 from memkit.formats.shared.agents import ALWAYS, CONDITIONAL, NEVER, ON_DEMAND, REACHES
 from memkit.gate.audience import is_for_others
 from memkit.gate.gate import Gate, GateFor
-from memkit.language.word_lists import ADVICE
+from memkit.language.word_lists.rules import ADVICE
 from memkit.model.checks import CODE_CHECKS
 from memkit.model.finding import Finding
 from memkit.model.passages import Passage

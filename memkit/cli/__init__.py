@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib import import_module
 
 from memkit.errors import MemkitError, NotFoundError, RefusedError, UsageError
@@ -22,6 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     arguments = parse(words)
     from memkit.cli.output import relaying_messages, tell
+    from memkit.storage.cache import open_cache
 
     if isinstance(raw := getattr(sys.stdout, "buffer", None), io.RawIOBase) and sys.stdout is sys.__stdout__:
         # Unbuffered, as under PYTHONUNBUFFERED, a write that is cut short goes unnoticed.
@@ -31,7 +33,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(handler, str):
             module, _, function = handler.partition(".")
             handler = getattr(import_module(f"memkit.cli.{module}"), function)
-        with relaying_messages():
+        # A command that keeps running opens the cache for each piece of its work instead.
+        is_brief = arguments.command not in ("serve", "mcp", "sync")
+        with relaying_messages(), open_cache() if is_brief else nullcontext():
             status = handler(arguments)
         sys.stdout.flush()
     except BrokenPipeError:

@@ -398,7 +398,7 @@ for _format_entry in FORMATS.values():
 def command_parser(name: str) -> Parser:
     handler, summary, define = COMMANDS[name]
     parser = ArgumentParser(f"memkit {name}", description=summary, allow_abbrev=False)
-    parser.set_defaults(handler=handler, default_of=parser.get_default)
+    parser.set_defaults(command=name, handler=handler, default_of=parser.get_default)
     define(parser)
     if name in _PUBLISHING:
         _flag(parser, "--include-private", "include private records; secrets are still masked")

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memkit.language.terms import query_terms, split_words
-from memkit.language.word_lists import MOOD_WORDS, STOP_WORDS
+from memkit.language.word_lists.common import MOOD_WORDS, STOP_WORDS
 from memkit.text.groups import Numbering
 
 Ids = NDArray[np.int64]

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 from memkit.language.terms import is_run, split_words
-from memkit.language.word_lists import FILLER_WORDS, NEGATION, NUMBER_WORDS
+from memkit.language.word_lists.common import FILLER_WORDS, NUMBER_WORDS
+from memkit.language.word_lists.rules import NEGATION
 
 # Dates and the numbers of tickets, steps and the like name things; they claim nothing.
 _LABEL = re.compile(

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import cache
 
-from memkit.language.word_lists import STOP_WORDS
+from memkit.language.word_lists.common import STOP_WORDS
 from memkit.text.words import CJK
 
 UNSPACED = f"{CJK}\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"

@@ -10,7 +10,7 @@ import pandas as pd
 
 from memkit.language.neighbours import Vectors, stems, terms_of
 from memkit.language.terms import split_words
-from memkit.language.word_lists import ADVICE
+from memkit.language.word_lists.rules import ADVICE
 from memkit.markdown.document import Kind, pieces_among
 from memkit.model.passages import Passage
 from memkit.model.record import file_numbers

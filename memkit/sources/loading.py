@@ -27,6 +27,7 @@ from memkit.sources.settings import INSTRUCTION_MODES, Settings, Source, find_se
 from memkit.sources.snapshot import Request, Snapshot
 from memkit.sources.surroundings import note_wholly_personal, with_personal_imports
 from memkit.sources.unmatched import unmatched_patterns
+from memkit.storage.cache import open_cache
 from memkit.text.dates import try_date
 
 Progress = Callable[[str, int, int], None]
@@ -260,7 +261,7 @@ def _configure(store: Store, source: Source) -> None:
 def load_snapshot(request: Request, progress: Progress = no_progress) -> Snapshot:
     found = locate(request)
     stores: list[Contents] = []
-    with garbage_collection_paused():
+    with open_cache(), garbage_collection_paused():
         for done, store in enumerate(found.stores):
             progress("Reading stores", done, len(found.stores))
             if at := request.at or found.past.get(store):

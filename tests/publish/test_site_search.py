@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from support import entry, note, write
 
 import memkit
-from memkit.language.word_lists import STOP_WORDS
+from memkit.language.word_lists.common import STOP_WORDS
 from memkit.publish.build.site import assets
 from memkit.publish.model.urls import record_url
 from memkit.publish.preview.server import _Handler, serving

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memkit.language.word_lists import BAN, CONDITION, DISAPPROVAL
+from memkit.language.word_lists.rules import BAN, CONDITION, DISAPPROVAL
 from memkit.markdown.document import Kind, blanked, pieces_among
 from memkit.model.passages import Passage
 from memkit.text.words import one_line

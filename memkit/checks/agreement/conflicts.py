@@ -10,7 +10,7 @@ from memkit.checks.agreement.repeats import contradiction
 from memkit.checks.survey import CommonChecker, Survey
 from memkit.formats.shared.agents import CUT, NEVER, agent_viewer
 from memkit.formats.shared.checker import quoted
-from memkit.language.word_lists import BAN
+from memkit.language.word_lists.rules import BAN
 from memkit.model.checks import Findings, unreadable
 from memkit.model.finding import Finding
 from memkit.model.passages import Passage, passages_of

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memkit.checks.agreement.lessons import shared_lessons
 from memkit.checks.survey import CommonChecker, Survey
 from memkit.language.likeness import alike_pairs, content_words, groups_of
-from memkit.language.word_lists import STOP_WORDS
+from memkit.language.word_lists.common import STOP_WORDS
 from memkit.model.checks import Findings
 from memkit.model.links import Link, cited_events
 from memkit.model.record import Record

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from pathlib import PurePosixPath
 
-from memkit.language.word_lists import PAST_AFTER_NAME, PAST_BEFORE_NAME, PLAN_OR_LOG_HEADING, REMOVAL
+from memkit.language.word_lists.history import PAST_AFTER_NAME, PAST_BEFORE_NAME, PLAN_OR_LOG_HEADING, REMOVAL
 from memkit.markdown.document import Kind, blanked
 from memkit.model.passages import Passage
 

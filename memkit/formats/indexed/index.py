@@ -11,7 +11,7 @@ from memkit.formats.indexed.layout import INDEX
 from memkit.formats.indexed.rules import section_opened_by
 from memkit.formats.shared import documents
 from memkit.formats.shared.categories import category_of_name
-from memkit.language.word_lists import STOP_WORDS, VAGUE_WORDS
+from memkit.language.word_lists.common import STOP_WORDS, VAGUE_WORDS
 from memkit.markdown.blocks import blocks_of
 from memkit.markdown.document import parse
 from memkit.markdown.plain_text import headline, plain

@@ -25,10 +25,14 @@ def in_octo_home(path: Path) -> bool:
     return path.parent.name == "memories" and path.parent.parent.name == ".octo"
 
 
+def has_octo_heading(index: str) -> bool:
+    return _OCTO_HEADING.search(index) is not None
+
+
 def is_octo(folder: Folder) -> bool:
     if in_octo_home(folder.path):
         return True
-    return INDEX in folder.names and _OCTO_HEADING.search(start_of(folder.path / INDEX)) is not None
+    return INDEX in folder.names and has_octo_heading(start_of(folder.path / INDEX))
 
 
 def is_code_folder(folder: Path) -> bool:

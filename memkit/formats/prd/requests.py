@@ -13,7 +13,7 @@ from memkit.formats.shared.draft import Draft
 from memkit.formats.shared.finder import start_of
 from memkit.language.sameness import comparable
 from memkit.language.terms import split_words
-from memkit.language.word_lists import STOP_WORDS
+from memkit.language.word_lists.common import STOP_WORDS
 from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.secrets.finder import mask_secrets

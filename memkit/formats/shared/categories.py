@@ -2,7 +2,12 @@
 
 import re
 
-from memkit.language.word_lists import CATEGORY_BY_NAME, COMMANDMENT, DAY_IN_NAME, FOLDERS_BY_CATEGORY
+from memkit.language.word_lists.categories import (
+    CATEGORY_BY_NAME,
+    COMMANDMENT,
+    DAY_IN_NAME,
+    FOLDERS_BY_CATEGORY,
+)
 from memkit.model.record import Record
 
 UNTYPED = frozenset({"note", "project", "reference"})

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from memkit.language.word_lists import VAGUE_HEADING
+from memkit.language.word_lists.common import VAGUE_HEADING
 from memkit.markdown.blocks import Block, split_blocks
 from memkit.markdown.frontmatter import Note
 from memkit.markdown.plain_text import headline, plain

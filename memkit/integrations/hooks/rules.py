@@ -6,9 +6,9 @@ from pathlib import Path
 
 from memkit.errors import MemkitError
 from memkit.formats import FORMATS
-from memkit.formats.indexed.layout import INDEX, is_octo
+from memkit.formats.indexed.layout import INDEX, has_octo_heading, in_octo_home
 from memkit.formats.indexed.rules import Rule, kept_text, merged_rules, parse_rules, reminder_lines
-from memkit.formats.shared.finder import Folder, nearest
+from memkit.formats.shared.finder import nearest
 from memkit.git.locations import work_tree
 from memkit.secrets.finder import mask_secrets
 from memkit.text.encoding import decode, is_utf8, normalised, utf16_length
@@ -44,12 +44,14 @@ def _rules(folder: Path) -> list[Rule]:
     try:
         data = path.read_bytes()
         # The cut is in the file's own bytes, so a CR counts.
-        loaded, _ = kept_text(data if is_utf8(data) else decode(data).encode())
+        if not is_utf8(data):
+            data = decode(data).encode()
+        loaded, _ = kept_text(data)
         text = normalised(loaded)
     except (OSError, UnreadableError) as error:
         print(f"memkit: the rules in {path} were skipped: {error}", file=sys.stderr)
         return []
-    return parse_rules(text, deliberate=not is_octo(Folder(folder, [INDEX])))
+    return parse_rules(text, deliberate=not (in_octo_home(folder) or has_octo_heading(data.decode())))
 
 
 def rules_in_force(here: Path) -> list[Rule]:

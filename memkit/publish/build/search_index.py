@@ -14,7 +14,7 @@ from memkit import __version__
 from memkit.formats import FORMATS
 from memkit.language.spelling import ENDINGS
 from memkit.language.terms import ACCENTS, PLAIN_LETTERS, UNSPACED
-from memkit.language.word_lists import STOP_WORDS
+from memkit.language.word_lists.common import STOP_WORDS
 from memkit.markdown.plain_text import flattened
 from memkit.model.record import Record
 from memkit.publish.build.output import Output

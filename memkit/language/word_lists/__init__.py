@@ -1,0 +1,1 @@
+"""Every list of words by which memkit guesses at meaning. Keep them short: meaning is for a judge."""
