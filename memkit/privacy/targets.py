@@ -4,7 +4,7 @@ import html
 import os
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
@@ -21,6 +21,7 @@ from memkit.model.links import Linker, StoreLinks, fold_name
 from memkit.privacy.decision import is_instruction_file, why_private
 from memkit.privacy.marks import mark_in
 from memkit.privacy.reasons import Privacy, Reason, privacy_of, strongest
+from memkit.storage.cache import remembered
 from memkit.text.fields import Fields
 from memkit.text.groups import grouped
 
@@ -223,11 +224,12 @@ class Targets:
         return _private(written) if mark_in(start_of(place)) else None
 
 
-def _references(text: str) -> Iterator[Reference]:
-    """Also those that markdown would not make a link of, since a reader understands them all the same."""
+@remembered
+def _references(text: str) -> list[Reference]:
+    """List a line's references, also those that markdown makes no link of, since a reader understands them."""
     parsed = find_references(text.replace("<!--", "").lstrip())
-    yield from (ref for ref in parsed if ref.kind in ("link", "wikilink"))
-    yield from (Reference("link", target) for target in _HREF.findall(text))
+    links = [reference for reference in parsed if reference.kind in ("link", "wikilink")]
+    links += [Reference("link", target) for target in _HREF.findall(text)]
     prose = _URL_OR_PATTERN.sub(" ", _folded(without_addresses(text.lstrip())))
     names = [ref.target for ref in find_references(prose) if ref.kind == "mention"]
     # Chinese and Japanese put no space before a name, so there only the parser's ASCII tail is sure to be one.
@@ -235,4 +237,4 @@ def _references(text: str) -> Iterator[Reference]:
     # A name with accents is found whole by the parser, and only by its tail here.
     tails = {tail for name in names for tail in _FILE_NAME.findall(name)}
     names += [name for name in _FILE_NAME.findall(prose) if name not in tails]
-    yield from (Reference("mention", name) for name in names)
+    return links + [Reference("mention", name) for name in names]

@@ -8,6 +8,7 @@ from memkit.markdown.document import Kind, pieces_among
 from memkit.markdown.references import Reference, find_references
 from memkit.model.contents import Contents
 from memkit.model.links import StoreLinks
+from memkit.storage.cache import remembered
 
 _FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]{1,300}\.md\b")
 _FOLDER_NAME = re.compile(r"(?<![\w.-])([\w-]{1,100})/(?![\w.-]*\.md\b)|([\w-]{1,100})/(?:YYYY|<|\*)")
@@ -20,10 +21,7 @@ def led_to(contents: Contents, starts: Iterable[tuple[str, str]], dead_ends: Con
     reached, own = set[str](), {path for path, _ in pending}
     while pending:
         path, text = pending.pop()
-        references = [
-            *find_references(text),
-            *(Reference("mention", name) for name in _FILE_NAME.findall(text)),
-        ]
+        references = [*find_references(text), *_mentions(text)]
         references += [Reference("wikilink", ref) for r in contents.records_in(path) for _, ref in r.cites]
         found = [links.named_by(path, reference) for reference in references]
         if path in contents.files and contents.files[path].document:
@@ -36,3 +34,9 @@ def led_to(contents: Contents, starts: Iterable[tuple[str, str]], dead_ends: Con
                 reached.add(target.path)
                 pending += [] if target.path in dead_ends else [(target.path, target.text)]
     return reached
+
+
+@remembered
+def _mentions(text: str) -> list[Reference]:
+    """List all that looks like a file's name, also in code and comments, where an agent sees it all the same."""
+    return [Reference("mention", name) for name in _FILE_NAME.findall(text)]

@@ -68,6 +68,7 @@ def _here(payload: dict[str, Any]) -> Path:
 
 def _start(payload: dict[str, Any], warnings: list[str]) -> str:
     from memkit.integrations.hooks.start import start
+    from memkit.storage.cache import open_cache
 
     fired = _state(payload, "fired")
     # After `clear` or `compact` the agent no longer has the rules that it was given.
@@ -77,7 +78,8 @@ def _start(payload: dict[str, Any], warnings: list[str]) -> str:
         for path in fired.parent.iterdir():
             if time.time() - path.stat().st_mtime > _KEPT_SECONDS:
                 _forget(path)
-    found = start(_here(payload), MAX_CHARACTERS)
+    with open_cache():
+        found = start(_here(payload), MAX_CHARACTERS)
     _remember(fired, found.loaded_rules)
     warnings += found.warnings
     return found.text

@@ -17,6 +17,7 @@ from memkit.model.contents import Contents, File
 from memkit.model.record import Record
 from memkit.model.view import CUT, LOADED
 from memkit.sources.snapshot import Snapshot
+from memkit.storage.cache import remembered
 from memkit.tables.briefing import briefing_lines
 from memkit.text.encoding import utf16_length
 from memkit.text.groups import grouped
@@ -53,6 +54,7 @@ class _Section:
         return taken
 
 
+@remembered
 def _sentences(text: str) -> set[str]:
     """Wrapping, list markers and emphasis make no difference."""
     blocks = (one_line(block.text) for block in split_blocks(text))
