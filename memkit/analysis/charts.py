@@ -15,7 +15,11 @@ from memkit.text.dates import When
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_BLUE, _AMBER, _RED, _GREEN, _GREY = "#3b6fb6", "#d9962b", "#c8473c", "#2f8f6b", "#b4bac2"
+_BLUE = "#3b6fb6"
+_AMBER = "#d9962b"
+_RED = "#c8473c"
+_GREEN = "#2f8f6b"
+_GREY = "#b4bac2"
 _PALETTE = (_BLUE, _AMBER, _GREEN, "#8661b5", _RED, "#3fa7b8", "#b0709b", _GREY)
 _BAR_DAYS = {"day": 0.8, "week": 5.6, "month": 24}
 _AGES = {"a week": 7, "a month": 31, "3 months": 92, "6 months": 183, "a year": 366, "older": np.inf}
@@ -44,7 +48,10 @@ def _nothing(ax: Axes, why: str) -> Axes:
 
 
 def _label(text: object) -> str:
-    """Names differ at their ends. A `$` would start mathematics, and a legend skips a leading `_`."""
+    """Prepare a name for a chart.
+
+    Names differ at their ends. A `$` would start mathematics, and a legend skips a leading `_`.
+    """
     name = str(text)
     return " " + (name if len(name) <= 48 else f"{name[:14]}…{name[-33:]}").replace("$", r"\$")
 
@@ -73,12 +80,10 @@ def _over_time(ax: Axes, table: pd.DataFrame, period: str, colours: Sequence[str
 
 
 def _with_one_name(table: pd.DataFrame) -> pd.DataFrame:
-    """An agent's name, with its project if there are several."""
-    return (
-        table.assign(agent=table["project"] + ": " + table["agent"])
-        if table["project"].nunique() > 1
-        else table
-    )
+    """Add each agent's name, with its project if there are several."""
+    if table["project"].nunique() > 1:
+        return table.assign(agent=table["project"] + ": " + table["agent"])
+    return table
 
 
 def _dated(ax: Axes) -> None:
@@ -107,7 +112,7 @@ class Charts:
         self._tables = analysis
 
     def writers(self, days: int = 30, *, ax: Axes | None = None) -> Axes:
-        """The records of the 30 largest stores on `ax`, with those of the last `days` in green.
+        """Draw the records of the 30 largest stores on `ax`, with those of the last `days` in green.
 
         >>> memory.plot.writers()
         """
@@ -130,7 +135,7 @@ class Charts:
         return ax
 
     def costs(self, *, ax: Axes | None = None) -> Axes:
-        """The tokens at start of the 30 costliest agents on `ax`, with a colour for each file.
+        """Draw the tokens at start of the 30 costliest agents on `ax`, with a colour for each file.
 
         >>> memory.plot.costs()
         """
@@ -145,7 +150,8 @@ class Charts:
         wide = pd.crosstab(
             table["agent"], names.where(names.isin(largest), "others"), table["tokens"], aggfunc="sum"
         )
-        wide, left = wide.reindex(totals.index).fillna(0), np.zeros(len(totals))
+        wide = wide.reindex(totals.index).fillna(0)
+        left = np.zeros(len(totals))
         _rows(
             ax, totals.index.to_series(), totals, ["none"] * len(totals), [f"{total:,}" for total in totals]
         )
@@ -157,11 +163,12 @@ class Charts:
         return ax
 
     def cost_history(self, points: int = 5, *, ax: Axes | None = None) -> Axes:
-        """The tokens at start of the eight costliest agents at some `points` in time, on `ax`.
+        """Draw the tokens at start of the eight costliest agents at some `points` in time, on `ax`.
 
         >>> memory.plot.cost_history(2)
         """
-        table, ax = _with_one_name(self._tables.cost_history(points)), _axes(ax, "Tokens at start, over time")
+        table = _with_one_name(self._tables.cost_history(points))
+        ax = _axes(ax, "Tokens at start, over time")
         if table.empty:
             return _nothing(ax, "No git history")
         for agent, colour in zip(
@@ -175,7 +182,7 @@ class Charts:
         return ax
 
     def untrue(self, *, ax: Axes | None = None) -> Axes:
-        """The 15 files that cite most that the code has lost, on `ax`.
+        """Draw the 15 files that cite most that the code has lost, on `ax`.
 
         >>> memory.plot.untrue()
         """
@@ -189,7 +196,7 @@ class Charts:
         return ax
 
     def activity(self, by: str = "category", period: str = "week", *, ax: Axes | None = None) -> Axes:
-        """Records written over time. Beyond seven groups, the smallest are drawn together.
+        """Draw the records written over time. Beyond seven groups, the smallest are drawn together.
 
         Args:
             by, period: As in `Analysis.activity`.
@@ -197,7 +204,8 @@ class Charts:
 
         >>> memory.plot.activity("project", "month")
         """
-        table, ax = self._tables.activity(by, period), _axes(ax, f"Records written each {period}, by {by}")
+        table = self._tables.activity(by, period)
+        ax = _axes(ax, f"Records written each {period}, by {by}")
         if table.empty:
             return _nothing(ax, "No record has a date")
         largest = table.groupby(by)["records"].sum().nlargest(len(_PALETTE) - 1).index
@@ -208,7 +216,7 @@ class Charts:
         return ax
 
     def growth(self, period: str = "week", *, ax: Axes | None = None) -> Axes:
-        """Churn in each `period` as bars on `ax`, and the running total as a line.
+        """Draw the churn in each `period` as bars on `ax`, and the running total as a line.
 
         >>> memory.plot.growth("month")
         """
@@ -223,11 +231,12 @@ class Charts:
         return ax
 
     def age(self, now: When = None, *, ax: Axes | None = None) -> Axes:
-        """Live records by the time from their last change until `now`, on `ax`.
+        """Draw the live records by the time from their last change until `now`, on `ax`.
 
         >>> memory.plot.age()
         """
-        table, ax = self._tables.age(now), _axes(ax, "Live records, by time since their last change")
+        table = self._tables.age(now)
+        ax = _axes(ax, "Live records, by time since their last change")
         if table.empty:
             return _nothing(ax, "No live records")
         ages = pd.cut(table["days"].astype(float), [-1, *_AGES.values()], labels=list(_AGES))
@@ -239,7 +248,7 @@ class Charts:
         return ax
 
     def budgets(self, *, ax: Axes | None = None) -> Axes:
-        """The share of its budget that each of the 30 fullest stores needs, on `ax`.
+        """Draw the share of its budget that each of the 30 fullest stores needs, on `ax`.
 
         >>> memory.plot.budgets()
         """
@@ -258,7 +267,7 @@ class Charts:
         return ax
 
     def health(self, now: When = None, *, ax: Axes | None = None) -> Axes:
-        """The scores of the 30 least healthy stores as of `now`, on `ax`.
+        """Draw the scores of the 30 least healthy stores as of `now`, on `ax`.
 
         >>> memory.plot.health()
         """
@@ -266,16 +275,13 @@ class Charts:
         ax = _axes(ax, "Health score, by store", max(len(table), 1))
         if table.empty:
             return _nothing(ax, "No stores")
-        colours = [
-            _RED if errors else _AMBER if warnings else _GREEN
-            for errors, warnings in table[["errors", "warnings"]].to_numpy()
-        ]
+        colours = list(map(_health_colour, table["errors"], table["warnings"]))
         _rows(ax, table["store"], table["score"], colours, [str(value) for value in table["score"]])
         ax.set(xlabel="score (red has errors, amber has warnings)", xlim=(0, 108))
         return ax
 
     def curation(self, *, ax: Axes | None = None) -> Axes:
-        """Each project's events, and those of them that curated memory cites, on `ax`.
+        """Draw each project's events, and those of them that curated memory cites, on `ax`.
 
         >>> memory.plot.curation()
         """
@@ -288,3 +294,9 @@ class Charts:
         ax.barh(range(len(table)), table["curated"], 0.65, color=_GREEN)
         ax.set(xlabel="events (green ones are cited)", xlim=(0, table["events"].max() * 1.18))
         return ax
+
+
+def _health_colour(errors: int, warnings: int) -> str:
+    if errors:
+        return _RED
+    return _AMBER if warnings else _GREEN

@@ -34,7 +34,9 @@ _COSTS = {**text_columns("project", "agent"), "before": "int64", "after": "int64
 
 
 def _changed_repository(snapshot: Snapshot, ref: str) -> tuple[Repository, str]:
-    """The one that the command runs in, or else the only one that has the ref; and where its branch left that."""
+    """Return the repository that the command runs in, or else the only one that has the ref, and where its branch
+    left that.
+    """
     here = work_tree(snapshot.request.here)
     stores = (contents.store for contents in snapshot.stores)
     local = {s.repository for s in stores if s.repository and (snapshot.request.demo or not s.read_only)}
@@ -46,7 +48,9 @@ def _changed_repository(snapshot: Snapshot, ref: str) -> tuple[Repository, str]:
     if not found:
         raise UsageError(f"No local repository has a commit for {ref!r}. Give a git ref, and in CI fetch it.")
     ((repository, commit),) = found.items()
-    base = repository.ask("merge-base", commit, "HEAD") if repository.commit else None
+    base = None
+    if repository.commit:
+        base = repository.ask("merge-base", commit, "HEAD")
     if repository.shallow_commits and base is None:
         raise UsageError(
             f"This clone is too shallow to show where the branch left {ref!r}. Run `git fetch --unshallow`; "
@@ -107,15 +111,16 @@ class Comparison:
         )
 
     def failed(self, level: str | None = None) -> bool:
-        """Whether a new finding is of this `level` or worse, as in `Report.failed`.
+        """Tell whether a new finding is of this `level` or worse, as in `Report.failed`.
 
         >>> memory.compare("origin/main").failed("warning")  # doctest: +SKIP
         """
         return self._report.failed(level)
 
     def text(self, format: str = "text", *, include_private: bool = False) -> str:
-        """In this `format`: text, markdown, github (annotations) or json. `include_private` is as in `Report.text`.
+        """Write the comparison as text, markdown, github (annotations) or json.
 
+        That is its `format`; `include_private` is as in `Report.text`.
         >>> print(memory.compare("origin/main").text("markdown"))  # doctest: +SKIP
         """
         if format not in _FORMATS:
@@ -138,17 +143,16 @@ class Comparison:
             (f"{agent} in {project}", f"{old:,} → {now:,} ({now - old:+,})")
             for project, agent, old, now in changed_costs
         ]
-        costs = (
-            markdown_table([("Agent", "Tokens at start"), *rows])
-            if is_markdown
-            else safe("\n".join(f"Tokens at start of {': '.join(row)}" for row in rows))
-        )
-        parts = [
-            f"{'# ' * is_markdown}Since {self._base[:7]}, memory has {count(new, 'new finding')}.",
-            costs if rows else "No agent's tokens at start have changed.",
-            report("markdown" if is_markdown else "table") if new else "",
-            review(format) if len(self.review.topics) else "There is no topic to review.",
-        ]
+        if is_markdown:
+            costs = markdown_table([("Agent", "Tokens at start"), *rows])
+        else:
+            costs = safe("\n".join(f"Tokens at start of {': '.join(row)}" for row in rows))
+        title = f"Since {self._base[:7]}, memory has {count(new, 'new finding')}."
+        parts = [f"# {title}" if is_markdown else title]
+        parts.append(costs if rows else "No agent's tokens at start have changed.")
+        if new:
+            parts.append(report("markdown" if is_markdown else "table"))
+        parts.append(review(format) if len(self.review.topics) else "There is no topic to review.")
         return "\n\n".join(part.strip("\n") for part in parts if part) + "\n"
 
     def _gate_for(self, is_for_others: bool) -> Gate | None:
@@ -169,7 +173,8 @@ class Comparison:
 
     def _costs(self, is_for_others: bool) -> list[tuple[str, str, int, int]]:
         sides: list[Answers] = [self._before, self._after]
-        if gate := self._gate_for(is_for_others):
+        gate = self._gate_for(is_for_others)
+        if gate:
             sides = [GatedAnswers(side.gates, side.gates(gate.audience)) for side in sides]
         before, after = map(totals_of, sides)
         return [

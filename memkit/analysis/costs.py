@@ -23,9 +23,12 @@ class Cost(NamedTuple):
 
 
 def start_costs(answers: Answers, folder: StrPath | None, file: StrPath | None) -> pd.DataFrame:
-    """For each project and tool, what every session starts with."""
+    """Return, for each project and tool, what every session starts with."""
     projects = answers.projects()
-    places = [answers.working_folder(folder)] if folder or len(projects) < 2 else list(projects)
+    if folder or len(projects) < 2:
+        places = [answers.working_folder(folder)]
+    else:
+        places = list(projects)
     rows = []
     for place in places:
         name = next((name for top, name in projects.items() if place.is_relative_to(top)), place.name)
@@ -39,19 +42,21 @@ def start_costs(answers: Answers, folder: StrPath | None, file: StrPath | None) 
 
 
 def costs_of(answers: Answers) -> Iterator[Cost]:
-    """Each tool that is told anything in a project, each subagent, and each store that its own tool loads."""
-    tools, stores = agent_viewer().tools, [contents.store for contents in answers.snapshot.stores]
+    """Yield the costs of each tool that is told anything in a project, each subagent, and each store that its own
+    tool loads.
+    """
+    tools = agent_viewer().tools
+    stores = [contents.store for contents in answers.snapshot.stores]
     counted = set[str]()
     for folder, project in answers.projects().items():
         own = [store for store in stores if store.project == project]
         subagents = sorted({store.agent for store in own if store.agent})
-        for tool, subagent in (
-            [*((tool, None) for tool in tools), *(("claude", name) for name in subagents)] if own else ()
-        ):
-            view, agent = (
-                answers.session_view(tool, folder, None, subagent),
-                ", ".join(filter(None, [tools[tool], subagent])),
-            )
+        if not own:
+            continue
+        agents = [*((tool, None) for tool in tools), *(("claude", name) for name in subagents)]
+        for tool, subagent in agents:
+            view = answers.session_view(tool, folder, None, subagent)
+            agent = ", ".join(filter(None, [tools[tool], subagent]))
             counted.update(record.store for record in view.states)
             yield from (Cost(project, agent, file.name, file.tokens) for file in view.files)
     for store in stores:
@@ -62,9 +67,10 @@ def costs_of(answers: Answers) -> Iterator[Cost]:
             and not store.among_code
             and store.tier not in ("room", "session")
         ):
-            if tokens := estimate_tokens(answers.store_view(store.name).text):
+            tokens = estimate_tokens(answers.store_view(store.name).text)
+            if tokens:
                 # A folder of one of those tools gets here only if nothing in sight makes the tool load it.
-                name = store.name + ", if loaded" * (store.format in tools)
+                name = f"{store.name}, if loaded" if store.format in tools else store.name
                 yield Cost(store.project, f"{format.label} memory ({name})", store.name, tokens)
 
 

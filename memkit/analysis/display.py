@@ -19,7 +19,8 @@ _READ_COLUMNS = ("title", "snippet", "category", "store", "path", "updated")
 
 def describe(snapshot: Snapshot) -> str:
     records = snapshot.records
-    live, private = sum(record.live for record in records), sum(record.private for record in records)
+    live = sum(record.live for record in records)
+    private = sum(record.private for record in records)
     return (
         f"{count(len(records), 'record')} in {count(len(snapshot.stores), 'store')}: {live:,} live, "
         f"{'public view' if snapshot.is_view else f'{private:,} private'}, {count(len(snapshot.problems), 'problem')}"
@@ -29,23 +30,27 @@ def describe(snapshot: Snapshot) -> str:
 def memory_html(snapshot: Snapshot) -> str:
     categories = Counter(record.category for record in snapshot.records if record.live).most_common()
     stores = sorted(snapshot.stores, key=lambda contents: -len(contents.records))
-    hint = "" if stores or snapshot.is_view else snapshot.mask(snapshot.nothing_found())
+    if stores or snapshot.is_view:
+        hint = ""
+    else:
+        hint = snapshot.mask(snapshot.nothing_found())
     return render(
         "display/memory.html", summary=describe(snapshot), categories=categories, stores=stores, hint=hint
     )
 
 
 def record_facts(record: Record) -> dict[str, str]:
-    facts = {
-        "kind": f"{record.kind} ({record.category})" if record.kind != record.category else record.kind,
-        "status": record.status + (f", private: {record.withheld.text}" if record.withheld else ""),
-        "project": record.project,
-        "author": record.author or "",
-        "created": f"{record.created:%Y-%m-%d}" if record.created else "",
-        "updated": f"{record.updated:%Y-%m-%d}" if record.updated else "",
-        "tags": ", ".join(record.tags),
-        "file": f"{record.path}:{record.line}",
-    }
+    """Return what is shown of a record beside its text."""
+    facts = {"kind": record.kind, "status": record.status, "project": record.project, "author": record.author}
+    if record.kind != record.category:
+        facts["kind"] = f"{record.kind} ({record.category})"
+    if record.withheld:
+        facts["status"] = f"{record.status}, private: {record.withheld.text}"
+    for name, moment in (("created", record.created), ("updated", record.updated)):
+        if moment:
+            facts[name] = f"{moment:%Y-%m-%d}"
+    facts["tags"] = ", ".join(record.tags)
+    facts["file"] = f"{record.path}:{record.line}"
     return {name: value for name, value in facts.items() if value}
 
 
@@ -86,13 +91,12 @@ class TableView:
     def __init__(self, snapshot: Snapshot, table: pd.DataFrame, rows: int) -> None:
         def text(value: Any) -> str:
             if isinstance(value, list | dict) or not pd.isna(value):
-                plain = (
-                    f"{value:%Y-%m-%d}"
-                    if isinstance(value, datetime)
-                    else f"{value:.2f}"
-                    if isinstance(value, float)
-                    else str(value)
-                )
+                if isinstance(value, datetime):
+                    plain = f"{value:%Y-%m-%d}"
+                elif isinstance(value, float):
+                    plain = f"{value:.2f}"
+                else:
+                    plain = str(value)
                 return clip(snapshot.mask(one_line(plain)), _LONGEST_CELL)
             return ""
 
@@ -105,7 +109,9 @@ class TableView:
 
     def __repr__(self) -> str:
         more = f"\nand {self._more:,} more" if self._more else ""
-        return self._table.to_string(index=False) + more if len(self._table) else "There are none."
+        if not len(self._table):
+            return "There are none."
+        return self._table.to_string(index=False) + more
 
     def _repr_html_(self) -> str:
         return render(

@@ -71,7 +71,7 @@ class Review:
         return table.assign(passage=pd.array([_id(p) for t in topics for p in t.passages], dtype="str"))
 
     def text(self, format: str = "text", *, topic: str | None = None, include_private: bool = False) -> str:
-        """The review as `memkit review` prints it, with secrets masked.
+        """Return the review as `memkit review` prints it, with secrets masked.
 
         Args:
             format: `text`, `markdown` or `json`. Markdown, and all three where `CI` is set, are for a shared log.
@@ -83,7 +83,11 @@ class Review:
         if format not in ("text", "markdown", "json"):
             raise UsageError(f"{format!r} is no format. Use one of: text, markdown, json.")
         gate = self._gate_for(is_for_others(format == "markdown", include_private))
-        topics, judged = self._listed() if topic is None else ([self._topic(topic)], 0)
+        if topic is None:
+            topics, judged = self._listed()
+        else:
+            topics = [self._topic(topic)]
+            judged = 0
         views = _passing(topics, gate)
         chosen = views[: self._limit] if topic is None else views
         judgements = self._judgements()
@@ -151,11 +155,15 @@ class Review:
         )
 
     def _judgements(self) -> dict[str, str]:
-        """The verdict on each topic that holds nothing but what one judge saw, unless verdicts on it disagree."""
+        """Return the verdict on each topic that holds nothing but what one judge saw, unless verdicts on it
+        disagree.
+        """
         seen = grouped((key, verdict) for verdict in verdicts(self._snapshot) for key in verdict.seen)
         disputes = [ruling.verdict.passages for ruling in rulings(self._snapshot) if ruling.is_disputed]
-        found = {}
-        for topic in self._topics if seen else ():
+        found: dict[str, str] = {}
+        if not seen:
+            return found
+        for topic in self._topics:
             keys = set(map(key_of, topic.passages))
             if any(map(keys.issuperset, disputes)):
                 continue
@@ -170,7 +178,7 @@ class Review:
         return found
 
     def _listed(self) -> tuple[list[Topic], int]:
-        """The topics to read, and how many are left out as judged. A verdict counts as soon as it is given."""
+        """Return the topics to read, and how many are left out as judged. A verdict counts as soon as it is given."""
         judged = {} if self._with_judged else self._judgements()
         topics = [topic for topic in self._ranked if topic.id not in judged]
         return topics, len(self._ranked) - len(topics)
@@ -181,13 +189,18 @@ class Review:
         return sorted(wanted, key=lambda topic: (-self._worth(topic), topic.id))
 
     def _worth(self, topic: Topic) -> float:
-        """Most for close texts in different files that give orders, reach an agent, or cite code that is gone."""
+        """Score a topic. Most is for close texts in different files that give orders, reach an agent, or cite code
+        that is gone.
+        """
         distinct = {p.text: p for p in reversed(topic.passages) if p.record.category != "log"}.values()
         files: dict[tuple[str, str], float] = {}
         for passage in distinct:
             record = passage.record
             weight = max((_WEIGHTS.get(how, 0.3) for how in self._reach.get(record.uid, ())), default=0.3)
-            weight *= 0.3 if record.kind == "pointer" else 1 if ADVICE.search(passage.text) else 0.4
+            if record.kind == "pointer":
+                weight *= 0.3
+            elif not ADVICE.search(passage.text):
+                weight *= 0.4
             files[record.store, record.path] = max(weight, files.get((record.store, record.path), 0))
         # It takes two to disagree, so the second file counts most.
         first, second, third, *_ = [*sorted(files.values(), reverse=True), 0, 0, 0]
@@ -218,7 +231,10 @@ class Review:
         )
 
     def _findings_in(self, passage: Passage) -> list[Finding]:
-        """A finding may stand at its record's first line, so what it names decides before its line does."""
+        """List the findings in a passage.
+
+        A finding may stand at its record's first line, so what it names decides before its line does.
+        """
         return [
             found
             for found in self._findings.get(passage.record.uid, ())
@@ -233,7 +249,8 @@ class Review:
         mask = gate.mask if gate else self._snapshot.mask
 
         def described(passage: Passage) -> Data:
-            record, found = passage.record, self._findings_in(passage)
+            record = passage.record
+            found = self._findings_in(passage)
             findings = gate.findings(found) if gate else found
             return {
                 "passage": _id(passage),
@@ -260,7 +277,7 @@ class Review:
 
 
 def _passing(topics: Sequence[Topic], gate: Gate | None) -> list[tuple[Topic, list[Passage]]]:
-    """Each topic with its passages that may be shown, if they are at least two."""
+    """Return each topic with its passages that may be shown, if they are at least two."""
     views = [
         (topic, [p for p in topic.passages if gate is None or gate.shows_passage(p)]) for topic in topics
     ]
@@ -274,7 +291,8 @@ def _id(passage: Passage) -> str:
 def _keys(topic: Topic, ids: Ids) -> list[str]:
     known = {_id(passage): key_of(passage) for passage in topic.passages}
     given = set(filter(None, [ids] if isinstance(ids, str) else ids))
-    if unknown := sorted(given - known.keys()):
+    unknown = sorted(given - known.keys())
+    if unknown:
         raise NotFoundError(
             f"Topic {topic.id} has no passage {unknown[0]!r}. It has: {listing(list(known), 25)}."
         )

@@ -67,15 +67,16 @@ class Analysis:
         return self._answers().changes()
 
     def _writer(self, record: Record) -> str:
-        """Most notes name no author, and then their tool is the best answer."""
+        """Name a record's writer. Most notes name no author, and then their tool is the best answer."""
         return record.author or FORMATS[self._snapshot.by_name[record.store].store.format].label
 
     def _latest(self, days: int) -> list[Change]:
-        """Counted back from the last change, so that a quiet repository still has an answer."""
+        """List the latest changes, counted back from the last one, so that a quiet repository still has an answer."""
         return [c for c in self._changes if c.time > self._changes[-1].time - timedelta(days)]
 
     def writers(self, days: int = 30) -> pd.DataFrame:
-        """Each writer's live records in each store, their commonest category, and how many came in the last `days`.
+        """Return each writer's live records in each store, their commonest category, and how many came in the last
+        `days`.
 
         The days end at the last change to memory. Pointers are not counted.
 
@@ -96,7 +97,7 @@ class Analysis:
         return frame(schema, sorted(rows, key=lambda row: (-row[4], -row[3])))
 
     def costs(self) -> pd.DataFrame:
-        """The `tokens` of each file that each agent is given at every start, in a project's top folder.
+        """Return the `tokens` of each file that each agent is given at every start, in a project's top folder.
 
         >>> memory.analysis.costs().groupby(["project", "agent"]).tokens.sum()
         """
@@ -105,7 +106,7 @@ class Analysis:
         )
 
     def cost_history(self, points: int = 5) -> pd.DataFrame:
-        """Each agent's `tokens` at start, at up to this many `points` from memory's first commit to its last.
+        """Return each agent's `tokens` at start, at up to this many `points` from memory's first commit to its last.
 
         Memory is read again from git for each.
 
@@ -113,7 +114,8 @@ class Analysis:
         """
         times = sorted({change.time for change in self._changes})
         picked = {times[round(n * (len(times) - 1) / max(points - 1, 1))] for n in range(points) if times}
-        if new := picked - self._past_costs.keys():
+        new = picked - self._past_costs.keys()
+        if new:
             answers = self._answers()
             self._past_costs |= {time: totals_of(answers.at(time)) for time in new}
         rows = [
@@ -124,7 +126,7 @@ class Analysis:
         return frame({"time": TIME, **text_columns("project", "agent"), "tokens": "int64"}, rows)
 
     def untrue(self) -> pd.DataFrame:
-        """Each name or path that live memory cites and the code has lost, with the commit in its `message`.
+        """Return each name or path that live memory cites and the code has lost, with the commit in its `message`.
 
         >>> memory.analysis.untrue().groupby(["store", "path"]).size()
         """
@@ -144,7 +146,7 @@ class Analysis:
         )
 
     def about(self, subject: str, limit: int = 3) -> pd.DataFrame:
-        """The rows of `memory.topics()` for the `limit` topics that say most about a `subject`, best first.
+        """Return the rows of `memory.topics()` for the `limit` topics that say most about a `subject`, best first.
 
         >>> memory.analysis.about("retry payments")
         """
@@ -164,7 +166,7 @@ class Analysis:
         return find_topics(self._snapshot)
 
     def lessons(self) -> pd.DataFrame:
-        """What three or more agents or projects have each written down: a row for each of their notes.
+        """Return what three or more agents or projects have each written down: a row for each of their notes.
 
         >>> memory.analysis.lessons()
         """
@@ -175,16 +177,22 @@ class Analysis:
         return frame({"lesson": "int64", **text_columns("project", "writer", "title", "words", "uid")}, rows)
 
     def changes(self, days: int = 30) -> pd.DataFrame:
-        """Each record that changed in the `days` up to the last change, newest first, with its present words.
+        """Return each record that changed in the `days` up to the last change, newest first, with its present words.
 
         What is gone has only its file's name, and one row for each file.
 
         >>> memory.analysis.changes()
         """
-        snapshot, rows, gone = self._snapshot, [], set()
+        snapshot = self._snapshot
+        rows = []
+        gone = set()
         for history in grouped((change.uid, change) for change in self._latest(days)).values():
-            last, record = history[-1], snapshot.by_uid.get(history[-1].uid)
-            change = "added" if last.change == "edited" and history[0].change == "added" else last.change
+            last = history[-1]
+            record = snapshot.by_uid.get(history[-1].uid)
+            if last.change == "edited" and history[0].change == "added":
+                change = "added"
+            else:
+                change = last.change
             if record and record.category != "pointer":
                 (shown,) = snapshot.masked([record])
                 rows.append(
@@ -193,22 +201,15 @@ class Analysis:
             elif change == "removed" and (last.store, last.path) not in gone:
                 gone.add((last.store, last.path))
                 is_part = last.store in snapshot.by_name and last.path in snapshot.by_name[last.store].files
-                rows.append(
-                    (
-                        last.time,
-                        last.author,
-                        change,
-                        last.store,
-                        "entries of " * is_part + snapshot.mask(last.path),
-                        "",
-                        snapshot.mask(last.uid),
-                    )
-                )
+                title = snapshot.mask(last.path)
+                if is_part:
+                    title = f"entries of {title}"
+                rows.append((last.time, last.author, change, last.store, title, "", snapshot.mask(last.uid)))
         schema = {"time": TIME, **text_columns("author", "change", "store", "title", "words", "uid")}
         return frame(schema, sorted(rows, reverse=True))
 
     def activity(self, by: str = "category", period: str = "week") -> pd.DataFrame:
-        """Records written in each `period` (day, week or month), `by` agent, project, category or store.
+        """Count the records written in each `period` (day, week or month), `by` agent, project, category or store.
 
         >>> memory.analysis.activity("project", "month")
         """
@@ -225,7 +226,8 @@ class Analysis:
         )
 
     def growth(self, period: str = "week") -> pd.DataFrame:
-        """From git: records added, edited, superseded and removed in each `period`, and the running `total`.
+        """Count, from git, the records added, edited, superseded and removed in each `period`, and the running
+        `total`.
 
         >>> memory.analysis.growth("month")
         """
@@ -238,7 +240,7 @@ class Analysis:
         return table.assign(total=(table["added"] - table["removed"]).cumsum())
 
     def age(self, now: When = None) -> pd.DataFrame:
-        """Days from each live record's last change until `now`; missing where it is undated.
+        """Count the days from each live record's last change until `now`; missing where it is undated.
 
         >>> memory.analysis.age().nlargest(5, "days")
         """
@@ -251,7 +253,8 @@ class Analysis:
         return frame({**text_columns("uid", "store", "category"), "days": NUMBER}, rows)
 
     def budgets(self) -> pd.DataFrame:
-        """For each store with a budget: the tightest one, the `share` of it needed, and the records `cut` off.
+        """Return, for each store with a budget: the tightest one, the `share` of it needed, and the records `cut`
+        off.
 
         >>> memory.analysis.budgets()
         """
@@ -259,7 +262,8 @@ class Analysis:
         answers = self._answers()
         for name in self._snapshot.by_name:
             view = answers.store_view(name)
-            if (budget := view.tightest(name)) and budget.limit:
+            budget = view.tightest(name)
+            if budget and budget.limit:
                 cut = sum(state == CUT and record.store == name for record, state in view.states.items())
                 rows.append((*budget, budget.share, cut))
         return frame(
@@ -268,7 +272,7 @@ class Analysis:
         )
 
     def health(self, now: When = None) -> pd.DataFrame:
-        """Each store's findings by severity, and its `score` from 0 to 100. Ages are counted to `now`.
+        """Return each store's findings by severity, and its `score` from 0 to 100. Ages are counted to `now`.
 
         >>> memory.analysis.health()
         """
@@ -277,12 +281,13 @@ class Analysis:
         return frame(schema, health_by_store(self._snapshot, findings))
 
     def curation(self) -> pd.DataFrame:
-        """For each project: its OACP events, how many of them curated memory cites, and that `share`.
+        """Return, for each project: its OACP events, how many of them curated memory cites, and that `share`.
 
         >>> memory.analysis.curation()
         """
         cited = cited_events(self._snapshot.links)
         events = [record for record in self._snapshot.records if record.is_event]
-        totals, reached = Counter(r.project for r in events), Counter(r.project for r in events if r in cited)
+        totals = Counter(r.project for r in events)
+        reached = Counter(r.project for r in events if r in cited)
         rows = [(project, n, reached[project], reached[project] / n) for project, n in sorted(totals.items())]
         return frame({"project": TEXT, **_counts("events", "curated"), "share": "float64"}, rows)

@@ -18,7 +18,7 @@ from memkit.sources.changes import Change
 from memkit.sources.settings import CheckSettings
 from memkit.sources.snapshot import Request, Snapshot
 from memkit.storage.folders import StrPath
-from memkit.tables import told
+from memkit.tables import sessions
 from memkit.tables.context import store_view
 from memkit.tables.scratch import copy_stores
 
@@ -36,7 +36,10 @@ class GatedAnswers(Answers):
         return self.passed(Checkup(self._whole, settings, now, network))
 
     def passed(self, checkup: Checkup) -> list[Finding]:
-        """Records are compared within the view, so that a private copy does not hide two public ones."""
+        """Return the findings that may be seen.
+
+        Records are compared within the view, so that a private copy does not hide two public ones.
+        """
         return worst_first([*self.gate.findings(checkup.of_files), *checkup.of_records(self.snapshot)])
 
     def changes(self) -> list[Change]:
@@ -57,7 +60,7 @@ class GatedAnswers(Answers):
         self, tool: str, folder: Path, file: StrPath | None = None, subagent: str | None = None
     ) -> View:
         return self.gate.agent_text(
-            told.session_view(self.gate.admitted, tool, folder, file, subagent, shared=True)
+            sessions.session_view(self.gate.admitted, tool, folder, file, subagent, shared=True)
         )
 
     def verdicts(self) -> Iterator[tuple[Store, ByTool]]:

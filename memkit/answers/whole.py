@@ -24,13 +24,13 @@ from memkit.sources.loading import load_snapshot
 from memkit.sources.settings import CheckSettings
 from memkit.sources.snapshot import Request, Snapshot
 from memkit.storage.folders import StrPath
-from memkit.tables import told
+from memkit.tables import sessions
 from memkit.tables.context import store_view
 from memkit.tables.scratch import copy_stores
 
 
 class Answers:
-    """`GatedAnswers` gives each of these as an audience outside may see it."""
+    """Answers the questions that take the whole memory. `GatedAnswers` does so for an audience outside."""
 
     def __init__(self, gates: Gates) -> None:
         self.gates = gates
@@ -48,16 +48,16 @@ class Answers:
         return read_changes(self._whole, self.snapshot.by_name)
 
     def changed_since(self, ref: str) -> set[tuple[str, int]]:
-        """The uid and the line of each passage that the ref does not have."""
+        """Return the uid and the line of each passage that the ref does not have."""
         return changed_since(self._whole, ref)
 
     def projects(self) -> dict[Path, str]:
-        """The top folder of each project that an agent could be started in, with its name."""
-        return told.project_folders(self._whole)
+        """Return the top folder of each project that an agent could be started in, with its name."""
+        return sessions.project_folders(self._whole)
 
     def working_folder(self, given: StrPath | None) -> Path:
         may_be_absent = any(contents.store.read_only for contents in self._whole.stores)
-        return told.working_folder(self.projects(), given, may_be_absent)
+        return sessions.working_folder(self.projects(), given, may_be_absent)
 
     def store_view(self, name: str, **options: Any) -> View:
         return store_view(self._whole, name, **options)
@@ -65,10 +65,10 @@ class Answers:
     def session_view(
         self, tool: str, folder: Path, file: StrPath | None = None, subagent: str | None = None
     ) -> View:
-        return told.session_view(self._whole, tool, folder, file, subagent, shared=False)
+        return sessions.session_view(self._whole, tool, folder, file, subagent, shared=False)
 
     def verdicts(self) -> Iterable[tuple[Store, ByTool]]:
-        """For each store, how each of its records reaches each tool."""
+        """Yield, for each store, how each of its records reaches each tool."""
         return (
             (contents.store, by_tool)
             for contents, by_tool in agent_viewer().verdicts(self._whole.stores, False)
@@ -98,16 +98,20 @@ class Answers:
         return record_verdict(self._whole, verdict, passages)
 
     def at(self, moment: datetime) -> "Answers":
-        """The same of the memory as it was then. That a store had no commit yet is no news, so nothing is logged."""
+        """Return the answers of the memory as it was then.
+
+        That a store had no commit yet is no news, so nothing is logged.
+        """
         logger = logging.getLogger("memkit")
-        was_disabled, logger.disabled = logger.disabled, True
+        was_disabled = logger.disabled
+        logger.disabled = True
         try:
             return self._of(load_snapshot(replace(self._whole.request, at=moment)))
         finally:
             logger.disabled = was_disabled
 
     def records_now(self, name: str) -> list[Record]:
-        """A store's records as they are on disk at this moment, unless it is read-only."""
+        """Return a store's records as they are on disk at this moment, unless it is read-only."""
         store = self._whole.store(name).store
         if store.read_only:
             return self.snapshot.store(name).records
@@ -115,5 +119,5 @@ class Answers:
         return self._of(replace(self._whole, stores=[contents], notices=[])).snapshot.records
 
     def _of(self, whole: Snapshot) -> "Answers":
-        """Answers of the same kind about another load."""
+        """Return answers of the same kind about another load."""
         return Answers(Gates(whole))

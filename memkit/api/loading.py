@@ -44,7 +44,8 @@ def load(
     """
     request = request_for(sources, local=local, at=at, allow_missing=allow_missing)
     request = replace(request, instructions=instructions, git_only=git_only)
-    if kernel := kernel_task():
+    kernel = kernel_task()
+    if kernel:
         return _for_kernel(read(request if sources or at else kernel.site_request or request), kernel)
     memory = read(request, progress)
     _warn(memory)
@@ -66,12 +67,17 @@ def _warn(memory: Memory) -> None:
 
 
 def _for_kernel(memory: Memory, task: KernelTask) -> Memory:
-    """A listed notebook gets the public view. One that is merely run in CI gets what the job's log may show."""
-    return memory.public() if task.site_request else memory.for_log()
+    """Return the view that a notebook may see.
+
+    A listed notebook gets the public view. One that is merely run in CI gets what the job's log may show.
+    """
+    if task.site_request:
+        return memory.public()
+    return memory.for_log()
 
 
 def demo(*, at: When = None) -> Memory:
-    """Six months of a fictional organisation's memory, in every format, with a few flaws to find.
+    """Load six months of a fictional organisation's memory, in every format, with a few flaws to find.
 
     `at` is a date at which to read it.
 
@@ -81,7 +87,9 @@ def demo(*, at: When = None) -> Memory:
 
     memory = read(replace(demo_request(), at=at))
     kernel = kernel_task()
-    return _for_kernel(memory, kernel) if kernel else memory
+    if not kernel:
+        return memory
+    return _for_kernel(memory, kernel)
 
 
 def request_for(

@@ -90,8 +90,9 @@ class SiteOutlet:
         return Past(self._gate.changes(moved), renames, self._gate.removals(moved))
 
     def _commands(self, findings: list[Finding], now: datetime) -> dict[int, str]:
-        """Steps come from the whole memory, as they do for the command."""
-        whole, view = self._whole, self.view
+        """Work out the command that mends each finding. Steps come from the whole memory, as they do for `curate`."""
+        whole = self._whole
+        view = self.view
         commands: dict[int, str] = {}
         for step in Suggester(whole, findings, now, Plan(whole)).mending_steps():
             if step.private or step.store not in view.by_name:
@@ -127,7 +128,10 @@ class SiteOutlet:
         return shown & {file.store.project for file in files if file.privacy == Privacy.UNPUBLISHED}
 
     def _left_out(self, checkup: Checkup, shown: list[Finding]) -> LeftOut:
-        """With the findings that are shown, those that are left out make the number that `memkit check` gives."""
+        """Count what the gate held back.
+
+        With the findings that are shown, those that are left out make the number that `memkit check` gives.
+        """
         # Where the view has every record as it is, the records need not be compared a second time.
         differs = self.view.left_out or self._gate.masked_records
         all_findings = len(checkup.of_files) + len(checkup.of_records(self._whole if differs else self.view))

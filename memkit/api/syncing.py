@@ -86,7 +86,9 @@ def set_up_sync(
     if (force and action != "clone") or (remote and action == "disable"):
         raise UsageError("`force` goes only with clone, and `remote` only with init or clone.")
     request = request_for(())
-    url = str(Path(remote).resolve()) if remote and Path(remote).exists() else remote
+    url = remote
+    if remote and Path(remote).exists():
+        url = str(Path(remote).resolve())
     named = user_path(folder).resolve() if folder else None
     policy = setup.policy_to_set_up(named, [name for name in kind if kind[name]], request.here)
 
@@ -114,7 +116,8 @@ def _with_follow_up(
     results = work()
     if any(result.pushed for result in results) and (trouble := run_on_push(own) if own else ignored):
         _log.warning(trouble)
-    if folder := settings.site.dir:
+    folder = settings.site.dir
+    if folder:
         sources = (request.sources or settings.sources) if remote_too else ()
         # What changed before a rebuild that failed would otherwise wait for the next change.
         rebuild_due = state_folder() / "rebuilds" / digest(str(folder), 16)
@@ -140,7 +143,7 @@ def _any_moved(sources: tuple[Source, ...]) -> bool:
 
 
 def rebuild(request: Request, folder: Path) -> None:
-    """The site has every source in memkit.toml, whichever of them were synced."""
+    """Build the site again. The site has every source in memkit.toml, whichever of them were synced."""
     from memkit.api.outlet import SiteOutlet  # Most syncs build nothing.
 
     settings = request.settings or find_settings(request.here)

@@ -38,12 +38,12 @@ def undo(*sources: StrPath, nearby: bool = False, dry_run: bool = False) -> list
     >>> memory.scratch().suggest().apply()
     >>> memkit.undo()
     """
-    circles = _store_circles(request_for(sources)) if sources or nearby else []
-    return (preview_undo if dry_run else undo_last)(circles)
+    folder_sets = _store_folder_sets(request_for(sources)) if sources or nearby else []
+    return (preview_undo if dry_run else undo_last)(folder_sets)
 
 
-def _store_circles(request: Request) -> list[set[Path]]:
-    """The folders of the stores that a request means: this project's own, then all that it finds."""
+def _store_folder_sets(request: Request) -> list[set[Path]]:
+    """Return the folders of the stores that a request means: this project's own, then all that it finds."""
     local = replace(local_part(request), allow_missing=not request.sources)
     stores = find_stores(local).stores
     if request.sources:

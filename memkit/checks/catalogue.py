@@ -24,7 +24,7 @@ COMMON = Checker(
 
 
 def by_owner() -> dict[str, list[Check]]:
-    """Under each format's label. Those that no format owns come first, under the empty one."""
+    """List the checks under each format's label. Those that no format owns come first, under the empty one."""
     shared = [value for value in vars(checks).values() if isinstance(value, Check)]
     own = {format.label: format.checker.checks for format in FORMATS.values() if format.checker}
     return {"": [*COMMON.checks, *shared], **own}
@@ -36,6 +36,7 @@ def all_checks() -> dict[str, Check]:
 
 def known(names: Iterable[str] | str) -> set[str]:
     given = {names} if isinstance(names, str) else set(names)
-    if unknown := sorted(given - all_checks().keys()):
+    unknown = sorted(given - all_checks().keys())
+    if unknown:
         raise UsageError(f"No check is called {unknown[0]!r}. `memkit check --list` shows the names.")
     return given

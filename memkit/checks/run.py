@@ -42,7 +42,8 @@ class Checkup:
     @cached_property
     def of_files(self) -> list[Finding]:
         """The findings that take the whole memory to be right, such as where an index is cut."""
-        whole, survey = self._whole, self._survey(self._whole)
+        whole = self._whole
+        survey = self._survey(self._whole)
         found = list(whole.notices)
         with garbage_collection_paused():
             for contents in whole.stores:
@@ -52,7 +53,7 @@ class Checkup:
         return self._finished(found)
 
     def of_records(self, snapshot: Snapshot) -> list[Finding]:
-        """The findings that only compare records. Those of a view tell of nothing but its own."""
+        """Return the findings that only compare records. Those of a view tell of nothing but its own."""
         if snapshot not in self._compared:
             with garbage_collection_paused():
                 found = self._across_stores(self._survey(snapshot), of_records=True)
@@ -86,7 +87,9 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _check_store(inspection: Inspection, wanted: set[str]) -> list[Finding]:
-    contents, checker = inspection.contents, FORMATS[inspection.store.format].checker
+    contents = inspection.contents
+    checker = FORMATS[inspection.store.format].checker
+    own_tests = checker.tests if checker else []
     failures: list[GitError] = []
 
     def run(tests: list[Test]) -> Findings:
@@ -104,9 +107,9 @@ def _check_store(inspection: Inspection, wanted: set[str]) -> list[Finding]:
         *run(COMMON.tests),
     ]
     own = [
-        f
-        for f in run(checker.tests if checker else [])
-        if not (f.is_of(invalid_record) and conflicted(f.path))
+        finding
+        for finding in run(own_tests)
+        if not (finding.is_of(invalid_record) and conflicted(finding.path))
     ]
     own += [git_failure(contents.store, "some checks did not run", error) for error in failures[:1]]
     # The owner's verdict on a record says all that the general one would.
@@ -119,7 +122,7 @@ def _check_store(inspection: Inspection, wanted: set[str]) -> list[Finding]:
 
 
 def _problems(contents: Contents) -> Findings:
-    """What reading met, each with the record that is now known to be there."""
+    """Yield what reading met, each with the record that is now known to be there."""
     for file in contents.files.values():
         for problem in file.problems:
             record = file.record_at(problem.line)
@@ -127,7 +130,7 @@ def _problems(contents: Contents) -> Findings:
 
 
 def score(records: int, severities: Counter[str]) -> int:
-    """100 N / (N + 10 errors + 3 warnings), rounded down, where N is the records but at least 20."""
+    """Score a store: 100 N / (N + 10 errors + 3 warnings), rounded down, where N is the records but at least 20."""
     size = max(records, 20)
     return 100 * size // (size + 10 * severities["error"] + 3 * severities["warning"])
 
@@ -144,5 +147,6 @@ class StoreHealth(NamedTuple):
 def health_by_store(snapshot: Snapshot, findings: Iterable[Finding]) -> Iterator[StoreHealth]:
     by_store = grouped((finding.store, finding.severity) for finding in findings)
     for name, contents in snapshot.by_name.items():
-        size, tally = len(contents.records), Counter(by_store.get(name, ()))
+        size = len(contents.records)
+        tally = Counter(by_store.get(name, ()))
         yield StoreHealth(name, size, tally["error"], tally["warning"], tally["note"], score(size, tally))

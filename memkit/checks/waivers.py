@@ -26,24 +26,32 @@ def without_waived(snapshot: Snapshot, findings: list[Finding]) -> list[Finding]
     def is_waived(finding: Finding) -> bool:
         contents = snapshot.by_name.get(finding.store)
         file = contents.files.get(finding.path or "") if contents else None
+        if file is None or not waivers(file):
+            return False
+        line = finding.line or 1
         # Nothing can stand above frontmatter, so what is said of a whole note is waived from anywhere in it.
-        is_of_note = file and (finding.line or 1) == 1 and waivers(file) and file.text.startswith("---")
-        return any(
-            check == finding.check and (lines is None or is_of_note or (finding.line or 1) in lines)
-            for check, lines in (waivers(file) if file else ())
-        )
+        is_of_note = line == 1 and file.text.startswith("---")
+        own = (lines for check, lines in waivers(file) if check == finding.check)
+        return any(lines is None or is_of_note or line in lines for lines in own)
 
     return [finding for finding in findings if not is_waived(finding)]
 
 
 def _waivers(file: File) -> Iterator[_Waiver]:
-    """A comment covers the block that it is in, or the next one if it stands on a line of its own."""
+    """Yield a file's waivers.
+
+    A comment covers the block that it is in, or the next one if it stands on a line of its own.
+    """
     text = file.text
-    lines, blocks = text.split("\n"), [block for block in blocks_of(text) if block.kind != "comment"]
+    lines = text.split("\n")
+    blocks = [block for block in blocks_of(text) if block.kind != "comment"]
     for found in _WAIVER.finditer(blanked(text, *CODE)):
         line = line_at(text, found.start())
         stands_alone = lines[line - 1].strip().startswith("<!--") and lines[line - 1].strip().endswith("-->")
         block = next((block for block in blocks if block.end_line >= line + stands_alone), None)
-        span = range(min(block.line, line), block.end_line + 1) if block else range(line, line + 1)
+        if block:
+            span = range(min(block.line, line), block.end_line + 1)
+        else:
+            span = range(line, line + 1)
         for check in re.split(r"\s*,\s*", found[2]):
             yield _Waiver(check, None if found[1] else span)

@@ -12,7 +12,7 @@ from memkit.errors import MemkitError, NotFoundError, RefusedError, UsageError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """0 is success, 1 findings or a refusal, 2 could not run."""
+    """Run the command. The status is 0 for success, 1 for findings or a refusal, and 2 if it could not run."""
     words = list(sys.argv[1:] if argv is None else argv)
     if words[:2] == ["hook", "run"]:
         # Before the parser, whose exit status of 2 would block the user's prompt.
@@ -25,7 +25,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     from memkit.cli.output import relaying_messages, tell
     from memkit.storage.cache import open_cache
 
-    if isinstance(raw := getattr(sys.stdout, "buffer", None), io.RawIOBase) and sys.stdout is sys.__stdout__:
+    raw = getattr(sys.stdout, "buffer", None)
+    if isinstance(raw, io.RawIOBase) and sys.stdout is sys.__stdout__:
         # Unbuffered, as under PYTHONUNBUFFERED, a write that is cut short goes unnoticed.
         sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), "utf-8", line_buffering=True)
     try:
@@ -45,7 +46,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
     except (MemkitError, NotFoundError, OSError, UsageError) as error:
         tell(f"memkit: {error}")
-        return 1 if isinstance(error, RefusedError) else 2
+        if isinstance(error, RefusedError):
+            return 1
+        return 2
     except Exception as error:
         if os.environ.get("MEMKIT_DEBUG"):
             raise

@@ -7,7 +7,8 @@ from memkit.integrations.hooks.settings import install_hooks, settings_path
 
 
 def hook(arguments: Namespace) -> None:
-    path, install = settings_path(arguments.settings), arguments.action == "install"
+    path = settings_path(arguments.settings)
+    install = arguments.action == "install"
     done = f"{'Installed the hooks in' if install else 'Removed the hooks from'} {path}."
     tell(done if install_hooks(path, remove=not install) else f"{path} is already so.")
 

@@ -13,19 +13,21 @@ from memkit.text.words import count
 
 
 def refuse_unless(arguments: Namespace, flags: str, applies: object, companion: str) -> None:
-    """A flag is obeyed or refused, and never passed over."""
-    for name in () if applies else flags.split():
+    """Refuse flags that do not apply, so that none is ever passed over."""
+    if applies:
+        return
+    for name in flags.split():
         if getattr(arguments, name) != arguments.default_of(name):
             raise UsageError(f"--{name.replace('_', '-')} goes only with {companion}.")
 
 
 def is_logged(arguments: Namespace) -> bool:
-    """Whether others may read what the command prints."""
+    """Tell whether others may read what the command prints."""
     return is_for_others(False, arguments.include_private)
 
 
 def as_printed(memory: Memory, arguments: Namespace) -> Memory:
-    """The one place where a command's memory passes the gate. From here on, its messages pass it too."""
+    """Pass a command's memory through the gate, and from here on its messages too. No other place does."""
     if not is_logged(arguments):
         return memory
     logged = memory.for_log()
@@ -42,7 +44,10 @@ def memory_of(arguments: Namespace, may_be_empty: bool = False, *, git_only: boo
 
 
 def whole_memory_of(arguments: Namespace, may_be_empty: bool = False, *, git_only: bool = False) -> Memory:
-    """For the commands that publish. They have a stricter gate of their own, and print no memory."""
+    """Load all of the memory, for the commands that publish.
+
+    They have a stricter gate of their own, and print no memory.
+    """
     if arguments.demo and arguments.sources:
         raise UsageError("Give either --demo or sources, not both.")
     refuse_unless(arguments, "local allow_missing instructions", not arguments.demo, "your own sources")
@@ -64,7 +69,7 @@ def whole_memory_of(arguments: Namespace, may_be_empty: bool = False, *, git_onl
 
 
 def pairs(given: list[str] | None) -> dict[str, Any]:
-    """`FIELD=VALUE` arguments. A repeated field makes a list."""
+    """Read `FIELD=VALUE` arguments. A repeated field makes a list."""
     found: dict[str, list[Any]] = {}
     for pair in given or ():
         name, equals, value = pair.partition("=")
@@ -82,7 +87,10 @@ def pairs(given: list[str] | None) -> dict[str, Any]:
 def filters_of(arguments: Namespace) -> dict[str, Any]:
     names = ("kind", "category", "store", "project", "tier", "author", "since", "until")
     refuse_unless(arguments, "status", not arguments.all, "some statuses, not with --all")
-    status = "all" if arguments.all or "all" in (arguments.status or ()) else arguments.status
+    if arguments.all or "all" in (arguments.status or ()):
+        status = "all"
+    else:
+        status = arguments.status
     own = {"tags": arguments.tag, "format": arguments.tool, "status": status}
     filters = {name: getattr(arguments, name) for name in names} | own
     for name, value in pairs(arguments.where).items():

@@ -8,8 +8,8 @@ import pandas as pd
 
 from memkit import Context, Memory
 from memkit.cli.arguments import memory_of, refuse_unless
+from memkit.cli.definitions.reading import context_options
 from memkit.cli.output import emit, print_table, tell
-from memkit.cli.parser import context_options
 from memkit.cli.reading import emit_one
 from memkit.display.terminal import safe
 from memkit.errors import UsageError
@@ -20,7 +20,8 @@ from memkit.text.words import count, estimate_tokens
 
 
 def context(arguments: Namespace) -> None:
-    sources, options = arguments.sources, {name: getattr(arguments, name) for name in context_options()}
+    sources = arguments.sources
+    options = {name: getattr(arguments, name) for name in context_options()}
     given = {name: value for name, value in options.items() if value is not None and value is not False}
     is_source = sources and (os.path.exists(sources[0]) or is_git_url(sources[0]) or "/" in sources[0])
     for_tools = arguments.tool or arguments.folder or arguments.file
@@ -37,7 +38,10 @@ def context(arguments: Namespace) -> None:
         sources.append(str(work_tree(Path(arguments.folder).resolve()) or arguments.folder))
     memory = memory_of(arguments, may_be_empty=bool(for_tools)).masked()
     stores = memory.stores
-    names = [arguments.store] if arguments.store else list(stores["store"][stores["format"] != INSTRUCTIONS])
+    if arguments.store:
+        names = [arguments.store]
+    else:
+        names = list(stores["store"][stores["format"] != INSTRUCTIONS])
     refuse_unless(arguments, " ".join(options), len(names) == 1 and not arguments.all, "one store")
     if arguments.tool:
         _print(
@@ -54,7 +58,10 @@ def context(arguments: Namespace) -> None:
 
 def _overview(memory: Memory, arguments: Namespace, has_tools: bool) -> None:
     budgets = memory.analysis.budgets().round(2)
-    table = budgets if not has_tools else memory.start_costs(arguments.folder, arguments.file)
+    if not has_tools:
+        table = budgets
+    else:
+        table = memory.start_costs(arguments.folder, arguments.file)
     if has_tools and arguments.format != "table":
         # Programs go on finding each store's budget here.
         table = pd.concat([part.convert_dtypes() for part in (budgets, table)], ignore_index=True)

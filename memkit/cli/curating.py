@@ -54,11 +54,13 @@ def curate(arguments: Namespace) -> None:
     else:
         plan = memory.suggest(arguments.now, role=arguments.role, agent=arguments.agent)
     review = plan.review.assign(uid=plan.review["uid"].fillna(plan.review["store"]))
-    plan = plan.dismiss(arguments.dismiss) if arguments.dismiss else plan
+    if arguments.dismiss:
+        plan = plan.dismiss(arguments.dismiss)
     if arguments.only:
         plan = plan.only(name for names in arguments.only for name in names.split(","))
     had_steps = len(plan) or len(plan.offers)
-    plan = _walk_through(plan) if arguments.interactive else plan
+    if arguments.interactive:
+        plan = _walk_through(plan)
     if arguments.format in ("table", "markdown"):
         emit(plan.summary("text" if arguments.format == "table" else "markdown", everything=arguments.all))
     else:
@@ -80,16 +82,21 @@ def curate(arguments: Namespace) -> None:
             tell(message)
         tell(f"Applied {count(len(plan), 'step')}. `memkit curate --undo` takes them back.")
     else:
-        how = "This memory is read-only." if plan.is_preview else "--apply writes them."
+        how = "--apply writes them."
+        if plan.is_preview:
+            how = "This memory is read-only."
         tell(f"\n{count(len(plan), 'step')}; nothing was written. --diff shows the changes. {how}")
 
 
 def _walk_through(plan: Plan) -> Plan:
-    picked, settled, offers = list[str](), dict[tuple[str, str], str](), set(plan.offers["id"])
+    picked: list[str] = []
+    settled: dict[tuple[str, str], str] = {}
+    offers = set(plan.offers["id"])
     steps = [*plan.steps.to_dict("records"), *plan.offers.to_dict("records")]
     for number, step in enumerate(steps, 1):
         group = step["store"], step["action"]
-        if (answer := settled.get(group)) is None:
+        answer = settled.get(group)
+        if answer is None:
             try:
                 diff = plan.only(step["id"]).diff()
             except RefusedError as refusal:
@@ -103,7 +110,8 @@ def _walk_through(plan: Plan) -> Plan:
             remember({step["id"]})
         if answer == "d" or (answer == "a" and step["id"] not in offers):
             settled[group] = answer
-        picked += [step["id"]] * (answer in "ya")
+        if answer in "ya":
+            picked.append(step["id"])
     return plan.only(picked)
 
 

@@ -51,7 +51,7 @@ _RELAY = _Relay()
 
 @contextmanager
 def relaying_messages() -> Iterator[None]:
-    """What the library logs, and Python's warnings, as plain lines."""
+    """Print what the library logs, and Python's warnings, as plain lines."""
     logger = logging.getLogger("memkit")
     level = logger.level
     logger.setLevel(logging.INFO)
@@ -94,7 +94,7 @@ def emit_report(text: str, format: str) -> None:
 
 
 def emit_styled(text: Text) -> None:
-    """In CI there are no colours, since a runner goes by the plain lines."""
+    """Print styled text. In CI there are no colours, since a runner goes by the plain lines."""
     if in_ci():
         emit(text.plain)
     else:
@@ -113,14 +113,18 @@ def _cell(value: Any) -> str:
 
     if isinstance(value, pd.Timestamp):
         return f"{value:%Y-%m-%d}"
-    return "" if pd.isna(value) else " ".join(safe(value).split())
+    if pd.isna(value):
+        return ""
+    return " ".join(safe(value).split())
 
 
 def print_rows(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Aligned columns, one line a row. Only the last is ever shortened, and only on a terminal."""
+    """Print aligned columns, one line a row. Only the last is ever shortened, and only on a terminal."""
     from rich.cells import cell_len, set_cell_size
 
-    lines = [list(map(_cell, row)) for row in (*([header] if header else []), *rows)]
+    if header:
+        rows = [header, *rows]
+    lines = [list(map(_cell, row)) for row in rows]
     widths = [min(60, max(map(cell_len, column))) for column in zip(*lines, strict=True)]
     out = console()
     for number, cells in enumerate(lines):
@@ -129,11 +133,10 @@ def print_rows(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
             for cell, width in zip(cells[:-1], widths, strict=False)
         )
         room = max(out.width - cell_len(lead), 24)
-        last = (
-            set_cell_size(cells[-1], room - 1) + "…"
-            if out.is_terminal and cell_len(cells[-1]) > room
-            else cells[-1]
-        )
+        if out.is_terminal and cell_len(cells[-1]) > room:
+            last = set_cell_size(cells[-1], room - 1) + "…"
+        else:
+            last = cells[-1]
         if header and not number:
             out.print((lead + last).upper(), style="bold")
         else:
@@ -142,7 +145,7 @@ def print_rows(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 
 def print_table(table: pd.DataFrame, format: str, columns: Sequence[str] | None = None) -> None:
-    """`columns` are the ones for people; JSON and CSV have all."""
+    """Print a table. `columns` are the ones for people; JSON and CSV have all."""
     from memkit.tables.export import to_csv, to_json
 
     if format == "table":

@@ -29,7 +29,8 @@ _COLUMNS = {
 
 
 def ls(arguments: Namespace) -> None:
-    memory, filters = memory_of(arguments).masked(), filters_of(arguments)
+    memory = memory_of(arguments).masked()
+    filters = filters_of(arguments)
     if arguments.table != "records":
         print_table(_other_table(memory, arguments), arguments.format, _COLUMNS.get(arguments.table))
     elif arguments.follow:
@@ -41,13 +42,18 @@ def ls(arguments: Namespace) -> None:
             # The title is shortened on a terminal, so it stays last.
             columns.insert(-1, "private_reason")
         print_table(table, arguments.format, columns)
-        if problems := len(memory.problems):
+        problems = len(memory.problems)
+        if problems:
             tell(f"{count(problems, 'problem')} met while reading; `memkit ls --table problems` lists them.")
 
 
 def _other_table(memory: Memory, arguments: Namespace) -> pd.DataFrame:
-    """Links are filtered by the record that they start in, and the other tables by their store."""
-    name, filters = arguments.table, filters_of(arguments)
+    """Return a table other than the records.
+
+    Links are filtered by the record that they start in, and the other tables by their store.
+    """
+    name = arguments.table
+    filters = filters_of(arguments)
     refuse_unless(arguments, "follow", False, "--table records")
     refuse_unless(
         arguments, "kind category tag status where all", name == "links", "--table records or links"
@@ -70,7 +76,7 @@ def _other_table(memory: Memory, arguments: Namespace) -> pd.DataFrame:
 
 
 def _follow(memory: Memory, arguments: Namespace) -> None:
-    """JSON comes as one object a line, since the list never ends."""
+    """Print records as they arrive. JSON comes as one object a line, since the list never ends."""
     seen: set[str] = set()
     for turn in itertools.count():
         table = memory.query(**filters_of(arguments))

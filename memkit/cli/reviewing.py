@@ -8,7 +8,8 @@ from memkit.errors import UsageError
 
 
 def review(arguments: Namespace) -> int:
-    verdict, topic = arguments.verdict, arguments.topic
+    verdict = arguments.verdict
+    topic = arguments.topic
     refuse_unless(arguments, "verdict", topic, "--topic")
     refuse_unless(arguments, "reason passages wrong keep", verdict, "--verdict")
     refuse_unless(arguments, "since limit judged", topic is None, "a list of topics, not with --topic")

@@ -14,8 +14,8 @@ import pandas as pd
 
 import memkit
 from memkit.cli.arguments import as_printed, is_logged, refuse_unless
+from memkit.cli.definitions.connecting import sync_flags
 from memkit.cli.output import emit, holding_warnings, print_table, tell
-from memkit.cli.parser import sync_flags
 from memkit.display.terminal import safe
 from memkit.errors import MemkitError, UsageError
 from memkit.syncing.result import SyncResult
@@ -43,7 +43,8 @@ def sync(arguments: Namespace) -> int:
 
     def run() -> list[SyncResult]:
         if not sets_up:
-            pull, push = action in (None, "pull"), action in (None, "push")
+            pull = action in (None, "pull")
+            push = action in (None, "push")
             return memkit.sync(*words, pull=pull, push=push, merge=arguments.merge, **common)
         remote = words.pop(0) if action == "clone" and words else arguments.remote
         if len(words) > 1:
@@ -63,16 +64,23 @@ def sync(arguments: Namespace) -> int:
         return int(status or bool(arguments.strict and troubles))
 
     with _unwinding(0 if arguments.every else 128 + signal.SIGTERM):
-        return _repeat(once, _seconds(arguments.every)) if arguments.every else once()
+        if arguments.every:
+            return _repeat(once, _seconds(arguments.every))
+        return once()
 
 
 def _for_log(results: list[SyncResult], arguments: Namespace) -> list[SyncResult]:
-    """A result may name a private store, or a private file that was held back or is in conflict."""
+    """Keep private names out of results.
+
+    A result may name a private store, or a private file that was held back or is in conflict.
+    """
     with holding_warnings():
         memory = as_printed(memkit.load(*arguments.words, allow_missing=True), arguments)
 
     def name(text: str) -> str:
-        return text if memory.message(text) == text else _PRIVATE
+        if memory.message(text) == text:
+            return text
+        return _PRIVATE
 
     def screened(result: SyncResult) -> SyncResult:
         store = name(result.store)
@@ -85,7 +93,10 @@ def _for_log(results: list[SyncResult], arguments: Namespace) -> list[SyncResult
 
 @contextmanager
 def _unwinding(status: int) -> Iterator[None]:
-    """Git runs in a session of its own, so it would outlive a process that a signal ended outright."""
+    """Turn a signal into an exception.
+
+    Git runs in a session of its own, so it would outlive a process that a signal ended outright.
+    """
     before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(status))
     try:
         yield
@@ -111,7 +122,10 @@ def _repeat(once: Callable[[], int], seconds: float) -> int:
 
 
 def _report(results: list[SyncResult], arguments: Namespace, action: str | None) -> int:
-    """Trouble is loud but exits 0, so that agents keep working. A store with sync off prints nothing."""
+    """Print the results, and return the exit status.
+
+    Trouble is loud but exits 0, so that agents keep working. A store with sync off prints nothing.
+    """
     if arguments.format != "table":
         rows = [asdict(result) | {"held_back": ", ".join(result.held_back)} for result in results]
         print_table(

@@ -9,8 +9,8 @@ from typing import Any
 import memkit
 from memkit.cli.arguments import memory_of, pairs, refuse_unless
 from memkit.cli.output import emit, tell
-from memkit.curate.actions import retrying
 from memkit.curate.plan import Plan
+from memkit.curate.transactions import retrying
 from memkit.display.terminal import safe
 from memkit.errors import UsageError
 from memkit.formats import FORMATS
@@ -22,15 +22,15 @@ from memkit.text.words import count
 
 def init(arguments: Namespace) -> None:
     words = arguments.words
-    format = (
-        words.pop(0)
-        if words
-        and (words[0] in FORMATS or len(words) > 1 or (words[0].isalpha() and not os.path.isdir(words[0])))
-        else None
-    )
+    format = None
+    if words and (
+        words[0] in FORMATS or len(words) > 1 or (words[0].isalpha() and not os.path.isdir(words[0]))
+    ):
+        format = words.pop(0)
     if len(words) > 1:
         raise UsageError("Give at most a format and a folder.")
-    folder, created = user_path(words[0] if words else ".").resolve(), []
+    folder = user_path(words[0] if words else ".").resolve()
+    created = []
     refuse_unless(arguments, "memkit_url secret", arguments.ci, "--ci")
     if arguments.ci:
         created += memkit.write_workflow(arguments.memkit_url, folder, secret=arguments.secret)
@@ -50,11 +50,13 @@ def init(arguments: Namespace) -> None:
 
 
 def _body(text: str | None) -> Any:
-    return decode(sys.stdin.buffer.read()) if text == "-" else text
+    if text != "-":
+        return text
+    return decode(sys.stdin.buffer.read())
 
 
 def _fields(arguments: Namespace) -> dict[str, Any]:
-    """The keywords of a plan's verb. `add` alone has no `make_public`."""
+    """Return the keywords of a plan's verb. `add` alone has no `make_public`."""
     names = [name for name in ("kind", "title", "summary", "make_public") if name in arguments]
     named = {name: getattr(arguments, name) for name in names}
     return {**named, "tags": arguments.tag, "meta": pairs(arguments.meta)}
@@ -79,7 +81,8 @@ def add(arguments: Namespace) -> None:
 
 def edit(arguments: Namespace) -> None:
     fields = _fields(arguments)
-    fields["meta"] |= {"review": None} if arguments.clear_review else {}
+    if arguments.clear_review:
+        fields["meta"] |= {"review": None}
     _one_step(arguments, Plan.edit, arguments.uid, _body(arguments.body), **fields)
 
 

@@ -21,7 +21,7 @@ _Moved = dict[tuple[str, str], str]
 
 @contextmanager
 def following_anchors(draft: Draft, store: Store) -> Iterator[None]:
-    """After the edits that are made meanwhile, point the store's links at where their headings now are."""
+    """Point a store's links at where their headings now are, after the edits that a block makes."""
     with draft.watching() as edits:
         yield
     edits = [edit for edit in edits if is_markdown(edit.path)]
@@ -36,9 +36,10 @@ def following_anchors(draft: Draft, store: Store) -> Iterator[None]:
             path, _, anchor = map(unquote, address.target.partition("#"))
             if not anchor or is_url(path):
                 continue
-            named = (
-                posixpath.normpath(posixpath.join(posixpath.dirname(file.path), path)) if path else file.path
-            )
+            if path:
+                named = posixpath.normpath(posixpath.join(posixpath.dirname(file.path), path))
+            else:
+                named = file.path
             meant = named
             if not path and file.path in created and anchor not in _anchors(file.data):
                 # The link came here with its text, and means a heading of the file that the text left.

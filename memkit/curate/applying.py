@@ -27,7 +27,7 @@ _held = threading.local()
 
 @contextmanager
 def exclusively() -> Iterator[None]:
-    """One apply at a time for each user, since they share one journal. A holder may enter again."""
+    """Hold the journal's lock, since one user's applies share one journal. A holder may enter again."""
     if getattr(_held, "journal", False):
         yield
         return
@@ -44,7 +44,10 @@ def _stores(edits: Iterable[Edit]) -> list[Store]:
 
 
 def _owner_locks(edits: Iterable[Edit]) -> list[Lock]:
-    """The folder too, since most owners have no lock and other users have journals of their own."""
+    """List the owners' locks and those of the folders.
+
+    Most owners have none, and other users have their own journals.
+    """
     return [
         lock
         for store in _stores(edits)
@@ -57,7 +60,7 @@ def _place(edit: Edit) -> Path:
 
 
 def commit(edits: Sequence[Edit], purpose: str, what: str = "", undoes: str = "") -> list[Edit]:
-    """Returns the edits as they were made. `what` describes them for a later undo."""
+    """Write the edits, and return them as they were made. `what` describes them for a later undo."""
     for edit in edits:
         refuse_read_only(edit.store)
         _refuse_symlinks(edit)
@@ -72,7 +75,9 @@ def commit(edits: Sequence[Edit], purpose: str, what: str = "", undoes: str = ""
         pending = journal.new_pending_path()
         try:
             locks.enter_context(holding(_owner_locks(edits)))
-            summary = f"{datetime.now().astimezone():%Y-%m-%d %H:%M}, {what}" if what else ""
+            summary = ""
+            if what:
+                summary = f"{datetime.now().astimezone():%Y-%m-%d %H:%M}, {what}"
             entry = _ordered(edits, purpose)._replace(summary=summary, undoes=undoes)
             journal.write(pending, entry)
         except OSError as error:
@@ -114,7 +119,10 @@ def _refuse_symlinks(edit: Edit) -> None:
 
 
 def _checked(edit: Edit, edits: Sequence[Edit]) -> Edit | None:
-    """Appends need no check: they lose nothing, whatever others appended meanwhile."""
+    """Return an edit if its file is as it was read, or None if it is already made.
+
+    Appends need no check: they lose nothing, whatever others appended meanwhile.
+    """
     if edit.mode == "append" or (now := read_if_present(_place(edit))) == edit.before:
         return edit
     if edit.mode == "publish" and edit.after:
@@ -136,7 +144,9 @@ def _changed(edit: Edit) -> ChangedError:
 
 def _is_done(edit: Edit) -> bool:
     now = read_if_present(_place(edit))
-    return (edit.after or b"") in (now or b"") if edit.mode == "append" else now == edit.after
+    if edit.mode == "append":
+        return (edit.after or b"") in (now or b"")
+    return now == edit.after
 
 
 def _has_appended(entry: Journal) -> bool:
@@ -157,13 +167,16 @@ def _set(edit: Edit, data: bytes | None, at_last: Callable[[], object] = bool) -
 
 
 def _note(pending: Path, word: str) -> None:
-    """`3?` says that edit 3 is staged, so it is made once its stage is gone. `3` says that it is made."""
+    """Note an apply's progress.
+
+    `3?` says that edit 3 is staged, so it is made once its stage is gone. `3` says that it is made.
+    """
     with open(journal.progress_path(pending), "a") as stream:
         stream.write(f"{word}\n")
 
 
 def _last_look(pending: Path, edit: Edit, number: int) -> None:
-    """Tools that take no lock may have written since the first check."""
+    """Check a file just before it is replaced. Tools that take no lock may have written since the first check."""
     if read_if_present(_place(edit)) != edit.before:
         raise _changed(edit)
     if edit.after is not None:
@@ -171,14 +184,19 @@ def _last_look(pending: Path, edit: Edit, number: int) -> None:
 
 
 def _append(edit: Edit) -> None:
-    """In place, because the owner's lock is on the file itself."""
-    path, data = _place(edit), edit.after or b""
+    """Append in place, because the owner's lock is on the file itself."""
+    path = _place(edit)
+    data = edit.after or b""
     existing = read_if_present(path) or b""
-    torn, present = existing[existing.rfind(b"\n") + 1 :], set(existing.splitlines(keepends=True))
+    torn = existing[existing.rfind(b"\n") + 1 :]
+    present = set(existing.splitlines(keepends=True))
     missing = b"".join(line for line in data.splitlines(keepends=True) if line not in present)
     if torn:
         # A kill may have cut this very line short.
-        missing = missing[len(torn) :] if missing.startswith(torn) else b"\n" + missing
+        if missing.startswith(torn):
+            missing = missing[len(torn) :]
+        else:
+            missing = b"\n" + missing
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with opened(path, "ab") as stream:
@@ -190,7 +208,10 @@ def _append(edit: Edit) -> None:
 
 
 def _take_back_append(edit: Edit, length: int | None) -> None:
-    """The owner's lock is still held. A tool that ignores it may have appended too, and then nothing is cut."""
+    """Cut a file back to its earlier length.
+
+    The owner's lock is still held. A tool that ignores it may have appended too, and then nothing is cut.
+    """
     added = (read_if_present(_place(edit)) or b"")[length or 0 :]
     if not (edit.after or b"").startswith(added.lstrip(b"\n")):
         raise OSError(f"{_place(edit)} has grown meanwhile")
@@ -225,7 +246,7 @@ def _forward(pending: Path, entry: Journal, numbers: Iterable[int]) -> None:
 
 
 def _backward(pending: Path, entry: Journal, lengths: Mapping[Path, int | None]) -> None:
-    """`lengths` has the size that each file had before it was appended to."""
+    """Take back the edits that were made. `lengths` has the size that each file had before it was appended to."""
     had_appended = _has_appended(entry)
     for edit in reversed(entry.edits):
         if edit.mode != "append":
@@ -254,7 +275,8 @@ def recover(needed: Collection[Path] = ()) -> list[str]:
     messages = []
     for pending in journal.pending_paths():
         with exclusively():
-            if (entry := journal.read(pending)) is None:
+            entry = journal.read(pending)
+            if entry is None:
                 continue
             present = {n: edit for n, edit in enumerate(entry.edits) if edit.store.root.is_dir()}
             try:
@@ -270,16 +292,24 @@ def recover(needed: Collection[Path] = ()) -> list[str]:
 
 
 def _settle(pending: Path, entry: Journal, numbers: list[int]) -> str:
-    """A file that someone has changed since is never overwritten, and no text is left without a home."""
+    """Complete or roll back one interrupted apply.
+
+    A file that someone has changed since is never overwritten, and no text is left without a home.
+    """
     progress = set((read_if_present(journal.progress_path(pending)) or b"").decode().split())
-    todo, blocked, built_on = list[int](), list[Edit](), list[Edit]()
+    todo: list[int] = []
+    blocked: list[Edit] = []
+    built_on: list[Edit] = []
     for number in numbers:
         edit = entry.edits[number]
         was_made = str(number) in progress or (f"{number}?" in progress and not _stage(edit).exists())
-        if edit.mode == "append" or (now := read_if_present(_place(edit))) == edit.before:
+        now = read_if_present(_place(edit))
+        if edit.mode == "append" or now == edit.before:
             todo.append(number)
+        elif now != edit.after and was_made:
+            built_on.append(edit)
         elif now != edit.after:
-            (built_on if was_made else blocked).append(edit)
+            blocked.append(edit)
     # Stages go last: until the journal is settled, they are the evidence for the next try.
     if not blocked:
         _forward(pending, entry, todo)

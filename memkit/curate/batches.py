@@ -17,7 +17,10 @@ _BATCHED = ("archive", "merge", "mend", "rename", "index", "quote")
 def run_steps(
     draft: Draft, by_uid: Mapping[str, Record], steps: Iterable[Step], refused: Refused | None
 ) -> Iterator[Step]:
-    """Gives those that changed a file. A step that breaks a rule goes to `refused`, if given, and the rest run."""
+    """Run steps, and yield those that changed a file.
+
+    One that breaks a rule goes to `refused`, if given, and the rest run.
+    """
     pending = [list(group) for _, group in groupby(steps, _batch_key)][::-1]
     while pending:
         batch = pending.pop()
@@ -32,14 +35,21 @@ def run_steps(
                 pending += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
             continue
         for step, own in zip(batch, _share_out(draft, by_uid, paths, batch), strict=True):
-            step.paths, step.reason = own, mask_secrets(step.reason)
-            yield from [step] * bool(own)
+            step.paths = own
+            step.reason = mask_secrets(step.reason)
+            if own:
+                yield step
 
 
 def _batch_key(step: Step) -> object:
-    """Edits and promotions are proved one at a time, and may turn out to change nothing."""
+    """Return what the steps of one batch have in common.
+
+    Edits and promotions are proved one at a time, and may turn out to change nothing.
+    """
     privacy = step.must_stay_private and step.must_stay_private.privacy
-    return (step.run, step.store, privacy) if step.action in _BATCHED else step.id
+    if step.action in _BATCHED:
+        return (step.run, step.store, privacy)
+    return step.id
 
 
 def _run_batch(draft: Draft, batch: list[Step]) -> list[str]:
@@ -55,12 +65,13 @@ def _run_batch(draft: Draft, batch: list[Step]) -> list[str]:
 def _share_out(
     draft: Draft, by_uid: Mapping[str, Record], paths: list[str], batch: list[Step]
 ) -> list[list[str]]:
-    """Each step's files: its record's, those made for that record, and any that serve them all."""
+    """Return each step's files: its record's, those made for that record, and any that serve them all."""
     if len(batch) == 1:
         return [paths]
     records = [by_uid[step.uid or ""] for step in batch]
     owners: dict[str | None, set[str]] = defaultdict(set)
-    places, changed = {record.path for record in records}, set(paths)
+    places = {record.path for record in records}
+    changed = set(paths)
     for path in changed - places:
         owners[draft.made_for.get((batch[0].store, path))].add(path)
     return [sorted(owners[r.uid] | owners[None] | ({r.path} & changed)) for r in records]

@@ -10,7 +10,7 @@ from memkit.text.encoding import decode, split_lines
 
 
 def unified(edits: Collection[Edit]) -> str:
-    """Secrets are masked, since a diff is shown and a plan may be removing one."""
+    """Write edits as a unified diff. Secrets are masked, since a diff is shown and a plan may be removing one."""
     texts = (decode(data) for edit in edits for data in (edit.before, edit.after) if data)
     known = KnownSecrets(value for text in texts for value in values_in(text))
     return known.mask(mask_secrets("".join(line for edit in edits for line in _lines(edit))))

@@ -52,7 +52,10 @@ def last_path() -> Path:
 
 
 def new_pending_path() -> Path:
-    """Progress notes must outlast their apply's last step, so they are cleared away only here."""
+    """Choose the file for a new apply's journal.
+
+    Progress notes must outlast their apply's last step, so they are cleared away only here.
+    """
     for path in set(folder().glob("progress*")) - set(map(progress_path, pending_paths())):
         path.unlink()
     return folder() / f"pending-{time.time_ns()}.json"
@@ -67,14 +70,18 @@ def pending_paths() -> list[Path]:
 
 
 def finished() -> Iterator[tuple[Path, Journal]]:
-    """Newest first."""
+    """Yield the journals of finished applies, newest first."""
     for path in [last_path(), *sorted(folder().glob("earlier/*.json"), reverse=True)]:
-        if entry := read(path):
+        entry = read(path)
+        if entry:
             yield path, entry
 
 
 def keep_for_undo(pending: Path, roots: set[Path]) -> None:
-    """The last rename ends the apply. Journals that only concern stores with a newer one go first."""
+    """Keep a journal as the last one.
+
+    The last rename ends the apply. Journals that only concern stores with a newer one go first.
+    """
     newer = set(roots)
     with suppress(OSError, MemkitError):
         for position, (path, entry) in enumerate(finished()):
@@ -88,18 +95,26 @@ def keep_for_undo(pending: Path, roots: set[Path]) -> None:
 
 
 def mark_undone(name: str) -> None:
-    """Its stores are remembered, so that a second undo there does not go on to another repository's."""
-    if entry := read(folder() / name):
+    """Mark a journal as undone.
+
+    Its stores are remembered, so that a second undo there does not go on to another repository's.
+    """
+    entry = read(folder() / name)
+    if entry:
         edits = [replace(edit, before=None, after=None) for edit in entry.edits]
         write(folder() / name, entry._replace(edits=edits, purpose="undone"))
 
 
 def pack(data: bytes | None) -> str | None:
-    return None if data is None else base64.b64encode(data).decode()
+    if data is None:
+        return None
+    return base64.b64encode(data).decode()
 
 
 def unpack(text: str | None) -> bytes | None:
-    return None if text is None else base64.b64decode(text, validate=True)
+    if text is None:
+        return None
+    return base64.b64decode(text, validate=True)
 
 
 def write(path: Path, journal: Journal) -> None:
@@ -121,7 +136,8 @@ def write(path: Path, journal: Journal) -> None:
 
 
 def read(path: Path) -> Journal | None:
-    if (data := read_if_present(path)) is None:
+    data = read_if_present(path)
+    if data is None:
         return None
     stores: dict[str, Store] = {}
 
@@ -145,7 +161,10 @@ def read(path: Path) -> Journal | None:
 
 
 def unfinished(stores: Iterable[Store]) -> list[Finding]:
-    """Reading changes nothing, so a load only tells of an interrupted apply."""
+    """Report each store that an interrupted apply touched.
+
+    Reading changes nothing, so a load only tells of an interrupted apply.
+    """
     try:
         roots = {root for entry in map(read, pending_paths()) if entry for root in entry.roots}
     except (MemkitError, OSError):

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import zip_longest
 from typing import Any
 
-from memkit.curate import steps
+from memkit.curate import operations
 from memkit.curate.readback import Intent, proving
 from memkit.curate.step import Step, suggested
 from memkit.errors import RefusedError
@@ -36,14 +36,17 @@ def judged_steps(snapshot: Snapshot, writable: Collection[str]) -> Iterator[Step
         if ruling.is_disputed:
             continue
         found = _of_conflict(ruling) if ruling.verdict.verdict == CONFLICT else []
-        found += _of_repeat(ruling, snapshot, writable) if ruling.verdict.verdict == REPEAT else []
+        if ruling.verdict.verdict == REPEAT:
+            found += _of_repeat(ruling, snapshot, writable)
         for step in (step for step in found if step.store in writable):
             step.private = any(passage.record.private for passage in ruling.passages)
             yield step
 
 
 def _of_conflict(ruling: Ruling) -> list[Step]:
-    reason = f"a review found it wrong{ruling.verdict.reason and f': {ruling.verdict.reason}'}"
+    reason = "a review found it wrong"
+    if ruling.verdict.reason:
+        reason += f": {ruling.verdict.reason}"
     return [
         suggested("retire", p.record, reason, partial(_each, _retire), (p, "no longer holds"), p.text)
         for p in ruling.wrong
@@ -55,8 +58,9 @@ def _of_repeat(ruling: Ruling, snapshot: Snapshot, writable: Collection[str]) ->
         return snapshot.store(passage.record.store).store
 
     def readers(passage: Passage) -> list[Passage]:
-        """The other copies whose agents are told this one as well."""
-        store, path = store_of(passage), passage.record.path
+        """Return the other copies whose agents are told this one as well."""
+        store = store_of(passage)
+        path = passage.record.path
         return [p for p in ruling.passages if p != passage and _serves(snapshot, store, path, store_of(p))]
 
     kept = max(ruling.keep or ruling.passages, key=lambda p: (len(readers(p)), len(p.text)))
@@ -85,7 +89,7 @@ def _of_repeat(ruling: Ruling, snapshot: Snapshot, writable: Collection[str]) ->
 
 
 def _serves(snapshot: Snapshot, store: Store, path: str, other: Store) -> bool:
-    """Whether the agents that read `other` are also told what stands in this file of `store`."""
+    """Tell whether the agents that read `other` are also told what stands in this file of `store`."""
     if store.format == INSTRUCTIONS:
         is_main = path in _MAIN_FILES and not store.scope and not store.personal
         if not is_main or store.project != other.project or other.format == INSTRUCTIONS:
@@ -105,48 +109,57 @@ def _each(run: Any, draft: Draft, items: list[tuple[Any, ...]]) -> None:
 
 
 def _is_whole(passage: Passage) -> bool:
-    """Whether its record says little else: at most a description and one passage."""
+    """Tell whether its record says little else: at most a description and one passage."""
     return sum(1 for _ in passages_of(passage.record)) <= 1 + bool(passage.record.summary)
 
 
 def _retire(draft: Draft, passage: Passage, why: str) -> None:
-    """No heading is left with nothing under it, and in an instruction file no introduction either."""
-    store, path = draft.store_of(passage.record), passage.record.path
+    """Take a passage out of use.
+
+    No heading is left with nothing under it, and in an instruction file no introduction either.
+    """
+    store = draft.store_of(passage.record)
+    path = passage.record.path
     is_instruction = store.format == INSTRUCTIONS
     tidies = is_instruction or (passage.record.shape == "entry" and isinstance(writer_of(store), Tidies))
     known = {block.text for block in _bare(draft.text(store, path), is_instruction)}
     _take_out(draft, passage, why)
-    while tidies and (
-        bare := [b for b in _bare(draft.text(store, path), is_instruction) if b.text not in known]
-    ):
-        draft.write(
-            store, path, documents.without(draft.text(store, path), [(b.line, b.end_line) for b in bare])
-        )
+    while tidies:
+        text = draft.text(store, path)
+        bare = [block for block in _bare(text, is_instruction) if block.text not in known]
+        if not bare:
+            return
+        draft.write(store, path, documents.without(text, [(block.line, block.end_line) for block in bare]))
 
 
 def _bare(text: str, introductions: bool) -> Iterator[Block]:
     blocks = blocks_of(text)
     for block, following in zip_longest(blocks, blocks[1:]):
-        level = 0 if following is None else following.level if following.kind == "heading" else None
-        leads = block.kind == "paragraph" and block.text.endswith(":") and ". " not in block.text
-        heads = block.kind == "heading" and block.level >= max(level or 0, 2)
-        if level is not None and (heads or (leads and introductions)):
+        if following is not None and following.kind != "heading":
+            continue
+        next_level = following.level if following else 0
+        is_introduction = block.kind == "paragraph" and block.text.endswith(":") and ". " not in block.text
+        is_empty_section = block.kind == "heading" and block.level >= max(next_level, 2)
+        if is_empty_section or (is_introduction and introductions):
             yield block
 
 
 def _take_out(draft: Draft, passage: Passage, why: str) -> None:
-    """The whole record if it says no more than this. Otherwise just the passage, which is struck through."""
+    """Retire a passage's record if it says no more than this. Otherwise strike through just the passage."""
     record = draft.current(passage.record)
     store = draft.store_of(record)
     if _is_whole(passage):
         if writer_of(store).retire_deletes and record.kind != INSTRUCTION:
-            steps.archive(draft, [record])
+            operations.archive(draft, [record])
         else:
-            steps.retire(draft, record, why)
+            operations.retire(draft, record, why)
         return
     now = next((p for p in passages_of(record) if p.text == passage.text != record.summary), None)
     text = draft.text(store, record.path)
-    lines = text.split("\n")[now.line - 1 : now.end_line] if now and record.body_line else []
+    if now and record.body_line:
+        lines = text.split("\n")[now.line - 1 : now.end_line]
+    else:
+        lines = []
     is_row = any(line.lstrip().startswith("|") for line in lines)
     is_prose = lines and not is_row and not code_block_lines(passage.text)
     if now is None or not (is_prose or (lines and record.kind == INSTRUCTION)) or is_fixed(store, record):
@@ -166,7 +179,8 @@ def _take_out(draft: Draft, passage: Passage, why: str) -> None:
 
 
 def _merge(draft: Draft, copy: Passage, kept: Passage) -> None:
-    source, heir = copy.record, kept.record
+    source = copy.record
+    heir = kept.record
     names_it = source.private or not heir.private or heir.path in _MAIN_FILES
     _retire(draft, copy, f"said in {os.path.basename(heir.path)}" if names_it else "said elsewhere")
     may_cite = heir.private or not source.private
@@ -176,13 +190,13 @@ def _merge(draft: Draft, copy: Passage, kept: Passage) -> None:
 
 def _cite(draft: Draft, note: Record, source: Record) -> None:
     sources = dict.fromkeys([*Fields(note.meta).items("source"), source.uid])
-    steps.edit(draft, note, Entry(meta={"source": list(sources)}))
+    operations.edit(draft, note, Entry(meta={"source": list(sources)}))
 
 
 def _promote(draft: Draft, kept: Passage, copies: list[Passage], store: Store, path: str) -> None:
     if kept.text not in kept.record.text:
         raise RefusedError(f"{kept.record.uid} holds a secret, so it is not copied. Remove that first.")
     meta = {"file": path} if store.format == INSTRUCTIONS else {}
-    steps.promote(draft, kept.record, store, Entry(None if _is_whole(kept) else kept.text, meta=meta))
+    operations.promote(draft, kept.record, store, Entry(None if _is_whole(kept) else kept.text, meta=meta))
     for copy in copies:
         _retire(draft, copy, f"said in {store.name}")

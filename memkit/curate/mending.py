@@ -24,19 +24,25 @@ from memkit.text.groups import grouped
 
 
 def may_repeat(draft: Draft, record: Record) -> bool:
-    return isinstance(writer := writer_of(draft.store_of(record)), KeepsHistory) and writer.may_repeat(record)
+    writer = writer_of(draft.store_of(record))
+    return isinstance(writer, KeepsHistory) and writer.may_repeat(record)
 
 
 def place_of_copy(record: Record, file: File, runs: Callable[[File], dict[int, int]]) -> object:
-    """Copies are merged only within one place, since a folder or an introduction may set them apart."""
+    """Return where a record stands.
+
+    Copies are merged only within one place, since a folder or an introduction may set them apart.
+    """
     if record.shape == "entry":
         return record.path, runs(file).get(record.line, -record.line)
     return record.shape, os.path.dirname(record.path)
 
 
 def runs_in(file: File) -> dict[int, int]:
-    """For each bullet or row, the line of the paragraph that introduces it, or 0. A numbered step has none."""
-    found, lines, introduction = dict[int, int](), file.text.split("\n"), 0
+    """Return, for each bullet or row, the line of the paragraph that introduces it, or 0. A numbered step has none."""
+    found: dict[int, int] = {}
+    lines = file.text.split("\n")
+    introduction = 0
     for block in blocks_of(file.text):
         if block.kind not in ("item", "row"):
             introduction = 0 if block.kind == "heading" else block.line
@@ -53,7 +59,7 @@ def type_prefix(path: str) -> str:
 
 
 def loose_name(path: str) -> str:
-    """The same for names that differ just in case, separators, folder or a `type_` prefix."""
+    """Return a name that is the same for those that differ just in case, separators, folder or a `type_` prefix."""
     return fold_name(path.rpartition("/")[2]).removeprefix(type_prefix(path))
 
 
@@ -82,16 +88,18 @@ def _mend_file(draft: Draft, store: Store, path: str, new_refs: dict[str, str]) 
     def has(record: Record, refs: Collection[str]) -> bool:
         return any(ref in refs for _, ref in (*find_references(record.text), *record.cites))
 
-    text, file = draft.text(store, path), draft.file(store, path)
-    targets = [record for record in (file.records if file else ()) if has(record, new_refs)]
+    def records_with(refs: Collection[str]) -> list[Record]:
+        return [record for record in draft.records(store, path) if has(record, refs)]
+
+    targets = records_with(new_refs)
     with proving(draft, Intent(targets, entries=len(targets))):
-        draft.write(store, path, readdressed(text, new_refs))
+        draft.write(store, path, readdressed(draft.text(store, path), new_refs))
     # A mended line may now repeat one that was right all along.
-    file, right = draft.file(store, path), set(new_refs.values())
+    file = draft.file(store, path)
     runs = runs_in(file) if file else {}
     repeats = [
         (copy, kept)
-        for kept, *copies in exact_groups([r for r in (file.records if file else ()) if has(r, right)])
+        for kept, *copies in exact_groups(records_with(set(new_refs.values())))
         for copy in copies
         if (copy.kind, copy.tags, runs.get(copy.line)) == (kept.kind, kept.tags, runs.get(kept.line, -1))
         and not may_repeat(draft, copy)
@@ -103,11 +111,13 @@ def _mend_file(draft: Draft, store: Store, path: str, new_refs: dict[str, str]) 
 def drop_copies(draft: Draft, pairs: list[tuple[Record, Record]]) -> None:
     copies = {draft.current(copy): kept for copy, kept in pairs}
     with proving(draft, Intent(copies, entries=len(copies))):
-        if isinstance(writer := writer_of(draft.store_of(pairs[0][0])), DropsCopies):
+        writer = writer_of(draft.store_of(pairs[0][0]))
+        if isinstance(writer, DropsCopies):
             writer.drop_copies(draft, copies)
         else:
             writer.archive(draft, list(copies))
-    if gone := next((kept for _, kept in pairs if draft.find(kept) is None), None):
+    gone = next((kept for _, kept in pairs if draft.find(kept) is None), None)
+    if gone:
         raise RefusedError(f"{gone.uid} would not remain, so its copy is left alone.")
 
 
@@ -120,30 +130,40 @@ class Rename(NamedTuple):
     @property
     def is_safe(self) -> bool:
         """Whether the sentence will still mean what it did. Otherwise `check` leaves it to a person."""
-        old, new = PurePosixPath(file_part(self.old)), PurePosixPath(self.new)
+        old = PurePosixPath(file_part(self.old))
+        new = PurePosixPath(self.new)
         # A bare name may be any file of that name, and a folder under another name may have been merged.
         is_same_thing = len(old.parts) > 1 and (old.name == new.name or bool(old.suffix))
-        tells_of_it = (str(new) if old.name == new.name else new.name) in self.record.text.replace(
-            str(old), ""
-        )
-        return is_same_thing and not tells_of_it
+        new_name = str(new) if old.name == new.name else new.name
+        tells_of_the_move = new_name in self.record.text.replace(str(old), "")
+        return is_same_thing and not tells_of_the_move
 
 
 def follow_renames(draft: Draft, renames: list[Rename]) -> None:
     for group in grouped((rename.record.path, rename) for rename in renames).values():
-        store, path = draft.store_of(group[0].record), group[0].record.path
-        lines, targets = (
-            draft.text(store, path).split("\n"),
-            {r.record: draft.current(r.record) for r in group},
-        )
+        store = draft.store_of(group[0].record)
+        path = group[0].record.path
+        lines = draft.text(store, path).split("\n")
+        targets = {r.record: draft.current(r.record) for r in group}
         for record, old, new in group:
-            old, target = file_part(old), targets[record]
+            old = file_part(old)
+            target = targets[record]
             if old.startswith("../") and store.base:
                 new = Path(os.path.relpath(store.base / new, (store.root / path).parent)).as_posix()
-            new = "./" * old.startswith("./") + new.rstrip("/") + "/" * old.endswith("/")
+            new = _written_like(old, new)
             whole = re.compile(rf"(?<![\w./-]){re.escape(old)}(?![\w/-]|\.\w)")
             end = len(lines) if target.shape == "file" else target.end_line
             for at in range(target.line - 1, end):
                 lines[at] = whole.sub(new.replace("\\", r"\\"), lines[at])
         with proving(draft, Intent(list(targets.values()), entries=len(targets))):
             draft.write(store, path, "\n".join(lines))
+
+
+def _written_like(old: str, new: str) -> str:
+    """Write a new path with the old one's leading `./` and final slash."""
+    new = new.rstrip("/")
+    if old.startswith("./"):
+        new = f"./{new}"
+    if old.endswith("/"):
+        new += "/"
+    return new

@@ -62,16 +62,19 @@ def _read(edit: Edit, data: bytes | None) -> File:
 
 
 def _fault(versions: list[tuple[File, File]], intent: Intent) -> str | None:
-    gone, new = list[Record](), list[Record]()
+    gone: list[Record] = []
+    new: list[Record] = []
     for before, after in versions:
-        if fault := _damage(before, after):
+        fault = _damage(before, after)
+        if fault:
             return fault
         gone += _only_in(before, after)
         new += _only_in(after, before)
     files = {after.path for _, after in versions if not after.document}
     meant = Counter((record.store, record.path, record.base_id) for record in intent.targets)
     meant.subtract((r.store, r.path, r.base_id) for r in gone if not _points_to(r, files))
-    if lost := next((r for r in gone if meant[r.store, r.path, r.base_id] < 0), None):
+    lost = next((r for r in gone if meant[r.store, r.path, r.base_id] < 0), None)
+    if lost:
         return f'"{clip(lost.title, 60)}" in {lost.path} would be lost or changed'
     entries = [record for record in new if record.shape == "entry" and not _points_to(record, files)]
     if len(entries) > intent.entries:
@@ -82,7 +85,8 @@ def _fault(versions: list[tuple[File, File]], intent: Intent) -> str | None:
         return "no one record would hold the whole text"
     if intent.keeps_words and gone:
         kept = set[str]().union(*(_words(f"{after.path} {after.prose}") for _, after in versions))
-        if lost := next((r for r in gone if not _words(r.text) <= kept), None):
+        lost = next((r for r in gone if not _words(r.text) <= kept), None)
+        if lost:
             return f'some of "{clip(lost.title, 60)}" in {lost.path} would be lost'
     return None
 
@@ -103,12 +107,13 @@ def _damage(before: File, after: File) -> str | None:
 
 
 def _only_in(file: File, other: File) -> list[Record]:
-    """The records that the other version lacks, or has in another form or under another heading."""
+    """Return the records that the other version lacks, or has in another form or under another heading."""
     there = Counter(map(_form, other.records))
     found = []
     for record in file.records:
         there[_form(record)] -= 1
-        found += [record] * (there[_form(record)] < 0)
+        if there[_form(record)] < 0:
+            found.append(record)
     if not (found and other.document):
         return found
     # A heading or an introduction counts as an entry only while nothing follows it.
@@ -123,8 +128,9 @@ def _form(record: Record) -> tuple[object, ...]:
 
 
 def _points_to(record: Record, files: set[str]) -> bool:
-    references = find_references(record.body) if record.shape == "entry" and files else ()
-    return any(file_part(ref.target).removeprefix("./") in files for ref in references)
+    if record.shape != "entry" or not files:
+        return False
+    return any(file_part(ref.target).removeprefix("./") in files for ref in find_references(record.body))
 
 
 def _words(text: str) -> set[str]:

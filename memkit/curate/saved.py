@@ -14,20 +14,21 @@ from memkit.formats.shared.writer import is_fixed
 from memkit.storage.files import read_regular, write_atomically
 from memkit.text.encoding import decode, is_utf8, split_lines
 
-_FORMAT, _VERSION = "memkit-plan", 1
+_FORMAT = "memkit-plan"
+_VERSION = 1
 
 
 def _sha(data: bytes | None) -> str | None:
-    return None if data is None else hashlib.sha256(data).hexdigest()
+    if data is None:
+        return None
+    return hashlib.sha256(data).hexdigest()
 
 
 def _content(data: bytes | None) -> dict[str, Any]:
-    """Lines where possible, so that a reviewer reads what will be written."""
-    return (
-        {"lines": split_lines(data.decode())}
-        if data is not None and is_utf8(data)
-        else {"base64": pack(data)}
-    )
+    """Encode a file's bytes, as lines where possible, so that a reviewer reads what will be written."""
+    if data is not None and is_utf8(data):
+        return {"lines": split_lines(data.decode())}
+    return {"base64": pack(data)}
 
 
 def save(path: Path, steps: list[dict[str, Any]], diff: str, edits: Sequence[Edit]) -> None:
@@ -80,21 +81,24 @@ def _restore(draft: Draft, change: dict[str, Any], moved: str) -> None:
         raise RefusedError(
             f"The plan changes {change['store']}, which is not loaded. Name its folder as a source."
         )
-    store, path, mode = draft.stores[change["store"]].store, change["path"], change["mode"]
+    store = draft.stores[change["store"]].store
+    path = change["path"]
+    mode = change["mode"]
     data = "".join(change["lines"]).encode() if "lines" in change else unpack(change["base64"])
     if mode not in ("write", "publish", "append") or not FORMATS[store.format].reader.covers(store, path):
         raise RefusedError(f"The plan writes {path!r}, which is not one of {store.name}'s memory files.")
     if path.endswith(".jsonl") != (mode == "append"):
         raise RefusedError(f"The plan would rewrite {path}, or append to it, against its format's rules.")
-    records = file.records if (file := draft.file(store, path)) else []
+    file = draft.file(store, path)
+    records = file.records if file else []
     if mode == "write" and data and any(r.shape == "file" and is_fixed(store, r) for r in records):
         raise RefusedError(f"The plan would rewrite {path}, which is never changed once it is written.")
-    now = draft.data(store, path) or b""
-    if (
-        (bool(data) and data in now)
-        if mode == "append" and data
-        else _sha(draft.data(store, path)) != change["before_sha256"]
-    ):
+    now = draft.data(store, path)
+    if mode == "append" and data:
+        is_outdated = data in (now or b"")
+    else:
+        is_outdated = _sha(now) != change["before_sha256"]
+    if is_outdated:
         raise ChangedError(
             f"{store.root / path} changed after the plan was saved, or it was applied. Make the plan again."
         )

@@ -40,7 +40,7 @@ def suggested(
     detail: str = "",
     mends: Sequence[Finding] = (),
 ) -> Step:
-    """Its id lasts as long as the record's text, which is how long it stays dismissed."""
+    """Make a suggested step. Its id lasts as long as the record's text, which is how long it stays dismissed."""
     step_id = digest(f"{action} {record.uid} {detail} {record.text}")
     is_moved = record.private and action in ("archive", "merge", "retire")
     private = record if is_moved or record.privacy == Privacy.PERSONAL else None

@@ -26,10 +26,10 @@ from memkit.curate.mending import (
     runs_in,
     type_prefix,
 )
+from memkit.curate.operations import archive
 from memkit.curate.plan import Plan
 from memkit.curate.readback import Intent, proving
 from memkit.curate.step import Step, suggested
-from memkit.curate.steps import archive
 from memkit.errors import RefusedError
 from memkit.formats import INSTRUCTIONS
 from memkit.formats.shared.draft import Draft, is_damaged
@@ -69,8 +69,12 @@ from memkit.text.words import digest
 
 class Suggester:
     def __init__(self, snapshot: Snapshot, findings: list[Finding], now: datetime, plan: Plan) -> None:
-        self.snapshot, self.findings, self.now, self.plan = snapshot, findings, now, plan
-        self.draft, self._dismissed = plan._draft, dismissed()
+        self.snapshot = snapshot
+        self.findings = findings
+        self.now = now
+        self.plan = plan
+        self.draft = plan._draft
+        self._dismissed = dismissed()
         # The demo or a remote source alone can still show what would be done. A public view hides text.
         self.draft.previews = not snapshot.is_view and all(c.store.read_only for c in snapshot.stores)
         self._by_store = grouped(((finding.store, finding.check), finding) for finding in findings)
@@ -86,7 +90,7 @@ class Suggester:
         return uncovered_patterns(snapshot.records, snapshot.links, snapshot.settings.check.promotion_events)
 
     def _kinds(self, *skipped: Callable[[], Iterable[Step]]) -> Iterator[list[Step]]:
-        """In this order, since each kind of step may settle, or call for, one of a later kind."""
+        """Yield the steps of each kind in turn, since one kind may settle, or call for, a step of a later kind."""
         unwanted = set(self._dismissed)
         kinds = (
             self._quotes,
@@ -113,11 +117,11 @@ class Suggester:
             yield steps
 
     def mending_steps(self) -> list[Step]:
-        """Those that answer a finding. They are not tried, so a few may yet be refused."""
-        has_copies = any(finding.is_of(duplicate) for finding in self.findings)
-        kinds = self._kinds(
-            self._closed_threads, self._topical, self._old_events, *[self._copies] * (not has_copies)
-        )
+        """List the steps that answer a finding. They are not tried, so a few may yet be refused."""
+        skipped: list[Callable[[], Iterable[Step]]] = [self._closed_threads, self._topical, self._old_events]
+        if not any(finding.is_of(duplicate) for finding in self.findings):
+            skipped.append(self._copies)
+        kinds = self._kinds(*skipped)
         return [step for steps in kinds for step in steps if step.mends]
 
     def mendable(self) -> list[Finding]:
@@ -215,12 +219,15 @@ class Suggester:
             yield replace(step, mends=found.get(step.uid, ()))
 
     def _copies(self) -> list[Step]:
-        steps, runs = [], cache(runs_in)
+        steps = []
+        runs = cache(runs_in)
         cited = {link.target for link in self.snapshot.links if link.source.shape != "entry"}
         found = grouped((finding.uid, finding) for finding, _ in self._about(duplicate))
         for group in exact_groups(self.snapshot.records):
+            if len(group) == 1:
+                continue
             alike: dict[tuple[object, ...], list[Record]] = defaultdict(list)
-            for r in group if len(group) > 1 else ():
+            for r in group:
                 if r.store in self.writable and not may_repeat(self.draft, r):
                     place = place_of_copy(r, self.writable[r.store].files[r.path], runs)
                     alike[r.store, place, r.kind, r.private, *sorted(r.tags)].append(r)
@@ -244,9 +251,9 @@ class Suggester:
     def _closed_threads(self) -> Iterator[Step]:
         for contents in self.writable.values():
             writer = writer_of(contents.store)
-            for record in (
-                filter(writer.is_finished, contents.records[::-1]) if isinstance(writer, KeepsHistory) else ()
-            ):
+            if not isinstance(writer, KeepsHistory):
+                continue
+            for record in filter(writer.is_finished, reversed(contents.records)):
                 yield suggested(
                     "archive", record, "the thread is closed, but agents still read it", archive, record
                 )
@@ -259,8 +266,12 @@ class Suggester:
                 yield suggested("promote", last, reason, _draft_entries, pattern)
 
     def _old_events(self) -> Iterator[Step]:
-        """A decision or rule that nothing curated has taken up stays live, and so does a pattern's event."""
-        days, cited = self.snapshot.settings.archive_days, cited_events(self.snapshot.links)
+        """Yield steps that archive old events.
+
+        A decision or rule that nothing curated has taken up stays live, and so does a pattern's event.
+        """
+        days = self.snapshot.settings.archive_days
+        cited = cited_events(self.snapshot.links)
         drafted = {step.uid for step in self.plan._steps if step.action == "promote"}
         waiting = {event for p in self.patterns if p.events[-1].uid not in drafted for event in p.events}
         cited |= {event for p in self.patterns if p.events[-1].uid in drafted for event in p.events}
@@ -284,8 +295,12 @@ class Suggester:
                     standing.add(record.project)
 
     def _deciding(self) -> set[Record]:
-        """Live decisions that replace or contradict another. Archived, they would leave the other standing."""
-        links, by_uid = self.snapshot.links, self.snapshot.by_uid
+        """Return the live decisions that replace or contradict another.
+
+        Archived, they would leave the other standing.
+        """
+        links = self.snapshot.links
+        by_uid = self.snapshot.by_uid
         found = [link.source for link in links if link.relation == "supersedes"]
         found += [link.target for link in links if link.relation == "superseded_by" and link.target]
         opposed = (uid for f in self.findings if f.is_of(contradiction) for uid in (f.uid, *f.others))
@@ -293,9 +308,10 @@ class Suggester:
         return {record for record in found if record.live and record.category in ("decision", "rule")}
 
     def _tidied(self) -> Iterator[tuple[Contents, Tidies, dict[str | None, list[Finding]]]]:
-        """Each store with an index, and its orphans by their paths."""
+        """Yield each store with an index, and its orphans by their paths."""
         for contents in self.writable.values():
-            if isinstance(writer := writer_of(contents.store), Tidies) and self._is_sound(contents):
+            writer = writer_of(contents.store)
+            if isinstance(writer, Tidies) and self._is_sound(contents):
                 yield (contents, writer, grouped((f.path, f) for f in self._in(contents, orphan)))
 
     def _tidying(self) -> Iterator[Step]:
@@ -305,7 +321,7 @@ class Suggester:
                 yield _moving(contents, move, [f for path in move.indexed for f in found.get(path, ())])
 
     def _orphans(self) -> Iterator[Step]:
-        """Those that the earlier steps leave."""
+        """Yield steps that index the orphans which earlier steps leave."""
         for contents, writer, found in self._tidied():
             for path, reason in writer.unreached(self.draft.contents(contents.store)).items():
                 for note in contents.records_in(path)[:1]:
@@ -314,20 +330,22 @@ class Suggester:
                         yield step
 
     def _is_sound(self, contents: Contents) -> bool:
-        """A damaged index is left alone; `check` says how to mend it."""
+        """Tell whether a store's indexes are undamaged.
+
+        A damaged one is left alone, and `check` says how to mend it.
+        """
         return not any(is_damaged(file) for file in contents.files.values() if file.document)
 
     def _budgets(self) -> Iterator[Step]:
         untrue = {f.uid or "" for f in self.findings if f.check in CODE_CHECKS and f.cited}
         for contents in self.writable.values():
-            if isinstance(writer := writer_of(contents.store), Shrinks) and self._is_sound(contents):
+            writer = writer_of(contents.store)
+            if isinstance(writer, Shrinks) and self._is_sound(contents):
                 mends = self._in(contents, over_budget)
                 for move in writer.shrinking(self.draft, contents.store, untrue):
-                    # In 0.1.0 one step shrank a whole file, and it may have been dismissed.
-                    if (
-                        digest(f"shrink {contents.store.name} {contents.text(move.files[0])}")
-                        in self._dismissed
-                    ):
+                    # A stored dismissal may have an id that stands for every move out of this file.
+                    whole_file = digest(f"shrink {contents.store.name} {contents.text(move.files[0])}")
+                    if whole_file in self._dismissed:
                         break
                     yield _moving(contents, move, mends)
 

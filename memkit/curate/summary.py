@@ -59,17 +59,22 @@ class Summary:
             )
             for effect in self._effects(gate)
         ]
-        return [("Agent", "Store", "Tokens at start", "Rules reached"), *rows] if rows else []
+        if not rows:
+            return []
+        return [("Agent", "Store", "Tokens at start", "Rules reached"), *rows]
 
     def text(self, everything: bool, gate: Gate | None) -> str:
         rows = self.effect_rows(gate)
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         parts = ["\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)]
         for steps, lead in ((self.shown(self.steps, gate), ""), (self.shown(self.offers, gate), _OFFERS)):
-            parts += [lead] * bool(steps)
+            if steps:
+                parts.append(lead)
             for title, shown, rest in self._groups(steps, everything):
-                lines = (f"  {step.id}  {self._told(step)}" for step in shown)
-                parts.append("\n".join([title, *lines, *[f"  {rest:,} more; --all lists them"] * bool(rest)]))
+                lines = [f"  {step.id}  {self._described(step)}" for step in shown]
+                if rest:
+                    lines.append(f"  {rest:,} more; --all lists them")
+                parts.append("\n".join([title, *lines]))
         parts.append(self._not_listed(gate))
         return safe("".join(f"{part}\n\n" for part in parts if part))[:-1]
 
@@ -79,16 +84,17 @@ class Summary:
         parts = ["## Memory cleanup", f"{totals} {self._not_listed(gate)}".strip()]
         parts.append(markdown_table(rows) if rows else "")
         for steps, lead in ((self.shown(self.steps, gate), ""), (self.shown(self.offers, gate), _OFFERS)):
-            parts += [lead] * bool(steps)
+            if steps:
+                parts.append(lead)
             for title, shown, rest in self._groups(steps, everything):
-                cells = [(step.id, self._told(step)) for step in shown]
-                parts.append(
-                    markdown_table([("Id", title), *cells, *[("", f"and {rest:,} more")] * bool(rest)])
-                )
+                cells = [(step.id, self._described(step)) for step in shown]
+                if rest:
+                    cells.append(("", f"and {rest:,} more"))
+                parts.append(markdown_table([("Id", title), *cells]))
         return "\n\n".join(filter(None, parts)) + "\n"
 
     def shown(self, steps: Sequence[Step], gate: Gate | None) -> list[Step]:
-        """The steps that tell of nothing withheld, with their texts masked."""
+        """Return the steps that tell of nothing withheld, with their texts masked."""
         if gate is None:
             return list(steps)
         return [
@@ -98,7 +104,10 @@ class Summary:
         ]
 
     def shown_edits(self, gate: Gate) -> list[Edit]:
-        """A step about private memory may write of it in a shared file, as when it gives a note its pointer."""
+        """List the edits that may be shown.
+
+        A step about private memory may write of it in a shared file, as when it gives a note its pointer.
+        """
         withheld_steps = (step for step in self.steps if not self._passes(step, gate))
         touched = {(step.store, path) for step in withheld_steps for path in step.paths}
         shown = gate.edits(self.draft.edits.values())
@@ -114,18 +123,25 @@ class Summary:
 
     def _not_listed(self, gate: Gate | None) -> str:
         hidden = len(self.steps) - len(self.shown(self.steps, gate))
-        return f"Not listed: {hidden:,} about private memory." if hidden else ""
+        if not hidden:
+            return ""
+        return f"Not listed: {hidden:,} about private memory."
 
     def _groups(self, steps: Sequence[Step], everything: bool) -> Iterator[tuple[str, list[Step], int]]:
         groups = grouped(((step.store, step.action), step) for step in steps)
         for store, action in sorted(groups, key=lambda key: key[0]):
             group = groups[store, action]
-            shown = group if everything or len(group) <= _EXAMPLES + 2 else group[:_EXAMPLES]
+            if everything or len(group) <= _EXAMPLES + 2:
+                shown = group
+            else:
+                shown = group[:_EXAMPLES]
             yield f"{store}:{action}  ({count(len(group), 'step')})", shown, len(group) - len(shown)
 
-    def _told(self, step: Step) -> str:
+    def _described(self, step: Step) -> str:
         record = self.snapshot.by_uid.get(step.uid or "")
-        place = record.path + f":{record.line}" * (record.shape != "file") if record else ""
+        place = ""
+        if record:
+            place = record.path if record.shape == "file" else f"{record.path}:{record.line}"
         return self.snapshot.mask(one_line(": ".join(filter(None, [place, step.reason]))))
 
     def _effects(self, gate: Gate | None) -> Iterator[Effect]:
@@ -133,7 +149,8 @@ class Summary:
             before = self.snapshot.store(name)
             after = self.draft.contents(before.store)
             for (agent, old), (_, new) in zip(self._views(before), self._views(after), strict=True):
-                (had, _), (has, rules) = _rules_reached(old, before), _rules_reached(new, after)
+                had, _ = _rules_reached(old, before)
+                has, rules = _rules_reached(new, after)
                 if old.text or new.text:
                     yield Effect(
                         agent, name, estimate_tokens(old.text), estimate_tokens(new.text), had, has, rules
@@ -141,7 +158,8 @@ class Summary:
 
     def _views(self, contents: Contents) -> Iterator[tuple[str, View]]:
         store = contents.store
-        format, agents = FORMATS[store.format], agent_viewer()
+        format = FORMATS[store.format]
+        agents = agent_viewer()
         stores = [contents if other.store is store else other for other in self.snapshot.stores]
         if format.viewer is agents:
             for tool, label in agents.tools.items():
@@ -151,7 +169,7 @@ class Summary:
 
 
 def _rules_reached(view: View, contents: Contents) -> tuple[int, int]:
-    """How many live rules are loaded or named by what is loaded, and how many there are."""
+    """Return how many live rules are loaded or named by what is loaded, and how many there are."""
     links = StoreLinks(contents, FORMATS[contents.store.format].reader)
     loaded = {record for record in contents.records if view.states.get(record) == LOADED}
     named = {links.named_by(r.path, reference) for r in loaded for reference in find_references(r.body)}

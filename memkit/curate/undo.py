@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from memkit.curate import diffs, journal
-from memkit.curate.actions import after_writing
 from memkit.curate.applying import commit, exclusively, recover, remove_empty
 from memkit.curate.journal import Journal
+from memkit.curate.transactions import after_writing
 from memkit.errors import ChangedError, RefusedError
 from memkit.formats import FORMATS
 from memkit.formats.shared.draft import Draft, Edit
@@ -15,30 +15,34 @@ from memkit.storage.files import read_if_present
 from memkit.text.words import listing
 
 
-def undo_last(circles: Sequence[Collection[Path]] = ()) -> list[str]:
-    """The last apply to the first of these sets of store folders that has had one; else the last of all."""
+def undo_last(folder_sets: Sequence[Collection[Path]] = ()) -> list[str]:
+    """Undo the last apply to the first of these sets of store folders that has had one, or else the last of all."""
     with exclusively():
         recover()
-        path, last = _choose(circles)
+        path, last = _choose(folder_sets)
         edits = commit(_reversed(last), "undo", undoes=path.relative_to(journal.folder()).as_posix())
         remove_empty(last.new_folders)
-    done = [
-        f"{'Added a retraction:' if e.mode != 'write' else 'Removed' if e.after is None else 'Restored'} "
-        f"{e.store.root / e.path}"
-        for e in edits
-    ]
-    return [*done, f"Took back {_described(last)}.", *after_writing(edits)]
+    return [*map(_what_was_done, edits), f"Took back {_described(last)}.", *after_writing(edits)]
 
 
-def preview_undo(circles: Sequence[Collection[Path]] = ()) -> list[str]:
-    """The diff, then a sentence."""
-    last = _choose(circles)[1]
+def _what_was_done(edit: Edit) -> str:
+    place = edit.store.root / edit.path
+    if edit.mode != "write":
+        return f"Added a retraction: {place}"
+    if edit.after is None:
+        return f"Removed {place}"
+    return f"Restored {place}"
+
+
+def preview_undo(folder_sets: Sequence[Collection[Path]] = ()) -> list[str]:
+    """Return the diff, then a sentence."""
+    last = _choose(folder_sets)[1]
     return [diffs.unified(_reversed(last)), f"This would take back {_described(last)}. Nothing was written."]
 
 
-def _choose(circles: Sequence[Collection[Path]]) -> tuple[Path, Journal]:
+def _choose(folder_sets: Sequence[Collection[Path]]) -> tuple[Path, Journal]:
     finished = list(journal.finished())
-    own = (item for roots in circles for item in finished if not item[1].roots.isdisjoint(roots))
+    own = (item for roots in folder_sets for item in finished if not item[1].roots.isdisjoint(roots))
     chosen = next(own, finished[0] if finished else None)
     if chosen is None or chosen[1].purpose == "undone":
         raise RefusedError("There is no apply to undo. Only a store's last one can be, and only once.")
@@ -61,9 +65,14 @@ def _reversed(entry: Journal) -> list[Edit]:
 
 
 def _reverse(draft: Draft, edit: Edit) -> None:
-    store, reader = edit.store, FORMATS[edit.store.format].reader
+    store = edit.store
+    reader = FORMATS[edit.store.format].reader
     now = read_if_present(store.root / edit.path)
-    if (edit.after or b"") not in (now or b"") if edit.mode == "append" else now != edit.after:
+    if edit.mode == "append":
+        is_intact = (edit.after or b"") in (now or b"")
+    else:
+        is_intact = now == edit.after
+    if not is_intact:
         raise ChangedError(
             f"{store.root / edit.path} has changed since the last apply, so nothing was undone. Edit it by hand."
         )
@@ -81,7 +90,9 @@ def _reverse(draft: Draft, edit: Edit) -> None:
             )
         if record.status != "superseded":
             refs = [reader.reference_id(ref) for relation, ref in record.cites if relation == "supersedes"]
-            replaced = contents.by_id.get(refs[0]) if refs and refs[0] not in added else None
+            replaced = None
+            if refs and refs[0] not in added:
+                replaced = contents.by_id.get(refs[0])
             writer = writer_of(store)
             assert isinstance(writer, Retracts), "a format that appends must also retract"
             writer.retract(draft, record, replaced)

@@ -18,12 +18,12 @@ _RUNNER_COMMAND = re.compile(r"^([^\S\n]*)::", re.MULTILINE)
 
 
 def safe(text: object) -> str:
-    """Without secrets, and without the characters that a terminal would obey."""
+    """Return text without secrets, and without the characters that a terminal would obey."""
     return _CONTROL.sub("\ufffd", mask_secrets(str(text)))
 
 
 def inert(text: str, stream: IO[str]) -> str:
-    """Text that neither a terminal nor a CI runner will obey. A file or a pipe elsewhere gets it as it is."""
+    """Escape what a terminal or a CI runner would obey. A file or a pipe elsewhere gets the text as it is."""
     if in_ci():
         text = (
             _RUNNER_COMMAND.sub(r"\1'::", text).replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b")
@@ -35,7 +35,7 @@ def inert(text: str, stream: IO[str]) -> str:
 
 
 def markdown_table(rows: Sequence[Sequence[object]]) -> str:
-    """For a pull request or a job summary, where a cell must neither format, link nor mention anyone."""
+    """Write a table for a pull request or a job summary, where a cell must neither format, link nor mention anyone."""
 
     def line(cells: Iterable[object]) -> str:
         escaped = (re.sub(r"([\\`*_\[\]<>|&~$@!])", r"\\\1", one_line(safe(cell))) for cell in cells)

@@ -25,7 +25,7 @@ class Audience(NamedTuple):
     """Its files whose private text may be newer than the commit that they can read."""
 
     def can_read(self, store: Store, path: str) -> bool:
-        """Whether they may see this file whether or not it is private."""
+        """Tell whether they may see this file whether or not it is private."""
         if store.local:
             return False
         if self.sees_private:
@@ -40,7 +40,7 @@ class Audience(NamedTuple):
         return store.repository is not None and store.repository.root == self.repository
 
     def can_read_outside(self, path: Path) -> bool:
-        """The same as `can_read`, for a file in no store."""
+        """Tell whether they may see a file that is in no store."""
         if self.sees_private:
             return True
         if self.repository is None or not path.is_relative_to(self.repository):
@@ -52,14 +52,15 @@ PUBLIC = Audience()
 
 
 def readers_of_log(whole: Snapshot) -> Audience:
-    """Those who read the log of the job that loaded this memory, or a report on its pull request."""
+    """Return those who read the log of the job that loaded this memory, or a report on its pull request."""
     top = _jobs_repository(whole)
     return Audience(repository=top, uncommitted=frozenset(_changed_private_files(whole, top)))
 
 
 def _jobs_repository(whole: Snapshot) -> Path | None:
     workspace = Path(os.environ.get("GITHUB_WORKSPACE") or whole.request.here).resolve()
-    if top := work_tree(workspace):
+    top = work_tree(workspace)
+    if top:
         return top
     # The job put its checkouts into folders of their own. Others than its own may be private.
     name = os.environ.get("GITHUB_REPOSITORY", "").casefold()
@@ -75,7 +76,8 @@ def _jobs_repository(whole: Snapshot) -> Path | None:
 
 def _changed_private_files(whole: Snapshot, top: Path | None) -> Iterator[Path]:
     for file in whole.files:
-        store, repository = file.store, file.store.repository
+        store = file.store
+        repository = file.store.repository
         if repository is None or repository.root != top or store.is_from_git:
             continue
         reasons = [file.withheld, *file.hidden_lines.values(), *(record.withheld for record in file.records)]
@@ -85,7 +87,7 @@ def _changed_private_files(whole: Snapshot, top: Path | None) -> Iterator[Path]:
 
 
 def admitted(contents: Contents, audience: Audience) -> Contents:
-    """The store with nothing private in the files that this audience can read."""
+    """Return the store with nothing private in the files that this audience can read."""
     if audience == PUBLIC:
         return contents
     readable = {path for path in contents.files if audience.can_read(contents.store, path)}
@@ -103,5 +105,5 @@ def admitted(contents: Contents, audience: Audience) -> Contents:
 
 
 def is_for_others(is_report: bool, include_private: bool) -> bool:
-    """Whether output may be read by others: a report for a pull request is, and in CI all of it is."""
+    """Tell whether output may be read by others: a report for a pull request is, and in CI all of it is."""
     return not include_private and (is_report or in_ci())

@@ -29,10 +29,10 @@ _NOT_TOLD = "This is about private memory. To read it, run the command on your o
 
 
 class Gate:
-    """It holds the whole memory, so it is never handed to what it guards. Only its results are."""
+    """Passes on what one audience may see. It holds the whole memory, so only its results are handed on."""
 
     def __init__(self, whole: Snapshot, audience: Audience, view: Snapshot | None = None) -> None:
-        """`view` is one that an earlier load gave. Results then speak only of its records."""
+        """Set up the gate. `view` is one that an earlier load gave, and results then speak only of its records."""
         self.whole = whole
         self.audience = audience
         self._earlier_view = view
@@ -46,7 +46,7 @@ class Gate:
 
     @cached_property
     def mask(self) -> PublicMasker:
-        """Hides secrets, also those that only a private file shows to be one, and local paths."""
+        """The masker for secrets, also those that only a private file shows to be one, and for local paths."""
         return PublicMasker(self.admitted.stores, self.whole.searched)
 
     @property
@@ -68,11 +68,12 @@ class Gate:
         return name in self.admitted.by_name and not self.admitted.by_name[name].store.private
 
     def shows_file(self, store: str, path: str) -> bool:
-        """Whether it may be named. It need not have been read, nor exist."""
+        """Tell whether it may be named. It need not have been read, nor exist."""
         if not self.shows_store(store):
             return False
         contents = self.admitted.by_name[store]
-        if file := contents.files.get(path):
+        file = contents.files.get(path)
+        if file:
             return not file.private
         return self.audience.can_read(contents.store, path) or why_private(contents.store, path) is None
 
@@ -81,14 +82,14 @@ class Gate:
         return record is not None and not record.private and self.shows_store(record.store)
 
     def shows_passage(self, passage: Passage) -> bool:
-        """A public record may have lines that are not."""
+        """Tell whether a passage may be seen. A public record may have lines that are not."""
         if not self.shows_record(passage.record.uid):
             return False
         hidden = self._file(passage.record.store, passage.record.path).hidden_lines
         return hidden.keys().isdisjoint(range(passage.line, passage.end_line + 1))
 
     def edits(self, edits: Iterable[Edit]) -> list[Edit]:
-        """Those that may be seen. One that newly names a file which another edit keeps private may not."""
+        """List the edits that may be seen. One that newly names a file which another edit keeps private may not."""
         judged = [(edit, self._shows_edit(edit)) for edit in edits]
         withheld = [posixpath.basename(edit.path).encode() for edit, shown in judged if not shown]
 
@@ -100,7 +101,7 @@ class Gate:
         return [edit for edit, shown in judged if shown and not names_one(edit)]
 
     def _shows_edit(self, edit: Edit) -> bool:
-        """Whether every line of the file may be seen, both before and after."""
+        """Tell whether every line of the file may be seen, both before and after."""
         if not self.shows_store(edit.store.name):
             return False
         if self.audience.can_read(edit.store, edit.path):
@@ -116,13 +117,13 @@ class Gate:
         return self.admitted.by_name[store].files[path]
 
     def record(self, record: Record) -> Record | None:
-        """A record of the whole memory as the view has it, if it does."""
+        """Return a record of the whole memory as the view has it, if it does."""
         if not self.shows_record(record.uid):
             return None
         return self.view.by_uid.get(record.uid) or self.view.by_uid.get(self.mask(record.uid))
 
     def names_withheld(self, text: str) -> bool:
-        """Whether a text names a file or a store that the audience may not know of."""
+        """Tell whether a text names a file or a store that the audience may not know of."""
         return self._withheld_names is not None and self._withheld_names.search(text) is not None
 
     @cached_property
@@ -140,18 +141,22 @@ class Gate:
         return re.compile(rf"(?<![\w.-])(?:{'|'.join(map(re.escape, names))})(?![\w-]|\.\w)")
 
     def reason(self, text: str) -> str:
-        """An explanation, or nothing if it would name what is withheld."""
-        return "" if self.names_withheld(text) else self.mask(text)
+        """Return an explanation, or nothing if it would name what is withheld."""
+        if self.names_withheld(text):
+            return ""
+        return self.mask(text)
 
     def message(self, text: str) -> str:
-        """An error or a warning, or a stand-in for one that would name what is withheld."""
-        return _NOT_TOLD if self.names_withheld(text) else self.whole.mask(text)
+        """Return an error or a warning, or a stand-in for one that would name what is withheld."""
+        if self.names_withheld(text):
+            return _NOT_TOLD
+        return self.whole.mask(text)
 
     def findings(self, findings: Iterable[Finding]) -> list[Finding]:
         return [shown for finding in findings if (shown := self.finding(finding))]
 
     def finding(self, finding: Finding) -> Finding | None:
-        """The finding with its texts masked, or None if it tells of anything withheld."""
+        """Return the finding with its texts masked, or None if it tells of anything withheld."""
         if finding.personal and not self.audience.sees_private:
             return None
         if self._is_about_readable_files(finding):
@@ -165,7 +170,9 @@ class Gate:
                 return None
             message = "a line that is not published points nowhere"
             finding = replace(finding, uid=None, others=(), message=message, subject="")
-        return None if self.names_withheld(finding.message) else masked_finding(finding, self.mask)
+        if self.names_withheld(finding.message):
+            return None
+        return masked_finding(finding, self.mask)
 
     def _is_about_readable_files(self, finding: Finding) -> bool:
         if finding.outside:
@@ -191,7 +198,7 @@ class Gate:
         return quotes_a_link and not file.document and bool(file.hidden_lines)
 
     def links(self) -> list[Link]:
-        """The view's links, but for those that lead to something withheld."""
+        """Return the view's links, but for those that lead to something withheld."""
         withheld = set()
         for link in self.whole.links:
             if link.file:
@@ -203,7 +210,7 @@ class Gate:
         return [link for link in self.view.links if (link.source.uid, link.ref) not in withheld]
 
     def changes(self, changes: Sequence[Change]) -> list[Change]:
-        """The past of what is shown now. A record that was removed or made private takes its past along."""
+        """Return the past of what is shown now. A record that was removed or made private takes its past along."""
         known = set(self.view.by_uid)
         open_books = {c.store.name for c in self.view.stores if self.audience.can_read_history(c.store)}
         kept = []
@@ -215,7 +222,7 @@ class Gate:
         return self._with_people_masked(kept[::-1])
 
     def removals(self, changes: Sequence[Change]) -> list[Change]:
-        """The removals that may be counted, without the uid or the path of what is gone."""
+        """Return the removals that may be counted, without the uid or the path of what is gone."""
         gone = [
             change._replace(uid="", path="")
             for change in changes
@@ -235,7 +242,7 @@ class Gate:
         ]
 
     def agent_text(self, view: View) -> View:
-        """What an agent is shown, without the withheld parts. Those still count towards its budgets."""
+        """Return what an agent is shown, without the withheld parts. Those still count towards its budgets."""
         budgets = [budget for budget in view.budgets if not budget.store or self.shows_store(budget.store)]
         shown = View(view.label, budgets=budgets)
         shown.say(self.mask("".join(part.public for part in view.parts)))
@@ -243,12 +250,13 @@ class Gate:
             if not file.private:
                 shown.files.append(file._replace(name=self.mask(file.name), reason=self.reason(file.reason)))
         for record, state in view.states.items():
-            if counterpart := self.record(record):
+            counterpart = self.record(record)
+            if counterpart:
                 shown.states[counterpart] = state
         return shown
 
     def file_copy(self, file: File) -> tuple[str, bytes]:
-        """A file's path and bytes for a scratch copy. There are no bytes where it cannot be copied safely."""
+        """Return a file's path and bytes for a scratch copy. There are no bytes where it cannot be copied safely."""
         file = self._file(file.store.name, file.path)
         hidden = file.private_lines()
         is_torn = any(problem.is_of(unreadable) for problem in file.problems)

@@ -17,7 +17,7 @@ class Origin:
         _LOADS[self] = gates, gates(audience)
 
     def open(self, view: Snapshot) -> tuple[Gates, Gate]:
-        """The gates of the whole memory, and the one that `view` came through."""
+        """Return the gates of the whole memory, and the one that `view` came through."""
         if self not in _LOADS:
             # The view was unpickled, and its load stayed behind.
             gates = Gates(load_snapshot(self.request))

@@ -11,7 +11,10 @@ from memkit.sources.pages import Pages, Screened
 
 
 class PageScreen:
-    """Memory that lies among the pages is published as records. Pages that lie in a store remain pages."""
+    """Decides what becomes of each file in a docs folder.
+
+    Memory that lies among the pages is published as records. Pages that lie in a store remain pages.
+    """
 
     def __init__(self, gate: Gate, folder: Path) -> None:
         self._gate = gate

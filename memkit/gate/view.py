@@ -13,7 +13,7 @@ from memkit.text.groups import grouped
 
 
 def view_of(admitted: Snapshot, whole: Snapshot, mask: PublicMasker) -> tuple[Snapshot, int]:
-    """The view, and how many of its records had something masked.
+    """Return the view, and how many of its records had something masked.
 
     `admitted` is `whole` with what the audience can read made public. Such a record still says why it is private.
     """
@@ -43,11 +43,13 @@ def view_of(admitted: Snapshot, whole: Snapshot, mask: PublicMasker) -> tuple[Sn
 
 
 def _with_reason(shown: Record, original: Record) -> Record:
-    return shown.but(withheld=original.withheld) if original.private else shown
+    if not original.private:
+        return shown
+    return shown.but(withheld=original.withheld)
 
 
 def _bare(store: Store, repository: Repository | None) -> Store:
-    """Without what names private files."""
+    """Copy a store without what names private files."""
     return replace(
         store,
         private_globs=(),

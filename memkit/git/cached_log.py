@@ -25,7 +25,10 @@ class _KeptLog(NamedTuple):
 def read_log(
     repository: Repository, head: str, options: Sequence[str], paths: Sequence[str], stdin: bytes = b""
 ) -> bytes:
-    """Oldest first. Any `stdin` names the commits by their ids, and then `head` is not read."""
+    """Return what `git log` prints.
+
+    Oldest first. Any `stdin` names the commits by their ids, and then `head` is not read.
+    """
 
     def log(commits: str) -> bytes:
         asked = ["--stdin", "--no-walk"] if stdin else [commits]
@@ -55,13 +58,16 @@ def read_log(
 
 
 def _follows_in_line(repository: Repository, then: str, head: str) -> bool:
-    """A merge may bring older commits, and change which of the earlier ones git shows."""
+    """Tell whether `head` follows `then` without a merge.
+
+    A merge may bring older commits, and change which of the earlier ones git shows.
+    """
     rows = repository.run("rev-list", "--parents", f"{then}..{head}", "--").decode().splitlines()
     return bool(rows) and all(row.count(" ") == 1 for row in rows) and rows[-1].endswith(then)
 
 
 def state_of(repository: Repository, commit: str) -> str | None:
-    """The commit, with all else that a log of it depends on. None where that cannot be told."""
+    """Return the commit, with all else that a log of it depends on. None where that cannot be told."""
     settings = repository.ask("config", "--get-regexp", r"^(diff|log|mailmap)\.") or ""
     try:
         answer = repository.ask(

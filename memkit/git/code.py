@@ -51,11 +51,12 @@ def is_code(path: str) -> bool:
 
 
 def words_in(path: str, text: bytes) -> set[bytes]:
-    """Outside comments. A target that the file defines is there with its runner, as in `make lint`."""
+    """Return a file's words outside comments. A target that it defines is there with its runner, as in `make lint`."""
     if b"\0" in text or len(text) > _MINIFIED * (text.count(b"\n") + 40):
         return set()
     text = b"\n" + text
-    for comment in [_JSON_PROSE] if path.endswith(".json") else _COMMENTS:
+    comments = [_JSON_PROSE] if path.endswith(".json") else _COMMENTS
+    for comment in comments:
         text = comment.sub(b"", text)
     # The table turns a zero byte back into a dot.
     words = set(_DATA_DOT.sub(b"\0", text).translate(_WORD_BYTES).split())
@@ -68,7 +69,7 @@ def words_in(path: str, text: bytes) -> set[bytes]:
 
 
 def with_parts(words: set[bytes]) -> set[bytes]:
-    """`--a-b.json` also holds `a-b`, `a` and `b`."""
+    """Add each word's parts: `--a-b.json` also holds `a-b`, `a` and `b`."""
     joined = b" " + b" ".join([word for word in words if _HYPHEN in word or _DOT in word])
     joined = joined.replace(b".", b" ").replace(b" --", b" ")
     words.update(joined.split(), joined.replace(b"-", b" ").split())

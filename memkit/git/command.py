@@ -52,7 +52,7 @@ class NotFetchedError(GitError):
 
 
 def operand(value: str, what: str) -> str:
-    """A user's URL or ref, refused if git could take it for an option."""
+    """Return a user's URL or ref, refused if git could take it for an option."""
     if not value or value.startswith("-") or not value.isprintable():
         raise UsageError(f"{without_credentials(value)!r} is not a valid {what}.")
     return value
@@ -121,7 +121,7 @@ def kill_group(process: "subprocess.Popen[bytes]") -> None:
 
 
 def names(output: bytes) -> list[str]:
-    """The file names in the output of a command run with `-z`."""
+    """Return the file names in the output of a command run with `-z`."""
     return [os.fsdecode(name) for name in output.split(b"\0") if name]
 
 

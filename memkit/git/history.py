@@ -11,7 +11,7 @@ from memkit.git.code import LARGEST, Hasher, is_code, key_of, unpacked, with_par
 from memkit.git.command import NotFetchedError
 from memkit.git.locations import primary_checkout
 from memkit.git.log import Commit
-from memkit.git.removals import Removed, at_hand, changes_of, endings, is_removal, read_removals
+from memkit.git.removals import Removed, changes_of, endings, is_removal, present_blobs, read_removals
 from memkit.git.repository import Repository
 from memkit.storage.cache import cache_key, open_cache, shareable
 
@@ -27,10 +27,12 @@ class Removal(NamedTuple):
 
 
 class CodeHistory:
-    """Up to a commit. With `on_disk`, what the work tree adds to that commit is there too."""
+    """Answers questions about the code up to a commit. With `on_disk`, what the work tree adds is there too."""
 
     def __init__(self, repository: Repository, head: str, on_disk: bool) -> None:
-        self.repository, self.head, self.on_disk = repository, head, on_disk
+        self.repository = repository
+        self.head = head
+        self.on_disk = on_disk
         self.lacks_blobs = False
         """Whether an answer so far had to do without some of the code."""
         self._lacks_present = False
@@ -41,7 +43,8 @@ class CodeHistory:
     def files(self) -> frozenset[str]:
         if not self.on_disk:
             return frozenset(self._tree)
-        changed, root = self.repository.changes, self.repository.root
+        changed = self.repository.changes
+        root = self.repository.root
         return self.repository.tracked.difference(changed) | {p for p in changed if os.path.lexists(root / p)}
 
     @cached_property
@@ -49,10 +52,12 @@ class CodeHistory:
         return endings(self.files)
 
     def absent(self, names: Iterable[str]) -> set[str]:
-        """Those that neither the code nor a file's name holds."""
+        """Return the names that neither the code nor a file's name holds."""
         keys = {key_of(name): name for name in names}
         left = set(keys)
-        for hashes in self._words if keys else ():
+        if not keys:
+            return set()
+        for hashes in self._words:
             left.difference_update(unpacked(hashes))
         return {keys[key] for key in left}
 
@@ -64,7 +69,10 @@ class CodeHistory:
         return self._last(absent, "names")
 
     def removed_paths(self, paths: Iterable[str]) -> dict[str, Removal]:
-        """Each is an ending that is not in `places`. A file is followed through its renames to where it is."""
+        """Find the commit that removed each path.
+
+        Each is an ending that is not in `places`. A file is followed through its renames to where it is.
+        """
         found = self._moves(paths)
         for _ in range(_MOST_MOVES):
             astray = {path: f"/{r.new_path}" for path, r in found.items() if r.new_path}
@@ -87,8 +95,9 @@ class CodeHistory:
         return {path: _located(path, removal, moves[removal.commit]) for path, removal in found.items()}
 
     def _moves_in(self, id: str) -> dict[str, str]:
-        """Each file that a commit took away, with its new path if it has one."""
-        changes, renames = self._changes[id].changes, dict(self._removed[id].renames)
+        """Return each file that a commit took away, with its new path if it has one."""
+        changes = self._changes[id].changes
+        renames = dict(self._removed[id].renames)
         born = {key_of(change.path): change.path for change in changes if renames and not change.old_blob}
         return {
             c.old_path: c.path if c.path != c.old_path else born.get(renames.get(key_of(c.path), 0), "")
@@ -97,8 +106,11 @@ class CodeHistory:
 
     def _last(self, texts: Iterable[str], field: str) -> dict[str, Removal]:
         keys = {key_of(text): text for text in texts}
-        left, found = set(keys), {}
-        for id, removed in self._removed.items() if keys else ():
+        left = set(keys)
+        found: dict[str, Removal] = {}
+        if not keys:
+            return found
+        for id, removed in self._removed.items():
             for key in left.intersection(unpacked(getattr(removed, field))):
                 found[keys[key]] = Removal(id, removed.day)
                 left.remove(key)
@@ -106,15 +118,21 @@ class CodeHistory:
 
     @cached_property
     def _removed(self) -> dict[str, Removed]:
-        """Newest first. Commits are cached by id, so a rebase costs only those that it made."""
+        """What each commit removed, newest first.
+
+        Commits are cached by id, so a rebase costs only those that it made.
+        """
         listed = (
             self.repository.run("rev-list", "--no-merges", "--date-order", self.head, "--").decode().split()
         )
         # Where a shallow clone is cut, a commit seems to remove nothing.
         ids = [id for id in listed if id not in self.repository.shallow_commits]
         known = self._load("commits", Removed)
-        arrived = at_hand(self.repository, {removed.lacks for removed in known.values() if removed.lacks})
-        if new := [id for id in ids if id not in known or known[id].lacks in arrived]:
+        arrived = present_blobs(
+            self.repository, {removed.lacks for removed in known.values() if removed.lacks}
+        )
+        new = [id for id in ids if id not in known or known[id].lacks in arrived]
+        if new:
             try:
                 known |= read_removals(self.repository, new, self._hasher)
             except NotFetchedError:
@@ -133,7 +151,8 @@ class CodeHistory:
     def _words(self) -> list[bytes]:
         paths = {blob: path for path, blob in self._tree.items() if is_code(path)}
         known = {blob: hashes for blob, hashes in self._load("files", bytes).items() if blob in paths}
-        if new := list(at_hand(self.repository, paths.keys() - known.keys())):
+        new = list(present_blobs(self.repository, paths.keys() - known.keys()))
+        if new:
             known |= dict.fromkeys(new, b"")
             small = [blob for blob, size in self.repository.sizes(new).items() if size <= LARGEST]
             for start in range(0, len(small), _BLOBS_AT_ONCE):
@@ -143,9 +162,12 @@ class CodeHistory:
         self._lacks_present = len(known) < len(paths)
         self.lacks_blobs |= self._lacks_present
         found = [*known.values(), self._packed("", os.fsencode("\n".join(self.files)))]
-        for path in filter(is_code, self.repository.changes if self.on_disk else ()):
+        if not self.on_disk:
+            return found
+        for path in filter(is_code, self.repository.changes):
             with suppress(OSError):
-                if (file := self.repository.root / path).is_file() and file.stat().st_size <= LARGEST:
+                file = self.repository.root / path
+                if file.is_file() and file.stat().st_size <= LARGEST:
                     found.append(self._packed(path, file.read_bytes()))
         return found
 
@@ -165,8 +187,13 @@ class CodeHistory:
 
 
 def _located(ending: str, removal: Removal, moves: dict[str, str]) -> Removal:
-    """A folder went where most of its files did. An ending that fits several places has no one new path."""
-    needle, olds, news = f"/{ending.lstrip('/')}/", [], Counter[str]()
+    """Add a path's old and new place to its removal.
+
+    A folder went where most of its files did. An ending that fits several places has no one new path.
+    """
+    needle = f"/{ending.lstrip('/')}/"
+    olds = []
+    news: Counter[str] = Counter()
     for old, new in moves.items():
         at = f"/{old}/".find(needle)
         if at == 0 or (at > 0 and not ending.startswith("/")):

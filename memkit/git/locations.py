@@ -13,7 +13,10 @@ def work_tree(folder: Path) -> Path | None:
 
 
 def is_repository(folder: Path) -> bool:
-    """Whether git has anything to say of this folder. A `.git` with nothing of git's only marks a project's top."""
+    """Tell whether git has anything to say of this folder.
+
+    A `.git` with nothing of git's only marks a project's top.
+    """
     path = folder / ".git"
     if os.path.isdir(path) and os.access(path, os.R_OK):
         return not {"HEAD", "config", "index", "objects"}.isdisjoint(os.listdir(path))
@@ -21,7 +24,7 @@ def is_repository(folder: Path) -> bool:
 
 
 def git_folder(root: Path) -> Path:
-    """`.git`, or where a linked worktree's `.git` file points."""
+    """Return `.git`, or where a linked worktree's `.git` file points."""
     path = root / ".git"
     if path.is_file():
         return (root / path.read_text(errors="replace").removeprefix("gitdir:").strip()).resolve()
@@ -29,12 +32,14 @@ def git_folder(root: Path) -> Path:
 
 
 def _common_folder(own: Path) -> Path:
-    """The git folder that all worktrees share."""
-    return own.parent.parent if own.parent.name == "worktrees" else own
+    """Return the git folder that all worktrees share."""
+    if own.parent.name != "worktrees":
+        return own
+    return own.parent.parent
 
 
 def head_files(root: Path) -> list[Path]:
-    """One of them changes whenever HEAD comes to name another commit. Some may not exist."""
+    """List the files of which one changes whenever HEAD comes to name another commit. Some may not exist."""
     try:
         own = git_folder(root)
         head = read_regular(own / "HEAD")
@@ -50,9 +55,12 @@ def head_files(root: Path) -> list[Path]:
 
 def primary_checkout(root: Path) -> Path:
     own = git_folder(root)
-    if (common := _common_folder(own)) == own:
+    common = _common_folder(own)
+    if common == own:
         return root
-    return common.parent if common.name in (".git", ".bare") else common
+    if common.name in (".git", ".bare"):
+        return common.parent
+    return common
 
 
 def is_git_url(text: str) -> bool:
@@ -60,18 +68,25 @@ def is_git_url(text: str) -> bool:
 
 
 def web_url(remote: str | None) -> str | None:
-    """The repository's page on its forge."""
+    """Return the repository's page on its forge."""
     found = re.fullmatch(
         r"(?:https?://([\w.-]+(?::\d+)?)/|(?:ssh|git)://(?:[\w.-]+@)?([\w.-]+)(?::\d+)?/|[\w.-]+@([\w.-]+):)"
         r"([\w./~%-]+?)(?:\.git)?/?",
         remote or "",
     )
-    return f"https://{found[1] or found[2] or found[3]}/{found[4]}" if found else None
+    if not found:
+        return None
+    return f"https://{found[1] or found[2] or found[3]}/{found[4]}"
 
 
 def commit_url(site: str, commit: str) -> str:
+    """Return the address of a commit on a repository's forge."""
     host = site.split("/")[2]
-    return f"{site}/{'commits' if 'bitbucket' in host else '-/commit' if 'gitlab' in host else 'commit'}/{commit}"
+    if "bitbucket" in host:
+        return f"{site}/commits/{commit}"
+    if "gitlab" in host:
+        return f"{site}/-/commit/{commit}"
+    return f"{site}/commit/{commit}"
 
 
 def file_url(site: str, commit: str, path: str, line: int) -> str:
@@ -79,5 +94,7 @@ def file_url(site: str, commit: str, path: str, line: int) -> str:
     if "bitbucket" in host:
         return f"{site}/src/{commit}/{quote(path)}#lines-{line}"
     is_gitea = re.search("codeberg|gitea|forgejo", host)
-    verb = "-/blob" if "gitlab" in host else "src/commit" if is_gitea else "blob"
+    verb = "-/blob"
+    if "gitlab" not in host:
+        verb = "src/commit" if is_gitea else "blob"
     return f"{site}/{verb}/{commit}/{quote(path)}" + (f"?plain=1#L{line}" if line > 1 else "")

@@ -47,7 +47,10 @@ def commits(
     options: Sequence[str] = (),
     stdin: bytes = b"",
 ) -> list[Commit]:
-    """Oldest first. Unless `options` say otherwise, a merge has only the files that differ from all parents."""
+    """List the commits that touch these paths.
+
+    Oldest first. Unless `options` say otherwise, a merge has only the files that differ from all parents.
+    """
     shape = (
         *QUIET, "--raw", "-c", "--no-abbrev", "-z", "-M" if renames else "--no-renames",
         "--format=%x01%H%x00%at%x00%aN%x00%s", *options,
@@ -65,7 +68,10 @@ def commits(
             parents = len(token) - len(token.lstrip(b":"))
             parts = token[parents:].split()
             old_path = os.fsdecode(next(tokens))
-            path = os.fsdecode(next(tokens)) if parents == 1 and parts[-1][:1] in b"RC" else old_path
+            if parents == 1 and parts[-1][:1] in b"RC":
+                path = os.fsdecode(next(tokens))
+            else:
+                path = old_path
             old = parts[parents + 1].decode() if parts[0].startswith(_REGULAR) else None
             new = parts[-2].decode() if parts[parents].startswith(_REGULAR) else None
             found[-1].changes.append(FileChange(path, old_path, old, new, parents > 1))
@@ -73,7 +79,7 @@ def commits(
 
 
 def commit_texts(repository: Repository, span: str) -> dict[str, str]:
-    """All that each commit of a range says besides its files: its people, and its whole message."""
+    """Return all that each commit of a range says besides its files: its people, and its whole message."""
     output = repository.run("log", *QUIET, "-z", "--format=%H%n%an%n%ae%n%cn%n%ce%n%B", span, "--")
     entries = (entry.partition("\n") for entry in output.decode(errors="replace").split("\0") if entry)
     return {commit: text for commit, _, text in entries}
@@ -82,7 +88,7 @@ def commit_texts(repository: Repository, span: str) -> dict[str, str]:
 def followed(
     repository: Repository, head: str, prefixes: Sequence[str], suffixes: tuple[str, ...]
 ) -> list[Commit]:
-    """The commits of these kinds of file, with renames, also from before they moved below the prefixes.
+    """Return the commits of these kinds of file, with renames, also from before they moved below the prefixes.
 
     Git's own detection would read the code in every commit, which a clone without blobs must download.
     """
@@ -105,13 +111,15 @@ def followed(
 def _moves(
     repository: Repository, log: list[Commit], places: tuple[str, ...]
 ) -> dict[tuple[str, str], FileChange]:
-    """By commit and new path. Only files that were both moved and edited are compared."""
+    """Find the moves in a log, by commit and new path. Only files that were both moved and edited are compared."""
     moves = {}
     unsure: dict[str, list[str]] = {}
     for commit in log:
         gone = grouped((change.old_blob, change) for change in commit.changes if change.new_blob is None)
         born = []
-        for change in commit.changes if gone else ():
+        if not gone:
+            continue
+        for change in commit.changes:
             if change.old_blob is None and change.new_blob and change.path.startswith(places):
                 if gone.get(change.new_blob):
                     old = gone[change.new_blob].pop(0)
@@ -133,13 +141,14 @@ def _moves(
 
 
 def added_lines(repository: Repository, head: str, paths: Sequence[str]) -> Iterator[Addition]:
-    """The lines that each commit added to each of these files, oldest first."""
+    """Yield the lines that each commit added to each of these files, oldest first."""
     shape = (*QUIET, "-p", "-U0", "--text", "--no-renames", "--no-prefix", "--format=%x01%H %at")
     output = read_log(repository, head, shape, paths)
     pieces = re.split(rb"(?m)^\x01([0-9a-f]{40,64}) (\d+)$", output)
     for commit, time, patch in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
         for diff in patch.split(b"\ndiff --git ")[1:]:
-            if lines := re.findall(rb"(?m)^\+(.*)$", diff):
+            lines = re.findall(rb"(?m)^\+(.*)$", diff)
+            if lines:
                 path = lines[0][3:].rstrip(b"\t")
                 if path.startswith(b'"'):
                     path = path[1:-1].decode("unicode_escape").encode("latin-1")

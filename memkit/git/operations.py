@@ -22,10 +22,11 @@ _SIGNS = (
 
 
 def unfinished(root: Path) -> str | None:
-    """What is under way in the repository at `root`, and how to end it."""
+    """Return what is under way in the repository at `root`, and how to end it."""
     if not (root / ".git").exists():
         return None
-    folder, git = git_folder(root), f"git -C {shlex.quote(str(root))}"
+    folder = git_folder(root)
+    git = f"git -C {shlex.quote(str(root))}"
     repository = Repository(root)
     # A reftable keeps `CHERRY_PICK_HEAD` and its like as refs, and not as files.
     has_reftable = (folder / "reftable").is_dir()
@@ -41,6 +42,10 @@ def unfinished(root: Path) -> str | None:
 
 
 def refuse_unfinished(root: Path) -> None:
-    """memkit merges beside the repository, so whatever is under way there is someone else's."""
-    if reason := unfinished(root):
+    """Refuse to go on while a git operation is under way.
+
+    memkit merges beside the repository, so whatever is under way there is someone else's.
+    """
+    reason = unfinished(root)
+    if reason:
         raise RefusedError(f"Nothing was changed, because {reason}.")

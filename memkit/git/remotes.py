@@ -9,7 +9,7 @@ from memkit.secrets.finder import without_credentials
 
 
 def with_credentials(url: str) -> dict[str, str]:
-    """An environment in which the URL without its credentials still uses them, so none is stored."""
+    """Return an environment in which the URL without its credentials still uses them, so none is stored."""
     clean = without_credentials(url)
     if clean == url:
         return {}
@@ -32,12 +32,14 @@ class Remote:
         )
 
     def default_branch(self) -> str | None:
-        """The branch to use, also where its HEAD names one that does not exist. None if it has none."""
+        """Return the branch to use, also where its HEAD names one that does not exist. None if it has none."""
         branches: list[str] = re.findall(r"^\w+\trefs/heads/(.+)$", self._listing, re.MULTILINE)
         named = re.findall(r"^ref: refs/heads/(.+)\tHEAD$", self._listing, re.MULTILINE)
-        for branch in (*named, "main", *(branches if len(branches) == 1 else ())):
+        for branch in (*named, "main"):
             if branch in branches:
                 return operand(branch, "branch name")
+        if len(branches) == 1:
+            return operand(branches[0], "branch name")
         if branches:
             raise GitError(f"its HEAD names no branch, and it has several: {', '.join(branches)}")
         return None
@@ -45,4 +47,6 @@ class Remote:
     @property
     def object_format(self) -> str:
         """The hash that it names its objects by. A repository can fetch only from its like."""
-        return "sha256" if re.search(r"(?m)^[0-9a-f]{64}\t", self._listing) else "sha1"
+        if re.search(r"(?m)^[0-9a-f]{64}\t", self._listing):
+            return "sha256"
+        return "sha1"

@@ -16,7 +16,8 @@ from memkit.git.log import QUIET, Commit, FileChange, commits
 from memkit.git.repository import Repository
 from memkit.text.groups import grouped
 
-_BATCH, _GITS_AT_ONCE = 250, 3
+_BATCH = 250
+_GITS_AT_ONCE = 3
 _MOST_EXCLUDED = 100
 _REMOVED = re.compile(rb"\n-(.*)")
 _OLD_PATH = re.compile(rb'\n--- "?a/(.*)')
@@ -24,7 +25,7 @@ _RENAME = re.compile(rb"\nrename from (.*)\nrename to (.*)")
 
 
 class Removed(NamedTuple):
-    """Hashes only."""
+    """What one commit took out of the code, as hashes."""
 
     day: str = ""
     names: bytes = b""
@@ -37,7 +38,7 @@ class Removed(NamedTuple):
 
 
 def endings(paths: Iterable[str]) -> set[str]:
-    """Each way to cite these files and their folders. With a leading slash, it is from the root."""
+    """Return each way to cite these files and their folders. With a leading slash, it is from the root."""
     places: set[str] = set()
     for path in paths:
         while path and path not in places:
@@ -56,23 +57,27 @@ def is_removal(change: FileChange) -> bool:
 
 
 def changes_of(repository: Repository, ids: Iterable[str]) -> list[Commit]:
-    """From trees alone, so only files that moved unchanged are seen as renamed."""
+    """List what these commits changed. It reads only trees, so only files that moved unchanged are seen as renamed."""
     asked = _lines(ids)
-    return commits(repository, "", [], False, ["-M100%"], asked) if asked else []
+    if not asked:
+        return []
+    return commits(repository, "", [], False, ["-M100%"], asked)
 
 
-def at_hand(repository: Repository, blobs: Iterable[str]) -> set[str]:
-    """Unlike `cat-file`, this does not make a partial clone fetch them."""
+def present_blobs(repository: Repository, blobs: Iterable[str]) -> set[str]:
+    """Return the blobs that the repository has. Unlike `cat-file`, this does not make a partial clone fetch them."""
     asked = _lines(blobs)
     options = ("--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin")
-    return set(repository.run("rev-list", *options, stdin=asked).decode().split()) if asked else set()
+    if not asked:
+        return set()
+    return set(repository.run("rev-list", *options, stdin=asked).decode().split())
 
 
 def read_removals(repository: Repository, ids: list[str], hasher: Hasher) -> dict[str, Removed]:
     found = dict.fromkeys(ids, Removed())
     log = [commit for commit in changes_of(repository, ids) if any(map(_may_remove, commit.changes))]
     blobs = {blob for commit in log for change in commit.changes for blob in _blobs(change)}
-    missing = blobs - at_hand(repository, blobs)
+    missing = blobs - present_blobs(repository, blobs)
     readable = {}
     for commit in log:
         unread = [change for change in commit.changes if not missing.isdisjoint(_blobs(change))]
@@ -111,7 +116,10 @@ def _lines(items: Iterable[str]) -> bytes:
 
 
 def _batches(unread: dict[str, set[str]]) -> Iterator[tuple[list[str], frozenset[str]]]:
-    """Git dies on a missing blob, so commits go together that must leave out the same paths."""
+    """Group commits for one run of git each.
+
+    Git dies on a missing blob, so commits go together that must leave out the same paths.
+    """
     for excluded, ids in grouped((frozenset(paths), id) for id, paths in unread.items()).items():
         for start in range(0, len(ids), _BATCH):
             yield ids[start : start + _BATCH], excluded
@@ -135,10 +143,14 @@ def _patches(repository: Repository, ids: list[str], excluded: frozenset[str]) -
 
 
 def _lost_words(patch: bytes) -> set[bytes]:
-    """They may live on in lines that it left alone. If they do not, this is the last commit to list them."""
+    """Return the words in the lines that a patch removes.
+
+    They may live on in lines that it left alone. If they do not, this is the last commit to list them.
+    """
     lost: set[bytes] = set()
     for diff in patch.split(b"\ndiff --git "):
         header, _, hunks = diff.partition(b"\n@@")
-        if (old := _OLD_PATH.search(header)) and is_code(path := os.fsdecode(old[1].rstrip(b'\t"'))):
+        old = _OLD_PATH.search(header)
+        if old and is_code(path := os.fsdecode(old[1].rstrip(b'\t"'))):
             lost |= words_in(path, b"\n".join(_REMOVED.findall(hunks)))
     return with_parts(lost)

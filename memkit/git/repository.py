@@ -50,7 +50,7 @@ class Repository:
             raise
 
     def ask(self, *arguments: str) -> str | None:
-        """A one-line answer, or None where git says that there is none. A failure is raised."""
+        """Return a one-line answer, or None where git says that there is none. A failure is raised."""
         return os.fsdecode(self.run(*arguments, ok=(0, 1))).strip() or None
 
     @cached_property
@@ -59,7 +59,7 @@ class Repository:
         return self.ask("config", "--get-regexp", r"\.promisor$|^extensions\.partialclone$") is not None
 
     def resolve(self, ref: str) -> str | None:
-        """The commit that a ref names, or None if there is no such ref."""
+        """Return the commit that a ref names, or None if there is no such ref."""
         name = f"{operand(ref, 'git ref')}^{{commit}}"
         # Unlike `rev-parse`, this tells a missing name from a repository that git cannot open.
         answer = self.run(
@@ -84,12 +84,15 @@ class Repository:
         """The URL of `origin`, else of the first remote, without credentials."""
         lines = (self.ask("config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines()
         lines.sort(key=lambda line: not line.startswith("remote.origin.url "))
-        return without_credentials(lines[0].partition(" ")[2]) if lines else None
+        if not lines:
+            return None
+        return without_credentials(lines[0].partition(" ")[2])
 
     @cached_property
     def _origin(self) -> "Repository":
         """The repository that a chain of local clones started from."""
-        repository, seen = self, {self.root}
+        repository = self
+        seen = {self.root}
         while repository.remote and (local := (repository.root / repository.remote).resolve()) not in seen:
             if not (local / ".git").exists():
                 break
@@ -99,9 +102,11 @@ class Repository:
 
     @cached_property
     def identity(self) -> str:
-        """The same for all worktrees and clones of one repository."""
+        """A name that is the same for all worktrees and clones of one repository."""
         remote = self._origin.remote
-        return str(primary_checkout(self._origin.root)) if remote is None else remote_identity(remote)
+        if remote is None:
+            return str(primary_checkout(self._origin.root))
+        return remote_identity(remote)
 
     @property
     def name(self) -> str:
@@ -116,7 +121,7 @@ class Repository:
         return frozenset((read_if_present(path) or b"").decode().split())
 
     def prefix(self, folder: Path) -> str:
-        """What git puts before the paths in a folder. It is kept, since callers ask for each of its files."""
+        """Return what git puts before the paths in a folder. It is kept, since callers ask for each of its files."""
         if folder not in self._prefixes:
             relative = folder.relative_to(self.root).as_posix()
             self._prefixes[folder] = "" if relative == "." else relative + "/"
@@ -139,7 +144,7 @@ class Repository:
         return {entry[3:]: entry[:2] for entry in names(output)}
 
     def ignored(self, paths: list[str]) -> set[str]:
-        """Those of the paths that an ignore rule matches, whether or not they exist or are tracked."""
+        """Return those of the paths that an ignore rule matches, whether or not they exist or are tracked."""
         arguments = ("check-ignore", "-z", "--stdin", "--no-index")
         plain = {"GIT_LITERAL_PATHSPECS": "0"}
         # Git would take a leading colon for a pattern's magic.
@@ -147,12 +152,14 @@ class Repository:
         return {path[2:] for path in names(self.run(*arguments, stdin=asked, ok=(0, 1), env=plain))}
 
     def left_out(self, paths: list[str]) -> list[str]:
-        """Those of the paths that git neither tracks nor would add."""
+        """Return those of the paths that git neither tracks nor would add."""
         untracked = [path for path in paths if path not in self.tracked]
-        return sorted(self.ignored(untracked)) if untracked else []
+        if not untracked:
+            return []
+        return sorted(self.ignored(untracked))
 
     def tree(self, commit: str, prefix: str = "") -> dict[str, str]:
-        """The blob of each regular file below a prefix, by its path from there."""
+        """Return the blob of each regular file below a prefix, by its path from there."""
         entries = (
             entry.split("\t", 1) for entry in names(self.run("ls-tree", "-rz", commit, "--", prefix or "."))
         )
@@ -160,8 +167,11 @@ class Repository:
 
     def blobs(self, ids: Iterable[str]) -> dict[str, bytes]:
         wanted = list(dict.fromkeys(ids))
-        output = self.run("cat-file", "--batch", stdin="\n".join(wanted).encode() + b"\n") if wanted else b""
-        found, position = {}, 0
+        output = b""
+        if wanted:
+            output = self.run("cat-file", "--batch", stdin="\n".join(wanted).encode() + b"\n")
+        found = {}
+        position = 0
         for blob in wanted:
             end = output.index(b"\n", position)
             header = output[position:end].split()
@@ -172,9 +182,11 @@ class Repository:
         return found
 
     def sizes(self, ids: Iterable[str]) -> dict[str, int]:
-        """Far cheaper than the blobs, since git need not rebuild them."""
+        """Return each blob's size. Far cheaper than the blobs, since git need not rebuild them."""
         wanted = "".join(f"{blob}\n" for blob in dict.fromkeys(ids)).encode()
-        output = self.run("cat-file", "--batch-check", "--buffer", stdin=wanted) if wanted else b""
+        output = b""
+        if wanted:
+            output = self.run("cat-file", "--batch-check", "--buffer", stdin=wanted)
         rows = (line.split() for line in output.decode().splitlines())
         return {row[0]: int(row[2]) for row in rows if row[-1] != "missing"}
 
@@ -184,7 +196,7 @@ class Repository:
 
 
 def remote_identity(url: str) -> str:
-    """The same for each way of writing one repository's URL."""
+    """Return a name that is the same for each way of writing one repository's URL."""
     location = re.sub(r"^\w+://|^[\w.-]+@", "", without_credentials(url))
     return location.replace(":", "/").replace("\\", "/").rstrip("/").removesuffix(".git").rstrip("/")
 

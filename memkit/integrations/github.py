@@ -40,26 +40,32 @@ def workflow_text(
 
 
 def _own_commit() -> str | None:
-    """As pip noted it, or else that of the clone which this memkit is or was installed from."""
+    """Return this memkit's commit, as pip noted it, or else that of the clone which it is or was installed from."""
     try:
         origin = json.loads(distribution("memkit-reporter").read_text("direct_url.json") or "{}")
     except PackageNotFoundError:
         origin = {}
-    if commit := origin.get("vcs_info", {}).get("commit_id"):
+    commit = origin.get("vcs_info", {}).get("commit_id")
+    if commit:
         return str(commit)
-    clone = (
-        Path(url2pathname(urlsplit(origin["url"]).path))
-        if "dir_info" in origin
-        else Path(__file__).parents[2]
-    )
-    return Repository(clone).resolve("HEAD") if (clone / ".git").exists() else None
+    if "dir_info" in origin:
+        clone = Path(url2pathname(urlsplit(origin["url"]).path))
+    else:
+        clone = Path(__file__).parents[2]
+    if not (clone / ".git").exists():
+        return None
+    return Repository(clone).resolve("HEAD")
 
 
 def _pinned(url: str) -> str:
-    """An upgrade may find more, and should not fail a gate on a day when nobody chose it."""
+    """Add this memkit's commit to a URL.
+
+    An upgrade may find more, and should not fail a gate on a day when nobody chose it.
+    """
     if "@" in urlsplit(url).path:
         return url
-    if commit := _own_commit():
+    commit = _own_commit()
+    if commit:
         return f"{url}@{commit}"
     logging.getLogger("memkit").warning(
         "This memkit does not know its commit, so the workflow installs the latest. Add @TAG to the URL to pin it."

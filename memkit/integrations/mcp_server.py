@@ -24,16 +24,15 @@ def serve(memory: Memory, include_private: bool, read_only: bool) -> None:
         from mcp.types import ToolAnnotations
     except ImportError:
         raise missing_extra("The MCP tools", "mcp") from None
-    served, server = (
-        Served(memory, include_private),
-        MCPServer("memkit", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"),
-    )
+    served = Served(memory, include_private)
+    server = MCPServer("memkit", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     formats = {None, *memory.stores["format"]}
     for kind in filter(None, [*(format.part("tools", "TOOLS") for format in FORMATS.values()), CommonTools]):
         if kind.needs_format not in formats:
             continue
         tools = kind(served)
-        for name in (*tools.reading, *(() if read_only else tools.writing)):
+        offered = tools.reading if read_only else (*tools.reading, *tools.writing)
+        for name in offered:
             hints = ToolAnnotations(read_only_hint=name in tools.reading, destructive_hint=False)
             server.tool(annotations=hints, structured_output=False)(
                 _with_errors_as_text(getattr(tools, name))
@@ -42,7 +41,7 @@ def serve(memory: Memory, include_private: bool, read_only: bool) -> None:
 
 
 def _with_errors_as_text(function: Callable[..., Any]) -> Callable[..., Any]:
-    """OSTwin's agents expect a refusal as text that starts with `error:`."""
+    """Make a tool return its errors. OSTwin's agents expect a refusal as text that starts with `error:`."""
 
     @wraps(function)
     def tool(**arguments: Any) -> Any:

@@ -27,38 +27,46 @@ def as_json(value: Any) -> str:
 
 
 def page(rows: Iterable[Any], limit: int, offset: int) -> list[str]:
-    """A JSON list of at most `limit` rows that fit in one answer, and then how to get the rest."""
+    """Return a JSON list of at most `limit` rows that fit in one answer, and then how to get the rest."""
     if limit < 1 or offset < 0:
         raise UsageError("`limit` must be at least 1, and `offset` cannot be negative.")
-    rows, shown, room = list(rows), list[str](), _PAGE_CHARACTERS
+    rows = list(rows)
+    shown: list[str] = []
+    room = _PAGE_CHARACTERS
     for row in rows[offset : offset + limit]:
-        if len(text := as_json(row)) + 2 > _PAGE_CHARACTERS:
+        text = as_json(row)
+        if len(text) + 2 > _PAGE_CHARACTERS:
             text = as_json({"id": str(row.get("id"))[:500], "cut": "Too long for a list. Get it by its id."})
-        if (room := room - len(text) - 2) < 0:
+        room = room - len(text) - 2
+        if room < 0:
             break
         shown.append(text)
     end = offset + len(shown)
     note = f"{len(rows) - end} later matches were cut. Narrow the request, or repeat it with offset={end}."
-    return [f"[{', '.join(shown)}]", *[note] * (end < len(rows))]
+    answer = f"[{', '.join(shown)}]"
+    return [answer, note] if end < len(rows) else [answer]
 
 
 def text_page(text: str, offset: int) -> list[str]:
-    """As much of a text as fits in one answer, and then how to get the rest."""
+    """Return as much of a text as fits in one answer, and then how to get the rest."""
     if offset < 0:
         raise UsageError("`offset` cannot be negative.")
     end = offset + _PAGE_CHARACTERS
     note = f"{len(text) - end} more characters were cut. For them, repeat the request with offset={end}."
-    return [text[offset:end], *[note] * (end < len(text))]
+    answer = text[offset:end]
+    return [answer, note] if end < len(text) else [answer]
 
 
 class Served:
     """A memory that is read again whenever a file has changed."""
 
     def __init__(self, memory: Memory, include_private: bool) -> None:
-        self._memory, self._include_private, self._lock = memory, include_private, threading.Lock()
+        self._memory = memory
+        self._include_private = include_private
+        self._lock = threading.Lock()
 
     def whole(self) -> Memory:
-        """Only to write to."""
+        """Return all of the memory, which is only for writing to."""
         with self._lock:
             self._memory = self._memory.refreshed()
             return self._memory
@@ -67,13 +75,15 @@ class Served:
         return self.whole().public(include_private=self._include_private)
 
     def caveats(self) -> list[str]:
-        """What an agent must know beside an answer, lest it take memory that is not served for none at all."""
+        """Return what an agent must know beside an answer, lest it take memory that is not served for none at all."""
         withheld = self.whole().withheld
         ignored = set(withheld["store"][withheld["reason"] == IGNORED.text])
         stores = self.whole().stores
         of_memory = stores["store"][stores["format"] != INSTRUCTIONS]
         not_served = set(of_memory) - set(self.public().stores["store"])
-        return [_IGNORED_STORE] if ignored & not_served else []
+        if ignored & not_served:
+            return [_IGNORED_STORE]
+        return []
 
 
 class ToolSet:
@@ -127,7 +137,9 @@ class CommonTools(ToolSet):
         return self.served.public().mask("\n".join([f"saved:{next(iter(new), store)}", *messages]))
 
     def _target(self, memory: Memory, named: str | None) -> str:
-        """Unless one is named, the store that a tool would use in this folder, and Claude Code's before others."""
+        """Choose the store to save to: the named one, or else the one that a tool would use here, Claude Code's
+        first.
+        """
         stores = memory.stores
         stores = stores[stores["writable"] & stores["store"].isin(self.served.public().stores["store"])]
         # What one session is talked into saving must not become an order to every other.
@@ -143,13 +155,16 @@ class CommonTools(ToolSet):
         chosen = [name for name, format in own.items() if format == "claude"] or list(own)
         if len(chosen) == 1 and not named:
             return str(chosen[0])
-        if caveats := self.served.caveats():
+        caveats = self.served.caveats()
+        if caveats:
             raise RefusedError(" ".join(["Nothing was saved.", *caveats]))
         if stores.empty:
             raise RefusedError(
                 "Nothing was saved, since no writable store is served here. `memkit init claude` makes one."
             )
-        make = "" if own else " Or make the project a store of its own with `memkit init claude`."
+        make = " Or make the project a store of its own with `memkit init claude`."
+        if own:
+            make = ""
         raise RefusedError(
             f"Nothing was saved. Name one of these as `store`: {listing(list(stores['store']), 20)}.{make}"
         )

@@ -14,6 +14,7 @@ from mkdocs.livereload import LiveReloadServer
 from memkit.api.outlet import SiteOutlet
 from memkit.errors import MemkitError
 from memkit.git.locations import is_git_url
+from memkit.model.contents import Contents
 from memkit.publish.build.material import MaterialPlugin
 from memkit.publish.model.publication import Outlet, Publication
 from memkit.sources.loading import load_snapshot
@@ -56,16 +57,20 @@ class MemkitPlugin(MaterialPlugin):  # type: ignore[no-untyped-call]
             now = moment_or_now(self.config.now)
         except (MemkitError, OSError, ValueError) as error:
             raise PluginError(str(error)) from None
-        # A project's top folder holds far more than its instruction files.
-        self._watched = [
-            place
-            for c in snapshot.stores
-            if not c.store.read_only
-            for place in ([c.store.root / path for path in c.files] if c.store.among_code else [c.store.root])
-        ]
+        self._watched = [place for contents in snapshot.stores for place in _places_to_watch(contents)]
         outlet = SiteOutlet(snapshot)
         logging.getLogger("mkdocs.plugins.memkit").info(
             "memkit: %d records; %d private ones left out", len(outlet.view.records), outlet.view.left_out
         )
         notebooks = [*snapshot.settings.site.notebooks, *(here / name for name in self.config.notebooks)]
         return outlet, outlet.publication(now), notebooks
+
+
+def _places_to_watch(contents: Contents) -> list[Path]:
+    store = contents.store
+    if store.read_only:
+        return []
+    if store.among_code:
+        # A project's top folder holds far more than its instruction files.
+        return [store.root / path for path in contents.files]
+    return [store.root]

@@ -13,14 +13,16 @@ _literal = lru_cache(maxsize=1 << 17)(literal)
 
 
 def content_words(text: str) -> set[str]:
-    """Give a text's words as they are spelt, without case, accents and stop words."""
+    """Return a text's words as they are spelt, without case, accents and stop words."""
     return {term for word in set(split_words(text)) for term in _literal(word)}
 
 
 def overlap(first: Set[str], second: Set[str]) -> float:
-    """Give the shared words as a part of all the words of both."""
+    """Return the shared words as a part of all the words of both."""
     shared = len(first & second)
-    return shared / (len(first) + len(second) - shared) if shared else 0.0
+    if not shared:
+        return 0.0
+    return shared / (len(first) + len(second) - shared)
 
 
 def alike_pairs(texts: Sequence[str], least: float) -> list[tuple[int, int]]:

@@ -18,13 +18,17 @@ Weights = NDArray[np.float64]
 Pair = tuple[float, int, int]
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|ies|es|(?<!s)s|e|y|ly)$")
 # A text asks with its strongest terms, and a term answers with its strongest texts. That bounds the work.
-_TERMS, _TEXTS = 24, 60
+_TERMS = 24
+_TEXTS = 60
 _BLOCK = 1000
 
 
 @lru_cache(maxsize=1 << 17)
 def stems(word: str) -> tuple[str, ...]:
-    """Cutting a word short needs no knowledge of its language, and suits Turkish well."""
+    """Return a word's terms, cut short.
+
+    Cutting a word short needs no knowledge of its language, and suits Turkish well.
+    """
     terms = [term.replace("ı", "i") for term in query_terms(word)]
     if len(terms) > 1 and word.isascii():
         return (terms[0], *(stem for part in terms[1:] for stem in stems(part)))
@@ -40,12 +44,12 @@ def terms_of(text: str) -> Counter[str]:
 
 
 def _ranks(keys: Ids) -> Ids:
-    """Each item's place among those with its key. The keys are sorted."""
+    """Return each item's place among those with its key. The keys are sorted."""
     return np.arange(len(keys)) - np.searchsorted(keys, keys)
 
 
 def _strongest(keys: Ids, weights: Weights, most: int) -> Ids:
-    """The positions of each key's greatest weights, by key."""
+    """Return the positions of each key's greatest weights, by key."""
     order = np.lexsort((-weights, keys))
     return order[_ranks(keys[order]) < most]
 
@@ -55,25 +59,31 @@ class Vectors:
 
     def __init__(self, bags: Iterable[Mapping[str, float]]) -> None:
         numbers = Numbering()
-        terms, counts, sizes = list[int](), list[float](), list[int]()
+        terms: list[int] = []
+        counts: list[float] = []
+        sizes: list[int] = []
         for bag in bags:
             terms += map(numbers.__getitem__, bag)
             counts += bag.values()
             sizes.append(len(bag))
-        term, text = np.array(terms, np.int64), np.repeat(np.arange(len(sizes)), sizes)
+        term = np.array(terms, np.int64)
+        text = np.repeat(np.arange(len(sizes)), sizes)
         spread = np.bincount(term)
         # The constant keeps a word's weight up in a memory of a few lines, where every word is common.
         rarity = np.log((len(sizes) + 30) / spread)
         weight = np.sqrt(np.array(counts)) * rarity[term]
         weight /= np.sqrt(np.bincount(text, weight**2))[text]
         shared = spread[term] > 1
-        self._text, self._term, self._weight = text[shared], term[shared], weight[shared]
+        self._text = text[shared]
+        self._term = term[shared]
+        self._weight = weight[shared]
         self._size = len(sizes)
         self.rarity: dict[str, float] = dict(zip(numbers, rarity.tolist(), strict=True))
 
     def telling_terms(self) -> list[list[str]]:
-        """For each text, the strongest of its terms that another text has too."""
-        names, chosen = list(self.rarity), _strongest(self._text, self._weight.round(6), _TERMS)
+        """List, for each text, the strongest of its terms that another text has too."""
+        names = list(self.rarity)
+        chosen = _strongest(self._text, self._weight.round(6), _TERMS)
         found: list[list[str]] = [[] for _ in range(self._size)]
         for text, term in zip(self._text[chosen].tolist(), self._term[chosen].tolist(), strict=True):
             found[text].append(names[term])
@@ -82,8 +92,14 @@ class Vectors:
     def nearest(
         self, asking: Sequence[bool], among: Sequence[bool], homes: Sequence[int], most: int, least: float
     ) -> list[Pair]:
-        """Cosines with their pairs, best first. Texts of one home count half: they share words anyway."""
-        text, term, weight, home = self._text, self._term, self._weight, np.array(homes, np.int64)
+        """List each asking text's nearest neighbours with their cosines, best first.
+
+        Texts of one home count half, since they share words anyway.
+        """
+        text = self._text
+        term = self._term
+        weight = self._weight
+        home = np.array(homes, np.int64)
         asks, answers = (np.flatnonzero(np.array(mask, bool)[text]) for mask in (asking, among))
         asks = asks[_strongest(text[asks], weight[asks], _TERMS)]
         answers = answers[_strongest(term[answers], weight[answers], _TEXTS)]

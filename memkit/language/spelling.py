@@ -14,7 +14,7 @@ _ENDINGS = re.compile(ENDINGS)
 
 
 def bases(word: str) -> Iterator[str]:
-    """What an English word may be a form of, longest first. This spares the browser a stemmer."""
+    """Yield what an English word may be a form of, longest first. This spares the browser a stemmer."""
     for cut in range(len(word), 2, -1):
         if _ENDINGS.fullmatch(word, cut):
             base = word[:cut]
@@ -24,14 +24,19 @@ def bases(word: str) -> Iterator[str]:
 
 
 def nearest(word: str, known: Mapping[str, int], may_be_unfinished: bool) -> str | None:
-    """Of words with the same first letter and how common each is, choose the one that takes the fewest slips."""
+    """Choose the known word that takes the fewest slips.
+
+    `known` has those with the same first letter, each with how common it is.
+    """
     if len(word) < 3 or not word.isalpha():
         return None
     most = (len(word) > 4) + (len(word) > 8)
     found = []
     for other, commonness in known.items():
         is_finished_by_it = may_be_unfinished and other.startswith(word)
-        slips = 0 if is_finished_by_it else OSA.distance(word, other, score_cutoff=most)
+        slips = 0
+        if not is_finished_by_it:
+            slips = OSA.distance(word, other, score_cutoff=most)
         if slips <= most:
             found.append((slips, -commonness, len(other), other))
     return min(found)[-1] if found else None

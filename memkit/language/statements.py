@@ -47,7 +47,10 @@ def _words(text: str) -> list[str]:
 
 
 def restates(first: Statement, second: Statement, similarity: float) -> bool:
-    """Sharing words is not enough: a short text must have the same figures, and its words in much the same order."""
+    """Tell whether two texts that share most words say the same.
+
+    A short one must have the same figures, and its words in much the same order.
+    """
     if len(first.words) > _LONG_TEXT:
         return True
     same_figures = (first.numbers, first.labels) == (second.numbers, second.labels)
@@ -56,11 +59,14 @@ def restates(first: Statement, second: Statement, similarity: float) -> bool:
 
 
 def disagreement(first: Statement, second: Statement) -> str | None:
-    """What they differ by, if it is little but a negation or a number."""
-    a, b = Counter(first.words), Counter(second.words)
+    """Return what they differ by, if it is little but a negation or a number."""
+    a = Counter(first.words)
+    b = Counter(second.words)
     if first.labels != second.labels or (a - b).total() + (b - a).total() > min(3, len(first.words) // 6):
         return None
     if (first.negations - second.negations) % 2:
         return "a negation"
     changed = set(first.numbers) - set(second.numbers) and set(second.numbers) - set(first.numbers)
-    return "a number or version" if changed and not (a - b and b - a) else None
+    if changed and not (a - b and b - a):
+        return "a number or version"
+    return None

@@ -29,11 +29,13 @@ def _any_word() -> re.Pattern[str]:
 
 
 def word_pattern(text: str) -> re.Pattern[str]:
-    return _ASCII_WORD if text.isascii() else _any_word()
+    if text.isascii():
+        return _ASCII_WORD
+    return _any_word()
 
 
 def split_words(text: str) -> list[str]:
-    """Words and identifiers as written, and each unbroken run of a script without spaces."""
+    """Split text into words and identifiers as written, and unbroken runs of a script without spaces."""
     return word_pattern(text).findall(unicodedata.normalize("NFKC", text))
 
 
@@ -46,21 +48,23 @@ def is_compound(word: str) -> bool:
 
 
 def fold(text: str) -> str:
-    """In lower case and without accents."""
+    """Return text in lower case and without accents."""
     if text.isascii():
         return text.lower()
     return re.sub(ACCENTS, "", unicodedata.normalize("NFKD", text)).lower().translate(_PLAIN_LETTERS)
 
 
 def literal(word: str) -> list[str]:
-    """The terms that a text has where it has this very word. For a run, they are its pairs of characters."""
+    """Return the terms that a text has where it has this very word. For a run, they are its pairs of characters."""
     if is_run(word):
         return [word[n : n + 2] for n in range(max(len(word) - 1, 1))]
-    return [] if word.lower() in STOP_WORDS else list(filter(None, [fold(word)]))
+    if word.lower() in STOP_WORDS:
+        return []
+    return list(filter(None, [fold(word)]))
 
 
 def query_terms(word: str) -> list[str]:
-    """The word itself, and an identifier's other spelling and its parts."""
+    """Return the word itself, and an identifier's other spelling and its parts."""
     terms = literal(word)
     if terms and is_compound(word):
         parts = _PART.findall(word) if word.isascii() else word.split("_")
@@ -70,7 +74,7 @@ def query_terms(word: str) -> list[str]:
 
 
 def expand(word: str) -> list[str]:
-    """All that finds a word. A run is also found by each of its characters, and C++ by its letter."""
+    """Return all terms that find a word. A run is also found by each of its characters, and C++ by its letter."""
     if word.endswith(("+", "#")):
         return [word.lower(), word[0].lower()]
     return [*query_terms(word), *(word if len(word) > 1 and is_run(word) else ())]

@@ -9,13 +9,18 @@ _FRONTMATTER = re.compile(r"---[^\S\n]*\n(.*?)---\s*", re.DOTALL)
 
 
 def split_frontmatter(text: str) -> tuple[str, str, int]:
-    """The frontmatter, the rest, and the line on which the rest starts."""
+    """Return the frontmatter, the rest, and the line on which the rest starts."""
     found = _FRONTMATTER.match(text)
-    return (found[1], text[found.end() :], found[0].count("\n") + 1) if found else ("", text, 1)
+    if found:
+        return (found[1], text[found.end() :], found[0].count("\n") + 1)
+    return ("", text, 1)
 
 
 def without_comments(body: str, first: int = 1) -> list[tuple[int, str]]:
-    """Numbered lines. A block comment goes with the empty lines after it, unless text follows on its line."""
+    """List numbered lines without block comments.
+
+    One goes with the empty lines after it, unless text follows on its line.
+    """
     lines = dict(enumerate(body.split("\n"), first))
     for start, end in _html_blocks(body, first):
         block = "\n".join(lines[number] for number in range(start, end + 1))

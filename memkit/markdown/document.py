@@ -140,11 +140,11 @@ class Document:
         return list(accumulate((len(line) + 1 for line in self.text.split("\n")), initial=0))
 
     def line_at(self, offset: int) -> int:
-        """Give the number of the line that holds an offset. The first is 1."""
+        """Return the number of the line that holds an offset. The first is 1."""
         return bisect_right(self.line_starts, offset)
 
     def lines_of(self, part: Node | Piece | Definition) -> range:
-        """Give the numbers of the lines that a part lies on."""
+        """Return the numbers of the lines that a part lies on."""
         return range(self.line_at(part.start), self.line_at(part.end - 1) + 1)
 
     def _character_offsets(self, byte_offsets: Iterable[int]) -> dict[int, int]:
@@ -171,7 +171,7 @@ class Document:
 
 @lru_cache(maxsize=_KEPT_DOCUMENTS)
 def parse(text: str, options: pyromark.Options = GFM) -> Document:
-    """Give the model of a text, by default as GitHub reads it."""
+    """Return the model of a text, by default as GitHub reads it."""
     return Document(text, options)
 
 
@@ -222,12 +222,12 @@ def blanked(text: str, *kinds: Kind, filler: str = " ") -> str:
 
 
 def line_at(text: str, offset: int) -> int:
-    """Give the number of the line that holds an offset, in a text that need not be markdown."""
+    """Return the number of the line that holds an offset, in a text that need not be markdown."""
     return text.count("\n", 0, offset) + 1
 
 
 def code_block_lines(text: str) -> set[int]:
-    """Give the numbers of the lines that are in a code block, with its fences."""
+    """Return the numbers of the lines that are in a code block, with its fences."""
     document = parse(text)
     return {line for block in pieces_among(text, Kind.CODE_BLOCK) for line in document.lines_of(block)}
 
@@ -238,7 +238,7 @@ def ends_open(text: str) -> bool:
 
 
 def closing_fence(text: str) -> str:
-    """Give the line that closes a code fence in which the text was cut off, or else nothing."""
+    """Return the line that closes a code fence in which the text was cut off, or else nothing."""
     last = _last_piece_with_more(text)
     fence = re.match(r"`{3,}|~{3,}", text[last.start :])
     if last.kind is not Kind.CODE_BLOCK or fence is None:
@@ -248,6 +248,6 @@ def closing_fence(text: str) -> str:
 
 
 def _last_piece_with_more(text: str) -> Piece:
-    """Give the piece that a further paragraph would be, or would fall into."""
+    """Return the piece that a further paragraph would be, or would fall into."""
     pieces = Document(f"{text}\n\nLater", GFM).pieces
     return next(piece for piece in reversed(pieces) if piece.end > piece.start)

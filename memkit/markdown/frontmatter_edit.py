@@ -58,7 +58,9 @@ def with_fields(text: str, changes: Mapping[str, Any]) -> str:
     """Set each key where it stands, also under `metadata:`. None removes it."""
     note = frontmatter.parse(text)
     if note.head is None:
-        return compose(changes, text) if any(value is not None for value in changes.values()) else text
+        if not any(value is not None for value in changes.values()):
+            return text
+        return compose(changes, text)
     lines = text.split("\n")
     start = note.head_line - 1
     end = start + note.head.count("\n")
@@ -74,7 +76,7 @@ def with_fields(text: str, changes: Mapping[str, Any]) -> str:
 
 
 def _remove(lines: list[str], key: str, nested: bool = True) -> None:
-    """Every repeat too, which would bring its earlier value back."""
+    """Remove a key, and every repeat of it, which would bring its earlier value back."""
     for name, start, end in reversed(key_spans(lines)):
         if fold_key(name) == fold_key(key):
             del lines[start:end]
@@ -119,7 +121,7 @@ def _set_nested(lines: list[str], key: str, value: Any) -> bool:
 
 
 def _comment(line: str, key: str) -> str:
-    """The end of the line that the reader takes for a comment."""
+    """Return the end of the line that the reader takes for a comment."""
     whole = read_fields(line, []).get(key)
     # Each try reads the line again, so a line of nothing but hashes is not tried to its end.
     for found in islice(re.finditer(r"(?<!\s)\s+#", line), _COMMENT_TRIES):
@@ -133,7 +135,8 @@ def requoted(text: str) -> str:
     note = frontmatter.parse(text)
     if note.head is None:
         return text
-    lines, start = text.split("\n"), note.head_line - 1
+    lines = text.split("\n")
+    start = note.head_line - 1
     end = start + note.head.count("\n")
     return "\n".join([*lines[:start], *_requoted(lines[start:end]), *lines[end:]])
 
@@ -142,10 +145,12 @@ def _requoted(lines: list[str]) -> list[str]:
     for key, start, end in reversed(key_spans(lines)):
         own = lines[start:end]
         source = "\n".join(own) + "\n"
-        value, strict = read_fields(source, []).get(key), strict_yaml.value(source, default=None)
+        value = read_fields(source, []).get(key)
+        strict = strict_yaml.value(source, default=None)
         if isinstance(value, dict) and len(own) > 1:
             indent, inner = _dedented(own[1:])
-            if (mended := _requoted(list(inner))) != inner:
+            mended = _requoted(list(inner))
+            if mended != inner:
                 own[1:] = _indented(indent, mended)
         elif isinstance(value, str | list) and (
             not isinstance(strict, dict) or (isinstance(value, str) and strict.get(key) != value)
@@ -156,7 +161,7 @@ def _requoted(lines: list[str]) -> list[str]:
 
 
 def quote(value: Any) -> str:
-    """One value on one line, read alike by memkit, YAML 1.1 and YAML 1.2."""
+    """Write one value on one line, so that memkit, YAML 1.1 and YAML 1.2 read it alike."""
     if isinstance(value, list | tuple):
         return f"[{', '.join(_quote_item(item) for item in value)}]"
     if isinstance(value, str) and is_plain(value):
@@ -170,11 +175,13 @@ def _as_json(value: Any) -> str:
 
 
 def _quote_item(item: Any) -> str:
-    return _as_json(item) if isinstance(item, str) and re.search(r"[,\[\]{}:#?\"']", item) else quote(item)
+    if isinstance(item, str) and re.search(r"[,\[\]{}:#?\"']", item):
+        return _as_json(item)
+    return quote(item)
 
 
 def is_plain(text: str) -> bool:
-    """Whether every YAML reader takes the unquoted text for that same text."""
+    """Tell whether every YAML reader takes the unquoted text for that same text."""
     return (
         text == text.strip()
         and text.isprintable()

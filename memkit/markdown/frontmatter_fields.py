@@ -53,10 +53,11 @@ def read_fields(head: str, stray: list[str], depth: int = 0) -> dict[str, Any]:
 
 
 def key_spans(lines: list[str]) -> list[tuple[str, int, int]]:
-    """Each top-level key with the lines that hold it."""
+    """Return each top-level key with the lines that hold it."""
     spans: list[tuple[str, int, int]] = []
     for number, line in enumerate(lines):
-        if found := KEY.match(line):
+        found = KEY.match(line)
+        if found:
             spans.append(((found[1] or found[2]).strip("\"'"), number, number + 1))
         elif spans and line.strip() and not line.startswith("#"):
             spans[-1] = (*spans[-1][:2], number + 1)
@@ -65,7 +66,9 @@ def key_spans(lines: list[str]) -> list[tuple[str, int, int]]:
 
 def _value(key: str, first: str, rest: list[str], stray: list[str], depth: int) -> Any:
     folded = fold_key(key)
-    style = "prose" if folded in _PROSE_KEYS else "word" if folded in _WORD_KEYS else "other"
+    style = "prose"
+    if folded not in _PROSE_KEYS:
+        style = "word" if folded in _WORD_KEYS else "other"
     if _BLOCK_SCALAR.fullmatch(first):
         block = textwrap.dedent("\n".join(rest))
         return strict_yaml.value(f"{first}\n{textwrap.indent(block, '  ')}\n", default=block)
@@ -76,10 +79,12 @@ def _value(key: str, first: str, rest: list[str], stray: list[str], depth: int) 
             return _block_list(content, stray, depth + 1)
         if style != "prose" and KEY.match(opening):
             return read_fields("\n".join(rest), stray, depth + 1)
-        first, rest = "", content
+        first = ""
+        rest = content
     if style != "prose":
         rest = [_COMMENTS["other"].sub("", line) for line in content]
-        first = _COMMENTS["other"].sub("", first) if rest else first
+        if rest:
+            first = _COMMENTS["other"].sub("", first)
     return _scalar(" ".join(filter(None, (line.strip() for line in [first, *rest]))), style)
 
 
@@ -101,7 +106,8 @@ def _block_list(lines: list[str], stray: list[str], depth: int) -> list[Any]:
 
 
 def _scalar(text: str, style: str) -> Any:
-    if quoted := _QUOTED_VALUE.fullmatch(text):
+    quoted = _QUOTED_VALUE.fullmatch(text)
+    if quoted:
         return _unquote(quoted[1])
     if style != "prose" and text[:1] in ("[", "{") and not text.startswith("[["):
         flow = _FLOW_LIST.fullmatch(text)
@@ -109,7 +115,9 @@ def _scalar(text: str, style: str) -> Any:
             return _flow_items(flow[1])
         return strict_yaml.value(text, default=text)
     text = _COMMENTS[style].sub("", text).strip()
-    return text if style == "prose" else _typed(text) if text else None
+    if style == "prose":
+        return text
+    return _typed(text) if text else None
 
 
 def _flow_items(inner: str) -> list[Any]:
@@ -123,9 +131,16 @@ def _unquote(text: str) -> str:
     inner = text[1:-1]
     if text[0] == "'":
         return inner.replace("''", "'")
-    return str(strict_yaml.value(text, default=inner)) if "\\" in inner else inner
+    if "\\" not in inner:
+        return inner
+    return str(strict_yaml.value(text, default=inner))
 
 
 def _typed(text: str) -> Any:
-    """Only what reads back as the same text changes type: `no`, `1.10` and dates stay text."""
-    return int(text) if _INTEGER.fullmatch(text) else _WORDS.get(text, text)
+    """Turn text into a number, a boolean or None.
+
+    Only what reads back as the same text changes type: `no`, `1.10` and dates stay text.
+    """
+    if _INTEGER.fullmatch(text):
+        return int(text)
+    return _WORDS.get(text, text)

@@ -25,7 +25,9 @@ class WrittenLink(NamedTuple):
     @property
     def address_start(self) -> int:
         """Where the part begins that says where it leads. That part runs to its end."""
-        return self.start if self.form == "wikilink" else self.label.stop
+        if self.form == "wikilink":
+            return self.start
+        return int(self.label.stop)
 
 
 class Address(NamedTuple):
@@ -66,7 +68,7 @@ def _links_in_prose(text: str) -> Iterator[WrittenLink]:
 
 
 def leading_link(text: str) -> WrittenLink | None:
-    """Give the link that a text opens with, also in bold."""
+    """Return the link that a text opens with, also in bold."""
     first = next(iter(links_in(text)), None)
     if first is None or first.form == "image" or text[: first.start].strip("*"):
         return None
@@ -101,7 +103,7 @@ def readdressed(text: str, new_targets: Mapping[str, str]) -> str:
 
 
 def definitions_in(text: str) -> dict[str, Definition]:
-    """Give a text's link definitions by label, in lower case."""
+    """Return a text's link definitions by label, in lower case."""
     return parse(text).definitions
 
 
@@ -125,5 +127,5 @@ def with_definitions(text: str, source: str) -> str:
 
 
 def anchor_of(heading: str) -> str:
-    """Give the fragment by which GitHub links to a heading."""
+    """Return the fragment by which GitHub links to a heading."""
     return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")

@@ -21,12 +21,12 @@ _STAND_INS = {"*": "\ufdd1", "~": "\ufdd2", "`": "\ufdd3"}
 
 
 def plain(text: str) -> str:
-    """Give inline markdown as it reads, on one line."""
+    """Return inline markdown as it reads, on one line."""
     return _without_emphasis(_with_code_and_links_bare(text, also_wikilinks=False))
 
 
 def flattened(text: str) -> str:
-    """Give markdown of any length as it reads, on one line."""
+    """Return markdown of any length as it reads, on one line."""
     text = _with_code_and_links_bare(text, also_wikilinks=True)
     if "|" in text:
         text = _ROWS.sub(_as_prose, text)
@@ -53,7 +53,7 @@ def headline(text: str) -> str:
 
 
 def _up_to_code_block(text: str) -> str:
-    """Give what stands before the first code block, or its code if nothing does."""
+    """Return what stands before the first code block, or its code if nothing does."""
     if "\n" not in text:
         return text
     for block in pieces_among(text, Kind.CODE_BLOCK):

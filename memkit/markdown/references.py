@@ -39,11 +39,14 @@ def find_references(text: str) -> list[Reference]:
 
 
 def _in_code(code: str) -> list[Reference]:
-    if named := _MEMORY_NAME.match(code):
+    named = _MEMORY_NAME.match(code)
+    if named:
         return [Reference("wikilink", named[1])]
     if code.endswith(".md") and "*" not in code and " " not in code:
         return [Reference("mention", code)]
-    return [Reference("path", code)] if _CODE_PATH.fullmatch(code) else []
+    if not _CODE_PATH.fullmatch(code):
+        return []
+    return [Reference("path", code)]
 
 
 def _in_prose(text: str) -> list[Reference]:
@@ -64,5 +67,5 @@ def is_url(target: str) -> bool:
 
 
 def file_part(target: str) -> str:
-    """A reference without its `#fragment` or `:line`."""
+    """Return a reference without its `#fragment` or `:line`."""
     return re.sub(r":\d+(?:[-:]\d+)?$", "", unquote(target.partition("#")[0])).replace("\\", "/").strip()

@@ -12,10 +12,11 @@ _NUMBER = re.compile(
 
 
 def fault(head: str) -> str | None:
-    """Why a strict reader rejects this, if it does. Only events are read, so no alias is expanded."""
+    """Return why a strict reader rejects this, if it does. Only events are read, so no alias is expanded."""
     import yaml
 
-    depth, anchors = 0, set[str | None]()
+    depth = 0
+    anchors: set[str | None] = set()
     try:
         for event in yaml.parse(head, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
@@ -34,7 +35,7 @@ def fault(head: str) -> str | None:
 
 
 def value(source: str, default: Any) -> Any:
-    """One value, with every scalar left as text."""
+    """Read one value, with every scalar left as text."""
     import yaml
     from frontmatter.default_handlers import YAMLHandler
 
@@ -48,22 +49,30 @@ def value(source: str, default: Any) -> Any:
 
 
 def typed(source: str) -> Any:
-    """As YAML 1.2 types it, with 0 for any number. None if it is rejected, as for a repeated key."""
+    """Read a value as YAML 1.2 types it, with 0 for any number.
+
+    None means that it is rejected, as for a repeated key.
+    """
     import yaml
 
     def build(node: Any) -> Any:
         if isinstance(node, yaml.MappingNode):
-            if len(fields := {str(key.value): build(item) for key, item in node.value}) < len(node.value):
+            fields = {str(key.value): build(item) for key, item in node.value}
+            if len(fields) < len(node.value):
                 raise yaml.YAMLError
             return fields
         if isinstance(node, yaml.SequenceNode):
             return list(map(build, node.value))
         if node.style:
             return node.value
-        return 0 if _NUMBER.fullmatch(node.value) else _WORDS.get(node.value.lower(), node.value)
+        if _NUMBER.fullmatch(node.value):
+            return 0
+        return _WORDS.get(node.value.lower(), node.value)
 
     try:
-        node = None if fault(source) else yaml.compose(source, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        node = None
+        if not fault(source):
+            node = yaml.compose(source, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
         return node and build(node)
     except yaml.YAMLError:
         return None

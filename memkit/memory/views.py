@@ -23,14 +23,14 @@ def _ask(origin: Origin, view: Snapshot) -> Answers:
 
 
 class PublicMemory(Memory):
-    """From `Memory.public`. It holds its view, and what was asked for, and nothing else."""
+    """The memory that `Memory.public` gives. It holds its view, and what was asked for, and nothing else."""
 
     def __init__(self, gates: Gates, audience: Audience) -> None:
         super().__init__(gates(audience).view)
         self._origin = Origin(gates, audience)
 
     def public(self, *, include_private: bool = False) -> Memory:
-        """A view can be narrowed, and never widened."""
+        """Return this view, or a narrower one. A view can be narrowed, and never widened."""
         if self._audience(include_private) == self._origin.audience:
             return self
         return PublicMemory(self._answers().gates, PUBLIC)
@@ -50,15 +50,20 @@ class PublicMemory(Memory):
         return partial(_ask, self._origin, self._snapshot)
 
     def _audience(self, include_private: bool) -> Audience:
-        return self._origin.audience if include_private else PUBLIC
+        if not include_private:
+            return PUBLIC
+        return self._origin.audience
 
     def _gate_for(self, is_for_others: bool) -> Gate | None:
-        """None, since all that it has came through one."""
+        """Return None, since all that it has came through a gate."""
         return None
 
 
 class LoggedMemory(Memory):
-    """From `Memory.for_log`. Its tables are a view's. Plans and reports are made on the whole, and then gated."""
+    """The memory that `Memory.for_log` gives.
+
+    Its tables are a view's. Plans and reports are made on the whole, and gated.
+    """
 
     def __init__(self, whole: Memory) -> None:
         self._whole = whole

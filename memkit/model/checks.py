@@ -37,7 +37,7 @@ class Check:
     """None for those below: reading reports them, or tests are added with `adds_to`."""
 
     def at(self, place: Record | File | Store | None, message: str, **fields: Any) -> Finding:
-        """A finding. `fields` are those of `Finding`, and override what the check and the place give."""
+        """Return a finding. `fields` are those of `Finding`, and override what the check and the place give."""
         given: dict[str, Any] = {"store": "", "path": None, "line": None}
         if isinstance(place, Record):
             given.update(store=place.store, path=place.path, line=place.line, uid=place.uid)
@@ -197,7 +197,7 @@ unfinished_apply = Check(
 
 
 def git_failure(store: Store, what: str, error: GitError) -> Finding:
-    """The finding that stands for whatever could not be worked out. Git's message may name any file."""
+    """Return the finding that stands for whatever could not be worked out. Git's message may name any file."""
     if isinstance(error, NotFetchedError):
         message = f"{what}, because this clone was made with `--filter` and lacks some of its past"
         return git_failed.at(store, message, severity="note", fix=USE_A_FULL_CLONE, subject="partial")

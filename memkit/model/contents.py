@@ -41,8 +41,10 @@ _RULE_WORDS = frozenset({"convention", "feedback", "warning", "always", "trigger
 
 
 def category_of(kind: str) -> str:
-    """For the words that authors give as a note's type, whatever their tool."""
-    return kind if kind in CATEGORIES else "rule" if kind in _RULE_WORDS else "fact"
+    """Return the category for a word that authors give as a note's type, whatever their tool."""
+    if kind in CATEGORIES:
+        return kind
+    return "rule" if kind in _RULE_WORDS else "fact"
 
 
 class File(msgspec.Struct, eq=False):
@@ -63,7 +65,7 @@ class File(msgspec.Struct, eq=False):
     _derived: dict[object, Any] | None = None
 
     def but(self, **changes: Any) -> File:
-        """A new file with these fields changed."""
+        """Return a new file with these fields changed."""
         return msgspec.structs.replace(self, **changes, _derived=None)
 
     @property
@@ -79,31 +81,33 @@ class File(msgspec.Struct, eq=False):
         self.withheld = why_private(self.store, self.path, self.withheld, reason)
 
     def withholding(self, reason: Reason | None) -> File:
-        """A new file that is private for this further reason, as are all its records."""
+        """Return a new file that is private for this further reason, as are all its records."""
         withheld = why_private(self.store, self.path, self.withheld, reason)
         records = [record.but(withheld=strongest(withheld, record.withheld)) for record in self.records]
         return self.but(withheld=withheld, records=records)
 
     def hiding(self, lines: Mapping[int, Reason]) -> File:
-        """A new file with these lines hidden. An entry that has one of them is private."""
+        """Return a new file with these lines hidden. An entry that has one of them is private."""
 
         def decided(record: Record) -> Record:
             own = (lines[number] for number in range(record.line, record.end_line + 1) if number in lines)
             reason = next(own, None)
-            return record.but(withheld=strongest(record.withheld, reason)) if reason else record
+            if not reason:
+                return record
+            return record.but(withheld=strongest(record.withheld, reason))
 
         records = list(map(decided, self.records)) if self.document else self.records
         return self.but(records=records, hidden_lines={**lines, **self.hidden_lines})
 
-    def heed(self, mark: Mark | None) -> Reason | None:
-        """The reason that a mark gives. One that is in doubt is also reported."""
+    def reason_from(self, mark: Mark | None) -> Reason | None:
+        """Return the reason that a mark gives. One that is in doubt is also reported."""
         if mark and mark.doubt and why_private(self.store) in (None, INSTRUCTION_FILE):
             message = f"this is kept private, since it may be meant to be: {mark.doubt}"
             self.report(unclear_privacy, mark.line, message)
         return mark.reason if mark else None
 
     def once(self, work: Callable[[File], T]) -> T:
-        """For what several checks and views need of a file that has been read."""
+        """Do `work` on this file once, and keep its result for the checks and views that need it."""
         derived = self._derived = self._derived or {}
         if work not in derived:
             derived[work] = work(self)
@@ -112,16 +116,20 @@ class File(msgspec.Struct, eq=False):
 
     @property
     def text(self) -> str:
-        return self.once(_decoded) if self.readable else ""
+        if not self.readable:
+            return ""
+        return self.once(_decoded)
 
     @property
     def prose(self) -> str:
         """The text with JSON's escapes undone, line for line."""
-        return self.once(_unescaped) if self.path.lower().endswith((".json", ".jsonl")) else self.text
+        if self.path.lower().endswith((".json", ".jsonl")):
+            return self.once(_unescaped)
+        return self.text
 
     @property
     def secrets(self) -> list[Found]:
-        """Where they are in `prose`."""
+        """The secrets, with their places in `prose`."""
         return self.once(_secrets_in_text)
 
     @property
@@ -148,7 +156,7 @@ class File(msgspec.Struct, eq=False):
         withheld: Reason | None = None,
         **fields: Any,
     ) -> Record:
-        """A record of this file. Unless they are given, its tier and project are the store's."""
+        """Return a record of this file. Unless they are given, its tier and project are the store's."""
         store = self.store
         tier = tier or store.tier
         if withheld or kind == "user" or tier != store.tier:
@@ -173,7 +181,7 @@ class File(msgspec.Struct, eq=False):
         return set(self.hidden_lines).union(*spans)
 
     def record_at(self, line: int | None) -> Record | None:
-        """The innermost record on a line."""
+        """Return the innermost record on a line."""
         for record in reversed(self.records):
             if record.shape == "file" or (line is not None and record.line <= line <= record.end_line):
                 return record
@@ -213,7 +221,9 @@ class File(msgspec.Struct, eq=False):
 
     def date(self, fields: Fields, *keys: str, at: int | frontmatter.Note) -> datetime | None:
         key = fields.key(*keys)
-        return None if key is None else self.parse_date(key, fields.raw[key], at)
+        if key is None:
+            return None
+        return self.parse_date(key, fields.raw[key], at)
 
     def parse_date(self, key: str, value: Any, at: int | frontmatter.Note) -> datetime | None:
         try:
@@ -246,7 +256,7 @@ class Contents:
 
     @cached_property
     def folders(self) -> set[str]:
-        """Those that hold a file, at any depth."""
+        """The folders that hold a file, at any depth."""
         inner = {path.rpartition("/")[0] for path in self.files}
         return {path[:end] for path in inner for end, char in enumerate(f"{path}/") if char == "/"}
 
@@ -255,18 +265,24 @@ class Contents:
         return [*self.notices, *(problem for file in self.files.values() for problem in file.problems)]
 
     def replacing(self, changes: Mapping[Record, Record | None]) -> Contents:
-        """The store with other records in place of these. None leaves one out."""
+        """Return the store with other records in place of these. None leaves one out."""
         files = dict(self.files)
         for path in {record.path for record in changes}:
             records = (changes.get(record, record) for record in files[path].records)
             files[path] = files[path].but(records=list(filter(None, records)))
-        return replace(self, files=files) if changes else self
+        if not changes:
+            return self
+        return replace(self, files=files)
 
     def text(self, path: str) -> str:
-        return self.files[path].text if path in self.files else ""
+        if path not in self.files:
+            return ""
+        return self.files[path].text
 
     def records_in(self, path: str) -> list[Record]:
-        return self.files[path].records if path in self.files else []
+        if path not in self.files:
+            return []
+        return self.files[path].records
 
 
 def _unescaped(file: File) -> str:

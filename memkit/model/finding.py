@@ -15,7 +15,7 @@ SEVERITIES = ("error", "warning", "note")
 
 
 class Cause(Enum):
-    """For code that must know more of a finding than its check. A message is only for people."""
+    """What lies behind a finding, for code that must know more than its check. A message is only for people."""
 
     NEEDS_QUOTES = auto()
     BAD_DATE = auto()

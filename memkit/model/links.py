@@ -29,7 +29,7 @@ class Link:
 
 
 def fold_name(name: str) -> str:
-    """A name with its case and its `-`, `_` and spaces folded."""
+    """Return a name with its case and its `-`, `_` and spaces folded."""
     return re.sub(r"[\s_-]+", "-", unicodedata.normalize("NFC", name).casefold().removesuffix(".md"))
 
 
@@ -46,7 +46,7 @@ class StoreLinks:
 
     @cached_property
     def _names(self) -> dict[str, list[File]]:
-        """Weakest claim first, so that an exact stem wins over a `name`, and both over a loose match."""
+        """The files by each of their names. An exact stem wins over a `name`, and both over a loose match."""
         files = [file for file in self.contents.files.values() if is_markdown(file.path)]
         stems = [(name, f) for f in files for name in {f.stem, f.name, without_extension(f.path), f.path}]
         named = [
@@ -60,7 +60,7 @@ class StoreLinks:
 
     @cached_property
     def _composed(self) -> dict[str, File]:
-        """macOS may hand out an accented name as a letter and its accent."""
+        """The files by their composed names, since macOS may hand out an accented letter as two characters."""
         files = self.contents.files
         return {unicodedata.normalize("NFC", path): files[path] for path in files if not path.isascii()}
 
@@ -68,10 +68,12 @@ class StoreLinks:
         return self._index.get(self.reader.reference_id(ref))
 
     def by_name(self, name: str, origin: str = "") -> File | None:
-        """Of several, a live one, and then the nearest to the file that names it."""
+        """Find a file by name. Of several, it is a live one, and then the nearest to the file that names it."""
         name = name.partition("#")[0].strip()
         if not name or name.startswith(("./", "../")):
-            return self.by_path(origin, f"{name.removesuffix('.md')}.md") if name else self.file(origin)
+            if name:
+                return self.by_path(origin, f"{name.removesuffix('.md')}.md")
+            return self.file(origin)
         found = self._names.get(name) or self._names.get(fold_name(name))
         if not found and "/" in name:
             return self._by_partial_path(name, origin)
@@ -87,9 +89,10 @@ class StoreLinks:
         return min(found, key=distance)
 
     def _by_partial_path(self, name: str, origin: str) -> File | None:
-        """A path from the naming file's folder, or else the ending of just one file's path."""
+        """Find a file by a path from the naming file's folder, or else by the ending of just one file's path."""
         path = f"{name.removesuffix('.md')}.md"
-        if file := self.by_path(origin, path):
+        file = self.by_path(origin, path)
+        if file:
             return file
         namesakes = self._names.get(path.rpartition("/")[2], ())
         ending = [file for file in namesakes if file.path.endswith(f"/{path}")]
@@ -101,12 +104,13 @@ class StoreLinks:
         return file or (self.file(path) if from_root else None)
 
     def file(self, path: str) -> File | None:
-        path, files = path.replace("\\", "/"), self.contents.files
+        path = path.replace("\\", "/")
+        files = self.contents.files
         found = files.get(path) or files.get(self.reader.relocated(path))
         return found or (None if path.isascii() else self._composed.get(unicodedata.normalize("NFC", path)))
 
     def named_by(self, origin: str, reference: Reference) -> File | None:
-        """The file that a reference probably means, even if a strict reader would not find it."""
+        """Return the file that a reference probably means, even if a strict reader would not find it."""
         if reference.kind == "wikilink":
             return self.by_name(reference.target, origin)
         if is_url(reference.target) or reference.kind == "path":
@@ -138,7 +142,7 @@ class Linker:
         ]
 
     def named_by(self, store: StoreLinks, origin: str, reference: Reference) -> File | None:
-        """The file that a reference probably means, in any store."""
+        """Return the file that a reference probably means, in any store."""
         if reference.kind != "wikilink" and (file := self._on_disk(store, origin, reference.target)):
             return file
         file = store.named_by(origin, reference)
@@ -155,11 +159,10 @@ class Linker:
     def links_of(self, store: StoreLinks, record: Record) -> Iterator[Link]:
         for relation, ref in record.cites:
             target = store.by_id(ref) or self._by_uid.get(ref)
-            file = (
-                None
-                if target or ("." not in ref and "%" not in ref) or not file_part(ref).endswith(".md")
-                else self._on_disk(store, record.path, ref)
-            )
+            if target or ("." not in ref and "%" not in ref) or not file_part(ref).endswith(".md"):
+                file = None
+            else:
+                file = self._on_disk(store, record.path, ref)
             yield _link(record, relation, ref, file) if file else Link(record, relation, ref, target)
         for kind, ref in find_references(record.text):
             if kind == "wikilink":
@@ -184,12 +187,13 @@ class Linker:
                     yield _link(record, "link" if file and record.kind == "pointer" else "source", ref, file)
 
     def _in_project(self, project: str, name: str) -> File | None:
-        """Subagents of one project name each other's notes."""
+        """Find the one file of this name in a project's stores, since its subagents name each other's notes."""
         found = [file for store in self._by_project.get(project, ()) if (file := store.by_name(name))]
         return found[0] if len(found) == 1 else None
 
     def _on_disk(self, store: StoreLinks, origin: str, ref: str) -> File | None:
-        if file := store.by_path(origin, ref):
+        file = store.by_path(origin, ref)
+        if file:
             return file
         place = store.contents.store
         for start in (place.root / os.path.dirname(origin), place.base):
@@ -204,18 +208,19 @@ class Linker:
         while (above := os.path.dirname(folder)) != folder:
             folder = above
             for store in self._by_root.get(folder, ()):
-                if file := store.file(path[len(folder) + 1 :]):
+                file = store.file(path[len(folder) + 1 :])
+                if file:
                     return file
         return None
 
 
 def _link(source: Record, relation: str, ref: str, file: File | None) -> Link:
-    """A link to a document leads to its first record."""
+    """Make a link to a file. One to a document leads to its first record."""
     return Link(source, relation, ref, file.records[0] if file and file.records else None, file)
 
 
 def cited_events(links: Iterable[Link]) -> set[Record]:
-    """The events that something curated cites."""
+    """Return the events that something curated cites."""
     return {
         link.target
         for link in links

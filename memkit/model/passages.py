@@ -21,7 +21,10 @@ class Passage(NamedTuple):
 
 
 def passages_of(record: Record) -> Iterator[Passage]:
-    """A record's description is its first passage. An entry of a document is a single one."""
+    """Yield a record's passages.
+
+    A record's description is its first passage. An entry of a document is a single one.
+    """
     own = (record.title,) if record.titled else ()
     outer = tuple(dict.fromkeys([*filter(None, record.heading.split(" / ")), *own]))
     if record.summary:
@@ -63,6 +66,8 @@ def _parts(body: str) -> list[_Part]:
 
 
 def line_of(record: Record, text: str) -> int:
-    """The line of its file on which a record first has this text."""
+    """Return the line of its file on which a record first has this text."""
     at = record.body.find(text) if record.body_line else -1
-    return record.line if at < 0 else record.body_line + record.body.count("\n", 0, at)
+    if at < 0:
+        return record.line
+    return record.body_line + record.body.count("\n", 0, at)

@@ -25,7 +25,7 @@ Shape = Literal["file", "entry", "line", "json"]
 
 
 class Record(msgspec.Struct, frozen=True, eq=False):
-    """Never changed once it is made, so whatever is derived from it may be kept."""
+    """One piece of memory. It is never changed once it is made, so whatever is derived from it may be kept."""
 
     id: str
     kind: str
@@ -67,11 +67,11 @@ class Record(msgspec.Struct, frozen=True, eq=False):
     uid: str = ""
 
     def but(self, **changes: Any) -> Record:
-        """A new record with these fields changed."""
+        """Return a new record with these fields changed."""
         return msgspec.structs.replace(self, **changes)
 
     def key(self) -> str:
-        """A hash of every field, for what is derived from it."""
+        """Return a hash of every field, for what is derived from it."""
         return hashlib.sha256(msgspec.json.encode(self)).hexdigest()
 
     def with_id(self, id: str) -> Record:
@@ -87,8 +87,10 @@ class Record(msgspec.Struct, frozen=True, eq=False):
 
     @property
     def base_id(self) -> str:
-        """Without the number that tells repeats of one id apart."""
-        return re.sub(r"~\d+$", "", self.id) if "~" in self.id else self.id
+        """Its id without the number that tells repeats of one id apart."""
+        if "~" in self.id:
+            return re.sub(r"~\d+$", "", self.id)
+        return self.id
 
     @property
     def live(self) -> bool:
@@ -103,7 +105,9 @@ class Record(msgspec.Struct, frozen=True, eq=False):
     @property
     def heading(self) -> str:
         """The headings that an entry stands under."""
-        return str(self.meta.get("heading", "")) if self.shape == "entry" else ""
+        if self.shape != "entry":
+            return ""
+        return str(self.meta.get("heading", ""))
 
     @property
     def scope(self) -> str:

@@ -9,7 +9,9 @@ from memkit.model.contents import Contents, File
 from memkit.model.record import Record
 from memkit.text.words import estimate_tokens
 
-LOADED, ON_DEMAND, CUT = "loaded", "on-demand", "cut"
+LOADED = "loaded"
+ON_DEMAND = "on-demand"
+CUT = "cut"
 
 
 class Option(NamedTuple):
@@ -28,7 +30,9 @@ class Budget(NamedTuple):
 
     @property
     def share(self) -> float:
-        return self.used / self.limit if self.limit else 0.0
+        if not self.limit:
+            return 0.0
+        return self.used / self.limit
 
 
 class LoadedFile(NamedTuple):
@@ -40,7 +44,7 @@ class LoadedFile(NamedTuple):
 
     @classmethod
     def of(cls, name: str, text: str, reason: str, private: bool) -> "LoadedFile":
-        """Only its size is kept, since the text of a public file may have private lines."""
+        """Describe a loaded file. Only its size is kept, since the text of a public file may have private lines."""
         return cls(name, len(text.encode()), estimate_tokens(text), reason, private)
 
 
@@ -64,7 +68,11 @@ class View:
         return "".join(part.text for part in self.parts)
 
     def say(self, text: str, private: bool = False, public: str | None = None) -> None:
-        self.parts.append(Part(text, "" if private else text if public is None else public))
+        if private:
+            public = ""
+        elif public is None:
+            public = text
+        self.parts.append(Part(text, public))
 
     def mark(self, records: Iterable[Record], state: str) -> None:
         self.states.update(dict.fromkeys(records, state))
@@ -74,11 +82,14 @@ class View:
 
     def quote(self, file: File, lines: Sequence[tuple[int, str]], kept: str) -> None:
         """Show `kept`, a prefix of these numbered lines. A record counts as loaded only if all of it is."""
-        hidden, shown = file.private_lines(), kept.split("\n")
+        hidden = file.private_lines()
+        shown = kept.split("\n")
         # Secrets cannot be recognised in UTF-16 that a tool reads as UTF-8.
-        private, lost = file.private or "\0" in kept, set[int]()
+        private = file.private or "\0" in kept
+        lost: set[int] = set()
         for at, (number, whole) in enumerate(lines):
-            span, text = span_of(number, whole), shown[at] if at < len(shown) else ""
+            span = span_of(number, whole)
+            text = shown[at] if at < len(shown) else ""
             if text.rstrip() != whole.rstrip():
                 lost.update(span)
             if at < len(shown):
@@ -86,7 +97,10 @@ class View:
                 public = text if text == whole else whole_words(text)
                 self.say(text + end, private or not hidden.isdisjoint(span), public + end)
         for record in file.records:
-            self.states[record] = LOADED if lost.isdisjoint(range(record.line, record.end_line + 1)) else CUT
+            if lost.isdisjoint(range(record.line, record.end_line + 1)):
+                self.states[record] = LOADED
+            else:
+                self.states[record] = CUT
 
     def tightest(self, store: str) -> Budget | None:
         return max(
@@ -95,7 +109,7 @@ class View:
 
 
 def _height(line: str) -> int:
-    """A bare CR ends a line for memkit's records, but not for the tools."""
+    """Count the lines that a tool sees. A bare CR ends a line for memkit's records, but not for the tools."""
     return 1 + line.removesuffix("\r").count("\r")
 
 
@@ -104,8 +118,13 @@ def span_of(number: int, line: str) -> range:
 
 
 def whole_words(text: str) -> str:
-    """Half a secret is no longer recognised, so the public view drops a word that was cut."""
-    return text.removesuffix(text.rsplit(maxsplit=1)[-1]) if text[-1:].strip() else text
+    """Cut a text at a word's end.
+
+    Half a secret is no longer recognised, so the public view drops a word that was cut.
+    """
+    if not text[-1:].strip():
+        return text
+    return text.removesuffix(text.rsplit(maxsplit=1)[-1])
 
 
 def numbered(text: str) -> list[tuple[int, str]]:
@@ -117,5 +136,8 @@ class Viewer:
     options: Mapping[str, Option] = {}
 
     def view(self, contents: Contents, loaded: Sequence[Contents] = (), **options: Any) -> View:
-        """`loaded` is every store at hand: a tool may show several together."""
+        """Work out what the tool shows of a store.
+
+        `loaded` is every store at hand: a tool may show several together.
+        """
         raise NotImplementedError

@@ -19,7 +19,7 @@ _FOLDERS_THAT_NAME_A_FILE = 4
 
 
 def why_private(store: Store, path: str | None = None, *stated: Reason | None) -> Reason | None:
-    """The strongest reason not to publish a store, or one of its files or lines. None if it is shared.
+    """Return the strongest reason not to publish a store, or one of its files or lines. None if it is shared.
 
     `stated` is what the text itself gives: a private mark, a format's own rule, or a pointer to a private note.
     """
@@ -46,7 +46,8 @@ def _of_file(store: Store, path: str) -> Iterator[Reason | None]:
         # `publish = true` speaks for a source's memory, and never for one person's instructions.
         if store.among_code or not store.published or is_instruction_file(store, path):
             yield reasons.LOCAL_NAME
-    if pattern := matching(store.private_globs, path):
+    pattern = matching(store.private_globs, path)
+    if pattern:
         yield of_pattern(pattern)
     if not store.publishes_instructions and is_instruction_file(store, path):
         yield reasons.INSTRUCTION_FILE
@@ -57,9 +58,12 @@ def of_pattern(pattern: str) -> Reason:
 
 
 def is_instruction_file(store: Store, path: str) -> bool:
-    """Whether a coding tool loads a file of this name, or one person's variant of it, such as GEMINI.local.md."""
+    """Tell whether a coding tool loads a file of this name, or one person's variant of it, such as GEMINI.local.md."""
     if FORMATS[store.format].finder.serves_one_person:
         return False  # Its AGENTS.md is the assistant's own.
-    shared_name = f"{path[: -len(_LOCAL)]}.md" if path.lower().endswith(_LOCAL) else path
+    if path.lower().endswith(_LOCAL):
+        shared_name = f"{path[: -len(_LOCAL)]}.md"
+    else:
+        shared_name = path
     above = store.root.parts[-_FOLDERS_THAT_NAME_A_FILE:]
     return bool(FORMATS[INSTRUCTIONS].finder.claims(["/".join((*above, shared_name))]))

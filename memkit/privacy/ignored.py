@@ -22,7 +22,7 @@ def note_ignored(store: Store, paths: Iterable[str]) -> None:
 
 
 def is_ignored(store: Store, path: str) -> bool:
-    """What git answered to `note_ignored`."""
+    """Tell whether git ignores a path that `note_ignored` has asked about."""
     return store.withheld_files.get(path) == IGNORED
 
 
@@ -32,7 +32,7 @@ def is_tracked(store: Store, path: str) -> bool:
 
 
 def ignored_among(store: Store, paths: Iterable[str]) -> list[str]:
-    """Those that the nearest repository ignores, or that lie in a repository which is itself ignored."""
+    """List the paths that the nearest repository ignores, or that lie in a repository which is itself ignored."""
     if store.repository is None:
         return []
     own = store.repository
@@ -43,7 +43,9 @@ def ignored_among(store: Store, paths: Iterable[str]) -> list[str]:
         refuse_pipe(place / ".gitignore")
         if not folder:
             return own.root
-        return place if is_repository(place) else nearest_top(posixpath.dirname(folder))
+        if is_repository(place):
+            return place
+        return nearest_top(posixpath.dirname(folder))
 
     ignored = []
     for top, inside in grouped((nearest_top(posixpath.dirname(path)), path) for path in paths).items():
@@ -61,7 +63,10 @@ def ignored_among(store: Store, paths: Iterable[str]) -> list[str]:
 
 
 def _is_ignored_from_outside(top: Path, found_under: Path | None) -> bool:
-    """Only repositories within the searched folder have a say, so a clone that is named itself counts as shared."""
+    """Tell whether a repository around this one ignores it.
+
+    Only repositories within the searched folder have a say, so a clone that is named itself counts as shared.
+    """
     if found_under is None:
         return False
     for above in top.parents:

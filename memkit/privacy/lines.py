@@ -30,7 +30,10 @@ _ITEM_WITH_REFERENCE = re.compile(
 
 
 def with_lines_hidden(linker: Linker) -> list[Contents]:
-    """In an index, any line may be hidden. In another note, a list item that leads with a private file is."""
+    """Hide the private lines of each shared file.
+
+    In an index, any line may be hidden. In another note, a list item that leads with a private file is.
+    """
     names = {name for links in linker.stores for name in private_names(links.contents)}
     stores = []
     for links in linker.stores:
@@ -72,14 +75,18 @@ def _list_items(file: File, targets: Targets) -> _Lines:
         return hidden
     text = file.text
     for item in _ITEM_WITH_REFERENCE.finditer(text):
-        if reason := targets.why_known_private(file, item["first"]):
+        reason = targets.why_known_private(file, item["first"])
+        if reason:
             first = line_at(text, item.start())
             hidden |= dict.fromkeys(range(first, first + item[0].count("\n") + 1), reason)
     return hidden
 
 
 def _index_lines(file: File, targets: Targets) -> _Lines:
-    """A block is hidden whole, and so is all that stands under a heading or a label that points somewhere."""
+    """Find an index's private lines.
+
+    A block is hidden whole, and so is all that stands under a heading or a label that points somewhere.
+    """
     text = file.text
     by_label = {
         label: targets.why_not_public(file, Reference("link", definition.target))
@@ -102,7 +109,8 @@ def _index_lines(file: File, targets: Targets) -> _Lines:
             label = block.text
         elif block.kind in ("heading", "rule"):
             label = ""
-        if reason := next(filter(None, map(why_hidden, (block.text, label, *block.headings))), None):
+        reason = next(filter(None, map(why_hidden, (block.text, label, *block.headings))), None)
+        if reason:
             hidden |= dict.fromkeys(_span(block), reason)
     for number in outside_blocks:
         if lines[number - 1] and (reason := why_hidden(lines[number - 1])):
@@ -111,12 +119,15 @@ def _index_lines(file: File, targets: Targets) -> _Lines:
 
 
 def _left_bare(file: File) -> _Lines:
-    """The headings, introductions, table heads and addresses that serve only hidden lines, and so tell of them."""
+    """Return the headings, introductions, table heads and addresses that serve only hidden lines, and so tell of
+    them.
+    """
     private = file.private_lines()
     bare = dict.fromkeys(_bare_headers(file, private), _HEADS_PRIVATE)
     text = file.text
     shown = "\n".join("" if n in private or n in bare else line for n, line in enumerate(text.split("\n"), 1))
-    uses, uses_before = labels_in(shown), labels_in(text)
+    uses = labels_in(shown)
+    uses_before = labels_in(text)
     for label, definition in definitions_in(text).items():
         # A definition has its own label once.
         if uses.count(label) == 1 < uses_before.count(label):
@@ -126,7 +137,10 @@ def _left_bare(file: File) -> _Lines:
 
 
 def _bare_headers(file: File, private: set[int]) -> Iterator[int]:
-    """From the last block up, since a heading may have only subheadings under it."""
+    """Yield the lines that head only private ones.
+
+    From the last block up, since a heading may have only subheadings under it.
+    """
     blocks = [block for block in blocks_of(file.text) if block.kind != "rule"]
     is_hidden = [block.line in private for block in blocks]
     for at in reversed(range(len(blocks))):
@@ -149,7 +163,10 @@ def _continues_table(row: Block, following: Block) -> bool:
 
 
 def _end_of_what_it_heads(blocks: list[Block], at: int) -> int:
-    """A heading heads its section, and an introduction its list or table."""
+    """Return the index of the first block that a block does not head.
+
+    A heading heads its section, and an introduction its list or table.
+    """
     block = blocks[at]
     end = at + 1
     if block.kind == "heading":

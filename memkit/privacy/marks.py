@@ -53,7 +53,7 @@ def doubtful(doubt: str, line: int = 1) -> Mark:
 
 
 def mark_in(text: str) -> Mark | None:
-    """A plain mark in the frontmatter, or else the first thing near the top that may be meant as one."""
+    """Return a plain mark in the frontmatter, or else the first thing near the top that may be meant as one."""
     opening = _opening(text)
     suspects = [statement for statement in _statements(opening) if _suggests_privacy(*statement[1:])]
     if not suspects:
@@ -79,20 +79,23 @@ def mark_in(text: str) -> Mark | None:
 
 
 def mark_among(fields: Fields, line: int) -> Mark | None:
-    """The same for the fields of a JSON object."""
+    """Return the private mark among the fields of a JSON object, or what may be meant as one."""
     doubt = None
     for key, value in fields.raw.items():
         if _role(key) in (_Key.FLAG, _Key.AUDIENCE) and key != "tags":
             text = _as_written(value)
-            if reason := _plain_reason(key, text):
+            reason = _plain_reason(key, text)
+            if reason:
                 return Mark(reason, line)
             if value is not None and _suggests_privacy(key, text):
                 doubt = doubt or doubtful(f'`{key}` is not quite `"private": true`', line)
-    return None if fields.get("private") is False else doubt
+    if fields.get("private") is False:
+        return None
+    return doubt
 
 
 def is_declared_public(note: frontmatter.Note) -> bool:
-    """`private: false` settles every doubt."""
+    """Tell whether a note says `private: false`, which settles every doubt."""
     return note.head is not None and Fields(note.fields).text("private").lower() in _NO
 
 
@@ -101,7 +104,10 @@ def is_named_for_the_user(path: str) -> bool:
 
 
 def _without_code(lines: list[str]) -> list[str]:
-    """Frontmatter that was pasted with an indent looks like code, so the first line's indent does not count."""
+    """Blank the code in a file's opening lines.
+
+    Frontmatter that was pasted with an indent looks like code, so the first line's indent does not count.
+    """
     first = next(filter(str.strip, lines), "")
     indent = first[: len(first) - len(first.lstrip())]
     return blanked("\n".join(line.removeprefix(indent) for line in lines), *CODE).split("\n")
@@ -112,7 +118,7 @@ def _as_written(value: Any) -> str:
 
 
 def _opening(text: str) -> list[str]:
-    """The frontmatter, also where a comment or a conflict has displaced it, and the lines just after it."""
+    """Return the frontmatter, also where a comment or a conflict has displaced it, and the lines just after it."""
     start = text[:100].lstrip()
     end = 0
     if start.startswith("---"):
@@ -125,7 +131,7 @@ def _opening(text: str) -> list[str]:
 
 
 def _statements(lines: list[str]) -> Iterator[_Statement]:
-    """Each `key: value` whose key could be a mark's."""
+    """Yield each `key: value` whose key could be a mark's."""
     for number, line in enumerate(lines, 1):
         key, colon, value = line.partition(":")
         if not colon and _FLAG_WITHOUT_COLON.fullmatch(line):
@@ -143,7 +149,7 @@ def _statements(lines: list[str]) -> Iterator[_Statement]:
 
 
 def _continuation(lines: list[str]) -> str:
-    """A value that stands under its key, alone or as a list."""
+    """Return a value that stands under its key, alone or as a list."""
     items = []
     for line in lines:
         if not line.startswith((" ", "\t", "- ")) or ":" in line:
@@ -161,7 +167,9 @@ def _role(key: str) -> _Key | None:
         return _Key.SHARING_FLAG
     if name in _OTHER_FLAGS or is_near(name, "private"):
         return _Key.FLAG
-    return _Key.TYPE if name == "kind" or is_near(name, "type") else None
+    if name == "kind" or is_near(name, "type"):
+        return _Key.TYPE
+    return None
 
 
 @lru_cache(maxsize=4096)
@@ -184,14 +192,20 @@ def _private_values(key: str) -> tuple[str, ...]:
 
 
 def _plain_reason(key: str, value: str) -> Reason | None:
-    name, word = fold_key(key.strip("\"'")), value.strip("\"'").lower()
+    name = fold_key(key.strip("\"'"))
+    word = value.strip("\"'").lower()
     if (name == "private" and word in _YES) or (name, word) == ("visibility", "private"):
         return MARKED
-    return ABOUT_THE_USER if name in ("type", "kind") and word == "user" else None
+    if name in ("type", "kind") and word == "user":
+        return ABOUT_THE_USER
+    return None
 
 
 def _stands_like_a_key(line: str, key: str, value: str) -> bool:
-    """Outside frontmatter, code, a list item and a sentence only look like a mark."""
+    """Tell whether a line outside frontmatter may be meant as a mark.
+
+    Outside frontmatter, code, a list item and a sentence only look like a mark.
+    """
     if not line.strip() or line.startswith(("- ", "* ", "+ ", "|")):
         return False
     if not value.strip(_DECORATION):

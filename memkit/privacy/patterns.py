@@ -18,7 +18,7 @@ class PrivateGlob(NamedTuple):
 
 
 def matching(globs: Iterable[PrivateGlob], path: str) -> str | None:
-    """The first pattern that names this path of a store, or any folder above it, in any letter case."""
+    """Return the first pattern that names this path of a store, or any folder above it, in any letter case."""
     for pattern, above in globs:
         parts = _parts(f"{above}/{path}")
         runs = ["/".join(parts[start:end]) for end in range(1, len(parts) + 1) for start in range(end)]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from memkit.formats.shared.finder import start_of
+from memkit.formats.shared.finder import text_if_readable
 from memkit.formats.shared.reader import Reader
 from memkit.markdown.blocks import split_blocks
 from memkit.model.contents import Contents, File
@@ -32,7 +32,7 @@ _STATEMENT = re.compile(
 
 
 class AssistantReader(Reader):
-    """For a store with a `USER.md`."""
+    """Reads a store that has a `USER.md`."""
 
     def records(self, file: File) -> list[Record]:
         raise NotImplementedError
@@ -48,19 +48,23 @@ class AssistantReader(Reader):
         return super().identity(store) + ascii(_telling(_profile_on_disk(store.root)).pattern)
 
     def finish(self, contents: Contents) -> Contents:
-        """A past profile may give other names than today's."""
-        if (profile := contents.text(PROFILE)) == _profile_on_disk(contents.store.root):
+        """Hide what tells of the person in the profile that was read.
+
+        A past profile may give other names than today's.
+        """
+        profile = contents.text(PROFILE)
+        if profile == _profile_on_disk(contents.store.root):
             return contents
         return replace(contents, files={p: _hide(f.but(), profile) for p, f in contents.files.items()})
 
 
 def _profile_on_disk(root: Path) -> str:
-    return start_of(root / PROFILE)
+    return text_if_readable(root / PROFILE)
 
 
 @lru_cache(maxsize=64)
 def _telling(profile: str) -> re.Pattern[str]:
-    """Statements about the user, and each word of the names that the profile gives."""
+    """Return a pattern for statements about the user, and for each word of the names that the profile gives."""
     words = {word for name in _NAME.findall(profile) for word in re.findall(r"[^\W\d_]{2,}", name)}
     words = {word.removesuffix("さん") or word for word in words if word.lower() not in _NOT_NAMES}
     # Not `\b`, since Chinese and Japanese put no space around a name.
@@ -71,7 +75,8 @@ def _telling(profile: str) -> re.Pattern[str]:
 def _hide(file: File, profile: str) -> File:
     if file.privacy >= Privacy.PRIVATE:
         return file
-    text, tells = file.text, _telling(profile).search
+    text = file.text
+    tells = _telling(profile).search
     hidden = {number for number, line in enumerate(text.split("\n"), 1) if tells(line)}
     for block in split_blocks(text):
         if any(tells(heading) or _SUBJECT.search(heading) for heading in block.headings):

@@ -34,12 +34,14 @@ INSTRUCTION_FILE = Reason(Privacy.UNPUBLISHED, "it is in an instruction file")
 
 
 def of_tier(tier: str) -> Reason | None:
-    """Only an organisation's and a project's memory is meant for a team."""
-    return None if tier in ("org", "project") else Reason(Privacy.PERSONAL, f"its tier is {tier}")
+    """Return the reason that a tier gives. Only an organisation's and a project's memory is meant for a team."""
+    if tier in ("org", "project"):
+        return None
+    return Reason(Privacy.PERSONAL, f"its tier is {tier}")
 
 
 def strongest(*reasons: Reason | None) -> Reason | None:
-    """The most private of them, and of equals the first."""
+    """Return the most private of them, and of equals the first."""
     found = None
     for reason in reasons:
         if reason and (found is None or reason.privacy > found.privacy):
@@ -48,4 +50,6 @@ def strongest(*reasons: Reason | None) -> Reason | None:
 
 
 def privacy_of(reason: Reason | None) -> Privacy:
-    return reason.privacy if reason else Privacy.PUBLIC
+    if reason:
+        return reason.privacy
+    return Privacy.PUBLIC

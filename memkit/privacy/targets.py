@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
-from memkit.formats.shared.finder import start_of
+from memkit.formats.shared.finder import text_if_readable
 from memkit.formats.shared.reader import is_markdown
 from memkit.formats.shared.records import without_extension
 from memkit.git.command import GitError
@@ -55,7 +55,10 @@ def _unknown(target: str) -> Reason:
 
 
 def _is_secret(file: File) -> bool:
-    """One that cannot be read may be private. That a team has instruction files is no secret."""
+    """Tell whether a file's name must not be published.
+
+    One that cannot be read may be private. That a team has instruction files is no secret.
+    """
     return file.privacy >= Privacy.PRIVATE or not file.readable
 
 
@@ -81,7 +84,7 @@ class Targets:
         self._everywhere = everywhere
 
     def may_name_a_private_note(self, file: File) -> bool:
-        """A quick look at a whole file, which spares most files a look at each line."""
+        """Tell whether a file may name a private note. This quick look spares most files a look at each line."""
         if not self._everywhere:
             return False
         text = file.text
@@ -90,8 +93,9 @@ class Targets:
         return self._private_note_in(text) is not None
 
     def why_known_private(self, origin: File, text: str) -> Reason | None:
-        """Whether a line points to a private file that was read, in any store."""
-        if name := self._private_note_in(text):
+        """Tell whether a line points to a private file that was read, in any store."""
+        name = self._private_note_in(text)
+        if name:
             return _private(name)
         for reference in _references(text):
             found = self._linker.named_by(self._links, origin.path, reference)
@@ -100,8 +104,9 @@ class Targets:
         return None
 
     def why_line_is_private(self, origin: File, text: str) -> Reason | None:
-        """Whether an index line points to a note that is not known to be public."""
-        if name := self._private_note_in(text):
+        """Tell whether an index line points to a note that is not known to be public."""
+        name = self._private_note_in(text)
+        if name:
             return _private(name)
         leading = _LEADING_NAME.match(text)
         pointed_to = [*(leading.groups() if leading else ()), *_NAME_AS_PLACE.findall(text)]
@@ -109,12 +114,16 @@ class Targets:
             is_pointer = reference.kind != "mention" or any(
                 name.endswith(reference.target) for name in pointed_to
             )
-            if reason := self.why_not_public(origin, reference, is_pointer):
+            reason = self.why_not_public(origin, reference, is_pointer)
+            if reason:
                 return reason
         return None
 
     def why_not_public(self, origin: File, reference: Reference, is_pointer: bool = True) -> Reason | None:
-        """A pointer's target must be known to be public. A name in passing must only not be a private note's."""
+        """Return why a reference keeps its line private.
+
+        A pointer's target must be known to be public. A name in passing must only not be a private note's.
+        """
         path = file_part(_folded(reference.target)).removeprefix("file://")
         if not path or (is_url(path) and not path.startswith("mem:")):
             return None
@@ -123,20 +132,27 @@ class Targets:
             return None  # Such as CLAUDE.local.md, which any project may speak of.
         found = self._linker.named_by(self._links, origin.path, Reference(reference.kind, path))
         if found is not None and not found.store.among_code:
-            return _private(path) if _is_secret(found) else None
+            if not _is_secret(found):
+                return None
+            return _private(path)
         if reference.kind == "wikilink":
             return _unknown(path)
         if self._is_private_by_name(path):
             return _private(path)
         if not is_markdown(path) and _CODE_OR_ROUTE.search(path):
             return None
-        if places := self._documents_at(origin, path):
+        places = self._documents_at(origin, path)
+        if places:
             reasons = [self._why_document_is_not(place, path, is_pointer) for place in places]
             # A name in passing that fits a shared document is taken to mean that one.
-            return next(filter(None, reasons), None) if is_pointer or all(reasons) else None
+            if is_pointer or all(reasons):
+                return next(filter(None, reasons), None)
+            return None
         if reference.kind == "mention" and _PROJECT_DOCUMENT.fullmatch(os.path.basename(path)):
             return None
-        return _unknown(path) if is_pointer or self._may_be_a_note(path) else None
+        if is_pointer or self._may_be_a_note(path):
+            return _unknown(path)
+        return None
 
     @cached_property
     def _private_names(self) -> set[str]:
@@ -161,13 +177,13 @@ class Targets:
         return next((name for name in named if fold_name(name.strip()) in self._private_names), None)
 
     def _is_private_by_name(self, path: str) -> bool:
-        """Whether a pattern or a name ending covers the path, be it a file or a folder."""
+        """Tell whether a pattern or a name ending covers the path, be it a file or a folder."""
         any_file_in_it = f"{path}/\0"
         reasons = (why_private(self._store, name) for name in (path, any_file_in_it))
         return privacy_of(strongest(*reasons)) >= Privacy.PRIVATE
 
     def _may_be_a_note(self, path: str) -> bool:
-        """Whether a name that leads nowhere has the look of a note's, or was one in this store."""
+        """Tell whether a name that leads nowhere has the look of a note's, or was one in this store."""
         if _IN_A_MEMORY_FOLDER.search(path) or os.path.basename(path).lower().startswith("user_"):
             return True
         return self._former_names is None or _name_key(path) in self._former_names
@@ -175,7 +191,8 @@ class Targets:
     @cached_property
     def _former_names(self) -> set[str] | None:
         """The names of all notes that git has had in this store. None if git fails."""
-        store, repository = self._store, self._store.repository
+        store = self._store
+        repository = self._store.repository
         if repository is None or store.commit is None:
             return set()
         prefix = repository.prefix(store.root)
@@ -187,7 +204,7 @@ class Targets:
         return {_name_key(path) for path in paths if self._links.reader.covers(store, path)}
 
     def _documents_at(self, origin: File, path: str) -> list[Path]:
-        """The files or folders outside the loaded stores that a path may mean."""
+        """Return the files or folders outside the loaded stores that a path may mean."""
         tracked = self._tracked.get(os.path.basename(path).lower(), ())
         for start in filter(None, (self._store.root / os.path.dirname(origin.path), self._store.base)):
             place = Path(os.path.normpath(start / path))
@@ -205,12 +222,15 @@ class Targets:
         return grouped((os.path.basename(path).lower(), repository.root / path) for path in paths)
 
     def _why_document_is_not(self, place: Path, written: str, is_pointer: bool) -> Reason | None:
-        """None for one of the project's shared documents or folders."""
-        store, repository = self._store, self._store.repository
+        """Return why a document outside the stores is not public, or None for one that the project shares."""
+        store = self._store
+        repository = self._store.repository
         top = repository.root if repository else store.base
         place = Path(os.path.realpath(place))
         if top is None or not place.is_relative_to(top):
-            return _unknown(written) if is_pointer or _IN_A_MEMORY_FOLDER.search(written) else None
+            if is_pointer or _IN_A_MEMORY_FOLDER.search(written):
+                return _unknown(written)
+            return None
         if self._is_private_by_name(os.path.relpath(place, store.root)):
             return _private(written)
         if os.path.isdir(place):
@@ -221,7 +241,9 @@ class Targets:
         # A generated document is often ignored, and a line may well speak of it.
         if is_pointer and repository and not store.published and repository.left_out([path]):
             return _private(written)
-        return _private(written) if mark_in(start_of(place)) else None
+        if not mark_in(text_if_readable(place)):
+            return None
+        return _private(written)
 
 
 @remembered

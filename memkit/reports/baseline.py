@@ -25,14 +25,17 @@ def default_baseline(snapshot: Snapshot) -> Path:
 
 
 def baseline_for(snapshot: Snapshot, given: StrPath | None) -> Path | None:
-    """The one given, or else the one in the settings, or else the default if it exists."""
+    """Choose the baseline: the one given, or else the one in the settings, or else the default if it exists."""
     default = default_baseline(snapshot)
     usual = snapshot.settings.check.baseline or (default if default.exists() else None)
     return user_path(given) if given else usual
 
 
 def key_of(finding: Finding) -> tuple[str, str, str]:
-    """No line number, and no number from the message. A private file's name is only in the hash."""
+    """Make a finding's key, which has no line number and no number from its message.
+
+    A private file's name is only in the hash.
+    """
     detail = finding.subject or ("" if finding.uid else re.sub(r"\d+", "", finding.message))
     return (
         finding.check,
@@ -51,7 +54,10 @@ def write_baseline(path: Path, findings: Sequence[Finding]) -> None:
 
 
 def baselined(path: Path, findings: Sequence[Finding]) -> list[bool]:
-    """Each entry excuses one finding, so a second of the same kind in the same place is new."""
+    """Tell for each finding whether the baseline has it.
+
+    Each entry excuses one finding, so a second of the same kind in the same place is new.
+    """
     try:
         saved = json.loads(decode(read_small(path)))
         if saved["version"] != _VERSION:
@@ -60,7 +66,9 @@ def baselined(path: Path, findings: Sequence[Finding]) -> list[bool]:
             )
         left = Counter((entry["check"], entry["store"], entry["key"]) for entry in saved["findings"])
     except (OSError, ValueError, KeyError, TypeError) as error:
-        cause = "does not exist" if isinstance(error, FileNotFoundError) else f"cannot be read ({error})"
+        cause = "does not exist"
+        if not isinstance(error, FileNotFoundError):
+            cause = f"cannot be read ({error})"
         raise MemkitError(
             f"The baseline {path} {cause}. Write it with `memkit check --write-baseline`."
         ) from None

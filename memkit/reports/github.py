@@ -22,21 +22,27 @@ _SHOWN_OF_A_LEVEL = 10
 
 
 def _file(snapshot: Snapshot, finding: Finding) -> str | None:
-    """From the top of the repository, which is where a code host looks for it. None for another's file."""
+    """Return a finding's file from the top of the repository, where a code host looks for it, or None for
+    another's file.
+    """
     if not finding.path or finding.store not in snapshot.by_name:
         return None
     store = snapshot.by_name[finding.store].store
     top = os.environ.get("GITHUB_WORKSPACE") or (store.repository.root if store.repository else Path.cwd())
     path = store.root / finding.path
-    return path.relative_to(top).as_posix() if path.is_relative_to(top) else None
+    if not path.is_relative_to(top):
+        return None
+    return path.relative_to(top).as_posix()
 
 
 def _level(finding: Finding, old: bool) -> str:
-    return "notice" if old or finding.severity == "note" else finding.severity
+    if old or finding.severity == "note":
+        return "notice"
+    return finding.severity
 
 
 def annotations(snapshot: Snapshot, rows: Sequence[tuple[Finding, bool]], everything: bool) -> str:
-    """As many as GitHub shows, the worst first and those of the baseline last, and then a count of the rest."""
+    """Write as many annotations as GitHub shows, the worst first and the baseline's last, and then count the rest."""
     ordered = sorted(_taking_turns(rows), key=lambda row: (row[1], SEVERITIES.index(row[0].severity)))
     by_level = grouped((_level(*row), row) for row in ordered)
     if everything or all(len(same) <= _SHOWN_OF_A_LEVEL for same in by_level.values()):
@@ -57,7 +63,7 @@ def annotations(snapshot: Snapshot, rows: Sequence[tuple[Finding, bool]], everyt
 
 
 def _taking_turns(rows: Sequence[tuple[Finding, bool]]) -> list[tuple[Finding, bool]]:
-    """One of each check in turn, so that a hundred dead links do not crowd out one secret."""
+    """Order findings so that each check has a turn, and a hundred dead links do not crowd out one secret."""
     by_check = grouped((row[0].check, row) for row in rows)
     return [row for turn in zip_longest(*by_check.values()) for row in turn if row]
 
@@ -70,7 +76,10 @@ def _annotation(snapshot: Snapshot, finding: Finding, old: bool) -> str:
     fields: dict[str, object] = {"file": file, "line": finding.line or 1} if file else {}
     fields["title"] = f"{finding.check} in {finding.store}"
     properties = ",".join(f"{name}={escaped(str(value), ':,')}" for name, value in fields.items())
-    place = "" if file or not finding.path else f"{finding.path}:{finding.line or 1}: "
+    if file or not finding.path:
+        place = ""
+    else:
+        place = f"{finding.path}:{finding.line or 1}: "
     return (
         safe(f"::{_level(finding, old)} {properties}::{escaped(f'{place}{finding.message}. {finding.fix}')}")
         + "\n"
@@ -78,7 +87,10 @@ def _annotation(snapshot: Snapshot, finding: Finding, old: bool) -> str:
 
 
 def sarif(snapshot: Snapshot, findings: Sequence[Finding]) -> str:
-    """GitHub passes over `suppressions`, so what the baseline excuses must not be among the findings."""
+    """Write findings as SARIF.
+
+    GitHub passes over `suppressions`, so what the baseline excuses must not be among the findings.
+    """
     rules = [
         {
             "id": name,
@@ -89,7 +101,8 @@ def sarif(snapshot: Snapshot, findings: Sequence[Finding]) -> str:
         }
         for name, check in all_checks().items()
     ]
-    results, seen = [], Counter[str]()
+    results = []
+    seen: Counter[str] = Counter()
     for finding in findings:
         key = ":".join(key_of(finding))
         seen[key] += 1

@@ -12,7 +12,9 @@ from memkit.text.words import clip, count, one_line
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "blue"}
 _EXAMPLES = {"error": 10, "warning": 5, "note": 2}
-_FEW_FINDINGS, _MOST_STORES, _LONG_MESSAGE = 30, 12, 300
+_FEW_FINDINGS = 30
+_MOST_STORES = 12
+_LONG_MESSAGE = 300
 # A job summary holds 1 MiB.
 _MOST_IN_MARKDOWN = 300
 Rows = Sequence[tuple[Finding, bool]]
@@ -63,7 +65,9 @@ class Overview:
         return self.everything or len(self.rows) <= _FEW_FINDINGS
 
     def _message(self, finding: Finding) -> str:
-        return one_line(finding.message) if self._is_whole else clip(one_line(finding.message), _LONG_MESSAGE)
+        if self._is_whole:
+            return one_line(finding.message)
+        return clip(one_line(finding.message), _LONG_MESSAGE)
 
     def groups(self) -> Iterator[tuple[tuple[str, str], Rows, int]]:
         groups = grouped(((row[0].severity, row[0].check), row) for row in self.rows)
@@ -81,9 +85,9 @@ class Overview:
             (check, *_cells(found), _number(sum(map(self.is_mendable, found))))
             for check, found in sorted(groups.items(), key=lambda item: _worst_first(item[1]))
         ]
-        return (
-            [("Check", "Errors", "Warnings", "Notes", "Curate mends"), *rows] if rows and self.scores else []
-        )
+        if rows and self.scores:
+            return [("Check", "Errors", "Warnings", "Notes", "Curate mends"), *rows]
+        return []
 
     def _by_store(self) -> _Table:
         groups = {name: list[Finding]() for name in self.scores} | grouped((f.store, f) for f, _ in self.rows)
@@ -92,7 +96,9 @@ class Overview:
         if len(rows) > _MOST_STORES + 1 and not self.everything:
             rest = [finding for name in names[_MOST_STORES:] for finding in groups[name]]
             rows[_MOST_STORES:] = [(f"{len(rows) - _MOST_STORES:,} more", *_cells(rest), "")]
-        return [("Store", "Errors", "Warnings", "Notes", "Score"), *rows] if self.scores else []
+        if not self.scores:
+            return []
+        return [("Store", "Errors", "Warnings", "Notes", "Score"), *rows]
 
 
 def _tally(findings: list[Finding]) -> list[int]:
@@ -122,6 +128,7 @@ def _aligned(table: _Table) -> Iterator[tuple[str, str]]:
     for number, (name, *cells) in enumerate(table):
         yield safe(name.ljust(first)), "" if number else "bold"
         for cell, width, colour in zip(cells, widths, (*_COLOURS.values(), ""), strict=True):
-            yield f"  {cell:>{width}}", "bold" if not number else "dim" if cell == "-" else colour
+            style = "dim" if cell == "-" else colour
+            yield f"  {cell:>{width}}", style if number else "bold"
         yield "\n", ""
     yield "\n", ""

@@ -73,7 +73,7 @@ class Report:
         return len(self._findings)
 
     def failed(self, level: str | None = None) -> bool:
-        """Whether a finding outside the baseline is of this `level` or worse, so that `memkit check` exits 1.
+        """Tell whether a finding outside the baseline is of this `level` or worse, so that `memkit check` exits 1.
 
         The levels are error, warning, note and never. The default is `fail_on` in memkit.toml, or else error.
 
@@ -83,7 +83,9 @@ class Report:
         level = level or self._snapshot.settings.check.fail_on
         if level not in (*SEVERITIES, "never"):
             raise UsageError(f"{level!r} is no level. Use error, warning, note or never.")
-        failing = () if level == "never" else SEVERITIES[: SEVERITIES.index(level) + 1]
+        if level == "never":
+            return False
+        failing = SEVERITIES[: SEVERITIES.index(level) + 1]
         return any(finding.severity in failing and not old for finding, old in self._rows)
 
     def write_baseline(self, path: StrPath | None = None) -> Path:
@@ -99,7 +101,7 @@ class Report:
         return path
 
     def text(self, format: str = "table", *, include_private: bool = False, everything: bool = False) -> str:
-        """The findings as `memkit check` prints them, with secrets masked and without colours.
+        """Return the findings as `memkit check` prints them, with secrets masked and without colours.
 
         Args:
             format: One of table, json, csv, github (annotations), markdown (a job summary) and sarif.
@@ -114,7 +116,9 @@ class Report:
             table = self._table(
                 [(masked_finding(found, passed.snapshot.mask), old) for found, old in passed.rows]
             )
-            return to_json(table) if format == "json" else to_csv(table)
+            if format == "json":
+                return to_json(table)
+            return to_csv(table)
         if format == "github":
             return annotations(passed.snapshot, passed.rows, everything)
         if format == "sarif":
@@ -125,14 +129,16 @@ class Report:
         return "".join(text for text, _ in shown.styled())
 
     def styled(self, *, include_private: bool = False, everything: bool = False) -> list[tuple[str, str]]:
-        """The table as pieces for `rich.text.Text.assemble`. `include_private` and `everything` are as in `text`.
+        """Return the table as pieces for `rich.text.Text.assemble`.
 
+        `include_private` and `everything` are as in `text`.
         >>> pieces = memory.report().styled()
         """
         return list(self._overview(self._for_format("table", include_private), everything).styled())
 
     def summary(self, format: str = "table", *, include_private: bool = False) -> str:
-        """The totals by severity, and how many findings `text` leaves out for this `format` and `include_private`.
+        """Return the totals by severity, and how many findings `text` leaves out for this `format` and
+        `include_private`.
 
         >>> memory.report().summary()
         """
@@ -141,7 +147,10 @@ class Report:
     @cached_property
     def _rows(self) -> Rows:
         """Each finding, and whether the baseline has it. That is read late, as it may be yet to be written."""
-        known = baselined(self._baseline, self._findings) if self._baseline else [False] * len(self._findings)
+        if self._baseline:
+            known = baselined(self._baseline, self._findings)
+        else:
+            known = [False] * len(self._findings)
         return list(zip(self._findings, known, strict=True))
 
     def _for_format(self, format: str, include_private: bool) -> _Passed:
@@ -152,16 +161,21 @@ class Report:
     def _for_readers(self, are_others: bool) -> _Passed:
         if are_others not in self._passed:
             gate = self._gate_for(are_others)
-            rows, originals = [], {}
+            rows = []
+            originals = {}
             for finding, old in self._rows:
-                if shown := gate.finding(finding) if gate else finding:
+                shown = gate.finding(finding) if gate else finding
+                if shown:
                     rows.append((shown, old))
                     originals[id(shown)] = finding
             self._passed[are_others] = _Passed(gate.view if gate else self._snapshot, rows, originals)
         return self._passed[are_others]
 
     def _overview(self, passed: _Passed, everything: bool) -> Overview:
-        """A store's score counts all its findings, whether or not they are shown."""
+        """Prepare the findings for a reader.
+
+        A store's score counts all its findings, whether or not they are shown.
+        """
         severities = grouped((finding.store, finding.severity) for finding in self._findings)
         scores = {
             name: score(len(self._snapshot.by_name[name].records), Counter(severities.get(name, ())))
@@ -181,14 +195,18 @@ class Report:
     def _table(self, rows: Rows) -> pd.DataFrame:
         table = findings_frame(finding for finding, _ in rows)
         known = [old for _, old in rows]
-        return table.assign(baselined=pd.array(known, dtype=bool)) if self._baseline else table
+        if not self._baseline:
+            return table
+        return table.assign(baselined=pd.array(known, dtype=bool))
 
     def _totals(self, shown: int) -> str:
-        tally, old = Counter(f.severity for f in self._findings), sum(old for _, old in self._rows)
+        tally = Counter(f.severity for f in self._findings)
+        old = sum(old for _, old in self._rows)
         totals = ", ".join(count(tally[severity], severity) for severity in SEVERITIES)
         totals += f" in {count(len(self._snapshot.records), 'record')}"
         totals += f"; {old:,} in the baseline." if old else "."
-        if withheld := len(self._findings) - shown:
+        withheld = len(self._findings) - shown
+        if withheld:
             totals += (
                 f" Not shown: {withheld:,} about private memory; run `memkit check` on your own machine."
             )

@@ -11,10 +11,15 @@ from memkit.text.words import listing, one_line
 
 
 def changed_since(snapshot: Snapshot, ref: str) -> set[tuple[str, int]]:
-    """By uid and line, with uncommitted edits. Text that only moved within its store has not changed."""
-    changed, unknown = set[tuple[str, int]](), []
+    """Return the uid and line of each passage that changed, also uncommitted.
+
+    Text that only moved within its store has not.
+    """
+    changed: set[tuple[str, int]] = set()
+    unknown = []
     for name, contents in snapshot.by_name.items():
-        store, repository = contents.store, contents.store.repository
+        store = contents.store
+        repository = contents.store.repository
         commit = commit_at(repository, ref) if repository else None
         if repository is None or commit is None:
             unknown.append(name)

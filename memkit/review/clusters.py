@@ -36,7 +36,7 @@ class Group:
 
 
 def clusters_of(groups: list[Group], pairs: list[Pair]) -> list[Group]:
-    """Average linkage, in which two texts that are not neighbours count as unlike."""
+    """Cluster groups by average linkage, in which two texts that are not neighbours count as unlike."""
     links: list[dict[int, float]] = [{} for _ in groups]
     for score, a, b in pairs:
         links[a][b] = links[b][a] = score
@@ -57,7 +57,8 @@ def clusters_of(groups: list[Group], pairs: list[Pair]) -> list[Group]:
             del links[other][b]
             if other != a:
                 links[a][other] = links[other][a] = total = links[a].get(other, 0) + weight
-                if (score := total / (len(groups[a].texts) * len(groups[other].texts))) >= _LINKED:
+                score = total / (len(groups[a].texts) * len(groups[other].texts))
+                if score >= _LINKED:
                     heapq.heappush(queue, (-score, a, other))
         links[b] = {}
     return [group for group in groups if group.texts]
@@ -66,7 +67,10 @@ def clusters_of(groups: list[Group], pairs: list[Pair]) -> list[Group]:
 def widened(
     clusters: list[Group], singles: list[Group], named: Iterable[Group], pairs: list[Pair], is_log: list[bool]
 ) -> list[Group]:
-    """Each passage may have one more place, on average. Names get some of those, and parted pairs the rest."""
+    """Add groups by name, and join near pairs that clustering parted.
+
+    Each passage may have one more place, on average. Names get some of those, and parted pairs the rest.
+    """
     own = {n: cluster for cluster in clusters for n in cluster.texts}
     groups = [cluster for cluster in clusters if cluster.size > 1]
     places = {n: {id(group)} for group in groups for n in group.texts}
@@ -76,7 +80,7 @@ def widened(
         return bool(set.intersection(*(places.get(n, set()) for n in texts)))
 
     def place(group: Group, texts: Iterable[int]) -> int:
-        """What it costs. A first place costs nothing."""
+        """Note the texts as being in a group, and return what that costs. A first place costs nothing."""
         cost = sum(singles[n].size for n in texts if n in places)
         for n in texts:
             places.setdefault(n, set()).add(id(group))
@@ -90,7 +94,8 @@ def widened(
             groups.append(group)
     for _, a, b in sorted(pairs, reverse=True):
         for guest, host in sorted([(a, b), (b, a)], key=lambda move: own[move[1]].size):
-            group, single = own[host], singles[guest]
+            group = own[host]
+            single = singles[guest]
             has_room = group.fits(single, MOST_PASSAGES) and group.logs + single.logs <= _MOST_LOGS
             if has_room and not is_log[host] and spare >= single.size + 1 and not are_together((a, b)):
                 if group.size == 1:

@@ -10,7 +10,7 @@ from memkit.text.words import digest, one_line
 
 
 def live_passages(snapshot: Snapshot) -> Iterator[Passage]:
-    """Each has its own record, but its text is masked, so that no label or hash is made from a secret."""
+    """Yield the passages of live records. Their text is masked, so that no label or hash is made from a secret."""
     records = [record for record in snapshot.records if record.live and not record.is_housekeeping]
     for record, shown in zip(records, snapshot.masked(records), strict=True):
         for passage in passages_of(shown):
@@ -18,13 +18,15 @@ def live_passages(snapshot: Snapshot) -> Iterator[Passage]:
 
 
 def key_of(passage: Passage) -> str:
-    """It survives a move and a new wrapping of the lines."""
+    """Make a passage's key, which survives a move and a new wrapping of its lines."""
     return digest(one_line(passage.text), 12)
 
 
 def project_of(record: Record) -> str:
-    """Empty for what holds in every project."""
-    return "" if record.project in ("org", HOME_PROJECT) else record.project
+    """Return a record's project, or nothing for what holds in every project."""
+    if record.project in ("org", HOME_PROJECT):
+        return ""
+    return record.project
 
 
 def place_of(passage: Passage) -> str:
@@ -32,7 +34,10 @@ def place_of(passage: Passage) -> str:
 
 
 def has_hidden_lines(snapshot: Snapshot, passages: Iterable[Passage]) -> bool:
-    """A public record may have lines that are not, and the gate cannot tell that a finding quotes them."""
+    """Tell whether any passage has a hidden line.
+
+    A public record may have lines that are not, and the gate cannot tell that a finding quotes them.
+    """
     for passage in passages:
         hidden = snapshot.by_name[passage.record.store].files[passage.record.path].hidden_lines
         if not hidden.keys().isdisjoint(range(passage.line, passage.end_line + 1)):

@@ -21,7 +21,9 @@ from memkit.tables.frames import frame, text_columns
 from memkit.text.groups import grouped
 from memkit.text.words import cjk_char, clip, digest, one_line
 
-_NEIGHBOURS, _NEAR, _NEAR_LOG = 10, 0.1, 0.25
+_NEIGHBOURS = 10
+_NEAR = 0.1
+_NEAR_LOG = 0.25
 _HEADING = 0.3
 _BARE_NAME = re.compile(r"(?<![\w/.-])(?:--[a-z]+-[a-z-]+|[A-Z]{2,}(?:_[A-Z\d]+)+|[\w-]{3,60}\.[a-z]{2,4}\b)")
 _COMMAND = re.compile(r"[a-z][\w-]*(?: run)? [a-z][\w:-]*")
@@ -45,17 +47,13 @@ class Topic:
     """The identifier or command that all its passages have, if that is what brought them together."""
 
     def label(self, passages: Sequence[Passage] | None = None) -> str:
-        """Its most telling words as they are written, taken only from the `passages` that are shown."""
+        """Return its most telling words as they are written, taken only from the `passages` that are shown."""
         if self.name:
             return self.name
-        counts, written = Counter[str](), dict[str, str]()
+        counts: Counter[str] = Counter()
+        written: dict[str, str] = {}
         for text in dict.fromkeys(passage.text[:600] for passage in passages or self.passages):
-            words = {
-                stem: stem if len(word) > 6 and cjk_char().match(word) else word
-                for word in reversed(split_words(text))
-                for stem in stems(word)[: None if cjk_char().match(word) else 1]
-                if not word[0].isdigit() and (len(word) > 2 or cjk_char().match(word))
-            }
+            words = dict(pair for word in reversed(split_words(text)) for pair in _label_words(word))
             counts.update(words.keys())
             written = words | written
         best = sorted(counts, key=lambda stem: (-(counts[stem] - 0.9) * self.rarity.get(stem, 0), stem))
@@ -64,6 +62,15 @@ class Topic:
         first = (passages or self.passages)[0].text
         chosen.sort(key=lambda word: (word not in first, first.find(word)))
         return ", ".join(clip(word, 30) for word in chosen) or "untitled"
+
+
+def _label_words(word: str) -> list[tuple[str, str]]:
+    """Pair each of a word's stems that could label a topic with how the label would write it."""
+    if cjk_char().match(word):
+        return [(stem, stem if len(word) > 6 else word) for stem in stems(word)]
+    if word[0].isdigit() or len(word) <= 2:
+        return []
+    return [(stem, word) for stem in stems(word)[:1]]
 
 
 def find_topics(snapshot: Snapshot) -> list[Topic]:
@@ -103,7 +110,7 @@ def find_topics(snapshot: Snapshot) -> list[Topic]:
 
 
 def _distinct(passages: Iterable[Passage]) -> list[list[Passage]]:
-    """Copies go together. A brief text, such as `Why:`, says something only under its own headings."""
+    """Group the copies of each passage. A brief text, such as `Why:`, says something only under its own headings."""
     copies = grouped(
         ((project_of(p.record), p.record.category == "log", text, p.headings if len(text) < 30 else ()), p)
         for p in passages
@@ -113,11 +120,12 @@ def _distinct(passages: Iterable[Passage]) -> list[list[Passage]]:
 
 
 def names_in(text: str) -> set[str]:
-    """Identifiers, files and flags, and each command by its first words."""
+    """Return a text's identifiers, files and flags, and each command by its first words."""
     names = set(_BARE_NAME.findall(text))
     spans = (span.text for span in pieces_among(text, Kind.CODE_SPAN))
     for code in (span for span in spans if len(span) <= 120):
-        if command := _COMMAND.match(code):
+        command = _COMMAND.match(code)
+        if command:
             names.add(command[0])
         elif " " not in code:
             names.add(code.rstrip("/()").rpartition("/")[2])
@@ -125,7 +133,7 @@ def names_in(text: str) -> set[str]:
 
 
 def _by_name(texts: list[list[Passage]], singles: list[Group], homes: list[int]) -> Iterator[Group]:
-    """The texts that share a name across files. Of too many, those that give an order, a file at a time."""
+    """Yield the texts that share a name across files. Of too many, those that give an order, a file at a time."""
     citing = grouped(
         (name, n)
         for n, (passage, *_) in enumerate(texts)
@@ -141,7 +149,9 @@ def _by_name(texts: list[list[Passage]], singles: list[Group], homes: list[int])
             files = grouped((homes[n], n) for n in sorted([*own, *everywhere], key=lambda n: not orders(n)))
             turns = sorted((not orders(n), turn, n) for same in files.values() for turn, n in enumerate(same))
             group = Group([], 0, project, name=name)
-            for *_, n in turns if len(files) > 1 else ():
+            if len(files) < 2:
+                continue
+            for *_, n in turns:
                 if group.fits(singles[n], MOST_PASSAGES):
                     group.take(singles[n])
             if len(group.texts) > 1:

@@ -51,11 +51,13 @@ class Ruling(NamedTuple):
 
 def _top(snapshot: Snapshot, store: str) -> Path:
     own = snapshot.by_name[store].store
-    return own.repository.root if own.repository else own.base or own.root
+    if own.repository:
+        return own.repository.root
+    return own.base or own.root
 
 
 def verdict_files(snapshot: Snapshot) -> list[Path]:
-    """A repository's verdicts count wherever it is loaded from."""
+    """List where verdicts may be. A repository's verdicts count wherever it is loaded from."""
     settings = snapshot.settings.path
     folders = [
         *([settings.parent] if settings else []),
@@ -78,24 +80,29 @@ def _parsed(line: str) -> Verdict | None:
     if fields.get("version") != _VERSION or not all(isinstance(keys, list) for keys in lists):
         return None
     texts = (verdict.topic, verdict.reason, verdict.keep, *(key for keys in lists for key in keys))
-    return verdict if verdict.verdict in KINDS and all(isinstance(text, str) for text in texts) else None
+    if verdict.verdict in KINDS and all(isinstance(text, str) for text in texts):
+        return verdict
+    return None
 
 
 def entries(snapshot: Snapshot) -> Iterator[tuple[Path, int, Verdict | None]]:
-    """Each line that is not blank, with None for one that cannot be read."""
+    """Yield each line that is not blank, with None for one that cannot be read."""
     for path in filter(Path.is_file, verdict_files(snapshot)):
         yield from ((path, n, _parsed(line)) for n, line in enumerate(_lines(path), 1) if line.strip())
 
 
 def verdicts(snapshot: Snapshot) -> list[Verdict]:
-    """A merge may leave one line twice."""
+    """List the verdicts that can be read, each once, since a merge may leave one line twice."""
     return list({repr(verdict): verdict for *_, verdict in entries(snapshot) if verdict}.values())
 
 
 def rulings(snapshot: Snapshot) -> list[Ruling]:
-    """The verdicts in force: those whose passages all still say what they said."""
+    """Return the verdicts in force: those whose passages all still say what they said."""
     given = verdicts(snapshot)
-    places = grouped((key_of(passage), passage) for passage in live_passages(snapshot)) if given else {}
+    if given:
+        places = grouped((key_of(passage), passage) for passage in live_passages(snapshot))
+    else:
+        places = {}
 
     def at(keys: Sequence[str]) -> list[Passage]:
         return [passage for key in keys for passage in places.get(key, ())]
@@ -114,14 +121,14 @@ def rulings(snapshot: Snapshot) -> list[Ruling]:
 
 
 def _losers(verdict: Verdict) -> set[str]:
-    """The passages that a cleanup would take out on its word."""
+    """Return the passages that a cleanup would take out on its word."""
     if verdict.verdict == REPEAT and verdict.keep:
         return set(verdict.passages) - {verdict.keep}
     return set(verdict.wrong)
 
 
 def _disputed(standing: Sequence[Verdict]) -> set[str]:
-    """The verdicts that another would have overruled, or whose right side the others would take out."""
+    """Return the verdicts that another would have overruled, or whose right side the others would take out."""
     by_passage = grouped((key, verdict) for verdict in standing for key in verdict.passages)
     disputed = set()
     for verdict in standing:
@@ -137,7 +144,7 @@ def _disputed(standing: Sequence[Verdict]) -> set[str]:
 
 
 def record_verdict(whole: Snapshot, verdict: Verdict, passages: Sequence[Passage]) -> Path:
-    """`passages` are the whole topic's, since a reason may tell of any of them."""
+    """Add a verdict to its file. `passages` are the whole topic's, since a reason may tell of any of them."""
     path = _file_for(whole, passages)
     reason = Gate(whole, PUBLIC).mask(one_line(verdict.reason))
     # Unpublished instruction files are no secret from the repository that the verdict is committed to.
@@ -164,7 +171,10 @@ def record_verdict(whole: Snapshot, verdict: Verdict, passages: Sequence[Passage
 
 
 def _overrules(new: Verdict, old: Verdict | None) -> bool:
-    """One topic may hold several conflicts and repeats, but then it is not fine."""
+    """Tell whether a new verdict replaces an old one.
+
+    One topic may hold several conflicts and repeats, but then it is not fine.
+    """
     if old is None:
         return False
     return set(old.passages) == set(new.passages) or (
@@ -173,7 +183,8 @@ def _overrules(new: Verdict, old: Verdict | None) -> bool:
 
 
 def _file_for(whole: Snapshot, passages: Sequence[Passage]) -> Path:
-    if reason := whole.request.read_only or (whole.request.at and "it is a past version"):
+    reason = whole.request.read_only or (whole.request.at and "it is a past version")
+    if reason:
         raise RefusedError(f"No verdict can be recorded on this memory: {reason}.")
     stores = [whole.by_name[passage.record.store].store for passage in passages]
     own = [store for store in sorted(stores, key=lambda store: store.personal) if not store.read_only]

@@ -29,7 +29,7 @@ def stories() -> dict[str, str]:
 
 
 def replay(story: str) -> Iterator[Step]:
-    """Each file's whole text after each step; None once it is deleted."""
+    """Yield each file's whole text after each step; None once it is deleted."""
     texts: dict[str, str] = {}
     parts = _HEADER.split(story)[1:]
     for time, agent, action, path, content in zip(*[iter(parts)] * 5, strict=True):

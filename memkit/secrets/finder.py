@@ -30,7 +30,8 @@ def find_secrets(text: str) -> list[Found]:
     end = 0
     while disguise := _DISGUISE.search(text, end):
         start = max(end, text.rfind("\n\n", end, disguise.start()))
-        end = gap if (gap := text.find("\n\n", disguise.end())) >= 0 else len(text)
+        gap = text.find("\n\n", disguise.end())
+        end = gap if gap >= 0 else len(text)
         candidates += _disguised(text[start:end], start)
     merged: list[Found] = []
     for found in sorted(candidates, key=attrgetter("start")):
@@ -43,7 +44,7 @@ def find_secrets(text: str) -> list[Found]:
 
 
 def _disguised(paragraph: str, offset: int) -> Iterator[Found]:
-    """The secrets of a paragraph as it is shown, at their positions in the source."""
+    """Yield the secrets of a paragraph as it is shown, at their positions in the source."""
     places: list[int] = []
     shifts = [offset]
 
@@ -60,17 +61,24 @@ def _disguised(paragraph: str, offset: int) -> Iterator[Found]:
 
 def _shown(disguise: str) -> str:
     if disguise[0] == "\\":
-        return "\n" if disguise[1].isalpha() else disguise[1]
+        if disguise[1].isalpha():
+            return "\n"
+        return disguise[1]
     if disguise[0] == "&":
         from html import unescape
 
         character = unescape(disguise)
-        return character[0] if len(character) == 1 and not _DISGUISE.match(character) else ""
-    return chr(int(disguise[1:], 16)) if disguise[0] == "%" else ""
+        if len(character) == 1 and not _DISGUISE.match(character):
+            return character[0]
+        return ""
+    if disguise[0] != "%":
+        return ""
+    return chr(int(disguise[1:], 16))
 
 
 def mask_secrets(text: str) -> str:
-    kept, position = [], 0
+    kept = []
+    position = 0
     for found in find_secrets(text):
         kept.append(text[position : found.start])
         position = found.end
@@ -78,5 +86,5 @@ def mask_secrets(text: str) -> str:
 
 
 def without_credentials(text: str) -> str:
-    """Text with `user:password@` taken out of each URL."""
+    """Take `user:password@` out of each URL, and mask other secrets."""
     return mask_secrets(_USERINFO.sub("", text))

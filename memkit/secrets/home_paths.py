@@ -22,7 +22,7 @@ def _may_name_home(text: str) -> bool:
 
 
 def find_home_paths(text: str) -> list[Found]:
-    """Home folders of people; those of containers, CI runners and examples are passed over."""
+    """List the home folders of people. Those of containers, CI runners and examples are passed over."""
     if not _may_name_home(text):
         return []
     return [
@@ -34,4 +34,6 @@ def find_home_paths(text: str) -> list[Found]:
 
 
 def mask_home_paths(text: str) -> str:
-    return _HOME.sub("~", text) if _may_name_home(text) else text
+    if not _may_name_home(text):
+        return text
+    return _HOME.sub("~", text)

@@ -20,15 +20,21 @@ _ANCHOR = re.compile(r"[^\W_]+")
 
 def values_in(text: str, spans: Iterable[Found] | None = None) -> set[str]:
     values = set[str]()
-    for found in find_secrets(text) if spans is None else spans:
+    if spans is None:
+        spans = find_secrets(text)
+    for found in spans:
         value = text[found.start : found.end]
         values.update(_KEY_LINE.findall(value) if re.search(r"\s", value) and len(value) > 60 else [value])
     return {value for value in values if len(value) >= _SHORTEST and not _READS_AS_WORDS.fullmatch(value)}
 
 
 def mask_by_line(text: str) -> str:
-    """Each line keeps its number and its indent, so that the text splits into records as it did."""
-    parts, position = [], 0
+    """Mask secrets a line at a time.
+
+    Each line keeps its number and its indent, so that the text splits into records as it did.
+    """
+    parts = []
+    position = 0
     for found in find_secrets(text):
         parts += [
             text[position : found.start],
@@ -44,7 +50,8 @@ class KnownSecrets:
         # Each is looked up by its longest word, so that many secrets cost no more than one.
         self._by_anchor: dict[str, list[tuple[str, int]]] = {}
         for value in self.values:
-            if anchor := max(_ANCHOR.finditer(value), key=lambda word: len(word[0]), default=None):
+            anchor = max(_ANCHOR.finditer(value), key=lambda word: len(word[0]), default=None)
+            if anchor:
                 self._by_anchor.setdefault(anchor[0], []).append((value, anchor.start()))
 
     def _may_be_in(self, text: str) -> bool:
@@ -54,7 +61,9 @@ class KnownSecrets:
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         found = []
-        for word in _ANCHOR.finditer(text) if self._may_be_in(text) else ():
+        if not self._may_be_in(text):
+            return []
+        for word in _ANCHOR.finditer(text):
             for value, offset in self._by_anchor.get(word[0], ()):
                 if word.start() >= offset and text.startswith(value, word.start() - offset):
                     found.append((word.start() - offset, word.start() - offset + len(value)))
@@ -64,8 +73,12 @@ class KnownSecrets:
     def mask(self, text: str) -> str:
         if not self.values:
             return text
-        parts, position = [], 0
+        parts = []
+        position = 0
         for start, end in sorted(self.spans(text)):
-            parts += [text[position:start], MASK] if start >= position else []
+            if start >= position:
+                parts += [text[position:start], MASK]
             position = max(position, end)
-        return "".join([*parts, text[position:]]) if parts else text
+        if not parts:
+            return text
+        return "".join([*parts, text[position:]])

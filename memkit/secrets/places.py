@@ -74,13 +74,17 @@ def by_place(text: str) -> Iterator[Found]:
     lowered = text.replace("İ", "i").lower()
     for kind, literal, pattern in _PLACES:
         for position in _positions(literal, lowered):
-            if (match := _compiled(pattern).match(text, position)) and _is_credential(match):
+            match = _compiled(pattern).match(text, position)
+            if match and _is_credential(match):
                 yield Found(kind, *match.span("value"))
-    if stems := _stems_in(lowered):
+    stems = _stems_in(lowered)
+    if stems:
         yield from _after_labels(text, lowered, stems)
-        for table in _TABLE.finditer(f"\n{lowered}") if "|" in text else ():
-            if present := [stem for stem in stems if stem in table[0]]:
-                yield from _in_table(text, table.start(), table.end() - 1, present)
+        if "|" in text:
+            for table in _TABLE.finditer(f"\n{lowered}"):
+                present = [stem for stem in stems if stem in table[0]]
+                if present:
+                    yield from _in_table(text, table.start(), table.end() - 1, present)
 
 
 def _positions(literal: str, lowered: str) -> Iterator[int]:
@@ -124,8 +128,9 @@ def _before(label: re.Match[str]) -> str:
 
 
 def _test_for(label: re.Match[str]) -> _Test | None:
-    """What a value must look like to be a secret under this label."""
-    if name := label["password"]:
+    """Return what a value must look like to be a secret under this label."""
+    name = label["password"]
+    if name:
         # `PWD` is also the working folder.
         return lambda value: is_password(value) and not (name.lower() == "pwd" and "/" in value)
     if label["key"] and not _SECRET_KEY.search(_before(label)):
@@ -140,27 +145,31 @@ def _value(match: re.Match[str] | None, test: _Test | None) -> Iterator[Found]:
     value = re.split(r";(?=[A-Za-z]{4,}=)", match["value"])[0].rstrip(",;").removesuffix("**")
     bare = value.rstrip(".),;")
     if (match["quote"] or not is_code(value)) and test(bare):
-        start, end = match.start("value"), match.start("value") + len(value)
+        start = match.start("value")
+        end = match.start("value") + len(value)
         if end == match.end("value") and (rest := _compiled(r"[a-z0-9+/=_.-]+").match(match.string, end)):
             end = rest.end()
         yield Found(LABELLED, start, end)
 
 
 def _in_table(text: str, start: int, end: int, stems: list[str]) -> Iterator[Found]:
-    """A label names the cells to its right, or in a table's head those below it."""
+    """Yield the secrets in a table. A label names the cells to its right, or in a table's head those below it."""
     columns: dict[int, _Test] = {}
     labels: dict[int, _Test] = {}
     for line in _ROW.finditer(text, start, end):
         if _TABLE_RULE.fullmatch(line[0]):
             columns = labels
             continue
-        labels, row = {}, None
+        labels = {}
+        row = None
         if not columns and not any(map(line[0].lower().__contains__, stems)):
             continue
         for number, cell in enumerate(_CELL.finditer(text, *line.span())):
-            if test := columns.get(number) or row:
+            test = columns.get(number) or row
+            if test:
                 yield from _value(_compiled(_VALUE_CELL).match(text, *cell.span()), test)
             name = cell[0].strip()
             if len(name) <= 50 and any(map(name.lower().__contains__, stems)):
-                if (label := _compiled(_LABEL_CELL).search(name)) and (test := _test_for(label)):
+                label = _compiled(_LABEL_CELL).search(name)
+                if label and (test := _test_for(label)):
                     labels[number] = row = test

@@ -121,10 +121,11 @@ def _in_run(text: str, start: int, end: int) -> Iterator[Found]:
     unbroken = _compiled("[A-Za-z0-9]{12}").search(run)
     if not unbroken and run.islower():
         return  # A path or a slug, as most are.
-    for literal in filter(run.__contains__, _BY_LITERAL) if _compiled(_ANY_LITERAL).search(run) else ():
-        kind, pattern = _BY_LITERAL[literal]
-        for match in _compiled(pattern).finditer(text, start, end):
-            yield Found(kind, *match.span(match.lastindex or 0))
+    if _compiled(_ANY_LITERAL).search(run):
+        for literal in filter(run.__contains__, _BY_LITERAL):
+            kind, pattern = _BY_LITERAL[literal]
+            for match in _compiled(pattern).finditer(text, start, end):
+                yield Found(kind, *match.span(match.lastindex or 0))
     if unbroken:
         for pattern in (_UNBROKEN, _URL_SAFE):
             for match in _compiled(pattern).finditer(text, start, end):
@@ -133,7 +134,8 @@ def _in_run(text: str, start: int, end: int) -> Iterator[Found]:
 
 
 def _is_token(match: re.Match[str]) -> bool:
-    body, text = match["body"], match.string
+    body = match["body"]
+    text = match.string
     part = longest_part(body)
     lead = (match["prefix"] + body[: body.index(part)]).lower()
     if re.split("[_.-]", lead)[-2] in _ID_PREFIXES or lead.startswith(_PUBLIC) or _ULID.fullmatch(part):
@@ -141,7 +143,8 @@ def _is_token(match: re.Match[str]) -> bool:
     if not (part.islower() or part.isupper() or part.isdigit()):
         return len(part) >= 12 and is_random(part) and is_random(body)
     # In one case it is as likely a hash, so it must stand alone: not in a slug, a path or a file's name.
-    before, after = text[max(0, match.start() - 16) : match.start()], text[match.end() : match.end() + 2]
+    before = text[max(0, match.start() - 16) : match.start()]
+    after = text[match.end() : match.end() + 2]
     return (
         match[0] == match["prefix"] + part
         and len(part) >= (32 if HEX.fullmatch(part) else 24)

@@ -33,7 +33,7 @@ HEX = re.compile(r"[0-9a-f]+|[0-9A-F]+")
 
 
 def is_random(text: str) -> bool:
-    """Varied characters that change case often or form few words, unlike `parseHttp2FrameHeader`."""
+    """Tell whether characters vary, and change case often or form few words, unlike `parseHttp2FrameHeader`."""
     text = text[:200]
     if len(set(text)) < min(10, len(text) * 0.6):
         return False
@@ -51,7 +51,7 @@ def longest_part(text: str) -> str:
 
 
 def _is_jumble(text: str) -> bool:
-    """Letters and digits that nobody would choose as a name in code."""
+    """Tell whether these are letters and digits that nobody would choose as a name in code."""
     is_mixed = _has_letter_and_digit(text) and not text.isupper() and not _ALGORITHM.search(text)
     return is_mixed and (is_random(text) or re.search(r"\d{3}", text) is not None)
 
@@ -61,20 +61,21 @@ def is_code(value: str) -> bool:
 
 
 def is_placeholder(value: str) -> bool:
-    if (signed := _SIGN_FIRST.fullmatch(value)) and _is_jumble(signed[1]):
+    signed = _SIGN_FIRST.fullmatch(value)
+    if signed and _is_jumble(signed[1]):
         value = signed[1]
     return _PLACEHOLDER.search(value) is not None and not _is_random_base64(value)
 
 
 def is_password(value: str) -> bool:
-    """People choose passwords, so letters with a digit are enough."""
+    """Tell whether a value may be a password. People choose passwords, so letters with a digit are enough."""
     if _stands_for_something(value) or _ALGORITHM.match(value):
         return False
     return _has_letter_and_digit(value) or (len(value) >= 12 and value.isalpha() and is_random(value))
 
 
 def is_key(value: str) -> bool:
-    """Machines make keys, so a long unbroken part is needed too."""
+    """Tell whether a value may be a key. Machines make keys, so a long unbroken part is needed too."""
     if _stands_for_something(value):
         return False
     part = longest_part(value)
@@ -86,7 +87,10 @@ def is_key(value: str) -> bool:
 
 
 def is_login(value: str) -> bool:
-    """Prose puts much after `auth:`, such as the name of a class or a short commit hash."""
+    """Tell whether a value after a vague label may be a credential.
+
+    Prose puts much after `auth:`, such as the name of a class or a short commit hash.
+    """
     if ":" in value:
         return "://" not in value and is_password(value.partition(":")[2])
     return is_key(value) and is_random(longest_part(value)) and not (HEX.fullmatch(value) and len(value) < 16)
@@ -101,5 +105,5 @@ def _has_letter_and_digit(value: str) -> bool:
 
 
 def _is_random_base64(value: str) -> bool:
-    """It may start with a slash, as a path does, or hold `xxx` by chance."""
+    """Tell whether a value is random base64. It may start with a slash, as a path does, or hold `xxx` by chance."""
     return bool(_BASE64.fullmatch(value)) and not value.islower() and is_random(value)

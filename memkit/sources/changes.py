@@ -73,7 +73,10 @@ def _version(r: Record, file: File) -> _Version:
 
 
 def read_changes(snapshot: Snapshot, names: Container[str]) -> list[Change]:
-    """Of the stores with these names, oldest first. One log for each repository, and blobs in batches."""
+    """List the changes of the stores with these names, oldest first.
+
+    It reads one log for each repository, and blobs in batches.
+    """
     groups: dict[tuple[Repository, str], list[Contents]] = defaultdict(list)
     for contents in snapshot.stores:
         if contents.store.repository and contents.store.commit and contents.store.name in names:
@@ -89,7 +92,10 @@ def read_changes(snapshot: Snapshot, names: Container[str]) -> list[Change]:
 def _recalled(
     repository: Repository, head: str, stores: list[Contents], key: Callable[[Record], str]
 ) -> Iterable[Change]:
-    """Files that git does not have take no part, so one more of them leaves a repository's history as it was."""
+    """Return a repository's changes, from the cache if it has them.
+
+    Files that git does not have take no part, so one more of them leaves a repository's history as it was.
+    """
     stores = [_tracked_part(repository, contents) for contents in stores]
     if not is_cache_open() or (state := state_of(repository, head)) is None:
         return _changes(repository, head, stores)
@@ -104,7 +110,8 @@ def _recalled(
 def _tracked_part(repository: Repository, contents: Contents) -> Contents:
     if contents.store.read_only or contents.store.among_code:
         return contents  # A past version has other files, and instruction files say which paths to follow.
-    prefix, tracked = repository.prefix(contents.store.root), repository.tracked
+    prefix = repository.prefix(contents.store.root)
+    tracked = repository.tracked
     kept = {p: file for p, file in contents.files.items() if prefix + p in tracked or not p.isascii()}
     return replace(contents, files=kept)
 
@@ -113,7 +120,8 @@ class _Timeline:
     """One store, followed through its commits."""
 
     def __init__(self, contents: Contents) -> None:
-        self.contents, self.store = contents, contents.store
+        self.contents = contents
+        self.store = contents.store
         self.reader = FORMATS[self.store.format].reader
         self.alive: dict[str, bytes] = {}
         self.paths: dict[str, str] = {}
@@ -126,7 +134,7 @@ class _Timeline:
         return self.reader.index(self.contents)
 
     def current(self, path: str, blob: str, size: int) -> memoryview | None:
-        """The blob, where the loaded file is or starts with it: hashing is far cheaper than asking git."""
+        """Return the blob, where the loaded file is or starts with it: hashing is far cheaper than asking git."""
         file = self.contents.files.get(path)
         if file is None or size > len(file.data):
             return None
@@ -135,7 +143,9 @@ class _Timeline:
             "sha1" if len(blob) == 40 else "sha256", b"blob %d\0" % size, usedforsecurity=False
         )
         digest.update(start)
-        return start if digest.hexdigest() == blob else None
+        if digest.hexdigest() == blob:
+            return start
+        return None
 
     def versions(self, path: str, change: FileChange, blobs: dict[str, memoryview]) -> _Versions:
         old, new = (blobs.get(blob or "", memoryview(b"")) for blob in (change.old_blob, change.new_blob))
@@ -162,7 +172,10 @@ class _Timeline:
         return recall("versions", (self._identity, path, blobs_read), _Versions, differences)
 
     def _may_repeat(self, before: list[_Version], after: list[_Version]) -> bool:
-        """Repeats of an id are numbered through the whole file, so a part cannot tell their uids."""
+        """Tell whether an id may be repeated in the rest of the file.
+
+        Repeats of an id are numbered through the whole file, so a part cannot tell their uids.
+        """
         old, new = ({record.uid for record in records} for records in (before, after))
         return any(f"{uid}~2" in self.alive for uid in old | new) or any(
             uid in self.alive for uid in new - old
@@ -170,7 +183,9 @@ class _Timeline:
 
     def _read(self, path: str, data: bytes) -> list[_Version]:
         file = self.reader.read_file(self.store, path, data) if data else None
-        return [_version(record, file) for record in file.records] if file else []
+        if not file:
+            return []
+        return [_version(record, file) for record in file.records]
 
     def apply(self, commit: Commit, old: list[_Version], new: list[_Version]) -> Iterator[Change]:
         agent, host = self.reader.committer(commit.subject)
@@ -185,7 +200,8 @@ class _Timeline:
         gone = [record for uid, record in before.items() if uid not in after and uid in self.alive]
         replaced = []
         for uid, record in after.items():
-            state, was = record.state, before.get(uid)
+            state = record.state
+            was = before.get(uid)
             # `alive` keeps a merge from repeating what its parents' commits already did.
             if self.alive.get(uid) == state or (was and was.state == state):
                 continue
@@ -217,7 +233,7 @@ class _Timeline:
 
 
 def _predecessor(record: _Version, gone: list[_Version]) -> _Version | None:
-    """The removed entry that this one is an edit of: the most alike among those near its place."""
+    """Return the removed entry that this one is an edit of: the most alike among those near its place."""
     if record.entry is None or not gone:
         return None
     words = _words(record)
@@ -228,7 +244,9 @@ def _predecessor(record: _Version, gone: list[_Version]) -> _Version | None:
 
     near = sorted((r for r in gone if r.path == record.path), key=lambda r: abs(r.line - record.line))[:20]
     best = max(near, key=likeness, default=None)
-    return best if best and likeness(best) >= _SAME_ENTRY else None
+    if best and likeness(best) >= _SAME_ENTRY:
+        return best
+    return None
 
 
 def _words(record: _Version) -> set[str]:
@@ -236,7 +254,8 @@ def _words(record: _Version) -> set[str]:
 
 
 def _differing(before: memoryview, after: memoryview, mark: bytes) -> tuple[bytes, bytes] | None:
-    """Without the records that both versions start and end with, so that an append costs its own size.
+    """Return both versions without the records that they start and end with alike, so that an append costs its own
+    size.
 
     None where the parts would not read as they do in the whole.
     """
@@ -245,7 +264,8 @@ def _differing(before: memoryview, after: memoryview, mark: bytes) -> tuple[byte
     if before.obj is after.obj and mark == b"\n":
         start = cast(bytes, after.obj).rfind(mark, 0, min(len(before), len(after))) + 1
         return bytes(before[start:]), bytes(after[start:])
-    old, new = bytes(before), bytes(after)
+    old = bytes(before)
+    new = bytes(after)
     limit = min(len(old), len(new))
     head = _longest(limit, lambda low, high: new.startswith(before[low:high], low))
     start = old.rfind(mark, 0, head) + 1
@@ -258,16 +278,18 @@ def _differing(before: memoryview, after: memoryview, mark: bytes) -> tuple[byte
     cut = cut if cut < 0 else old.find(b"\n", cut + 1)
     kept = 0 if cut < 0 else len(old) - cut - 1
     parts = old[start : len(old) - kept], new[start : len(new) - kept]
-    return None if mark != b"\n" and any(map(_ends_inside_a_block, (old[:start], *parts))) else parts
+    if mark != b"\n" and any(map(_ends_inside_a_block, (old[:start], *parts))):
+        return None
+    return parts
 
 
 def _ends_inside_a_block(text: bytes) -> bool:
-    """A heading in a code fence or a comment is no heading."""
+    """Tell whether a text ends in a code fence or a comment, where a heading is no heading."""
     return ends_open(text.decode(errors="replace"))
 
 
 def _longest(limit: int, matches: Callable[[int, int], bool]) -> int:
-    """By halving. Only the stretch still in doubt is compared, so no byte is looked at often."""
+    """Find the longest match by halving. Only the stretch still in doubt is compared, so no byte is looked at often."""
     low = 0
     while low < limit:
         middle = (low + limit + 1) // 2
@@ -305,7 +327,9 @@ def _changes(repository: Repository, head: str, stores: list[Contents]) -> Itera
         if blob
     )
     loaded: dict[str, memoryview | None] = {}
-    start, wanted, size = 0, set[str](), 0
+    start = 0
+    wanted: set[str] = set()
+    size = 0
     for end, (_, touched) in enumerate(log, 1):
         for timeline, path, change in touched:
             for blob in (change.old_blob, change.new_blob):
@@ -321,11 +345,16 @@ def _changes(repository: Repository, head: str, stores: list[Contents]) -> Itera
             }
             blobs |= {blob: data for blob, data in loaded.items() if data is not None}
             yield from _replay(repository, log[start:end], blobs)
-            start, wanted, size = end, set(), 0
+            start = end
+            wanted = set()
+            size = 0
 
 
 def _without_carried_over(log: list[Commit]) -> Iterator[Commit]:
-    """A merge comes once for each parent. What it only carries over from the other is left out unread."""
+    """Yield each commit once, with only its own changes.
+
+    A merge comes once for each parent. What it only carries over from the other is left out unread.
+    """
     latest: dict[str, str | None] = {}
     outdated: set[tuple[str, str | None]] = set()
     for commit in log:

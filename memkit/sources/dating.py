@@ -21,12 +21,13 @@ _Undated = list[tuple[Contents, File, list[Record]]]
 
 
 def with_dates(stores: list[Contents]) -> list[Contents]:
-    """A few git processes for a repository, however many files it has."""
+    """Date records from git. That takes a few processes for a repository, however many files it has."""
     groups: dict[tuple[Repository | None, str | None], _Undated] = defaultdict(list)
     for contents in stores:
         undated_paths = dict.fromkeys(r.path for r in contents.records if not (r.created and r.updated))
         for file in map(contents.files.__getitem__, undated_paths):
-            if records := [record for record in file.records if _needs_dates(record, file)]:
+            records = [record for record in file.records if _needs_dates(record, file)]
+            if records:
                 groups[contents.store.repository, contents.store.commit].append((contents, file, records))
     dated: dict[Contents, dict[Record, Record]] = defaultdict(dict)
     for (repository, head), undated in groups.items():
@@ -82,7 +83,8 @@ def _from_git(repository: Repository, head: str, undated: _Undated) -> dict[Reco
         for record in records:
             dated[record] = _dated(record, first.get(path), last.get(path))
     for contents, file, records in split:
-        introduced, text = lines.get(prefixes[contents] + file.path, {}), file.text.split("\n")
+        introduced = lines.get(prefixes[contents] + file.path, {})
+        text = file.text.split("\n")
         for record in records:
             keys = filter(None, (_line_key(line) for line in text[record.line - 1 : record.end_line]))
             dates = [introduced.get(key) for key in keys]
@@ -98,7 +100,7 @@ def _from_git(repository: Repository, head: str, undated: _Undated) -> dict[Reco
 
 
 def _dated(record: Record, first: datetime | None, last: datetime | None) -> Record:
-    """A stated date wins, and git's are used only where they agree with it."""
+    """Date one record. A stated date wins, and git's are used only where they agree with it."""
     created = record.created
     if created is None and first and (record.updated is None or first.date() <= record.updated.date()):
         created = min(first, record.updated or first)
@@ -119,9 +121,10 @@ def _file_dates(repository: Repository, log: list[Commit]) -> tuple[_Dates, _Dat
                 continue
             removed.discard(change.path)
             first[change.path] = time if is_new else first.get(change.old_path, time)
-            last[change.path] = (
-                last.get(change.old_path, time) if change.old_blob == change.new_blob else time
-            )
+            if change.old_blob == change.new_blob:
+                last[change.path] = last.get(change.old_path, time)
+            else:
+                last[change.path] = time
     return first, last
 
 
@@ -135,8 +138,12 @@ def _line_dates(repository: Repository, head: str, paths: list[str], log: list[C
         if change.path in today:
             today.setdefault(change.old_path, today[change.path])
     dates: dict[str, _Dates] = defaultdict(dict)
-    for addition in added_lines(repository, head, list(today)) if paths else ():
-        time = None if addition.commit in repository.shallow_commits else addition.time
+    if not paths:
+        return dates
+    for addition in added_lines(repository, head, list(today)):
+        time = None
+        if addition.commit not in repository.shallow_commits:
+            time = addition.time
         known = dates[today.get(addition.path, addition.path)]
         # Git cuts UTF-16 into lines in the middle of a character.
         for line in filterfalse(is_utf16, addition.lines):

@@ -23,7 +23,7 @@ _ATTACHMENT = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|pdf)$|README\.md$|LIC
 
 
 @dataclass
-class Sightings:
+class SearchNotes:
     """What a search met besides stores."""
 
     settings_files: set[Path] = field(default_factory=set)
@@ -36,11 +36,15 @@ class Sightings:
 
 
 def stores_below(
-    top: Path, depth: int = MAX_FOLDER_DEPTH, seen: Sightings | None = None, declared: str | None = None
+    top: Path, depth: int = MAX_FOLDER_DEPTH, seen: SearchNotes | None = None, declared: str | None = None
 ) -> Iterator[Store]:
-    """Symlinks are not followed: one in a repository could lead to private memory."""
+    """Yield the stores at or below a folder.
+
+    Symlinks are not followed: one in a repository could lead to private memory.
+    """
     finders = [format.finder for format in FORMATS.values()]
-    pending, seen = [(top, 0)], seen or Sightings()
+    pending = [(top, 0)]
+    seen = seen or SearchNotes()
     while pending:
         path, level = pending.pop()
         try:
@@ -83,7 +87,7 @@ def _is_an_assistants(path: Path) -> bool:
 
 
 def _leads_to_memory(link: Path) -> bool:
-    """The link itself may be the store, a tool's folder, or a project."""
+    """Tell whether a symlink leads to memory. The link itself may be the store, a tool's folder, or a project."""
     if not os.path.isdir(link):
         return False
     anchors = [anchor for format in FORMATS.values() for anchor in format.finder.anchors]
@@ -92,8 +96,8 @@ def _leads_to_memory(link: Path) -> bool:
     )
 
 
-def stores_in_source(path: Path, format: str | None, seen: Sightings, instructions: bool) -> list[Store]:
-    """A named folder that holds no store is itself one, of notes, if it has any markdown."""
+def stores_in_source(path: Path, format: str | None, seen: SearchNotes, instructions: bool) -> list[Store]:
+    """List a source's stores. A named folder that holds no store is itself one, of notes, if it has any markdown."""
     links = len(seen.links)
     found = [s for s in stores_below(path, seen=seen, declared=format) if format in (None, s.format)]
     found = [store for store in found if instructions or store.format != INSTRUCTIONS]
@@ -112,7 +116,10 @@ def stores_in_source(path: Path, format: str | None, seen: Sightings, instructio
 
 
 def then_and_now(then: list[Store], now: list[Store]) -> list[Store]:
-    """A past tree is searched in a scratch copy, which tells less of whose a folder is than its real place."""
+    """Combine the stores of a past tree with those of today.
+
+    A past tree is searched in a scratch copy, which tells less of whose a folder is than its real place.
+    """
     personal = {store.root for store in now if store.personal}
     specific = {store.root for store in now if not FORMATS[store.format].finder.is_general}
     return [
@@ -123,8 +130,8 @@ def then_and_now(then: list[Store], now: list[Store]) -> list[Store]:
     ] + now
 
 
-def passed_over(seen: Sightings, stores: Sequence[Store]) -> Iterator[Finding]:
-    """What the search left out. A store tells of the links and closed folders inside it itself."""
+def passed_over(seen: SearchNotes, stores: Sequence[Store]) -> Iterator[Finding]:
+    """Report what the search left out. A store tells of the links and closed folders inside it itself."""
     roots = {store.root for store in stores if not store.among_code}
     reached = {above for root in roots for above in (root, *root.parents)}
     links = [link for link in seen.links if link.resolve() not in reached]
@@ -143,7 +150,7 @@ def passed_over(seen: Sightings, stores: Sequence[Store]) -> Iterator[Finding]:
 
 
 def _is_mostly_markdown(path: Path) -> bool:
-    """Tells a collection of notes that has instruction files from a project that has documents."""
+    """Tell a collection of notes that has instruction files from a project that has documents."""
     if is_repository(path):
         paths: Iterable[str] = Repository(path).tracked
     else:
@@ -160,7 +167,7 @@ def _has_markdown(path: Path) -> bool:
 
 
 def project_places(here: Path) -> list[tuple[Path, int]]:
-    """Where the tools keep what an agent in this folder is given. Each place has a depth to search."""
+    """Return where the tools keep what an agent in this folder is given. Each place has a depth to search."""
     return [(path, 0) for format in FORMATS.values() for path in format.finder.for_project(here)]
 
 
@@ -172,7 +179,7 @@ def default_places(here: Path) -> list[tuple[Path, int]]:
     return [(top, depth), *project_places(here), *homes]
 
 
-def stores_at(places: Iterable[tuple[Path, int]], here: Path, seen: Sightings) -> Iterator[Store]:
+def stores_at(places: Iterable[tuple[Path, int]], here: Path, seen: SearchNotes) -> Iterator[Store]:
     project = work_tree(here) or here
     for path, depth in places:
         real = path.resolve()
@@ -186,11 +193,9 @@ def stores_at(places: Iterable[tuple[Path, int]], here: Path, seen: Sightings) -
 
 
 def memory_paths(paths: Collection[str]) -> list[str]:
-    """Of a repository's files, those that may belong to a store. Without any store, it may be all notes."""
+    """Pick those of a repository's files that may belong to a store. Without any store, it may be all notes."""
     paths = [path for path in paths if path.count("/") <= MAX_FOLDER_DEPTH]
     claims = {name: format.finder.claims(paths) for name, format in FORMATS.items()}
-    claimed, has_store = (
-        set().union(*claims.values()),
-        any(claims[name] for name in claims if name != INSTRUCTIONS),
-    )
+    claimed = set().union(*claims.values())
+    has_store = any(claims[name] for name in claims if name != INSTRUCTIONS)
     return [path for path in paths if path in claimed or (not has_store and is_markdown(path))]

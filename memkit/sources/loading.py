@@ -40,7 +40,7 @@ def no_progress(step: str, done: int, total: int) -> None:
 
 @contextmanager
 def garbage_collection_paused() -> Iterator[None]:
-    """Building many long-lived objects sets off garbage collections that free nothing."""
+    """Pause garbage collection, which many new long-lived objects set off, and which would free nothing."""
     enabled = gc.isenabled()
     gc.disable()
     try:
@@ -62,7 +62,7 @@ class Located:
     """Further clones and worktrees of those stores. They are not named or read."""
     searched: list[Path] = field(default_factory=list)
     notices: list[Finding] = field(default_factory=list)
-    seen: discovery.Sightings = field(default_factory=discovery.Sightings)
+    seen: discovery.SearchNotes = field(default_factory=discovery.SearchNotes)
     linked_roots: dict[Store, Path] = field(default_factory=dict)
     """The path by which a store was named, where that goes through a symlink."""
     past: dict[Store, str | date] = field(default_factory=dict)
@@ -72,7 +72,7 @@ class Located:
 
 
 def find_stores(request: Request) -> Located:
-    """The stores, before any is named. Local sources need no git process."""
+    """Return the stores, before any is named. Local sources need no git process."""
     found = Located(request.settings or find_settings(request.here))
     if request.stores is not None:
         found.stores = [replace(store, withheld_files=dict(store.withheld_files)) for store in request.stores]
@@ -81,7 +81,10 @@ def find_stores(request: Request) -> Located:
     if request.git_only and not request.sources:
         sources = _sources_here(sources, request.here)
     if not sources:
-        look = discovery.project_places if request.project_only else discovery.default_places
+        if request.project_only:
+            look = discovery.project_places
+        else:
+            look = discovery.default_places
         places = look(request.here)
         found.searched += [path for path, _ in places]
         found.stores += discovery.stores_at(places, request.here, found.seen)
@@ -103,7 +106,10 @@ def find_stores(request: Request) -> Located:
 
 
 def _sources_here(sources: tuple[Source, ...], here: Path) -> tuple[Source, ...]:
-    """Those in the repository around `here`. Failing that, the others on this machine, or else that repository."""
+    """Pick the sources in the repository around `here`.
+
+    Failing that, take the others on this machine, or else that repository.
+    """
     top = work_tree(here) or here
     present = [source for source in sources if source.path and source.path.exists()]
     inside = [source for source in present if source.path and source.path.is_relative_to(top)]
@@ -118,7 +124,7 @@ def _mode(request: Request, found: Located) -> str:
 
 
 def local_part(request: Request) -> Request:
-    """The same request without its remote sources."""
+    """Return the same request without its remote sources."""
     settings = request.settings or find_settings(request.here)
     sources = request.sources or settings.sources
     local = tuple(source for source in sources if source.path)
@@ -151,7 +157,10 @@ def locate(request: Request) -> Located:
 
 
 def _repository_of(store: Store, request: Request, found: Located) -> Repository | None:
-    """Only git knows what is shared. If it refuses, the load ends, or else all of the store is private."""
+    """Return a store's repository.
+
+    Only git knows what is shared. If it refuses, the load ends, or else all of the store is private.
+    """
     repository = found.repositories.around(store.root)
     try:
         _ = repository and repository.commit
@@ -162,13 +171,14 @@ def _repository_of(store: Store, request: Request, found: Located) -> Repository
             raise SourceError(message) from None
         store.withheld = GIT_FAILED
         notice = git_failed.at(None, message, private=True, subject="refused")
-        found.notices += [] if notice in found.notices else [notice]
+        if notice not in found.notices:
+            found.notices.append(notice)
         return None
     return repository
 
 
 def _fetched(sources: tuple[Source, ...], request: Request, found: Located) -> list[Source]:
-    """Each source with a path on this machine. Remote ones are fetched side by side."""
+    """Return each source with a path on this machine. Remote ones are fetched side by side."""
     if not any(source.url for source in sources):
         return list(sources)
     from concurrent.futures import ThreadPoolExecutor
@@ -177,11 +187,9 @@ def _fetched(sources: tuple[Source, ...], request: Request, found: Located) -> l
 
     def fetch(source: Source) -> Source | SourceError:
         try:
-            return (
-                replace(source, path=fetch_source(source.url, source.ref, source.code))
-                if source.url
-                else source
-            )
+            if not source.url:
+                return source
+            return replace(source, path=fetch_source(source.url, source.ref, source.code))
         except SourceError as error:
             return error
 
@@ -221,7 +229,8 @@ def _stores_of(source: Source, request: Request, found: Located) -> list[Store]:
         commit = commit_at(repository, at)
         if commit is None and not request.at:
             _missing([f"The source {path.name} has no ref {at!r}."], request, found)
-        if then := list(stores_at_commit(repository.fetching, commit, path) if commit else ()):
+        then = list(stores_at_commit(repository.fetching, commit, path) if commit else ())
+        if then:
             only_instructions = all(store.among_code for store in then)
             now = [
                 s
@@ -264,7 +273,8 @@ def load_snapshot(request: Request, progress: Progress = no_progress) -> Snapsho
     with open_cache(), garbage_collection_paused():
         for done, store in enumerate(found.stores):
             progress("Reading stores", done, len(found.stores))
-            if at := request.at or found.past.get(store):
+            at = request.at or found.past.get(store)
+            if at:
                 stores += _read_past(store, at, found)
             else:
                 store.commit = store.repository.commit if store.repository else None
@@ -291,7 +301,7 @@ def load_snapshot(request: Request, progress: Progress = no_progress) -> Snapsho
 
 
 def _each_file_once(stores: list[Contents]) -> list[Contents]:
-    """A file that is both memory and an instruction file, or is imported by one, belongs to the memory."""
+    """Leave to the memory each file that is also an instruction file, or is imported by one."""
     by_root = {c.store.root: c for c in stores if not c.store.among_code}
 
     def is_memory(path: Path) -> bool:
@@ -309,12 +319,13 @@ def _each_file_once(stores: list[Contents]) -> list[Contents]:
                 if not (contents.store.among_code and is_memory(contents.store.root / p))
             }
             contents = replace(contents, files=own)
-        kept += [contents] * bool(contents.files or contents.store.format != INSTRUCTIONS)
+        if contents.files or contents.store.format != INSTRUCTIONS:
+            kept.append(contents)
     return kept
 
 
 def _without_personal_files(stores: list[Contents]) -> list[Contents]:
-    """No commit will hold a personal file that git does not track."""
+    """Leave out the personal files that git does not track, which no commit will hold."""
     kept = []
     for contents in stores:
         store = contents.store
@@ -334,7 +345,9 @@ def _read_past(store: Store, at: str | date, found: Located) -> list[Contents]:
     store.read_only = "it is a past version; load the memory without `at` or `ref`"
     store.commit = commit_at(store.repository, at) if store.repository else None
     if store.commit is None:
-        message = f"left out: it has no commit at {at}" if store.repository else "left out: it is not in git"
+        message = "left out: it is not in git"
+        if store.repository:
+            message = f"left out: it has no commit at {at}"
         found.notices.append(undated.at(store, message, private=store.private))
         return []
     found.notices += hide_as_then_and_now(store, store.commit)

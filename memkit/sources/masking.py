@@ -43,23 +43,23 @@ class SecretMasker:
             return MASK if labelled else self(value)
         if isinstance(value, dict):
             return {self(name): self.value(item, name) for name, item in value.items()}
-        return (
-            type(value)(self.value(item, key) for item in value) if isinstance(value, list | tuple) else value
-        )
+        if not isinstance(value, list | tuple):
+            return value
+        return type(value)(self.value(item, key) for item in value)
 
     def text(self, file: File) -> str:
-        """A whole file, with every line in its place."""
+        """Mask a whole file, and keep every line in its place."""
         return self(mask_by_line(self._shown(file)))
 
     def record(self, record: Record) -> Record:
-        """The very same object if it has nothing to hide."""
+        """Mask a record. One with nothing to hide is returned as the very same object."""
         file = self._stores[record.store].files[record.path]
         if file not in self._files:
             self._files[file] = {r.uid: shown for r, shown in self._masked(file) if shown is not r}
         return self._files[file].get(record.uid, record)
 
     def records(self, records: Sequence[Record], key: Callable[[Record], str]) -> list[Record]:
-        """As `record` for each, but nearly all have nothing to hide, and a rebuild knows which."""
+        """Mask each record. Nearly all have nothing to hide, and the cache knows which."""
         files = dict.fromkeys(self._stores[record.store].files[record.path] for record in records)
         affected = {record for file in files if self._is_affected(file) for record in file.records}
         rules = self._rules
@@ -78,7 +78,7 @@ class SecretMasker:
         return repr(self._known.values)
 
     def path(self, path: str) -> str:
-        """Each record of a file asks for it."""
+        """Mask a path. The result is kept, since each record of a file asks for it."""
         if path not in self._paths:
             self._paths[path] = self(path)
         return self._paths[path]
@@ -92,18 +92,22 @@ class SecretMasker:
         )
 
     def _masked(self, file: File) -> Iterable[tuple[Record, Record]]:
-        """Markdown is masked whole and read again, so that no title, cell or piece is made from a secret."""
+        """Pair each of a file's records with its masked form.
+
+        Markdown is masked whole and read again, so that no title, cell or piece is made from a secret.
+        """
         if not (file.document or is_markdown(file.path)) or not (
             self._is_affected(file) or self.path(file.path) != file.path
         ):
             return [(record, self._by_field(record)) for record in file.records]
         text = self._known.mask(mask_by_line(self._shown(file)))
-        reader, path = FORMATS[file.store.format].reader, self._known.mask(mask_secrets(file.path))
+        reader = FORMATS[file.store.format].reader
+        path = self._known.mask(mask_secrets(file.path))
         again = {r.line: r for r in reader.read_file(file.store, path, text.encode()).records}
         return [(r, self._by_field(_with_text_of(r, again.get(r.line)))) for r in file.records]
 
     def _is_clean(self, record: Record) -> bool:
-        """One look at all its text settles that."""
+        """Tell, by one look at all its text, whether a record has nothing to hide."""
         text = "\n".join([record.uid, record.title, record.summary, record.body, *_flat(record.meta, record)])
         return self(text) == text and self.path(record.path) == record.path
 
@@ -125,9 +129,9 @@ def _with_text_of(record: Record, masked: Record | None) -> Record:
         name: getattr(masked, name)
         for name in ("title", "summary", "body", "body_line", "tags", "meta", "cites")
     }
-    return (
-        record if all(getattr(record, name) == changes[name] for name in changes) else record.but(**changes)
-    )
+    if all(getattr(record, name) == changes[name] for name in changes):
+        return record
+    return record.but(**changes)
 
 
 def _flat(value: Any, record: Record, key: str = "") -> list[str]:
@@ -135,11 +139,13 @@ def _flat(value: Any, record: Record, key: str = "") -> list[str]:
         return [text for name, item in value.items() for text in _flat(item, record, name) or [name]]
     if isinstance(value, list):
         return [text for item in value for text in _flat(item, record, key)]
-    return [f"{key}: {value}"] if isinstance(value, str) and value is not record.body else []
+    if isinstance(value, str) and value is not record.body:
+        return [f"{key}: {value}"]
+    return []
 
 
 class PublicMasker(SecretMasker):
-    """Also hides private lines, where the stores are, and whose home folder it is."""
+    """Hides secrets, private lines, where the stores are, and whose home folder it is."""
 
     def __init__(self, stores: Sequence[Contents], searched: Iterable[Path]) -> None:
         super().__init__(stores)
@@ -173,12 +179,14 @@ class PublicMasker(SecretMasker):
         return super().__call__(text)
 
     def text(self, file: File) -> str:
-        """Private lines are blanked, so that the others keep their numbers."""
+        """Mask a whole file. Private lines are blanked, so that the others keep their numbers."""
         return _blanked(super().text(file), file.private_lines())
 
     def _shown(self, file: File) -> str:
         # A document's private entries are records of their own, and the others must keep their places.
-        return file.text if file.document else _blanked(mask_by_line(file.text), file.hidden_lines)
+        if file.document:
+            return file.text
+        return _blanked(mask_by_line(file.text), file.hidden_lines)
 
 
 def _blanked(text: str, lines: Collection[int]) -> str:

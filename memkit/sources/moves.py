@@ -12,7 +12,10 @@ from memkit.text.groups import grouped
 
 
 def with_moves(snapshot: Snapshot, changes: list[Change]) -> Iterator[Change]:
-    """History has a renamed file as a removal and an addition. Git is asked only where a commit has both."""
+    """Turn a renamed file's changes into moves.
+
+    History has a renamed file as a removal and an addition. Git is asked only where a commit has both.
+    """
     removed = grouped(((c.commit, c.store, c.path), c) for c in changes if c.change == "removed")
     removing = {key[:2] for key in removed}
     names = {c.store for c in changes if c.change == "added" and (c.commit, c.store) in removing}
@@ -31,7 +34,8 @@ def with_moves(snapshot: Snapshot, changes: list[Change]) -> Iterator[Change]:
                 for name, prefix in prefixes.items()
                 if move.path.startswith(prefix) and move.old_path.startswith(prefix)
             }
-    moved, taken = set(origins.values()), Counter[tuple[str, str, str]]()
+    moved = set(origins.values())
+    taken: Counter[tuple[str, str, str]] = Counter()
     for change in changes:
         key = change.commit, change.store, change.path
         if change.change == "added" and (origin := origins.get(key)):

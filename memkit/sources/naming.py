@@ -23,7 +23,9 @@ class Repositories:
 
     def around(self, folder: Path) -> Repository | None:
         root = work_tree(folder)
-        return self._known.setdefault(root, Repository(root)) if root and is_repository(root) else None
+        if root and is_repository(root):
+            return self._known.setdefault(root, Repository(root))
+        return None
 
 
 def _part(text: str) -> str:
@@ -31,7 +33,10 @@ def _part(text: str) -> str:
 
 
 def _is_one_checkouts(store: Store) -> bool:
-    """Whether a clone's store of the same name may hold other files. This decides names, and so must stay as it is."""
+    """Tell whether a clone's store of the same name may hold other files.
+
+    This decides names, and so must stay as it is.
+    """
     is_unpublished = store.among_code and not store.publishes_instructions
     return store.personal or of_tier(store.tier) is not None or is_unpublished
 
@@ -44,7 +49,7 @@ def _identity(store: Store) -> tuple[str, ...]:
 
 
 def distinct(stores: list[Store]) -> list[Store]:
-    """The first of each, but a primary checkout before its linked worktrees."""
+    """Keep the first of each store, but a primary checkout before its linked worktrees."""
     by_root: dict[tuple[str, Path], Store] = {}
     for store in stores:
         first = by_root.setdefault((store.format, store.root), store)
@@ -65,7 +70,9 @@ def distinct(stores: list[Store]) -> list[Store]:
 
 
 def _difference(store: Store, namesakes: list[Store]) -> str:
-    """Its place in the project where that is enough, since an absolute path differs between machines."""
+    """Return what sets a store apart: its place in the project if that is enough, since an absolute path differs
+    between machines.
+    """
     if (
         store.base
         and all(other.base == store.base for other in namesakes)
@@ -82,7 +89,10 @@ class _Project(NamedTuple):
 
 
 def _told_apart(projects: dict[Store, _Project]) -> dict[Store, str]:
-    """Of several projects with one name, the first keeps it, and each other gets its owner's before it."""
+    """Name each store's project.
+
+    Of several projects with one name, the first keeps it, and each other gets its owner's before it.
+    """
     # A project with shared memory comes first, so that no name on a site depends on a private store.
     in_order = sorted(projects, key=lambda store: (store.personal, projects[store].address))
     names: dict[str, str] = {}
@@ -99,20 +109,23 @@ def _told_apart(projects: dict[Store, _Project]) -> dict[Store, str]:
 
 
 def name_stores(stores: list[Store], repositories: Repositories) -> list[Finding]:
-    """Sets each name and sorts the list by it. Returns a problem for each name that needed a suffix."""
+    """Set each store's name and sort the list by it. Return a problem for each name that needed a suffix."""
     namesakes: dict[str, list[Store]] = defaultdict(list)
     projects: dict[Store, _Project] = {}
     for store in stores:
         if not store.project and store.base is not None:
-            repository = None if store.withheld == GIT_FAILED else repositories.around(store.base)
+            repository = None
+            if store.withheld != GIT_FAILED:
+                repository = repositories.around(store.base)
             # A home folder that is kept in git holds many projects.
             if repository and not Path.home().resolve().is_relative_to(repository.root):
                 projects[store] = _Project(_part(repository.name), repository.identity)
             else:
                 projects[store] = _Project(_part(store.base.name), store.base.as_posix())
-            store.project = (
-                repository.name if repository and repository.root == store.base else store.base.name
-            )
+            if repository and repository.root == store.base:
+                store.project = repository.name
+            else:
+                store.project = store.base.name
         store.project = _part(store.project) or "project"
         store.name = ".".join(filter(None, [store.project, store.format, _part(store.scope)]))
         namesakes[store.name].append(store)

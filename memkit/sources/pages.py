@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memkit.formats import PLAIN_NOTES
-from memkit.formats.shared.finder import start_of
+from memkit.formats.shared.finder import text_if_readable
 from memkit.formats.shared.reader import is_markdown
 from memkit.git.repository import Repository, find_repository
 from memkit.markdown import frontmatter
@@ -45,7 +45,7 @@ class Screened(NamedTuple):
 
 
 def docs_folders(snapshot: Snapshot) -> list[Path]:
-    """The folders that a site generator is set to publish, in the projects on this machine."""
+    """Return the folders that a site generator is set to publish, in the projects on this machine."""
     stores = [contents.store for contents in snapshot.stores if not contents.store.is_from_git]
     tops = {
         top for store in stores for top in (store.base, store.repository and store.repository.root) if top
@@ -62,17 +62,20 @@ def docs_folders(snapshot: Snapshot) -> list[Path]:
 
 
 def _docs_dir(config: Path) -> str:
-    """A file that cannot be read is taken to leave the generator's default as it is."""
+    """Return the docs folder that a generator's settings name.
+
+    A file that cannot be read is taken to leave the generator's default as it is.
+    """
     import tomllib
 
     import yaml
 
     try:
         if config.name == _ZENSICAL:
-            return str(tomllib.loads(start_of(config)).get("project", {}).get("docs_dir", "docs"))
+            return str(tomllib.loads(text_if_readable(config)).get("project", {}).get("docs_dir", "docs"))
         for _ in range(_MOST_INHERITED):
             # This loader knows no tags, so it runs nothing and passes over MkDocs' own.
-            settings = yaml.load(start_of(config), yaml.BaseLoader)
+            settings = yaml.load(text_if_readable(config), yaml.BaseLoader)
             if "docs_dir" in settings or "INHERIT" not in settings:
                 return str(settings.get("docs_dir", "docs"))
             config = config.parent / settings["INHERIT"]
@@ -94,7 +97,10 @@ class Pages:
         self._note_ignored(snapshot.settings.site.generated)
 
     def _note_ignored(self, generated: Iterable[str]) -> None:
-        """A docs folder that git ignores whole is a build's product, which the generator's settings name."""
+        """Ask git which pages it ignores.
+
+        A docs folder that git ignores whole is a build's product, which the generator's settings name.
+        """
         repository = self._store.repository
         if repository is None or _is_ignored_folder(repository, self._folder):
             return
@@ -103,26 +109,33 @@ class Pages:
         note_ignored(self._store, [path for path in paths if not matching(globs, path)])
 
     def in_stores(self, path: Path) -> Iterator[tuple[Contents, str, File | None]]:
-        """Each store that a path lies in, with the path from there, and the file if it was read."""
+        """Yield each store that a path lies in, with the path from there, and the file if it was read."""
         for contents in self._stores:
             if path.is_relative_to(contents.store.root):
                 inner = printable(path.relative_to(contents.store.root).as_posix())
                 yield contents, inner, contents.files.get(inner)
 
     def why_private(self, path: Path) -> Reason | None:
-        """Why a page, or a line of it, is private. An instruction file is a page like any other."""
-        if files := [file for _, _, file in self.in_stores(path) if file]:
+        """Return why a page, or a line of it, is private. An instruction file is a page like any other."""
+        files = [file for _, _, file in self.in_stores(path) if file]
+        if files:
             return _beyond_unpublished(reason for file in files for reason in _reasons(file))
-        inner = path.relative_to(self._folder) if path.is_relative_to(self._folder) else Path(path.name)
+        if path.is_relative_to(self._folder):
+            inner = path.relative_to(self._folder)
+        else:
+            inner = Path(path.name)
         mark = mark_of_page(path)
         return why_private(self._store, printable(inner.as_posix()), mark and mark.reason)
 
 
 def mark_of_page(path: Path) -> Mark | None:
-    """A page is no note, so its `type: user` may mean a page for users, and `private: false` settles that too."""
+    """Find a page's private mark.
+
+    A page is no note, so its `type: user` may mean a page for users, and `private: false` settles that too.
+    """
     if not is_markdown(path.name):
         return None
-    text = start_of(path)
+    text = text_if_readable(path)
     mark = mark_in(text)
     if mark and mark.reason == ABOUT_THE_USER and is_declared_public(frontmatter.parse(text)):
         return None
@@ -143,4 +156,6 @@ def _reasons(file: File) -> Iterator[Reason | None]:
 
 def _beyond_unpublished(reasons: Iterable[Reason | None]) -> Reason | None:
     reason = strongest(*reasons)
-    return reason if privacy_of(reason) >= Privacy.PRIVATE else None
+    if privacy_of(reason) >= Privacy.PRIVATE:
+        return reason
+    return None

@@ -20,17 +20,19 @@ from memkit.text.dates import try_date
 
 
 def commit_at(repository: Repository, at: str | date) -> str | None:
-    """A ref, or the last commit up to a moment. A bare date means the end of that day, in UTC."""
+    """Return the commit of a ref, or the last one up to a moment. A bare date means the end of that day, in UTC."""
     if isinstance(at, str) and (commit := repository.resolve(at)):
         return commit
     moment = try_date(at)
     if moment and not isinstance(at, datetime) and ":" not in str(at):
         moment += timedelta(days=1, seconds=-1)
-    return repository.commit_before(moment) if moment else None
+    if not moment:
+        return None
+    return repository.commit_before(moment)
 
 
 def hide_as_then_and_now(store: Store, commit: str) -> list[Finding]:
-    """A past version is private if the settings said so then, or if the file says so now."""
+    """Make a past version private if the settings said so then, or if the file says so now."""
     assert store.repository is not None
     repository = store.repository.fetching
     tree = {
@@ -60,7 +62,10 @@ def read_at(store: Store, commit: str) -> Contents:
 
 
 def stores_at_commit(repository: Repository, commit: str, within: Path) -> Iterator[Store]:
-    """Also those that have since been removed: they are found in a skeleton of the old tree."""
+    """Yield a commit's stores, also those that have since been removed.
+
+    They are found in a skeleton of the old tree.
+    """
     tree = repository.tree(commit)
     paths = [path for path in memory_paths(tree) if ".." not in path.split("/") and not path.startswith("/")]
     telling = {name for format in FORMATS.values() for name in format.finder.telling_files}
@@ -73,6 +78,8 @@ def stores_at_commit(repository: Repository, commit: str, within: Path) -> Itera
             (top / path).write_bytes(blobs.get(tree[path], b""))
         for store in stores_below(top / within.relative_to(repository.root)):
             inside = store.base is not None and store.base.is_relative_to(top)
-            base = repository.root / store.base.relative_to(top) if store.base and inside else None
+            base = None
+            if store.base and inside:
+                base = repository.root / store.base.relative_to(top)
             if inside or store.project:
                 yield replace(store, root=repository.root / store.root.relative_to(top), base=base)

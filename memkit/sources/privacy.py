@@ -26,8 +26,12 @@ def settings_above(folders: Iterable[Path]) -> set[Path]:
 
 
 def read_covering(files: Mapping[Path, bytes | None]) -> tuple[list[Settings], list[Finding]]:
-    """A file that cannot be read may have hidden anything, so it hides everything below it."""
-    settings, problems = [], []
+    """Read the settings files that cover some stores.
+
+    A file that cannot be read may have hidden anything, so it hides everything below it.
+    """
+    settings = []
+    problems = []
     for path, content in sorted(files.items()):
         try:
             settings.append(read_settings(path, content))
@@ -44,7 +48,7 @@ def _is_ignored(path: Path) -> bool:
 
 
 def is_behind_ignored_link(written: Path) -> bool:
-    """Whether a path leads through a symlink that git ignores, as one to a person's own folder often is."""
+    """Tell whether a path leads through a symlink that git ignores, as one to a person's own folder often is."""
     for link in filter(Path.is_symlink, [written, *written.parents]):
         top = work_tree(link.parent.resolve())
         # A home folder that is kept in git ignores nearly everything.
@@ -54,20 +58,23 @@ def is_behind_ignored_link(written: Path) -> bool:
 
 
 def globs_for(store: Store, places: Iterable[Path], covering: Iterable[Settings]) -> tuple[PrivateGlob, ...]:
-    """`places` are the paths by which the store was reached: its own, and any through a symlink."""
+    """Gather a store's private patterns.
+
+    `places` are the paths by which the store was reached: its own, and any through a symlink.
+    """
     found = [glob for place in places for settings in covering for glob in _globs(store, place, settings)]
     return tuple(dict.fromkeys([*store.private_globs, *found]))
 
 
 def keeps_instructions_back(store: Store, covering: Iterable[Settings], own: Settings) -> bool:
-    """Whether a source's own settings say in so many words that its instruction files are not published."""
+    """Tell whether a source's own settings say in so many words that its instruction files are not published."""
     said = (s.path for s in covering if s.path and s.path != own.path and s.instructions in ("read", "off"))
     top = store.repository.root if store.repository else store.base
     return any(path.parent in (store.root, top) for path in said)
 
 
 def pattern_over(store: Store) -> Reason | None:
-    """The reason that a pattern gives if it covers the whole store."""
+    """Return the reason that a pattern gives if it covers the whole store."""
     pattern = matching(store.private_globs, "\0")
     return of_pattern(pattern) if pattern else None
 
@@ -81,19 +88,26 @@ def _globs(store: Store, place: Path, settings: Settings) -> Iterator[PrivateGlo
             if remote_identity(source.url).casefold() == store.repository.identity.casefold():
                 yield from (PrivateGlob(p, store.repository.prefix(store.root)) for p in patterns)
     for folder, patterns in scopes:
-        for pattern in patterns if folder else ():
-            yield from _from_folder(pattern, folder or home, home, place)
+        if folder is None:
+            continue
+        for pattern in patterns:
+            yield from _from_folder(pattern, folder, home, place)
 
 
 def _from_folder(pattern: str, folder: Path, home: Path, place: Path) -> Iterator[PrivateGlob]:
-    """A pattern may be written from the settings file, from its source, from the store, or in full."""
+    """Yield the forms of a pattern for one store.
+
+    A pattern may be written from the settings file, from its source, from the store, or in full.
+    """
     if not (place.is_relative_to(folder) or folder.is_relative_to(place)):
         return
     pattern = os.path.expanduser(pattern)
     if os.path.isabs(pattern) and len(Path(pattern).parts) > 2:
         yield PrivateGlob(pattern, place.as_posix())
     shared = next((above for above in (folder, *folder.parents) if home.is_relative_to(above)), folder)
-    above = place.relative_to(shared).as_posix() if place.is_relative_to(shared) else ""
+    above = ""
+    if place.is_relative_to(shared):
+        above = place.relative_to(shared).as_posix()
     if place.is_relative_to(folder):
         yield PrivateGlob(pattern, above)
     else:

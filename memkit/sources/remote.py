@@ -38,7 +38,9 @@ def has_moved(url: str, ref: str | None) -> bool:
 
     def memory() -> bytes | None:
         try:
-            entries = Repository(_folder(url, ref)).run("ls-files", "-stz") if listing.exists() else b""
+            entries = b""
+            if listing.exists():
+                entries = Repository(_folder(url, ref)).run("ls-files", "-stz")
         except GitError:
             return None
         return b"".join(entry for entry in entries.split(b"\0") if entry.startswith(b"H"))
@@ -110,14 +112,14 @@ def _stamp(repository: Repository, head: str, code: bool) -> str:
 
 
 def _wanted(paths: list[str]) -> list[str]:
-    """The source's own settings too, since they say what it keeps private."""
+    """Pick the paths to fetch: memory, and the source's own settings, which say what it keeps private."""
     return [*memory_paths(paths), *(path for path in paths if os.path.basename(path) == FILE_NAME)]
 
 
 def _fetch_past_versions(
     repository: Repository, head: str, paths: list[str], env: dict[str, str], code: bool
 ) -> None:
-    """In one request; git would otherwise fetch each version as dating and history come to it."""
+    """Fetch past versions in one request. Git would otherwise fetch each as dating and history come to it."""
     listed = repository.run("rev-list", "--objects", "--no-object-names", "--missing=print", head, env=env)
     missing = {line[1:] for line in listed.decode().splitlines() if line.startswith("?")}
     if not missing:

@@ -43,7 +43,7 @@ class Source:
 
     @classmethod
     def named(cls, given: str | Path) -> "Source":
-        """A path, or a git URL with an optional `#ref`."""
+        """Make a source of a path, or of a git URL with an optional `#ref`."""
         if isinstance(given, str) and is_git_url(given):
             url, _, ref = given.partition("#")
             return cls(url=url, ref=ref or None)
@@ -71,7 +71,7 @@ class CheckSettings(_Table, frozen=True):
             _choose("stale_days", category, CATEGORIES)
 
     def stale_after(self, category: str) -> int | None:
-        """Give the days after which a record of this category is stale, if it ever is."""
+        """Return the days after which a record of this category is stale, if it ever is."""
         return self.stale_days.get(category, STALE_DAYS.get(category))
 
 
@@ -147,7 +147,9 @@ class Settings:
 
 def find_settings(here: Path) -> Settings:
     found = nearest(here, FILE_NAME)
-    return read_settings(found[0]) if found else Settings()
+    if found:
+        return read_settings(found[0])
+    return Settings()
 
 
 def read_settings(path: Path, content: bytes | None = None) -> Settings:

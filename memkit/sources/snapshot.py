@@ -44,7 +44,7 @@ class Request:
 
 
 class _Keys(dict[Record, str]):
-    """Unlike `functools.cache`, it can be pickled with its memory."""
+    """Works out each record's key once. Unlike `functools.cache`, it can be pickled with its memory."""
 
     def __missing__(self, record: Record) -> str:
         self[record] = key = record.key()
@@ -67,8 +67,10 @@ class Snapshot:
 
     @cached_property
     def mask(self) -> SecretMasker:
-        """For whatever is shown: it hides secrets, and in a public view local paths too."""
-        return PublicMasker(self.stores, ()) if self.is_view else SecretMasker(self.stores)
+        """The masker for whatever is shown. It hides secrets, and in a public view local paths too."""
+        if self.is_view:
+            return PublicMasker(self.stores, ())
+        return SecretMasker(self.stores)
 
     @cached_property
     def keys(self) -> dict[Record, str]:
@@ -114,7 +116,10 @@ class Snapshot:
         return self.by_name[name]
 
     def sole(self, format: str, name: str | None) -> Contents:
-        """A project's store of one format. Of several, it is the named one, or else the one that is used here."""
+        """Return a project's store of one format.
+
+        Of several, it is the named one, or else the one that is used here.
+        """
         stores = [c for c in self.stores if c.store.format == format and c.store.tier == "project"]
         chosen = [contents for contents in stores if name in (None, contents.store.name)]
         if len(chosen) > 1:
@@ -125,19 +130,19 @@ class Snapshot:
         return chosen[0]
 
     def nearest(self, format: str) -> Path:
-        """Where the owning tool would keep its store for an agent that works here."""
+        """Return where the owning tool would keep its store for an agent that works here."""
         return next(iter(FORMATS[format].finder.for_project(self.request.here))).resolve()
 
     def record(self, uid: str) -> Record:
-        """By uid, or by id if only one record has it."""
+        """Find a record by uid, or by id if only one record has it."""
         if uid in self.by_uid:
             return self.by_uid[uid]
         matches = [contents.by_id[uid] for contents in self.stores if uid in contents.by_id]
         if len(matches) == 1:
             return matches[0]
-        hint = (
-            f"Give one of: {listing([r.uid for r in matches])}." if matches else "`memkit ls` lists the uids."
-        )
+        hint = "`memkit ls` lists the uids."
+        if matches:
+            hint = f"Give one of: {listing([r.uid for r in matches])}."
         raise NotFoundError(f"No record has the uid {uid!r}. {hint}")
 
     def nothing_found(self) -> str:

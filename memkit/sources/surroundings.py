@@ -13,7 +13,7 @@ from memkit.privacy.reasons import IGNORED, PERSONAL_IMPORT, Privacy
 
 
 def with_personal_imports(stores: Sequence[Contents]) -> list[Contents]:
-    """A file that only a personal instruction file leads to is personal, whichever format reads it.
+    """Make personal each file that only a personal instruction file leads to, whichever format reads it.
 
     The project's instruction files have their say even if they were not asked for.
     """
@@ -31,7 +31,10 @@ def with_personal_imports(stores: Sequence[Contents]) -> list[Contents]:
     decided = []
     for contents in stores:
         store = contents.store
-        places = [] if store.among_code or store.private else imported_in(_project_top(store), store)
+        if store.among_code or store.private:
+            places = []
+        else:
+            places = imported_in(_project_top(store), store)
         paths = {
             place.relative_to(store.root).as_posix() for place in places if place.is_relative_to(store.root)
         }
@@ -40,7 +43,9 @@ def with_personal_imports(stores: Sequence[Contents]) -> list[Contents]:
 
 
 def _project_top(store: Store) -> Path:
-    """Never the home folder, which holds many projects and takes long to search."""
+    """Return a store's project folder, but never the home folder, which holds many projects and takes long to
+    search.
+    """
     tops = (store.repository and store.repository.root, store.base)
     home = Path.home().resolve()
     usable = (top for top in tops if top and store.root.is_relative_to(top) and not home.is_relative_to(top))
@@ -48,7 +53,10 @@ def _project_top(store: Store) -> Path:
 
 
 def _withholding(contents: Contents, imported: set[str]) -> Contents:
-    """People import the team's index from their own file too. So an index, and what it leads to, stay shared."""
+    """Withhold the imported files.
+
+    People import the team's index from their own file too. So an index, and what it leads to, stay shared.
+    """
     if not imported:
         return contents
     indexes = [file for file in contents.files.values() if file.document and not file.private]
@@ -62,8 +70,9 @@ def _withholding(contents: Contents, imported: set[str]) -> Contents:
 
 
 def note_wholly_personal(contents: Contents) -> None:
-    """If teammates have none of a store's files, its name is not theirs to know either."""
-    store, files = contents.store, contents.files.values()
+    """Make a store private if teammates have none of its files, since its name is then not theirs to know either."""
+    store = contents.store
+    files = contents.files.values()
     if store.withheld or store.among_code:
         return
     if files and all(file.privacy == Privacy.PERSONAL for file in files):

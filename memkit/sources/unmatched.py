@@ -18,7 +18,10 @@ from memkit.storage.files import walk
 def unmatched_patterns(
     covering: Iterable[Settings], stores: Sequence[Contents], all_sources_read: bool
 ) -> Iterator[Finding]:
-    """A pattern is in use if it matches a file that was read, or any path in the folders that it is for."""
+    """Report each pattern that is not in use.
+
+    A pattern is in use if it matches a file that was read, or any path in the folders that it is for.
+    """
     for settings in {settings.path: settings for settings in covering if settings.path}.values():
         assert settings.path is not None
         everywhere = [Source(settings.path.parent), *settings.sources]
@@ -32,7 +35,8 @@ def unmatched_patterns(
             if any(_git_ignores(pattern, source.path) for source in sources):
                 continue  # A fresh checkout lacks what it is meant for.
             message = f"the private pattern `{pattern}` in {settings.path.name} matches no file"
-            if nearest := _nearest_name(pattern, stores):
+            nearest = _nearest_name(pattern, stores)
+            if nearest:
                 message += f"; the nearest name is `{nearest}`"
             yield unmatched_pattern.at(None, message, private=True, outside=settings.path, subject=pattern)
 
@@ -67,7 +71,7 @@ def _git_ignores(pattern: str, folder: Path | None) -> bool:
 
 
 def _nearest_name(pattern: str, stores: Sequence[Contents]) -> str | None:
-    """Among the folders and files that are published, which are what a typo puts at risk."""
+    """Find the nearest name among the folders and files that are published, which are what a typo puts at risk."""
     names: dict[str, str] = {}
     for contents in stores:
         for file in contents.files.values():

@@ -10,7 +10,7 @@ from memkit.sources.snapshot import Request
 
 
 def fingerprint(request: Request) -> int:
-    """Differs when a local store gains, loses or changes a file, or its repository gets a commit.
+    """Make a number that differs when a local store gains, loses or changes a file, or its repository gets a commit.
 
     Remote sources are not polled.
     """
@@ -24,13 +24,17 @@ def fingerprint(request: Request) -> int:
         # Asking git would start a process for each repository, every second.
         marks += [stamp(str(path)) for path in head_files(top)]
     for store in stores:
-        paths, root = sorted(path for path, _ in FORMATS[store.format].reader.paths(store)), str(store.root)
+        paths = sorted(path for path, _ in FORMATS[store.format].reader.paths(store))
+        root = str(store.root)
         marks += [(root, path, stamp(f"{root}/{path}")) for path in paths]
     return hash(tuple(marks))
 
 
 def stamp(path: str) -> tuple[int, ...] | None:
-    """On POSIX, `ctime` also tells of new permissions, and of a write whose `mtime` was set back."""
+    """Return what changes when a file does.
+
+    On POSIX, `ctime` also tells of new permissions, and of a write whose `mtime` was set back.
+    """
     try:
         status = os.lstat(path)
     except OSError:

@@ -55,7 +55,10 @@ def cache_key(kind: str, *parts: Part) -> bytes:
     """Make the key of a result of this kind that depends on these parts."""
     digest = hashlib.sha256(f"{code_version()} {kind}".encode())
     for part in parts:
-        data = part if isinstance(part, bytes) else part.encode(errors="surrogatepass")
+        if isinstance(part, bytes):
+            data = part
+        else:
+            data = part.encode(errors="surrogatepass")
         digest.update(b" %d " % len(data))
         digest.update(data)
     return digest.digest()[:16]
@@ -74,7 +77,7 @@ class Cache:
             self._reader = sqlite3.connect(address, _BUSY_SECONDS, check_same_thread=False, uri=True)
 
     def get(self, key: bytes, shape: Any) -> Any:
-        """Give the value under a key, decoded as the type `shape`, or None."""
+        """Return the value under a key, decoded as the type `shape`, or None."""
         if key in self._unsaved:
             is_shareable, data = self._unsaved[key]
             day = self._today
@@ -173,7 +176,7 @@ def is_cache_open() -> bool:
 
 
 def recall(kind: str, parts: tuple[Part, ...], shape: Any, work: Callable[[], T]) -> T:
-    """Give the result of `work`, which has the type `shape` and depends on nothing but the parts.
+    """Return the result of `work`, which has the type `shape` and depends on nothing but the parts.
 
     Where the cache is not open, the work is simply done.
     """

@@ -50,14 +50,14 @@ def refuse_pipe(path: Path | str) -> None:
 
 
 def read_regular(path: Path | str, most: int = -1) -> bytes:
-    """The bytes of a file, or its first `most`."""
+    """Return the bytes of a file, or its first `most`."""
     refuse_pipe(path)
     with opened(Path(path), "rb") as stream:
         return bytes(stream.read(most))
 
 
 def read_small(path: Path | str) -> bytes:
-    """A file that is read whole, such as settings. One past the size limit is refused unread."""
+    """Read a whole file, such as settings. One past the size limit is refused unread."""
     if os.path.getsize(path) > MAX_BYTES:
         raise OSError(errno.EFBIG, "It is over the 16 MB limit", str(path))
     return read_regular(path)
@@ -73,7 +73,7 @@ def read_if_present(path: Path) -> bytes | None:
 def walk(
     top: Path, skips: Callable[[str], bool] = lambda name: False, *, follows_links: bool = False
 ) -> Iterator[Path]:
-    """Every file and folder below `top`, down to the depth limit. Folders that `skips` names are left out."""
+    """Yield every file and folder below `top`, down to the depth limit. Folders that `skips` names are left out."""
     pending: list[tuple[Path, tuple[str, ...]]] = [(top, ())]
     while pending:
         folder, trail = pending.pop()
@@ -82,7 +82,10 @@ def walk(
             continue
         with suppress(OSError), os.scandir(folder) as listing:
             for entry in list(listing):
-                is_folder = os.path.isdir(entry) if follows_links else entry.is_dir(follow_symlinks=False)
+                if follows_links:
+                    is_folder = os.path.isdir(entry)
+                else:
+                    is_folder = entry.is_dir(follow_symlinks=False)
                 if is_folder and skips(entry.name):
                     continue
                 yield folder / entry.name
@@ -91,5 +94,5 @@ def walk(
 
 
 def files_below(top: Path, ending: str = "", skips: Callable[[str], bool] = lambda name: False) -> list[Path]:
-    """The regular files that `walk` meets and whose names have this ending, in order."""
+    """Return the regular files that `walk` meets and whose names have this ending, in order."""
     return sorted(path for path in walk(top, skips) if path.name.endswith(ending) and os.path.isfile(path))

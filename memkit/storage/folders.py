@@ -9,20 +9,21 @@ StrPath = str | os.PathLike[str]
 
 
 def user_path(path: StrPath) -> Path:
-    """With `~` expanded. Unlike `Path.expanduser`, it takes a name such as `~old.csv` as it stands."""
+    """Expand `~` in a user's path. Unlike `Path.expanduser`, it takes a name such as `~old.csv` as it stands."""
     return Path(os.path.expanduser(path))
 
 
 def cache_place() -> Path:
-    """For reading. It may not exist."""
+    """Return where the cache is, for reading. The folder may not exist."""
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("MEMKIT_CACHE_DIR") or user_cache_path("memkit"))
 
 
 def cache_folder() -> Path:
-    """May be deleted at any time. Where the home folder cannot be written, a temporary one does as well."""
-    if _can_write(folder := cache_place()):
+    """Return the cache's folder, ready for writing. Where the home folder cannot be written, it is a temporary one."""
+    folder = cache_place()
+    if _can_write(folder):
         return folder
     if os.environ.get("MEMKIT_CACHE_DIR"):
         raise MemkitError(f"{folder} cannot be written. Set MEMKIT_CACHE_DIR to a folder that can.")
@@ -37,14 +38,15 @@ def cache_folder() -> Path:
 
 
 def state_folder() -> Path:
-    """The journal of applies, dismissed suggestions, and what hooks have delivered."""
+    """Return the folder for the journal of applies, dismissed suggestions, and what hooks have delivered."""
     from platformdirs import user_state_path
 
     return Path(os.environ.get("MEMKIT_STATE_DIR") or user_state_path("memkit"))
 
 
 def writable_state_folder(inner: str = "") -> Path:
-    if not _can_write(folder := state_folder() / inner):
+    folder = state_folder() / inner
+    if not _can_write(folder):
         raise MemkitError(
             f"memkit keeps its journal in {state_folder()}, which cannot be written, so nothing was changed. "
             "Set MEMKIT_STATE_DIR to a folder that can."

@@ -32,8 +32,9 @@ def _head(repository: Repository) -> str:
 
 
 def fast_forward(repository: Repository, commit: str) -> bool:
-    """False, with nothing changed, if uncommitted files are in the way. Others may stay uncommitted."""
-    note, before = _note(repository), repository.status()
+    """Move to a later commit. If uncommitted files are in the way, change nothing and return False."""
+    note = _note(repository)
+    before = repository.status()
     write_atomically(note, f"{_head(repository)} {commit}\n".encode())
     try:
         repository.run(
@@ -57,7 +58,8 @@ def resume(repository: Repository) -> bool:
     if not commit or head != _head(repository) or not repository.resolve(commit):
         _note(repository).unlink(missing_ok=True)
         return False
-    if written := _written(repository, head, commit):
+    written = _written(repository, head, commit)
+    if written:
         rows = [f"{mode} {blob}\t{path}" for path, (mode, blob) in written.items()]
         try:
             repository.run("update-index", "-z", "--index-info", stdin=nul_joined(rows))
@@ -68,8 +70,9 @@ def resume(repository: Repository) -> bool:
 
 
 def _written(repository: Repository, head: str, commit: str) -> dict[str, Entry]:
-    """Files that hold the start of the commit's version and nothing else, so no text of the user's."""
-    old, root = {} if head == "unborn" else entries(repository, head), repository.root.resolve()
+    """Return the files that hold the start of the commit's version and nothing else, so no text of the user's."""
+    old = {} if head == "unborn" else entries(repository, head)
+    root = repository.root.resolve()
     due = {
         path: entry
         for path, entry in entries(repository, commit).items()

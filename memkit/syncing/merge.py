@@ -14,7 +14,7 @@ from memkit.git.repository import Repository
 
 
 class ConflictError(Exception):
-    """Its argument lists the paths that a person must settle."""
+    """A merge has stopped. Its argument lists the paths that a person must settle."""
 
 
 class Entry(NamedTuple):
@@ -23,7 +23,7 @@ class Entry(NamedTuple):
 
     @property
     def is_file(self) -> bool:
-        """Not a symlink or a submodule."""
+        """Whether it is a regular file, and not a symlink or a submodule."""
         return self.mode.startswith("100")
 
 
@@ -35,7 +35,7 @@ def entries(repository: Repository, commit: str) -> dict[str, Entry]:
 def merge_commit(
     repository: Repository, policy: SyncPolicy, other: str, message: str, env: Mapping[str, str]
 ) -> str:
-    """A new commit with HEAD and `other` as parents. No branch, index or file is touched."""
+    """Make a new commit with HEAD and `other` as parents. No branch, index or file is touched."""
     with tempfile.TemporaryDirectory() as scratch:
         merged = _Merge(repository, policy, Path(scratch)).with_commit(other)
         env = {**env, "GIT_INDEX_FILE": os.path.join(scratch, "index")}
@@ -48,11 +48,14 @@ def merge_commit(
 
 class _Merge:
     def __init__(self, repository: Repository, policy: SyncPolicy, scratch: Path) -> None:
-        self.repository, self.policy, self.scratch = repository, policy, scratch
+        self.repository = repository
+        self.policy = policy
+        self.scratch = scratch
 
     def with_commit(self, other: str) -> dict[str, Entry]:
         base = self._base(other)
-        ours, theirs = entries(self.repository, "HEAD"), entries(self.repository, other)
+        ours = entries(self.repository, "HEAD")
+        theirs = entries(self.repository, other)
         merged: dict[str, Entry] = {}
         contested = {}
         for path in sorted({*ours, *theirs}):
@@ -62,7 +65,8 @@ class _Merge:
             elif kept := (yours if mine == old else mine):
                 merged[path] = kept
         blobs = self.repository.blobs(side.blob for sides in contested.values() for side in sides if side)
-        taken, stuck = {*base, *ours, *theirs}, []
+        taken = {*base, *ours, *theirs}
+        stuck = []
         for path, sides in contested.items():
             files = None
             if all(side.is_file for side in sides if side):
@@ -78,18 +82,21 @@ class _Merge:
                 taken.add(name)
         # Given a file and a folder of one name, git would keep one and say nothing.
         folders = {str(folder) for path in merged for folder in PurePosixPath(path).parents}
-        if stuck := stuck + sorted(folders & merged.keys()):
+        stuck = stuck + sorted(folders & merged.keys())
+        if stuck:
             raise ConflictError(stuck)
         return merged
 
     def _base(self, other: str) -> dict[str, Entry]:
-        """Only what all common ancestors agree on, so that in doubt a file counts as new."""
+        """Return only what all common ancestors agree on, so that in doubt a file counts as new."""
         bases = self.repository.run("merge-base", "--all", "HEAD", other, ok=(0, 1)).decode().split()
         trees = [set(entries(self.repository, commit).items()) for commit in bases]
-        return dict(set.intersection(*trees)) if trees else {}
+        if not trees:
+            return {}
+        return dict(set.intersection(*trees))
 
     def _settled(self, path: str, taken: set[str], *sides: bytes | None) -> Mapping[str, bytes] | None:
-        """The first proposal that is shown to keep both sides."""
+        """Return the first proposal that is shown to keep both sides."""
         base, ours, theirs = (self.policy.statements(path, side or b"") for side in sides)
         # A side may lack only what the other one removed.
         required = (ours - (base - theirs)) | (theirs - (base - ours))
@@ -107,7 +114,8 @@ class _Merge:
             if self.policy.always_merges and base is not None:
                 with suppress(GitError):
                     yield {path: self._combined(base, ours, theirs)}
-        if (files := self.policy.resolve(path, base, ours, theirs, taken)) is not None:
+        files = self.policy.resolve(path, base, ours, theirs, taken)
+        if files is not None:
             yield files
 
     def _combined(self, base: bytes, ours: bytes, theirs: bytes) -> bytes:

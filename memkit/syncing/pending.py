@@ -17,8 +17,10 @@ _TELLING_WORDS = 3
 
 
 def pending(repository: Repository, policy: SyncPolicy) -> tuple[list[str], dict[str, str]]:
-    """The paths to commit, and why each other one is held."""
-    ready, held, root = [], {}, policy.root.resolve()
+    """Return the paths to commit, and why each other one is held."""
+    ready = []
+    held = {}
+    root = policy.root.resolve()
     for path, state in repository.status().items():
         place = root / path
         if not policy.shares(path) or BESIDE_A_SITE.search(path):
@@ -26,7 +28,8 @@ def pending(repository: Repository, policy: SyncPolicy) -> tuple[list[str], dict
         if os.path.realpath(place) != str(place):
             held[path] = "a symlink"
         elif not place.is_file():
-            ready += [path] if "D" in state and policy.may_delete(path) else []
+            if "D" in state and policy.may_delete(path):
+                ready.append(path)
         elif reason := policy.why_held(path, place.read_bytes()):
             held[path] = reason
         else:
@@ -37,16 +40,22 @@ def pending(repository: Repository, policy: SyncPolicy) -> tuple[list[str], dict
 
 
 def _sources(repository: Repository, held: Iterable[str], ready: list[str]) -> dict[str, str]:
-    """Files whose text has moved to a held one. Sent alone, they would take it from every other machine."""
-    tree, homes = repository.tree("HEAD"), list(held)
+    """Return the files whose text has moved to a held one. Sent alone, they would take it from every other machine."""
+    tree = repository.tree("HEAD")
+    homes = list(held)
     blobs = repository.blobs(tree[path] for path in (*homes, *ready) if path in tree)
-    gained, lost, deleted = {}, {}, set()
+    gained = {}
+    lost = {}
+    deleted = set()
     for path in (*homes, *ready):
         place = repository.root / path
         is_there = place.is_file() and not place.is_symlink()
-        old, new = _lines(blobs.get(tree.get(path, ""), b"")), _lines(place.read_bytes() if is_there else b"")
-        gained[path], lost[path] = new - old, old - new
-        deleted |= set() if is_there else {path}
+        old = _lines(blobs.get(tree.get(path, ""), b""))
+        new = _lines(place.read_bytes() if is_there else b"")
+        gained[path] = new - old
+        lost[path] = old - new
+        if not is_there:
+            deleted |= {path}
     candidates = [path for path in ready if lost[path] or path in deleted]
     sources = {}
     for home in homes:  # It grows: a file that is held may in turn have taken another's text.
@@ -64,7 +73,7 @@ def _sources(repository: Repository, held: Iterable[str], ready: list[str]) -> d
 
 
 def _lines(data: bytes) -> set[tuple[str, ...]]:
-    """Each as its words. Chinese and Japanese have no spaces, so there each character counts as one."""
+    """Return each line as its words. Chinese and Japanese have no spaces, so there each character counts as one."""
     lines = _BOILERPLATE.sub("", plain_text(data)).lower().split("\n")
     return {tuple(re.findall(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+", line)) for line in lines} - {()}
 

@@ -8,7 +8,7 @@ _FINE = frozenset({"synced", "local-only", "disabled", "in-repository"})
 
 
 def _masked(text: str) -> str:
-    """Also piece by piece, since a secret may be one part of a path."""
+    """Mask a text, also piece by piece, since a secret may be one part of a path."""
     return "/".join(map(mask_secrets, mask_secrets(text).split("/")))
 
 

@@ -32,18 +32,24 @@ class _StopError(Exception):
 
 class Session:
     def __init__(self, policy: SyncPolicy, agent: str | None = None, timeout: float | None = None) -> None:
-        self.policy, self.agent, self.timeout = policy, agent, timeout
+        self.policy = policy
+        self.agent = agent
+        self.timeout = timeout
         self.repository = Repository(policy.root, fetches=True)
         self.pulled = self.pushed = self.committed = False
         self.held: dict[str, str] = {}
         self.notes: list[str] = []
 
     def run(self, *, pull: bool, push: bool, merge: bool | None = False) -> SyncResult:
-        """With neither `pull` nor `push`, it only reports, offline. `merge=None` forbids even a policy's merge."""
+        """Sync the folder.
+
+        With neither `pull` nor `push`, it only reports, offline. `merge=None` forbids even a policy's merge.
+        """
         if not self.policy.enabled():
             return SyncResult("", "disabled", "sync is off")
         try:
-            if not ((root := self.policy.root) / ".git").exists():
+            root = self.policy.root
+            if not (root / ".git").exists():
                 raise MemkitError(f"{root} is not the root of a git repository; run `memkit sync init`")
             if pull or push:
                 with holding(self.policy.locks(), self.timeout or 120):
@@ -52,8 +58,10 @@ class Session:
         except _StopError as stop:
             state, message = stop.args
         except (MemkitError, OSError) as error:
-            state, message = "failed", str(error)
-            self.notes += [f"already {self._done}"] if self._done else []
+            state = "failed"
+            message = str(error)
+            if self._done:
+                self.notes.append(f"already {self._done}")
         notes = [*self.notes, *(f"held back {path}: {reason}" for path, reason in self.held.items())]
         message = "; ".join([message, *notes])
         return SyncResult("", state, message, self.pulled, self.pushed, self.committed, tuple(self.held))
@@ -65,10 +73,13 @@ class Session:
 
     @property
     def _unchanged(self) -> str:
-        return f"{self._done}, but nothing more was changed" if self._done else "nothing was changed"
+        if not self._done:
+            return "nothing was changed"
+        return f"{self._done}, but nothing more was changed"
 
     def _exchange(self, pull: bool, push: bool, merge: bool) -> None:
-        if reason := unfinished(self.policy.root):
+        reason = unfinished(self.policy.root)
+        if reason:
             raise _StopError("failed", f"{reason}; nothing was changed")
         self.pulled = resume(self.repository)
         if self.repository.remote is None:
@@ -89,7 +100,8 @@ class Session:
 
     @cached_property
     def _branch(self) -> str:
-        if (local := self.repository.ask("symbolic-ref", "--quiet", "HEAD")) is None:
+        local = self.repository.ask("symbolic-ref", "--quiet", "HEAD")
+        if local is None:
             raise _StopError("failed", f"{self.policy.root} is on no branch; check one out")
         return local.removeprefix("refs/heads/")
 
@@ -105,7 +117,7 @@ class Session:
         return name and name.removeprefix("refs/heads/")
 
     def _target(self) -> tuple[str, str | None]:
-        """The remote's branch, and its commit as of the last fetch."""
+        """Return the remote's branch, and its commit as of the last fetch."""
         top = f"refs/remotes/{self._remote}/"
         lines = self.repository.ask("for-each-ref", "--format=%(refname) %(objectname)", top) or ""
         tips = dict(line[len(top) :].split(" ") for line in lines.splitlines())
@@ -121,7 +133,8 @@ class Session:
         return self._target()[1]
 
     def _distance(self) -> tuple[int, int]:
-        head, theirs = self.repository.resolve("HEAD"), self._theirs()
+        head = self.repository.resolve("HEAD")
+        theirs = self._theirs()
         if head and theirs:
             return self.repository.ahead_behind(theirs)
         tip = head or theirs
@@ -148,7 +161,8 @@ class Session:
         return moved
 
     def _integrate(self, merge: bool) -> None:
-        (ahead, behind), theirs = self._distance(), self._theirs()
+        (ahead, behind) = self._distance()
+        theirs = self._theirs()
         if not behind or theirs is None or (not ahead and self._fast_forward(theirs)):
             return
         if not merge:
@@ -159,7 +173,8 @@ class Session:
                 "`memkit sync --merge` keeps both sides' entries"
             )
             raise _StopError("diverged" if ahead else "dirty", message)
-        before, had_committed = self.repository.resolve("HEAD"), self.committed
+        before = self.repository.resolve("HEAD")
+        had_committed = self.committed
         paths = self._commit()
         try:
             if self._distance()[0]:
@@ -194,11 +209,14 @@ class Session:
         ):
             identity = (self.agent or "memkit", "memkit@localhost")
         roles = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL")
-        return dict(zip(roles, identity * 2, strict=True)) if identity else {}
+        if not identity:
+            return {}
+        return dict(zip(roles, identity * 2, strict=True))
 
     def _commit(self) -> list[str]:
-        """Only these paths, whatever else is staged."""
-        if paths := self._pending():
+        """Commit only the paths that are ready, whatever else is staged."""
+        paths = self._pending()
+        if paths:
             self.repository.run(*_STAGE, stdin=nul_joined(paths))
             staged = {path for path, state in self.repository.status().items() if state[0] in "AMDT"}
             paths = [path for path in paths if path in staged]
@@ -214,7 +232,7 @@ class Session:
         return paths
 
     def _unfit_outgoing(self) -> Iterable[tuple[str, str]]:
-        """Another tool may have committed what memkit would have held back."""
+        """Yield what another tool has committed and memkit would have held back."""
         theirs = self._theirs()
         span = f"{theirs}..HEAD" if theirs else "HEAD"
         for commit, words in commit_texts(self.repository, span).items():
@@ -232,13 +250,14 @@ class Session:
                     yield change.path, f"{reason or 'outside the allowlist'}, in a commit"
 
     def _push(self, may_retry: bool) -> bool:
-        """False if the remote moved on meanwhile."""
+        """Push, and return False if the remote moved on meanwhile."""
         if self._distance()[1]:
             return True
         self._commit()
         if not self._distance()[0]:
             return True
-        if unfit := dict(self._unfit_outgoing()):
+        unfit = dict(self._unfit_outgoing())
+        if unfit:
             self.held |= unfit
             raise _StopError(
                 "held-back", "nothing was pushed; undo the local commits with `git reset`, then sync again"
@@ -261,7 +280,8 @@ class Session:
                 last = self.repository.ask("log", "-1", "--no-show-signature", "--format=%h %cs") or last
             self.notes += [f"remote: {self.repository.remote or 'none'}", f"last commit: {last}"]
             self.notes += filter(None, [unfinished(self.policy.root)])
-        if copies := self.policy.conflict_copies():
+        copies = self.policy.conflict_copies()
+        if copies:
             self.notes.append(f"conflict copies: {listing(copies)}")
         since = " as of the last fetch" if offline else ""
         if ahead and behind:

@@ -23,11 +23,16 @@ _CLONE_SECONDS = 300.0
 
 
 def policy_to_set_up(folder: Path | None, flags: Collection[str], here: Path) -> SyncPolicy:
-    """Of the named folder; else of the one synced source in memkit.toml; else of the tool's own place."""
+    """Choose the policy of the named folder, or else of the one synced source in memkit.toml, or else of the
+    tool's own place.
+    """
     flagged = [kind for kind in policy_kinds() if kind.flag and kind.flag[0] in flags]
     if len(flagged) < len(flags):
         raise UsageError(f"No kind of synced folder is called {', '.join(flags)}.")
-    folders = [folder] if folder else [source.path for source in find_settings(here).sources if source.path]
+    if folder:
+        folders = [folder]
+    else:
+        folders = [source.path for source in find_settings(here).sources if source.path]
     stores = [store for place in folders for store in stores_below(place, 3)]
     found = {p.root: p for p in map(policy_of, stores) if p and (type(p) in flagged or not flagged)}
     if len(found) > 1:
@@ -44,12 +49,14 @@ def policy_to_set_up(folder: Path | None, flags: Collection[str], here: Path) ->
 
 
 def _remote(policy: SyncPolicy, url: str) -> Remote:
-    """Git must run somewhere, and the folder may not exist yet."""
+    """Ask a remote about itself. Git must run somewhere, and the folder may not exist yet."""
     return Remote(next(folder for folder in policy.root.parents if folder.is_dir()), url)
 
 
 def initialise(policy: SyncPolicy, url: str | None, agent: str | None) -> SyncResult:
-    root, repository, branch = policy.root, Repository(policy.root), None
+    root = policy.root
+    repository = Repository(policy.root)
+    branch = None
     is_repository = (root / ".git").exists()
     if url is None and policy.needs_reachable_remote and not is_repository:
         raise UsageError("This store syncs through a private remote that you create. Pass --remote URL.")
@@ -94,16 +101,19 @@ def initialise(policy: SyncPolicy, url: str | None, agent: str | None) -> SyncRe
 
 
 def clone(policy: SyncPolicy, url: str, force: bool) -> SyncResult:
-    """Cloned beside the folder and then renamed, so a failure leaves what was there."""
-    root, label = policy.root, without_credentials(operand(url, "git URL"))
+    """Clone beside the folder and then rename, so that a failure leaves what was there."""
+    root = policy.root
+    label = without_credentials(operand(url, "git URL"))
     occupied = root.exists() and any(root.iterdir())
     if occupied and not force:
         raise RefusedError(f"{root} is not empty. Pass --force to move it aside first.")
     refuse_unfinished(root)
     now = f"{datetime.now(UTC):%Y%m%d%H%M%S}"
-    fresh, backup = root.with_name(f".{root.name}.clone-{now}"), root.with_name(f"{root.name}.backup-{now}")
+    fresh = root.with_name(f".{root.name}.clone-{now}")
+    backup = root.with_name(f"{root.name}.backup-{now}")
     try:
-        if (branch := _remote(policy, url).default_branch()) is None:
+        branch = _remote(policy, url).default_branch()
+        if branch is None:
             raise GitError("it is empty; run `memkit sync init --remote URL` where the memory is")
         root.parent.mkdir(parents=True, exist_ok=True)
         options = ("--quiet", "--origin=origin", f"--branch={branch}")

@@ -23,7 +23,9 @@ _ON_PUSH_SECONDS = 300
 
 def policy_of(store: Store) -> SyncPolicy | None:
     kind = FORMATS[store.format].sync_policy
-    return kind.of(store) if kind and not store.read_only else None
+    if kind and not store.read_only:
+        return kind.of(store)
+    return None
 
 
 def policy_kinds() -> list[type[SyncPolicy]]:
@@ -31,7 +33,7 @@ def policy_kinds() -> list[type[SyncPolicy]]:
 
 
 def stores_to_sync(found: Located) -> list[Store]:
-    """Also each further clone, though it is read only once, and a synced home that has no store yet."""
+    """List the stores, each further clone, though it is read only once, and any synced home that has no store yet."""
     stores = list(found.stores)
     for store in filter(policy_of, found.copies):
         name_stores([store], found.repositories)
@@ -49,8 +51,9 @@ def each_store(stores: Sequence[Store], act: Callable[[SyncPolicy], SyncResult])
     roots = {(store.name, store.root) for store in stores}
     namesakes = Counter(name for name, _ in roots)
     for store in stores:
-        if (policy := policy_of(store)) is None:
-            results.append(_travelling(store))
+        policy = policy_of(store)
+        if policy is None:
+            results.append(_in_code_repository(store))
             continue
         if policy.root not in done:
             done[policy.root] = act(policy)
@@ -63,8 +66,8 @@ def each_store(stores: Sequence[Store], act: Callable[[SyncPolicy], SyncResult])
     return results
 
 
-def _travelling(store: Store) -> SyncResult:
-    """A store in a code repository is reported on, and never committed for the user."""
+def _in_code_repository(store: Store) -> SyncResult:
+    """Report on a store in a code repository, which is never committed for the user."""
     if store.repository is None or store.private or store.read_only:
         return SyncResult(store.name, "disabled", "this store has no sync")
     prefix = store.repository.prefix(store.root)
@@ -83,14 +86,16 @@ def _travelling(store: Store) -> SyncResult:
 
 
 def own_on_push(settings: Settings) -> tuple[str | None, str | None]:
-    """The command, or why it is ignored: a file that git tracks may have come with a clone or a pull."""
+    """Return the command, or why it is ignored: a file that git tracks may have come with a clone or a pull."""
     if settings.on_push is None or settings.path is None:
         return None, None
     for path in {settings.path, settings.path.resolve()}:
         repository = find_repository(path.parent)
         try:
             # On a disk that ignores case, a pull could bring it under another spelling.
-            name = (repository.prefix(path.parent) + path.name).lower() if repository else ""
+            name = ""
+            if repository:
+                name = (repository.prefix(path.parent) + path.name).lower()
             tracked = repository is not None and name in map(str.lower, repository.tracked)
         except GitError:
             tracked = True
@@ -101,7 +106,7 @@ def own_on_push(settings: Settings) -> tuple[str | None, str | None]:
 
 
 def run_on_push(command: str) -> str | None:
-    """Returns what went wrong, if anything. The command is the user's own, so a shell runs it."""
+    """Run the user's own command in a shell. Return what went wrong, if anything."""
     with subprocess.Popen(
         command, shell=True, stdin=subprocess.DEVNULL, stdout=2, start_new_session=True
     ) as process:
@@ -112,4 +117,6 @@ def run_on_push(command: str) -> str | None:
             if isinstance(error, subprocess.TimeoutExpired):
                 return f"on_push did not finish in {_ON_PUSH_SECONDS} s."
             raise
-    return f"on_push exited with status {status}." if status else None
+    if not status:
+        return None
+    return f"on_push exited with status {status}."

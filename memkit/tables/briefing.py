@@ -11,14 +11,18 @@ from memkit.sources.snapshot import Snapshot
 from memkit.text.words import clip, count, one_line
 
 DEFAULT_BUDGET = 8000
-_LINE_LENGTH, _BEST_MATCHES = 420, 5
+_LINE_LENGTH = 420
+_BEST_MATCHES = 5
 _NOT_BRIEFED = ("log", "pointer")
 
 
 def briefing(
     snapshot: Snapshot, projects: Sequence[str], budget: int, relevant: Sequence[Record] = ()
 ) -> View:
-    """The best of `relevant`, then rules, then the rest of it, then the newest. The budget is in characters."""
+    """Make a briefing: the best of `relevant`, then rules, then the rest of it, then the newest.
+
+    The budget is in characters.
+    """
     title = f"# Memory briefing{': ' if projects else ''}{', '.join(projects)}\n"
     best = [record for record in relevant if _belongs(record, projects)][:_BEST_MATCHES]
     lines = briefing_lines(snapshot, snapshot.records, projects, relevant, best)
@@ -42,7 +46,7 @@ def briefing_lines(
     relevant: Sequence[Record] = (),
     best: Sequence[Record] = (),
 ) -> dict[Record, str]:
-    """A line for each record that is worth one, in the briefing's order and without repeats."""
+    """Return a line for each record that is worth one, in the briefing's order and without repeats."""
     rank = {record: position for position, record in enumerate(relevant)}
     candidates = sorted(
         (
@@ -64,16 +68,20 @@ def briefing_lines(
 
 
 def _filled(title: str, lines: dict[Record, str], best: Sequence[Record], room: int) -> View:
-    view, heading = View("memkit's briefing from every store"), ""
+    view = View("memkit's briefing from every store")
+    heading = ""
     view.say(title)
     for record, text in lines.items():
-        usual = "Rules" if record.category == "rule" else "Decisions, facts and open work"
+        usual = "Decisions, facts and open work"
+        if record.category == "rule":
+            usual = "Rules"
         section = f"\n## {'Best matches' if record in best else usual}\n"
         line = ("" if section == heading else section) + text
         view.states[record] = LOADED if len(line) <= room else CUT
         if len(line) <= room:
             view.say(line)
-            room, heading = room - len(line), section
+            room = room - len(line)
+            heading = section
     view.say(_left_out(list(view.states.values()).count(CUT)))
     return view
 
@@ -95,7 +103,9 @@ def _gist(record: Record) -> str:
 
 def _line(record: Record) -> str:
     label = "" if record.category == "rule" else f"{record.category}: "
-    when = f" (when: {', '.join(record.tags)})" if record.kind == "triggered" and record.tags else ""
+    when = ""
+    if record.kind == "triggered" and record.tags:
+        when = f" (when: {', '.join(record.tags)})"
     return f"- {label}{clip(_gist(record), _LINE_LENGTH)}{when} [{record.uid}]\n"
 
 

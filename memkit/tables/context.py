@@ -14,11 +14,12 @@ from memkit.tables.frames import NUMBER, TEXT, frame, records_frame
 
 
 def store_view(snapshot: Snapshot, name: str, **options: Any) -> View:
-    """It takes the whole memory, since private lines use up the budget too."""
+    """Work out what a store's tool shows. It takes the whole memory, since private lines use up the budget too."""
     contents = snapshot.store(name)
     format = FORMATS[contents.store.format]
     usable = format.viewer.options if format.viewer else ()
-    if unknown := next((option for option in options if option not in usable), None):
+    unknown = next((option for option in options if option not in usable), None)
+    if unknown:
         raise UsageError(
             f"`{unknown}` means nothing to {name}. Its options are: {', '.join(usable) or 'none'}."
         )
@@ -47,7 +48,9 @@ class Context:
     @property
     def text(self) -> str:
         """The text itself."""
-        return self._snapshot.mask(self._view.text) if self._snapshot.hides_secrets else self._view.text
+        if self._snapshot.hides_secrets:
+            return self._snapshot.mask(self._view.text)
+        return self._view.text
 
     @property
     def records(self) -> pd.DataFrame:
@@ -91,11 +94,10 @@ class Context:
     def usage(self) -> str:
         """A line on the budget, and on how many records are loaded, on demand and cut off."""
         states = list(self._view.states.values())
-        size = (
-            f"{self.used:,} of {self.limit:,} {self.unit}"
-            if self.limit is not None
-            else f"{self.used:,} {self.unit}, no limit"
-        )
+        if self.limit is not None:
+            size = f"{self.used:,} of {self.limit:,} {self.unit}"
+        else:
+            size = f"{self.used:,} {self.unit}, no limit"
         return (
             f"{size}; {states.count(LOADED):,} loaded, "
             f"{states.count('on-demand'):,} on demand, {states.count('cut'):,} cut off"

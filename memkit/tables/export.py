@@ -22,10 +22,14 @@ _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def _csv_cell(value: Any) -> Any:
-    """A cell that a spreadsheet would run gets a leading apostrophe."""
+    """Prepare a cell. A cell that a spreadsheet would run gets a leading apostrophe."""
     if isinstance(value, str):
-        return f"'{value}" if _FORMULA.match(value) else value
-    return _encode(value) if isinstance(value, list | dict) else value
+        if not _FORMULA.match(value):
+            return value
+        return f"'{value}"
+    if not isinstance(value, list | dict):
+        return value
+    return _encode(value)
 
 
 def json_lines(rows: Iterable[dict[str, Any]]) -> str:
@@ -33,14 +37,14 @@ def json_lines(rows: Iterable[dict[str, Any]]) -> str:
 
 
 def to_csv(table: pd.DataFrame) -> str:
-    """Rows end in CRLF, so a lone carriage return inside a cell is quoted too."""
+    """Write a table as CSV. Rows end in CRLF, so a lone carriage return inside a cell is quoted too."""
     text = io.StringIO()
     csv.writer(text).writerows([table.columns, *(map(_csv_cell, row.values()) for row in plain_rows(table))])
     return text.getvalue()
 
 
 def plain_rows(table: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    """Rows of JSON values."""
+    """Yield rows of JSON values."""
     columns = []
     for name in table:
         values = table[name]

@@ -20,7 +20,8 @@ from memkit.text.encoding import printable
 from memkit.text.words import estimate_tokens
 
 TEXT: Final = "str"
-TIME, NUMBER = "datetime64[us, UTC]", "Int64"
+TIME = "datetime64[us, UTC]"
+NUMBER = "Int64"
 Schema = dict[str, str]
 
 
@@ -85,7 +86,8 @@ def _from_columns(schema: Schema, columns: Iterable[Sequence[Any]]) -> pd.DataFr
 
 
 def record_columns(snapshot: Snapshot, records: Sequence[Record]) -> dict[str, Sequence[Any]]:
-    records = snapshot.masked(records) if snapshot.hides_secrets else records
+    if snapshot.hides_secrets:
+        records = snapshot.masked(records)
     # One pass over the records is much quicker than one for each column.
     columns: dict[str, Sequence[Any]] = dict.fromkeys(RECORDS, ())
     columns.update(zip(Record.__struct_fields__, zip(*map(astuple, records), strict=True), strict=False))
@@ -119,7 +121,8 @@ def stores_frame(snapshot: Snapshot) -> pd.DataFrame:
 def links_frame(links: Iterable[Link]) -> pd.DataFrame:
     rows: list[tuple[str, str | None, str, str]] = []
     for link in links:
-        source, target = link.source.uid, link.target.uid if link.target else None
+        source = link.source.uid
+        target = link.target.uid if link.target else None
         if link.relation == "superseded_by" and target:
             rows.append((target, source, "supersedes", link.ref))
         else:
@@ -150,7 +153,9 @@ def findings_frame(findings: Iterable[Finding], schema: Schema = FINDINGS) -> pd
 
 
 def shown(snapshot: Snapshot, table: pd.DataFrame) -> pd.DataFrame:
-    for name in table.columns[table.dtypes == TEXT] if snapshot.hides_secrets else ():
+    if not snapshot.hides_secrets:
+        return table
+    for name in table.columns[table.dtypes == TEXT]:
         table[name] = table[name].map(snapshot.mask, na_action="ignore").astype(TEXT)
     return table
 

@@ -20,14 +20,20 @@ _expand = lru_cache(maxsize=1 << 16)(expand)
 
 
 def _occurrences(texts: Sequence[str]) -> _Occurrences:
-    """Their distinct terms; each occurrence's term, by its number among those, and place; and how many each has."""
+    """Return the distinct terms; each occurrence's term, by its number among those, and its place; and each text's
+    count.
+    """
     # Each distinct word is expanded once, and arrays do the rest.
-    words, terms, written, counts = Numbering(), Numbering(), array("i"), []
+    words = Numbering()
+    terms = Numbering()
+    written = array("i")
+    counts = []
     for text in map(split_words, texts):
         written.extend(map(words.__getitem__, text))
         counts.append(len(text))
     expansions = list(map(_expand, words))
-    sizes, stream = np.fromiter(map(len, expansions), np.int32), np.frombuffer(written, np.int32)
+    sizes = np.fromiter(map(len, expansions), np.int32)
+    stream = np.frombuffer(written, np.int32)
     repeats = sizes[stream]
     numbers = np.fromiter(map(terms.__getitem__, chain.from_iterable(expansions)), np.int32)
     term_at = numbers[np.repeat(_starts(sizes)[stream], repeats) + _counting(repeats)]
@@ -37,11 +43,13 @@ def _occurrences(texts: Sequence[str]) -> _Occurrences:
 
 
 class Postings:
-    """Texts are numbered from 0, and so are the places of the words in each."""
+    """Where each term occurs. Texts are numbered from 0, and so are the places of the words in each."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        terms, lengths = Numbering(), list[int]()
-        parts, places = [np.zeros(0, np.int32)], []
+        terms = Numbering()
+        lengths: list[int] = []
+        parts = [np.zeros(0, np.int32)]
+        places = []
         for batch in _batches(tuple(texts)):
             work = partial(_occurrences, batch)
             own, numbers, more_places, more_lengths = recall("postings", batch, _Occurrences, work)
@@ -65,19 +73,28 @@ class Postings:
         self.forms = grouped(zip(self.stems.values(), self.stems, strict=True))
 
     def of(self, term: str) -> tuple[Numbers, Numbers]:
-        """The text and the place of each occurrence, in order."""
+        """Return the text and the place of each occurrence, in order."""
         number = self._numbers.get(term)
-        span = slice(0) if number is None else slice(*self._bounds[number : number + 2])
+        if number is None:
+            span = slice(0)
+        else:
+            span = slice(*self._bounds[number : number + 2])
         return self._texts[span], self._places[span]
 
     def steps(self) -> Callable[[str], tuple[memoryview, memoryview]]:
-        """As `of`, but each text after a term's first is given by its distance from the one before."""
-        steps, firsts = np.diff(self._texts, prepend=np.int32(0)), self._bounds[:-1]
+        """Return a function like `of`, which gives each text after a term's first by its distance from the one
+        before.
+        """
+        steps = np.diff(self._texts, prepend=np.int32(0))
+        firsts = self._bounds[:-1]
         steps[firsts] = self._texts[firsts]
-        texts, places, bounds = steps.data, self._places.data, self._bounds
+        texts = steps.data
+        places = self._places.data
+        bounds = self._bounds
 
         def of(term: str) -> tuple[memoryview, memoryview]:
-            start, end = bounds[number := self._numbers[term]], bounds[number + 1]
+            start = bounds[number := self._numbers[term]]
+            end = bounds[number + 1]
             return texts[start:end], places[start:end]
 
         return of
@@ -102,5 +119,5 @@ def _starts(sizes: Numbers) -> Numbers:
 
 
 def _counting(sizes: Numbers) -> Numbers:
-    """0, 1, 2, 0, 1 for the sizes 3 and 2."""
+    """Count up to each size: 0, 1, 2, 0, 1 for the sizes 3 and 2."""
     return np.arange(sizes.sum(), dtype=np.int32) - np.repeat(_starts(sizes), sizes)

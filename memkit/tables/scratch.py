@@ -9,8 +9,9 @@ from memkit.sources.snapshot import Request, Snapshot
 
 
 def copy_stores(whole: Snapshot, folder: Path, gate: Gate | None) -> Request:
-    """Folders keep their places relative to each other, so that links between stores still hold.
+    """Copy the stores into a folder.
 
+    Folders keep their places relative to each other, so that links between stores still hold.
     With a `gate`, only what passes it is copied.
     """
     if folder.exists() and any(folder.iterdir()):

@@ -34,19 +34,25 @@ _PLACES = 1 << 32
 
 
 def searchable(record: Record) -> str:
-    """A title that only repeats the start of the text is not counted again."""
-    title, name = record.title if record.titled else record.heading, record.path.rpartition("/")[2]
+    """Return the text that finds a record. A title that only repeats the start of the text is not counted again."""
+    title = record.title if record.titled else record.heading
+    name = record.path.rpartition("/")[2]
     return " ".join([title, record.summary, *record.tags, record.body, name])
 
 
 def oldest_first(records: Iterable[Record]) -> list[Record]:
-    """So a new record leaves the others their numbers, and most of a site's index as it was."""
+    """Sort records oldest first, so that a new one leaves the others their numbers, and most of a site's index as
+    it was.
+    """
     return sorted(records, key=lambda record: record.created.timestamp() if record.created else -math.inf)
 
 
 def topics_of(snapshot: Snapshot) -> dict[Record, Record]:
-    """For each pointer that leads to one note, that note."""
-    links = snapshot.links if any(record.kind == "pointer" for record in snapshot.records) else []
+    """Return, for each pointer that leads to one note, that note."""
+    if any(record.kind == "pointer" for record in snapshot.records):
+        links = snapshot.links
+    else:
+        links = []
     led_to = grouped((link.source, link.target) for link in links if link.source.kind == "pointer")
     return {
         pointer: topic
@@ -69,15 +75,19 @@ class Query:
 
 class SearchIndex:
     def __init__(self, records: Iterable[Record], topics: Mapping[Record, Record] | None = None) -> None:
-        self._records, self.topics = oldest_first(records), topics or {}
+        self._records = oldest_first(records)
+        self.topics = topics or {}
         self._postings = Postings(map(searchable, self._records))
-        lengths, b = self._postings.lengths, TUNING["length"]
+        lengths = self._postings.lengths
+        b = TUNING["length"]
         average = (self._postings.size / len(lengths)) if self._postings.size else 1
         self._damping = TUNING["saturation"] * (1 - b + b * lengths / average)
 
     def parse(self, text: str) -> Query:
         text = re.sub(QUESTION_FRAME, "", text, flags=re.IGNORECASE) or text
-        query, postings, words = Query(exact=_QUOTED.findall(text)), self._postings, split_words(text)
+        query = Query(exact=_QUOTED.findall(text))
+        postings = self._postings
+        words = split_words(text)
         if len(text.split()) <= TUNING["short"]:
             query.exact += filter(_is_identifier, _CHUNK.findall(_QUOTED.sub(" ", text)))
         is_short = sum(bool(literal(word)) for word in words) <= TUNING["short"]
@@ -85,9 +95,12 @@ class SearchIndex:
             for term in query_terms(word):
                 stem = self._stem(term)
                 if not stem and is_short and not is_compound(word) and not is_run(word):
-                    if meant := nearest(term, postings.by_initial.get(term[0], {}), text.endswith(word)):
-                        query.corrected[term], stem = meant, postings.stems[meant]
-                query.stems += [stem] if stem else []
+                    meant = nearest(term, postings.by_initial.get(term[0], {}), text.endswith(word))
+                    if meant:
+                        query.corrected[term] = meant
+                        stem = postings.stems[meant]
+                if stem:
+                    query.stems.append(stem)
         for stem, times in Counter(query.stems).items():
             query.forms |= dict.fromkeys(postings.forms[stem], stem)
             holders = np.count_nonzero(self._counts(stem))
@@ -95,7 +108,8 @@ class SearchIndex:
         return query
 
     def _stem(self, term: str) -> str | None:
-        stems, forms = self._postings.stems, self._postings.forms
+        stems = self._postings.stems
+        forms = self._postings.forms
         return next((stems.get(b, b) for b in chain([term], bases(term)) if b in stems or b in forms), None)
 
     def _counts(self, stem: str) -> NDArray[np.intp]:
@@ -105,7 +119,7 @@ class SearchIndex:
     def search(
         self, text: str | Query, limit: int | None, keep: Callable[[Record], bool]
     ) -> list[tuple[Record, float]]:
-        """A pointer counts for its topic, unless `keep` leaves the topic out."""
+        """Rank the records that match. A pointer counts for its topic, unless `keep` leaves the topic out."""
         found: dict[Record, float] = {}
         for record, score in self._ranked(self.parse(text) if isinstance(text, str) else text, keep):
             if len(found) == limit:
@@ -133,13 +147,15 @@ class SearchIndex:
         return ((self._records[at], float(scores[at])) for at in chain(head, ranked))
 
     def _holders(self, phrase: str) -> NDArray[np.int64]:
-        """The records that have its words in a row. A stop word in it stands for any word."""
+        """Return the records that have its words in a row. A stop word in it stands for any word."""
         starts = [
             texts.astype(np.int64) * _PLACES + (places + np.int64(_PLACES // 2 - offset))
             for offset, word in enumerate(split_words(phrase))
             for texts, places in map(self._postings.of, literal(word))
         ]
-        return np.unique(reduce(np.intersect1d, starts) // _PLACES) if starts else np.zeros(0, np.int64)
+        if starts:
+            return np.unique(reduce(np.intersect1d, starts) // _PLACES)
+        return np.zeros(0, np.int64)
 
     def _occurrences(self, query: Query, among: list[int]) -> dict[int, list[tuple[int, str]]]:
         found: dict[int, list[tuple[int, str]]] = {at: [] for at in among}
@@ -157,9 +173,14 @@ def _is_identifier(chunk: str) -> bool:
 
 
 def _closeness(query: Query, occurrences: list[tuple[int, str]]) -> float:
-    weights, window, first, total, best = query.weights, Counter[str](), 0, 0.0, 0.0
+    weights = query.weights
+    window: Counter[str] = Counter()
+    first = 0
+    total = 0.0
+    best = 0.0
     for place, stem in occurrences:
-        total += 0 if window[stem] else weights[stem]
+        if not window[stem]:
+            total += weights[stem]
         window[stem] += 1
         while occurrences[first][0] <= place - TUNING["window"]:
             left = occurrences[first][1]

@@ -16,7 +16,8 @@ from memkit.tables.search import Query, SearchIndex, searchable
 from memkit.text.groups import grouped
 from memkit.text.words import one_line
 
-_WIDTH, _LEAD = 200, 40
+_WIDTH = 200
+_LEAD = 40
 _TABLE_HEAD = r" *+\|.*+\n *+\|[ :|-]++\n(?= *+\|)"
 # Rougher than `split_blocks`, which would take longer than all the rest of indexing.
 _PASSAGE = re.compile(
@@ -31,16 +32,25 @@ class Snippet(NamedTuple):
 
 
 def passages(text: str) -> list[str]:
-    """Paragraphs, list items and rows, each with a heading or table head right above it. Joined, they are the text."""
+    """Split text into paragraphs, list items and rows, each with a heading or table head right above it.
+
+    Joined, they are the text.
+    """
     return _PASSAGE.findall(text)
 
 
 def _snippet(record: Record, query: Query, pointers: list[Record]) -> Snippet:
-    """What a pointer says of the record is shown only if the record itself has no match."""
-    line, candidates = record.body_line, [(record.summary, 0)] * bool(record.summary)
+    """Choose a record's best passage.
+
+    What a pointer says of the record is shown only if the record itself has no match.
+    """
+    line = record.body_line
+    candidates = [(record.summary, 0)] if record.summary else []
     for passage in passages(record.body):
-        candidates += [(passage, line)] * bool(passage.strip())
-        line += passage.count("\n") if line else 0
+        if passage.strip():
+            candidates.append((passage, line))
+        if line:
+            line += passage.count("\n")
     scored = [(_worth(text, query), text, line) for text, line in candidates]
     if not any(worth for worth, _, _ in scored):
         scored += [(_worth(pointer.text, query), pointer.text, 0) for pointer in pointers]
@@ -53,15 +63,19 @@ def _snippet(record: Record, query: Query, pointers: list[Record]) -> Snippet:
         return sum(query.weights[stem] for stem in sorted(stems))
 
     first = min(_exact(text, query), default=max((a for a, _, _ in spans), key=variety, default=0))
-    start = 0 if first < _LEAD or len(text) <= _WIDTH else text.find(" ", first - _LEAD, first) + 1 or first
+    if first < _LEAD or len(text) <= _WIDTH:
+        start = 0
+    else:
+        start = text.find(" ", first - _LEAD, first) + 1 or first
     end = start + _WIDTH
-    for row in passage.split("\n")[:-1] if line else ():
-        first -= len(one_line(row)) + bool(row.strip())
-        line += first >= 0
+    if line:
+        for row in passage.split("\n")[:-1]:
+            first -= len(one_line(row)) + bool(row.strip())
+            line += first >= 0
     matched = dict.fromkeys(text[a:b] for a, b, _ in spans if start <= a and b <= end)
-    return Snippet(
-        "…" * bool(start) + text[start:end] + "…" * (end < len(text)), line or record.line, [*matched]
-    )
+    opening = "…" if start else ""
+    closing = "…" if end < len(text) else ""
+    return Snippet(opening + text[start:end] + closing, line or record.line, list(matched))
 
 
 def _worth(text: str, query: Query) -> float:
@@ -85,7 +99,11 @@ def _matches(text: str, query: Query) -> Iterator[tuple[int, int, str]]:
     for word in word_pattern(text).finditer(text):
         for term in filter(query.forms.__contains__, _terms(word[0])):
             at = word[0].find(term) if is_run(term) else -1
-            start, end = word.span() if at < 0 else (word.start() + at, word.start() + at + len(term))
+            if at < 0:
+                start, end = word.span()
+            else:
+                start = word.start() + at
+                end = word.start() + at + len(term)
             yield start, end, query.forms[term]
 
 
@@ -98,7 +116,9 @@ def results_frame(
     if snapshot.hides_secrets:
         shown = list(map(snapshot.masked, shown))
         # The nearest word to a guess could be a secret.
-        visible = " ".join(fold(searchable(r)) for group in shown for r in group) if corrected else ""
+        visible = ""
+        if corrected:
+            visible = " ".join(fold(searchable(r)) for group in shown for r in group)
         corrected = {word: meant if meant in visible else "…" for word, meant in corrected.items()}
     snippets = [_snippet(record, query, others) for record, *others in shown]
     table = frames.scored_frame(snapshot, hits)

@@ -20,7 +20,10 @@ def parse_date(value: object) -> datetime:
     """Read a moment as UTC, which is also assumed where no zone is given. Raises `ValueError` with the cause."""
     try:
         moment = _as_written(str(value).strip())
-        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        if moment.tzinfo:
+            moment = moment.astimezone(UTC)
+        else:
+            moment = moment.replace(tzinfo=UTC)
     except (OverflowError, OSError):
         raise ValueError("is not a real date") from None
     if not 1900 < moment.year < 2200:
@@ -37,7 +40,9 @@ def try_date(value: object) -> datetime | None:
 
 def date_in_name(name: str) -> datetime | None:
     found = _IN_NAME.search(name)
-    return try_date("-".join(found.group(1, 3, 4))) if found else None
+    if not found:
+        return None
+    return try_date("-".join(found.group(1, 3, 4)))
 
 
 def stamp(moment: datetime) -> str:

@@ -13,7 +13,7 @@ _AS_UTF8 = "Save it as UTF-8."
 
 
 def as_saved(data: bytes) -> tuple[str, str]:
-    """Give the text with its own line ends, and its encoding: UTF-8, UTF-16 with a mark, or Windows-1252."""
+    """Return the text with its own line ends, and its encoding: UTF-8, UTF-16 with a mark, or Windows-1252."""
     import ftfy  # The prompt hook mostly does without it.
 
     try:
@@ -23,7 +23,7 @@ def as_saved(data: bytes) -> tuple[str, str]:
 
 
 def decode(data: bytes) -> str:
-    """Give the text with `\\n` line ends and no byte-order mark."""
+    """Return the text with `\n` line ends and no byte-order mark."""
     text, _ = as_saved(data)
     return normalised(text)
 
@@ -53,14 +53,14 @@ def is_utf16(data: bytes) -> bool:
 
 
 def printable(name: str) -> str:
-    """Give a file's name as text, also if it was saved in Windows-1252."""
+    """Return a file's name as text, also if it was saved in Windows-1252."""
     if name.isprintable():
         return name
     return as_saved(os.fsencode(name))[0]
 
 
 def utf16_length(text: str) -> int:
-    """Give a text's length as JavaScript counts it."""
+    """Return a text's length as JavaScript counts it."""
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
@@ -74,7 +74,9 @@ def rewrite(original: bytes, text: str) -> bytes:
     saved, encoding = as_saved(original)
     if encoding == "utf-16":
         # Named with its byte order, the codec takes the mark for a character and writes none of its own.
-        encoding = "utf-16-be" if original.startswith(codecs.BOM_UTF16_BE) else "utf-16-le"
+        encoding = "utf-16-le"
+        if original.startswith(codecs.BOM_UTF16_BE):
+            encoding = "utf-16-be"
         saved = original.decode(encoding)
     mark = "\ufeff" if saved.startswith("\ufeff") else ""
     edited = mark + _with_line_ends_of(saved.removeprefix(mark), text)

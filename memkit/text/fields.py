@@ -12,7 +12,7 @@ _LIST_AS_TEXT = re.compile(r"\s*\[([^\[\]]*)\]\s*")
 
 @lru_cache(maxsize=4096)
 def fold_key(key: str) -> str:
-    """`Created-At`, `createdAt` and `created at` are one key."""
+    """Fold a key's case and separators, so that `Created-At`, `createdAt` and `created at` are one key."""
     return re.sub(r"[\s_-]+", "", key).lower()
 
 
@@ -21,11 +21,13 @@ def as_text(value: Any) -> str:
         return value.strip()
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return "\n".join(value)
-    return "" if value is None else json.dumps(value, ensure_ascii=False)
+    if value is None:
+        return ""
+    return json.dumps(value, ensure_ascii=False)
 
 
 def as_items(value: Any) -> list[str]:
-    """A list, also where it was written as one value, as `a, b` or as `'["a", "b"]'`."""
+    """Return a list, also where it was written as one value, as `a, b` or as `'["a", "b"]'`."""
     if isinstance(value, str) and (inner := _LIST_AS_TEXT.fullmatch(value)):
         value = [item.strip().strip("\"'") for item in _SEPARATORS.split(inner[1])]
     if not isinstance(value, list):
@@ -34,7 +36,7 @@ def as_items(value: Any) -> list[str]:
 
 
 def as_tags(items: Iterable[str]) -> tuple[str, ...]:
-    """`#billing #tax` is two tags, while `C#` and `PR #43` are one each."""
+    """Split items into tags. `#billing #tax` is two tags, while `C#` and `PR #43` are one each."""
     tags: list[str] = []
     for item in items:
         tags += re.split(r"(?:^|\s+)#", item) if item.startswith("#") else [item]
@@ -49,7 +51,7 @@ class Fields:
         self._by_folded_key = {fold_key(key): key for key in reversed(list(raw))}
 
     def key(self, *names: str) -> str | None:
-        """Give the file's own spelling of the name."""
+        """Return the file's own spelling of the name."""
         return next(self._filled_keys(names), None)
 
     def get(self, *names: str) -> Any:
@@ -72,3 +74,15 @@ class Fields:
             key = name if name in self.raw else self._by_folded_key.get(fold_key(name))
             if key is not None and self.raw[key] not in (None, ""):
                 yield key
+
+
+def as_list(value: Any) -> list[Any]:
+    """Return a list as it is, and any other value as a list of one."""
+    return value if isinstance(value, list) else [value]
+
+
+def objects_in(value: Any) -> list[dict[str, Any]]:
+    """List the JSON objects in a list. Any other value has none."""
+    if not isinstance(value, list):
+        return []
+    return [item for item in value if isinstance(item, dict)]

@@ -16,5 +16,5 @@ def expand_braces(pattern: str) -> list[str]:
 
 
 def split_patterns(text: str) -> list[str]:
-    """Patterns that are separated by commas, but for the commas inside braces."""
+    """Split patterns at their commas, but for the commas inside braces."""
     return [part.strip() for part in re.findall(r"(?:\{[^{}]*\}|[^,])+", text) if part.strip()]

@@ -9,7 +9,7 @@ V = TypeVar("V")
 
 
 def grouped(pairs: Iterable[tuple[K, V]]) -> dict[K, list[V]]:
-    """Each key's values. Both keep the order in which they came."""
+    """Group values by their keys. Both keep the order in which they came."""
     groups = defaultdict(list)
     for key, value in pairs:
         groups[key].append(value)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from memkit.text.fields import as_list, objects_in
 from memkit.text.limits import MAX_BYTES, MAX_NESTING, CutShortError, UnreadableError, too_deep, too_large
 
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
@@ -27,7 +28,7 @@ def _check_nesting(text: str, line: int | None) -> None:
 
 
 def _encodable(value: Any, source: str) -> Any:
-    """Half of a surrogate pair, left where a tool cut an emoji, cannot be stored or printed."""
+    """Replace each half of a surrogate pair, left where a tool cut an emoji. It could not be stored or printed."""
     if "\\u" not in source or not _SURROGATE.search(source):
         return value
     return json.loads(re.sub("[\ud800-\udfff]", "\ufffd", json.dumps(value, ensure_ascii=False)))
@@ -36,17 +37,22 @@ def _encodable(value: Any, source: str) -> Any:
 def _cause(error: ValueError) -> str:
     if not isinstance(error, json.JSONDecodeError):
         return "a number is too long"
-    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 3]
+    before = error.doc[: error.pos].rstrip()
+    after = error.doc[error.pos : error.pos + 3]
     if after.startswith(("//", "/*", "#", "```")):
         return "it has a comment or a code fence"
-    return "it has a trailing comma" if before.endswith(",") and after[:1] in ("]", "}") else error.msg
+    if before.endswith(",") and after[:1] in ("]", "}"):
+        return "it has a trailing comma"
+    return error.msg
 
 
 def parse_json(text: str) -> Any:
-    """The whole file's value; None for an empty file."""
+    """Return the whole file's value; None for an empty file."""
     _check_nesting(text, None)
     try:
-        return _encodable(_DECODER.decode(text), text) if text.strip() else None
+        if not text.strip():
+            return None
+        return _encodable(_DECODER.decode(text), text)
     except ValueError as error:
         line = getattr(error, "lineno", None)
         raise UnreadableError(
@@ -55,7 +61,7 @@ def parse_json(text: str) -> Any:
 
 
 def parse_json_lines(text: str) -> Iterator[tuple[int, dict[str, Any] | UnreadableError]]:
-    """Each object with its line number, and an error for whatever else is there."""
+    """Yield each object with its line number, and an error for whatever else is there."""
     if re.match(r"\s*[\[{]\s*\n", text) and len(text) <= MAX_BYTES:
         with suppress(UnreadableError):
             value = parse_json(text)
@@ -63,11 +69,7 @@ def parse_json_lines(text: str) -> Iterator[tuple[int, dict[str, Any] | Unreadab
                 1,
                 UnreadableError("the file is one JSON value, not JSON Lines", "Write one object a line.", 1),
             )
-            yield from (
-                (1, item)
-                for item in (value if isinstance(value, list) else [value])
-                if isinstance(item, dict)
-            )
+            yield from ((1, item) for item in as_list(value) if isinstance(item, dict))
             return
     lines = text.split("\n")
     for number, line in enumerate(lines, 1):
@@ -99,9 +101,7 @@ def _objects(line: str, number: int, last: bool) -> Iterator[dict[str, Any] | Un
             yield _encodable(value, line)
         else:
             yield UnreadableError("the line is not a JSON object", "Write one object a line.", number)
-            yield from (
-                _encodable(v, line) for v in (value if isinstance(value, list) else ()) if isinstance(v, dict)
-            )
+            yield from (_encodable(item, line) for item in objects_in(value))
             return
         if position < len(line):
             position = _skip(line, position)
@@ -113,7 +113,7 @@ def _skip(line: str, position: int) -> int:
 
 
 def _after_tear(line: str, position: int) -> Iterator[dict[str, Any]]:
-    """A whole record that was appended straight after a torn one."""
+    """Yield a whole record that was appended straight after a torn one."""
     for _, start in zip(range(_SALVAGE_TRIES), _OBJECT_START.finditer(line, position), strict=False):
         try:
             # The tear may have left a string open, which hid this nesting from the line's own check.
@@ -127,10 +127,11 @@ def _after_tear(line: str, position: int) -> Iterator[dict[str, Any]]:
 
 
 def spans(text: str, start: int) -> Iterator[tuple[str | None, int, int, int]]:
-    """The members of the valid array or object at `start`: key, start, value's start and end."""
+    """Yield the members of the valid array or object at `start`: key, start, value's start and end."""
     position = _skip(text, start + 1)
     while text[position] not in "]}":
-        key, begin = None, position
+        key = None
+        begin = position
         if text[start] == "{":
             key, position = _DECODER.raw_decode(text, position)
             position = _skip(text, text.index(":", position) + 1)
@@ -140,12 +141,16 @@ def spans(text: str, start: int) -> Iterator[tuple[str | None, int, int, int]]:
 
 
 def unescape(text: str) -> str:
-    """JSON source with its escapes undone but its lines kept, to be scanned as prose."""
+    """Undo the escapes of JSON source but keep its lines, so that it can be scanned as prose."""
 
     def plain(found: re.Match[str]) -> str:
         char = chr(int(found[1][1:], 16)) if len(found[1]) == 5 else found[1]
-        return " " if found[1] in ("n", "r", "t") or not char.isprintable() else char
+        if found[1] in ("n", "r", "t") or not char.isprintable():
+            return " "
+        return char
 
     if "\\\\" not in text:
         text = text.replace("\\n", " ")  # By far the most common, and much quicker so.
-    return re.sub(r"\\(u[0-9a-fA-F]{4}|.)", plain, text) if "\\" in text else text
+    if "\\" not in text:
+        return text
+    return re.sub(r"\\(u[0-9a-fA-F]{4}|.)", plain, text)

@@ -11,7 +11,8 @@ Pointer = Sequence[str | int]
 
 
 def locate(text: str, pointer: Pointer) -> tuple[int, int]:
-    start, end = len(text) - len(text.lstrip()), len(text.rstrip())
+    start = len(text) - len(text.lstrip())
+    end = len(text.rstrip())
     for step in pointer:
         members = enumerate(spans(text, start))
         start, end = [(a, b) for n, (key, _, a, b) in members if step == (n if key is None else key)][-1]
@@ -28,7 +29,8 @@ def put(text: str, container: Pointer, key: str | None, value: Any) -> str:
             return text[:value_start] + _dump(text, value, _indent_at(text, begin), inline) + text[value_end:]
     label = "" if key is None else f"{json.dumps(key)}: "
     if not members:
-        outer, unit = _indent_at(text, start), _indent_unit(text)
+        outer = _indent_at(text, start)
+        unit = _indent_unit(text)
         if unit is None and container:
             return text[: start + 1] + label + _dump(text, value, "", True) + text[end - 1 :]
         inner = outer + (unit or "  ")
@@ -51,7 +53,9 @@ def remove(text: str, container: Pointer, key: str) -> str:
         if name == key:
             if n + 1 < len(members):
                 return remove(text[:begin] + text[members[n + 1][1] :], container, key)
-            return text[: members[n - 1][3]] + text[value_end:] if n else text[: start + 1] + text[end - 1 :]
+            if n:
+                return text[: members[n - 1][3]] + text[value_end:]
+            return text[: start + 1] + text[end - 1 :]
     return text
 
 

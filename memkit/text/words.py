@@ -10,7 +10,7 @@ CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uac00-\ud7af"
 
 @cache
 def cjk_char() -> re.Pattern[str]:
-    """Slow to compile, and often not needed."""
+    """Return the pattern for one Chinese, Japanese or Korean character. It is slow to compile, and often not needed."""
     return re.compile(f"[{CJK}]")
 
 
@@ -28,7 +28,9 @@ def clip(text: str, length: int) -> str:
 def slugify(text: str, length: int = 60) -> str:
     text = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
     slug = re.sub(r"[^a-z0-9]+", "-", text).strip("-")
-    return slug if len(slug) <= length else slug[: length + 1].rsplit("-", 1)[0][:length]
+    if len(slug) <= length:
+        return slug
+    return slug[: length + 1].rsplit("-", 1)[0][:length]
 
 
 def digest(text: str, length: int = 8) -> str:
@@ -36,7 +38,7 @@ def digest(text: str, length: int = 8) -> str:
 
 
 def estimate_tokens(text: str) -> int:
-    """Four characters a token, but one for each Chinese, Japanese or Korean character."""
+    """Estimate a text's tokens: one for four characters, but one for each Chinese, Japanese or Korean character."""
     wide = 0 if text.isascii() else len(cjk_char().findall(text))
     return (len(text) - wide + 3) // 4 + wide
 

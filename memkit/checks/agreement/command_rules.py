@@ -37,12 +37,12 @@ _SHELLS = ("", "bash", "sh", "shell", "console", "zsh")
 _ASKS_FOR_BLOCK = re.compile(r"(?:always |must )?run\b[^.\n]*:\s*", re.IGNORECASE)
 
 
-class Order(NamedTuple):
+class CommandRule(NamedTuple):
     command: str
     passage: Passage
 
 
-def _commands(passage: Passage, *patterns: re.Pattern[str]) -> Iterator[Order]:
+def _commands(passage: Passage, *patterns: re.Pattern[str]) -> Iterator[CommandRule]:
     prose = blanked(passage.text, Kind.CODE_BLOCK, Kind.COMMENT, filler="…")
     prose = re.sub(r"~~.*?~~|\"[^\"\n]*\"|“[^”\n]*”", " … ", prose, flags=re.DOTALL)
     for sentence in _SENTENCE.split(one_line(prose.replace("**", ""))):
@@ -52,18 +52,18 @@ def _commands(passage: Passage, *patterns: re.Pattern[str]) -> Iterator[Order]:
                 # A bare word may be a keyword or a type, unless it is said to be run.
                 is_run = re.search(r"(?i)\brun|execute|运行|执行", found[0])
                 yield from (
-                    Order(c, passage)
+                    CommandRule(c, passage)
                     for c in codes
                     if _COMMAND.fullmatch(c) and (is_run or " " in c or c[0] == "-")
                 )
 
 
-def forbidden(passage: Passage) -> Iterator[Order]:
+def forbidden(passage: Passage) -> Iterator[CommandRule]:
     if "`" in passage.text and BAN.search(passage.text.lower()):
         yield from _commands(passage, _FORBIDS, _FORBIDS_ZH)
 
 
-def prescribed(passage: Passage) -> Iterator[Order]:
+def prescribed(passage: Passage) -> Iterator[CommandRule]:
     if DISAPPROVAL.search(" ".join([*passage.headings[-1:], passage.lead_in])):
         return
     yield from _commands(passage, _PRESCRIBES, _PRESCRIBES_ZH)
@@ -75,11 +75,16 @@ def prescribed(passage: Passage) -> Iterator[Order]:
         and not DISAPPROVAL.search(passage.text)
     ):
         lines = (line for block in blocks if block.detail in _SHELLS for line in block.text.splitlines())
-        yield from (Order(one_line(line.partition(" #")[0]).removeprefix("$ "), passage) for line in lines)
+        yield from (
+            CommandRule(one_line(line.partition(" #")[0]).removeprefix("$ "), passage) for line in lines
+        )
 
 
 def bans_on(command: str) -> Iterator[str]:
-    """The bans that it would break. `git stash` does not cover `git stash list`, but `pytest` covers `pytest x/`."""
+    """Yield the bans that it would break.
+
+    `git stash` does not cover `git stash list`, but `pytest` covers `pytest x/`.
+    """
     for part in command.split(" && "):
         words = part.split()
         yield from (word for word in words if word.startswith("--"))

@@ -89,7 +89,7 @@ def _opposite_orders(survey: Survey) -> Findings:
 
 
 def _have_one_reader(first: Record, second: Record, tools: dict[Record, list[str]]) -> bool:
-    """Not two projects, two subagents' stores, or the instructions of two folders that lie side by side."""
+    """Tell whether one agent gets both. It does not get those of two projects, two subagents or two sibling folders."""
     if len({project_of(first), project_of(second)} - {""}) > 1:
         return False
     if first.kind == second.kind == INSTRUCTION:
@@ -104,7 +104,7 @@ def _have_one_reader(first: Record, second: Record, tools: dict[Record, list[str
 
 
 def _folder(record: Record) -> tuple[str, ...]:
-    """The folder that an instruction file speaks for."""
+    """Return the folder that an instruction file speaks for."""
     parts = PurePosixPath(record.path).parent.parts
     return parts[: next((n for n, part in enumerate(parts) if part.startswith(".")), None)]
 

@@ -28,7 +28,7 @@ def _learner(record: Record) -> tuple[str, str]:
 
 
 def shared_lessons(records: Sequence[Record]) -> Iterator[list[Record]]:
-    """One record from each learner. There are none if what every project reads already says it."""
+    """Yield each lesson as one record from each learner, unless what every project reads already says it."""
     lessons = list(filter(_is_lesson, records))
     own = [record for record in lessons if project_of(record)]
     if min(len({record.store for record in own}), len(set(map(_learner, own)))) < LEARNERS:

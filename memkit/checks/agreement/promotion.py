@@ -26,7 +26,10 @@ class Pattern(NamedTuple):
 
 
 def uncovered_patterns(records: Sequence[Record], links: Sequence[Link], at_least: int) -> list[Pattern]:
-    """Events are alike if their texts are, or if their names share a phrase and their texts some words."""
+    """List the patterns in events that nothing curated covers.
+
+    Events are alike if their texts are, or if their names share a phrase and their texts some words.
+    """
     cited = cited_events(links)
     events = [record for record in records if record.is_event and record.live and record.body]
     pairs = alike_pairs([event.body for event in events], _ALIKE)
@@ -37,7 +40,8 @@ def uncovered_patterns(records: Sequence[Record], links: Sequence[Link], at_leas
     curated = [
         content_words(f"{r.title} {r.text}") for r in records if patterns and r.shape == "entry" and r.live
     ]
-    found, taken = [], set[int]()
+    found = []
+    taken: set[int] = set()
     for group, words in sorted(patterns, key=lambda pattern: -len(pattern[0])):
         members = [events[n] for n in group]
         is_new = 2 * len(taken.intersection(group)) < len(group)
@@ -69,7 +73,7 @@ def _by_name(events: list[Record]) -> list[list[int]]:
 
 
 def _key_words(events: list[Record]) -> list[str]:
-    """The words that nearly all of them have, those in their names first."""
+    """Return the words that nearly all of them have, those in their names first."""
     counts = Counter(word for event in events for word in content_words(event.body))
     named = Counter(word for event in events for word in _slug_words(event))
     common = [word for word, n in counts.items() if n >= 0.8 * len(events) and not word.isdigit()]
@@ -83,7 +87,8 @@ def _key_words(events: list[Record]) -> list[str]:
 )
 def promotion_due(survey: Survey) -> Findings:
     """A pattern in several events that no curated file covers, or a lesson of three agents or projects."""
-    records, links = survey.snapshot.records, survey.snapshot.links
+    records = survey.snapshot.records
+    links = survey.snapshot.links
     for events, words in uncovered_patterns(records, links, survey.settings.promotion_events):
         message = (
             f"{len(events)} events are about {', '.join(words[:4])}, "

@@ -32,7 +32,7 @@ def is_comparable(record: Record) -> bool:
 
 
 def exact_groups(records: Sequence[Record]) -> list[list[Record]]:
-    """Records that say the same under the same heading or title. Some are alone."""
+    """Group the records that say the same under the same heading or title. Some are alone."""
     return [group for same_text in _same_texts(records) for group in _by_subject(same_text)]
 
 
@@ -47,33 +47,40 @@ def _same_texts(records: Sequence[Record]) -> list[list[Record]]:
 
 
 def _by_subject(records: list[Record]) -> list[list[Record]]:
-    return list(grouped((_subject(r), r) for r in records).values()) if len(records) > 1 else [records]
+    if len(records) > 1:
+        return list(grouped((_subject(r), r) for r in records).values())
+    return [records]
 
 
 def _subject(record: Record) -> str:
-    """What a text is said of. A day is no subject, and neither is a title that is only the file's name."""
+    """Return what a text is said of. A day is no subject, and neither is a title that is only the file's name."""
     if record.shape == "entry":
         return comparable(_DAY.sub("", record.scope))
     stem = record.id.rpartition("/")[2]
     has_title = record.titled and fold_name(record.title) != fold_name(stem)
-    return comparable(record.title) if has_title or Fields(record.meta).key("title", "name") else ""
+    if has_title or Fields(record.meta).key("title", "name"):
+        return comparable(record.title)
+    return ""
 
 
 def _are_distinct(first: Record, second: Record) -> bool:
-    """Whether short texts that look alike are about different things, or differ in their code."""
+    """Tell whether short texts that look alike are about different things, or differ in their code."""
     if max(len(first.text), len(second.text)) > _SHORT_CLAIM:
         return False
     subjects = _subject(first), _subject(second)
     if first.store == second.store and all(subjects) and subjects[0] != subjects[1]:
         return True
-    ours, theirs = code_in(claim_text(first)), code_in(claim_text(second))
+    ours = code_in(claim_text(first))
+    theirs = code_in(claim_text(second))
     return bool(ours and theirs and set(ours) != set(theirs))
 
 
 def claim_text(record: Record) -> str:
     if record.claim_keys:
         return " ".join(str(record.meta.get(key, "")) for key in record.claim_keys)
-    return record.summary if record.summary == record.body else record.text
+    if record.summary == record.body:
+        return record.summary
+    return record.text
 
 
 @CHECKER.view(
@@ -108,7 +115,10 @@ def contradiction(survey: Survey) -> Findings:
 
 
 def _exact(survey: Survey) -> list[list[Record]]:
-    """Instruction files repeat each other on purpose: one for each tool, or for each folder."""
+    """Group exact copies, but for the deliberate ones.
+
+    Instruction files repeat each other on purpose: one for each tool, or for each folder.
+    """
     groups = []
     for group in exact_groups(survey.snapshot.records):
         first = next((record for record in group if record.kind == INSTRUCTION), None)
@@ -124,7 +134,7 @@ def _are_deliberate_copies(first: Record, second: Record) -> bool:
 
 
 def _compared(survey: Survey) -> tuple[list[Record], list[tuple[int, int]], dict[tuple[int, int], str]]:
-    """One record for each text; then the pairs of them that are alike, and those that disagree, with why."""
+    """Return one record for each text; then the pairs of them that are alike, and those that disagree, with why."""
     similarity = survey.settings.similarity
     distinct = [group[0] for group in survey.once(_exact) if group[0].kind != "pointer"]
     texts = [claim_text(record) for record in distinct]
@@ -132,12 +142,15 @@ def _compared(survey: Survey) -> tuple[list[Record], list[tuple[int, int]], dict
     opposed = dict(_opposed_claims(distinct, statement))
     alike = []
     for a, b in alike_pairs(texts, similarity):
-        first, second = statement(texts[a]), statement(texts[b])
+        first = statement(texts[a])
+        second = statement(texts[b])
         if (a, b) in opposed or _derived(distinct[a], distinct[b]):
             continue
         is_long_claim = len(texts[a]) > _SHORT_CLAIM or first.words != second.words
-        if (reason := disagreement(first, second)) is None:
-            alike += [(a, b)] if restates(first, second, similarity) else []
+        reason = disagreement(first, second)
+        if reason is None:
+            if restates(first, second, similarity):
+                alike.append((a, b))
         elif is_long_claim and distinct[a].category in _CLAIMS and distinct[b].category in _CLAIMS:
             opposed[a, b] = reason
     alike += _same_bodies(distinct, opposed)
@@ -150,7 +163,7 @@ def _compared(survey: Survey) -> tuple[list[Record], list[tuple[int, int]], dict
 
 
 def _same_bodies(records: list[Record], opposed: dict[tuple[int, int], str]) -> Iterator[tuple[int, int]]:
-    """One tool's note, copied into another under a different description."""
+    """Yield the pairs in which one tool's note was copied into another under a different description."""
     first: dict[str, int] = {}
     for n, record in enumerate(records):
         if record.category != "event" and record.body.count(" ") >= 5:
@@ -162,7 +175,10 @@ def _same_bodies(records: list[Record], opposed: dict[tuple[int, int], str]) -> 
 def _opposed_claims(
     records: list[Record], statement: Callable[[str], Statement]
 ) -> Iterator[tuple[tuple[int, int], str]]:
-    """Short claims are matched on their words alone: one `never` is a large part of a short text."""
+    """Yield the pairs of short claims that disagree, with why.
+
+    Short claims are matched on their words alone: one `never` is a large part of a short text.
+    """
     sides: dict[tuple[tuple[str, ...], ...], dict[Statement, int]] = defaultdict(dict)
     for n, record in enumerate(records):
         for claim in map(statement, _short_claims(record)):
@@ -180,26 +196,32 @@ def _opposed_claims(
 def _short_claims(record: Record) -> list[str]:
     if record.category not in _CLAIMS:
         return []
-    texts = [claim_text(record)] if record.shape == "entry" else [record.summary, record.body]
+    if record.shape == "entry":
+        texts = [claim_text(record)]
+    else:
+        texts = [record.summary, record.body]
     return [text for text in texts if 0 < len(text) <= _SHORT_CLAIM]
 
 
 def _parallel(first: Record, second: Record) -> bool:
-    """Brief lines under different topics of one file, such as `Port: 80`, are about different things."""
+    """Tell whether brief lines such as `Port: 80` stand under different topics of one file, and so are about
+    different things.
+    """
     topics = first.meta.get("heading"), second.meta.get("heading")
     same_file = (first.store, first.path) == (second.store, second.path)
     return same_file and topics[0] != topics[1] and first.category == "fact" and first.body.count(" ") < 4
 
 
 def _derived(first: Record, second: Record) -> bool:
-    """Curated text repeats the events that it sums up, by design."""
+    """Tell whether one is curated text and the other an event, which it repeats by design."""
     return first.store == second.store and first.tier == "org" and first.shape != second.shape
 
 
 def _group(check: Check, records: list[Record], relation: str, is_note: bool, fix: str) -> Finding:
     *earlier, last = records
     places = listing([f"{record.store} {record.path}:{record.line}" for record in earlier], 3)
-    others, severity = tuple(record.uid for record in earlier), "note" if is_note else check.severity
+    others = tuple(record.uid for record in earlier)
+    severity = "note" if is_note else check.severity
     subject = digest(" ".join(others))
     lines = tuple(record.line for record in earlier)
     return check.at(
@@ -214,7 +236,10 @@ def _group(check: Check, records: list[Record], relation: str, is_note: bool, fi
 
 
 def _duplicate(survey: Survey, records: list[Record], relation: str, fix: str) -> Finding:
-    """Across stores it is a note: agents that read different stores may each need their copy."""
+    """Make the finding for a group of copies.
+
+    Across stores it is a note: agents that read different stores may each need their copy.
+    """
     readers = [(record.store, record.shape if record.tier == "org" else "") for record in records]
     together = len(set(readers)) < len(readers) and any(record.category != "event" for record in records)
     stores = {survey.snapshot.by_name[record.store].store for record in records}
@@ -224,7 +249,10 @@ def _duplicate(survey: Survey, records: list[Record], relation: str, fix: str) -
 
 
 def _contradiction(records: list[Record], reason: str) -> Finding:
-    """Two projects may rightly differ, and a decision log overrides itself in prose."""
+    """Make the finding for records that disagree.
+
+    Two projects may rightly differ, and a decision log overrides itself in prose.
+    """
     projects = {record.project for record in records} - {"org", HOME_PROJECT}
     in_one_log = all(
         r.shape == "entry" and r.kind == "decision" and r.path == records[0].path for r in records

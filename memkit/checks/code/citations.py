@@ -57,7 +57,9 @@ def _prose(text: str) -> str:
 
 
 def _words(word: re.Pattern[str], text: str) -> dict[str, None]:
-    return dict.fromkeys(word.findall(_URL.sub(" ", text).replace("**", " "))) if text else {}
+    if not text:
+        return {}
+    return dict.fromkeys(word.findall(_URL.sub(" ", text).replace("**", " ")))
 
 
 @lru_cache(maxsize=1 << 15)

@@ -17,8 +17,9 @@ _REACH = 400
 
 
 def mentions(text: str, cited: str) -> list[tuple[int, int]]:
-    """Where it stands as a whole word. A pattern for each name would take longer to compile than to run."""
-    found, start = [], text.find(cited)
+    """List where a name stands as a whole word. A pattern for each name would take longer to compile than to run."""
+    found = []
+    start = text.find(cited)
     while start >= 0:
         end = start + len(cited)
         if not _LETTER.search(text[start - 1 : start] + text[end : end + 1]):
@@ -53,5 +54,5 @@ def _is_past(text: str, start: int, end: int) -> bool:
 
 @lru_cache(maxsize=64)
 def _prose(text: str) -> str:
-    """A word in a code span is a name, and tells nothing."""
+    """Blank the code spans, since a word in one is a name and tells nothing."""
     return blanked(text, Kind.CODE_SPAN)

@@ -42,12 +42,16 @@ class _Project:
 
     @cached_property
     def prefix(self) -> str:
-        return self.history.repository.prefix(self.base) if self.history else ""
+        if not self.history:
+            return ""
+        return self.history.repository.prefix(self.base)
 
     @cached_property
     def citations(self) -> list[tuple[Record, Citation]]:
         records = (r for contents in self.stores for r in contents.records if _speaks_of_now(r))
-        return [(r, c) for r in records for c in citations_in(r.text)] if self.history else []
+        if not self.history:
+            return []
+        return [(r, c) for r in records for c in citations_in(r.text)]
 
     def passages(self, record: Record, text: str) -> list[Passage]:
         if record not in self._passages:
@@ -55,17 +59,17 @@ class _Project:
         return [p for p in self._passages[record] if text in p.text and mentions(p.text, text)]
 
     def relying(self, record: Record, citation: Citation) -> Passage | None:
-        """The first passage that cites it as if it were still there."""
+        """Return the first passage that cites it as if it were still there."""
         citing = (p for p in self.passages(record, citation.text) if relies_on(p, citation.text))
         return next((passage for passage in citing if citation in citations_in(passage.text)), None)
 
     def has(self, path: str) -> bool:
-        """Notes often give a path from a subfolder."""
+        """Tell whether the project has a path. Notes often give a path from a subfolder."""
         is_here = self.is_on_disk and os.path.exists(self.base / path)
         return is_here or (self.history is not None and path in self.history.places)
 
     def ignored(self, paths: set[str]) -> set[str]:
-        """Such files come and go without git. A pattern for folders needs the slash."""
+        """Return the paths that git ignores, which come and go without it. A pattern for folders needs the slash."""
         if not paths or self.history is None:
             return set()
         asked = [path + end for path in sorted(paths) for end in ("", "/")]
@@ -73,7 +77,10 @@ class _Project:
 
 
 def _speaks_of_now(record: Record) -> bool:
-    """A session's note tells of its day, even if it is filed as a decision."""
+    """Tell whether a record is about the present.
+
+    A session's note tells of its day, even if it is filed as a decision.
+    """
     is_session = record.category == "decision" and category_of_name(Path(record.path).stem) == "log"
     return record.live and record.category not in ("log", "event", "thread") and not is_session
 
@@ -82,7 +89,9 @@ def _projects(survey: Survey) -> list[_Project]:
     histories: dict[object, CodeHistory] = {}
     projects: dict[object, _Project] = {}
     for contents in survey.snapshot.stores:
-        store, is_on_disk, history = contents.store, on_disk(contents), None
+        store = contents.store
+        is_on_disk = on_disk(contents)
+        history = None
         if store.base is None:
             continue
         if store.repository and store.commit and store.base.is_relative_to(store.repository.root):
@@ -123,17 +132,19 @@ def _cited_names(survey: Survey) -> Findings:
 
 
 def _missing_links(project: _Project, links: list[tuple[Link, Contents]]) -> Findings:
-    """Links, declared sources and whole paths, which are worth a word even if git never had them."""
+    """Check links, declared sources and whole paths, which are worth a word even if git never had them."""
     cited = [(link, _linked_path(link, contents)) for link, contents in links]
     absent = [(link, path) for link, path in cited if path and not project.has(path)]
-    history, prefix = project.history, project.prefix
+    history = project.history
+    prefix = project.prefix
     ignored = project.ignored({prefix + path for _, path in absent})
     absent = [(link, path) for link, path in absent if prefix + path not in ignored]
     asked = [ending for _, path in absent for ending in (f"/{prefix}{path}", path)]
     removed = history.removed_paths(asked) if history else {}
     ignored = project.ignored({removal.old_path for removal in removed.values()})
     for link, path in absent:
-        record, full = link.source, prefix + path
+        record = link.source
+        full = prefix + path
         is_declared = (link.relation, link.ref) in record.cites
         removal = removed.get(f"/{full}") or removed.get(path)
         was_tracked = history is not None and (f"/{full}" in removed or full in history.repository.tracked)
@@ -153,15 +164,20 @@ def _missing_links(project: _Project, links: list[tuple[Link, Contents]]) -> Fin
             message = (
                 f"it cites {quoted(link.ref)}, which is {'gone' if was_tracked else 'not in the repository'}"
             )
-            line, gone = passage.line if passage else record.line, "" if is_guess else link.ref
+            line = passage.line if passage else record.line
+            gone = "" if is_guess else link.ref
             yield missing_source.at(
                 record, message, severity=severity, subject=link.ref, cited=gone, line=line
             )
 
 
 def _linked_path(link: Link, contents: Contents) -> str | None:
-    """From the project's folder. An event tells of its own day, so what it cites may well be gone."""
-    record, base = link.source, contents.store.base
+    """Return the path that a link cites, from the project's folder.
+
+    What an event cites may well be gone, so that is left out.
+    """
+    record = link.source
+    base = contents.store.base
     path = local_path(link) if link.relation in ("link", "source") else None
     if base is None or path is None or is_internal(link, contents):
         return None
@@ -178,13 +194,16 @@ def _linked_path(link: Link, contents: Contents) -> str | None:
         return None
     if path.startswith(".."):
         is_inside = link.relation == "link" and place.is_relative_to(base)
-        return place.relative_to(base).as_posix() if is_inside else None
+        if not is_inside:
+            return None
+        return place.relative_to(base).as_posix()
     return os.path.normpath(path).replace("\\", "/")
 
 
 def _missing_mentions(project: _Project, links: list[tuple[Link, Contents]]) -> Findings:
-    """Bare file names, folders, dot-files and the paths in commands. Only history shows that they are ours."""
-    history, prefix = project.history, project.prefix
+    """Check bare file names, folders, dot-files and the paths in commands. Only history shows that they are ours."""
+    history = project.history
+    prefix = project.prefix
     linked = {(link.source, local_path(link) or link.ref) for link, _ in links}
     cited = [(r, c) for r, c in project.citations if c.is_path and not {(r, c.text), (r, c.key)} & linked]
     absent = {path for path in {citation.key for _, citation in cited} if not project.has(path)}
@@ -212,7 +231,8 @@ def _gone(
     severity: str = "note",
 ) -> Finding:
     new = removal.new_path and os.path.relpath(f"/{removal.new_path}", f"/{prefix}").replace("\\", "/")
-    new += "/" if new and cited.endswith("/") else ""
+    if new and cited.endswith("/"):
+        new += "/"
     deed = f"moved it to {quoted(new)}" if new else "removed it"
     message = f"it cites {quoted(cited)}, which is gone: commit {removal.commit[:7]} {deed} on {removal.day}"
     line = passage.line if passage else record.line
@@ -230,10 +250,8 @@ def _gone(
 
 def _unchecked(history: CodeHistory, store: Store) -> Iterator[Finding]:
     if history.repository.shallow_commits:
-        cause, fix = (
-            "the clone is shallow",
-            "Run `git fetch --unshallow`; in GitHub Actions, set `fetch-depth: 0`.",
-        )
+        cause = "the clone is shallow"
+        fix = "Run `git fetch --unshallow`; in GitHub Actions, set `fetch-depth: 0`."
     elif history.lacks_blobs:
         cause = "git lacks some versions of the code"
         fix = "Set `code = true` in a remote's [[source]], or use a clone made without `--filter`."

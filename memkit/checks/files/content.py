@@ -36,7 +36,8 @@ def secret(file: File) -> Findings:
 
 @CHECKER.file.where(lambda file: not file.private).adds_to(home_path)
 def _home_paths(file: File) -> Findings:
-    text, seen = file.prose, set()
+    text = file.prose
+    seen = set()
     for line, _ in _with_lines(text, find_home_paths(text)):
         record = file.record_at(line)
         if record not in seen and (record is None or (record.live and not record.private)):
@@ -50,7 +51,8 @@ def _home_paths(file: File) -> Findings:
 )
 def conflict_marker(file: File) -> Findings:
     """Git's conflict markers."""
-    if line := conflict_line(file):
+    line = conflict_line(file)
+    if line:
         yield conflict_marker.at(file, "git's conflict markers are still in the file", line=line, uid=None)
 
 
@@ -67,23 +69,30 @@ def stale(survey: Survey) -> Findings:
         if limit and record.live and record.date and (age := (survey.now - record.date).days) > limit:
             message = f"this {record.category} is {age} days old; the limit is {limit}"
             # Where the category is a guess, so is the finding.
-            severity = "warning" if record.category == "thread" and record.kind not in UNTYPED else "note"
+            severity = "note"
+            if record.category == "thread" and record.kind not in UNTYPED:
+                severity = "warning"
             yield stale.at(record, message, severity=severity, subject="age")
 
 
 def _with_lines(text: str, matches: list[Found]) -> Iterator[tuple[int, Found]]:
-    line, position = 1, 0
+    line = 1
+    position = 0
     for found in matches:
-        line, position = line + text.count("\n", position, found.start), found.start
+        line = line + text.count("\n", position, found.start)
+        position = found.start
         yield line, found
 
 
 def conflict_line(file: File) -> int | None:
-    """The first conflict that is not an example in a code fence."""
+    """Return the first conflict that is not an example in a code fence."""
     text = file.prose
     if "<<<<<<<" not in text:
         return None
-    examples = code_block_lines(text) if file.document or is_markdown(file.path) else set()
+    if file.document or is_markdown(file.path):
+        examples = code_block_lines(text)
+    else:
+        examples = set()
     opened = None
     for marker in _CONFLICT.finditer(text):
         line = line_at(text, marker.start())

@@ -48,7 +48,7 @@ def vanished(survey: Survey) -> Findings:
 
 
 def _lost_stores(snapshot: Snapshot, repository: Repository, commit: str) -> list[Contents]:
-    """The stores of a commit that have left the searched folders altogether, each now empty."""
+    """Return the stores of a commit that have left the searched folders altogether, each now empty."""
     searched = {c.store.found_under for c in snapshot.stores if c.store.repository is repository}
     folders = {
         max(folder, repository.root, key=lambda path: len(path.parts)) for folder in searched if folder
@@ -66,15 +66,21 @@ def _vanished_in(repository: Repository, commit: str, ref: str, stores: list[Con
     prefixes = {contents: repository.prefix(contents.store.root) for contents in stores}
     arguments = (*_CHANGED, "--diff-filter=DM", commit)
     changed = names(repository.run(*arguments, "--", *(prefix or "." for prefix in prefixes.values())))
-    for contents, prefix in prefixes.items() if changed else ():
-        store, reader = contents.store, FORMATS[contents.store.format].reader
+    for contents, prefix in prefixes.items():
+        store = contents.store
+        reader = FORMATS[store.format].reader
         paths = [path[len(prefix) :] for path in changed if path.startswith(prefix)]
-        tree = repository.tree(commit, prefix) if paths else {}
+        if not paths:
+            continue
+        tree = repository.tree(commit, prefix)
         paths = [path for path in paths if path in tree and reader.covers(store, path)]
+        if not paths:
+            continue
         blobs = repository.blobs(tree[path] for path in paths)
-        texts = {comparable(record.text) for record in contents.records} if paths else set()
+        texts = {comparable(record.text) for record in contents.records}
         for path in paths:
-            old, now = reader.read_file(store, path, blobs.get(tree[path], b"")), contents.files.get(path)
+            old = reader.read_file(store, path, blobs.get(tree[path], b""))
+            now = contents.files.get(path)
             lost = [r for r in old.records if r.id not in contents.by_id and comparable(r.text) not in texts]
             restore = (
                 f"git -C {shlex.quote(str(repository.root))} restore "
@@ -87,11 +93,22 @@ def _vanished_in(repository: Repository, commit: str, ref: str, stores: list[Con
 
 
 def _loss(old: File, now: File | None, lost: list[Record], ref: str, restore: str) -> Findings:
-    """Rewording an entry of a document is ordinary editing, so only records with ids count there."""
+    """Yield the finding for a file's lost records.
+
+    Rewording an entry of a document is ordinary editing, so only records with ids count there.
+    """
     if now is not None:
-        lost = [] if now.problems else [record for record in lost if record.shape in ("line", "json")]
+        if now.problems:
+            lost = []
+        else:
+            lost = [record for record in lost if record.shape in ("line", "json")]
     if lost:
-        what = old.path if now is None else f"{listing([record.id for record in lost])} in {old.path}"
-        advice = "If that was not meant" if now is None else "Copy them back from git, or drop all edits"
+        if now is None:
+            what = old.path
+        else:
+            what = f"{listing([record.id for record in lost])} in {old.path}"
+        advice = "Copy them back from git, or drop all edits"
+        if now is None:
+            advice = "If that was not meant"
         message = f"{what}: in {ref}, but gone now"
         yield vanished.at(old.store, message, fix=f"{advice}: {restore}", path=old.path, private=True)

@@ -39,7 +39,10 @@ def private_page(survey: Survey) -> Findings:
 
 
 def _with_way_to_publish(finding: Finding, reason: Reason, mark: Mark | None) -> Finding:
-    """A page that nobody plainly called private is left out all the same, but it is only a warning."""
+    """Add to a finding how the page could be published.
+
+    A page that nobody plainly called private is left out all the same, but it is only a warning.
+    """
     if reason == IGNORED:
         fix = "If a build makes it, list it as `generated` under [site] in memkit.toml."
         return replace(finding, severity="warning", fix=f"{finding.fix} {fix}")

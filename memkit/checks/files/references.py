@@ -26,7 +26,7 @@ _ATTACHMENT = re.compile(
 
 
 def local_path(link: Link) -> str | None:
-    """The relative path that an unresolved link names, if it names one that could be looked for."""
+    """Return the relative path that an unresolved link names, if it names one that could be looked for."""
     if link.target or link.file or is_url(link.ref) or not (path := file_part(link.ref)):
         return None
     return None if _NO_PATH.search(path) else path
@@ -39,7 +39,8 @@ def place_of(link: Link, contents: Contents, path: str) -> Path:
 def line_of_link(link: Link, contents: Contents) -> int:
     record = link.source
     lines = contents.text(record.path).split("\n")[record.line - 1 :]
-    lines = lines if record.shape == "file" else lines[: record.end_line - record.line + 1]
+    if record.shape != "file":
+        lines = lines[: record.end_line - record.line + 1]
     text = "\n".join(lines)
     # A name may also be an ordinary word further up, so it is first looked for as a link.
     starts = [written.address_start for written in links_in(text) if written.target == link.ref]
@@ -51,7 +52,7 @@ def line_of_link(link: Link, contents: Contents) -> int:
 
 
 def is_internal(link: Link, contents: Contents) -> bool:
-    """Whether a markdown link is meant for the store, and not for the repository around it."""
+    """Tell whether a markdown link is meant for the store, and not for the repository around it."""
     if link.relation != "link" or (path := local_path(link)) is None:
         return False
     place = place_of(link, contents, path)
@@ -67,7 +68,8 @@ def _place(link: Link, contents: Contents) -> dict[str, Any]:
 
 @CHECKER.store.adds_to(broken_link)
 def _links(inspection: Inspection) -> Findings:
-    contents, store = inspection.contents, inspection.store
+    contents = inspection.contents
+    store = inspection.store
     for link in inspection.links_from(store):
         record = link.source
         if link.target or link.file or not record.live or record.category == "log":
@@ -76,7 +78,8 @@ def _links(inspection: Inspection) -> Findings:
             if _ATTACHMENT.search(link.ref):
                 continue
             # Agents also write a wikilink to mark a note that is still to be written.
-            message, fix = f"no note is called {quoted(link.ref)}", "Correct the name, or write that note."
+            message = f"no note is called {quoted(link.ref)}"
+            fix = "Correct the name, or write that note."
             yield broken_link.at(record, message, severity="note", fix=fix, **_place(link, contents))
         elif is_internal(link, contents):
             path = file_part(link.ref)
@@ -114,14 +117,14 @@ def supersede_cycle(survey: Survey) -> Findings:
             replaces[link.target].append(link.source)
     for cycle in _cycles(replaces):
         first, *others = sorted(cycle, key=lambda record: record.uid)
-        message = (
-            f"it and {listing([r.id for r in others])} replace each other" if others else "it replaces itself"
-        )
+        message = "it replaces itself"
+        if others:
+            message = f"it and {listing([r.id for r in others])} replace each other"
         yield supersede_cycle.at(first, f"{message}, so none is live", others=tuple(r.uid for r in others))
 
 
 def _cycles(edges: dict[Record, list[Record]]) -> Iterator[list[Record]]:
-    """Depth first and without recursion, since a chain can be as long as a ledger."""
+    """Yield each cycle. It searches depth first and without recursion, since a chain can be as long as a ledger."""
     done: set[Record] = set()
     for start in list(edges):
         trail = {} if start in done else {start: iter(dict.fromkeys(edges[start]))}

@@ -12,14 +12,19 @@ MAX_UNITS = 25_000
 
 
 def counted_lines(text: str, verbatim: bool = False) -> list[tuple[int, str]]:
-    """The index without its frontmatter and block comments, which cost nothing."""
-    lines = list(enumerate(text.rstrip().split("\n"), 1)) if verbatim else stripped_lines(text.rstrip())
+    """Return the index without its frontmatter and block comments, which cost nothing."""
+    if verbatim:
+        lines = list(enumerate(text.rstrip().split("\n"), 1))
+    else:
+        lines = stripped_lines(text.rstrip())
     filled = [at for at, (_, line) in enumerate(lines) if re.search(r"\S", line)]
-    return lines[filled[0] : filled[-1] + 1] if filled else []
+    if not filled:
+        return []
+    return lines[filled[0] : filled[-1] + 1]
 
 
 def _with_returns(file: File | None) -> set[int]:
-    """The lines that end in CRLF, which costs two units."""
+    """Return the lines that end in CRLF, which costs two units."""
     if file is None or not file.readable or b"\r\n" not in file.data:
         return set()
     lines = split_lines(as_saved(file.data)[0])
@@ -28,16 +33,16 @@ def _with_returns(file: File | None) -> set[int]:
 
 class ClaudeViewer(Viewer):
     def view(self, contents: Contents, loaded: Sequence[Contents] = (), **options: Any) -> View:
-        view, text = View("The part of MEMORY.md that Claude Code loads"), contents.text(INDEX)
+        view = View("The part of MEMORY.md that Claude Code loads")
+        text = contents.text(INDEX)
         # A subagent's index is not parsed at all. Another loses its carriage returns with its comments.
         verbatim = contents.store.root.parent.name in ("agent-memory", "agent-memory-local")
         lines = counted_lines(text, verbatim)
         returns = _with_returns(contents.files.get(INDEX))
         if returns and not verbatim and without_comments(text) != list(enumerate(text.split("\n"), 1)):
             returns = set()
-        sent = [line + "\r" * (number in returns) for number, line in lines[:-1]] + [
-            line for _, line in lines[-1:]
-        ]
+        sent = [f"{line}\r" if number in returns else line for number, line in lines[:-1]]
+        sent += [line for _, line in lines[-1:]]
         kept = "\n".join(sent[:MAX_LINES])
         if utf16_length(kept) > MAX_UNITS:
             head = kept.encode("utf-16-le")[: 2 * MAX_UNITS].decode("utf-16-le", "ignore")
@@ -46,7 +51,8 @@ class ClaudeViewer(Viewer):
         if INDEX in contents.files:
             view.quote(contents.files[INDEX], lines, kept.replace("\r", ""))
         view.rest_on_demand(contents)
-        name, size = contents.store.name, utf16_length("\n".join(sent))
+        name = contents.store.name
+        size = utf16_length("\n".join(sent))
         view.budgets = [
             Budget(name, len(lines), MAX_LINES, "lines"),
             Budget(name, size, MAX_UNITS, "characters"),

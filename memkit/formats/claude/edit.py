@@ -8,11 +8,17 @@ from memkit.text.fields import Fields
 
 
 class ClaudeWriter(IndexedWriter):
-    """Claude Code asks for a kebab-case `name`, which wikilinks cite, and for `type` under `metadata`."""
+    """Writes Claude Code's notes.
+
+    Claude Code asks for a kebab-case `name`, which wikilinks cite, and for `type` under `metadata`.
+    """
 
     def new_topic(self, path: str, fields: Mapping[str, object], body: str) -> str:
-        rest, name = dict(fields), path.removesuffix(".md")
-        title, kind, given = rest.pop("name"), rest.pop("type"), rest.pop("metadata", None)
+        rest = dict(fields)
+        name = path.removesuffix(".md")
+        title = rest.pop("name")
+        kind = rest.pop("type")
+        given = rest.pop("metadata", None)
         if isinstance(given, dict) or given is None:
             given = Nested(({"type": kind} if kind else {}) | (given or {})) or None
         else:
@@ -23,7 +29,9 @@ class ClaudeWriter(IndexedWriter):
 
     def title_key(self, record: Record) -> str:
         is_slug = re.fullmatch(r"[a-z0-9]+(?:-[a-z0-9]+)*", Fields(record.meta).text("name"))
-        return "title" if is_slug else super().title_key(record)
+        if is_slug:
+            return "title"
+        return super().title_key(record)
 
 
 WRITER = ClaudeWriter()

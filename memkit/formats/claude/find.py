@@ -15,7 +15,7 @@ from memkit.formats.indexed.find import (
     setting,
 )
 from memkit.formats.indexed.layout import INDEX, is_octo
-from memkit.formats.shared.finder import Folder, start_of
+from memkit.formats.shared.finder import Folder, text_if_readable
 from memkit.git.locations import git_folder, primary_checkout, work_tree
 from memkit.markdown import frontmatter
 from memkit.model.store import HOME_PROJECT, Store
@@ -34,13 +34,17 @@ NOT_LOADED_BY_ITSELF = (
 
 
 def _dashed(path: Path | str) -> str:
-    """JavaScript sees two characters in an emoji, and so writes two dashes."""
+    """Put a dash in place of each sign of a path.
+
+    JavaScript sees two characters in an emoji, and so writes two dashes.
+    """
     return re.sub(r"[^A-Za-z0-9]", lambda found: "--" if found[0] > "\uffff" else "-", str(path))
 
 
 def _hash(text: str) -> str:
-    """Java's string hash without its sign, in base 36."""
-    value, digits = 0, ""
+    """Return Java's string hash without its sign, in base 36."""
+    value = 0
+    digits = ""
     for (unit,) in struct.iter_unpack("<H", text.encode("utf-16-le", "surrogatepass")):
         value = (value * 31 + unit) % 2**32
     value = min(value, 2**32 - value)
@@ -51,13 +55,18 @@ def _hash(text: str) -> str:
 
 
 def encode(path: Path | str) -> str:
-    """The name of a project's folder in `~/.claude/projects`."""
+    """Return the name of a project's folder in `~/.claude/projects`."""
     name = _dashed(path)
-    return name if len(name) <= _MAX_NAME else f"{name[:_MAX_NAME]}-{_hash(str(path))}"
+    if len(name) <= _MAX_NAME:
+        return name
+    return f"{name[:_MAX_NAME]}-{_hash(str(path))}"
 
 
 def settings_files(here: Path) -> list[Path]:
-    """Strongest first. The shared file counts only in the working folder, the local one at the root too."""
+    """List the settings files, strongest first.
+
+    The shared one counts only in the working folder, the local one at the root too.
+    """
     local = [folder / ".claude/settings.local.json" for folder in (work_tree(here) or here, here)]
     return [*local, here / ".claude/settings.json", config_folder() / "settings.json"]
 
@@ -70,9 +79,12 @@ def _is_off(here: Path) -> bool:
 
 
 def _own_folder(here: Path) -> Path:
-    if moved := moved_folder(settings_files(here)):
+    moved = moved_folder(settings_files(here))
+    if moved:
         return moved
-    name = os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME", "") if os.environ.get("CLAUDE_CONFIG_DIR") else ""
+    name = ""
+    if os.environ.get("CLAUDE_CONFIG_DIR"):
+        name = os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME", "")
     if not re.fullmatch(r"[\w-]+", name, re.ASCII):
         root = work_tree(here) or here
         common = git_folder(root).parent.parent
@@ -81,8 +93,10 @@ def _own_folder(here: Path) -> Path:
 
 
 def auto_memory_folder(here: Path) -> Path | None:
-    """The folder whose index Claude Code loads when started in `here`, or None if auto memory is off."""
-    return None if _is_off(here) else _own_folder(here)
+    """Return the folder whose index Claude Code loads when started in `here`, or None if auto memory is off."""
+    if _is_off(here):
+        return None
+    return _own_folder(here)
 
 
 def _definition(here: Path, subagent: str) -> Fields | None:
@@ -90,14 +104,16 @@ def _definition(here: Path, subagent: str) -> Fields | None:
     tops = [folder / ".claude" for folder in (here, *here.parents) if folder.is_relative_to(root)]
     for path in (path for top in (*tops, config_folder()) for path in files_below(top / "agents", ".md")):
         with suppress(UnreadableError):
-            fields = Fields(frontmatter.parse(start_of(path)).fields)
+            fields = Fields(frontmatter.parse(text_if_readable(path)).fields)
             if fields.text("name") == subagent:
                 return fields
     return None
 
 
 def _subagent_stores(here: Path, subagent: str) -> list[Path]:
-    """The one that its definition chooses. Any, where that is not at hand: it may be a plugin's."""
+    """List the store that a subagent's definition chooses, or all that it could, where that is not at hand: it may
+    be a plugin's.
+    """
     places = {
         "project": here / ".claude/agent-memory" / subagent,
         "local": here / ".claude/agent-memory-local" / subagent,
@@ -116,7 +132,7 @@ def _leads_to(folder: Path, encoded: str) -> bool:
 
 
 def _decode(encoded: str, folder: Path) -> list[Path]:
-    """The folders on this machine with that encoded path. The encoding alone cannot be reversed."""
+    """Return the folders on this machine with that encoded path. The encoding alone cannot be reversed."""
     if encode(folder) == encoded:
         return [folder] if os.path.isdir(folder) else []
     try:
@@ -132,12 +148,14 @@ def _auto_memory_store(root: Path) -> Store:
     base = bases[0] if bases else None
     if base == Path.home() or re.fullmatch(r"(?:[A-Z]-)?-(?:root|(?:home|Users)-[^-]+)", encoded):
         return Store("claude", root, project=HOME_PROJECT, scope=_PERSONAL, personal=True)
-    project = "" if base else encoded.rstrip("-").rpartition("-")[2] or HOME_PROJECT
+    project = ""
+    if not base:
+        project = encoded.rstrip("-").rpartition("-")[2] or HOME_PROJECT
     return Store("claude", root, base, project, _PERSONAL, other_bases=tuple(bases[1:]), personal=True)
 
 
 def _is_own_place(path: Path) -> bool:
-    """A folder that Claude Code keeps memory in, whether or not it has an index yet."""
+    """Tell whether Claude Code keeps memory in a folder, whether or not it has an index yet."""
     parent = path.parent
     if parent.name in _AGENT_FOLDERS:
         top = parent.parent
@@ -149,7 +167,8 @@ def _is_own_place(path: Path) -> bool:
 
 
 class ClaudeFinder(IndexedFinder):
-    format, moves_with_settings = "claude", True
+    format = "claude"
+    moves_with_settings = True
     anchors = (INDEX, ".claude/memory", ".claude/auto-memory", ".claude/agent-memory")
 
     def recognise(self, folder: Folder) -> Iterable[Store]:
@@ -162,7 +181,10 @@ class ClaudeFinder(IndexedFinder):
         if subagent in UNTOLD_SUBAGENTS:
             return []
         reason = f"the index of the subagent {subagent}, when that starts"
-        own = [(place, reason) for place in _subagent_stores(here, subagent)] if subagent else []
+        if subagent:
+            own = [(place, reason) for place in _subagent_stores(here, subagent)]
+        else:
+            own = []
         return [*own, (folder, "the index of Claude Code's auto memory")]
 
     def why_not_given(self, tool: str, store: Store) -> str | None:
@@ -170,7 +192,9 @@ class ClaudeFinder(IndexedFinder):
             return None
         if store.root.parent.name in _AGENT_FOLDERS:
             return "auto memory is off, or `memory:` in the subagent's definition does not choose this store"
-        return "auto memory is off, or is another folder here" if store.personal else NOT_LOADED_BY_ITSELF
+        if store.personal:
+            return "auto memory is off, or is another folder here"
+        return NOT_LOADED_BY_ITSELF
 
     def has_scope(self, root: Path) -> bool:
         return super().has_scope(root) or root.name == "auto-memory"
@@ -182,7 +206,9 @@ class ClaudeFinder(IndexedFinder):
         return Store("claude", root, project=HOME_PROJECT, scope=scope, personal=True)
 
     def skipped(self, folder: Folder) -> Collection[str]:
-        return ("plugins", "file-history", "shell-snapshots") if folder.path.name == ".claude" else ()
+        if folder.path.name != ".claude":
+            return ()
+        return ("plugins", "file-history", "shell-snapshots")
 
     def for_project(self, here: Path) -> Iterable[Path]:
         root = work_tree(here) or here

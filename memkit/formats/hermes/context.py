@@ -3,11 +3,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from memkit.formats.hermes.layout import SETTINGS
-from memkit.formats.shared.finder import start_of
+from memkit.formats.shared.finder import text_if_readable
 from memkit.model.contents import Contents, File
 from memkit.model.view import LOADED, Budget, View, Viewer
 
-_JOIN, _RULE = "\n§\n", "═" * 46
+_JOIN = "\n§\n"
+_RULE = "═" * 46
 _BLOCKS = {
     "MEMORY.md": ("MEMORY (your personal notes)", "memory_char_limit", 2_200),
     "USER.md": ("USER PROFILE (who the user is)", "user_char_limit", 1_375),
@@ -16,7 +17,7 @@ _BLOCKS = {
 
 def budget_of(file: File) -> Budget:
     _, key, default = _BLOCKS[file.path]
-    settings = start_of(file.store.root.parent / SETTINGS)
+    settings = text_if_readable(file.store.root.parent / SETTINGS)
     found = re.search(rf"^ +{key}: *([1-9]\d{{0,8}})", settings, re.MULTILINE)
     used = len(_JOIN.join(dict.fromkeys(record.body for record in file.records)))
     return Budget(file.store.name, used, int(found[1]) if found else default, "characters")

@@ -3,7 +3,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from memkit.formats.hermes.layout import FILES, FOLDER, SEPARATOR, SETTINGS
-from memkit.formats.shared.finder import Finder, Folder, is_at, project_folder, start_of, variable
+from memkit.formats.shared.finder import Finder, Folder, is_at, project_folder, text_if_readable, variable
 from memkit.model.store import HOME_PROJECT, Store
 
 _VARIABLE = "HERMES_HOME"
@@ -35,8 +35,10 @@ class HermesFinder(Finder):
             yield self.adopt(folder.path)
 
     def owns(self, folder: Folder) -> bool:
-        path, names = folder.path, folder.names
-        if not (own := [name for name in FILES if name in names]) or path.parent.name == ".serena":
+        path = folder.path
+        names = folder.names
+        own = [name for name in FILES if name in names]
+        if not own or path.parent.name == ".serena":
             return False
         if path.name == FOLDER and (self.is_personal(path) or _is_profile(path.parent)):
             return True
@@ -44,7 +46,7 @@ class HermesFinder(Finder):
         if any(name.endswith(".md") and name not in (*FILES, "README.md") for name in names):
             return False
         return (path.name == FOLDER and "USER.md" in own) or any(
-            SEPARATOR.search(start_of(path / name)) for name in own
+            SEPARATOR.search(text_if_readable(path / name)) for name in own
         )
 
     def is_personal(self, path: Path) -> bool:
@@ -57,8 +59,10 @@ class HermesFinder(Finder):
         return Store("hermes", root, project_folder(root), scope=scope)
 
     def skipped(self, folder: Folder) -> Collection[str]:
-        """Skills ship templates of memory files."""
-        return ("skills",) if FOLDER in folder.names and _is_profile(folder.path) else ()
+        """Pass over skills, which ship templates of memory files."""
+        if FOLDER in folder.names and _is_profile(folder.path):
+            return ("skills",)
+        return ()
 
     def in_home(self, here: Path) -> Iterable[Path]:
         homes = filter(None, [variable(_VARIABLE), Path.home() / ".hermes"])

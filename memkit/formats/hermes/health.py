@@ -8,7 +8,8 @@ CHECKER = Checker()
 
 @CHECKER.file.adds_to(over_budget)
 def _full(file: File) -> Findings:
-    if (budget := budget_of(file)).share > 1:
+    budget = budget_of(file)
+    if budget.share > 1:
         message = (
             f"holds {budget.used:,} of {budget.limit:,} characters; all of it loads, "
             "but Hermes refuses to add to it"

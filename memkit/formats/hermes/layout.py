@@ -1,5 +1,6 @@
 import re
 
-FOLDER, SETTINGS = "memories", "config.yaml"
+FOLDER = "memories"
+SETTINGS = "config.yaml"
 FILES = ("MEMORY.md", "USER.md")
 SEPARATOR = re.compile(r"^§$", re.MULTILINE)

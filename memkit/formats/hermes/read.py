@@ -16,9 +16,11 @@ class HermesReader(AssistantReader):
 
     def records(self, file: File) -> list[Record]:
         document_blocks(file)
-        records, line = [], 1
+        records = []
+        line = 1
         for part in SEPARATOR.split(file.text):
-            if text := part.strip():
+            text = part.strip()
+            if text:
                 first = line + part.count("\n", 0, part.index(text))
                 block = Block("paragraph", first, first + text.count("\n"), text)
                 records.append(entry_record(file, block, "user" if file.path == PROFILE else "note"))

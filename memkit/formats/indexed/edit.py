@@ -87,14 +87,19 @@ class IndexedWriter(Writer):
         return compose(fields, body)
 
     def title_key(self, record: Record) -> str:
-        return "title" if Fields(record.meta).key("title") else "name"
+        if Fields(record.meta).key("title"):
+            return "title"
+        return "name"
 
     def _rule_line(self, kind: str, entry: Entry) -> str:
         entry.only("A rule", "triggers")
         keywords = [word.strip() for word in Fields(entry.meta).items("triggers") or entry.tags or ()]
         if kind != "triggered":
             return f"- {one_line(entry_text(entry))}"
-        given = entry.meta.get("triggers") if isinstance(entry.meta.get("triggers"), list) else keywords
+        if isinstance(entry.meta.get("triggers"), list):
+            given = entry.meta.get("triggers")
+        else:
+            given = keywords
         if not keywords or any(
             SEPARATORS.search(word) or re.search(r"[)）\n]", word) for word in given or ()
         ):
@@ -138,7 +143,8 @@ class IndexedWriter(Writer):
     ) -> None:
         index = Index(draft, store)
         pointers = [(documents.heading_of(entry), index.target(entry)) for entry in index.entries]
-        notes, text = (file.records[0] for path in paths if (file := draft.file(store, path))), index.text
+        notes = (file.records[0] for path in paths if (file := draft.file(store, path)))
+        text = index.text
         for place, lines in grouped(
             (heading or fitting_heading(pointers, n), pointer_to(n)) for n in notes
         ).items():
@@ -169,7 +175,10 @@ class IndexedWriter(Writer):
             self._follow_edit(draft, record, entry)
 
     def _follow_edit(self, draft: Draft, record: Record, entry: Entry) -> None:
-        """A pointer that repeats the old title or description gets the new one; other wording is the author's."""
+        """Bring an edited note's pointers up to date.
+
+        A pointer that repeats the old title or description gets the new one; other wording is the author's.
+        """
         store = draft.store_of(record)
 
         def follow(line: str, pointer: Record) -> str:
@@ -182,13 +191,17 @@ class IndexedWriter(Writer):
         change_pointers(draft, store, {record.path}, follow)
 
     def supersede(self, draft: Draft, records: Sequence[Record], entry: Entry) -> None:
-        store, topics = draft.store_of(records[0]), [record for record in records if record.shape == "file"]
+        store = draft.store_of(records[0])
+        topics = [record for record in records if record.shape == "file"]
         removed = remove_pointers(draft, store, {record.path: record.path for record in topics})
         self.archive(draft, [draft.current(record) for record in records if record.shape == "entry"])
         if not topics and entry.kind in ("note", "pointer"):
             # It takes the place of a line, so it is a line too.
             heading = documents.heading_of(records[0])
-            place = {"heading": heading} if heading and not section_opened_by(heading) else {}
+            if heading and not section_opened_by(heading):
+                place = {"heading": heading}
+            else:
+                place = {}
             entry = replace(entry, kind="note", meta=place | dict(entry.meta))
         if topics:
             title = entry.title or topics[0].title
@@ -202,15 +215,20 @@ class IndexedWriter(Writer):
     def archive(
         self, draft: Draft, records: Sequence[Record], heirs: Mapping[str, str] | None = None
     ) -> None:
-        """A shared line that named an archived topic is turned to its heir, or else follows it."""
+        """Move records to the archive.
+
+        A shared line that named an archived topic is turned to its heir, or else follows it.
+        """
         documents.archive_entries(
             draft,
             [record for record in records if record.shape == "entry"],
             lambda r: f"archive/line-{('' if r.private else slugify(r.title, 40)) or digest(r.body)}",
         )
-        if not (topics := [record for record in records if record.shape == "file"]):
+        topics = [record for record in records if record.shape == "file"]
+        if not topics:
             return
-        store, targets = draft.store_of(topics[0]), {}
+        store = draft.store_of(topics[0])
+        targets = {}
         for record in topics:
             targets[record.path] = draft.free_path(store, f"archive/{record.path.rpartition('.')[0]}")
             draft.move_record(record, targets[record.path])
@@ -224,7 +242,8 @@ class IndexedWriter(Writer):
                 HEADING_KEY: headings and headings[0],
                 _PATH_KEY: target != f"archive/{path}" and path,
             }
-            if memo := {key: value for key, value in memo.items() if value}:
+            memo = {key: value for key, value in memo.items() if value}
+            if memo:
                 draft.write(store, target, with_fields(draft.text(store, target), memo))
 
     def drop_copies(self, draft: Draft, copies: Mapping[Record, Record]) -> None:
@@ -232,7 +251,8 @@ class IndexedWriter(Writer):
         self.archive(draft, documents.drop_repeats(draft, copies), heirs)
 
     def restore(self, draft: Draft, record: Record) -> None:
-        store, fields = draft.store_of(record), Fields(record.meta)
+        store = draft.store_of(record)
+        fields = Fields(record.meta)
         if not record.path.startswith("archive/"):
             raise RefusedError(
                 f"{record.uid} is not in archive/. Edit its `status` or `superseded_by` instead."
@@ -240,10 +260,12 @@ class IndexedWriter(Writer):
         if fields.text(ARCHIVED_FROM):
             origin = fields.text(ARCHIVED_FROM)
             origin = origin if is_index(origin) and draft.file(store, origin) else INDEX
-            text, heading = draft.text(store, origin), fields.text("heading")
-            place = (
-                documents.add_under(text, heading, record.body) if heading else with_note(text, record.body)
-            )
+            text = draft.text(store, origin)
+            heading = fields.text("heading")
+            if heading:
+                place = documents.add_under(text, heading, record.body)
+            else:
+                place = with_note(text, record.body)
             with self._within_budget(draft, store):
                 draft.write(store, origin, place)
             draft.delete(store, record.path)
@@ -256,12 +278,14 @@ class IndexedWriter(Writer):
         if not FORMATS[store.format].reader.covers(store, path):
             raise RefusedError(f"`{_PATH_KEY}` in {record.path} is not a file of this store. Correct it.")
         draft.move_record(record, path)
-        if memo := [key for key in (POINTER_KEY, HEADING_KEY, _PATH_KEY) if fields.key(key)]:
+        memo = [key for key in (POINTER_KEY, HEADING_KEY, _PATH_KEY) if fields.key(key)]
+        if memo:
             text = with_fields(draft.text(store, path), dict.fromkeys(memo))
             note = frontmatter.parse(text)
             draft.write(store, path, text if note.fields else note.body.lstrip("\n"))
         shared = change_pointers(draft, store, {record.path}, lambda line, _: line.replace(record.path, path))
-        if lines := fields.items(POINTER_KEY):
+        lines = fields.items(POINTER_KEY)
+        if lines:
             heading = fields.text(HEADING_KEY)
             text = with_note(
                 draft.text(store, INDEX), "\n".join(lines), "" if section_opened_by(heading) else heading
@@ -282,10 +306,14 @@ def _run_keeping_rules(store: Store, move: Move, draft: Draft) -> None:
 
 @contextmanager
 def _without_new_rules(draft: Draft, store: Store, is_rule: bool = False) -> Iterator[None]:
-    """octo reads by line, so even a line inside a code fence can open a section of rules."""
+    """Refuse a block's edits if they would make new rules.
+
+    octo reads by line, so even a line inside a code fence can open a section of rules.
+    """
 
     def rules() -> int:
-        text, deliberate = draft.text(store, INDEX), store.format != "octo"
+        text = draft.text(store, INDEX)
+        deliberate = store.format != "octo"
         return sum(
             section is not None and line.strip() != "" for _, line, section in sections(text, deliberate)
         )

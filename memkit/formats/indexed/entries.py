@@ -17,17 +17,24 @@ _DAY = re.compile(r"20\d\d-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])")
 
 
 def day_of(record: Record) -> datetime | None:
-    """A day in a name or a text is truer than git's, which one rename or reformatting resets."""
+    """Return a record's day.
+
+    A day in a name or a text is truer than git's, which one rename or reformatting resets.
+    """
     try:
         days = _DAY.findall(record.path if record.shape == "file" else f"{record.heading} {record.body}")
-        return parse_date(max(days)) if days else record.date
+        if days:
+            return parse_date(max(days))
+        return record.date
     except ValueError:
         return record.date
 
 
 class Index:
     def __init__(self, draft: Draft, store: Store) -> None:
-        self.draft, self.store, self.text = draft, store, draft.text(store, INDEX)
+        self.draft = draft
+        self.store = store
+        self.text = draft.text(store, INDEX)
         self.lines = self.text.split("\n")
         self.contents = draft.stores[store.name]
         self.links = StoreLinks(self.contents, FORMATS[store.format].reader)
@@ -36,7 +43,7 @@ class Index:
         self.is_private = bool(file and file.private and not store.private)
 
     def loaded(self, entry: Record) -> Record:
-        """The entry with its date and its privacy, which only a record that was loaded has."""
+        """Return the entry with its date and its privacy, which only a record that was loaded has."""
         return self.contents.by_id.get(entry.id, entry)
 
     def targets(self, entry: Record) -> list[Record]:
@@ -44,14 +51,17 @@ class Index:
         return [file.records[0] for file in files if file and file.records and not file.document]
 
     def target(self, entry: Record) -> Record | None:
-        """The note that a line is there to lead to. Prose that mentions a note has none."""
+        """Return the note that a line is there to lead to. Prose that mentions a note has none."""
         is_item = self.lines[entry.line - 1].lstrip()[:2] in ("- ", "* ", "+ ")
         leads = re.match(r"\W{0,3}(?:\[|[\w./-]+\.md\b)", entry.body) or len(entry.body) < 200
-        found = self.targets(entry) if is_item and leads and entry.kind not in RULE_KINDS else []
+        if is_item and leads and entry.kind not in RULE_KINDS:
+            found = self.targets(entry)
+        else:
+            found = []
         return found[0] if found else None
 
     def is_hidden(self, entry: Record) -> bool:
-        """Whether it is private by what it names. It stays so only in an index."""
+        """Tell whether it is private by what it names. It stays so only in an index."""
         if self.is_private or self.store.private:
             return False
         return self.loaded(entry).private or any(target.private for target in self.targets(entry))

@@ -15,7 +15,7 @@ def config_folder() -> Path:
 
 
 def setting(files: Iterable[Path], key: str) -> object:
-    """The value in the first of Claude Code's settings files that has the key."""
+    """Return the value in the first of Claude Code's settings files that has the key."""
     for path in files:
         try:
             return json.loads(read_small(path))[key]
@@ -25,16 +25,21 @@ def setting(files: Iterable[Path], key: str) -> object:
 
 
 def moved_folder(settings: Iterable[Path]) -> Path | None:
-    """Where `autoMemoryDirectory` puts the store. Claude Code ignores a relative or empty value."""
+    """Return where `autoMemoryDirectory` puts the store. Claude Code ignores a relative or empty value."""
     value = setting(settings, "autoMemoryDirectory")
     if not isinstance(value, str) or "\0" in value:
         return None
-    folder = Path.home() / value[2:] if value.startswith("~/") and value[2:] else Path(value)
-    return folder.resolve() if folder.is_absolute() else None
+    if value.startswith("~/") and value[2:]:
+        folder = Path.home() / value[2:]
+    else:
+        folder = Path(value)
+    if not folder.is_absolute():
+        return None
+    return folder.resolve()
 
 
 def is_auto_memory(root: Path) -> bool:
-    """`projects/<encoded path>/memory` in Claude Code's own folder, or in a copy of that."""
+    """Tell whether this is `projects/<encoded path>/memory` in Claude Code's own folder, or in a copy of that."""
     if root.name != "memory" or root.parent.parent.name != "projects":
         return False
     above = root.parents[2]
@@ -64,7 +69,10 @@ class IndexedFinder(Finder):
             store = Store(
                 self.format, root, project_folder(root), scope=root.name if self.has_scope(root) else ""
             )
-        store.agent = root.name if root.parent.name in ("agent-memory", "agent-memory-local") else None
+        if root.parent.name in ("agent-memory", "agent-memory-local"):
+            store.agent = root.name
+        else:
+            store.agent = None
         store.in_usual_place = ".claude" in root.parts
         return store
 

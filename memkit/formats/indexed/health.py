@@ -9,7 +9,7 @@ CHECKER = Checker()
 
 
 def orphans(contents: Contents) -> list[File]:
-    """Topic files that no chain of links or mentions from the index leads to."""
+    """List the topic files that no chain of links or mentions from the index leads to."""
     reached = {INDEX, *led_to(contents, [(INDEX, contents.text(INDEX))])}
     return [
         file
@@ -23,17 +23,21 @@ def orphans(contents: Contents) -> list[File]:
 @CHECKER.store.adds_to(orphan)
 def _unreached(inspection: Inspection) -> Findings:
     index = inspection.contents.files.get(INDEX)
-    for file in orphans(inspection.contents) if index is None or index.readable else ():
+    if index is not None and not index.readable:
+        return
+    for file in orphans(inspection.contents):
         yield orphan.at(file, f"nothing in {INDEX} leads to {file.path}, so agents do not know of it", line=1)
 
 
 @CHECKER.store.adds_to(over_budget)
 def _budget(inspection: Inspection) -> Findings:
-    contents, viewer = inspection.contents, FORMATS[inspection.store.format].viewer
+    contents = inspection.contents
+    viewer = FORMATS[inspection.store.format].viewer
     if viewer is None or (index := contents.files.get(INDEX)) is None or not index.readable:
         return
     view = viewer.view(contents)
-    lost, budget = cut_records(view, contents), view.tightest(contents.store.name)
+    lost = cut_records(view, contents)
+    budget = view.tightest(contents.store.name)
     yield from never_shown(view, contents.store, lost, severity="error")
     if budget and budget.share > 1 and not lost:
         message = f"needs {budget.used:,} of {budget.limit:,} {budget.unit}, though no record is cut off yet"

@@ -40,13 +40,14 @@ def pointer_to(note: Record) -> str:
 
 
 def subjects_of(text: str) -> str:
-    """What a text is about, for the hook of its pointer: its subheadings, or else the words that recur."""
+    """Return what a text is about, for the hook of its pointer: its subheadings, or else the words that recur."""
     blocks = blocks_of(mask_secrets(text))[:_MOST_READ]
     headings = [plain(block.text) for block in blocks if block.kind == "heading"]
     texts = [block.text for block in blocks if block.kind != "heading"]
     # What an author sets off is a subject in any language; other words may only be grammar.
     marked = ([_set_off(text, tag) for text in texts] for tag in _SET_OFF)
-    tally, spelt = Counter[str](), dict[str, str]()
+    tally: Counter[str] = Counter()
+    spelt: dict[str, str] = {}
     for part in next((parts for parts in marked if 2 * sum(map(bool, parts)) > len(texts)), texts):
         words = {word.lower(): word for word in _WORD.findall(part) if word.lower() not in STOP_WORDS}
         tally.update(words.keys() - VAGUE_WORDS)
@@ -66,7 +67,10 @@ def _set_off(text: str, tag: str) -> str:
 
 
 def fitting_heading(pointers: Sequence[tuple[str, Record | None]], note: Record) -> str | None:
-    """Given each entry's heading and note: where notes like this one stand. None in an index without sections."""
+    """Choose the heading that has similar notes, given each entry's heading and note.
+
+    An index without sections has none.
+    """
     headings = [heading for heading, _ in pointers if heading and not section_opened_by(heading)]
     if not headings:
         return None
@@ -90,16 +94,20 @@ def index_view(store: Store, data: bytes) -> View:
 
 
 def with_note(text: str, line: str, heading: str | None = None) -> str:
-    """Never inside a rule section, where octo would take the line for a rule."""
+    """Add a line to an index, but never inside a rule section, where octo would take it for a rule."""
     if heading and section_opened_by(heading):
         raise RefusedError(f"octo reads bullets under {heading!r} as rules. Choose another heading.")
     blocks = blocks_of(text)
-    in_rules, last = False, None
+    in_rules = False
+    last = None
     for block in blocks:
         # octo knows no underlined headings.
         if block.kind == "heading" and block.line == block.end_line:
             in_rules = bool(section_opened_by(block.text))
-        last = last if in_rules else block
+        if not in_rules:
+            last = block
     if heading or not blocks:
         return documents.add_under(text, heading, line)
-    return documents.add_after(text, last, line) if last else documents.add_under(text, "Notes", line)
+    if last:
+        return documents.add_after(text, last, line)
+    return documents.add_under(text, "Notes", line)

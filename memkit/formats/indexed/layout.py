@@ -4,20 +4,21 @@ import os
 import re
 from pathlib import Path
 
-from memkit.formats.shared.finder import Folder, start_of
+from memkit.formats.shared.finder import Folder, text_if_readable
 
 INDEX = "MEMORY.md"
 MAX_LINES = 200
 MAX_NEW_LINES = 285
 """Of the text that goes into one new file, which then has under 300 with its frontmatter."""
-POINTER_KEY, HEADING_KEY = "index_line", "index_heading"
+POINTER_KEY = "index_line"
+HEADING_KEY = "index_heading"
 """Where a topic that has left the index remembers its place there."""
 _CODE_MARKS = ("pyproject.toml", "package.json", "go.mod", "Cargo.toml", "pom.xml", "src")
 _OCTO_HEADING = re.compile(r"^[^\S\n]*#.*(?:必须遵守|触发提醒)", re.MULTILINE)
 
 
 def is_index(path: str) -> bool:
-    """`MEMORY.md`, or a secondary index such as `MEMORY-archive.md`."""
+    """Tell whether this is `MEMORY.md`, or a secondary index such as `MEMORY-archive.md`."""
     return re.fullmatch(r"MEMORY(?:[-_.][^/]+)?\.md", path) is not None
 
 
@@ -32,11 +33,11 @@ def has_octo_heading(index: str) -> bool:
 def is_octo(folder: Folder) -> bool:
     if in_octo_home(folder.path):
         return True
-    return INDEX in folder.names and has_octo_heading(start_of(folder.path / INDEX))
+    return INDEX in folder.names and has_octo_heading(text_if_readable(folder.path / INDEX))
 
 
 def is_code_folder(folder: Path) -> bool:
-    """Whether an index lies at the top of a project, not in a folder that is meant for memory."""
+    """Tell whether an index lies at the top of a project, not in a folder that is meant for memory."""
     for_memory = folder.name in ("memory", "auto-memory") or re.match(
         r"agent-memory|memories$", folder.parent.name
     )

@@ -20,8 +20,9 @@ def targets_of(pointer: Record) -> set[str]:
 def change_pointers(
     draft: Draft, store: Store, paths: Collection[str], change: Callable[[str, Record], str | None]
 ) -> bool:
-    """`change` is given each entry that names one of the paths, with its source, and None removes it.
+    """Rewrite the entries that point to these paths.
 
+    `change` is given each entry that names one of the paths, with its source, and None removes it.
     Returns whether there was any.
     """
     indexes = {
@@ -36,7 +37,9 @@ def change_pointers(
         ]
         if not pointers:
             continue
-        found, lines, gone = True, draft.text(store, file.path).split("\n"), []
+        found = True
+        lines = draft.text(store, file.path).split("\n")
+        gone = []
         for pointer in pointers:
             new = change("\n".join(lines[pointer.line - 1 : pointer.end_line]), pointer)
             if new is None:
@@ -50,8 +53,9 @@ def change_pointers(
 def remove_pointers(
     draft: Draft, store: Store, moves: Mapping[str, str]
 ) -> dict[str, list[tuple[str, Record]]]:
-    """An entry that also points elsewhere, or has lines of its own, stays and follows the file.
+    """Remove the entries that point to files which move.
 
+    An entry that also points elsewhere, or has lines of its own, stays and follows the file.
     Returns the lines that were removed, by the path that they named.
     """
     removed = defaultdict(list)

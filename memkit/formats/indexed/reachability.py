@@ -16,9 +16,14 @@ _NAME = re.compile(r"[\w/-]{1,200}")
 
 
 def led_to(contents: Contents, starts: Iterable[tuple[str, str]], dead_ends: Container[str] = ()) -> set[str]:
-    """The paths that these texts lead to. Each is given with the path of its own file, which is not read again."""
-    links, pending = StoreLinks(contents, FORMATS[contents.store.format].reader), list(starts)
-    reached, own = set[str](), {path for path, _ in pending}
+    """Return the paths that these texts lead to.
+
+    Each is given with the path of its own file, which is not read again.
+    """
+    links = StoreLinks(contents, FORMATS[contents.store.format].reader)
+    pending = list(starts)
+    reached: set[str] = set()
+    own = {path for path, _ in pending}
     while pending:
         path, text = pending.pop()
         references = [*find_references(text), *_mentions(text)]
@@ -32,7 +37,8 @@ def led_to(contents: Contents, starts: Iterable[tuple[str, str]], dead_ends: Con
         for target in filter(None, found):
             if target.path not in reached and target.path not in own:
                 reached.add(target.path)
-                pending += [] if target.path in dead_ends else [(target.path, target.text)]
+                if target.path not in dead_ends:
+                    pending.append((target.path, target.text))
     return reached
 
 

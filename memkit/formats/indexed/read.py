@@ -32,14 +32,18 @@ class IndexedReader(Reader):
     unpublished_keys = (POINTER_KEY, HEADING_KEY)
 
     def enters(self, store: Store, folder: str) -> bool:
-        """Not another store, and not the source tree around a `MEMORY.md` at a repository's root."""
+        """Enter any folder but another store, or the source tree around a `MEMORY.md` at a repository's root."""
         if os.path.exists(store.root / folder / INDEX):
             return False
         return "/" in folder or not is_code_folder(store.root)
 
     def mark(self, file: File) -> Mark | None:
-        """Claude Code names a note after its type, and agents sometimes leave the type itself out."""
-        if (mark := super().mark(file)) or not is_named_for_the_user(file.path):
+        """Find a private mark, also in the file's name.
+
+        Claude Code names a note after its type, and agents sometimes leave the type itself out.
+        """
+        mark = super().mark(file)
+        if mark or not is_named_for_the_user(file.path):
             return mark
         note = frontmatter.parse(file.text)
         if note_fields(note).text("type", "kind") or is_declared_public(note):
@@ -53,7 +57,9 @@ class IndexedReader(Reader):
         if is_index(file.path):
             entries = self._read_index(file, [block for block in document_blocks(file) if has_text(block)])
             defined = definitions_in(file.text)
-            return [_with_defined_links(entry, defined) for entry in entries] if defined else entries
+            if not defined:
+                return entries
+            return [_with_defined_links(entry, defined) for entry in entries]
         if file.path.startswith("archive/"):
             return [r.but(status="archived").with_id(r.id.removeprefix("archive/")) for r in read_note(file)]
         return read_note(file)
@@ -85,15 +91,14 @@ class IndexedReader(Reader):
     def finish(self, contents: Contents) -> Contents:
         """Settle which lines are pointers."""
         links = StoreLinks(contents, self)
-        pointers = {
-            record: record.but(kind="pointer", category="pointer")
-            for file in contents.files.values()
-            for record in (file.records if file.document else ())
-            if record.kind == "note"
-            and any(
-                links.named_by(file.path, ref) not in (None, file) for ref in find_references(record.body)
-            )
-        }
+        pointers = {}
+        for file in contents.files.values():
+            if not file.document:
+                continue
+            for record in file.records:
+                named = (links.named_by(file.path, reference) for reference in find_references(record.body))
+                if record.kind == "note" and any(other not in (None, file) for other in named):
+                    pointers[record] = record.but(kind="pointer", category="pointer")
         return replace(contents.replacing(pointers), notices=_unread_folders(contents.store))
 
     def led_to(self, contents: Contents, loaded: Iterable[Record]) -> set[str]:
@@ -123,7 +128,9 @@ def _unread_folders(store: Store) -> list[Finding]:
         f"{INDEX} lies among code, so the markdown in its subfolders is not read: {listing(sorted(folders))}"
     )
     fix = f"If that is memory, move it and {INDEX} into a folder of their own, such as .claude/memory/."
-    return [unreadable.at(store, message, severity="note", fix=fix, private=True)] if folders else []
+    if not folders:
+        return []
+    return [unreadable.at(store, message, severity="note", fix=fix, private=True)]
 
 
 def points_to_topic(reference: Reference) -> bool:
@@ -146,11 +153,13 @@ def index_entry(file: File, block: Block) -> Record:
 
 
 def _with_defined_links(entry: Record, defined: dict[str, Definition]) -> Record:
-    """`[Title][label]`, whose address is elsewhere in the file than the entry."""
+    """Add the links of the form `[Title][label]`, whose address is elsewhere in the file than the entry."""
     targets = [defined[label].target for label in labels_in(entry.body) if label in defined]
     entry = entry.but(cites=tuple(("link", target) for target in targets))
     is_pointer = entry.kind == "note" and any(points_to_topic(Reference("link", t)) for t in targets)
-    return entry.but(kind="pointer", category="pointer") if is_pointer else entry
+    if not is_pointer:
+        return entry
+    return entry.but(kind="pointer", category="pointer")
 
 
 def _rule_record(file: File, rule: Rule, headings: tuple[str, ...]) -> Record:

@@ -40,7 +40,7 @@ class Rule(NamedTuple):
 
 
 def kept_text(data: bytes) -> tuple[str, bool]:
-    """The part of an index that octo loads, and whether it lost anything."""
+    """Return the part of an index that octo loads, and whether it lost anything."""
     lines = data[:MAX_INDEX_BYTES].decode(errors="replace").removesuffix("\n").split("\n")
     text = "\n".join(line.removesuffix("\r") for line in lines[:MAX_LINES]).rstrip("\n")
     return text, len(data) > MAX_INDEX_BYTES or len(lines) > MAX_LINES
@@ -56,11 +56,13 @@ def section_opened_by(heading: str, deliberate: bool = False) -> str | None:
         return None
     if "必须遵守" in heading or "always" in heading:
         return "always"
-    return "triggered" if "触发" in heading or "trigger" in heading else None
+    if "触发" in heading or "trigger" in heading:
+        return "triggered"
+    return None
 
 
 def sections(text: str, deliberate: bool = False) -> Iterator[tuple[int, str, str | None]]:
-    """Each line's number and text, with the rule section that it lies in or opens."""
+    """Yield each line's number and text, with the rule section that it lies in or opens."""
     section = None
     for number, line in enumerate(text.split("\n"), 1):
         if is_heading(line):
@@ -86,7 +88,7 @@ def parse_rules(text: str, deliberate: bool = False) -> list[Rule]:
 
 
 def merged_rules(indexes: list[list[Rule]]) -> list[tuple[int, Rule]]:
-    """The rules in force, each with its index's position. Give the project's index before the home one."""
+    """Return the rules in force, each with its index's position. Give the project's index before the home one."""
     merged: list[tuple[int, Rule]] = []
     for position, rules in enumerate(indexes):
         taken = {rule.text for _, rule in merged}
@@ -95,12 +97,13 @@ def merged_rules(indexes: list[list[Rule]]) -> list[tuple[int, Rule]]:
 
 
 def reminder_lines(rules: list[Rule]) -> list[tuple[str, Rule | None]]:
-    """The block that is attached to a prompt; nothing without rules."""
+    """Return the block that is attached to a prompt; nothing without rules."""
     lines: list[tuple[str, Rule | None]] = []
     for kind, label in (("always", "Always apply:"), ("triggered", "Relevant to what you're about to do:")):
-        if group := {f"- {rule.text}": rule for rule in rules if rule.kind == kind}:
+        group = {f"- {rule.text}": rule for rule in rules if rule.kind == kind}
+        if group:
             lines += [("", None), (label, None), *group.items()]
     framing = "These are standing rules from memory. The user's present request comes first."
-    return (
-        [("<system-reminder>", None), (framing, None), *lines, ("</system-reminder>", None)] if lines else []
-    )
+    if not lines:
+        return []
+    return [("<system-reminder>", None), (framing, None), *lines, ("</system-reminder>", None)]

@@ -46,10 +46,14 @@ def shrinking(draft: Draft, store: Store, untrue: Collection[str], new_topic: Ne
     index = Index(draft, store)
     leaving = _leaving(index, Units(index, untrue).all(), budgets)
     for units in grouped((_destination(unit), unit) for unit in leaving).values():
-        first, texts = units[0], [index.source(*unit.span) for unit in units]
+        first = units[0]
+        texts = [index.source(*unit.span) for unit in units]
         heading = first.heading
         loose = count(sum(len(unit.entries) for unit in units), "entry")
-        what = f'"{clip(plain(heading.text), 60)}"' if heading else f"a group of {loose}"
+        if heading:
+            what = f'"{clip(plain(heading.text), 60)}"'
+        else:
+            what = f"a group of {loose}"
         size = count(sum(text.count("\n") + 1 for text in texts), "line")
         reason = f"{what} ({size}) leaves {INDEX}, which is over its budget: {_PURPOSES[first.worth][2]}"
         private = index.is_private or any(index.is_hidden(entry) for unit in units for entry in unit.entries)
@@ -68,14 +72,17 @@ def _refuse(draft: Draft, store: Store) -> None:
 
 
 def _destination(unit: Unit) -> object:
-    """A section has a file to itself. Loose lines of one place and one worth share theirs."""
-    return (
-        unit if unit.heading else (unit.under and unit.under.line, unit.worth, unit.is_links, unit.is_section)
-    )
+    """Return a key that is the same for units that share a new file.
+
+    A section has a file to itself. Loose lines of one place and one worth share theirs.
+    """
+    if unit.heading:
+        return unit
+    return (unit.under and unit.under.line, unit.worth, unit.is_links, unit.is_section)
 
 
 def _leaving(index: Index, units: list[Unit], budgets: Sequence[Budget]) -> list[Unit]:
-    """The least useful until the rest fits; then whatever fits again is put back, the most useful first."""
+    """Choose the least useful units until the rest fits. Then put back whatever fits again, the most useful first."""
 
     def sizes(text: str) -> list[int]:
         known = {"lines": text.count("\n"), "bytes": len(text.encode(errors="replace"))}
@@ -85,12 +92,16 @@ def _leaving(index: Index, units: list[Unit], budgets: Sequence[Budget]) -> list
         start, end = unit.span
         gap = end < len(index.lines) and not index.lines[end].strip() and unit.blocks[0].kind != "item"
         freed = sizes(index.source(start, end + gap) + "\n")
-        return [a - b for a, b in zip(freed, pointer, strict=True)] if unit.heading else freed
+        if not unit.heading:
+            return freed
+        return [a - b for a, b in zip(freed, pointer, strict=True)]
 
     def shift(by: list[int], sign: int) -> list[float]:
         return [over + sign * size for over, size in zip(excess, by, strict=True)]
 
-    pointer, seen, leaving = sizes("-" * _POINTER_SIZE + "\n"), set[object](), list[Unit]()
+    pointer = sizes("-" * _POINTER_SIZE + "\n")
+    seen: set[object] = set()
+    leaving: list[Unit] = []
     excess: list[float] = [budget.used - _TARGET_SHARE * (budget.limit or 0) for budget in budgets]
     # A secret is not copied to a second place.
     movable = [u for u in units if u.worth < Worth.PINNED and not find_secrets(index.source(*u.span))]
@@ -114,13 +125,15 @@ def _leaving(index: Index, units: list[Unit], budgets: Sequence[Budget]) -> list
 
 
 def _found_again(index: Index, chosen: list[Unit], texts: list[str], untrue: Collection[str]) -> list[Unit]:
-    """Other steps may have moved its lines, or added a pointer to a section."""
-    units, heading = Units(index, untrue).all(), chosen[0].heading
+    """Find the chosen units again, since other steps may have moved their lines, or added a pointer to a section."""
+    units = Units(index, untrue).all()
+    heading = chosen[0].heading
     if heading:
         named = [u for u in units if u.heading and u.heading.headings == heading.headings]
         named = [u for u in named if u.blocks[0].text == heading.text]
         return [u for u in named if index.source(*u.span) == texts[0]][:1] or named[:1]
-    place, wanted = chosen[0].under and chosen[0].under.text, set(texts)
+    place = chosen[0].under and chosen[0].under.text
+    wanted = set(texts)
     return [u for u in units if (u.under and u.under.text) == place and index.source(*u.span) in wanted]
 
 
@@ -133,18 +146,24 @@ def _move_out(
     new_topic: NewTopic,
 ) -> None:
     index = Index(draft, store)
-    if not (units := _found_again(index, chosen, texts, untrue)):
+    units = _found_again(index, chosen, texts, untrue)
+    if not units:
         return
-    first, (title, hook, _) = units[0], _PURPOSES[chosen[0].worth]
+    first = units[0]
+    (title, hook, _) = _PURPOSES[chosen[0].worth]
     entries = [entry for unit in units for entry in unit.entries]
     public = [entry for entry in entries if not index.is_hidden(entry)]
     about = ""
     if public and (heading := first.heading or first.under):
-        title = plain(heading.text) if first.heading else f"{plain(heading.text)}: {title.lower()}"
+        if first.heading:
+            title = plain(heading.text)
+        else:
+            title = f"{plain(heading.text)}: {title.lower()}"
         about = clip(re.sub(r"\s*\(.*", "", plain(heading.text)), 50)
     is_index = len(public) < len(entries) or all(unit.is_links for unit in units)
     hidden = {n for entry in set(entries) - set(public) for n in range(entry.line, entry.end_line + 1)}
-    pointers, parts = [], list(_parts(index, units))
+    pointers = []
+    parts = list(_parts(index, units))
     for number, part in enumerate(parts, 1):
         name = title if len(parts) == 1 else f"{title}, part {number}"
         slug = slugify(name, 50) or f"notes-{digest(name)}"
@@ -154,9 +173,11 @@ def _move_out(
         )
         subjects = subjects_of(part.text(index, hidden))
         when = f"{hook} {', such as '.join(filter(None, [about, subjects])) or 'anything not listed here'}"
-        body, private = with_definitions(part.text(index), index.text), {"private": index.is_private or None}
+        body = with_definitions(part.text(index), index.text)
+        private = {"private": index.is_private or None}
         if is_index:
-            body = body if first.heading else f"# {name}\n\n{body}"
+            if not first.heading:
+                body = f"# {name}\n\n{body}"
             draft.write(store, path, compose(private, body) if index.is_private else body + "\n")
         else:
             kind = "feedback" if first.worth == Worth.RULE else "project"
@@ -175,30 +196,44 @@ class _Part:
 
 
 def _parts(index: Index, units: list[Unit]) -> Iterator[_Part]:
-    """What is too long for one file is cut between runs, or else between blocks. A table keeps its header."""
+    """Divide units among new files.
+
+    What is too long for one file is cut between runs, or else between blocks. A table keeps its header.
+    """
     part: list[int] = []
     for unit in units:
         done = unit.span[0] - 1
         is_tight = part and unit.blocks[0].kind == "item" and index.lines[part[-1] - 1].lstrip()[:1] in "-*+"
-        part += [0] * bool(part and not is_tight)
+        if part and not is_tight:
+            part.append(0)
         for run in runs_of(unit.blocks, index):
             header: list[int] = []
-            for piece in [run] if run[-1].end_line - done <= MAX_NEW_LINES else [[block] for block in run]:
-                lines, done = list(range(done + 1, piece[-1].end_line + 1)), piece[-1].end_line
+            is_short = run[-1].end_line - done <= MAX_NEW_LINES
+            pieces = [run] if is_short else [[block] for block in run]
+            for piece in pieces:
+                lines = list(range(done + 1, piece[-1].end_line + 1))
+                done = piece[-1].end_line
                 if len(part) + len(lines) > MAX_NEW_LINES and len(part) > 3:
                     # A heading goes with what it heads.
                     cut = len(part) - (index.lines[part[-1] - 1].startswith("#"))
                     yield _Part(part[:cut])
-                    part = part[cut:] + header * (piece[0].kind == "row" and len(lines) == 1)
-                header = lines[-3:-1] if piece[0].kind == "row" and len(lines) > 2 else header
+                    part = part[cut:]
+                    if piece[0].kind == "row" and len(lines) == 1:
+                        part += header
+                if piece[0].kind == "row" and len(lines) > 2:
+                    header = lines[-3:-1]
                 part += lines
     yield _Part(part)
 
 
 def _with_pointers_instead(index: Index, units: list[Unit], pointers: str) -> str:
-    """Loose lines leave their pointer in their place, so that no heading or introduction is left bare."""
+    """Return the index with pointers in place of these units.
+
+    Loose lines leave their pointer in their place, so that no heading or introduction is left bare.
+    """
     first, *others = units
-    text = documents.without(index.text, [unit.span for unit in (units if first.is_section else others)])
+    removed = units if first.is_section else others
+    text = documents.without(index.text, [unit.span for unit in removed])
     if first.is_section:
         text = documents.add_under(text, first.under.text if first.under else _MORE, pointers)
     else:

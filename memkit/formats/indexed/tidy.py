@@ -24,14 +24,15 @@ from memkit.text.groups import grouped
 from memkit.text.words import count
 
 # The last few logs say where work stopped, and a handful are not worth a second index.
-_LATEST_LOGS, _FEW_LOGS = 3, 5
+_LATEST_LOGS = 3
+_FEW_LOGS = 5
 _OF_THE_PAST = re.compile(
     r"MEMORY[-_.](?:archive.*|old.*|history.*|more(?:-\d+)?|20\d\d.*)\.md", re.IGNORECASE
 )
 
 
 def unreached(contents: Contents) -> dict[str, str]:
-    """Orphans, and rules that an agent would find only by chance, in another note or an old index."""
+    """Return the orphans, and rules that an agent would find only by chance, in another note or an old index."""
     past = [
         path for path, file in contents.files.items() if not file.document or _OF_THE_PAST.fullmatch(path)
     ]
@@ -44,17 +45,24 @@ def unreached(contents: Contents) -> dict[str, str]:
 def tidying(draft: Draft, store: Store, old: datetime) -> Iterator[Move]:
     index = Index(draft, store)
     pointed = dict.fromkeys(note for _, note in _plain_pointers(index))
-    heirs = _heirs(index) if any(note.status == "superseded" for note in pointed) else {}
+    if any(note.status == "superseded" for note in pointed):
+        heirs = _heirs(index)
+    else:
+        heirs = {}
     for note in (note for note in pointed if note.status == "superseded"):
         heir = heirs.get(note)
         reason = (
             f"{note.path} is superseded{f' by {heir.path}' if heir else ''}, but {INDEX} still leads to it"
         )
-        run, indexed = partial(_repoint, store=store, note=note, heir=heir), [heir.path] if heir else []
+        run = partial(_repoint, store=store, note=note, heir=heir)
+        indexed = [heir.path] if heir else []
         private = note.private or bool(heir and heir.private)
         yield Move("repoint", reason, [INDEX, note.path], note.path, run, indexed, private)
     has_logs = any(record.category == "log" for record in index.contents.records)
-    paths = [file.path for file in orphans(draft.contents(store))] if has_logs else []
+    if has_logs:
+        paths = [file.path for file in orphans(draft.contents(store))]
+    else:
+        paths = []
     unlisted = [note for path in paths for note in index.contents.records_in(path) if note.shape == "file"]
     # The team's index does not come to name one person's own log.
     unlisted = [note for note in unlisted if note.privacy < Privacy.PERSONAL or store.private]
@@ -71,7 +79,7 @@ def tidying(draft: Draft, store: Store, old: datetime) -> Iterator[Move]:
 
 
 def _plain_pointers(index: Index) -> list[tuple[Record, Record]]:
-    """Each line that can leave by itself, with its note."""
+    """Return each line that can leave by itself, with its note."""
     found = [(entry, note) for entry in index.entries if (note := index.target(entry))]
     # A list with an introduction keeps its last line.
     last = {entry.scope: entry for entry in index.entries if entry.lead_in}
@@ -79,11 +87,12 @@ def _plain_pointers(index: Index) -> list[tuple[Record, Record]]:
 
 
 def _heirs(index: Index) -> dict[Record, Record]:
-    """For each superseded note, the live one at the end of its chain."""
+    """Return, for each superseded note, the live one at the end of its chain."""
     following = {}
     for record in index.contents.records:
         for relation, ref in record.cites:
-            if (other := index.links.by_id(ref)) and relation in ("supersedes", "superseded_by"):
+            other = index.links.by_id(ref)
+            if other and relation in ("supersedes", "superseded_by"):
                 old, new = (other, record) if relation == "supersedes" else (record, other)
                 following[old] = new
     heirs: dict[Record, Record] = {}
@@ -92,15 +101,17 @@ def _heirs(index: Index) -> dict[Record, Record]:
             if new.live or new not in following:
                 break
             new = following[new]
-        heirs |= {old: new} if new.live and new.shape == "file" else {}
+        if new.live and new.shape == "file":
+            heirs |= {old: new}
     return heirs
 
 
 def _repoint(draft: Draft, store: Store, note: Record, heir: Record | None) -> None:
-    """The old note keeps the line, as one that memkit supersedes does."""
+    """Turn a note's index line to its heir. The old note keeps the line, as one that memkit supersedes does."""
     index = Index(draft, store)
     pointers = _plain_pointers(index)
-    if not (spans := [(entry.line, entry.end_line) for entry, target in pointers if target is note]):
+    spans = [(entry.line, entry.end_line) for entry, target in pointers if target is note]
+    if not spans:
         return
     is_new = heir and all(index.target(entry) is not heir for entry in index.entries)
     draft.write(store, INDEX, _replaced(index.text, spans, pointer_to(heir) if heir and is_new else ""))
@@ -109,7 +120,7 @@ def _repoint(draft: Draft, store: Store, note: Record, heir: Record | None) -> N
 
 
 def _replaced(text: str, spans: list[tuple[int, int]], new: str) -> str:
-    """With `new` where the first span was, and without the others or a heading that they leave empty."""
+    """Put `new` where the first span was, and take out the others and any heading that they leave empty."""
     if not new:
         return documents.moved_out(text, spans)[0]
     (start, end), *others = spans
@@ -121,33 +132,36 @@ def _replaced(text: str, spans: list[tuple[int, int]], new: str) -> str:
 def _shelve(draft: Draft, store: Store, days: dict[Record, datetime]) -> None:
     index = Index(draft, store)
     entries = grouped((note, entry) for entry, note in _plain_pointers(index) if note in days)
-    pointers, listed = (
-        [],
-        {ref for entry in index.entries for ref in re.findall(r"MEMORY-[\w-]+\.md", entry.body)},
-    )
+    pointers = []
+    listed = {ref for entry in index.entries for ref in re.findall(r"MEMORY-[\w-]+\.md", entry.body)}
     for month, notes in grouped((f"{day:%Y-%m}", note) for note, day in days.items()).items():
-        title, files = f"Session logs of {month}", dict[str, str]()
-        names = (f"MEMORY-{month}{f'-{n}' * (n > 1)}.md" for n in numbers(1))
-        path = next(names)
+        title = f"Session logs of {month}"
+        files: dict[str, str] = {}
+        path = f"MEMORY-{month}.md"
+        names = (f"MEMORY-{month}-{n}.md" for n in numbers(2))
         for note in notes:
             line = "\n".join(index.source(e.line, e.end_line) for e in entries.get(note, ())) or pointer_to(
                 note
             )
             while (text := files.get(path) or draft.text(store, path)).count("\n") >= MAX_NEW_LINES:
                 path = next(names)
-            head = compose({"private": True}, f"# {title}") if index.is_private else f"# {title}\n"
+            if index.is_private:
+                head = compose({"private": True}, f"# {title}")
+            else:
+                head = f"# {title}\n"
             files[path] = (text.rstrip("\n") if text else head) + f"\n{line}\n"
         about = subjects_of(
             "\n".join(f"- {note.title}" for note in notes if not note.private or store.private)
         )
         for path, text in files.items():
             draft.write(store, path, text)
-            hook = f"read to learn what was done then{about and f' on {about}'}"
-            pointers += [pointer_line(path, title, hook)] * (path not in listed)
-    spans, new = (
-        sorted((e.line, e.end_line) for group in entries.values() for e in group),
-        "\n".join(pointers[::-1]),
-    )
+            hook = "read to learn what was done then"
+            if about:
+                hook += f" on {about}"
+            if path not in listed:
+                pointers.append(pointer_line(path, title, hook))
+    spans = sorted((e.line, e.end_line) for group in entries.values() for e in group)
+    new = "\n".join(pointers[::-1])
     if spans:
         draft.write(store, INDEX, _replaced(index.text, spans, new))
     elif new:

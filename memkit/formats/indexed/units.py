@@ -17,7 +17,8 @@ from memkit.model.record import Record
 _FINISHED = re.compile(r"\b(?:done|completed?|finished|shipped|merged|resolved|history)\b|[✓✅]|已完成", re.I)
 _UNFINISHED = re.compile(r"\b(?:not|to|be|of|when|before|until)\b", re.IGNORECASE)
 # A section this large is divided at its subheadings, or else between its pointers.
-_LARGE_LINES, _LARGE_CHARACTERS = MAX_LINES // 2, 12_500
+_LARGE_LINES = MAX_LINES // 2
+_LARGE_CHARACTERS = 12_500
 _BRIEF = 100
 
 
@@ -42,10 +43,15 @@ class Unit:
 
     @property
     def heading(self) -> Block | None:
-        """None for loose text, and for a section so brief that its pointer would save nothing."""
+        """Its section's heading.
+
+        Loose text has none, nor has a section so brief that its pointer would save nothing.
+        """
         if len(self.blocks) == 2 and len(self.blocks[1].text) < _BRIEF and "\n" not in self.blocks[1].text:
             return None
-        return self.blocks[0] if self.blocks[0].kind == "heading" and self.blocks[1:] else None
+        if self.blocks[0].kind == "heading" and self.blocks[1:]:
+            return self.blocks[0]
+        return None
 
     @property
     def span(self) -> tuple[int, int]:
@@ -54,7 +60,7 @@ class Unit:
 
 
 def sections_of(blocks: list[Block]) -> Iterator[list[Block]]:
-    """What precedes the first heading, which may be nothing, and then each outermost section."""
+    """Yield what precedes the first heading, which may be nothing, and then each outermost section."""
     section: list[Block] = []
     for block in blocks:
         inside = section and section[0].kind == "heading" and block.level > section[0].level
@@ -66,7 +72,9 @@ def sections_of(blocks: list[Block]) -> Iterator[list[Block]]:
 
 
 def runs_of(blocks: list[Block], index: Index) -> Iterator[list[Block]]:
-    """Blocks that make no sense apart: a table, numbered steps, or a list with the line that introduces it."""
+    """Group the blocks that make no sense apart: a table, numbered steps, or a list with the line that introduces
+    it.
+    """
     run: list[Block] = []
     for block in blocks:
         last = run[-1] if run else block
@@ -77,12 +85,14 @@ def runs_of(blocks: list[Block], index: Index) -> Iterator[list[Block]]:
             yield run
             run = []
         run.append(block)
-    yield from [run] if run else []
+    if run:
+        yield run
 
 
 class Units:
     def __init__(self, index: Index, untrue: Collection[str]) -> None:
-        self.index, self.untrue = index, untrue
+        self.index = index
+        self.untrue = untrue
         self._entries = {entry.line: entry for entry in index.entries}
         self._targets = {entry: index.target(entry) for entry in index.entries}
 
@@ -111,15 +121,22 @@ class Units:
             # A lone comment at its end closes a marked region, or belongs to the next section.
             last = max(n for n, block in enumerate(section) if block.kind not in ("comment", "rule"))
             comments = [n for n, block in enumerate(section) if block.kind == "comment"]
-            section = section[: last + 1] if comments and comments[0] > last else section
+            if comments and comments[0] > last:
+                section = section[: last + 1]
             unit = self._unit(section, under)
-            yield from self._within(section[1:], section[0]) if self._is_divided(unit) else [unit]
+            if self._is_divided(unit):
+                yield from self._within(section[1:], section[0])
+            else:
+                yield unit
 
     def _is_mostly_links(self, unit: Unit) -> bool:
         return sum(self._targets[entry] is not None for entry in unit.entries) >= 0.8 * len(unit.entries)
 
     def _is_divided(self, unit: Unit) -> bool:
-        """A list of pointers can be divided without harm, and so can a section at its subheadings."""
+        """Tell whether a unit may be divided.
+
+        A list of pointers can be divided without harm, and so can a section at its subheadings.
+        """
         if not unit.heading or not (
             self._is_mostly_links(unit) or any(b.kind == "heading" for b in unit.blocks[1:])
         ):
@@ -137,9 +154,13 @@ class Units:
         unit.day = max(filter(None, days), default=None)
         worths = sorted(map(self._worth, unit.entries)) or [Worth.PINNED]
         # One rule in ten entries keeps a section, and one untrue entry costs it its place among the notes.
-        best = worths[-1] if Worth.PINNED in worths else worths[-1 - (len(worths) - 1) // 10]
+        if Worth.PINNED in worths:
+            best = worths[-1]
+        else:
+            best = worths[-1 - (len(worths) - 1) // 10]
         unit.worth = best if best > Worth.NOTE else worths[(len(worths) - 1) // 2]
-        unit.worth = Worth.UNTRUE if unit.worth == Worth.NOTE and Worth.UNTRUE in worths else unit.worth
+        if unit.worth == Worth.NOTE and Worth.UNTRUE in worths:
+            unit.worth = Worth.UNTRUE
         return unit
 
     def _worth(self, entry: Record) -> Worth:
@@ -147,25 +168,28 @@ class Units:
             return Worth.PINNED
         note = self._targets[entry] or entry
         named = next(filter(None, map(category_of_name, reversed(entry.heading.split(" / ")))), None)
-        category = named if note.category in ("fact", "pointer") and named else note.category
+        if note.category in ("fact", "pointer") and named:
+            category = named
+        else:
+            category = note.category
         if note is entry and entry.kind == "pointer" and self._leads_to_more(entry):
             return Worth.SIGNPOST
         if category == "log":
             return Worth.LOG
         if not note.live or (_FINISHED.search(entry.heading) and not _UNFINISHED.search(entry.heading)):
-            return Worth.RULE if note.live and category == "rule" else Worth.FINISHED
+            if note.live and category == "rule":
+                return Worth.RULE
+            return Worth.FINISHED
         if category == "rule":
             return Worth.RULE
-        return (
-            Worth.UNTRUE
-            if note.uid in self.untrue
-            else Worth.DECISION
-            if category == "decision"
-            else Worth.NOTE
-        )
+        if note.uid in self.untrue:
+            return Worth.UNTRUE
+        if category == "decision":
+            return Worth.DECISION
+        return Worth.NOTE
 
     def _leads_to_more(self, entry: Record) -> bool:
-        """Whether it points to a second index, or to a file that this plan makes."""
+        """Tell whether it points to a second index, or to a file that this plan makes."""
         index = self.index
         files = (index.draft.file(index.store, ref.target) for ref in find_references(entry.body)[:1])
         return any(file and (file.document or file.path not in index.contents.files) for file in files)

@@ -22,7 +22,8 @@ _OWN_NAMES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _AGENTS_NAMES = ("AGENTS.md", ".claude/AGENTS.md")
 _PLUGINS = ("agents-md@builtin", "cc-plugin-agents-md@builtin")
 _UNREAD = {".claude/CLAUDE.local.md": "Move it beside the `.claude` folder, where it is read."}
-_MOST_HOPS, _MOST_BYTES = 4, 4 * 1024 * 1024
+_MOST_HOPS = 4
+_MOST_BYTES = 4 * 1024 * 1024
 _TEXT_ENDINGS = frozenset(
     """md txt text json yaml yml toml xml csv html htm css scss sass less js ts tsx jsx mjs cjs mts cts
     py pyi pyw rb erb rake go rs java kt kts scala c cpp cc cxx h hpp hxx cs swift sh bash zsh fish
@@ -37,7 +38,8 @@ def load(workspace: Workspace, session: Session) -> list[Given]:
     # The start is the same whichever file is read later.
     key = (load, session.folder)
     first, personal = workspace.known.get(key) or (loader.at_start(), loader.personal)
-    workspace.known[key], loader.personal = (first, personal), set(personal)
+    workspace.known[key] = (first, personal)
+    loader.personal = set(personal)
     givens = [*first, *(replace(given, late=True) for given in loader.on_read(first))]
     loaded = {given.file for given in givens if given.reach == ALWAYS}
     givens = [given for given in givens if given.reach == ALWAYS or given.file not in loaded]
@@ -56,16 +58,20 @@ def load(workspace: Workspace, session: Session) -> list[Given]:
 @lru_cache(maxsize=256)
 def _sent_lines(text: str) -> Lines:
     lines = stripped_lines(text)
-    return lines if any(line.strip() for _, line in lines) else []
+    if any(line.strip() for _, line in lines):
+        return lines
+    return []
 
 
-def _said(given: Given) -> str:
+def _text_given(given: Given) -> str:
     return "\n".join(map(itemgetter(1), given.lines)).strip()
 
 
 class _Loader:
     def __init__(self, workspace: Workspace, session: Session) -> None:
-        self.workspace, self.session, self.home = workspace, session, workspace.home("claude")
+        self.workspace = workspace
+        self.session = session
+        self.home = workspace.home("claude")
         self.managed = [Path(folder) for folder in _MANAGED if workspace.on_disk and os.path.isabs(folder)]
         own = [
             self.home and self.home / "settings.json",
@@ -93,7 +99,8 @@ class _Loader:
         return next(filter(None, options), "claude-md-or-agents-md")
 
     def at_start(self) -> list[Given]:
-        reason, givens = "in the working folder or above it", list[Given]()
+        reason = "in the working folder or above it"
+        givens: list[Given] = []
         for folder in self.managed:
             givens += self._file(folder / "CLAUDE.md", "the machine's managed file", personal=True)
         if self.mode == "managed-only":
@@ -109,8 +116,13 @@ class _Loader:
         return givens
 
     def on_read(self, before: list[Given]) -> list[Given]:
-        """Only names are compared with what came at start, so a file comes again through a symlink."""
-        folder, touched, givens = self.session.folder, self.session.touched, list[Given]()
+        """List what reading a file brings.
+
+        Only names are compared with what came at start, so a file comes again through a symlink.
+        """
+        folder = self.session.folder
+        touched = self.session.touched
+        givens: list[Given] = []
         if touched is None or not touched.is_relative_to(folder):
             return []
         self.seen = set()
@@ -138,12 +150,17 @@ class _Loader:
         return givens
 
     def _is_other_checkout(self, folder: Path) -> bool:
-        """A worktree that lies inside its main checkout gets only its own copy of the committed files."""
+        """Tell whether a folder belongs to another checkout than the session's.
+
+        A worktree that lies inside its main checkout gets only its own copy of the committed files.
+        """
         root = self.workspace.on_disk and work_tree(self.session.folder)
         return bool(root and folder in root.parents and folder.is_relative_to(primary_checkout(root)))
 
     def _own_names(self, folder: Path) -> tuple[str, ...]:
-        return _OWN_NAMES[2:] if self._is_other_checkout(folder) else _OWN_NAMES
+        if not self._is_other_checkout(folder):
+            return _OWN_NAMES
+        return _OWN_NAMES[2:]
 
     def _walked(self, folder: Path, reason: str) -> Iterator[Given]:
         if not self._is_other_checkout(folder):
@@ -158,7 +175,7 @@ class _Loader:
             yield from self.workspace.never(folder / name, "Claude Code does not look for it there", fix)
 
     def _rival(self, folder: Path) -> Path | None:
-        """The file that turns this folder's AGENTS.md off. One that gives no text does not."""
+        """Return the file that turns this folder's AGENTS.md off. One that gives no text does not."""
         users = self.home and self.home / "CLAUDE.md"
         for path in (above / name for above in (*self.walk, folder) for name in self._own_names(above)):
             file = self.workspace.file(path)
@@ -167,11 +184,17 @@ class _Loader:
         return None
 
     def _new_agents_files(self, folder: Path, reason: str, others: list[Given]) -> Iterator[Given]:
-        """An AGENTS.md, or an import of one, is left out if a project's file has the same text."""
+        """Yield the AGENTS.md files that add something.
+
+        An AGENTS.md, or an import of one, is left out if a project's file has the same text.
+        """
         names = {given.path for given in others if given.lines}
-        told = {_said(given): given for given in others if given.lines and given.path not in self.personal}
+        told = {
+            _text_given(given): given for given in others if given.lines and given.path not in self.personal
+        }
         for given in self._agents_files(folder, reason):
-            if twin := told.get(_said(given)):
+            twin = told.get(_text_given(given))
+            if twin:
                 yield given.withheld(NEVER, f"it says the same as {self.workspace.name(twin.path)}")
             elif given.path not in names:
                 yield given
@@ -187,10 +210,10 @@ class _Loader:
                 yield from self._file(path, reason)
             elif rival := self._rival(folder):
                 fix = (
-                    f"Add the line `@AGENTS.md` to {self.workspace.name(beside)}."
-                    if self.workspace.file(beside := path.with_name("CLAUDE.md"))
-                    else "Put a CLAUDE.md beside it that is a symlink to it, or that holds the line `@AGENTS.md`."
+                    "Put a CLAUDE.md beside it that is a symlink to it, or that holds the line `@AGENTS.md`."
                 )
+                if self.workspace.file(beside := path.with_name("CLAUDE.md")):
+                    fix = f"Add the line `@AGENTS.md` to {self.workspace.name(beside)}."
                 yield from self.workspace.never(
                     path, f"{self.workspace.name(rival)} turns off every AGENTS.md", fix
                 )
@@ -198,8 +221,9 @@ class _Loader:
                 yield from self._file(path, f"{reason}, and there is no CLAUDE.md")
 
     def _rule_files(self, rules: Path, personal: bool) -> Iterator[Given]:
-        """Each rule with its imports, whatever their `paths`."""
-        workspace, folder = self.workspace, self.workspace.real(self.session.folder)
+        """Yield each rule with its imports, whatever their `paths`."""
+        workspace = self.workspace
+        folder = self.workspace.real(self.session.folder)
         for path in workspace.below(rules):
             real = workspace.real(path)
             if path.suffix == ".mdc":
@@ -213,7 +237,9 @@ class _Loader:
                 or real == workspace.real(rules.parents[1]) / path.relative_to(rules.parents[1])
             ):
                 slip = scope_of(file.text).slip
-                reason = f"a rule that is not scoped, because {slip}" if slip else "a rule without `paths`"
+                reason = "a rule without `paths`"
+                if slip:
+                    reason = f"a rule that is not scoped, because {slip}"
                 yield from self._file(path, reason, personal)
             elif real.is_relative_to(workspace.root):
                 yield from workspace.never(path, "it is a symlink to a file outside the working folder")
@@ -222,10 +248,14 @@ class _Loader:
                 yield from workspace.never(path, "it is a symlink to a file outside the project", fix)
 
     def _rules(self, rules: Path, personal: bool = False) -> Iterator[Given]:
-        """Each file goes by its own `paths`, so a scoped rule's imports load at start all the same."""
+        """Yield the rules as they are at start.
+
+        Each file goes by its own `paths`, so a scoped rule's imports load at start all the same.
+        """
         for given in self._rule_files(rules, personal):
             patterns = scope_of(given.file.text).patterns if given.reach == ALWAYS else ()
-            if usable := [pattern for pattern in patterns if not pattern.startswith("./")]:
+            usable = [pattern for pattern in patterns if not pattern.startswith("./")]
+            if usable:
                 yield given.withheld(CONDITIONAL, f"once a file matching {', '.join(usable)} is read")
             elif patterns:
                 loss = Loss("Take `./` off the start of each pattern.")
@@ -248,15 +278,18 @@ class _Loader:
             return "the setting `claudeMdExcludes` names it", None
         if len(file.data) > _MOST_BYTES:
             return "Claude Code skips a file of over 4 MiB", Loss("Split it.")
-        if (ending := os.path.splitext(path)[1]) and ending[1:].lower() not in _TEXT_ENDINGS:
+        ending = os.path.splitext(path)[1]
+        if ending and ending[1:].lower() not in _TEXT_ENDINGS:
             return f"an import of a `{ending}` file gives nothing", Loss("Import a `.md` file instead.")
         return None
 
     def _file(self, path: Path, reason: str, personal: bool = False, hops: int = 0) -> Iterator[Given]:
-        if (file := self.workspace.file(path)) is None or file in self.seen:
+        file = self.workspace.file(path)
+        if file is None or file in self.seen:
             return
         given = Given(path, file, reason, lines=_sent_lines(file.text))
-        if refusal := self._refusal(path, file):
+        refusal = self._refusal(path, file)
+        if refusal:
             yield replace(given.withheld(NEVER, *refusal), is_turned_off=self._is_excluded(path))
         else:
             self.seen.add(file)
@@ -266,7 +299,8 @@ class _Loader:
             yield from self._imports(given, personal, hops + 1)
 
     def _imports(self, importer: Given, personal: bool, hops: int) -> Iterator[Given]:
-        workspace, name = self.workspace, self.workspace.name(importer.path)
+        workspace = self.workspace
+        name = self.workspace.name(importer.path)
         for found in claude_imports(importer.file.text):
             path = Path(
                 os.path.normpath(workspace.real(importer.path).parent / os.path.expanduser(found.target))

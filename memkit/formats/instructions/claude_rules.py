@@ -12,6 +12,7 @@ from pathspec import GitIgnoreSpec
 from memkit.markdown import strict_yaml
 from memkit.markdown.claude_stripping import split_frontmatter
 from memkit.markdown.frontmatter_edit import quote
+from memkit.text.fields import as_list
 from memkit.text.globs import expand_braces, split_patterns
 from memkit.text.limits import UnreadableError
 
@@ -26,13 +27,16 @@ class Scope(NamedTuple):
 
 
 def _quoted(field: re.Match[str]) -> str:
-    key, value = field[1], field[2].rstrip()
+    key = field[1]
+    value = field[2].rstrip()
     is_quoted = value[0] == value[-1] and value[0] in "\"'"
-    return field[0] if is_quoted or not _SPECIAL.search(value) else f"{key}: {quote(value)}"
+    if is_quoted or not _SPECIAL.search(value):
+        return field[0]
+    return f"{key}: {quote(value)}"
 
 
 def _fields(head: str) -> Any:
-    """As YAML, or failing that with its awkward values in quotes and its tabs as spaces."""
+    """Read frontmatter as YAML, or failing that with its awkward values in quotes and its tabs as spaces."""
     try:
         return strict_yaml.typed(head) or strict_yaml.typed(_FIELD.sub(_quoted, head).expandtabs(2))
     except UnreadableError:
@@ -44,12 +48,13 @@ def scope_of(text: str) -> Scope:
     head = split_frontmatter(text)[0]
     if "paths" not in head and "globs" not in head:
         return Scope()
-    if not isinstance(fields := _fields(head), dict):
+    fields = _fields(head)
+    if not isinstance(fields, dict):
         if re.search(r"(?m)^[ \t]*- \*", head):
             return Scope(slip="an item of `paths` starts with `*` and has no quotes")
         return Scope(slip="its frontmatter is not YAML")
     written = fields.get("paths")
-    items = [item for item in (written if isinstance(written, list) else [written]) if isinstance(item, str)]
+    items = [item for item in as_list(written) if isinstance(item, str)]
     patterns = [pattern.removesuffix("/**") for item in items for pattern in split_patterns(item)]
     if all(pattern in ("", "**") for pattern in patterns):
         return Scope(slip="it says `globs`, not `paths`" if not patterns and fields.get("globs") else None)
@@ -66,22 +71,24 @@ def _compiled(patterns: tuple[str, ...]) -> GitIgnoreSpec:
 
 
 def in_scope(patterns: Iterable[str], base: Path, touched: Path | None) -> bool:
-    """As in `.gitignore`, so `!` takes nothing back from a folder that matches. Case is ignored."""
+    """Match a file as `.gitignore` does, so `!` takes nothing back from a folder that matches. Case is ignored."""
     if touched is None or not touched.is_relative_to(base):
         return False
-    spec, inner = _compiled(tuple(patterns)), touched.relative_to(base)
+    spec = _compiled(tuple(patterns))
+    inner = touched.relative_to(base)
     names = [inner.as_posix(), *(f"{folder.as_posix()}/" for folder in inner.parents[:-1])]
     return any(spec.match_file(name.lower()) for name in names)
 
 
 def is_excluded(patterns: Iterable[str], path: Path) -> bool:
-    """A pattern has to match the whole absolute path."""
+    """Tell whether a pattern matches the whole absolute path."""
     names = path.as_posix().split("/")
     for form in (form for pattern in patterns for form in expand_braces(pattern)):
         reached = {0}
         for part in form.split("/"):
             if part == "**":
-                reached = set(range(min(reached), len(names) + 1)) if reached else reached
+                if reached:
+                    reached = set(range(min(reached), len(names) + 1))
             else:
                 reached = {at + 1 for at in reached if at < len(names) and fnmatchcase(names[at], part)}
         if len(names) in reached:

@@ -15,19 +15,25 @@ _NAMES = ("AGENTS.override.md", "AGENTS.md")
 
 
 def _folders(workspace: Workspace, folder: Path, own: dict[str, Any]) -> list[Path]:
-    """From the nearest folder with a root marker down to the working one, or that alone."""
+    """List the folders from the nearest folder with a root marker down to the working one, or that alone."""
     if not workspace.on_disk:
         return workspace.down_to(folder, from_root=True)
-    markers, chain = as_items(own.get("project_root_markers", [".git"])), workspace.down_to(folder)
+    markers = as_items(own.get("project_root_markers", [".git"]))
+    chain = workspace.down_to(folder)
     roots = [at for at, above in enumerate(chain) if any(os.path.exists(above / name) for name in markers)]
     return chain[max(roots, default=-1) :]
 
 
 def settings_for(workspace: Workspace, folder: Path | None = None) -> dict[str, Any]:
-    """A folder's own settings count only once its user trusts it. Where Codex is not set up, that is assumed."""
-    home, folder = workspace.home("codex"), folder or workspace.root
+    """Gather Codex's settings.
+
+    A folder's own settings count only once its user trusts it. Where Codex is not set up, that is assumed.
+    """
+    home = workspace.home("codex")
+    folder = folder or workspace.root
     own = workspace.settings(home and home / "config.toml")
-    root, is_set_up = work_tree(folder) if workspace.on_disk else None, home and os.path.isdir(home)
+    root = work_tree(folder) if workspace.on_disk else None
+    is_set_up = home and os.path.isdir(home)
     repository = [root, primary_checkout(root)] if root else []
 
     def trust(*places: Path) -> Any:
@@ -36,7 +42,8 @@ def settings_for(workspace: Workspace, folder: Path | None = None) -> dict[str, 
         )
         return next(filter(None, levels), None)
 
-    folders, settings = _folders(workspace, folder, own), dict(own)
+    folders = _folders(workspace, folder, own)
+    settings = dict(own)
     for inner in folders:
         if not is_set_up or trust(inner, folders[0]) == "trusted":
             settings |= workspace.settings(inner / ".codex/config.toml")
@@ -49,14 +56,14 @@ def cap_of(settings: dict[str, Any]) -> int:
 
 
 def load(workspace: Workspace, session: Session) -> list[Given]:
-    home, settings = workspace.home("codex"), settings_for(workspace, session.folder)
-    own = [
-        g
-        for name in (_NAMES if home else ())
-        for g in workspace.given(Path(home or "", name), "your own file")
-    ]
+    home = workspace.home("codex")
+    settings = settings_for(workspace, session.folder)
+    own = []
+    if home:
+        own = [given for name in _NAMES for given in workspace.given(home / name, "your own file")]
     givens = [given for given in own if given.file.text.strip()][:1]
-    opening, room = "\n\n--- project-doc ---\n\n" if givens else "", cap_of(settings)
+    opening = "\n\n--- project-doc ---\n\n" if givens else ""
+    room = cap_of(settings)
     fallbacks = as_items(settings.get("project_doc_fallback_filenames"))
     names = [*_NAMES, *(name for name in fallbacks if "/" not in name)]
     for folder in settings["folders"]:
@@ -67,17 +74,15 @@ def load(workspace: Workspace, session: Session) -> list[Given]:
             elif given.reach == ALWAYS and room <= 0:
                 given = replace(given.withheld(CUT, "the files above it use up Codex's cap"), cut_at=1)
             elif given.reach == ALWAYS and given.file.text.strip():
-                given, room, opening = (
-                    replace(cut_to(given, room), opening=opening),
-                    room - len(given.file.data),
-                    "\n\n",
-                )
+                given = replace(cut_to(given, room), opening=opening)
+                room -= len(given.file.data)
+                opening = "\n\n"
             givens.append(given)
     return givens
 
 
 def _one_of(workspace: Workspace, folder: Path, names: list[str]) -> list[Given]:
-    """The first that exists, even if it is empty."""
+    """Return the first of these files that exists, even if it is empty."""
     found = [
         given
         for name in names
@@ -85,7 +90,9 @@ def _one_of(workspace: Workspace, folder: Path, names: list[str]) -> list[Given]
     ]
     if not found:
         is_used = ".codex/config.toml" in (workspace.own.settings if workspace.own else ())
-        fix = "Link AGENTS.md to it, or add it to `project_doc_fallback_filenames`." if is_used else None
+        fix = None
+        if is_used:
+            fix = "Link AGENTS.md to it, or add it to `project_doc_fallback_filenames`."
         return workspace.never(folder / "CLAUDE.md", "Codex reads AGENTS.md, and there is none", fix)
     first, *hidden = found
     loss = Loss(f"Remove {first.path.name}, or move what it says into AGENTS.md.")

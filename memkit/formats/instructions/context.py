@@ -15,7 +15,7 @@ class InstructionsViewer(AgentViewer):
     tools = {name: TOOLS[name].label for name in LOADERS}  # noqa: RUF012
 
     def view(self, contents: Contents, loaded: Sequence[Contents] = (), **options: Any) -> View:
-        """For the store alone, that is the text of the tool that gets most of it."""
+        """Return the text of the tool that gets most of this store."""
         workspace = Workspace(contents.store.root, loaded or [contents], on_disk=False)
         tool = max(LOADERS, key=lambda name: sum(len(g.lines) for g in Project(workspace, name).at_start))
         view = _view(workspace, tool, Project(workspace, tool).at_start)
@@ -71,7 +71,8 @@ def _add_memory(view: View, workspace: Workspace, memories: list[tuple[Contents,
     for contents, viewer, reason in memories:
         memory = viewer.view(contents, workspace.stores)
         if memory.text.strip():
-            name, gap = workspace.name(contents.store.root / "MEMORY.md"), "\n\n" if view.parts else ""
+            name = workspace.name(contents.store.root / "MEMORY.md")
+            gap = "\n\n" if view.parts else ""
             is_private = contents.store.private or contents.files["MEMORY.md"].private
             view.say(f"{gap}Contents of {name}:\n\n", is_private)
             view.parts += memory.parts
@@ -83,19 +84,25 @@ def _add_memory(view: View, workspace: Workspace, memories: list[tuple[Contents,
 def _add_files(view: View, workspace: Workspace, givens: list[Given]) -> None:
     texts = dict[Path, list[str]]()
     for given in givens:
-        file, hidden = given.file, given.file.private_lines()
+        file = given.file
+        hidden = given.file.private_lines()
         if given.reach == ALWAYS and given.lines:
             view.say(given.opening if view.parts else given.opening.lstrip("\n"), file.private)
             for at, (number, line) in enumerate(given.lines, 1):
-                text = line + "\n" * (at < len(given.lines))
+                text = f"{line}\n" if at < len(given.lines) else line
                 view.say(
                     text,
                     file.private or number in hidden,
                     whole_words(text) if number == given.cut_at else None,
                 )
             texts.setdefault(given.path, []).append("\n".join(line for _, line in given.lines))
-        for record in file.records if given.reach == ALWAYS or given.cut_at else ():
-            view.states[record] = CUT if given.cut_at and record.end_line >= given.cut_at else LOADED
+        if given.reach != ALWAYS and not given.cut_at:
+            continue
+        for record in file.records:
+            if given.cut_at and record.end_line >= given.cut_at:
+                view.states[record] = CUT
+            else:
+                view.states[record] = LOADED
     first = {given.path: given for given in reversed(givens) if given.lines}
     for path, given in ((path, first[path]) for path in texts):
         reason = given.reason + (f"; cut at line {given.cut_at}" if given.cut_at else "")

@@ -14,14 +14,17 @@ from memkit.model.contents import File
 from memkit.text.fields import as_items
 from memkit.text.globs import split_patterns
 
-_SHARED_NAMES, _MOST_HOPS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md"), 4
+_SHARED_NAMES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+_MOST_HOPS = 4
 
 
 def load(workspace: Workspace, session: Session) -> list[Given]:
-    home, root = workspace.home("copilot"), workspace.root
-    givens = (
-        workspace.given(home / "copilot-instructions.md", "your own file, for every project") if home else []
-    )
+    home = workspace.home("copilot")
+    root = workspace.root
+    if home:
+        givens = workspace.given(home / "copilot-instructions.md", "your own file, for every project")
+    else:
+        givens = []
     givens += workspace.given(root / ".github/copilot-instructions.md", "the repository's file, always on")
     for folder in (*workspace.down_to(session.folder, from_root=True), *session.deeper):
         givens += [
@@ -51,13 +54,19 @@ def load(workspace: Workspace, session: Session) -> list[Given]:
 def _with_imports(
     workspace: Workspace, given: Given, hops: int, followed: dict[File, int] | None = None
 ) -> Iterator[Given]:
-    """`followed` has the hops that were left when each file was met. Meeting it again with no more adds nothing."""
-    followed = {} if followed is None else followed
+    """Yield a file and its imports.
+
+    `followed` has the hops that were left when each file was met. Meeting it again with no more adds nothing.
+    """
+    if followed is None:
+        followed = {}
     if followed.get(given.file, -1) >= hops:
         return
     followed[given.file] = hops
     yield given
-    for found in claude_imports(given.file.text) if hops else ():
+    if not hops:
+        return
+    for found in claude_imports(given.file.text):
         path = Path(os.path.normpath(workspace.real(given.path).parent / found.target))
         if path.is_relative_to(workspace.root):
             for imported in workspace.given(path, f"imported by {workspace.name(given.path)}"):
@@ -70,9 +79,14 @@ _parsed = lru_cache(maxsize=256)(frontmatter.parse)
 
 def _rule(given: Given, key: str, root: Path, session: Session) -> Given:
     written = _parsed(given.file.text).fields.get(key)
-    patterns = split_patterns(written) if isinstance(written, str) else as_items(written)
+    if isinstance(written, str):
+        patterns = split_patterns(written)
+    else:
+        patterns = as_items(written)
     if not patterns or "**" in patterns:
-        differs = ", though VS Code applies it to no path" if key == "applyTo" and not patterns else ""
+        differs = ""
+        if key == "applyTo" and not patterns:
+            differs = ", though VS Code applies it to no path"
         given = replace(given, reason=f"a rule for every file{differs}", lines=body_lines(given.file))
     elif matches(patterns, root, session.touched):
         given = replace(given, reason=f"a rule for {', '.join(patterns)}", lines=body_lines(given.file))

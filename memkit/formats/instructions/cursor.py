@@ -16,19 +16,17 @@ _LONGEST_DESCRIPTION = 1536
 
 def load(workspace: Workspace, session: Session) -> list[Given]:
     ignored = workspace.text(workspace.root / ".cursorignore").split("\n")
-    givens, texts = (
-        workspace.given(workspace.root / ".cursorrules", "always on, at the repository's root"),
-        set[bytes](),
-    )
+    givens = workspace.given(workspace.root / ".cursorrules", "always on, at the repository's root")
+    texts: set[bytes] = set()
     for folder in (*workspace.down_to(session.folder), *session.deeper):
-        reason = (
-            "in the workspace or above it"
-            if folder not in session.deeper
-            else "in the folder being worked in"
-        )
+        reason = "in the folder being worked in"
+        if folder not in session.deeper:
+            reason = "in the workspace or above it"
         for given in (given for name in _NAMES for given in workspace.given(folder / name, reason)):
             if matches(ignored, workspace.root, given.path, anchored=False):
-                loss = Loss("Take it out of .cursorignore.") if given.path.name == _NAMES[0] else None
+                loss = None
+                if given.path.name == _NAMES[0]:
+                    loss = Loss("Take it out of .cursorignore.")
                 givens.append(given.withheld(NEVER, ".cursorignore names it", loss))
             elif given.file.data in texts:
                 givens.append(given.withheld(NEVER, "it is a copy of a file that Cursor has already loaded"))
@@ -45,17 +43,23 @@ def _rule(workspace: Workspace, path: Path, base: Path, touched: Path | None) ->
         # Such files often only explain the folder, or are meant for another tool.
         fix = None if path.stem.isupper() else "Rename it to `.mdc`, and give it frontmatter."
         yield from workspace.never(path, "Cursor reads only `.mdc` rules", fix)
-    for given in workspace.given(path, "") if path.suffix == ".mdc" else ():
+    if path.suffix != ".mdc":
+        return
+    for given in workspace.given(path, ""):
         before, *parts = given.file.text.split("---", 2)
         if before.strip() or len(parts) < 2:
             yield given.withheld(
                 NEVER, "it has no frontmatter", Loss("Start it with `alwaysApply: true` between `---` lines.")
             )
             continue
-        fields, first = _fields(parts[0]), f"{before}---{parts[0]}".count("\n") + 1
+        fields = _fields(parts[0])
+        first = f"{before}---{parts[0]}".count("\n") + 1
         given = replace(given, lines=list(enumerate(parts[1].split("\n"), first)))
         slip, loss = _slip(fields, parts[0])
-        globs = [] if fields.get("globs", "").startswith("[") else split_patterns(fields.get("globs", ""))
+        if fields.get("globs", "").startswith("["):
+            globs = []
+        else:
+            globs = split_patterns(fields.get("globs", ""))
         if fields.get("alwaysApply") == "true":
             yield replace(given, reason="`alwaysApply: true`")
         elif matches(globs, base, touched):
@@ -73,22 +77,28 @@ def _rule(workspace: Workspace, path: Path, base: Path, touched: Path | None) ->
 
 
 def _fields(head: str) -> dict[str, str]:
-    fields, key = dict[str, str](), ""
+    fields: dict[str, str] = {}
+    key = ""
     for line in head.split("\n"):
         if key and (item := re.match(r"\s+- (.*)", line)):
             fields[key] = ", ".join(filter(None, [fields[key], _unquoted(item[1].strip())]))
         elif ":" in line:
             key, _, value = (part.strip() for part in line.partition(":"))
-            fields[key] = value if key == "description" else value.partition(" #")[0].strip()
+            if key == "description":
+                fields[key] = value
+            else:
+                fields[key] = value.partition(" #")[0].strip()
     return fields | {"globs": _unquoted(fields.get("globs", "")).replace("[]", "")}
 
 
 def _unquoted(value: str) -> str:
-    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'" else value
+    if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
+        return value[1:-1]
+    return value
 
 
 def _slip(fields: dict[str, str], head: str) -> tuple[str, Loss | None]:
-    """Where the author wrote YAML, and Cursor reads something else."""
+    """Describe where the author wrote YAML, and Cursor reads something else."""
     if not head.endswith("\n"):
         return "`---` inside a value ends its frontmatter", Loss("Take the dashes out of the value.")
     if _unquoted(fields.get("alwaysApply", "")) == "true":

@@ -28,11 +28,12 @@ class InstructionsWriter(Writer):
         return promoted_entry(store, record, replace(given, tags=()), INSTRUCTION)
 
     def add(self, draft: Draft, store: Store, entry: Entry) -> str:
-        """A section at the end of `meta["file"]`, or else of the project's main file."""
+        """Add a section at the end of `meta["file"]`, or else of the project's main file."""
         choose_kind(entry, (INSTRUCTION, "rule"), INSTRUCTION, store)
         entry.only("A section of an instruction file", "file")
         usual = next((path for path in _USUAL_FILES if draft.file(store, path)), _USUAL_FILES[0])
-        path, title = entry.option("file", usual), one_line(entry.title or headline(entry.text))
+        path = entry.option("file", usual)
+        title = one_line(entry.title or headline(entry.text))
         if path in draft.stores[store.name].links or (
             not draft.file(store, path) and (store.root / path).exists()
         ):
@@ -89,9 +90,11 @@ class InstructionsWriter(Writer):
 
 
 def _heading_of(text: str, record: Record) -> Block | None:
-    """None for what stands before a file's first heading."""
+    """Return a section's heading. What stands before a file's first heading has none."""
     first = next((block for block in blocks_of(text) if block.line == record.line), None)
-    return first if first and first.kind == "heading" and record.line < record.body_line else None
+    if first and first.kind == "heading" and record.line < record.body_line:
+        return first
+    return None
 
 
 WRITER = InstructionsWriter()

@@ -17,10 +17,14 @@ class InstructionsFinder(Finder):
         return [path for path in paths if owner_of(path) and "node_modules/" not in path]
 
     def recognise(self, folder: Folder) -> Iterable[Store]:
-        """A store is a whole repository. Outside git it starts at the topmost folder that has such a file."""
-        path, top = folder.path, folder.top or folder.path
-        for name, tool in TOOLS.items() if path == top else ():
-            if path == tool.home_folder():
+        """Yield the store that a folder's instruction files belong to.
+
+        A store is a whole repository. Outside git it starts at the topmost folder that has such a file.
+        """
+        path = folder.path
+        top = folder.top or folder.path
+        for name, tool in TOOLS.items():
+            if path == top and path == tool.home_folder():
                 if _has_instructions(path, tool.personal):
                     yield Store("instructions", path, project=HOME_PROJECT, scope=name, tier="operator")
                 return
@@ -31,16 +35,11 @@ class InstructionsFinder(Finder):
         root = work_tree(path) or next(
             (above for above in reversed(within) if _has_instructions(above)), None
         )
+        if root is None or root == home or not root.is_relative_to(top):
+            return
         # The tools' own folders in the home folder are personal, and hold no project.
-        is_tools_own = (
-            root and root.is_relative_to(home) and root.relative_to(home).as_posix().startswith(".")
-        )
-        if (
-            root
-            and root.is_relative_to(top)
-            and not (is_tools_own and not (root / ".git").exists())
-            and root != home
-        ):
+        is_tools_own = root.is_relative_to(home) and root.relative_to(home).as_posix().startswith(".")
+        if not is_tools_own or (root / ".git").exists():
             yield self.adopt(root)
 
     def adopt(self, root: Path) -> Store:

@@ -13,7 +13,8 @@ from memkit.model.contents import File
 from memkit.text.fields import as_items
 from memkit.text.limits import MAX_IMPORTS
 
-_NAME, _MOST_HOPS = "GEMINI.md", 5
+_NAME = "GEMINI.md"
+_MOST_HOPS = 5
 
 
 def load(workspace: Workspace, session: Session) -> list[Given]:
@@ -35,23 +36,24 @@ def load(workspace: Workspace, session: Session) -> list[Given]:
             for g in workspace.given(f / n, f"a file in {workspace.name(f)}/ was read")
         ),
     ]
+    personal = list(_personal(workspace, home, names)) if home else []
     if home and _is_distrusted(workspace, home):
         loss = Loss("Trust the folder with `/permissions` in Gemini CLI.")
         return [
-            *_personal(workspace, home, names),
+            *personal,
             *(g.withheld(NEVER, "you have not trusted this folder", loss) for g in project),
         ]
     givens = [
         part
-        for given in once([*(_personal(workspace, home, names) if home else ()), *project])
+        for given in once([*personal, *project])
         for part in _expanded(
             workspace, replace(given, opening=f"\n\n--- Context from: {workspace.name(given.path)} ---\n")
         )
     ]
     is_used = bool(project) or ".gemini/settings.json" in (workspace.own.settings if workspace.own else ())
-    fix = (
-        "Import it from GEMINI.md with `@./AGENTS.md`, or add it to `context.fileName`." if is_used else None
-    )
+    fix = None
+    if is_used:
+        fix = "Import it from GEMINI.md with `@./AGENTS.md`, or add it to `context.fileName`."
     unread = workspace.never(
         workspace.root / "AGENTS.md", "Gemini CLI reads AGENTS.md only if it is set to", fix
     )
@@ -60,9 +62,10 @@ def load(workspace: Workspace, session: Session) -> list[Given]:
 
 def _personal(workspace: Workspace, home: Path, names: list[str]) -> list[Given]:
     project = nested_value(workspace.settings(home / "projects.json"), "projects", str(workspace.root))
-    indexes = (
-        [home / "tmp" / str(project) / "memory" / name for name in ("MEMORY.md", _NAME)] if project else []
-    )
+    if project:
+        indexes = [home / "tmp" / str(project) / "memory" / name for name in ("MEMORY.md", _NAME)]
+    else:
+        indexes = []
     return [
         *(
             given
@@ -91,7 +94,7 @@ class _TooManyImportsError(Exception):
 
 
 def _expanded(workspace: Workspace, given: Given) -> list[Given]:
-    """A file with its imports. Gemini CLI repeats each, so files that import each other multiply."""
+    """Return a file with its imports. Gemini CLI repeats each, so files that import each other multiply."""
     try:
         return list(_with_imports(workspace, given, (), count(1)))
     except _TooManyImportsError:
@@ -102,16 +105,25 @@ def _expanded(workspace: Workspace, given: Given) -> list[Given]:
 def _with_imports(
     workspace: Workspace, given: Given, trail: tuple[File, ...], imports: Iterator[int]
 ) -> Iterator[Given]:
-    """An import is replaced where it stands, so the file comes in stretches around it."""
-    text, folder, name = given.file.text, workspace.real(given.path).parent, workspace.name(given.path)
+    """Yield a file and its imports.
+
+    An import is replaced where it stands, so the file comes in stretches around it.
+    """
+    text = given.file.text
+    folder = workspace.real(given.path).parent
+    name = workspace.name(given.path)
     top = workspace.root if given.path.is_relative_to(workspace.root) else folder
-    lines, line, column, trail = list(given.lines), 1, 0, (*trail, given.file)
+    lines = list(given.lines)
+    line = 1
+    column = 0
+    trail = (*trail, given.file)
 
     def stretch(last: int, end: int | None) -> Given:
-        rows = [
-            (n, row[column if n == line else 0 : end if n == last else None])
-            for n, row in lines[line - 1 : last]
-        ]
+        rows = []
+        for number, row in lines[line - 1 : last]:
+            start = column if number == line else 0
+            stop = end if number == last else None
+            rows.append((number, row[start:stop]))
         return replace(given, lines=rows)
 
     for found in gemini_imports(text):
@@ -120,7 +132,8 @@ def _with_imports(
         path = Path(os.path.normpath(folder / found.target))
         imported = workspace.given(path, f"imported by {name}")
         yield stretch(found.line, found.start)
-        line, column = found.line, found.end
+        line = found.line
+        column = found.end
         if (
             imported
             and workspace.real(path).is_relative_to(top)
@@ -137,7 +150,9 @@ def _with_imports(
             continue
         given = replace(given, opening=f"<!-- Import failed: {found.target} -->")
         if imported and imported[0].file not in trail:
-            cause = "from outside the project" if len(trail) <= _MOST_HOPS else "past the fifth hop"
+            cause = "past the fifth hop"
+            if len(trail) <= _MOST_HOPS:
+                cause = "from outside the project"
             yield from workspace.never(path, f"{name} imports it {cause}", "Import it from nearer by.")
         elif found.target[-1] in ".,;:)":
             reason = f"`@{found.target}` in {name} keeps its `{found.target[-1]}`, and so fails"

@@ -39,7 +39,10 @@ def _shared_projects(inspection: Inspection) -> dict[str, Project]:
 
 
 def _is_own_loss(inspection: Inspection, tool: str, given: Given) -> bool:
-    """A loss that no teammate has comes from personal files or settings, and would tell of them."""
+    """Tell whether a loss is this user's alone.
+
+    A loss that no teammate has comes from personal files or settings, and would tell of them.
+    """
     theirs = inspection.once(_shared_projects)[tool].everywhere
     return not any((g.file, g.reason, g.cut_at) == (given.file, given.reason, given.cut_at) for g in theirs)
 
@@ -48,8 +51,8 @@ def _own_files(inspection: Inspection, project: Project) -> list[Given]:
     return [given for given in project.everywhere if given.file.store is inspection.store]
 
 
-def _said(file: File) -> _Lines:
-    """Each line that says something, with its number. Titles and frontmatter are each tool's own."""
+def _telling_lines(file: File) -> _Lines:
+    """Return each line that says something, with its number. Titles and frontmatter are each tool's own."""
     text = file.text
     document = parse(text)
     code_blocks = (block for block in pieces_among(text, Kind.CODE_BLOCK) if block.detail)
@@ -66,14 +69,19 @@ def _said(file: File) -> _Lines:
 def never_loaded(inspection: Inspection) -> Findings:
     """A tool drops an instruction file, or misreads when it applies, without a word."""
     for project in inspection.once(_projects):
-        label, told = TOOLS[project.tool].label, cache(lambda project=project: _told(project))
+        label = TOOLS[project.tool].label
+        told = cache(lambda project=project: _lines_given(project))
         # Several names or imports may lead to one file.
         for given in {(g.file, g.reason, g.loss): g for g in _own_files(inspection, project)}.values():
-            if (loss := given.loss) is None or _is_others(given.file.path):
+            loss = given.loss
+            if loss is None or _is_others(given.file.path):
                 continue
-            message = given.reason if label in given.reason else f"in {label}, {given.reason}"
+            if label in given.reason:
+                message = given.reason
+            else:
+                message = f"in {label}, {given.reason}"
             if given.reach == NEVER:
-                said = _said(given.file)
+                said = _telling_lines(given.file)
                 if project.best[given.file].reach != NEVER or len(said.keys() & told()) >= _MOSTLY_TOLD * len(
                     said
                 ):
@@ -90,36 +98,42 @@ def never_loaded(inspection: Inspection) -> Findings:
             )
     yield from _lost_in_subfolders(inspection)
     for file in inspection.contents.files.values():
-        if cause := _lost_on_other_tools(file, inspection):
+        cause = _lost_on_other_tools(file, inspection)
+        if cause:
             yield never_loaded.at(file, cause[0], fix=cause[1], line=1, uid=None, subject=cause[0])
 
 
 def _is_others(path: str) -> bool:
-    """Whether it is meant for a vendored project or a test, and not for this repository's agents."""
+    """Tell whether it is meant for a vendored project or a test, and not for this repository's agents."""
     owner = owner_of(path)
     return owner is not None and not _OTHERS_FOLDERS.isdisjoint(owner[1].split("/"))
 
 
-def _told(project: Project) -> set[str]:
-    """Nothing is lost if the tool is given the same lines through another file."""
-    return {line for file, given in project.best.items() if given.reach != NEVER for line in _said(file)}
+def _lines_given(project: Project) -> set[str]:
+    """Return the lines that a tool is given. Nothing is lost if they come through another file."""
+    return {
+        line for file, given in project.best.items() if given.reach != NEVER for line in _telling_lines(file)
+    }
 
 
 def _lost_in_subfolders(inspection: Inspection) -> Findings:
     project = inspection.once(_projects)[0]
-    workspace, loaded = project.workspace, {given.file for given in project.at_start if given.reach == ALWAYS}
+    workspace = project.workspace
+    loaded = {given.file for given in project.at_start if given.reach == ALWAYS}
     below = {
         g.file for g in LOADERS["claude"](workspace, Session(workspace.root / "\1")) if g.reach == ALWAYS
     }
-    if (agents := inspection.contents.files.get("AGENTS.md")) in loaded - below and agents:
+    agents = inspection.contents.files.get("AGENTS.md")
+    if agents in loaded - below and agents:
         message = "started in a subfolder, Claude Code loads this file only if the user approves the import"
         fix = "If people start there, make CLAUDE.md a symlink to AGENTS.md."
         yield never_loaded.at(agents, message, fix=fix, line=1, uid=None, subject="subfolder")
 
 
 def _lost_on_other_tools(file: File, inspection: Inspection) -> tuple[str, str] | None:
-    """The tools whose whole text memkit cannot work out still have known traps."""
-    path, paths = file.path, inspection.contents.files
+    """Return the cause and the fix for a known trap of a tool whose whole text memkit cannot work out."""
+    path = file.path
+    paths = inspection.contents.files
     if path.startswith(".clinerules/") and frontmatter.parse(file.text).fields.get("paths") == []:
         return "Cline never loads a rule with `paths: []`", "Remove `paths`, or give it a pattern."
     if path == ".roorules" and any(other.startswith(".roo/rules/") for other in paths):
@@ -141,29 +155,33 @@ def _lost_on_other_tools(file: File, inspection: Inspection) -> tuple[str, str] 
 def _past_a_cap(inspection: Inspection) -> Findings:
     for project in inspection.once(_projects):
         for given in {g.file: g for g in _own_files(inspection, project) if g.cut_at}.values():
-            if lost := [record for record in given.file.records if record.end_line >= (given.cut_at or 0)]:
-                is_codex = project.tool == "codex"
-                cap = codex.cap_of(codex.settings_for(project.workspace)) if is_codex else cursor.CAP
-                message = (
-                    f"{TOOLS[project.tool].label} reads {cap:,} bytes{' of all AGENTS.md files together' * is_codex}, "
-                    f"so from line {given.cut_at} it is never shown {count(len(lost), 'section')}: "
-                    + listing([f'"{record.title}"' for record in lost], 20)
-                )
-                fix = (
-                    "Move detail into files that it names"
-                    + ", or raise `project_doc_max_bytes`" * is_codex
-                    + "."
-                )
-                others = tuple(record.uid for record in lost[1:])
-                yield over_budget.at(
-                    lost[0],
-                    message,
-                    line=given.cut_at,
-                    fix=fix,
-                    others=others,
-                    subject=project.tool,
-                    personal=_is_own_loss(inspection, project.tool, given),
-                )
+            lost = [record for record in given.file.records if record.end_line >= (given.cut_at or 0)]
+            if not lost:
+                continue
+            cap, fix = _cap_and_fix(project)
+            titles = listing([f'"{record.title}"' for record in lost], 20)
+            message = (
+                f"{TOOLS[project.tool].label} reads {cap}, "
+                f"so from line {given.cut_at} it is never shown {count(len(lost), 'section')}: {titles}"
+            )
+            yield over_budget.at(
+                lost[0],
+                message,
+                line=given.cut_at,
+                fix=fix,
+                others=tuple(record.uid for record in lost[1:]),
+                subject=project.tool,
+                personal=_is_own_loss(inspection, project.tool, given),
+            )
+
+
+def _cap_and_fix(project: Project) -> tuple[str, str]:
+    """Describe a tool's cap, and what to do about a file that passes it."""
+    fix = "Move detail into files that it names"
+    if project.tool != "codex":
+        return f"{cursor.CAP:,} bytes", f"{fix}."
+    cap = codex.cap_of(codex.settings_for(project.workspace))
+    return f"{cap:,} bytes of all AGENTS.md files together", f"{fix}, or raise `project_doc_max_bytes`."
 
 
 @CHECKER.store.adds_to(broken_link)
@@ -184,13 +202,15 @@ def _missing_imports(inspection: Inspection) -> Findings:
                 and not _is_ignored(inspection, workspace.name(workspace.real(place)))
             ):
                 from_root = workspace.file(workspace.root / found.target)
-                fix = "An import is relative to the file that has it." if from_root else broken_link.fix
+                fix = "An import is relative to the file that has it."
+                if not from_root:
+                    fix = broken_link.fix
                 message = f"the import {quoted(f'@{found.target}')} leads to no file"
                 yield broken_link.at(file, message, line=found.line, fix=fix, subject=found.target)
 
 
 def _is_ignored(inspection: Inspection, path: str) -> bool:
-    """Each person may have their own."""
+    """Tell whether git ignores a path, so that each person may have their own."""
     repository = inspection.store.repository
     return path.endswith(".local.md") or bool(repository and repository.ignored([path]))
 
@@ -203,7 +223,10 @@ def _is_ignored(inspection: Inspection, path: str) -> bool:
 def diverged_copies(inspection: Inspection) -> Findings:
     """One tool's file is a near copy of another's, so the tools are told different things."""
     for first, second, only_first, only_second in _near_copies(inspection):
-        shown = min(only_second, key=only_second.__getitem__) if only_second else next(iter(only_first))
+        if only_second:
+            shown = min(only_second, key=only_second.__getitem__)
+        else:
+            shown = next(iter(only_first))
         sides = {f"lacks {count(len(only_first), 'line')}": only_first}
         sides[f"adds {count(len(only_second), 'line')}"] = only_second
         differs = " and ".join(words for words, lines in sides.items() if lines)
@@ -215,20 +238,22 @@ def diverged_copies(inspection: Inspection) -> Findings:
 
 
 def _near_copies(inspection: Inspection) -> Iterator[tuple[File, File, _Lines, _Lines]]:
-    """Identical files stand for each other, so one that has drifted from five is reported once."""
+    """Yield the files that have drifted apart.
+
+    Identical files stand for each other, so one that has drifted from five is reported once.
+    """
     versions: dict[tuple[str, frozenset[str]], list[File]] = defaultdict(list)
     for path, file in inspection.contents.files.items():
-        if (
-            (owner := owner_of(path))
-            and file.privacy < Privacy.PRIVATE
-            and len(said := _said(file)) >= _SHORTEST_COPY
-        ):
+        owner = owner_of(path)
+        if owner and file.privacy < Privacy.PRIVATE and len(said := _telling_lines(file)) >= _SHORTEST_COPY:
             versions[owner[1], frozenset(said)].append(file)
     groups = sorted(versions.items(), key=lambda item: (-len(item[1]), item[1][0].name != "AGENTS.md"))
-    lines, reported = {key: _said(files[0]) for key, files in groups}, set[File]()
+    lines = {key: _telling_lines(files[0]) for key, files in groups}
+    reported: set[File] = set()
     for (key, files), (other_key, others) in combinations(groups, 2):
         tools = {(owner_of(file.path) or ("",))[0] for file in (*files, *others)}
-        first, second = lines[key], lines[other_key]
+        first = lines[key]
+        second = lines[other_key]
         if (
             key[0] == other_key[0]
             and len(tools) > 1

@@ -72,6 +72,8 @@ _TELLING_PART = re.compile("|".join(map(re.escape, FIRST_PARTS)))
 
 
 def owner_of(path: str) -> tuple[str, str] | None:
-    """The tool that a project's file is written for, and the folder that it applies from."""
+    """Return the tool that a project's file is written for, and the folder that it applies from."""
     found = _PATH.fullmatch(path) if _TELLING_PART.search(path) else None
-    return (found.lastgroup or "", found["folder"].removesuffix(".claude/").rstrip("/")) if found else None
+    if not found:
+        return None
+    return (found.lastgroup or "", found["folder"].removesuffix(".claude/").rstrip("/"))

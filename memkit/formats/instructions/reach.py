@@ -32,23 +32,26 @@ def workspace_around(folder: Path, stores: Sequence[Contents], shared: bool = Fa
         (s for s in around if s.format == "instructions"), key=lambda s: len(s.root.parts), default=None
     )
     root = work_tree(folder) or (own.root if own else folder)
-    root = own.root if own and own.root.is_relative_to(root) else root
+    if own and own.root.is_relative_to(root):
+        root = own.root
     return Workspace(root, stores, on_disk=not any(store.read_only for store in around), shared=shared)
 
 
 def given_memory(
     workspace: Workspace, tool: str, folder: Path, subagent: str | None
 ) -> Iterator[tuple[Contents, Viewer, str]]:
-    """The stores whose index the tool loads by itself. On this machine, also one that was not loaded."""
+    """Yield the stores whose index the tool loads by itself. On this machine, also one that was not loaded."""
     for format in FORMATS.values():
-        for place, reason in format.finder.given_to(tool, folder, subagent) if format.viewer else ():
+        if format.viewer is None:
+            continue
+        for place, reason in format.finder.given_to(tool, folder, subagent):
             root = workspace.real(place)
             contents = next(
                 (c for c in workspace.stores if c.store.root == root and c is not workspace.own), None
             )
             if contents is None and workspace.on_disk and root.is_dir():
                 contents = format.reader.read_store(replace(format.finder.adopt(root), personal=True))
-            if contents and format.viewer and (workspace.on_disk or root.is_relative_to(workspace.root)):
+            if contents and (workspace.on_disk or root.is_relative_to(workspace.root)):
                 yield contents, format.viewer, reason
 
 
@@ -56,7 +59,8 @@ class Project:
     """One tool in one project."""
 
     def __init__(self, workspace: Workspace, tool: str) -> None:
-        self.workspace, self.tool = workspace, tool
+        self.workspace = workspace
+        self.tool = tool
 
     @cached_property
     def at_start(self) -> list[Given]:
@@ -65,17 +69,19 @@ class Project:
     @cached_property
     def everywhere(self) -> list[Given]:
         """What a start at the root gives, then what work in each deeper folder adds."""
-        own, root = self.workspace.own, self.workspace.root
-        folders = {
-            owner[1] for path in ((*own.files, *own.links) if own else ()) if (owner := owner_of(path))
-        }
-        givens, seen = list(self.at_start), {(given.path, given.reach) for given in self.at_start}
+        root = self.workspace.root
+        owners = filter(None, map(owner_of, self.workspace.own_paths))
+        folders = {folder for _, folder in owners}
+        givens = list(self.at_start)
+        seen = {(given.path, given.reach) for given in self.at_start}
         for name in sorted(folders - {""}):
             # Codex never looks below its working folder. The others do, once they work on a file there.
-            session = Session(root / name) if self.tool == "codex" else Session(root, root / name / "\1")
-            when = (
-                f"only when started in {name}/" if self.tool == "codex" else f"once a file in {name}/ is read"
-            )
+            if self.tool == "codex":
+                session = Session(root / name)
+                when = f"only when started in {name}/"
+            else:
+                session = Session(root, root / name / "\1")
+                when = f"once a file in {name}/ is read"
             for given in LOADERS[self.tool](self.workspace, session):
                 if (given.path, given.reach) not in seen:
                     seen.add((given.path, given.reach))
@@ -103,7 +109,8 @@ class Project:
         }
 
     def of_instruction(self, record: Record, file: File) -> Verdict:
-        given, label = self.best.get(file), TOOLS[self.tool].label
+        given = self.best.get(file)
+        label = TOOLS[self.tool].label
         if given and given.cut_at and record.end_line >= given.cut_at:
             return (
                 CUT,
@@ -113,10 +120,14 @@ class Project:
             )
         if (not given or given.reach == NEVER) and (by := self.mentions.get(record.path)):
             return ON_DEMAND, f"it is not loaded, but {by} names it"
-        return (given.reach, given.reason) if given else (NEVER, f"{label} does not read this file")
+        if given:
+            return (given.reach, given.reason)
+        return (NEVER, f"{label} does not read this file")
 
     def of_memory(self, contents: Contents) -> dict[Record, Verdict]:
-        store, workspace, format = contents.store, self.workspace, FORMATS[contents.store.format]
+        store = contents.store
+        workspace = self.workspace
+        format = FORMATS[contents.store.format]
         imported = {
             file: given
             for file in contents.files.values()
@@ -135,7 +146,8 @@ class Project:
         if whole:
             return _with_topics(contents, whole)
         inner = workspace.name(store.root)
-        if by := next((by for path, by in self.mentions.items() if f"{path}/".startswith(f"{inner}/")), None):
+        by = next((by for path, by in self.mentions.items() if f"{path}/".startswith(f"{inner}/")), None)
+        if by:
             return dict.fromkeys(
                 contents.records, (ON_DEMAND, f"it is not loaded, but {by} names its folder")
             )
@@ -149,7 +161,8 @@ class Project:
 
     @cached_property
     def _hook_settings(self) -> str:
-        home, folder = self.workspace.home("claude"), self.workspace.root / ".claude"
+        home = self.workspace.home("claude")
+        folder = self.workspace.root / ".claude"
         paths = (folder / "settings.json", folder / "settings.local.json", home and home / "settings.json")
         return "".join(map(self.workspace.text, paths))
 
@@ -163,7 +176,10 @@ def _shown(
 
 
 def _with_topics(contents: Contents, verdicts: dict[Record, Verdict]) -> dict[Record, Verdict]:
-    """An agent opens only what it knows of, so a topic is on demand only if loaded text leads to it."""
+    """Add the reach of the notes that are not loaded.
+
+    An agent opens only what it knows of, so a topic is on demand only if loaded text leads to it.
+    """
     reader = FORMATS[contents.store.format].reader
     known = reader.led_to(contents, [record for record, (reach, _) in verdicts.items() if reach != CUT])
     listed = reader.led_to(contents, list(verdicts))
@@ -181,7 +197,9 @@ def _with_topics(contents: Contents, verdicts: dict[Record, Verdict]) -> dict[Re
 def all_verdicts(stores: Sequence[Contents], shared: bool) -> Iterator[tuple[Contents, ByTool]]:
     projects: dict[Path, list[Project]] = {}
     for contents in stores:
-        store, format, by_tool = contents.store, FORMATS[contents.store.format], ByTool()
+        store = contents.store
+        format = FORMATS[contents.store.format]
+        by_tool = ByTool()
         workspace = workspace_around(store.base or store.root, stores, shared)
         for project in projects.setdefault(workspace.root, [Project(workspace, tool) for tool in LOADERS]):
             if store.format == "instructions":

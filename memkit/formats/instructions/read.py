@@ -10,7 +10,7 @@ from memkit.formats.instructions.imports import claude_imports, gemini_imports
 from memkit.formats.instructions.places import RULE_ENDINGS, SETTINGS_FILES, owner_of
 from memkit.formats.instructions.trees import Tree, tree_of
 from memkit.formats.shared.reader import Listed, Reader
-from memkit.formats.shared.records import first_line, heading_slug
+from memkit.formats.shared.records import first_line, heading_field, heading_slug
 from memkit.markdown import frontmatter
 from memkit.markdown.blocks import Block, split_blocks
 from memkit.markdown.plain_text import plain
@@ -23,7 +23,9 @@ from memkit.privacy.reasons import PERSONAL_IMPORT, Privacy, privacy_of
 from memkit.text.encoding import printable
 from memkit.text.fields import as_items
 
-_DEEPEST_SECTION, _MOST_HOPS, _MOST_LINKS = 3, 5, 20
+_DEEPEST_SECTION = 3
+_MOST_HOPS = 5
+_MOST_LINKS = 20
 
 
 class InstructionsReader(Reader):
@@ -54,18 +56,17 @@ class InstructionsReader(Reader):
         )
 
     def read(self, file: File) -> Iterator[Record]:
-        """One record for each section. An imported file that is not prose has none."""
+        """Yield one record for each section. An imported file that is not prose has none."""
         if not (owner_of(file.path) or file.path.endswith(RULE_ENDINGS)):
             return
         file.document = True
         # Not `file.note()`: each tool has its own idea of frontmatter, and their checks say what goes wrong.
         note = frontmatter.parse(file.text)
-        lines, blocks = file.text.split("\n"), split_blocks(note.body, note.body_line)
+        lines = file.text.split("\n")
+        blocks = split_blocks(note.body, note.body_line)
         headings = [b for b in blocks if b.kind == "heading" and b.level <= _DEEPEST_SECTION]
-        start, end = (
-            Block("heading", note.body_line, note.body_line - 1, ""),
-            Block("end", len(lines) + 1, 0, ""),
-        )
+        start = Block("heading", note.body_line, note.body_line - 1, "")
+        end = Block("end", len(lines) + 1, 0, "")
         for heading, following in pairwise([start, *headings, end]):
             body = "\n".join(lines[heading.end_line : following.line - 1]).rstrip()
             if any(block.kind not in ("comment", "rule") for block in split_blocks(body)):
@@ -73,7 +74,8 @@ class InstructionsReader(Reader):
 
 
 def _section(file: File, heading: Block, body: str, fields: dict[str, object]) -> Record:
-    title, stem = plain(heading.text), file.path.removesuffix(".md")
+    title = plain(heading.text)
+    stem = file.path.removesuffix(".md")
     return file.record(
         f"{stem}-{heading_slug(title)}" if title else stem,
         INSTRUCTION,
@@ -85,28 +87,40 @@ def _section(file: File, heading: Block, body: str, fields: dict[str, object]) -
         shape="entry",
         line=heading.line,
         end_line=heading.end_line + body.count("\n") + 1,
-        meta={**fields, **({"heading": " / ".join(heading.headings)} if heading.headings else {})},
+        meta=fields | heading_field(heading),
     )
 
 
 def _imported(file: File) -> list[str]:
-    imports = (*claude_imports(file.text), *gemini_imports(file.text)) if file.document else ()
+    if file.document:
+        imports = (*claude_imports(file.text), *gemini_imports(file.text))
+    else:
+        imports = ()
     folder = posixpath.dirname(file.path)
     return [posixpath.join(folder, i.target) for i in imports if not i.target.startswith(("/", "~"))]
 
 
 def followed(path: str, link: Callable[[str], str | None]) -> str | None:
-    """A relative path without its symlinks. None if it leaves the top folder, or never ends."""
-    parts, done, hops = path.split("/")[::-1], list[str](), 0
+    """Return a relative path without its symlinks. None if it leaves the top folder, or never ends."""
+    parts = path.split("/")[::-1]
+    done: list[str] = []
+    hops = 0
     while parts:
         part = parts.pop()
         if part == ".." and not done:
             return None
-        done = done[:-1] if part == ".." else done if part in ("", ".") else [*done, part]
+        if part == "..":
+            done = done[:-1]
+        elif part in ("", "."):
+            done = done
+        else:
+            done = [*done, part]
         if part not in ("", ".", "..") and (target := link("/".join(done))) is not None:
-            if (hops := hops + 1) > _MOST_LINKS or target.startswith("/"):
+            hops = hops + 1
+            if hops > _MOST_LINKS or target.startswith("/"):
                 return None
-            done, parts = done[:-1], [*parts, *target.split("/")[::-1]]
+            done = done[:-1]
+            parts = [*parts, *target.split("/")[::-1]]
     return "/".join(done)
 
 
@@ -114,7 +128,9 @@ class _Gathering:
     """A project's instruction files and all that they import. Each is read once, under its real path."""
 
     def __init__(self, reader: Reader, store: Store, tree: Tree) -> None:
-        self.reader, self.store, self.tree = reader, store, tree
+        self.reader = reader
+        self.store = store
+        self.tree = tree
         self.links: dict[str, str] = {}
         read = tree.read([] if store.scope else SETTINGS_FILES)
         self.settings = {path: data for path, data in read.items() if isinstance(data, bytes)}
@@ -131,7 +147,10 @@ class _Gathering:
         return files
 
     def shared(self, files: dict[str, File]) -> set[str]:
-        """Those that the whole team is given. What only a personal file or symlink leads to is personal too."""
+        """Return the files that the whole team is given.
+
+        What only a personal file or symlink leads to is personal too.
+        """
         found = set[str]()
         pending = self.named[:]
         while pending:
@@ -153,7 +172,8 @@ class _Gathering:
         return self.reader.read_file(self.store, printable(path), data)
 
     def _link(self, path: str) -> str | None:
-        if (target := self.tree.link(path)) is not None:
+        target = self.tree.link(path)
+        if target is not None:
             inside = os.path.isabs(target) and target.startswith(f"{self.store.root}/")
             folder = self.store.root / posixpath.dirname(path)
             self.links[path] = target = os.path.relpath(target, folder) if inside else target

@@ -1,7 +1,7 @@
 """A project's files, from disk or from a commit, so that both are read by the same code."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -18,33 +18,34 @@ _LINK_MODE = "120000"
 
 
 class Tree:
-    """Paths are relative to the store's folder."""
+    """A project's files, on disk or in git. Paths are relative to the store's folder."""
 
     def candidates(self) -> Iterable[str]:
-        """At least the instruction files, and the symlinks that could stand for them or their folders."""
+        """List at least the instruction files, and the symlinks that could stand for them or their folders."""
         raise NotImplementedError
 
     def link(self, path: str) -> str | None:
-        """Where a symlink leads, as it is written."""
+        """Return where a symlink leads, as it is written."""
         raise NotImplementedError
 
     def below(self, folder: str) -> list[str]:
         raise NotImplementedError
 
     def read(self, paths: Iterable[str]) -> dict[str, bytes | OSError]:
-        """Those of them that are files."""
+        """Read those of the paths that are files."""
         raise NotImplementedError
 
 
 class DiskTree(Tree):
     def __init__(self, store: Store) -> None:
-        self._store, self._root = store, str(store.root)
+        self._store = store
+        self._root = str(store.root)
 
     def candidates(self) -> Iterable[str]:
         if self._store.scope:
-            places = TOOLS[self._store.scope].personal
-            return [path for p in places for path in (self.below(p[:-1]) if p.endswith("/") else [p])]
-        found, pending = list[str](), [""]
+            return list(self._personal_candidates())
+        found: list[str] = []
+        pending = [""]
         while pending:
             prefix = pending.pop()
             if prefix.count("/") > MAX_FOLDER_DEPTH:
@@ -54,17 +55,24 @@ class DiskTree(Tree):
                 if prefix and (".git" in entries or not NOT_SEARCHED.isdisjoint(entries)):
                     continue
                 in_tools_folder = not FIRST_PARTS.isdisjoint(prefix.split("/"))
-                found += [
-                    prefix + name for name in (entries if in_tools_folder else FIRST_PARTS & entries.keys())
-                ]
+                names = entries.keys() if in_tools_folder else FIRST_PARTS & entries.keys()
+                found += [prefix + name for name in names]
                 folders = (name for name, entry in entries.items() if entry.is_dir(follow_symlinks=False))
                 pending += [f"{prefix}{name}/" for name in folders if name not in SKIPPED_FOLDERS]
         return self._without_ignored_folders(found)
 
+    def _personal_candidates(self) -> Iterator[str]:
+        for place in TOOLS[self._store.scope].personal:
+            if place.endswith("/"):
+                yield from self.below(place[:-1])
+            else:
+                yield place
+
     def _without_ignored_folders(self, paths: list[str]) -> list[str]:
-        """What a build or a package manager put there is not the project's."""
+        """Leave out what a build or a package manager put there, which is not the project's."""
         folders = {path: (owner_of(path) or ("", ""))[1] for path in paths}
-        repository, asked = self._store.repository, sorted(f"{f}/" for f in set(folders.values()) if f)
+        repository = self._store.repository
+        asked = sorted(f"{f}/" for f in set(folders.values()) if f)
         if repository is None or repository.root != self._store.root or not asked:
             return paths
         ignored = repository.ignored(asked)
@@ -107,7 +115,9 @@ class GitTree(Tree):
 
     def link(self, path: str) -> str | None:
         target = self.read([path]).get(path) if path in self._links else None
-        return os.fsdecode(target) if isinstance(target, bytes) else None
+        if not isinstance(target, bytes):
+            return None
+        return os.fsdecode(target)
 
     def below(self, folder: str) -> list[str]:
         return [path for path in self._entries if path.startswith(f"{folder}/")]
@@ -121,7 +131,10 @@ class GitTree(Tree):
 
 
 def tree_of(store: Store) -> Tree:
-    """A remote source's copy on disk lacks symlinks and imported files, so it too is read from git."""
+    """Choose where a store is read from.
+
+    A remote source's copy on disk lacks symlinks and imported files, so it too is read from git.
+    """
     if store.is_from_git and store.repository and store.commit and store.repository.root == store.root:
         return GitTree(store.repository.fetching, store.commit)
     return DiskTree(store)

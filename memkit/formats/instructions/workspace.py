@@ -16,7 +16,7 @@ from memkit.errors import SourceError
 from memkit.formats.instructions.places import TOOLS
 from memkit.formats.instructions.read import READER, followed
 from memkit.formats.shared.agents import ALWAYS, NEVER
-from memkit.formats.shared.finder import start_of
+from memkit.formats.shared.finder import text_if_readable
 from memkit.markdown import frontmatter
 from memkit.model.contents import Contents, File
 from memkit.model.store import Store
@@ -74,16 +74,21 @@ def body_lines(file: File) -> Lines:
 
 
 def cut_to(given: Given, limit: int) -> Given:
-    """Its first `limit` bytes. A character that is split becomes U+FFFD."""
+    """Cut a file to its first `limit` bytes. A character that is split becomes U+FFFD."""
     if len(given.file.data) <= limit:
         return given
     kept = given.file.data[:limit].decode(errors="replace").replace("\r\n", "\n").split("\n")
-    is_whole = kept[-1] == given.lines[len(kept) - 1][1] if len(kept) <= len(given.lines) else False
+    is_whole = False
+    if len(kept) <= len(given.lines):
+        is_whole = kept[-1] == given.lines[len(kept) - 1][1]
     return replace(given, lines=list(enumerate(kept, 1)), cut_at=len(kept) + is_whole)
 
 
 def matches(patterns: Iterable[str], base: Path, touched: Path | None, anchored: bool = True) -> bool:
-    """Unless `anchored`, a pattern without a slash matches at any depth, as in `.gitignore`."""
+    """Tell whether a pattern matches the touched file.
+
+    Unless `anchored`, a pattern without a slash matches at any depth, as in `.gitignore`.
+    """
     if touched is None or not patterns or not touched.is_relative_to(base):
         return False
     spec = _spec(tuple(patterns), anchored)
@@ -100,42 +105,53 @@ def _spec(patterns: tuple[str, ...], anchored: bool) -> GitIgnoreSpec | None:
 
 
 class Workspace:
-    """Loaded files come from the snapshot. Others come from disk, unless the memory is remote or past.
+    """The files that a tool can see around a project.
 
+    Loaded files come from the snapshot. Others come from disk, unless the memory is remote or past.
     A `shared` one is a teammate's: it has no personal files, so nothing said of it can tell of them.
     """
 
     def __init__(self, root: Path, stores: Sequence[Contents], on_disk: bool, shared: bool = False) -> None:
-        self.root, self.stores, self.on_disk, self.shared = root, stores, on_disk, shared
+        self.root = root
+        self.stores = stores
+        self.on_disk = on_disk
+        self.shared = shared
         self.own = next(
             (c for c in stores if c.store.root == root and c.store.format == "instructions"), None
         )
         self._outside = Store("instructions", Path(root.anchor), name="", tier="operator")
         # Each tool asks the same things again for every folder that it is started in.
-        self.real, self.file, self.below = cache(self._real), cache(self._file), cache(self._below)
-        self.name, self.settings = cache(self._name), cache(self._settings)
+        self.real = cache(self._real)
+        self.file = cache(self._file)
+        self.below = cache(self._below)
+        self.name = cache(self._name)
+        self.settings = cache(self._settings)
         self.known: dict[object, Any] = {}
         self._read = cache(lambda real: self._loaded(real) or self._from_disk(real))
 
     def home(self, tool: str) -> Path | None:
-        return TOOLS[tool].home_folder() if self.on_disk and not self.shared else None
+        if self.on_disk and not self.shared:
+            return TOOLS[tool].home_folder()
+        return None
 
     def _name(self, path: Path) -> str:
         if path.is_relative_to(self.root):
             return path.relative_to(self.root).as_posix()
         home = Path.home().resolve()
-        return f"~/{path.relative_to(home).as_posix()}" if path.is_relative_to(home) else str(path)
+        if path.is_relative_to(home):
+            return f"~/{path.relative_to(home).as_posix()}"
+        return str(path)
 
     def _real(self, path: Path) -> Path:
         if self.on_disk:
             return Path(os.path.realpath(path))
         path = Path(os.path.normpath(path))
-        inner = (
-            followed(self.name(path), self.own.links.get)
-            if self.own and path.is_relative_to(self.root)
-            else None
-        )
-        return path if inner is None else self.root / inner
+        inner = None
+        if self.own and path.is_relative_to(self.root):
+            inner = followed(self.name(path), self.own.links.get)
+        if inner is None:
+            return path
+        return self.root / inner
 
     def _file(self, path: Path) -> File | None:
         file = self._read(real := self.real(path))
@@ -147,17 +163,26 @@ class Workspace:
         return file
 
     def given(self, path: Path, reason: str) -> list[Given]:
-        """The whole file, if it is there."""
+        """Return the whole file, if it is there."""
         file = self.file(path)
-        return [Given(path, file, reason, lines=all_lines(file))] if file else []
+        if not file:
+            return []
+        return [Given(path, file, reason, lines=all_lines(file))]
 
     def never(self, path: Path, reason: str, fix: str | None = None) -> list[Given]:
         return [
             given.withheld(NEVER, reason, Loss(fix) if fix else None) for given in self.given(path, reason)
         ]
 
+    @property
+    def own_paths(self) -> list[str]:
+        """The project's instruction files that were loaded, and the symlinks to them."""
+        if self.own is None:
+            return []
+        return [*self.own.files, *self.own.links]
+
     def _below(self, folder: Path) -> list[Path]:
-        """The files in a folder of rules, at any depth."""
+        """Return the files in a folder of rules, at any depth."""
         if self.on_disk:
             # A rules folder may link to a huge tree.
             met = list(islice(walk(folder, follows_links=True), MAX_RULE_ENTRIES + 1))
@@ -168,19 +193,24 @@ class Workspace:
                 )
             return sorted(filter(os.path.isfile, met))
         real = self.real(folder)
-        inside = [self.root / path for path in ((*self.own.files, *self.own.links) if self.own else ())]
+        inside = [self.root / path for path in self.own_paths]
         return sorted(folder / path.relative_to(real) for path in inside if real in path.parents)
 
     def down_to(self, folder: Path, from_root: bool = False) -> list[Path]:
-        """From the top of the disk, or of the project, down to a folder."""
+        """List the folders from the top of the disk, or of the project, down to a folder."""
         chain = [*reversed(folder.parents), folder]
-        return [f for f in chain if f.is_relative_to(self.root)] if from_root or not self.on_disk else chain
+        if from_root or not self.on_disk:
+            return [f for f in chain if f.is_relative_to(self.root)]
+        return chain
 
     def _settings(self, path: Path | None) -> dict[str, Any]:
-        """A JSON or TOML file. The tools pass over one that they cannot read, and so does this."""
+        """Read a JSON or TOML file. The tools pass over one that they cannot read, and so does this."""
         try:
             text = self.text(path)
-            value = tomllib.loads(text) if path and path.suffix == ".toml" else json.loads(text)
+            if path and path.suffix == ".toml":
+                value = tomllib.loads(text)
+            else:
+                value = json.loads(text)
         except ValueError:
             return {}
         return value if isinstance(value, dict) else {}
@@ -188,7 +218,9 @@ class Workspace:
     def text(self, path: Path | None) -> str:
         if path and self.own and (data := self.own.settings.get(self.name(path))) is not None:
             return decode(data)
-        return start_of(path) if path and self.on_disk else ""
+        if path and self.on_disk:
+            return text_if_readable(path)
+        return ""
 
     @cached_property
     def _by_root(self) -> dict[Path, list[Contents]]:
@@ -240,11 +272,13 @@ class Session(NamedTuple):
     @property
     def deeper(self) -> list[Path]:
         """The folders below the working one that lead to the touched file."""
-        return [f for f in reversed(self.touched.parents) if self.folder in f.parents] if self.touched else []
+        if not self.touched:
+            return []
+        return [f for f in reversed(self.touched.parents) if self.folder in f.parents]
 
 
 def once(givens: Iterable[Given]) -> list[Given]:
-    """A file that is reached by several names is loaded under the first."""
+    """Keep each file once, under the first name by which it is reached."""
     givens = list(givens)
     first = {given.file: given for given in reversed(givens) if given.reach == ALWAYS}
     return [given for given in givens if first.get(given.file, given) is given]

@@ -17,13 +17,16 @@ from memkit.text.words import digest, slugify
 
 class NotesWriter(Writer):
     def why_read_only(self, store: Store) -> str | None:
-        return "its tool generates these notes, or keeps an index of them" if store.personal else None
+        if store.personal:
+            return "its tool generates these notes, or keeps an index of them"
+        return None
 
     def promotion(self, store: Store, record: Record, given: Entry) -> Entry:
         return promoted_entry(store, record, given, record.category)
 
     def add(self, draft: Draft, store: Store, entry: Entry) -> str:
-        title, meta = entry.title or headline(entry.text), dict(entry.meta)
+        title = entry.title or headline(entry.text)
+        meta = dict(entry.meta)
         path = draft.free_path(store, slugify(str(meta.pop("id", title))) or f"note-{digest(entry.text)}")
         kind = None if entry.kind == "note" else entry.kind
         fields = {"title": title, "description": entry.summary, "type": kind, "tags": entry.tags}
@@ -31,13 +34,15 @@ class NotesWriter(Writer):
         return path
 
     def edit(self, draft: Draft, record: Record, entry: Entry) -> None:
-        store, fields = draft.store_of(record), Fields(record.meta)
+        store = draft.store_of(record)
+        fields = Fields(record.meta)
         names = {"title": fields.key("title", "name"), "description": fields.key("description", "summary")}
         given = {
             names[key] or key: value for key, value in zip(names, (entry.title, entry.summary), strict=True)
         }
         text = draft.text(store, record.path)
-        if changes := entry.changes(**given, type=entry.kind, tags=entry.tags):
+        changes = entry.changes(**given, type=entry.kind, tags=entry.tags)
+        if changes:
             text = with_fields(text, changes)
         draft.write(store, record.path, text if entry.body is None else with_body(text, entry.body))
 

@@ -16,15 +16,18 @@ _PLACES = {
 
 
 def _tool_scope(path: Path) -> str | None:
-    """The scope of the store that a tool keeps in this very folder."""
+    """Return the scope of the store that a tool keeps in this very folder."""
     if path.name == "basic-memory" and path.parent == Path.home().resolve():
         return path.name
     if path.name not in ("memory", "memories"):
         return None
     for tool, place in _PLACES.items():
-        if found := place.search(path.as_posix()):
+        found = place.search(path.as_posix())
+        if found:
             return "-".join([tool, *filter(None, found.groups())])
-    return "codex" if is_at(path.parent, "CODEX_HOME") else None
+    if is_at(path.parent, "CODEX_HOME"):
+        return "codex"
+    return None
 
 
 def _is_codex_copy(folder: Folder) -> bool:
@@ -36,7 +39,8 @@ class NotesFinder(Finder):
 
     def recognise(self, folder: Folder) -> Iterable[Store]:
         path = folder.path
-        if scope := _tool_scope(path):
+        scope = _tool_scope(path)
+        if scope:
             yield Store("notes", path, project=HOME_PROJECT, scope=scope, personal=True)
         elif _is_codex_copy(folder):
             # It opens with a profile of the user.

@@ -53,7 +53,7 @@ def _session_start(project: Contents | None, org: Contents | None) -> View:
 
 
 def _recall(contents: Contents, project: Contents | None, org: Contents | None, limit: int) -> View:
-    """The output of `agent-memory recall`, character for character."""
+    """Return the output of `agent-memory recall`, character for character."""
     home = home_of(contents.store)
     name = project.store.root.parent.name if project else None
     opening = "agent-memory recall: home {}, " + (
@@ -63,11 +63,12 @@ def _recall(contents: Contents, project: Contents | None, org: Contents | None, 
     pieces: list[tuple[str, File | None, str | None]] = [
         (opening.format(home), None, opening.format("<home>"))
     ]
-    warnings = (
-        []
-        if name
-        else ["no project resolved; pass --project or bind the repository with `agent-memory init --repo .`"]
-    )
+    if name:
+        warnings = []
+    else:
+        warnings = [
+            "no project resolved; pass --project or bind the repository with `agent-memory init --repo .`"
+        ]
     folder = f"projects/{name}/memory"
     manifest = [(project, folder, file) for file in PROJECT_FILES if name] + [
         (org, ORG_FOLDER, file) for file in ORG_FILES
@@ -82,17 +83,24 @@ def _recall(contents: Contents, project: Contents | None, org: Contents | None, 
         ]
     excluded = [f"{ORG_FOLDER}/events/", f"{ORG_FOLDER}/debriefs/", *([f"{folder}/archive/"] if name else [])]
     closing = f"\nExcluded by default: {', '.join(excluded)}\n"
-    closing += "Warnings:\n" + "".join(f"  - {warning}\n" for warning in warnings) if warnings else ""
+    if warnings:
+        closing += "Warnings:\n" + "".join(f"  - {warning}\n" for warning in warnings)
     return _cut([*pieces, (closing, None, None)], max(limit, 0), contents.store.name)
 
 
 def _cut(pieces: list[tuple[str, File | None, str | None]], limit: int, store: str) -> View:
-    view, size = View("The output of `agent-memory recall`"), sum(len(text) for text, _, _ in pieces)
+    view = View("The output of `agent-memory recall`")
+    size = sum(len(text) for text, _, _ in pieces)
     notice = (
         f"\n[agent-memory: recall cut at {limit} characters; "
         "raise --max-chars or read the remaining files directly]\n"
     )
-    notice = "" if size <= limit else notice if len(notice) < limit else "[cut]\n"[:limit]
+    if size <= limit:
+        notice = ""
+    elif len(notice) < limit:
+        notice = notice
+    else:
+        notice = "[cut]\n"[:limit]
     room = limit - len(notice)
     for text, file, public in pieces:
         if file is None:

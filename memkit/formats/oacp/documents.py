@@ -46,7 +46,7 @@ def is_placeholder(block: Block) -> bool:
 
 
 def _memory_blocks(blocks: list[Block]) -> list[Block]:
-    """Without placeholders, and without a closing line of housekeeping."""
+    """List the blocks without placeholders, and without a closing line of housekeeping."""
     kept = [block for block in blocks if block.kind != "comment" and not is_placeholder(block)]
     if [block.kind for block in kept[-2:]] == ["rule", "paragraph"]:
         last = kept[-1]
@@ -78,32 +78,37 @@ def read_project_file(file: File, kind: str) -> Iterator[Record]:
 
 
 def _heading_date(file: File, heading: Block) -> datetime | None:
-    if found := _DAY.search(heading.text):
+    found = _DAY.search(heading.text)
+    if found:
         return file.parse_date("the heading", found[0], heading.line)
     return try_date(heading.text)
 
 
 def _as_decision(record: Record, day: datetime | None) -> Record:
-    if not (suffix := PROVENANCE.search(record.body)):
+    suffix = PROVENANCE.search(record.body)
+    if not suffix:
         return record.but(created=day, updated=day)
-    moment, captured = try_date(suffix["at"]) or day, _CAPTURED.fullmatch(record.body[: suffix.start()])
-    parts = suffix.groupdict() | (captured.groupdict() if captured else {})
-    return record.but(
-        title=headline(captured["decision"]) if captured else record.title,
-        claim_keys=("decision", "why") if captured else (),
-        author=suffix["agent"],
-        created=moment,
-        updated=moment,
-        meta={**record.meta, **{key: value for key, value in parts.items() if value}},
-        cites=(("source", suffix["source"]),) if suffix["source"] else (),
-    )
+    moment = try_date(suffix["at"]) or day
+    captured = _CAPTURED.fullmatch(record.body[: suffix.start()])
+    parts = suffix.groupdict()
+    if captured:
+        parts |= captured.groupdict()
+        record = record.but(title=headline(captured["decision"]), claim_keys=("decision", "why"))
+    if suffix["source"]:
+        record = record.but(cites=(("source", suffix["source"]),))
+    meta = {**record.meta, **{key: value for key, value in parts.items() if value}}
+    return record.but(author=suffix["agent"], created=moment, updated=moment, meta=meta)
 
 
 def with_replacements(log: Sequence[Record]) -> dict[Record, Record]:
-    """The log has no links, so a decision names by their titles the earlier ones that it replaces."""
+    """Mark the decisions that later ones replace.
+
+    The log has no links, so a decision names by their titles the earlier ones that it replaces.
+    """
     found = {}
     for at, record in enumerate(log):
-        if named := _REPLACES.search(Fields(record.meta).text("why")):
+        named = _REPLACES.search(Fields(record.meta).text("why"))
+        if named:
             earlier = {r.title: r.id for r in reversed(log[at + 1 :]) if f"; {r.title};" in f"; {named[1]};"}
             cites = tuple(("supersedes", id) for id in earlier.values())
             found[record] = record.but(cites=record.cites + cites)
@@ -111,21 +116,25 @@ def with_replacements(log: Sequence[Record]) -> dict[Record, Record]:
 
 
 def _as_thread(file: File, record: Record, block: Block) -> Record:
-    if opened := OPENED.search(record.body):
+    opened = OPENED.search(record.body)
+    if opened:
         created = file.parse_date("opened", opened[1], block.line)
-        record = record.but(
-            title=headline(record.body[: opened.start()]) or record.title,
-            author=opened[2],
-            created=created,
-            updated=file.parse_date("closed", opened[3], block.line) if opened[3] else created,
-            meta={**record.meta, "opened": opened[1], **({"closed": opened[3]} if opened[3] else {})},
-        )
+        updated = created
+        meta = {**record.meta, "opened": opened[1]}
+        if opened[3]:
+            updated = file.parse_date("closed", opened[3], block.line)
+            meta["closed"] = opened[3]
+        title = headline(record.body[: opened.start()]) or record.title
+        record = record.but(title=title, author=opened[2], created=created, updated=updated, meta=meta)
     is_closed = (opened and opened[3]) or any(map(_CLOSED.search, block.headings))
-    return record.but(status="closed") if is_closed else record
+    if not is_closed:
+        return record
+    return record.but(status="closed")
 
 
 def _as_debt(file: File, record: Record, block: Block) -> Record:
-    cells, found = Fields(block.cells), None
+    cells = Fields(block.cells)
+    found = None
     if any(char.isdigit() for char in cells.text("date found")):
         found = file.date(cells, "date found", at=block.line)
     if not _SETTLED.match(cells.text("status")):
@@ -147,7 +156,8 @@ def read_recent(file: File) -> Iterator[Record]:
 
 
 def read_topical(file: File) -> Iterator[Record]:
-    kind, lines = kind_named(file.stem), file.text.split("\n")
+    kind = kind_named(file.stem)
+    lines = file.text.split("\n")
     for heading, blocks in _sections(_memory_blocks(document_blocks(file))):
         entries = [block for block in blocks if has_text(block)]
         attributes = {

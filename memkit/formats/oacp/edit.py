@@ -41,13 +41,17 @@ _ARCHIVABLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
 class OacpStorage(Storage):
     def locks(self, store: Store) -> Iterable[Lock]:
         home = layout.home_of(store)
-        return [home_lock(home)] if (home / ".git").exists() else ()
+        if not (home / ".git").exists():
+            return ()
+        return [home_lock(home)]
 
     def stage(self, path: Path) -> Path:
         return path.with_name(f".stage.{path.name[:200]}.memkit")
 
     def other_name(self, path: str, mark: str) -> str | None:
-        return f"{path[:-3][:77].rstrip('-')}-{mark}.md" if path.startswith("events/") else None
+        if not path.startswith("events/"):
+            return None
+        return f"{path[:-3][:77].rstrip('-')}-{mark}.md"
 
 
 class OacpWriter(Writer):
@@ -85,7 +89,7 @@ class OacpWriter(Writer):
         return record.is_event or record.kind == "debrief" or record.path == layout.DECISIONS
 
     def may_repeat(self, record: Record) -> bool:
-        """`recent.md` is a summary of the other files, and so is what has left it."""
+        """Tell whether a record is, or was, in `recent.md`, which is a summary of the other files."""
         return self.is_fixed(record) or record.path in (layout.RECENT, entries.EARLIER)
 
     def is_finished(self, record: Record) -> bool:
@@ -104,9 +108,11 @@ class OacpWriter(Writer):
         return merges.missing_entries(draft, store, path)
 
     def add_pattern(self, draft: Draft, store: Store, title: str, events: Sequence[Record]) -> None:
-        """The newest event's own words: a person makes a rule of them."""
+        """Draft an entry in the newest event's own words, of which a person makes a rule."""
         body = f"A draft from {len(events)} events. The latest says:\n\n> {one_line(events[-1].body)}"
-        file = "rules.md" if any(event.kind == "rule" for event in events) else "decisions.md"
+        file = "decisions.md"
+        if any(event.kind == "rule" for event in events):
+            file = "rules.md"
         meta = {"file": file, "sources": [event.path for event in events]}
         self.add(draft, store, Entry(body, title=title, meta=meta))
 
@@ -117,7 +123,8 @@ class OacpWriter(Writer):
                 "taught as the `summary`."
             )
         if record.kind == "debrief":
-            given = replace(given, body=given.body or "") if given.summary else given
+            if given.summary:
+                given = replace(given, body=given.body or "")
         if not layout.is_org(store):
             return promoted_entry(
                 store, record, given, record.category if record.category in _ADDERS else "fact"
@@ -176,7 +183,10 @@ class OacpWriter(Writer):
             draft.write(store, record.path, text if entry.body is None else with_body(text, entry.body))
         elif record.titled:
             entry.only("A topical entry")
-            heading = f"## {one_line(entry.title)}" if entry.title else text.split("\n")[record.line - 1]
+            if entry.title:
+                heading = f"## {one_line(entry.title)}"
+            else:
+                heading = text.split("\n")[record.line - 1]
             new = f"{heading}\n\n{entries.section_prose(entry.text or record.body)}"
             draft.write(store, record.path, documents.replace_lines(text, record.line, record.end_line, new))
         elif entry.meta and (row := documents.source_lines(text, record)).lstrip().startswith("|"):
@@ -204,7 +214,8 @@ class OacpWriter(Writer):
             self.add(draft, store, replace(entry, meta={"project": first.project, **entry.meta}))
         else:
             self.archive(draft, [first])
-            place, heading = {}, documents.heading_of(first)
+            place = {}
+            heading = documents.heading_of(first)
             if layout.is_org(store):
                 place["file"] = first.path
             if heading and entry.kind == first.kind and first.path in (layout.FACTS, layout.RECENT):
@@ -260,7 +271,9 @@ class OacpWriter(Writer):
         self.archive(draft, documents.drop_repeats(draft, copies))
 
     def restore(self, draft: Draft, record: Record) -> None:
-        store, fields, name = draft.store_of(record), Fields(record.meta), record.path.rpartition("/")[2]
+        store = draft.store_of(record)
+        fields = Fields(record.meta)
+        name = record.path.rpartition("/")[2]
         if record.path.startswith("events/archive/"):
             draft.move_record(record, f"events/{name}")
         elif not record.path.startswith("archive/"):
@@ -274,12 +287,12 @@ class OacpWriter(Writer):
                 raise RefusedError(
                     f"`{documents.ARCHIVED_FROM}` in {record.path} is not a file of this store. Correct it."
                 )
-            text, is_row = entries.opened(draft, store, origin), record.body.startswith("|")
-            text = (
-                entries.with_row(text, record.body)
-                if is_row
-                else documents.add_under(text, fields.text("heading"), record.body)
-            )
+            text = entries.opened(draft, store, origin)
+            is_row = record.body.startswith("|")
+            if is_row:
+                text = entries.with_row(text, record.body)
+            else:
+                text = documents.add_under(text, fields.text("heading"), record.body)
             draft.write(store, origin, text)
             draft.delete(store, record.path)
         else:
@@ -287,20 +300,25 @@ class OacpWriter(Writer):
 
 
 def _name_successor(draft: Draft, old: Record, path: str) -> None:
-    """In the archived copy of a section. Its successor is the last in the file, and keeps its id when edited."""
+    """Name a section's successor in its archived copy.
+
+    The successor is the last in the file, and keeps its id when edited.
+    """
     store = draft.store_of(old)
     copy = next(made for (_, made), uid in reversed(draft.made_for.items()) if uid == old.uid)
-    if (file := draft.file(store, path)) and file.records:
+    file = draft.file(store, path)
+    if file and file.records:
         draft.write(store, copy, with_fields(draft.text(store, copy), {"superseded_by": file.records[-1].id}))
 
 
 def _changed_row(row: str, record: Record, entry: Entry) -> str:
-    """Only the named cells change, so the others keep their padding."""
+    """Change only the named cells of a row, so that the others keep their padding."""
     columns = [fold_key(name) for name in record.meta if name != "heading"][: len(split_cells(row))]
     values = {fold_key(key): entry.option(key) for key in entry.meta} | (
         {columns[0]: entry.body} if entry.body else {}
     )
-    if unknown := values.keys() - set(columns):
+    unknown = values.keys() - set(columns)
+    if unknown:
         raise RefusedError(f"The table has no column {unknown.pop()!r}. It has: {', '.join(columns)}.")
     cells = re.split(r"(?<!\\)\|", row)
     for name, value in values.items():

@@ -34,16 +34,17 @@ _DATE_HEADING = re.compile(r"^## (\d{4}-\d{2}-\d{2})[^\S\n]*$", re.MULTILINE)
 
 
 def opened(draft: Draft, store: Store, path: str) -> str:
-    """A file's text, ready for a real entry: with a title, and without `None yet`."""
+    """Return a file's text, ready for a real entry: with a title, and without `None yet`."""
     text = draft.text(store, path) or TITLES.get(path, f"# {path[:-3].replace('-', ' ').capitalize()}\n")
     unused = [b for b in blocks_of(text) if is_placeholder(b) and "<" not in b.text and b.kind != "row"]
-    file = draft.file(store, path)
-    said = {line for r in (file.records if file and unused else ()) for line in range(r.line, r.end_line + 1)}
-    return documents.without(text, [(b.line, b.end_line) for b in unused if b.line not in said])
+    if not unused:
+        return text
+    in_records = {line for r in draft.records(store, path) for line in range(r.line, r.end_line + 1)}
+    return documents.without(text, [(b.line, b.end_line) for b in unused if b.line not in in_records])
 
 
 def with_decision(draft: Draft, text: str, entry: Entry) -> str:
-    """The line and the placement of `agent-memory capture`."""
+    """Add a decision, with the line and the placement of `agent-memory capture`."""
     entry.only("A decision", "why", "source", "agent")
     decision = one_line(entry.title or entry.summary or entry.body or "")
     rest = [
@@ -69,7 +70,8 @@ def with_thread(draft: Draft, text: str, entry: Entry) -> str:
     title = one_line(entry.title or headline(entry.text))
     lead = f"**{title}** (opened {draft.today}, {entry.option('agent', draft.agent)})"
     rest = entry_text(replace(entry, title=None))
-    rest = "" if rest.rstrip(".") == title else rest
+    if rest.rstrip(".") == title:
+        rest = ""
     blocks = blocks_of(text)
     headings = [block.text for block in blocks if block.kind == "heading" and block.level > 1]
     section = next(
@@ -111,14 +113,16 @@ def with_row(text: str, row: str) -> str:
 
 def with_fact(draft: Draft, text: str, entry: Entry) -> str:
     entry.only("A fact", "heading")
-    heading = entry.option("heading") or (
-        "Conventions" if entry.kind == "rule" else "Notes" if "\n## " in text else None
-    )
+    heading = entry.option("heading") or None
+    if heading is None and entry.kind == "rule":
+        heading = "Conventions"
+    elif heading is None and "\n## " in text:
+        heading = "Notes"
     return documents.add_under(text, heading, bullet(entry_text(entry)))
 
 
 def with_section(draft: Draft, text: str, entry: Entry) -> str:
-    """A topical entry: prose, then the events that it rests on."""
+    """Add a topical entry: prose, then the events that it rests on."""
     entry.only("A topical entry", "file", "sources")
     sources = [*Fields(entry.meta).items("sources"), *filter(None, [entry.origin])]
     cited = "".join(
@@ -132,7 +136,7 @@ def with_section(draft: Draft, text: str, entry: Entry) -> str:
 
 
 def section_prose(text: str) -> str:
-    """Its own headings are put below the section's, or they would start new entries."""
+    """Put a text's own headings below its section's, or they would start new entries."""
     lines = text.split("\n")
     for block in reversed(split_blocks(text)):
         if block.kind == "heading" and block.level <= 2:
@@ -146,7 +150,8 @@ def fits_recent(text: str) -> bool:
 
 def shrink_recent(draft: Draft, store: Store) -> None:
     """Move entries to a topical file: state before decisions before rules, and from the end of each."""
-    file, text = draft.file(store, layout.RECENT), draft.text(store, layout.RECENT)
+    file = draft.file(store, layout.RECENT)
+    text = draft.text(store, layout.RECENT)
     if file is None or file.private:
         raise RefusedError(
             f"{layout.RECENT} is private, and a topical file would not be. Shorten it by hand."

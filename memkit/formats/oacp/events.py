@@ -35,13 +35,16 @@ def _scalar(key: str, value: str) -> str:
 
 
 def _text(entry: Entry) -> str:
-    """A body keeps its own indentation, as it does with the owner."""
-    return entry.text if entry.summary else entry.body or ""
+    """Return an event's body, which keeps its own indentation, as it does with the owner."""
+    if entry.summary:
+        return entry.text
+    return entry.body or ""
 
 
 def write_event(draft: Draft, store: Store, kind: str, entry: Entry) -> str:
     entry.only("An event", "project", "agent", "slug", "source_ref", "related", "supersedes", "private")
-    body, title = _text(entry).rstrip("\n"), entry.title or ""
+    body = _text(entry).rstrip("\n")
+    title = entry.title or ""
     # The file's name holds a plain title; any other goes into the text, so that it is not lost.
     if title and title not in body and (not title.isascii() or len(title) > 50 or "slug" in entry.meta):
         body = f"**{title}**\n\n{body}"
@@ -55,13 +58,18 @@ def write_event(draft: Draft, store: Store, kind: str, entry: Entry) -> str:
     head += _scalar("agent", _name(entry.option("agent", draft.agent), layout.AGENT, "agent name"))
     head += _scalar("project", _name(entry.option("project", store.project), layout.PROJECT, "project name"))
     head += f"type: {kind}\n"
-    if source := entry.option("source_ref", entry.origin or ""):
+    source = entry.option("source_ref", entry.origin or "")
+    if source:
         head += _scalar("source_ref", source)
-    head += f"related: {json.dumps(related, ensure_ascii=False)}\n" if related else ""
-    if replaced := entry.option("supersedes"):
+    if related:
+        head += f"related: {json.dumps(related, ensure_ascii=False)}\n"
+    replaced = entry.option("supersedes")
+    if replaced:
         head += _scalar("supersedes", replaced)
-    head += f"tags: {quote(entry.tags)}\n" if entry.tags else ""
-    head += "private: true\n" if Fields(entry.meta).flag("private") else ""
+    if entry.tags:
+        head += f"tags: {quote(entry.tags)}\n"
+    if Fields(entry.meta).flag("private"):
+        head += "private: true\n"
     stem = f"events/{draft.now:%Y%m%d-%H%M%S}-{_name(slug, layout.SLUG, 'slug')}"
     text = f"---\n{head}---\n\n{body}\n"
     fixed = "slug" in entry.meta or draft.data(store, f"{stem}.md") == text.encode()
@@ -74,7 +82,10 @@ def write_debrief(draft: Draft, store: Store, entry: Entry) -> str:
     entry.only("A debrief", "project", "agent", "runtime", "session", "started_utc", "ended_utc")
     agent = _name(entry.option("agent", draft.agent), layout.AGENT, "agent name")
     ended = try_date(entry.option("ended_utc", stamp(draft.now)))
-    started = try_date(entry.option("started_utc")) if "started_utc" in entry.meta else ended
+    if "started_utc" in entry.meta:
+        started = try_date(entry.option("started_utc"))
+    else:
+        started = ended
     if started is None or ended is None or ended < started:
         raise RefusedError(
             "A debrief's `started_utc` and `ended_utc` are YYYY-MM-DDTHH:MM:SSZ, and it cannot end before it starts."

@@ -16,7 +16,7 @@ def _is_home(path: Path) -> bool:
 
 
 def _binding(here: Path) -> tuple[Path, str | None] | None:
-    """The home and project that the nearest binding or workspace marker names."""
+    """Return the home and project that the nearest binding or workspace marker names."""
     for path in nearest(here, ".agent-memory.json"):
         try:
             binding = json.loads(read_small(path))
@@ -46,9 +46,11 @@ def _marker_candidates(folder: Path) -> list[str]:
 
 
 def find_home(here: Path) -> Path:
-    if chosen := variable("AGENT_MEMORY_HOME") or variable("OACP_HOME"):
+    chosen = variable("AGENT_MEMORY_HOME") or variable("OACP_HOME")
+    if chosen:
         return chosen
-    if binding := _binding(here):
+    binding = _binding(here)
+    if binding:
         return binding[0]
     defaults = [Path.home() / "agent-memory", Path.home() / "oacp"]
     return next((path for path in defaults if path.is_dir()), defaults[0])
@@ -81,7 +83,8 @@ class OacpFinder(Finder):
         return ()
 
     def for_project(self, here: Path) -> Iterable[Path]:
-        home, binding = find_home(here), _binding(here)
+        home = find_home(here)
+        binding = _binding(here)
         project = binding[1] if binding and binding[0] == home.resolve() else None
         project = project or primary_checkout(work_tree(here) or here).name
         return [home / ORG_FOLDER, home / "projects" / project / "memory"]

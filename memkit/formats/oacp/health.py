@@ -44,9 +44,11 @@ def _is_event(file: File) -> bool:
 @CHECKER.file.where(_is_event).adds_to(invalid_record)
 def _event(file: File) -> Findings:
     record = file.records[0]
-    fields, name = Fields(record.meta), layout.EVENT_NAME.fullmatch(file.stem)
+    fields = Fields(record.meta)
+    name = layout.EVENT_NAME.fullmatch(file.stem)
     faults = []
-    if missing := [key for key in _EVENT_KEYS if fields.key(key) is None]:
+    missing = [key for key in _EVENT_KEYS if fields.key(key) is None]
+    if missing:
         faults.append(f"it lacks {listing(missing)}")
     if "type" not in missing and record.kind not in layout.EVENT_TYPES:
         faults.append(f"its type {quoted(record.kind)} is not decision, event or rule")
@@ -68,10 +70,12 @@ def _event(file: File) -> Findings:
 
 @_debrief.adds_to(invalid_record)
 def _debrief_fields(file: File) -> Findings:
-    if (place := layout.DEBRIEF_PATH.fullmatch(file.path)) is None:
+    place = layout.DEBRIEF_PATH.fullmatch(file.path)
+    if place is None:
         return
     record = file.records[0] if file.records else None
-    fields, fix = Fields(record.meta if record else {}), "Publish a corrected debrief as a new file."
+    fields = Fields(record.meta if record else {})
+    fix = "Publish a corrected debrief as a new file."
     faults = [f"it lacks `{key}`" for key in _DEBRIEF_KEYS if fields.key(key) is None]
     faults += [
         f"`{key}` differs from its path"
@@ -79,9 +83,12 @@ def _debrief_fields(file: File) -> Findings:
         if fields.text(key) not in ("", place[key])
     ]
     if record and record.created and record.updated:
-        faults += ["it ends before it starts"] if record.updated < record.created else []
-        faults += ["its path has another day"] if f"{record.created:%Y%m%d}" != place["day"] else []
-    faults += [] if record and record.body else ["it has no text"]
+        if record.updated < record.created:
+            faults.append("it ends before it starts")
+        if f"{record.created:%Y%m%d}" != place["day"]:
+            faults.append("its path has another day")
+    if not (record and record.body):
+        faults.append("it has no text")
     if faults:
         message = f"the debrief is malformed: {listing(faults)}"
         yield invalid_record.at(file, message, severity="error", fix=fix)
@@ -98,7 +105,8 @@ def _cited_events(inspection: Inspection) -> Findings:
 
 @_org.adds_to(over_budget)
 def _recent(inspection: Inspection) -> Findings:
-    file, text = inspection.contents.files.get(layout.RECENT), inspection.contents.text(layout.RECENT)
+    file = inspection.contents.files.get(layout.RECENT)
+    text = inspection.contents.text(layout.RECENT)
     fix = "Move detail into topical files; `memkit curate` drafts that."
     if len(text) > layout.RECENT_CHARACTERS:
         message = f"it has {len(text):,} characters; the budget is about {layout.RECENT_CHARACTERS:,}"
@@ -142,7 +150,9 @@ def _other_files(inspection: Inspection) -> Findings:
 @_debrief("error", "an edited debrief", fix="Restore it from git, and publish a correction as a new file.")
 def debrief_hash(file: File) -> Findings:
     """A debrief's body does not match its `content_sha256`."""
-    stated = Fields(file.records[0].meta).text("content_sha256") if file.records else ""
+    stated = ""
+    if file.records:
+        stated = Fields(file.records[0].meta).text("content_sha256")
     if stated and layout.DEBRIEF_PATH.fullmatch(file.path):
         # A checkout with CRLF line ends has not changed what was written.
         bodies = (file.data.partition(b"\n---\n")[2], file.text.partition("\n---\n")[2].encode())
@@ -154,8 +164,12 @@ def debrief_hash(file: File) -> Findings:
 @CHECKER.store("note", "no `known_debt.md`", fix="`memkit init` adds what is missing.")
 def missing_file(inspection: Inspection) -> Findings:
     """One of a project's four files, or `recent.md`, is missing."""
-    expected = [layout.RECENT] if layout.is_org(inspection.store) else layout.PROJECT_FILES
-    if missing := [name for name in expected if name not in inspection.contents.files]:
+    if layout.is_org(inspection.store):
+        expected = [layout.RECENT]
+    else:
+        expected = list(layout.PROJECT_FILES)
+    missing = [name for name in expected if name not in inspection.contents.files]
+    if missing:
         yield missing_file.at(inspection.store, f"{listing(missing)} missing")
 
 
@@ -163,7 +177,8 @@ def missing_file(inspection: Inspection) -> Findings:
 def placeholder(file: File) -> Findings:
     """Template text that was never filled in."""
     if file.document and ("<agent name>" in file.text or "<domain>" in file.text):
-        if blocks := [b for b in split_blocks(file.text) if is_placeholder(b) and "<" in b.text]:
+        blocks = [b for b in split_blocks(file.text) if is_placeholder(b) and "<" in b.text]
+        if blocks:
             yield placeholder.at(file, "template text was never filled in", line=blocks[0].line)
 
 
@@ -172,6 +187,7 @@ def uncurated_events(inspection: Inspection) -> Findings:
     """Events that no curated file cites."""
     cited = cited_events(link for c in inspection.once(family) for link in inspection.links_from(c.store))
     events = [r for r in inspection.contents.records if r.is_event and r.live and not r.private]
-    if uncited := sum(event not in cited for event in events):
+    uncited = sum(event not in cited for event in events)
+    if uncited:
         message = f"no curated file cites {count(uncited, 'event')}"
         yield uncurated_events.at(inspection.store, message, subject="all")

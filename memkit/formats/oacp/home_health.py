@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from memkit.formats.oacp import allowlist
 from memkit.formats.oacp.layout import MARKER, home_of, is_org
 from memkit.formats.shared.checker import Checker, Inspection, on_disk
-from memkit.formats.shared.finder import start_of
+from memkit.formats.shared.finder import text_if_readable
 from memkit.git.command import NETWORK_SECONDS, GitError
 from memkit.git.log import commits
 from memkit.git.repository import Repository
@@ -33,12 +33,13 @@ class _Home(NamedTuple):
         return check.at(self.inspection.store, message, private=True, subject=check.name, **fields)
 
     def files(self, check: Check, paths: Iterable[str], what: str) -> Findings:
-        if listed := sorted(paths):
+        listed = sorted(paths)
+        if listed:
             yield self.fault(check, f"{count(len(listed), 'file')} {what}: {listing(listed)}")
 
 
 def family(inspection: Inspection) -> list[Contents]:
-    """The stores of one home."""
+    """Return the stores of one home."""
     home = home_of(inspection.store)
     return [c for c in inspection.stores if c.store.format == "oacp" and home_of(c.store) == home]
 
@@ -49,9 +50,9 @@ def _speaks_for_home(inspection: Inspection) -> bool:
 
 def _in_git(inspection: Inspection) -> list[_Home]:
     repository = inspection.store.repository
-    return (
-        [_Home(inspection, repository)] if repository and repository.root == home_of(inspection.store) else []
-    )
+    if repository and repository.root == home_of(inspection.store):
+        return [_Home(inspection, repository)]
+    return []
 
 
 CHECKER = Checker(applies=on_disk)
@@ -172,14 +173,16 @@ def sync_state(home: _Home) -> Findings:
 @_cloned("warning", "a repository that was renamed", fix="Check the URL and your credentials.")
 def remote(home: _Home) -> Findings:
     """The remote cannot be fetched. Only with `--network`."""
-    if error := home.inspection.once(_fetch):
+    error = home.inspection.once(_fetch)
+    if error:
         yield home.fault(remote, f"the remote cannot be fetched: {error}")
 
 
 @_synced("warning", "the last commit is eight days old", fix=_SYNC)
 def last_commit(home: _Home) -> Findings:
     """No commit, or none for over seven days."""
-    if (time := home.inspection.once(_last_commit_time)) is None:
+    time = home.inspection.once(_last_commit_time)
+    if time is None:
         yield home.fault(last_commit, "nothing has been committed")
     elif (age := (home.inspection.now - parse_date(time)).days) > 7:
         yield home.fault(last_commit, f"the last commit is {age} days old")
@@ -189,7 +192,7 @@ def last_commit(home: _Home) -> Findings:
 def memory_overlays(home: _Home) -> Findings:
     """A project's `.gitignore` re-includes a path outside its folder."""
     for path in sorted(home.repository.root.glob("projects/*/memory/.gitignore")):
-        lines = start_of(path).splitlines()
+        lines = text_if_readable(path).splitlines()
         if any(line.strip().startswith("!") and ".." in line.strip()[1:].split("/") for line in lines):
             name = path.relative_to(home.repository.root).as_posix()
             yield home.fault(memory_overlays, f"{name} re-includes a path outside its folder")
@@ -203,8 +206,9 @@ def debriefs_dir(inspection: Inspection) -> Findings:
 
 
 def strays(inspection: Inspection) -> list[_Stray]:
-    """What lies among the debriefs and is not one."""
-    root, read = inspection.store.root, inspection.contents.files
+    """Return what lies among the debriefs and is not one."""
+    root = inspection.store.root
+    read = inspection.contents.files
     found: list[_Stray] = []
     for place in sorted(walk(root / "debriefs")):
         path = place.relative_to(root).as_posix()
@@ -240,7 +244,8 @@ def debrief_rewritten(inspection: Inspection) -> Findings:
 
 
 def _rewritten(org: Contents) -> Iterator[tuple[str, str, str]]:
-    store, repository = org.store, org.store.repository
+    store = org.store
+    repository = org.store.repository
     if repository is None or store.commit is None:
         for record in org.records:
             if record.kind == "debrief" and record.updated and (store.root / record.path).exists():

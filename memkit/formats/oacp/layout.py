@@ -7,12 +7,16 @@ from memkit.model.store import Store
 
 ORG_FOLDER = "org-memory"
 MARKER = ".oacp-memory-repo"
-FACTS, DECISIONS, THREADS, DEBT = "project_facts.md", "decision_log.md", "open_threads.md", "known_debt.md"
+FACTS = "project_facts.md"
+DECISIONS = "decision_log.md"
+THREADS = "open_threads.md"
+DEBT = "known_debt.md"
 PROJECT_FILES = {FACTS: "fact", DECISIONS: "decision", THREADS: "thread", DEBT: "debt"}
 RECENT = "recent.md"
 ORG_FILES = (RECENT, "decisions.md", "rules.md")
 EVENT_TYPES = ("decision", "event", "rule")
-RECENT_CHARACTERS, RECENT_LINES = 60_000, 150
+RECENT_CHARACTERS = 60_000
+RECENT_LINES = 150
 
 AGENT = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 PROJECT = re.compile(r"[^./\\][^/\\]*")
@@ -30,4 +34,6 @@ def is_org(store: Store) -> bool:
 
 
 def home_of(store: Store) -> Path:
-    return store.root.parent if is_org(store) else store.root.parent.parent.parent
+    if is_org(store):
+        return store.root.parent
+    return store.root.parent.parent.parent

@@ -19,7 +19,7 @@ from memkit.text.words import one_line
 
 
 def approved_updates(path: Path) -> list[tuple[str, str]]:
-    """Each entry's file and text."""
+    """Return each entry's file and text."""
     items = [block for block in split_blocks(decode(read_small(path))) if block.kind == "item"]
 
     def under(heading: str) -> list[str]:
@@ -44,19 +44,18 @@ def approved_updates(path: Path) -> list[tuple[str, str]]:
 
 def missing_entries(draft: Draft, store: Store, path: Path) -> Iterator[Entry]:
     for target, text in approved_updates(path):
-        file = draft.file(store, target)
-        if entry_key(text) not in {entry_key(record.body) for record in (file.records if file else ())}:
+        if entry_key(text) not in {entry_key(record.body) for record in draft.records(store, target)}:
             meta = {"source": f"merges/{path.name}"} if target == DECISIONS else {}
             yield Entry(re.sub(r"^\*\*([^*]*)\*\*$", r"\1", text), PROJECT_FILES[target], meta=meta)
 
 
 def entry_key(text: str) -> str:
-    """Without case, spacing, emphasis, provenance and a table row's other cells."""
+    """Return an entry without case, spacing, emphasis, provenance and a table row's other cells."""
     text = text.partition("\n\n- **")[0]
-    if opened := OPENED.search(text):
-        text = (
-            text[opened.end() :]
-            if len(text[opened.end() :].strip()) > opened.start() - 4
-            else text[: opened.start()]
-        )
+    opened = OPENED.search(text)
+    if opened:
+        if len(text[opened.end() :].strip()) > opened.start() - 4:
+            text = text[opened.end() :]
+        else:
+            text = text[: opened.start()]
     return comparable(PROVENANCE.sub("", one_line(text)))

@@ -15,7 +15,8 @@ from memkit.text.fields import Fields, as_tags
 
 
 class OacpReader(Reader):
-    modelled_keys, summary_file = ("created_at_utc", "decision", "why", "at"), RECENT
+    modelled_keys = ("created_at_utc", "decision", "why", "at")
+    summary_file = RECENT
 
     def enters(self, store: Store, folder: str) -> bool:
         return "keys" not in folder.split("/") and folder != "agents"
@@ -24,14 +25,18 @@ class OacpReader(Reader):
         path = file.path
         if not is_org(file.store):
             kind = PROJECT_FILES.get(path.lower())
-            return documents.read_project_file(file, kind) if kind else _read_whole(file)
+            if kind:
+                return documents.read_project_file(file, kind)
+            return _read_whole(file)
         if path.startswith("events/"):
             return [_read_event(file)]
         if path.startswith("debriefs/"):
             return _read_debrief(file)
         if "/" in path:
             return _read_whole(file)
-        return documents.read_recent(file) if path.lower() == RECENT else documents.read_topical(file)
+        if path.lower() == RECENT:
+            return documents.read_recent(file)
+        return documents.read_topical(file)
 
     def finish(self, contents: Contents) -> Contents:
         return contents.replacing(documents.with_replacements(contents.records_in(DECISIONS)))
@@ -40,7 +45,9 @@ class OacpReader(Reader):
         # The specification's own example cites an event without its time of day.
         if record.path.startswith("events/") and (name := EVENT_NAME.fullmatch(record.id)):
             return [f"{name[1]}-{name[3]}"]
-        return [record.id.rpartition("/")[2]] if record.kind == "debrief" else ()
+        if record.kind != "debrief":
+            return ()
+        return [record.id.rpartition("/")[2]]
 
     def relocated(self, path: str) -> str:
         return re.sub(r"^events/(?=[^/]+$)", "events/archive/", path)
@@ -50,7 +57,9 @@ class OacpReader(Reader):
 
     def committer(self, subject: str) -> tuple[str | None, str | None]:
         found = re.match(r"memory: (\S+)@(\S+) \d{4}-", subject)
-        return (found[1], found[2]) if found else (None, None)
+        if found:
+            return (found[1], found[2])
+        return (None, None)
 
     def reference_id(self, ref: str) -> str:
         return (re.sub(r"^(?:.*/)?events?/(?:archive/)?", "", ref) if "/" in ref else ref).removesuffix(".md")
@@ -68,7 +77,9 @@ def _read_whole(file: File) -> list[Record]:
 
 def _read_event(file: File) -> Record:
     note = file.note()
-    fields, body, stem = Fields(note.fields), note.body.strip("\n").rstrip(), file.stem
+    fields = Fields(note.fields)
+    body = note.body.strip("\n").rstrip()
+    stem = file.stem
     kind = fields.text("type").lower() or "event"
     created = file.date(fields, "created_at_utc", "date", at=note)
     if created is None and (name := EVENT_NAME.match(stem)):

@@ -59,7 +59,7 @@ class OacpPolicy(SyncPolicy):
         return f"memory: {agent or default_agent()}@{host} {datetime.now(UTC):%Y-%m-%d} ({files} files)"
 
     def set_up(self) -> list[str]:
-        """The current allowlist goes first; custom lines stay."""
+        """Write the current allowlist first, and keep custom lines."""
         path = self.root / ".gitignore"
         text = plain_text(read_if_present(path) or b"")
         if allowlist.GITIGNORE not in text:
@@ -80,7 +80,9 @@ class OacpPolicy(SyncPolicy):
     def statements(self, path: str, data: bytes) -> Counter[Hashable]:
         if path == MARKER or (path == ".gitignore" and data == allowlist.GITIGNORE.encode()):
             return Counter()
-        return _placed_lines(plain_text(data)) if path.endswith(".md") else super().statements(path, data)
+        if path.endswith(".md"):
+            return _placed_lines(plain_text(data))
+        return super().statements(path, data)
 
     def resolve(
         self, path: str, base: bytes | None, ours: bytes | None, theirs: bytes | None, taken: set[str]
@@ -91,11 +93,13 @@ class OacpPolicy(SyncPolicy):
         if not is_document or ours is None or theirs is None or b"\0" in ours + theirs:
             return None
         merged = both_additions(base or b"", ours, theirs)
-        return None if merged is None else {path: merged}
+        if merged is None:
+            return None
+        return {path: merged}
 
 
 def _placed_lines(text: str) -> Counter[Hashable]:
-    """Each line with its part and an item's paragraph: one side's fence or label can swallow the other's."""
+    """Return each line with its part and an item's paragraph: one side's fence or label can swallow the other's."""
     text = text.encode(errors="backslashreplace").decode()
     try:
         note = frontmatter.parse(text)

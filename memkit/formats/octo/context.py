@@ -10,14 +10,19 @@ _WARNING = "⚠ This MEMORY.md exceeds the injection budget (200 lines / 25KB). 
 
 
 def _data(contents: Contents) -> bytes:
-    return contents.files[INDEX].data if INDEX in contents.files else b""
+    if INDEX not in contents.files:
+        return b""
+    return contents.files[INDEX].data
 
 
 class OctoViewer(Viewer):
     options: Mapping[str, Option] = {"prompt": Option("add the rules that this prompt brings")}
 
     def view(self, contents: Contents, loaded: Sequence[Contents] = (), **options: Any) -> View:
-        """octo's fixed instruction text is left out: it is no memory, and varies by version."""
+        """Work out what octo loads.
+
+        octo's fixed instruction text is left out: it is no memory, and varies by version.
+        """
         view = View("octo's memory block")
         inherited = [
             other
@@ -39,7 +44,8 @@ class OctoViewer(Viewer):
 
 
 def _index(view: View, contents: Contents) -> None:
-    data, store = _data(contents), contents.store
+    data = _data(contents)
+    store = contents.store
     kept, truncated = kept_text(data)
     if data.strip():
         whole = data.decode(errors="replace").replace("\r\n", "\n")
@@ -69,7 +75,10 @@ def _reminder(view: View, scopes: list[Contents], prompt: str) -> None:
 
 
 def _is_private(file: File, line: int) -> bool:
-    """octo numbers lines by LF alone, so its line may span several of the file's."""
+    """Tell whether one of octo's lines is private.
+
+    octo numbers lines by LF alone, so its line may span several of the file's.
+    """
     number, text = numbered(file.data[:MAX_INDEX_BYTES].decode(errors="replace"))[line - 1]
     return file.private or not file.private_lines().isdisjoint(span_of(number, text))
 

@@ -23,11 +23,10 @@ class OctoWriter(IndexedWriter):
             raise RefusedError(
                 f"No octo project claims {folder}, so octo would never read a new store. Run octo there once."
             )
-        scope = (
-            scopes[0]
-            if scopes
-            else home / "memories" / path_slug(primary_checkout(work_tree(folder) or folder))
-        )
+        if scopes:
+            scope = scopes[0]
+        else:
+            scope = home / "memories" / path_slug(primary_checkout(work_tree(folder) or folder))
         return {scope / INDEX: "# Memory index\n\n## 必须遵守\n\n## 触发提醒\n"}
 
 

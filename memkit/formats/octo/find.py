@@ -31,7 +31,7 @@ def id_slug(group: dict[str, Any]) -> str:
 
 
 def projects(home: Path) -> list[dict[str, Any]]:
-    """The registry's groups that can claim a folder."""
+    """Return the registry's groups that can claim a folder."""
     try:
         groups = json.loads(read_small(home / ".octo" / REGISTRY))["groups"]
         return [
@@ -44,7 +44,7 @@ def projects(home: Path) -> list[dict[str, Any]]:
 
 
 def project_scopes(here: Path) -> list[Path]:
-    """The registry's claims on a folder; else the first path slug that exists."""
+    """Return the registry's claims on a folder; else the first path slug that exists."""
     memories = Path.home() / ".octo/memories"
     claims = [
         memories / id_slug(group)
@@ -82,7 +82,9 @@ class OctoFinder(IndexedFinder):
 
     def user_store(self, home: Path) -> Path:
         resolved, plain = (home / ".octo/memories" / path_slug(path) for path in (home.resolve(), home))
-        return plain if any(plain.glob("*.md")) and not any(resolved.glob("*.md")) else resolved
+        if any(plain.glob("*.md")) and not any(resolved.glob("*.md")):
+            return plain
+        return resolved
 
     def for_project(self, here: Path) -> Iterable[Path]:
         return [*project_scopes(here), self.user_store(Path.home())]

@@ -28,7 +28,8 @@ class _Section(NamedTuple):
 
 def _sections(inspection: Inspection) -> list[_Section]:
     found: list[_Section] = []
-    if index := inspection.contents.files.get(INDEX):
+    index = inspection.contents.files.get(INDEX)
+    if index:
         text = kept_text(index.data)[0]
         rules = {rule.line: rule for rule in parse_rules(text)}
         for number, line, kind in sections(text):

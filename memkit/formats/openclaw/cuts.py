@@ -25,13 +25,17 @@ def _head(text: str, units: int) -> str:
 
 
 def _ends(text: str, head: int, middle: list[Piece], tail: int) -> list[Piece]:
-    end = text.encode("utf-16-le")[-2 * tail :].decode("utf-16-le", "ignore") if tail else ""
+    end = ""
+    if tail:
+        end = text.encode("utf-16-le")[-2 * tail :].decode("utf-16-le", "ignore")
     first = text.count("\n") - end.count("\n")
     return [*_lines(_head(text, head), 0), *middle, *_lines(end, first)]
 
 
 def _lines(text: str, first: int) -> list[Piece]:
-    return [Piece(line, row) for row, line in enumerate(text.split("\n"), first)] if text else []
+    if not text:
+        return []
+    return [Piece(line, row) for row, line in enumerate(text.split("\n"), first)]
 
 
 def size(pieces: list[Piece]) -> int:
@@ -39,10 +43,12 @@ def size(pieces: list[Piece]) -> int:
 
 
 def fit(name: str, text: str, limit: int) -> list[Piece]:
-    """The lines that the agent is shown."""
+    """Return the lines that the agent is shown."""
     if utf16_length(text) <= limit:
         return _lines(text, 0)
-    return _with_digest(name, text, limit) if name == "AGENTS.md" else _without_middle(name, text, limit)
+    if name == "AGENTS.md":
+        return _with_digest(name, text, limit)
+    return _without_middle(name, text, limit)
 
 
 def _markers(name: str, text: str, kept: str) -> tuple[Piece, Piece]:
@@ -60,31 +66,41 @@ def _without_middle(name: str, text: str, limit: int) -> list[Piece]:
     # The marker states the sizes, and so changes them.
     for _ in range(3):
         room = max(0, limit - size(marker(head, tail)) - bool(head) - bool(tail))
-        head, tail = room * 3 // 4, room // 4
+        head = room * 3 // 4
+        tail = room // 4
     return _ends(text, head, marker(head, tail), tail)
 
 
 def _with_digest(name: str, text: str, limit: int) -> list[Piece]:
-    head, tail = int(limit * 0.45), int(limit * 0.15)
+    head = int(limit * 0.45)
+    tail = int(limit * 0.15)
     digest, omitted = _digest(text, int(limit * 0.35))
     while True:
         opening, closing = _markers(name, text, f"{head}+policy {size(digest)}+{tail}")
         middle = [opening, *([Piece(f"[Policy digest from {name}]"), *digest] if digest else ())]
-        middle += [Piece(f"[...{omitted} more policy lines omitted...]")] if omitted else []
+        if omitted:
+            middle.append(Piece(f"[...{omitted} more policy lines omitted...]"))
         pieces = _ends(text, head, [*middle, closing], tail)
-        if (excess := size(pieces) - limit) <= 0 or not (tail or head):
+        excess = size(pieces) - limit
+        if excess <= 0 or not (tail or head):
             return pieces
-        head, tail = (head, max(0, tail - excess)) if tail else (max(0, head - excess), 0)
+        if tail:
+            head = head
+            tail = max(0, tail - excess)
+        else:
+            head = max(0, head - excess)
+            tail = 0
 
 
 def _digest(text: str, room: int) -> tuple[list[Piece], int]:
-    """The rule-like lines that fit, the most urgent first, and how many do not."""
+    """Return the rule-like lines that fit, the most urgent first, and how many do not."""
     lines = [" ".join(line.split()) for line in text.split("\n")]
     lines = [_head(s, _DIGEST_LINE - 1) + "…" if utf16_length(s) > _DIGEST_LINE else s for s in lines]
     rows = [row for row, line in enumerate(lines) if _RULE_LIKE.search(line)]
     chosen: list[int] = []
     for row in sorted(rows, key=lambda row: not _FIRST_CHOICE.search(lines[row])):
-        if (cost := utf16_length(lines[row]) + bool(chosen)) <= room:
+        cost = utf16_length(lines[row]) + bool(chosen)
+        if cost <= room:
             chosen.append(row)
             room -= cost
     return [Piece(lines[row], row) for row in sorted(chosen)], len(rows) - len(chosen)

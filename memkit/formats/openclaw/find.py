@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from memkit.formats.openclaw.layout import DAILY_NOTE, MEMORY, NOTES, OWN_FILES, is_own
-from memkit.formats.shared.finder import Finder, Folder, is_at, start_of, variable
+from memkit.formats.shared.finder import Finder, Folder, is_at, text_if_readable, variable
 from memkit.markdown.blocks import split_blocks
 from memkit.markdown.links import leading_link
 from memkit.markdown.references import is_url
@@ -26,7 +26,7 @@ def _is_an_index(text: str) -> bool:
 
 
 def _has_persona(names: Collection[str], has_notes: bool) -> bool:
-    """A `SOUL.md` alone is not enough: Hermes and others have one too."""
+    """Tell whether these files make a persona. A `SOUL.md` alone is not enough: Hermes and others have one too."""
     marks = sum(name in names for name in ("SOUL.md", "IDENTITY.md"))
     return bool(marks) and (MEMORY in names or has_notes or (marks == 2 and "USER.md" in names))
 
@@ -39,7 +39,8 @@ def _listing(path: Path) -> list[str]:
 
 
 def _is_workspace(folder: Folder) -> bool:
-    path, names = folder.path, folder.names
+    path = folder.path
+    names = folder.names
     if NOTES not in names and not any(name in names for name in OWN_FILES):
         return False
     if _USUAL_PLACE.search(path.as_posix()) or is_at(path, _VARIABLE):
@@ -48,7 +49,7 @@ def _is_workspace(folder: Folder) -> bool:
         return False
     has_notes = NOTES in names and any(map(DAILY_NOTE.fullmatch, _listing(path / NOTES)))
     return _has_persona(names, has_notes) or (
-        has_notes and MEMORY in names and not _is_an_index(start_of(path / MEMORY))
+        has_notes and MEMORY in names and not _is_an_index(text_if_readable(path / MEMORY))
     )
 
 
@@ -71,7 +72,7 @@ class OpenClawFinder(Finder):
             yield self.adopt(folder.path)
 
     def owns(self, folder: Folder) -> bool:
-        """Also its notes, among which it keeps copies of other tools' memory."""
+        """Tell whether this is a workspace or its notes, among which it keeps copies of other tools' memory."""
         above = [path.parent for path in (folder.path, *folder.path.parents) if path.name == NOTES]
         return _is_workspace(folder) or any(_is_workspace(Folder(path, _listing(path))) for path in above)
 
@@ -87,8 +88,10 @@ class OpenClawFinder(Finder):
         return Store("openclaw", root, root, project=HOME_PROJECT, scope=scope, personal=True)
 
     def skipped(self, folder: Folder) -> Collection[str]:
-        """Skills ship templates of memory files."""
-        return ("skills",) if "skills" in folder.names and _is_workspace(folder) else ()
+        """Pass over skills, which ship templates of memory files."""
+        if "skills" in folder.names and _is_workspace(folder):
+            return ("skills",)
+        return ()
 
     def in_home(self, here: Path) -> Iterable[Path]:
         return [*filter(None, [variable(_VARIABLE)]), *sorted(Path.home().glob(".openclaw*/workspace*"))]

@@ -35,7 +35,8 @@ class OpenClawReader(AssistantReader):
             file.withhold(ABOUT_THE_USER)
         if "/" not in file.path:
             return list(_entries(file))
-        if daily := DAILY_NOTE.search(file.name):
+        daily = DAILY_NOTE.search(file.name)
+        if daily:
             day = try_date(daily[1])
             return [r.but(kind="daily", category="log", created=day or r.created) for r in read_note(file)]
         return read_note(file)
@@ -47,7 +48,8 @@ class OpenClawReader(AssistantReader):
 def _entries(file: File) -> Iterator[Record]:
     above = ""
     for block in document_blocks(file):
-        comments, above = f"{above}{block.text}", block.text if block.kind == "comment" else ""
+        comments = f"{above}{block.text}"
+        above = block.text if block.kind == "comment" else ""
         if not has_text(block):
             continue
         fields = {k: v.strip() for text in _COMMENT.findall(comments) for k, v in _FIELD.findall(text)}

@@ -7,8 +7,8 @@ from itertools import chain
 
 import pandas as pd
 
-from memkit.curate import steps
-from memkit.curate.actions import transact
+from memkit.curate import operations
+from memkit.curate.transactions import transact
 from memkit.errors import UsageError
 from memkit.formats import PLAIN_NOTES
 from memkit.formats.ostwin import ranking
@@ -34,7 +34,9 @@ class Ledger:
     """
 
     def __init__(self, snapshot: Snapshot, store: str | None, with_others: bool) -> None:
-        self._snapshot, self._name, self._with_others = snapshot, store, with_others
+        self._snapshot = snapshot
+        self._name = store
+        self._with_others = with_others
         if not with_others:
             snapshot.sole("ostwin", store)
 
@@ -46,15 +48,15 @@ class Ledger:
             return snapshot.sole("ostwin", self._name).records, []
         stores = [snapshot.store(self._name)] if self._name else snapshot.stores
         ledgers = [contents for contents in stores if _is_ledger(contents.store)]
-        own = (
-            ledgers
-            if len(ledgers) == 1
-            else [c for c in ledgers if c.store.root == snapshot.nearest("ostwin")]
-        )
+        if len(ledgers) == 1:
+            own = ledgers
+        else:
+            own = [c for c in ledgers if c.store.root == snapshot.nearest("ostwin")]
         others = [
             record if contents in ledgers else _as_entry(record)
             for contents in stores
-            for record in (() if contents in own else contents.records)
+            if contents not in own
+            for record in contents.records
             if record.live and record.category != "pointer"
         ]
         others.sort(key=lambda record: record.date.timestamp() if record.date else 0)
@@ -72,7 +74,7 @@ class Ledger:
         last_n: int | None = None,
         cap: int = QUERY_CAP,
     ) -> pd.DataFrame:
-        """`memory_query`: the live entries that match every filter.
+        """Return the live entries that match every filter, as `memory_query` does.
 
         Args:
             kind, ref, room_id, author_role: Exact values of these fields.
@@ -101,7 +103,7 @@ class Ledger:
     def search(
         self, text: str, *, kind: str | None = None, exclude_room: str | None = None, max_results: int = 10
     ) -> pd.DataFrame:
-        """`memory_search`: the records' columns and `score`.
+        """Search as `memory_search` does. The table has the records' columns and `score`.
 
         Args:
             text: The words to look for.
@@ -120,7 +122,7 @@ class Ledger:
         return scored_frame(self._snapshot, hits)
 
     def context(self, room: str, keywords: Sequence[str] = (), limit: int = MAX_ENTRIES) -> str:
-        """`memory_get_context`: what other rooms know, as markdown.
+        """Return what other rooms know, as markdown, as `memory_get_context` does.
 
         Args:
             room: The agent's own room, which is left out.
@@ -134,7 +136,7 @@ class Ledger:
         return cross_room(others + own, "", room, words, limit).text
 
     def publish(self, kind: str, summary: str, tags: Sequence[str] = (), **fields: str | None) -> str:
-        """`memory_publish`: append an entry at once, and return its id.
+        """Append an entry at once and return its id, as `memory_publish` does.
 
         Args:
             kind: artifact, decision, interface, convention, warning or code.
@@ -152,14 +154,15 @@ class Ledger:
         ).store
 
         def append(draft: Draft) -> str:
-            steps.add(draft, store, Entry(kind=kind, summary=summary, tags=tags, meta=fields))
+            operations.add(draft, store, Entry(kind=kind, summary=summary, tags=tags, meta=fields))
             return str(json.loads(draft.edits[store.name, LEDGER].after or b"")["id"])
 
         return transact(store, fields.get("author_role") or default_agent(), append)
 
     def _new_ledger(self) -> Store | None:
-        """Like OSTwin, the first publish creates the ledger, but only where it will be read back."""
-        request, nearest = self._snapshot.request, self._snapshot.nearest("ostwin")
+        """Return the ledger that a first publish creates, as in OSTwin, but only where it will be read back."""
+        request = self._snapshot.request
+        nearest = self._snapshot.nearest("ostwin")
         stores = [contents.store for contents in self._snapshot.stores]
         ledgers = [store.root for store in stores if _is_ledger(store)]
         if request.read_only or self._snapshot.is_view or nearest in ledgers or not self._with_others:
@@ -169,16 +172,20 @@ class Ledger:
         if not sources or any(map(nearest.is_relative_to, paths)):
             project = work_tree(request.here)
             is_first = not any(not project or root.is_relative_to(project) for root in ledgers)
-            return Store("ostwin", nearest, name="ledger") if is_first else None
+            if not is_first:
+                return None
+            return Store("ostwin", nearest, name="ledger")
         # A ledger has no place inside another tool's store or synced folder.
         taken = {s.root for s in stores if s.format != PLAIN_NOTES and not s.among_code} | {
             p.root for p in map(policy_of, stores) if p
         }
         free = [path for path in paths if path not in taken]
-        return Store("ostwin", free[0] / ".agents/memory", name="ledger") if free and not ledgers else None
+        if free and not ledgers:
+            return Store("ostwin", free[0] / ".agents/memory", name="ledger")
+        return None
 
     def list(self, *, kind: str | None = None) -> pd.DataFrame:
-        """`memory_list_memories`: every live entry, or those of one `kind`, without its detail.
+        """List every live entry, or those of one `kind`, without its detail, as `memory_list_memories` does.
 
         >>> memory.ledger().list(kind="decision")
         """
@@ -198,7 +205,9 @@ def _is_ledger(store: Store) -> bool:
 def _as_entry(record: Record) -> Record:
     kind = kind_for(record)
     summary = clip(record.summary or (record.title if record.titled else record.body), LIMITS["summary"] // 4)
-    detail = "" if summary == record.body else clip(record.body, LIMITS["detail"] // 4)
+    detail = ""
+    if summary != record.body:
+        detail = clip(record.body, LIMITS["detail"] // 4)
     entry = {
         "id": record.uid,
         "ts": record.date and stamp(record.date),

@@ -25,7 +25,7 @@ def cross_room(
     keywords: str = "",
     limit: int = MAX_ENTRIES,
 ) -> View:
-    """The output of `memory_get_context`."""
+    """Return the output of `memory_get_context`."""
     view = View("OSTwin's cross-room context")
     candidates = ranking.query(records, exclude_room=room)
     if keywords:
@@ -36,7 +36,8 @@ def cross_room(
     view.budgets = [Budget(store, len(chosen), limit, "entries")]
     view.say("## Cross-Room Context (auto-generated)\n" if chosen else "No cross-room context available yet.")
     for kind, heading in _SECTIONS.items():
-        if group := [record for record in chosen if record.kind == kind]:
+        group = [record for record in chosen if record.kind == kind]
+        if group:
             view.say(f"\n### {heading}\n\n")
             view.mark(group, LOADED)
             for record in group:
@@ -46,9 +47,12 @@ def cross_room(
 
 def _entry(record: Record, mask: Callable[[str], str]) -> str:
     ref, room = (ranking.field(record, key) or "?" for key in ("ref", "room_id"))
-    line, detail = f"- **[{ref}]** ({room}): {record.summary}\n", record.meta.get("detail")
+    line = f"- **[{ref}]** ({room}): {record.summary}\n"
+    detail = record.meta.get("detail")
     detail = mask(detail if isinstance(detail, str) else record.body)
-    return f"{line}  ```\n  {detail[:500]}{'...' if len(detail) > 500 else ''}\n  ```\n" if detail else line
+    if not detail:
+        return line
+    return f"{line}  ```\n  {detail[:500]}{'...' if len(detail) > 500 else ''}\n  ```\n"
 
 
 class OstwinViewer(Viewer):

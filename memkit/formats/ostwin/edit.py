@@ -42,7 +42,9 @@ def _context_of(record: Record) -> dict[str, Any]:
 
 
 def kind_for(record: Record) -> str:
-    return record.kind if record.kind in KINDS else _KIND_OF_CATEGORY.get(record.category, "artifact")
+    if record.kind in KINDS:
+        return record.kind
+    return _KIND_OF_CATEGORY.get(record.category, "artifact")
 
 
 class OstwinStorage(Storage):
@@ -62,7 +64,9 @@ class OstwinWriter(Writer):
     storage = OstwinStorage()
 
     def why_read_only(self, store: Store) -> str | None:
-        return "a channel belongs to its own room" if store.tier == "room" else None
+        if store.tier == "room":
+            return "a channel belongs to its own room"
+        return None
 
     def scaffold(self, folder: Path, project: str | None) -> Mapping[Path, str]:
         return {folder / ".agents/memory" / LEDGER: ""}
@@ -84,7 +88,8 @@ class OstwinWriter(Writer):
             "detail": "\n\n".join(filter(None, ["" if body == summary else body, entry.option("detail")])),
         }
         for key, text in texts.items():
-            if (size := len(text.encode())) > LIMITS[key]:
+            size = len(text.encode())
+            if size > LIMITS[key]:
                 raise RefusedError(
                     f"The {key} has {size:,} bytes; OSTwin's limit is {LIMITS[key]:,}. Shorten or split it."
                 )
@@ -100,7 +105,8 @@ class OstwinWriter(Writer):
         }
         optional = {"detail": texts["detail"], "supersedes": entry.option("supersedes")}
         line |= {key: text for key, text in optional.items() if text}
-        line |= {"private": True} if Fields(entry.meta).flag("private") else {}
+        if Fields(entry.meta).flag("private"):
+            line |= {"private": True}
         draft.append(store, LEDGER, json.dumps(line))
         return LEDGER
 

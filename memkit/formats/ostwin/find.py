@@ -13,7 +13,8 @@ def _project_root(here: Path) -> Path:
 
 
 class OstwinFinder(Finder):
-    anchors, suffixes = (LEDGER,), (".jsonl", ".json")
+    anchors = (LEDGER,)
+    suffixes = (".jsonl", ".json")
 
     def recognise(self, folder: Folder) -> Iterable[Store]:
         path = folder.path

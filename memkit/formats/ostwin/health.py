@@ -27,13 +27,17 @@ _own_ledger = CHECKER.store.where(on_disk).each(lambda inspection: [inspection.c
 
 @_entry.adds_to(invalid_record)
 def _fields(record: Record) -> Findings:
-    entry, kind = record.meta, record.meta.get("kind")
-    if nulls := [key for key in ("summary", "detail", "ref", "kind", "tags") if entry.get(key, "") is None]:
+    entry = record.meta
+    kind = record.meta.get("kind")
+    nulls = [key for key in ("summary", "detail", "ref", "kind", "tags") if entry.get(key, "") is None]
+    if nulls:
         message = f"null in {listing(nulls)} crashes OSTwin's search"
         fix = 'Write "" or [] instead, or supersede the entry.'
         yield invalid_record.at(record, message, severity="error", fix=fix)
     elif kind not in KINDS or not record.summary:
-        cause = "no summary" if kind in KINDS else f"the unknown kind {quoted(str(kind))}"
+        cause = "no summary"
+        if kind not in KINDS:
+            cause = f"the unknown kind {quoted(str(kind))}"
         yield invalid_record.at(record, f"the entry has {cause}, so rooms are not shown it", fix=_REPUBLISH)
     if (record.created or not entry.get("ts")) and not STAMP.fullmatch(str(entry.get("ts"))):
         message = "`ts` is not YYYY-MM-DDTHH:MM:SSZ, so OSTwin ranks the entry as brand new"
@@ -74,7 +78,8 @@ def supersede_fork(ledger: File) -> Findings:
 def tag_advice(ledger: File) -> Findings:
     """Entries without two to four lower-case, hyphenated tags."""
     shared = (record for record in ledger.records if record.live and not record.private)
-    if odd := [r for r in shared if not (2 <= len(r.tags) <= 4 and all(map(_TAG.fullmatch, r.tags)))]:
+    odd = [r for r in shared if not (2 <= len(r.tags) <= 4 and all(map(_TAG.fullmatch, r.tags)))]
+    if odd:
         lines = listing([str(record.line) for record in odd], 8)
         message = f"{count(len(odd), 'entry')} without two to four lower-case, hyphenated tags: line {lines}"
         yield tag_advice.at(odd[0], message)
@@ -100,7 +105,9 @@ def stale_index(ledger: File) -> Findings:
     except (ValueError, KeyError, TypeError, RecursionError):
         listed = None
     if ledger.records and listed != [record.meta.get("id") for record in ledger.records if record.live]:
-        fault = "is missing" if data is None else "does not list the ledger's live entries"
+        fault = "does not list the ledger's live entries"
+        if data is None:
+            fault = "is missing"
         yield stale_index.at(ledger.store, f"{INDEX} {fault}", path=INDEX)
 
 
@@ -108,7 +115,8 @@ def stale_index(ledger: File) -> Findings:
 def query_cap(ledger: File) -> Findings:
     """A kind has more live entries than one query returns."""
     kinds = Counter(record.kind for record in ledger.records if record.live and not record.private)
-    if crowded := listing([f"{kind} ({n:,})" for kind, n in kinds.items() if n > QUERY_CAP], 6):
+    crowded = listing([f"{kind} ({n:,})" for kind, n in kinds.items() if n > QUERY_CAP], 6)
+    if crowded:
         limit = f"a query returns the oldest {QUERY_CAP} matches"
         yield query_cap.at(ledger, f"{limit}, and there are more live entries of {crowded}", subject="cap")
 

@@ -1,6 +1,8 @@
 """The names and limits that OSTwin fixes."""
 
-LEDGER, INDEX, CHANNEL = "ledger.jsonl", "index.json", "channel.jsonl"
+LEDGER = "ledger.jsonl"
+INDEX = "index.json"
+CHANNEL = "channel.jsonl"
 KINDS = ("artifact", "decision", "interface", "convention", "warning", "code")
 LIMITS = {"summary": 4096, "detail": 16_384}
 QUERY_CAP = 50

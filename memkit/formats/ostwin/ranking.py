@@ -25,7 +25,7 @@ def query(
     last_n: int | None = None,
     **exact: str | None,
 ) -> list[Record]:
-    """The live matches, in ledger order."""
+    """Return the live matches, in ledger order."""
     wanted = {tag.strip().removeprefix("#").lower() for tag in tags or ()}
     matches = [
         record
@@ -35,17 +35,21 @@ def query(
         and not (exclude_room and field(record, "room_id") == exclude_room)
         and not (wanted and wanted.isdisjoint(tag.lower() for tag in record.tags))
     ]
-    return matches[-last_n:] if last_n and last_n > 0 else matches
+    if last_n and last_n > 0:
+        return matches[-last_n:]
+    return matches
 
 
 def _value(record: Record, key: str) -> str:
-    return (
-        record.kind if key == "kind" else record.author or "" if key == "author_role" else field(record, key)
-    )
+    if key == "kind":
+        return record.kind
+    if key == "author_role":
+        return record.author or ""
+    return field(record, key)
 
 
 def listed(entry: Mapping[str, Any]) -> dict[str, Any]:
-    """A row of `memory_list_memories`."""
+    """Return a row of `memory_list_memories`."""
     row = {key: entry.get(key) for key in ("id", "ts", "kind", "room_id", "ref", "tags")}
     return {**row, "summary_preview": str(entry.get("summary") or "")[:200]}
 
@@ -55,7 +59,7 @@ def _tokens(text: str) -> list[str]:
 
 
 def search(records: Sequence[Record], text: str, limit: int) -> list[tuple[Record, float]]:
-    """Seven parts BM25, with substrings as a fallback, to three parts recency."""
+    """Rank records by seven parts BM25, with substrings as a fallback, to three parts recency."""
     documents = [
         Counter(_tokens(" ".join([r.summary, *r.tags, field(r, "ref"), r.kind, r.body]))) for r in records
     ]
@@ -69,7 +73,8 @@ def search(records: Sequence[Record], text: str, limit: int) -> list[tuple[Recor
         for at, count in enumerate(counts):
             relevance[at] += rarity * count * 2.5 / (count + 1.5 * (0.25 + 0.75 * lengths[at] / average))
     times = [_time(record) for record in records]
-    newest, best = max(filter(None, times), default=0.0), max(relevance, default=0.0)
+    newest = max(filter(None, times), default=0.0)
+    best = max(relevance, default=0.0)
     scored = []
     for at in sorted((at for at, value in enumerate(relevance) if value), key=lambda at: -relevance[at]):
         recency = 0.5 ** ((newest - (times[at] or newest)) / _HALF_LIVES.get(records[at].kind, 3600))
@@ -78,7 +83,7 @@ def search(records: Sequence[Record], text: str, limit: int) -> list[tuple[Recor
 
 
 def _time(record: Record) -> float | None:
-    """OSTwin ranks a `ts` in any other spelling as brand new."""
+    """Return an entry's time. OSTwin ranks a `ts` in any other spelling as brand new."""
     if record.date is None or not STAMP.fullmatch(field(record, "ts")):
         return None
     return record.date.timestamp()

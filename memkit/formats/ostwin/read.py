@@ -21,12 +21,15 @@ class OstwinReader(Reader):
         return b"\n"
 
     def read(self, file: File) -> Iterator[Record]:
-        return _read_channel(file) if file.store.tier == "room" else _read_ledger(file)
+        if file.store.tier == "room":
+            return _read_channel(file)
+        return _read_ledger(file)
 
 
 def _read_ledger(file: File) -> Iterator[Record]:
     for line, fields in file.json_lines():
-        kind, moment = fields.text("kind").lower() or "note", file.date(fields, "ts", at=line)
+        kind = fields.text("kind").lower() or "note"
+        moment = file.date(fields, "ts", at=line)
         cites = [("supersedes", ref) for ref in fields.items("supersedes")]
         if "/" in (ref := fields.text("ref")):
             cites.append(("related", ref))
@@ -46,7 +49,8 @@ def _read_ledger(file: File) -> Iterator[Record]:
 def _read_channel(file: File) -> Iterator[Record]:
     room = file.path.rpartition("/")[0] or file.store.root.name
     for line, fields in file.json_lines():
-        kind, moment = fields.text("type").lower() or "message", file.date(fields, "ts", at=line)
+        kind = fields.text("type").lower() or "message"
+        moment = file.date(fields, "ts", at=line)
         record = line_record(
             file, fields, line, kind, "", fields.text("body"), created=moment, updated=moment
         )

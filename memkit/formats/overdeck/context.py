@@ -68,7 +68,8 @@ def _section(view: View, contents: Contents) -> None:
     )
     if facts:
         view.say(("\n\n---\n\n" if view.parts else "") + header, store.private)
-    used, left_out = utf16_length(header) + 1, 0
+    used = utf16_length(header) + 1
+    left_out = 0
     for fact in facts:
         line = f"- {fact.kind}/{fact.id}: {description_seen(contents.files[fact.path])}"
         used += utf16_length(line) + 1

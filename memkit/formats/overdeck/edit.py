@@ -23,7 +23,9 @@ from memkit.text.words import clip, digest, one_line, slugify
 
 class OverdeckStorage(Storage):
     def locks(self, store: Store) -> Iterable[Lock]:
-        return [operator_lock(store.root)] if store.tier == "operator" else ()
+        if store.tier != "operator":
+            return ()
+        return [operator_lock(store.root)]
 
     def advice(self, store: Store, paths: list[str], created: list[str]) -> list[str]:
         if store.tier != "project":
@@ -36,10 +38,13 @@ class OverdeckStorage(Storage):
 
 
 class OverdeckWriter(Writer):
-    storage, retire_deletes = OverdeckStorage(), True
+    storage = OverdeckStorage()
+    retire_deletes = True
 
     def why_read_only(self, store: Store) -> str | None:
-        return "only Overdeck's pipeline writes observations" if store.scope == OBSERVATIONS else None
+        if store.scope == OBSERVATIONS:
+            return "only Overdeck's pipeline writes observations"
+        return None
 
     def scaffold(self, folder: Path, project: str | None) -> Mapping[Path, str]:
         return {folder / ".overdeck/memory/README.md": "Overdeck's project memory: one fact a file.\n"}
@@ -49,14 +54,19 @@ class OverdeckWriter(Writer):
         return promoted_entry(store, record, given, record.kind if record.kind in validity.TYPES else kind)
 
     def add(self, draft: Draft, store: Store, entry: Entry) -> str:
-        body, description = entry.body or "", entry.summary
+        body = entry.body or ""
+        description = entry.summary
         if not description:
             short = utf16_length(body.strip()) <= validity.MAX_DESCRIPTION and "\n" not in body.strip()
             description, body = (body.strip(), "") if short else (headline(body), body)
         elif entry.origin and utf16_length(one_line(description)) > validity.MAX_DESCRIPTION:
-            description, body = clip(one_line(description), 150), entry.text
+            description = clip(one_line(description), 150)
+            body = entry.text
         stem = slugify(entry.title or description) or f"fact-{digest(description)}"
-        path = f"{entry.meta['id']}.md" if "id" in entry.meta else draft.free_path(store, stem)
+        if "id" in entry.meta:
+            path = f"{entry.meta['id']}.md"
+        else:
+            path = draft.free_path(store, stem)
         if draft.data(store, path) is not None:
             raise RefusedError(
                 f"{store.name} already has the fact {path[:-3]}. Edit it, or choose another id."
@@ -80,7 +90,7 @@ class OverdeckWriter(Writer):
         return path
 
     def _save(self, draft: Draft, store: Store, path: str, text: str) -> None:
-        """Always as LF without a byte-order mark: Overdeck reads nothing else."""
+        """Write a fact with LF and without a byte-order mark, since Overdeck reads nothing else."""
         draft.write(store, path, text.lstrip(), keep_encoding=False)
         file = draft.file(store, path)
         assert file is not None
@@ -93,7 +103,8 @@ class OverdeckWriter(Writer):
             raise RefusedError(
                 f"The fact names a home folder ({match and match[0]}). Use `~`, a relative path or the machine store."
             )
-        if ignored := validity.why_ignored(file):
+        ignored = validity.why_ignored(file)
+        if ignored:
             raise RefusedError(f"Overdeck would ignore {path}: {ignored[0]}. {ignored[1]}")
 
     def _change(
@@ -118,7 +129,7 @@ class OverdeckWriter(Writer):
             self._hide(draft, record, "superseded", superseded_by=path[:-3])
 
     def _hide(self, draft: Draft, record: Record, status: str, **more: str) -> None:
-        """Earlier builds know only `review`, so that is set too."""
+        """Set a fact's status, and also `review`, which is all that some builds of Overdeck know."""
         markers = [*Fields(record.meta).items("review"), status]
         self._change(draft, record, {"status": status, **more, "review": markers})
 

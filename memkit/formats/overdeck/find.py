@@ -2,7 +2,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from memkit.formats.shared.finder import Finder, Folder, nearest, project_folder, start_of, variable
+from memkit.formats.shared.finder import Finder, Folder, nearest, project_folder, text_if_readable, variable
 from memkit.model.store import HOME_PROJECT, Store
 
 _HOME_STORES = {"memory": "operator", "machine-memory": "machine"}
@@ -26,14 +26,14 @@ def _is_home(path: Path) -> bool:
 
 
 def _plan_home(here: Path) -> Path | None:
-    """In a polyrepo, the repository that `pan_records.repo` names."""
+    """Return the repository that `pan_records.repo` names in a polyrepo."""
     path = overdeck_home() / "projects.yaml"
     if not path.is_file():
         return None
     from memkit.markdown import strict_yaml
 
     try:
-        for project in strict_yaml.value(start_of(path), default={})["projects"].values():
+        for project in strict_yaml.value(text_if_readable(path), default={})["projects"].values():
             root = Path(project["path"]).expanduser().resolve()
             if here.is_relative_to(root) and (name := project.get("pan_records", {}).get("repo", ".")) != ".":
                 return next(
@@ -45,10 +45,12 @@ def _plan_home(here: Path) -> Path | None:
 
 
 class OverdeckFinder(Finder):
-    anchors, suffixes = (".overdeck/memory",), (".md", ".markdown", ".jsonl", ".json")
+    anchors = (".overdeck/memory",)
+    suffixes = (".md", ".markdown", ".jsonl", ".json")
 
     def recognise(self, folder: Folder) -> Iterable[Store]:
-        path, parent = folder.path, folder.path.parent
+        path = folder.path
+        parent = folder.path.parent
         if path.name in _HOME_STORES and parent.name == "context" and _is_home(parent.parent):
             yield home_store(path, _HOME_STORES[path.name])
         elif path.name == "memory" and parent.name == ".overdeck" and parent != overdeck_home():
@@ -64,8 +66,12 @@ class OverdeckFinder(Finder):
         return Store("overdeck", root, project_folder(root))
 
     def for_project(self, here: Path) -> Iterable[Path]:
-        home, plan_home = overdeck_home(), _plan_home(here)
-        project = [plan_home / ".overdeck/memory"] if plan_home else nearest(here, ".overdeck/memory")
+        home = overdeck_home()
+        plan_home = _plan_home(here)
+        if plan_home:
+            project = [plan_home / ".overdeck/memory"]
+        else:
+            project = nearest(here, ".overdeck/memory")
         return [
             *(path for path in project if path.resolve().parent != home),
             *(home / "context" / name for name in _HOME_STORES),

@@ -36,12 +36,15 @@ _project = _work_tree.where(lambda inspection: inspection.store.tier == "project
 
 @_file.adds_to(invalid_record)
 def _validity(file: File) -> Findings:
-    if ignored := why_ignored(file):
-        message, fix = f"Overdeck ignores this fact: {ignored[0]}", ignored[1]
+    ignored = why_ignored(file)
+    if ignored:
+        message = f"Overdeck ignores this fact: {ignored[0]}"
+        fix = ignored[1]
         cause = Cause.NEEDS_QUOTES if ignored is BAD_YAML else None
         yield invalid_record.at(file, message, severity="error", fix=fix, line=1, cause=cause)
     elif description_seen(file) != file.records[0].summary:
-        message, fix = "agents see the description only up to its ` #`", "Put the value in double quotes."
+        message = "agents see the description only up to its ` #`"
+        fix = "Put the value in double quotes."
         yield invalid_record.at(file, message, fix=fix, line=1, cause=Cause.NEEDS_QUOTES)
 
 
@@ -76,7 +79,10 @@ def one_way_link(inspection: Inspection) -> Findings:
     by_id = inspection.contents.by_id
     for record in inspection.contents.records:
         newer = by_id.get(_successor(record))
-        one_way = [newer] if newer and record.id not in Fields(newer.meta).items("supersedes") else []
+        if newer and record.id not in Fields(newer.meta).items("supersedes"):
+            one_way = [newer]
+        else:
+            one_way = []
         older = filter(None, map(by_id.get, Fields(record.meta).items("supersedes")))
         for other in one_way + [old for old in older if _successor(old) != record.id]:
             message = f"{other.id} does not link back"
@@ -125,7 +131,8 @@ def sync_conflict(record: Record) -> Findings:
 
 
 def _uncommitted(contents: Contents) -> list[File]:
-    if (repository := contents.store.repository) is None:
+    repository = contents.store.repository
+    if repository is None:
         return []
     prefix = repository.prefix(contents.store.root)
     return [file for path, file in contents.files.items() if prefix + path in repository.changes]
@@ -134,7 +141,8 @@ def _uncommitted(contents: Contents) -> list[File]:
 @_project("note", "a project fact that is not in git", fix="Commit and merge them.")
 def uncommitted_fact(inspection: Inspection) -> Findings:
     """Project facts that reach no agent until they are committed."""
-    if paths := [file.path for file in _uncommitted(inspection.contents)]:
+    paths = [file.path for file in _uncommitted(inspection.contents)]
+    if paths:
         message = f"{count(len(paths), 'fact')} not committed: {listing(paths)}"
         yield uncommitted_fact.at(inspection.store, message, private=True, subject="all")
 

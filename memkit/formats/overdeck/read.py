@@ -9,7 +9,7 @@ from memkit.model.contents import Contents, File
 from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.text.dates import try_date
-from memkit.text.fields import Fields
+from memkit.text.fields import Fields, objects_in
 from memkit.text.jsontext import parse_json
 
 SYNC_SUBJECT = "memory: sync from "
@@ -41,9 +41,9 @@ class OverdeckReader(Reader):
         if file.path.endswith(".jsonl"):
             return _read_observations(file)
         value = parse_json(file.text)
-        return (
-            [_read_status(file, Fields(value))] if isinstance(value, dict) and file.path != _MARKERS else []
-        )
+        if isinstance(value, dict) and file.path != _MARKERS:
+            return [_read_status(file, Fields(value))]
+        return []
 
     def committer(self, subject: str) -> tuple[str | None, str | None]:
         return None, subject.removeprefix(SYNC_SUBJECT) if subject.startswith(SYNC_SUBJECT) else None
@@ -51,12 +51,14 @@ class OverdeckReader(Reader):
     def finish(self, contents: Contents) -> Contents:
         if contents.store.scope != OBSERVATIONS:
             return contents
-        resets, seen = _resets(contents.files.get(_MARKERS)), set[str]()
+        resets = _resets(contents.files.get(_MARKERS))
+        seen: set[str] = set()
         changes: dict[Record, Record | None] = {}
         for record in contents.records:
             fields = Fields(record.meta)
             limits = [resets.get((scope, fields.text(name))) for scope, name in _SCOPES.items()]
-            if (key := fields.text("id") or record.id) in seen:
+            key = fields.text("id") or record.id
+            if key in seen:
                 changes[record] = None
             elif record.created and any(limit and record.created <= limit for limit in limits):
                 changes[record] = record.but(status="archived")
@@ -68,16 +70,17 @@ def _read_fact(file: File) -> Record:
     note = file.note()
     fields = Fields(note.fields)
     record = note_record(file, note, "fact", fields.text("title") or derived_title(file.stem))
-    return record.but(status="review") if record.live and fields.items("review") else record
+    if record.live and fields.items("review"):
+        return record.but(status="review")
+    return record
 
 
 def _read_observations(file: File) -> Iterator[Record]:
     for line, fields in file.json_lines():
-        summary, narrative = fields.text("summary"), fields.text("narrative")
-        moment, author = (
-            file.date(fields, "timestamp", at=line),
-            fields.text("agentRole", "agentHarness") or None,
-        )
+        summary = fields.text("summary")
+        narrative = fields.text("narrative")
+        moment = file.date(fields, "timestamp", at=line)
+        author = fields.text("agentRole", "agentHarness") or None
         origin = {"project": fields.text("projectId"), "author": author, "created": moment, "updated": moment}
         yield line_record(file, fields, line, "observation", summary, narrative, category="log", **origin)
 
@@ -98,10 +101,9 @@ def _read_status(file: File, fields: Fields) -> Record:
 def _resets(file: File | None) -> dict[tuple[str, str], datetime]:
     markers = parse_json(file.text) if file and not file.problems else None
     newest: dict[tuple[str, str], datetime] = {}
-    for fields in (
-        Fields(item) for item in (markers if isinstance(markers, list) else ()) if isinstance(item, dict)
-    ):
-        if since := try_date(fields.text("fromTimestamp")):
+    for fields in map(Fields, objects_in(markers)):
+        since = try_date(fields.text("fromTimestamp"))
+        if since:
             key = (fields.text("scope"), fields.text("scopeId"))
             newest[key] = max(since, newest.get(key, since))
     return newest

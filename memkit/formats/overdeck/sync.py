@@ -10,7 +10,7 @@ from memkit.errors import RefusedError
 from memkit.formats.overdeck.find import overdeck_home
 from memkit.formats.overdeck.read import SYNC_SUBJECT
 from memkit.formats.overdeck.validity import HOME_PATH, why_held_back
-from memkit.formats.shared.finder import start_of
+from memkit.formats.shared.finder import text_if_readable
 from memkit.formats.shared.policy import SyncPolicy, filled_lines, plain_text
 from memkit.markdown import frontmatter
 from memkit.markdown.frontmatter_edit import with_fields
@@ -39,7 +39,9 @@ class OperatorPolicy(SyncPolicy):
 
     @classmethod
     def of(cls, store: Store) -> Self | None:
-        return cls(store.root) if store.tier == "operator" else None
+        if store.tier != "operator":
+            return None
+        return cls(store.root)
 
     @classmethod
     def usual_root(cls, here: Path) -> Path:
@@ -69,9 +71,10 @@ class OperatorPolicy(SyncPolicy):
         return f"pan memory sync ({socket.gethostname()})", "memory-sync@overdeck.local"
 
     def set_up(self) -> list[str]:
-        machine, told = self.root.with_name("machine-memory"), []
+        machine = self.root.with_name("machine-memory")
+        told = []
         for path in sorted(self.root.glob("*.md")):
-            if _is_fact(path.name) and not path.is_symlink() and HOME_PATH.search(start_of(path)):
+            if _is_fact(path.name) and not path.is_symlink() and HOME_PATH.search(text_if_readable(path)):
                 if (machine / path.name).exists():
                     told.append(f"kept {path.stem} here: the machine store has that id")
                 else:
@@ -94,7 +97,10 @@ class OperatorPolicy(SyncPolicy):
         ]
 
     def statements(self, path: str, data: bytes) -> Counter[Hashable]:
-        """A fact's values count too: where each side added one key, the first would hide behind the second."""
+        """Count what a file says.
+
+        A fact's values count too: where each side added one key, the first would hide behind the second.
+        """
         if not _is_fact(path):
             return super().statements(path, data)
         text = plain_text(data)
@@ -108,7 +114,10 @@ class OperatorPolicy(SyncPolicy):
     def resolve(
         self, path: str, base: bytes | None, ours: bytes | None, theirs: bytes | None, taken: set[str]
     ) -> Mapping[str, bytes]:
-        """An edit beats a deletion. Otherwise the remote keeps the name, and ours is kept for review."""
+        """Settle a conflict.
+
+        An edit beats a deletion. Otherwise the remote keeps the name, and ours is kept for review.
+        """
         if ours is None or theirs is None:
             return {path: ours or theirs or b""}
         machine = (
@@ -124,21 +133,25 @@ class OperatorPolicy(SyncPolicy):
 
 
 def _parsed(data: bytes) -> frontmatter.Note | None:
-    """None unless its frontmatter can be edited without harm."""
+    """Parse a fact, if its frontmatter can be edited without harm."""
     try:
         data.decode()
         note = frontmatter.parse(plain_text(data))
     except (UnreadableError, UnicodeError):
         return None
-    return None if note.head is None or note.fault else note
+    if note.head is None or note.fault:
+        return None
+    return note
 
 
 def _for_review(data: bytes, fact_id: str) -> bytes:
-    if (note := _parsed(data)) is None:
+    note = _parsed(data)
+    if note is None:
         return data
     fields = Fields(note.fields)
     changes = {"source": f"sync-conflict:{fact_id}", "review": [*fields.items("review"), "sync-conflict"]}
-    if source := fields.text("source"):
+    source = fields.text("source")
+    if source:
         changes["previous_source"] = source
     unlinked = dict.fromkeys(
         ["supersedes", "superseded_by", *(["status"] if fields.key("superseded_by") else [])]

@@ -25,7 +25,7 @@ _SECRET = re.compile(
 
 
 def looks_secret(text: str) -> bool:
-    """Overdeck's test. It trips on prose, so it suits a refusal but not a health check."""
+    """Apply Overdeck's test for secrets. It trips on prose, so it suits a refusal but not a health check."""
     return _SECRET.search(text) is not None
 
 
@@ -36,19 +36,24 @@ def has_home_path(file: File) -> bool:
 
 
 def _fields_seen(file: File) -> Any:
-    """Overdeck cuts off the last line end, so a `>` block ends with one only before another key."""
+    """Return the fields as Overdeck reads them.
+
+    Overdeck cuts off the last line end, so a `>` block ends with one only before another key.
+    """
     return strict_yaml.typed((frontmatter.parse(file.text).head or "").removesuffix("\n"))
 
 
 def description_seen(file: File) -> str:
-    """The description as a strict reader has it, which ends at ` #`."""
+    """Return the description as a strict reader has it, which ends at ` #`."""
     summary = file.records[0].summary
     strict = _fields_seen(file) if " #" in summary else None
-    return str(strict.get("description") or summary).strip() if isinstance(strict, dict) else summary
+    if not isinstance(strict, dict):
+        return summary
+    return str(strict.get("description") or summary).strip()
 
 
 def why_ignored(file: File) -> tuple[str, str] | None:
-    """The cause and the fix. A home path is a cause too, but has its own test."""
+    """Return why Overdeck ignores a fact, and the fix. A home path is a cause too, but has its own test."""
     return file.once(_fault)
 
 
@@ -74,7 +79,8 @@ def _fault(file: File) -> tuple[str, str] | None:
         return "its `type` is missing or unknown", f"Set `type` to one of: {', '.join(TYPES)}."
     if fields["type"] == "user" and file.store.tier == "project":
         return "a `user` fact is in the project store", "Move it to the operator store."
-    if not isinstance(seen := _fields_seen(file), dict):
+    seen = _fields_seen(file)
+    if not isinstance(seen, dict):
         return "its frontmatter repeats a key or is not valid YAML", "Give each key once."
     return _bad_value(seen)
 
@@ -115,7 +121,9 @@ def is_visible(file: File) -> bool:
 
 
 def why_held_back(text: str) -> str | None:
-    """Why sync does not send a fact with this text."""
+    """Return why sync does not send a fact with this text."""
     if looks_secret(text):
         return "secret-like content"
-    return "machine-specific path" if HOME_PATH.search(text) else None
+    if HOME_PATH.search(text):
+        return "machine-specific path"
+    return None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from memkit.curate.actions import transact
+from memkit.curate.transactions import transact
 from memkit.errors import NotFoundError, RefusedError, UsageError
 from memkit.formats.prd import branches, requests, state
 from memkit.formats.prd.layout import BRANCHES, FOLDER, ID, REQUESTS
@@ -31,7 +31,10 @@ class Tracker:
     def __init__(
         self, snapshot: Snapshot, store: str | None, agent: str | None, read: Callable[[str], list[Record]]
     ) -> None:
-        """`read` gives a store's records as they are now, and as this tracker's user may see them."""
+        """Set up the tracker.
+
+        `read` gives a store's records as they are now, and as this tracker's user may see them.
+        """
         self._store = snapshot.sole("prd", store).store
         self._read = read
         self._agent = agent or snapshot.settings.agent or default_agent()
@@ -55,7 +58,7 @@ class Tracker:
         )
 
     def promote(self, id: str, *, ids: Iterable[str] = ()) -> dict[str, Any]:
-        """Give the changes of the branch `id` new ids, or these `ids`. A repeat returns the same `promoted_ids`.
+        """Return the changes of the branch `id` new ids, or these `ids`. A repeat returns the same `promoted_ids`.
 
         >>> tracker = memory.scratch().tracker()
         >>> tracker.promote(tracker.open("qa")["id"])
@@ -63,7 +66,7 @@ class Tracker:
         return self._write(lambda draft: branches.promote_branch(draft, self._store, id), ids)
 
     def status(self) -> dict[str, Any]:
-        """This session's role, and each branch's owner and state.
+        """Return this session's role, and each branch's owner and state.
 
         >>> memory.tracker().status()
         """
@@ -81,7 +84,7 @@ class Tracker:
         }
 
     def find(self, kind: str | None = None, text: str | None = None) -> list[dict[str, Any]]:
-        """Records by `kind`, which is an id's prefix such as DBR or REQ, and by a part of their `text`.
+        """Find records by `kind`, which is an id's prefix such as DBR or REQ, and by a part of their `text`.
 
         >>> memory.tracker().find("MEM", "scanner")
         """
@@ -94,7 +97,7 @@ class Tracker:
         ]
 
     def get(self, id: str) -> dict[str, Any]:
-        """The record `id`, as its file has it.
+        """Return the record `id`, as its file has it.
 
         >>> memory.tracker().get("DEC-001")
         """
@@ -141,7 +144,7 @@ class Tracker:
         )
 
     def stage(self, package: StrPath) -> Path:
-        """At the hub, put a `package` from another repository's outbox into `inbox/`.
+        """Put a `package` from another repository's outbox into the hub's `inbox/`.
 
         >>> app, hub = memory.scratch().tracker(), memory.scratch().tracker()
         >>> hub.stage(app.export(app.request("Dark mode", "It glares.", visibility="upstream")["id"]))
@@ -151,7 +154,7 @@ class Tracker:
         )
 
     def intake(self, *, ids: Iterable[str] = ()) -> dict[str, list[str]]:
-        """At the hub, join the staged packages to its requests; new ones get `ids`. Other files are `unread`.
+        """Join the staged packages to the hub's requests. New ones get `ids`, and other files are `unread`.
 
         >>> memory.scratch().tracker().intake()
         """
@@ -166,7 +169,8 @@ class Tracker:
         >>> memory.scratch().tracker().pull("hub")
         """
         top = user_path(hub)
-        top = top if top.name == FOLDER else top / FOLDER
+        if top.name != FOLDER:
+            top = top / FOLDER
         if not top.is_dir():
             raise FileNotFoundError(f"{top} does not exist. Name the folder of the hub's repository.")
 
@@ -183,7 +187,8 @@ class Tracker:
                 "A worker writes only its own tracking branch, with `memkit prd update`. Leave this to the lead."
             )
         given = [ids] if isinstance(ids, str) else list(ids)
-        if odd := next((name for name in given if not ID.fullmatch(name)), None):
+        odd = next((name for name in given if not ID.fullmatch(name)), None)
+        if odd:
             raise UsageError(f"{odd!r} is no id. Write it like REQ-007.")
 
         def with_ids(draft: Draft) -> T:
@@ -197,7 +202,10 @@ class Tracker:
 
 
 def _as_written(record: Record, records: list[Record]) -> dict[str, Any]:
-    """A request's messages are read as records of their own, so they are put back in its thread."""
+    """Return a record as its file has it.
+
+    A request's messages are read as records of their own, so they are put back in its thread.
+    """
     item = {"id": record.id, **record.meta}
     if record.path == REQUESTS and record.kind != "message" and isinstance(item.get("thread"), dict):
         thread = (r.meta for r in records if r.kind == "message" and r.meta.get("request") == record.id)

@@ -43,7 +43,8 @@ def open_branch(draft: Draft, store: Store, owner: str, branch_id: str | None) -
 def _own_branch(draft: Draft, store: Store, branch_id: str) -> Record:
     path = f"{BRANCHES}{branch_id}.json"
     draft.text(store, path)
-    if (file := draft.file(store, path)) is None or not file.records:
+    file = draft.file(store, path)
+    if file is None or not file.records:
         raise NotFoundError(f"No tracking branch is called {branch_id!r}. `memkit prd status` lists them.")
     meta = file.records[0].meta
     changes = meta.get("changes")
@@ -61,16 +62,15 @@ def _own_branch(draft: Draft, store: Store, branch_id: str) -> Record:
 
 
 def _as_change(given: Mapping[str, Any]) -> dict[str, Any]:
-    """`{"target": ..., "record": {...}}`, or a record's fields with an optional `target` among them."""
+    """Read a change: `{"target": ..., "record": {...}}`, or a record's fields with an optional `target` among them."""
     if not isinstance(given, Mapping):
         raise UsageError('A change is a mapping, such as {"target": "memory", "record": {...}}.')
     given = json.loads(json.dumps(dict(given)))
     target = given.get("target", "memory")
-    record = (
-        given["record"]
-        if "record" in given
-        else {key: value for key, value in given.items() if key != "target"}
-    )
+    if "record" in given:
+        record = given["record"]
+    else:
+        record = {key: value for key, value in given.items() if key != "target"}
     if target not in list(TARGETS) or not isinstance(record, dict) or not Fields(record).text(*TEXT_KEYS):
         raise UsageError(
             f"A change has a `target` ({', '.join(TARGETS)}) and a `record` with a `claim` or `summary`."
@@ -95,7 +95,7 @@ def _require_free(draft: Draft, store: Store, record_id: Any, changes: list[dict
 
 
 def _require_prefix(draft: Draft, store: Store, change: dict[str, Any]) -> None:
-    """A change cannot be taken back, so one that would block the promotion is refused now."""
+    """Refuse a change that would block the promotion, since a change cannot be taken back."""
     if not change["record"].get("id"):
         state.prefix_for(draft, store, _path_of(change), change["record"].get("prefix"))
 
@@ -120,14 +120,18 @@ def update_branch(
 
 
 def promote_branch(draft: Draft, store: Store, branch_id: str) -> dict[str, Any]:
-    """Each record is stamped with its branch and place there, so an interrupted promotion resumes."""
+    """Promote a branch's changes.
+
+    Each record is stamped with its branch and place there, so an interrupted promotion resumes.
+    """
     branch = _own_branch(draft, store, branch_id)
     if branch.meta["status"] == "promoted":
         return dict(branch.meta)
     ids = []
     for position, change in enumerate(branch.meta["changes"], 1):
         mark = {"tracking_branch": branch_id, "tracking_change": position}
-        kind, meta = TARGETS[change["target"]], dict(change["record"])
+        kind = TARGETS[change["target"]]
+        meta = dict(change["record"])
         path = _path_of(change)
         earlier = _stamped(draft, store, path, mark) or (None if kind else _same_claim(draft, store, meta))
         if earlier is None:
@@ -139,9 +143,11 @@ def promote_branch(draft: Draft, store: Store, branch_id: str) -> dict[str, Any]
 
 
 def _same_claim(draft: Draft, store: Store, meta: dict[str, Any]) -> str | None:
-    """The live record that this session already promoted with the same words."""
-    file, claim = draft.file(store, MEMORY), comparable(Fields(meta).text("claim"))
-    for record in file.records if file and not meta.get("supersedes") else ():
+    """Find the live record that this session already promoted with the same words."""
+    if meta.get("supersedes"):
+        return None
+    claim = comparable(Fields(meta).text("claim"))
+    for record in draft.records(store, MEMORY):
         same_session = record.meta.get("created_from_session") == meta.get("created_from_session")
         if record.live and same_session and comparable(record.summary) == claim:
             return record.id
@@ -149,8 +155,7 @@ def _same_claim(draft: Draft, store: Store, meta: dict[str, Any]) -> str | None:
 
 
 def _stamped(draft: Draft, store: Store, path: str, mark: dict[str, Any]) -> str | None:
-    file = draft.file(store, path)
     return next(
-        (r.id for r in (file.records if file else ()) if all(r.meta.get(k) == v for k, v in mark.items())),
+        (r.id for r in draft.records(store, path) if all(r.meta.get(k) == v for k, v in mark.items())),
         None,
     )

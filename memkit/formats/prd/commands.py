@@ -8,6 +8,7 @@ from typing import Any
 
 import memkit
 from memkit.errors import UsageError
+from memkit.text.fields import as_list
 
 _ACTIONS = {
     "open": "OWNER", "update": "ID", "promote": "ID", "status": "", "find": "", "get": "ID",
@@ -54,7 +55,9 @@ def _run(arguments: Namespace) -> None:
     from memkit.cli.output import emit
     from memkit.formats.prd.find import FINDER
 
-    action, words, ids = arguments.action, arguments.words, arguments.id or []
+    action = arguments.action
+    words = arguments.words
+    ids = arguments.id or []
     for flags, actions in _FLAGS.items():
         refuse_unless(
             arguments, flags, action in actions.split(), f"`memkit prd {actions.replace(' ', '|')}`"
@@ -92,7 +95,7 @@ def _changes(given: list[str] | None) -> list[Any]:
         raise UsageError(
             f'A change is JSON, such as {{"target": "memory", "record": {{...}}}}: {error}'
         ) from None
-    changes = [change for value in values for change in (value if isinstance(value, list) else [value])]
+    changes = [change for value in values for change in as_list(value)]
     if not all(isinstance(change, dict) for change in changes):
         raise UsageError("Each change must be a JSON object.")
     return changes

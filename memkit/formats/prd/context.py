@@ -29,11 +29,10 @@ class PrdViewer(Viewer):
             if records:
                 view.say(f"\n## {heading}\n\n")
             for record in records:
-                text = (
-                    record.summary
-                    if record.title in record.summary or not record.titled
-                    else f"{record.title}: {record.summary}"
-                )
+                if record.title in record.summary or not record.titled:
+                    text = record.summary
+                else:
+                    text = f"{record.title}: {record.summary}"
                 view.say(f"- {record.id}: {one_line(text or record.title)}\n", record.private)
             view.mark(records, LOADED)
         view.rest_on_demand(contents)

@@ -42,7 +42,9 @@ class PrdWriter(Writer):
     storage = PrdStorage()
 
     def why_read_only(self, store: Store) -> str | None:
-        return "local sessions belong to the plugin; promote from them instead" if store.local else None
+        if store.local:
+            return "local sessions belong to the plugin; promote from them instead"
+        return None
 
     def scaffold(self, folder: Path, project: str | None) -> Mapping[Path, str]:
         return {
@@ -55,7 +57,9 @@ class PrdWriter(Writer):
             return
         branch = os.environ.get("PRD_TRACKING_BRANCH_ID", "")
         file = draft.stores[store.name].files.get(path)
-        owner = Fields(file.records[0].meta).text("owner") if file and file.records else None
+        owner = None
+        if file and file.records:
+            owner = Fields(file.records[0].meta).text("owner")
         if path != f"{BRANCHES}{branch}.json" or owner != os.environ.get("PRD_TRACKING_BRANCH_OWNER"):
             raise RefusedError(
                 f"A worker writes only its own tracking branch, not {path}. Check PRD_TRACKING_BRANCH_ID and "
@@ -63,7 +67,7 @@ class PrdWriter(Writer):
             )
 
     def promotion(self, store: Store, record: Record, given: Entry) -> Entry:
-        """Only the fields of a memory record leave a session."""
+        """Make an entry of a record. Only the fields of a memory record leave a session."""
         fields = Fields(record.meta)
         meta = {key: fields.get(key) for key in _PROMOTED if fields.key(key)}
         if record.tier == "session" and record.path.startswith("sessions/"):
@@ -71,7 +75,8 @@ class PrdWriter(Writer):
                 "created_from_session", fields.text("session_id", "session") or record.path.split("/")[1]
             )
             meta.setdefault("created_by_agent", fields.text("agent_id", "agent") or None)
-            meta |= {"source_observations": [record.id]} if record.id.startswith("OBS-") else {}
+            if record.id.startswith("OBS-"):
+                meta |= {"source_observations": [record.id]}
         entry = promoted_entry(store, record, given, "repo_fact", **meta)
         if given.body is not None:
             return entry
@@ -80,8 +85,12 @@ class PrdWriter(Writer):
 
     def add(self, draft: Draft, store: Store, entry: Entry) -> str:
         meta = {key: value for key, value in entry.meta.items() if value is not None}
-        prefix, fields = meta.pop("prefix", None), Fields(meta)
-        path = SUMMARIES if entry.kind == "session-summary" else FILES.get(entry.kind or "", MEMORY)
+        prefix = meta.pop("prefix", None)
+        fields = Fields(meta)
+        if entry.kind == "session-summary":
+            path = SUMMARIES
+        else:
+            path = FILES.get(entry.kind or "", MEMORY)
         item: dict[str, Any] = {"id": None}
         item |= (
             {"type": entry.kind or "repo_fact", "claim": entry.text}
@@ -98,7 +107,8 @@ class PrdWriter(Writer):
             "status": meta.get("status", "active"),
             "created_at": meta.get("created_at", stamp(draft.now)),
         }
-        item |= {"promoted_from": entry.origin} if entry.origin and ".prd.local/" not in entry.origin else {}
+        if entry.origin and ".prd.local/" not in entry.origin:
+            item |= {"promoted_from": entry.origin}
         state.check_shareable(item, needs_provenance=path == MEMORY)
         if path == SUMMARIES:
             draft.append(
@@ -133,7 +143,8 @@ class PrdWriter(Writer):
         )
 
     def supersede(self, draft: Draft, records: Sequence[Record], entry: Entry) -> None:
-        first, store = records[0], draft.store_of(records[0])
+        first = records[0]
+        store = draft.store_of(records[0])
         if first.path == REQUESTS or first.path.startswith(BRANCHES):
             raise RefusedError(
                 f"{first.uid} is a proposal, which no record replaces. See `memkit prd --help`."
@@ -186,11 +197,11 @@ class PrdWriter(Writer):
 
 
 def _already_promoted(draft: Draft, store: Store, item: Mapping[str, Any]) -> bool:
-    file, session = draft.file(store, MEMORY), item.get("created_from_session")
+    session = item.get("created_from_session")
     return "claim" in item and any(
         record.meta.get("created_from_session") == session
         and comparable(record.summary) == comparable(item["claim"])
-        for record in (file.records if file else ())
+        for record in draft.records(store, MEMORY)
     )
 
 

@@ -7,7 +7,8 @@ from memkit.model.store import Store
 
 
 class PrdFinder(Finder):
-    anchors, suffixes = (f"{FOLDER}/state",), (".jsonl", ".json")
+    anchors = (f"{FOLDER}/state",)
+    suffixes = (".jsonl", ".json")
 
     def recognise(self, folder: Folder) -> Iterable[Store]:
         path = folder.path
@@ -24,7 +25,9 @@ class PrdFinder(Finder):
     def skipped(self, folder: Folder) -> Collection[str]:
         if folder.path.name == FOLDER:
             return [name for name in folder.names if name != "local"]
-        return folder.names if folder.path.parent.name == FOLDER else ()
+        if folder.path.parent.name != FOLDER:
+            return ()
+        return folder.names
 
     def for_project(self, here: Path) -> Iterable[Path]:
         return nearest(here, FOLDER) or [here / FOLDER]

@@ -42,7 +42,8 @@ def _cited_ids(inspection: Inspection) -> Findings:
     prefixes = {"MEM", "REQ", "DBR"} | {found[1] for r in contents.records if (found := ID.fullmatch(r.id))}
     for record in contents.records:
         for relation, ref in record.cites:
-            is_id = (found := ID.fullmatch(ref)) and found[1] in prefixes - _LOCAL_PREFIXES
+            found = ID.fullmatch(ref)
+            is_id = found and found[1] in prefixes - _LOCAL_PREFIXES
             if is_id and relation in ("source", "related") and ref not in contents.by_id:
                 yield broken_link.at(record, f"no record is called {ref}", fix="Correct the id.", subject=ref)
 
@@ -56,7 +57,8 @@ def _ignored(store: Store) -> Findings:
 def unrecognised_container(file: File) -> Findings:
     """A state file has no list of records that memkit can find."""
     if file.path == f"state/{file.stem}.json" and file.stem in _LISTS and not file.problems:
-        if isinstance(value := parse_json(file.text), dict) and value:
+        value = parse_json(file.text)
+        if isinstance(value, dict) and value:
             if not (record_lists(value, file.stem) or is_keyed(value) or "id" in value):
                 message = "no list of records was found, so the whole file counts as one"
                 yield unrecognised_container.at(file, message)
@@ -66,7 +68,8 @@ def unrecognised_container(file: File) -> Findings:
 def missing_provenance(record: Record) -> Findings:
     """A memory record lacks its sources, session, agent or time."""
     fields = Fields(record.meta)
-    if missing := [key for key in ("id", *PROVENANCE) if fields.get(key) in (None, [])]:
+    missing = [key for key in ("id", *PROVENANCE) if fields.get(key) in (None, [])]
+    if missing:
         yield missing_provenance.at(record, f"the record lacks {listing(missing)}")
 
 
@@ -97,7 +100,8 @@ def _tracked_local(store: Store) -> list[str]:
 )
 def local_tracked(store: Store) -> Findings:
     """Files under `local/` are in git."""
-    if tracked := _tracked_local(store):
+    tracked = _tracked_local(store)
+    if tracked:
         message = f"git tracks {count(len(tracked), 'private file')} under local/"
         yield local_tracked.at(store, message, subject="all")
 
@@ -110,7 +114,8 @@ def local_tracked(store: Store) -> Findings:
 )
 def local_not_ignored(store: Store) -> Findings:
     """Git does not ignore `local/`."""
-    if (repository := store.repository) and not _tracked_local(store):
+    repository = store.repository
+    if repository and not _tracked_local(store):
         if not repository.ignored([repository.prefix(store.root) + "local/sessions/probe.json"]):
             severity = "warning" if (store.root / "local/sessions").exists() else "note"
             yield local_not_ignored.at(store, "git does not ignore local/", severity=severity)
@@ -133,8 +138,9 @@ def unpromoted_branch(record: Record) -> Findings:
 
 
 def _open_findings(contents: Contents) -> Iterator[tuple[File, Fields, str, list[str]]]:
-    """Each with its text and the ids that it names."""
-    if (file := contents.files.get(HEALTH)) is None or file.problems:
+    """Yield the plugin's open findings, each with its text and the ids that it names."""
+    file = contents.files.get(HEALTH)
+    if file is None or file.problems:
         return
     for _, item in objects(parse_json(file.text), file.stem):
         fields = Fields(item if isinstance(item, dict) else {"message": item})
@@ -172,5 +178,6 @@ def finding_cites_nothing(inspection: Inspection) -> Findings:
     """A finding in `health.json` names no record."""
     for file, fields, text, ids in _open_findings(inspection.contents):
         if not ids:
-            message, private = f"{quoted(text)} names no record", fields.flag("private")
+            message = f"{quoted(text)} names no record"
+            private = fields.flag("private")
             yield finding_cites_nothing.at(file, message, uid=None, subject=text, private=private)

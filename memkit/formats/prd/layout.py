@@ -7,7 +7,9 @@ from typing import Any
 from memkit.text.fields import Fields
 
 FOLDER = ".prd_plugin"
-MEMORY, REQUESTS, HEALTH = "state/memory.json", "state/requests.json", "state/health.json"
+MEMORY = "state/memory.json"
+REQUESTS = "state/requests.json"
+HEALTH = "state/health.json"
 BRANCHES = "state/tracking-branches/"
 SUMMARIES = "state/sessions/shared/promoted-session-summaries.jsonl"
 ID = re.compile(r"([A-Z]+)-(\d+)")
@@ -24,14 +26,15 @@ def is_shared(message: Mapping[str, Any]) -> bool:
 
 
 def record_lists(value: Any, stem: str) -> list[Pointer]:
-    """The lists whose items are records."""
+    """Return the lists whose items are records."""
     if isinstance(value, list):
         return [()]
     if not isinstance(value, dict) or isinstance(Fields(value).get("id"), str):
         return []
     fields = Fields(value)
     for name in ("records", stem, "memories", "items", "entries", "findings"):
-        if (key := fields.key(name)) and isinstance(value[key], list):
+        key = fields.key(name)
+        if key and isinstance(value[key], list):
             return [(key,)]
     return [(key,) for key, items in value.items() if _has_ids(items)]
 
@@ -45,10 +48,11 @@ def is_keyed(value: Any) -> bool:
 
 
 def objects(value: Any, stem: str) -> list[tuple[Pointer, Any]]:
-    """Each would-be record with its place in the file."""
+    """Return each would-be record with its place in the file."""
     if isinstance(value, dict) and (stem in _SINGLE or stem.startswith("DBR-")):
         return [((), value)] if value else []
-    if lists := record_lists(value, stem):
+    lists = record_lists(value, stem)
+    if lists:
         return [
             ((*pointer, n), item)
             for pointer in lists
@@ -56,7 +60,9 @@ def objects(value: Any, stem: str) -> list[tuple[Pointer, Any]]:
         ]
     if is_keyed(value):
         return [((key,), item) for key, item in value.items()]
-    return [((), value)] if value not in (None, {}) else []
+    if value not in (None, {}):
+        return [((), value)]
+    return []
 
 
 def is_local_reference(ref: str) -> bool:
@@ -64,7 +70,7 @@ def is_local_reference(ref: str) -> bool:
 
 
 def passed_over(value: Any, stem: str) -> list[str]:
-    """The keys of other lists whose items have ids."""
+    """Return the keys of other lists whose items have ids."""
     read = record_lists(value, stem)
     if not isinstance(value, dict) or not read or stem in _SINGLE or stem.startswith("DBR-"):
         return []

@@ -94,13 +94,19 @@ def _json_record(
     return record.but(shape="json", pointer=pointer, end_line=end_line)
 
 
-def _record(file: File, fields: Fields, line: int, fallback_id: str) -> Record:
+def _kind_and_category(file: File) -> tuple[str, str]:
+    """Return what a file's records are, unless they say otherwise."""
     if file.path.startswith(BRANCHES):
-        kind, category = "tracking-branch", "thread"
-    elif file.store.local or "/sessions/" in file.path:
-        kind, category = ("observation", "log") if file.store.local else ("session-summary", "event")
-    else:
-        kind, category = _KINDS.get(file.stem.lower(), ("note", "fact"))
+        return "tracking-branch", "thread"
+    if file.store.local:
+        return "observation", "log"
+    if "/sessions/" in file.path:
+        return "session-summary", "event"
+    return _KINDS.get(file.stem.lower(), ("note", "fact"))
+
+
+def _record(file: File, fields: Fields, line: int, fallback_id: str) -> Record:
+    kind, category = _kind_and_category(file)
     title = fields.text("title")
     texts = list(dict.fromkeys(filter(None, (fields.text(key) for key in TEXT_KEYS))))
     texts = [text for text in texts if text != title] or texts
@@ -111,19 +117,24 @@ def _record(file: File, fields: Fields, line: int, fallback_id: str) -> Record:
     record = record.with_id(fields.text("id") or fallback_id)
     if title or not texts:
         record = record.but(title=title or fields.text("name") or record.id, titled=True)
-    status, is_branch = lifecycle(fields), kind == "tracking-branch"
+    status = lifecycle(fields)
+    is_branch = kind == "tracking-branch"
     if is_branch:
         status = "proposed"
         record = record.but(body=_proposals(fields) or body, title=title or f"Tracking branch {record.id}")
     created = file.date(fields, "created_at", "timestamp", "ts", "updated_at", "date", at=line)
-    updated = file.date(fields, "updated_at", at=line) if fields.key("created_at") else None
+    updated = None
+    if fields.key("created_at"):
+        updated = file.date(fields, "updated_at", at=line)
     inner = [fields.get("record"), fields.get("changes") if is_branch else None]
     cited = (("related", "links"), ("source", "source_refs"))
+    if category == "thread" and fields.text("status").lower() in _FINISHED:
+        status = "closed"
+    if category in ("fact", "decision") and record.category != "fact":
+        category = record.category
     return record.but(
-        category=category
-        if record.category == "fact" or category not in ("fact", "decision")
-        else record.category,
-        status="closed" if category == "thread" and fields.text("status").lower() in _FINISHED else status,
+        category=category,
+        status=status,
         withheld=strongest(record.withheld, MARKED if _is_private(inner) else None),
         author=fields.text("created_by_agent", "author", "agent", "owner") or None,
         created=created,
@@ -135,7 +146,9 @@ def _record(file: File, fields: Fields, line: int, fallback_id: str) -> Record:
 def _proposals(branch: Fields) -> str:
     changes = branch.get("changes")
     lines = []
-    for change in changes if isinstance(changes, list) else ():
+    if not isinstance(changes, list):
+        return ""
+    for change in changes:
         inner = change.get("record", change) if isinstance(change, dict) else None
         text = Fields(inner).text(*TEXT_KEYS) if isinstance(inner, dict) else ""
         lines.append(f"- {text or json.dumps(change, ensure_ascii=False)}")
@@ -143,7 +156,7 @@ def _proposals(branch: Fields) -> str:
 
 
 def _is_private(value: Any) -> bool:
-    """Whether an object, or a change in a list of them, is marked so."""
+    """Tell whether an object, or a change in a list of them, is marked so."""
     if not isinstance(value, dict):
         return isinstance(value, list) and any(map(_is_private, value))
     fields = Fields(value)
@@ -151,7 +164,10 @@ def _is_private(value: Any) -> bool:
 
 
 def _with_messages(file: File, request: Record, places: _Places | None) -> list[Record]:
-    """A request's messages are records of their own, so that a private one is not in its parent's `meta`."""
+    """List a request and its messages.
+
+    They are records of their own, so that a private one is not in its parent's `meta`.
+    """
     found = []
     for key in filter(None, map(Fields(request.meta).key, ("thread", "messages"))):
         thread = request.meta[key]
@@ -162,17 +178,24 @@ def _with_messages(file: File, request: Record, places: _Places | None) -> list[
             or (isinstance(messages, dict) and (inner or key.lower() == "messages"))
         ):
             continue
-        rest = {name: value for name, value in thread.items() if name != inner} if inner else {}
+        if inner:
+            rest = {name: value for name, value in thread.items() if name != inner}
+        else:
+            rest = {}
         request = request.but(meta={**request.meta, key: rest})
-        for step, item in messages.items() if isinstance(messages, dict) else enumerate(messages):
-            item = item if isinstance(item, dict) else {"body": item}
+        steps = messages.items() if isinstance(messages, dict) else enumerate(messages)
+        for step, item in steps:
+            if not isinstance(item, dict):
+                item = {"body": item}
             pointer = (*request.pointer, key, *([inner] if inner else []), step)
-            fallback = step if isinstance(step, str) else f"{request.id}-message-{step + 1}"
-            message = (
-                _json_record(file, item, pointer, places, fallback)
-                if places
-                else _record(file, Fields(item), request.line, fallback)
-            )
+            if isinstance(step, str):
+                fallback = step
+            else:
+                fallback = f"{request.id}-message-{step + 1}"
+            if places:
+                message = _json_record(file, item, pointer, places, fallback)
+            else:
+                message = _record(file, Fields(item), request.line, fallback)
             found.append(
                 message.but(
                     kind="message",

@@ -10,7 +10,7 @@ from memkit.errors import NotFoundError, RefusedError, UsageError
 from memkit.formats.prd import state
 from memkit.formats.prd.layout import ID, REQUESTS, is_shared
 from memkit.formats.shared.draft import Draft
-from memkit.formats.shared.finder import start_of
+from memkit.formats.shared.finder import text_if_readable
 from memkit.language.sameness import comparable
 from memkit.language.terms import split_words
 from memkit.language.word_lists.common import STOP_WORDS
@@ -26,7 +26,8 @@ from memkit.text.fields import Fields
 from memkit.text.jsontext import parse_json
 from memkit.text.limits import MAX_BYTES
 
-PACKAGE_FORMAT, PACKAGE_VERSION = "memkit-request", 1
+PACKAGE_FORMAT = "memkit-request"
+PACKAGE_VERSION = 1
 _REPOSITORY_ID = re.compile(r"[A-Za-z0-9][\w.-]{0,99}")
 _LOCAL_PATH = re.compile(r"(?<!\S)\S*(?:\.prd_plugin[/\\]local|local[/\\]sessions)\S*")
 _SAME_REQUEST = 0.75
@@ -35,7 +36,9 @@ _NEGATIONS = frozenset({"not", "no", "never", "without", "cannot", "stop"})
 
 def repository_id(draft: Draft, store: Store) -> str:
     file = draft.file(store, "state/project.json")
-    declared = Fields(file.records[0].meta).text("repo_id") if file and file.records else ""
+    declared = ""
+    if file and file.records:
+        declared = Fields(file.records[0].meta).text("repo_id")
     return _safe(declared or store.project)
 
 
@@ -46,8 +49,7 @@ def _safe(name: str) -> str:
 
 
 def _records(draft: Draft, store: Store, messages: bool = False) -> list[Record]:
-    file = draft.file(store, REQUESTS)
-    return [record for record in (file.records if file else ()) if (record.kind == "message") == messages]
+    return [record for record in draft.records(store, REQUESTS) if (record.kind == "message") == messages]
 
 
 def _request(draft: Draft, store: Store, request_id: str) -> Record:
@@ -65,7 +67,10 @@ def _thread(draft: Draft, store: Store, request_id: str) -> list[Record]:
 
 
 def _same_request(draft: Draft, store: Store, title: str) -> Record | None:
-    """A repeat may add or drop a few words. One that swaps a word, or negates, asks for something else."""
+    """Find the request that a title repeats.
+
+    A repeat may add or drop a few words. One that swaps a word, or negates, asks for something else.
+    """
     from Stemmer import Stemmer
 
     stem = Stemmer("english").stemWord
@@ -76,13 +81,15 @@ def _same_request(draft: Draft, store: Store, title: str) -> Record | None:
 
     def likeness(request: Record) -> float:
         shorter, longer = sorted((wanted, words(request.title)), key=len)
-        return (
-            len(shorter) / len(longer) if shorter <= longer and _NEGATIONS.isdisjoint(longer - shorter) else 0
-        )
+        if shorter <= longer and _NEGATIONS.isdisjoint(longer - shorter):
+            return len(shorter) / len(longer)
+        return 0
 
     wanted = words(title)
     best = max(_records(draft, store), key=likeness, default=None)
-    return best if best and likeness(best) >= _SAME_REQUEST else None
+    if best and likeness(best) >= _SAME_REQUEST:
+        return best
+    return None
 
 
 def add_message(draft: Draft, store: Store, request_id: str, body: str, visibility: str, **more: Any) -> str:
@@ -125,14 +132,22 @@ def _new_request(draft: Draft, store: Store, title: str, summary: str) -> str:
 
 
 def submit(draft: Draft, store: Store, title: str, text: str, visibility: str) -> dict[str, Any]:
-    """The title is shared with the request. The text is a message, and so private unless marked otherwise."""
+    """File a request.
+
+    The title is shared with the request. The text is a message, and so private unless marked otherwise.
+    """
     if not title.strip():
         raise UsageError("A request needs a title.")
     if visibility not in ("private", "upstream", "public"):
         raise UsageError("A message's visibility is private, upstream or public.")
     existing = _same_request(draft, store, title)
-    request_id = existing.id if existing else _new_request(draft, store, title, title)
-    message = add_message(draft, store, request_id, text or title, visibility) if existing or text else None
+    if existing:
+        request_id = existing.id
+    else:
+        request_id = _new_request(draft, store, title, title)
+    message = None
+    if existing or text:
+        message = add_message(draft, store, request_id, text or title, visibility)
     return {"id": request_id, "joined": existing is not None, "message": message}
 
 
@@ -156,7 +171,9 @@ def _is_work(draft: Draft, store: Store, link: str) -> bool:
             return file.stem in ("tracking", "changelog") or file.stem.startswith("DBR-")
     base = store.base or store.root.parent
     if ID.fullmatch(link):
-        return any(re.search(rf"\b{link}\b", start_of(path)) for path in files_below(base / "docs", ".md"))
+        return any(
+            re.search(rf"\b{link}\b", text_if_readable(path)) for path in files_below(base / "docs", ".md")
+        )
     return link.startswith("docs/") and ".." not in link and (base / link.partition("#")[0]).is_file()
 
 
@@ -165,8 +182,9 @@ def _sanitised(text: str) -> str:
 
 
 def write_package(draft: Draft, store: Store, request_id: str, folder: str) -> str:
-    """Only listed fields leave, and only messages marked for sharing."""
-    request, origin = _request(draft, store, request_id), repository_id(draft, store)
+    """Write a request's package. Only listed fields leave, and only messages marked for sharing."""
+    request = _request(draft, store, request_id)
+    origin = repository_id(draft, store)
     if request.private or (Fields(request.meta).key("visibility") and not is_shared(request.meta)):
         raise RefusedError(f"{request_id} is marked private, so it does not leave this repository.")
     thread = _thread(draft, store, request_id)
@@ -205,7 +223,7 @@ def mailbox(name: str) -> str:
 
 
 def read_package(path: Path) -> dict[str, Any] | None:
-    """None for a file of any other shape, which is listed and never interpreted."""
+    """Read a package. A file of any other shape gives None, and is listed but never interpreted."""
     try:
         if path.is_symlink() or not path.is_file() or path.stat().st_size > MAX_BYTES:
             return None
@@ -223,7 +241,9 @@ def read_package(path: Path) -> dict[str, Any] | None:
             ],
             **({"in_reply_to": _safe(value["in_reply_to"])} if "in_reply_to" in value else {}),
         }
-        return package if request["title"].strip() else None
+        if request["title"].strip():
+            return package
+        return None
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RefusedError):
         return None
 
@@ -233,7 +253,8 @@ def stage(draft: Draft, store: Store, source: Path) -> str:
         raise FileNotFoundError(
             f"{source} does not exist. Name a package in a repository's .prd_plugin/outbox/."
         )
-    if (package := read_package(source)) is None:
+    package = read_package(source)
+    if package is None:
         raise RefusedError(
             f"{source} is not a request package of version {PACKAGE_VERSION}. `memkit prd export` writes one."
         )
@@ -245,19 +266,26 @@ def stage(draft: Draft, store: Store, source: Path) -> str:
 def import_folder(draft: Draft, store: Store, folder: Path) -> dict[str, list[str]]:
     """Join each package to its thread. A message that is already there is not added again."""
     result: dict[str, list[str]] = {"requests": [], "unread": []}
-    for path in sorted(folder.glob("[!.]*")) if not folder.is_symlink() else ():
-        if (package := read_package(path)) is None:
+    if folder.is_symlink():
+        return result
+    for path in sorted(folder.glob("[!.]*")):
+        package = read_package(path)
+        if package is None:
             result["unread"].append(path.name)
-        elif (request_id := _import(draft, store, package)) not in result["requests"]:
+            continue
+        request_id = _import(draft, store, package)
+        if request_id not in result["requests"]:
             result["requests"].append(request_id)
     return result
 
 
 def _import(draft: Draft, store: Store, package: dict[str, Any]) -> str:
-    origin, theirs, messages = package["origin"], package["request"], package["messages"]
+    origin = package["origin"]
+    theirs = package["request"]
+    messages = package["messages"]
 
     def mark(item: dict[str, str]) -> str:
-        """In lower case, so that another repository's id is not taken for one of ours."""
+        """Make an item's mark, in lower case, so that another repository's id is not taken for one of ours."""
         return f"{origin}/{item['id'].lower()}"
 
     # By id first, since either side may have changed the title.

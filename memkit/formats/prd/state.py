@@ -30,12 +30,13 @@ def as_file(value: Any) -> str:
 
 
 def next_id(draft: Draft, store: Store, prefix: str, instead: str | None = None) -> str:
-    """One more than the highest in committed state. Mere mentions count too, so none is reused."""
+    """Return an id that is one more than the highest in committed state. Mere mentions count too, so none is reused."""
     if is_worker():
         raise RefusedError(
             "A worker allocates no ids. Put the change on your tracking branch: `memkit prd update`."
         )
-    if given := next((name for name in draft.given_ids if name.startswith(f"{prefix}-")), None):
+    given = next((name for name in draft.given_ids if name.startswith(f"{prefix}-")), None)
+    if given:
         draft.given_ids.remove(given)
         return given
     registries = [
@@ -58,8 +59,7 @@ def next_id(draft: Draft, store: Store, prefix: str, instead: str | None = None)
 
 
 def prefix_for(draft: Draft, store: Store, path: str, given: str | None) -> str:
-    file = draft.file(store, path)
-    used = [found[1] for record in (file.records if file else ()) if (found := ID.fullmatch(record.id))]
+    used = [found[1] for record in draft.records(store, path) if (found := ID.fullmatch(record.id))]
     prefix = given or _KNOWN_PREFIXES.get(path) or (used[-1] if used else "")
     if not re.fullmatch("[A-Z]+", prefix):
         raise RefusedError(f"The id prefix of {path} is not known. Give `prefix`, such as DEC.")
@@ -67,10 +67,15 @@ def prefix_for(draft: Draft, store: Store, path: str, given: str | None) -> str:
 
 
 def check_shareable(item: Mapping[str, Any], needs_provenance: bool) -> None:
-    """The parts of the promotion rule that can be tested. Secrets are refused with every write."""
-    fields, text = Fields(item), unescape(json.dumps(item, ensure_ascii=False))
-    required = [key for key in ("claim", *PROVENANCE) if key != "created_at"] if needs_provenance else []
-    if missing := [key for key in required if fields.get(key) in (None, [])]:
+    """Enforce the parts of the promotion rule that can be tested. Secrets are refused with every write."""
+    fields = Fields(item)
+    text = unescape(json.dumps(item, ensure_ascii=False))
+    if needs_provenance:
+        required = [key for key in ("claim", *PROVENANCE) if key != "created_at"]
+    else:
+        required = []
+    missing = [key for key in required if fields.get(key) in (None, [])]
+    if missing:
         raise RefusedError(f"Promoted memory needs its provenance. Give {listing(missing)}.")
     if len(fields.text("claim")) > MAX_CLAIM:
         raise RefusedError(
@@ -108,7 +113,8 @@ def append_record(draft: Draft, store: Store, path: str, item: Mapping[str, Any]
 
 
 def update_record(draft: Draft, record: Record, changes: Mapping[str, Any]) -> None:
-    store, fields = draft.store_of(record), Fields(record.meta)
+    store = draft.store_of(record)
+    fields = Fields(record.meta)
     text = draft.text(store, record.path)
     for key, value in changes.items():
         name = fields.key(key) or key

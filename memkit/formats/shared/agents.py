@@ -38,11 +38,11 @@ class AgentViewer(Viewer):
         subagent: str | None,
         shared: bool = False,
     ) -> View:
-        """The text of a session in `folder`, once `file` has been read. If `shared`, it is a teammate's."""
+        """Return the text of a session in `folder`, once `file` has been read. If `shared`, it is a teammate's."""
         raise NotImplementedError
 
     def held_back(self, stores: Sequence[Contents], tool: str, folder: Path) -> set[File]:
-        """Give the instruction files that a tool loads only later, or that one of its settings keeps out."""
+        """Return the instruction files that a tool loads only later, or that one of its settings keeps out."""
         raise NotImplementedError
 
     def verdicts(self, stores: Sequence[Contents], shared: bool) -> Iterable[tuple[Contents, ByTool]]:

@@ -22,12 +22,15 @@ def with_category(record: Record) -> Record:
     if record.kind not in UNTYPED:
         return record
     category = _of_entry(record) if record.shape == "entry" else _of_note(record)
-    return record.but(category=category) if category else record
+    if not category:
+        return record
+    return record.but(category=category)
 
 
 def category_of_name(name: str) -> str | None:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", "-", name[:_OPENING]).strip("-").lower()
-    return found.lastgroup if (found := _NAME.fullmatch(words)) else None
+    found = _NAME.fullmatch(words)
+    return found.lastgroup if found else None
 
 
 def _of_note(record: Record) -> str | None:
@@ -38,7 +41,11 @@ def _of_note(record: Record) -> str | None:
     # One order among pages of reference does not make a rule of them.
     gist = record.summary or (record.body.lstrip("# ") if len(record.body) <= _OPENING else "")
     orders = any(map(COMMANDMENT.search, (record.title, *gist[:_OPENING].split("\n"))))
-    return "rule" if orders else "log" if re.match(DAY_IN_NAME, name) else None
+    if orders:
+        return "rule"
+    if re.match(DAY_IN_NAME, name):
+        return "log"
+    return None
 
 
 def _of_entry(record: Record) -> str | None:

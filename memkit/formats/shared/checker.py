@@ -33,7 +33,7 @@ class SharedWork:
     _done: dict[object, Any] = field(default_factory=dict, init=False)
 
     def once(self, work: Callable[[Self], T]) -> T:
-        """What several checks need is worked out when the first of them asks."""
+        """Do work that several checks need when the first of them asks, and keep its result."""
         if work not in self._done:
             self._done[work] = work(self)
         result: T = self._done[work]
@@ -85,7 +85,7 @@ class Subjects(Generic[T]):
         return define
 
     def adds_to(self, check: Check) -> Callable[[Callable[[T], Findings]], None]:
-        """The decorator for a further test of a check that is defined elsewhere."""
+        """Return the decorator for a further test of a check that is defined elsewhere."""
         return lambda test: self.checker.tests.append(Test(check, self, test))
 
 
@@ -109,7 +109,7 @@ class Checker:
 
     @property
     def checks(self) -> list[Check]:
-        """Those that it defines."""
+        """The checks that it defines."""
         return [test.check for test in self.tests if test.function is test.check.test]
 
 
@@ -118,7 +118,7 @@ def quoted(text: str) -> str:
 
 
 def on_disk(subject: Inspection | Contents) -> bool:
-    """Whether the store's work tree is the user's own, so that the state of that tree is worth a finding."""
+    """Tell whether the store's work tree is the user's own, so that the state of that tree is worth a finding."""
     return subject.store.read_only is None
 
 
@@ -127,11 +127,15 @@ def cut_records(view: View, contents: Contents) -> list[Record]:
 
 
 def never_shown(view: View, store: Store, lost: list[Record], **fields: Any) -> Findings:
-    """Private records get a finding of their own, so that the other can be published."""
+    """Report the records that lie past a budget.
+
+    Private records get a finding of their own, so that the other can be published.
+    """
     budget = view.tightest(store.name)
     assert budget is not None
     for private in (False, True):
-        if group := [record for record in lost if record.private == private]:
+        group = [record for record in lost if record.private == private]
+        if group:
             message = (
                 f"needs {budget.used:,} of {budget.limit:,} {budget.unit}, so agents are never shown "
                 f"{count(len(group), 'record')}: {listing([_describe(record) for record in group], 20)}"
@@ -144,7 +148,10 @@ def _describe(record: Record) -> str:
     if record.shape == "file":
         return record.path
     targets = [ref.target for ref in find_references(record.body) if ref.kind != "path"]
-    name = targets[0] if record.kind == "pointer" and targets else f'"{clip(mask_secrets(record.title), 50)}"'
+    if record.kind == "pointer" and targets:
+        name = targets[0]
+    else:
+        name = f'"{clip(mask_secrets(record.title), 50)}"'
     return f"{name} (line {record.line})"
 
 

@@ -19,7 +19,7 @@ ARCHIVED_FROM = "archived_from"
 
 
 def bullet(text: str, marker: str = "- ") -> str:
-    """One list item, however many lines and whatever markdown the text has."""
+    """Make one list item of a text, however many lines and whatever markdown it has."""
     first, *rest = text.strip().split("\n")
     # octo takes any line that starts with `#` for a heading, indented or not.
     code = code_block_lines(text.strip())
@@ -30,12 +30,13 @@ def bullet(text: str, marker: str = "- ") -> str:
 
 
 def entry_text(entry: Entry) -> str:
-    """Title, text, tags and origin in one run of prose, for an entry that has no fields."""
+    """Join title, text, tags and origin in one run of prose, for an entry that has no fields."""
     text = entry.text
     if entry.title and one_line(entry.title).casefold() not in one_line(text).casefold():
         text = f"**{one_line(entry.title)}** {text}".strip()
     notes = [f"tags: {', '.join(entry.tags)}"] if entry.tags else []
-    notes += [f"from [[{entry.origin}]]"] if entry.origin else []
+    if entry.origin:
+        notes.append(f"from [[{entry.origin}]]")
     gap = "\n\n" if line_at(text, len(text)) in code_block_lines(text) else " "
     return text + (f"{gap}({one_line('; '.join(notes))})" if notes else "")
 
@@ -71,12 +72,20 @@ def without(text: str, spans: Sequence[tuple[int, int]]) -> str:
 
 
 def append_block(text: str, new: str) -> str:
-    gap = "" if not text or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
+    if not text or text.endswith("\n\n"):
+        gap = ""
+    elif text.endswith("\n"):
+        gap = "\n"
+    else:
+        gap = "\n\n"
     return f"{text}{gap}{new}\n"
 
 
 def add_under(text: str, heading: str | None, new: str) -> str:
-    """At the end of a section, which is created if need be; without a heading, at the end of the text."""
+    """Add text at the end of a section, which is created if need be.
+
+    Without a heading, add it at the end of the text.
+    """
     blocks = blocks_of(text)
     if heading:
         heading = one_line(heading)
@@ -88,7 +97,9 @@ def add_under(text: str, heading: str | None, new: str) -> str:
             (n for n in range(start + 1, len(blocks)) if blocks[n].kind in ("heading", "rule")), len(blocks)
         )
         blocks = blocks[start:end]
-    return add_after(text, blocks[-1], new) if blocks else append_block(text, new)
+    if blocks:
+        return add_after(text, blocks[-1], new)
+    return append_block(text, new)
 
 
 def add_after(text: str, block: Block, new: str) -> str:
@@ -109,7 +120,8 @@ def reword(draft: Draft, record: Record, entry: Entry) -> None:
     text = draft.text(store, record.path)
     first = source_lines(text, record).partition("\n")[0]
     new = entry_text(entry)
-    if marker := MARKER.match(first):
+    marker = MARKER.match(first)
+    if marker:
         new = bullet(new, marker[0])
     elif first.lstrip().startswith("|"):
         if new.partition("\n\n- **")[2] not in ("", record.body.partition("\n\n- **")[2]):
@@ -166,15 +178,18 @@ def drop_repeats(draft: Draft, copies: Mapping[Record, Record]) -> list[Record]:
 
 
 def moved_out(text: str, spans: Sequence[tuple[int, int]]) -> tuple[str, str]:
-    """The text without these entries and the headings that they leave empty, and the entries with theirs."""
-    lines, leaving = text.split("\n"), {start for start, _ in spans}
+    """Return the text without these entries and the headings that they leave empty, and the entries with theirs."""
+    lines = text.split("\n")
+    leaving = {start for start, _ in spans}
     blocks = blocks_of(text)
     moved: list[str] = []
     emptied: list[tuple[int, int]] = []
     heading: Block | None = None
     for position, block in enumerate(blocks):
         if block.kind == "heading" and block.line not in leaving:
-            heading, section, needed = block, [], block.level == 1
+            heading = block
+            section = []
+            needed = block.level == 1
             for other in blocks[position + 1 :]:
                 if other.kind == "heading":
                     # It still heads what follows: a subsection, or an underlined heading that octo misses.
@@ -195,7 +210,7 @@ def moved_out(text: str, spans: Sequence[tuple[int, int]]) -> tuple[str, str]:
 
 
 def fewest(count: int, enough: Callable[[int], bool], store: Store, path: str) -> int:
-    """The least number of entries to move, by bisection."""
+    """Return the least number of entries to move, by bisection."""
 
     least = bisect_left(range(count + 1), True, key=enough)
     if least > count:

@@ -84,8 +84,12 @@ class Draft:
 
     @contextmanager
     def step(self, must_stay_private: Record | None = None) -> Iterator[list[str]]:
-        """A step that is refused leaves no trace. The list is then filled with the paths that it changed."""
-        mark, paths = len(self._undo), list[str]()
+        """Make the edits of a block one step, which leaves no trace if it is refused.
+
+        The list is then filled with the paths that it changed.
+        """
+        mark = len(self._undo)
+        paths: list[str] = []
         try:
             yield paths
             touched = dict(reversed(self._undo[mark:]))
@@ -104,40 +108,51 @@ class Draft:
 
     @contextmanager
     def watching(self) -> Iterator[list[Edit]]:
-        """The list is then filled with what was done meanwhile, as one edit for each file."""
-        mark, done = len(self._undo), list[Edit]()
+        """Watch the edits of a block. The list is then filled with one edit for each file."""
+        mark = len(self._undo)
+        done: list[Edit] = []
         yield done
         for (name, path), earlier in dict(reversed(self._undo[mark:])).items():
-            store, now = self.stores[name].store, self.edits.get((name, path))
+            store = self.stores[name].store
+            now = self.edits.get((name, path))
             if now and now.mode == "append":
                 done.append(
                     replace(now, after=(now.after or b"")[len(earlier.after or b"") if earlier else 0 :])
                 )
             else:
-                before = earlier.after if earlier else now.before if now else self.data(store, path)
+                if earlier:
+                    before = earlier.after
+                elif now:
+                    before = now.before
+                else:
+                    before = self.data(store, path)
                 done.append(Edit(store, path, "write", before, self.data(store, path)))
 
     def _refuse_exposure(self, source: Record, touched: Mapping[tuple[str, str], Edit | None]) -> None:
-        """What a step writes from a private record is never less private than that record."""
+        """Refuse a step that writes anything from a private record which is less private than that record."""
         for name, paths in grouped(touched).items():
             store = self.stores[name].store
             if source.privacy == Privacy.PERSONAL:
                 note_ignored(store, paths)
             for path in paths:
                 for record in self._new_records(store, path, touched[name, path]):
-                    if exposure := self._exposure(source, record):
+                    exposure = self._exposure(source, record)
+                    if exposure:
                         raise RefusedError(
                             f"{source.uid} is private, and this would {exposure}. "
                             "If that is meant, pass make_public=True (--make-public); for `retire`, use `archive`."
                         )
 
     def _new_records(self, store: Store, path: str, earlier: Edit | None) -> list[Record]:
-        """A note that was private counts as new, since an edit may have taken its mark away."""
-        file, old = self.file(store, path), self.stores[store.name].records_in(path)
+        """List the records that a step has added or changed.
+
+        A note that was private counts as new, since an edit may have taken its mark away.
+        """
+        old = self.stores[store.name].records_in(path)
         if earlier and earlier.after:
             old = old + FORMATS[store.format].reader.read_file(store, path, earlier.after).records
         known = {record.id for record in old if not record.private or record.shape == "entry"}
-        new = [record for record in (file.records if file else ()) if record.id not in known]
+        new = [record for record in self.records(store, path) if record.id not in known]
         as_it_was = {(record.id, record.privacy, record.text) for record in old}
         return [record for record in new if (record.id, record.privacy, record.text) not in as_it_was]
 
@@ -164,20 +179,30 @@ class Draft:
         return self.stores[record.store].store
 
     def data(self, store: Store, path: str) -> bytes | None:
-        """Files that are not memory, such as an outbox, are not in the snapshot and come from disk."""
+        """Return a file's bytes as they now are.
+
+        Files that are not memory, such as an outbox, are not in the snapshot and come from disk.
+        """
         edit = self.edits.get((store.name, path))
         if edit and edit.mode != "append":
             return edit.after
         file = self.stores[store.name].files.get(path)
         is_memory = FORMATS[store.format].reader.covers(store, path)
-        data = file.data if file else None if is_memory else read_if_present(store.root / path)
-        return (
-            data if edit is None else (data or b"").rstrip(b"\n") + b"\n" * bool(data) + (edit.after or b"")
-        )
+        if file:
+            data = file.data
+        elif is_memory:
+            data = None
+        else:
+            data = read_if_present(store.root / path)
+        if edit is None:
+            return data
+        ended = data.rstrip(b"\n") + b"\n" if data else b""
+        return ended + (edit.after or b"")
 
     def file(self, store: Store, path: str) -> File | None:
         key = (store.name, path)
-        if (edit := self.edits.get(key)) is None:
+        edit = self.edits.get(key)
+        if edit is None:
             return self.stores[store.name].files.get(path)
         if edit.after is None:
             return None
@@ -187,6 +212,11 @@ class Draft:
                 FORMATS[store.format].reader.read_file(store, path, self.data(store, path) or b""),
             )
         return self._read[key][1]
+
+    def records(self, store: Store, path: str) -> list[Record]:
+        """List a file's records as they now are. There are none if the file is not there."""
+        file = self.file(store, path)
+        return file.records if file else []
 
     def text(self, store: Store, path: str) -> str:
         file = self.file(store, path)
@@ -201,14 +231,14 @@ class Draft:
         return [file for path in sorted(paths) if (file := self.file(store, path))]
 
     def contents(self, store: Store) -> Contents:
-        """The store as it would be read once the edits are written."""
+        """Return the store as it would be read once the edits are written."""
         if all(name != store.name for name, _ in self.edits):
             return self.stores[store.name]
         files = {file.path: file for file in self.files(store)}
         return FORMATS[store.format].reader.settled(replace(self.stores[store.name], files=files))
 
     def find(self, record: Record) -> Record | None:
-        """The record where it is now: earlier steps may have moved its lines."""
+        """Return the record where it is now: earlier steps may have moved its lines."""
         if (record.store, record.path) not in self.edits:
             return record
         file = self.file(self.store_of(record), record.path)
@@ -218,20 +248,23 @@ class Draft:
             # Repeats are numbered afresh after each step, so the heading is the better guide.
             self._ids[file] = grouped((key, other) for other in file.records for key in _guides(other))
         twins = next(filter(None, map(self._ids[file].get, _guides(record))), None)
-        return twins[-1].but(withheld=record.withheld) if twins else None
+        if not twins:
+            return None
+        return twins[-1].but(withheld=record.withheld)
 
     def current(self, record: Record) -> Record:
-        if found := self.find(record):
+        found = self.find(record)
+        if found:
             return found
         raise RefusedError(
             f"{record.uid} was already moved, removed or reworded by an earlier step of this plan."
         )
 
     def free_path(self, store: Store, stem: str, separator: str = "-") -> str:
-        """A markdown path that nothing has, also on a disk that ignores case."""
+        """Return a markdown path that nothing has, also on a disk that ignores case."""
         for number in range(self._last_number.get((store.name, stem), 1), 1_000_000):
             self._last_number[store.name, stem] = number
-            path = f"{stem}{f'{separator}{number}' if number > 1 else ''}.md"
+            path = f"{stem}{separator}{number}.md" if number > 1 else f"{stem}.md"
             taken = (
                 self.data(store, path) is not None or self.data(store, path.upper()[:-2] + "md") is not None
             )
@@ -261,7 +294,8 @@ class Draft:
 
     def append(self, store: Store, path: str, line: str) -> None:
         self._refuse_secrets(store, path, line)
-        file, edit = self.stores[store.name].files.get(path), self.edits.get((store.name, path))
+        file = self.stores[store.name].files.get(path)
+        edit = self.edits.get((store.name, path))
         if file and is_utf16(file.data):
             raise RefusedError(
                 f"{store.root / path} is not UTF-8, so a new line would damage it. Save it as UTF-8."
@@ -273,7 +307,9 @@ class Draft:
         return known_secrets(self.stores.values())
 
     def _refuse_secrets(self, store: Store, path: str, text: str, old: str = "") -> None:
-        """Also a piece of one, which would no longer be recognised once it stood alone."""
+        """Refuse text with a secret, or with a piece of one, which would no longer be recognised once it stood
+        alone.
+        """
         refuse_secrets(store, path, text, old)
         if len(self._known_secrets.spans(text)) > len(self._known_secrets.spans(old)):
             raise _holds_secret(store, "found elsewhere in this memory")
@@ -283,7 +319,8 @@ class Draft:
 
     def move_record(self, record: Record, target: str) -> None:
         """Give a record that is a whole file another path."""
-        store, path = self.store_of(record), record.path
+        store = self.store_of(record)
+        path = record.path
         self.made_for[store.name, target] = record.uid
         if self.data(store, target) is not None:
             raise RefusedError(f"{store.root / target} already exists. Rename one of the two files first.")
@@ -302,7 +339,12 @@ class Draft:
         self._guard(self, store, path)
         key = (store.name, path)
         earlier = self.edits.get(key)
-        before = earlier.before if earlier else None if mode == "append" else self.data(store, path)
+        if earlier:
+            before = earlier.before
+        elif mode == "append":
+            before = None
+        else:
+            before = self.data(store, path)
         self._undo.append((key, earlier))
         if data == before:
             self.edits.pop(key, None)
@@ -315,9 +357,13 @@ def _guides(record: Record) -> list[str]:
 
 
 def refuse_secrets(store: Store, path: str, text: str, old: str = "") -> None:
-    """A secret that the file already had does not block the edit that may be removing another."""
+    """Refuse text with a new secret.
+
+    A secret that the file already had does not block the edit that may be removing another.
+    """
     if path.endswith((".json", ".jsonl")):
-        text, old = unescape(text), unescape(old)
+        text = unescape(text)
+        old = unescape(old)
     for found in find_secrets(text):
         value = text[found.start : found.end]
         if text.count(value) > old.count(value):

@@ -47,69 +47,72 @@ class Finder:
     """Other tools use its file names too, so it gives way where another format `owns` the folder."""
 
     def claims(self, paths: Collection[str]) -> list[str]:
-        """Of a repository's files, those that may be this format's."""
+        """Pick those of a repository's files that may be this format's."""
         roots = set()
         for padded in (f"/{path}/" for path in paths if "node_modules/" not in path):
             for anchor in (f"/{anchor}/" for anchor in self.anchors if anchor in padded):
-                if (at := padded.find(anchor)) >= 0:
+                at = padded.find(anchor)
+                if at >= 0:
                     roots.add(padded[1 : at + 1] if padded.endswith(anchor) else padded[1 : at + len(anchor)])
         prefixes = tuple(roots)
         return [path for path in paths if path.startswith(prefixes) and path.lower().endswith(self.suffixes)]
 
     def recognise(self, folder: Folder) -> Iterable[Store]:
-        """The stores whose root is this very folder."""
+        """Return the stores whose root is this very folder."""
         raise NotImplementedError
 
     def owns(self, folder: Folder) -> bool:
-        """Whether the folder is, or lies in, a store that a general format would mistake for its own."""
+        """Tell whether the folder is, or lies in, a store that a general format would mistake for its own."""
         return False
 
     def is_personal(self, path: Path) -> bool:
-        """Whether it lies in the tool's home folder, and so is private in whichever format it is read."""
+        """Tell whether it lies in the tool's home folder, and so is private in whichever format it is read."""
         return False
 
     def adopt(self, root: Path) -> Store:
-        """The store in a folder that a source declares to be of this format."""
+        """Return the store in a folder that a source declares to be of this format."""
         raise NotImplementedError
 
     def skipped(self, folder: Folder) -> Collection[str]:
-        """Subfolders that hold no memory of any format."""
+        """Name the subfolders that hold no memory of any format."""
         return ()
 
     def for_project(self, here: Path) -> Iterable[Path]:
-        """Where the tool keeps what an agent working in `here` is given."""
+        """Return where the tool keeps what an agent working in `here` is given."""
         return ()
 
     def in_home(self, here: Path) -> Iterable[Path]:
-        """Where the tool keeps the rest of the user's memory."""
+        """Return where the tool keeps the rest of the user's memory."""
         return ()
 
     def given_to(self, tool: str, here: Path, subagent: str | None) -> Iterable[tuple[Path, str]]:
-        """The stores that a coding agent loads by itself when it starts in `here`, each with the reason."""
+        """Return the stores that a coding agent loads by itself when it starts in `here`, each with the reason."""
         return ()
 
     def why_not_given(self, tool: str, store: Store) -> str | None:
-        """Where a store looks as if that agent would load it."""
+        """Return why an agent does not load a store that looks as if it would."""
         return None
 
     def user_store(self, home: Path) -> Path | None:
-        """Where the tool keeps, in a home folder, the memory that goes with a user to every project."""
+        """Return where the tool keeps, in a home folder, the memory that goes with a user to every project."""
         return None
 
 
 def variable(name: str) -> Path | None:
     value = os.environ.get(name)
-    return Path(value).expanduser() if value else None
+    if not value:
+        return None
+    return Path(value).expanduser()
 
 
 def is_at(path: Path, name: str) -> bool:
-    """Whether an environment variable names this folder."""
+    """Tell whether an environment variable names this folder."""
     named = variable(name)
     return named is not None and named.resolve() == path
 
 
-def start_of(path: Path) -> str:
-    """The text of a file that says something about a store; none if it cannot be read."""
+def text_if_readable(path: Path) -> str:
+    """Return the text of a file that says something about a store; none if it cannot be read."""
     try:
         return decode(read_regular(path, MAX_BYTES))
     except (OSError, UnreadableError):
@@ -117,15 +120,17 @@ def start_of(path: Path) -> str:
 
 
 def nearest(here: Path, relative: str) -> list[Path]:
-    """The closest such path at or above a folder, if there is one."""
+    """Return the closest such path at or above a folder, if there is one."""
     return [above / relative for above in (here, *here.parents) if os.path.exists(above / relative)][:1]
 
 
 def project_folder(root: Path) -> Path:
-    """The folder that holds a store's `.claude`, `.agents` or the like."""
+    """Return the folder that holds a store's `.claude`, `.agents` or the like."""
     for folder in (root, *root.parents[:3]):
         if folder.name.startswith("."):
             return folder.parent
         if os.path.exists(folder / ".git"):
             return folder
-    return root.parent if root.name.lower() in ("memory", "memories", "memory-bank") else root
+    if root.name.lower() in ("memory", "memories", "memory-bank"):
+        return root.parent
+    return root

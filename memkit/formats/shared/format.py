@@ -16,14 +16,17 @@ if TYPE_CHECKING:
 
 
 class Format:
-    """`find.py` and `read.py` are required; a format without another part lacks that ability."""
+    """One format, with its parts. `find.py` and `read.py` are required; without another part it lacks that ability."""
 
     def __init__(self, name: str, label: str) -> None:
         self.name = name
         self.label = label
 
     def part(self, module: str, attribute: str) -> Any:
-        """Also for the parts that higher layers know: `commands.py` and `tools.py`."""
+        """Import one part, or return None if there is none.
+
+        That includes those of higher layers: `commands.py` and `tools.py`.
+        """
         path = f"memkit.formats.{self.name}.{module}"
         try:
             return getattr(import_module(path), attribute)

@@ -15,7 +15,7 @@ from memkit.text.limits import UnreadableError
 
 
 def plain_text(data: bytes) -> str:
-    """With LF line ends. Bytes that are not UTF-8 stay distinct, so that different texts never compare equal."""
+    """Decode with LF line ends. Bytes that are not UTF-8 stay distinct, so that different texts never compare equal."""
     return data.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n")
 
 
@@ -41,7 +41,7 @@ class SyncPolicy:
 
     @classmethod
     def of(cls, store: Store) -> Self | None:
-        """For the folder that syncs a store of its format, if any does."""
+        """Return the policy for the folder that syncs a store of its format, if any does."""
         raise NotImplementedError
 
     @classmethod
@@ -49,11 +49,11 @@ class SyncPolicy:
         raise NotImplementedError
 
     def is_named_for_it(self) -> bool:
-        """Whether the folder's path alone says that it is of this kind."""
+        """Tell whether the folder's path alone says that it is of this kind."""
         return False
 
     def first_store(self) -> Store | None:
-        """What stands for a synced folder that has no store yet."""
+        """Return what stands for a synced folder that has no store yet."""
         return None
 
     def enabled(self) -> bool:
@@ -75,13 +75,15 @@ class SyncPolicy:
         text = data.replace(b"\0", b"").decode("latin-1")
         with suppress(UnreadableError):
             text = decode(data)
-        return "secret-like content" if find_secrets(unescape(text) if ".json" in path else text) else None
+        if find_secrets(unescape(text) if ".json" in path else text):
+            return "secret-like content"
+        return None
 
     def subject(self, files: int, agent: str | None) -> str:
         raise NotImplementedError
 
     def identity(self) -> tuple[str, str] | None:
-        """The author of its commits, where that is not the user."""
+        """Return the author of its commits, where that is not the user."""
         return None
 
     def set_up(self) -> list[str]:
@@ -92,15 +94,15 @@ class SyncPolicy:
         raise NotImplementedError
 
     def conflict_copies(self) -> list[str]:
-        """The ids of the copies that `resolve` left for a person to review."""
+        """Return the ids of the copies that `resolve` left for a person to review."""
         return []
 
     def statements(self, path: str, data: bytes) -> Counter[Hashable]:
-        """What a file says. A merge must keep all that either side says, unless the other removed it."""
+        """Return what a file says. A merge must keep all that either side says, unless the other removed it."""
         return filled_lines(plain_text(data))
 
     def resolve(
         self, path: str, base: bytes | None, ours: bytes | None, theirs: bytes | None, taken: set[str]
     ) -> Mapping[str, bytes] | None:
-        """The files that settle a conflict, or None to stop. `taken` has the paths in use."""
+        """Return the files that settle a conflict, or None to stop. `taken` has the paths in use."""
         raise NotImplementedError

@@ -24,7 +24,10 @@ Listed = tuple[str, _Entry]
 
 
 class Reader:
-    """`read` sees one file alone, so that history and plans can read a single version of it."""
+    """Turns a format's files into records.
+
+    `read` sees one file alone, so that history and plans can read one version of it.
+    """
 
     unpublished_keys: tuple[str, ...] = ()
     """Fields in which memkit keeps text from elsewhere, which may be private there."""
@@ -35,7 +38,7 @@ class Reader:
     """The file of an organisation's store that sums up the rest."""
 
     def ignores(self, name: str) -> bool:
-        """Whether a file or folder of this name is never memory, wherever in the store it lies."""
+        """Tell whether a file or folder of this name is never memory, wherever in the store it lies."""
         return not name or name[0] == "." or name in SKIPPED_FOLDERS
 
     def enters(self, store: Store, folder: str) -> bool:
@@ -45,15 +48,15 @@ class Reader:
         return is_markdown(path)
 
     def read(self, file: File) -> Iterable[Record]:
-        """The file's records. Its problems are reported to the file."""
+        """Return the file's records. Its problems are reported to the file."""
         raise NotImplementedError
 
     def mark(self, file: File) -> Mark | None:
-        """What shows that its author meant a file to be private."""
+        """Return what shows that its author meant a file to be private."""
         return mark_in(file.text)
 
     def identity(self, store: Store) -> str:
-        """All that `read` depends on, besides a file's path and bytes. Its results are kept under this."""
+        """Return all that `read` depends on, besides a file's path and bytes. Its results are kept under this."""
         return repr(replace(store, repository=None, commit=None))
 
     def finish(self, contents: Contents) -> Contents:
@@ -61,39 +64,39 @@ class Reader:
         return contents
 
     def is_index(self, file: File) -> bool:
-        """Whether its lines are there to lead to other files, and so tell of them."""
+        """Tell whether its lines are there to lead to other files, and so tell of them."""
         return "index" in file.path.lower() and file.stem.lower()[-6:] in ("index", "-index", "_index")
 
     def aliases(self, record: Record) -> Iterable[str]:
-        """Other names by which the store's records refer to this one."""
+        """Return other names by which the store's records refer to this one."""
         return ()
 
     def reference_id(self, ref: str) -> str:
-        """The id or alias that a declared reference means."""
+        """Return the id or alias that a declared reference means."""
         return ref
 
     def relocated(self, path: str) -> str:
-        """Where a cited file is once it is archived, if references still count there."""
+        """Return where a cited file is once it is archived, if references still count there."""
         return path
 
     def history_paths(self, contents: Contents) -> list[str]:
-        """The files or folders whose commits are the store's history."""
+        """Return the files or folders whose commits are the store's history."""
         return [""]
 
     def led_to(self, contents: Contents, loaded: Iterable[Record]) -> set[str] | None:
-        """The files that an agent can learn of from these records. None if it can look up any."""
+        """Return the files that an agent can learn of from these records. None if it can look up any."""
         return None
 
     def boundary(self, path: str) -> bytes | None:
-        """A mark at which a long file can be cut, with each part reading as it does in the whole."""
+        """Return a mark at which a long file can be cut, with each part reading as it does in the whole."""
         return None
 
     def committer(self, subject: str) -> tuple[str | None, str | None]:
-        """The agent and the host that the owner's commit subject names."""
+        """Return the agent and the host that the owner's commit subject names."""
         return None, None
 
     def covers(self, store: Store, path: str) -> bool:
-        """Whether a path, on disk or not, is one of the store's files."""
+        """Tell whether a path, on disk or not, is one of the store's files."""
         parts = path.split("/")
         return (
             not any(self.ignores(part) or part == ".." for part in parts)
@@ -125,7 +128,7 @@ class Reader:
             if len(data) > MAX_BYTES and not path.lower().endswith(".jsonl"):
                 raise too_large("file")
             if not path.lower().endswith((".json", ".jsonl")) and (mark := self.mark(file)):
-                file.withhold(file.heed(mark))
+                file.withhold(file.reason_from(mark))
             file.records = list(self.read(file))
         except UnreadableError as error:
             file.unreadable(error)
@@ -138,7 +141,7 @@ class Reader:
         return file
 
     def paths(self, store: Store, prefix: str = "") -> Iterator[Listed]:
-        """The store's files on disk, and each folder that could not be listed."""
+        """Yield the store's files on disk, and each folder that could not be listed."""
         if prefix.count("/") > MAX_FOLDER_DEPTH:
             yield prefix.partition("/")[0], folder_too_deep()
             return
@@ -146,17 +149,20 @@ class Reader:
             with os.scandir(os.path.join(store.root, prefix)) as listing:
                 entries = [entry for entry in listing if not self.ignores(entry.name)]
         except OSError as error:
-            yield from () if isinstance(error, FileNotFoundError) else [(prefix.rstrip("/") or ".", error)]
+            if not isinstance(error, FileNotFoundError):
+                yield (prefix.rstrip("/") or ".", error)
             return
         for entry in entries:
             path = prefix + entry.name
             if entry.is_dir(follow_symlinks=False):
-                yield from self.paths(store, path + "/") if self.enters(store, path) else ()
+                if self.enters(store, path):
+                    yield from self.paths(store, path + "/")
             elif not entry.is_symlink():
                 if self.wants(store, path):
                     yield path, entry
             elif self.wants(store, path) or (entry.is_dir() and self.enters(store, path)):
-                yield from () if self._is_alias(store, entry) else [(path, entry)]
+                if not self._is_alias(store, entry):
+                    yield (path, entry)
 
     def _from_disk(self, store: Store, path: str, entry: _Entry) -> File:
         if not isinstance(entry, os.DirEntry):
@@ -175,12 +181,12 @@ class Reader:
         return file
 
     def _is_alias(self, store: Store, entry: os.DirEntry[str]) -> bool:
-        """Whether a symlink leads to something that is read under its own name."""
+        """Tell whether a symlink leads to something that is read under its own name."""
         target = os.path.relpath(os.path.realpath(entry.path), store.root).replace(os.sep, "/")
         return os.path.exists(entry) and self.covers(store, f"{target}/a.md" if entry.is_dir() else target)
 
     def index(self, contents: Contents) -> dict[str, Record]:
-        """Records by id, and by each alias that only one of them has."""
+        """Return the records by id, and by each alias that only one of them has."""
         pairs = [(alias, record) for record in contents.records for alias in set(self.aliases(record))]
         uses = Counter(alias for alias, _ in pairs)
         return {alias: record for alias, record in pairs if uses[alias] == 1} | contents.by_id
@@ -197,7 +203,10 @@ class Reader:
         if not refs:
             return {}
         ids = set(map(self.reference_id, refs))
-        index = contents.by_id if ids <= contents.by_id.keys() else self.index(contents)
+        if ids <= contents.by_id.keys():
+            index = contents.by_id
+        else:
+            index = self.index(contents)
         named = {index[name].id for name in ids if name in index}
         # An owner that goes by ID hides every record that shares it.
         return {
@@ -224,7 +233,9 @@ def _read_bytes(entry: os.DirEntry[str]) -> bytes:
 
 
 def _numbered_repeats(records: list[Record]) -> dict[Record, Record]:
-    taken, numbered, seen = {record.id for record in records}, dict[Record, Record](), Counter[str]()
+    taken = {record.id for record in records}
+    numbered: dict[Record, Record] = {}
+    seen: Counter[str] = Counter()
     if len(taken) == len(records):
         return numbered
     # An archived file shares its id with a newer one of the same name, which keeps the plain id.

@@ -39,7 +39,7 @@ def without_extension(path: str) -> str:
 
 
 def references(fields: Fields, *keys: str) -> list[str]:
-    """Without the words that people write for "none"."""
+    """List the references under these keys, without the words that people write for "none"."""
     return [ref for ref in fields.items(*keys) if ref.lower() not in _NOTHING]
 
 
@@ -48,11 +48,13 @@ def declared(fields: Fields) -> tuple[tuple[str, str], ...]:
 
 
 def lifecycle(fields: Fields) -> str:
-    """The status that a record's own fields give it. An unknown word is live."""
+    """Return the status that a record's own fields give it. An unknown word is live."""
     word = fields.text("status").lower()
     if references(fields, "superseded_by"):
         return "superseded"
-    return "archived" if word in _RETIRED else word if word in STATUSES else "active"
+    if word in _RETIRED:
+        return "archived"
+    return word if word in STATUSES else "active"
 
 
 def first_heading(body: str) -> str:
@@ -61,12 +63,12 @@ def first_heading(body: str) -> str:
 
 
 def first_line(text: str, start: int) -> int:
-    """Of a text that begins on line `start`, after its blank lines."""
+    """Return the first filled line of a text that begins on line `start`."""
     return start + len(text) - len(text.lstrip("\n"))
 
 
 def note_fields(note: Note) -> Fields:
-    """Top-level keys, and those that Claude Code nests under `metadata`."""
+    """Return the top-level keys, and those that Claude Code nests under `metadata`."""
     fields = Fields(note.fields)
     nested = fields.get("metadata")
     if not isinstance(nested, dict):
@@ -75,7 +77,7 @@ def note_fields(note: Note) -> Fields:
 
 
 def note_record(file: File, note: Note, kind: str = "note", title: str = "") -> Record:
-    """A whole markdown file, with whatever its frontmatter says."""
+    """Make the record of a whole markdown file, with whatever its frontmatter says."""
     fields = note_fields(note)
     body = note.body.strip("\n").rstrip()
     return file.record(
@@ -98,9 +100,11 @@ def note_record(file: File, note: Note, kind: str = "note", title: str = "") -> 
 
 
 def read_note(file: File) -> list[Record]:
-    """None for an empty file."""
+    """Read a file as one record, or as none if it is empty."""
     note = file.note()
-    return [note_record(file, note)] if note.fields or note.body.strip() else []
+    if note.fields or note.body.strip():
+        return [note_record(file, note)]
+    return []
 
 
 def document_blocks(file: File) -> list[Block]:
@@ -126,13 +130,16 @@ def _lead_ins(blocks: list[Block]) -> Iterator[tuple[int, str]]:
         if block.kind == "heading" and block.level == 1 and has_several_titles:
             title = block.text
         if block.kind not in ("item", "row", "comment"):
-            label = block.text if block.kind == "paragraph" and LEAD_IN.fullmatch(block.text) else ""
-        if lead_in := f"{title} {label if block.kind in ('item', 'row') else ''}".strip():
+            label = ""
+            if block.kind == "paragraph" and LEAD_IN.fullmatch(block.text):
+                label = block.text
+        lead_in = f"{title} {label if block.kind in ('item', 'row') else ''}".strip()
+        if lead_in:
             yield block.line, lead_in
 
 
 def heading_slug(title: str) -> str:
-    """In a slug, a secret would be published and no longer be recognised."""
+    """Make a heading's part of an id. In a slug, a secret would be published and no longer be recognised."""
     is_plain = title.isascii() and mask_secrets(mask_home_paths(title)) == title
     return (slugify(title) if is_plain else "") or digest(title)
 
@@ -142,7 +149,7 @@ def entry_id(path: str, text: str) -> str:
 
 
 def entry_record(file: File, block: Block, kind: str) -> Record:
-    """One list item, table row or paragraph."""
+    """Make the record of one list item, table row or paragraph."""
     cells = [(name, cell) for name, cell in block.cells.items() if cell]
     body = block.text
     if cells:
@@ -159,12 +166,19 @@ def entry_record(file: File, block: Block, kind: str) -> Record:
         end_line=block.end_line,
         body_line=0 if cells else block.line,
         lead_in=(file.lead_ins or {}).get(block.line, ""),
-        meta={**block.cells, **({"heading": " / ".join(block.headings)} if block.headings else {})},
+        meta=block.cells | heading_field(block),
     )
 
 
+def heading_field(block: Block) -> dict[str, str]:
+    """Return the part of a record's `meta` that says what its block stands under."""
+    if not block.headings:
+        return {}
+    return {"heading": " / ".join(block.headings)}
+
+
 def _standing_alone(title: str, headings: tuple[str, ...]) -> str:
-    """A title of a word or two says little without the nearest heading that names a subject."""
+    """Put the nearest heading that names a subject before a title of a word or two, which says little without it."""
     if not title or len(title) > _SHORT_TITLE or title.count(" ") > 1:
         return title
     subject = next(
@@ -175,11 +189,9 @@ def _standing_alone(title: str, headings: tuple[str, ...]) -> str:
         ),
         "",
     ).rstrip(":")
-    return (
-        f"{subject}: {title}"
-        if subject and subject.lower() not in title.lower() and len(subject) <= 60
-        else title
-    )
+    if subject and subject.lower() not in title.lower() and len(subject) <= 60:
+        return f"{subject}: {title}"
+    return title
 
 
 def has_text(block: Block) -> bool:
@@ -189,7 +201,10 @@ def has_text(block: Block) -> bool:
 def line_record(
     file: File, fields: Fields, line: int, kind: str, summary: str, body: str, /, **more: Any
 ) -> Record:
-    """One JSON object. Without an id of its own it gets one from its content, which outlasts moves."""
+    """Make the record of one JSON object.
+
+    Without an id of its own it gets one from its content, which outlasts moves.
+    """
     return file.record(
         fields.text("id") or digest(json.dumps(fields.raw, sort_keys=True), 12),
         kind,
@@ -201,6 +216,6 @@ def line_record(
         line=line,
         end_line=line,
         meta=fields.raw,
-        withheld=file.heed(mark_among(fields, line)),
+        withheld=file.reason_from(mark_among(fields, line)),
         **more,
     )

@@ -34,20 +34,24 @@ class Entry:
     @property
     def text(self) -> str:
         """Summary and body, for a format that has one place for both."""
-        summary, body = (self.summary or "").strip(), (self.body or "").strip()
-        return body if summary in body else f"{summary}\n\n{body}".strip()
+        summary = (self.summary or "").strip()
+        body = (self.body or "").strip()
+        if summary in body:
+            return body
+        return f"{summary}\n\n{body}".strip()
 
     def option(self, name: str, default: str = "") -> str:
         value = self.meta.get(name)
         return default if value is None else str(value)
 
     def changes(self, **fields: Any) -> dict[str, Any]:
-        """What an edit sets in frontmatter: those of these fields that were given, then `meta`."""
+        """Return what an edit sets in frontmatter: those of these fields that were given, then `meta`."""
         return {key: value for key, value in fields.items() if value is not None} | dict(self.meta)
 
     def only(self, what: str, *names: str) -> None:
         """Refuse `meta` that has no place, which would otherwise be dropped in silence."""
-        if unknown := sorted(self.meta.keys() - set(names)):
+        unknown = sorted(self.meta.keys() - set(names))
+        if unknown:
             raise RefusedError(
                 f"{what} has no place for `{unknown[0]}`. It takes: {', '.join(names) or 'no meta'}."
             )
@@ -60,18 +64,18 @@ class Storage:
         return ()
 
     def stage(self, path: Path) -> Path:
-        """Where a file is written before it takes its name."""
+        """Return where a file is written before it takes its name."""
         return path.with_name(f".{path.name[:200]}.memkit.tmp")
 
     def other_name(self, path: str, mark: str) -> str | None:
-        """What a new file may be called if someone else has just taken its name."""
+        """Return what a new file may be called if someone else has just taken its name."""
         return None
 
     def derive(self, store: Store) -> None:
         """Rebuild derived files, while the locks are still held."""
 
     def advice(self, store: Store, paths: list[str], created: list[str]) -> list[str]:
-        """What the user should know, or has to do next."""
+        """Return what the user should know, or has to do next."""
         return []
 
 
@@ -89,7 +93,7 @@ class Writer:
         """Refuse a path that this role may not write."""
 
     def add(self, draft: Draft, store: Store, entry: Entry) -> str:
-        """Returns the path that it wrote."""
+        """Add a record, and return the path that it was written to."""
         raise NotImplementedError
 
     def edit(self, draft: Draft, record: Record, entry: Entry) -> None:
@@ -99,7 +103,7 @@ class Writer:
         raise NotImplementedError
 
     def promotion(self, store: Store, record: Record, given: Entry) -> Entry:
-        """A record as a new entry of `store`. `promoted_entry` does most of that."""
+        """Return a record as a new entry of `store`. `promoted_entry` does most of that."""
         raise NotImplementedError
 
     def retire(self, draft: Draft, record: Record, reason: str) -> None:
@@ -115,7 +119,7 @@ class Writer:
 @runtime_checkable
 class Scaffolds(Protocol):
     def scaffold(self, folder: Path, project: str | None) -> Mapping[Path, str]:
-        """The files of an empty store in a project's folder."""
+        """Return the files of an empty store in a project's folder."""
 
 
 @runtime_checkable
@@ -159,7 +163,7 @@ class Tidies(Protocol):
         """Clear an index of pointers to what is superseded, and to logs from before `old`."""
 
     def unreached(self, contents: Contents) -> Mapping[str, str]:
-        """The files that need a pointer, each with why."""
+        """Return the files that need a pointer, each with why."""
 
 
 @runtime_checkable
@@ -173,13 +177,13 @@ class KeepsHistory(Protocol):
     """A tool with events or logs, which are summed up rather than changed."""
 
     def is_fixed(self, record: Record) -> bool:
-        """Whether its text stays as it was first written, so that no suggestion touches it."""
+        """Tell whether its text stays as it was first written, so that no suggestion touches it."""
 
     def may_repeat(self, record: Record) -> bool:
-        """Whether it stays even if another record says the same."""
+        """Tell whether it stays even if another record says the same."""
 
     def is_finished(self, record: Record) -> bool:
-        """Whether it is a closed thread that agents still have to read."""
+        """Tell whether it is a closed thread that agents still have to read."""
 
     def add_pattern(self, draft: Draft, store: Store, title: str, events: Sequence[Record]) -> None:
         """Draft a curated entry that cites events on one subject."""
@@ -188,20 +192,23 @@ class KeepsHistory(Protocol):
 @runtime_checkable
 class TakesMerges(Protocol):
     def owns_merge(self, store: Store, path: Path) -> bool:
-        """Whether a merge decision at this path is about this store."""
+        """Tell whether a merge decision at this path is about this store."""
 
     def merge_entries(self, draft: Draft, store: Store, path: Path) -> Iterable[Entry]:
-        """The approved updates of a merge decision. Each is added before the next is looked for."""
+        """Return the approved updates of a merge decision. Each is added before the next is looked for."""
 
 
 def why_unwritable(store: Store) -> str | None:
     format = FORMATS[store.format]
-    return format.writer.why_read_only(store) if format.writer else f"{format.label} stores are read-only"
+    if format.writer:
+        return format.writer.why_read_only(store)
+    return f"{format.label} stores are read-only"
 
 
 def writer_of(store: Store) -> Writer:
     writer = FORMATS[store.format].writer
-    if (reason := why_unwritable(store)) or writer is None:
+    reason = why_unwritable(store)
+    if reason or writer is None:
         raise RefusedError(f"{store.name} cannot be written: {reason}.")
     return writer
 
@@ -215,19 +222,29 @@ def _guard(draft: Draft, store: Store, path: str) -> None:
 
 
 def is_fixed(store: Store, record: Record) -> bool:
-    return isinstance(writer := writer_of(store), KeepsHistory) and writer.is_fixed(record)
+    writer = writer_of(store)
+    return isinstance(writer, KeepsHistory) and writer.is_fixed(record)
 
 
 def promoted_entry(store: Store, record: Record, given: Entry, kind: str, **meta: Any) -> Entry:
-    """`kind` and `meta` are what the format makes of the record. What the user gave comes first."""
+    """Make an entry of a record. `kind` and `meta` are what the format makes of it. What the user gave comes first."""
+    body = given.body
+    summary = given.summary
+    if body is None:
+        body = record.body
+        summary = summary or record.summary
+    title = given.title
+    if not title and record.titled and record.title != record.id:
+        title = record.title
+    is_own_event = record.is_event and record.store == store.name
     return Entry(
-        body=record.body if given.body is None else given.body,
+        body=body,
         kind=given.kind or kind,
-        title=given.title or (record.title if record.titled and record.title != record.id else None),
-        summary=given.summary or (record.summary if given.body is None else None) or None,
+        title=title or None,
+        summary=summary or None,
         tags=record.tags if given.tags is None else given.tags,
         meta=meta | dict(given.meta),
-        origin=record.path if record.is_event and record.store == store.name else record.uid,
+        origin=record.path if is_own_event else record.uid,
     )
 
 

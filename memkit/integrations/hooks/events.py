@@ -21,7 +21,7 @@ _NUDGE = (
 
 
 def run_hook() -> int:
-    """Always 0: any other status could block the user's prompt."""
+    """Answer the event on standard input. The status is always 0, since any other could block the user's prompt."""
     if os.environ.get("MEMKIT_NO_MEMORY", "0") not in ("", "0"):
         return 0
     output: dict[str, Any] = {}
@@ -30,7 +30,11 @@ def run_hook() -> int:
         payload = json.loads(sys.stdin.buffer.read())
         event = payload["hook_event_name"]
         handler = {"UserPromptSubmit": _prompt, "PostToolUse": _tool}.get(event, lambda _: "")
-        if text := _start(payload, warnings) if event == "SessionStart" else handler(payload):
+        if event == "SessionStart":
+            text = _start(payload, warnings)
+        else:
+            text = handler(payload)
+        if text:
             output["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": text}
     except Exception as error:
         warnings.append(f"the hook was skipped: {type(error).__name__}: {error}")
@@ -43,7 +47,7 @@ def run_hook() -> int:
 
 
 def _state(payload: dict[str, Any], name: str) -> Path:
-    """A file of what this conversation was told. If it cannot be kept, text is repeated, not lost."""
+    """Return a file of what this conversation was told. If it cannot be kept, text is repeated, not lost."""
     folder = state_folder() / "conversations"
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -62,7 +66,7 @@ def _remember(path: Path, rules: list[str]) -> None:
 
 
 def _here(payload: dict[str, Any]) -> Path:
-    """`cwd` follows the agent's shell, which may be in another repository by now."""
+    """Return the project's folder. `cwd` follows the agent's shell, which may be in another repository by now."""
     return Path(os.environ.get("CLAUDE_PROJECT_DIR") or payload.get("cwd") or os.getcwd()).resolve()
 
 
@@ -89,7 +93,8 @@ def _prompt(payload: dict[str, Any]) -> str:
     from memkit.integrations.hooks.rules import reminder
 
     _forget(_state(payload, "nudged"))
-    path, delivered = _state(payload, "fired"), list[str]()
+    path = _state(payload, "fired")
+    delivered: list[str] = []
     with suppress(OSError):
         delivered = path.read_bytes().decode(errors="replace").split("\n")
     text, fired = reminder(_here(payload), str(payload.get("prompt", "")), delivered, MAX_CHARACTERS)
@@ -98,7 +103,8 @@ def _prompt(payload: dict[str, Any]) -> str:
 
 
 def _tool(payload: dict[str, Any]) -> str:
-    given, response = payload.get("tool_input"), payload.get("tool_response")
+    given = payload.get("tool_input")
+    response = payload.get("tool_response")
     command = str(given.get("command")) if isinstance(given, dict) else ""
     result = response if isinstance(response, dict) else {}
     signs = ("exit_code", "exitCode", "returncode", "is_error", "isError", "error", "interrupted")

@@ -22,9 +22,10 @@ def auto_memory_is_on(here: Path) -> bool:
 
 
 def _folders(here: Path) -> list[Path]:
-    """The project's own stores before the inherited home scope."""
+    """List the project's own stores before the inherited home scope."""
     folders = [path for name in ("claude", "octo") for path in FORMATS[name].finder.for_project(here)]
-    if not (personal := auto_memory_is_on(here)):
+    personal = auto_memory_is_on(here)
+    if not personal:
         folders = [path for path in folders if path.resolve().is_relative_to(work_tree(here) or here)]
     if nearest(here, "memkit.toml"):
         from memkit.sources.settings import find_settings
@@ -59,8 +60,9 @@ def rules_in_force(here: Path) -> list[Rule]:
 
 
 def reminder(here: Path, prompt: str, delivered: list[str], limit: int) -> tuple[str, list[str]]:
-    """The text, and the triggered rules in it. One that does not fit stays due."""
-    chosen, room = [], limit - _FRAME
+    """Return the text, and the triggered rules in it. One that does not fit stays due."""
+    chosen = []
+    room = limit - _FRAME
     for rule in rules_in_force(here):
         size = utf16_length(mask_secrets(rule.text)) + 3
         if size <= room and rule.text not in delivered and (rule.kind == "always" or rule.fires_on(prompt)):

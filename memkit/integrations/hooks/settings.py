@@ -25,7 +25,7 @@ def _is_ours(hook: Any) -> bool:
 
 
 def _is_gone(command: str) -> bool:
-    """Its program was in an environment that has since been moved or deleted."""
+    """Tell whether a command's program was in an environment that has since been moved or deleted."""
     program = Path(shlex.split(command)[0])
     return program.is_absolute() and not program.exists()
 
@@ -42,7 +42,7 @@ def install_hooks(settings_file: StrPath | None = None, *, remove: bool = False)
     >>> memkit.install_hooks("settings.json")
     True
     """
-    path, installed = settings_path(settings_file), not remove
+    path = settings_path(settings_file)
     data = read_if_present(path) or b""
     # A bare name works on a teammate's machine too. -P keeps the project's own modules from being imported.
     command = (
@@ -55,27 +55,11 @@ def install_hooks(settings_file: StrPath | None = None, *, remove: bool = False)
         settings = json.loads(text.strip() or "{}")
         before = json.dumps(settings)
         hooks = settings.setdefault("hooks", {})
-        for event, matcher in _EVENTS.items():
-            groups = hooks.get(event, [])
-            mine = [group for group in groups if any(map(_is_ours, group.get("hooks", ())))]
-            if installed and not mine:
-                hooks[event] = [
-                    *groups,
-                    {
-                        **({"matcher": matcher} if matcher else {}),
-                        "hooks": [{"type": "command", "command": command}],
-                    },
-                ]
-            for hook in (hook for group in mine for hook in group["hooks"]) if installed else ():
-                if _is_ours(hook):
-                    old = hook["command"].removesuffix(_QUIETLY)
-                    hook["command"] = command if _is_gone(old) else old + _QUIETLY
-            for group in [] if installed else mine:
-                group["hooks"] = [hook for hook in group["hooks"] if not _is_ours(hook)]
-                if not group["hooks"]:
-                    groups.remove(group)
-                if not groups:
-                    del hooks[event]
+        for event in _EVENTS:
+            if remove:
+                _remove_from(hooks, event)
+            else:
+                _add_to(hooks, event, command)
     except (ValueError, AttributeError, TypeError) as error:
         raise RefusedError(
             f"{path} is not the JSON that Claude Code expects ({error}). Correct it; nothing was changed."
@@ -85,8 +69,39 @@ def install_hooks(settings_file: StrPath | None = None, *, remove: bool = False)
         del settings["hooks"]
     if unchanged or json.dumps(settings) == before:
         return False
-    indent = found[1] if (found := re.search(r"\n([ \t]+)", text)) else "  "
+    found = re.search(r"\n([ \t]+)", text)
+    indent = found[1] if found else "  "
     write_atomically(
         path.resolve(), rewrite(data, json.dumps(settings, indent=indent, ensure_ascii=False) + "\n")
     )
     return True
+
+
+def _groups_with_ours(groups: list[Any]) -> list[Any]:
+    return [group for group in groups if any(map(_is_ours, group.get("hooks", ())))]
+
+
+def _add_to(hooks: dict[str, Any], event: str, command: str) -> None:
+    """Register the command for an event, or bring the one that is there up to date."""
+    groups = hooks.get(event, [])
+    own = _groups_with_ours(groups)
+    if not own:
+        group: dict[str, Any] = {}
+        if _EVENTS[event]:
+            group["matcher"] = _EVENTS[event]
+        group["hooks"] = [{"type": "command", "command": command}]
+        hooks[event] = [*groups, group]
+    for hook in (hook for group in own for hook in group["hooks"] if _is_ours(hook)):
+        old = hook["command"].removesuffix(_QUIETLY)
+        hook["command"] = command if _is_gone(old) else old + _QUIETLY
+
+
+def _remove_from(hooks: dict[str, Any], event: str) -> None:
+    """Take memkit's command out of an event, along with whatever that leaves empty."""
+    groups = hooks.get(event, [])
+    for group in _groups_with_ours(groups):
+        group["hooks"] = [hook for hook in group["hooks"] if not _is_ours(hook)]
+        if not group["hooks"]:
+            groups.remove(group)
+        if not groups:
+            del hooks[event]

@@ -18,17 +18,22 @@ _CHANGES_NOTHING = frozenset({"-h", "--help", "--dry-run", "--disable-auto"})
 
 
 def _commands(line: str) -> Iterator[list[str]]:
-    """The words of each simple command, from its program on."""
+    """Yield the words of each simple command, from its program on."""
     words: list[str] = []
     for token in _TOKEN.finditer(_HERE_DOCUMENT.sub(r"\2", line).replace("\\\n", "") + "\n"):
-        if word := token["word"]:
-            if inner := _QUOTED_SUBSTITUTION.match(word):
+        word = token["word"]
+        if word:
+            inner = _QUOTED_SUBSTITUTION.match(word)
+            if inner:
                 yield from _commands(inner[1])
             if words or not _BEFORE_PROGRAM.fullmatch(word):
                 words.append(word[1:-1] if word[0] == word[-1] and word[0] in "'\"" else word)
         elif token["end"] and words:
             is_script = re.match(r"(?:\S*/)?(?:ba|z)?sh -\w*c .", " ".join(words[:3]), re.DOTALL)
-            yield from _commands(words[2]) if is_script and words[2:] else [words]
+            if is_script and words[2:]:
+                yield from _commands(words[2])
+            else:
+                yield words
             words = []
 
 

@@ -8,7 +8,7 @@ from memkit.errors import MemkitError
 from memkit.git.locations import work_tree
 from memkit.git.repository import find_repository
 from memkit.integrations.hooks.rules import auto_memory_is_on, rules_in_force
-from memkit.integrations.hooks.unloaded_memory import Lacking
+from memkit.integrations.hooks.unloaded_memory import UnloadedMemory
 from memkit.model.checks import git_failed, unreachable
 from memkit.model.store import HOME_PROJECT, Store
 from memkit.sources.loading import load_snapshot, locate
@@ -28,7 +28,9 @@ class Start(NamedTuple):
 
 
 def _stores(here: Path, settings: Settings, warnings: list[str]) -> tuple[list[Store], list[Store]]:
-    """Those in the tools' places for this project, and those of its subagents and of memkit.toml's local sources."""
+    """Find the stores in the tools' places for this project, and those of its subagents and of memkit.toml's local
+    sources.
+    """
     nearby = locate(Request(here, project_only=True, allow_missing=True, settings=settings)).stores
     subagents = [
         (work_tree(here) or here) / ".claude" / name for name in ("agent-memory", "agent-memory-local")
@@ -79,10 +81,11 @@ def start(here: Path, limit: int) -> Start:
     unnamed = tuple(replace(store, name="") for store in stores)
     # With `publish`, only a person's own instruction files count as private.
     request = Request(here, settings=settings, stores=unnamed, instructions="publish", allow_missing=True)
-    snapshot, rules = load_snapshot(request), rules_in_force(here)
+    snapshot = load_snapshot(request)
+    rules = rules_in_force(here)
     warnings += [notice.message for notice in snapshot.notices if notice.is_of(git_failed)]
     prompted = {rule.text for rule in rules if rule.kind == "always" or rule.keywords}
-    lacking = Lacking(snapshot, here, prompted, personal=auto_memory_is_on(here))
+    lacking = UnloadedMemory(snapshot, here, prompted, personal=auto_memory_is_on(here))
     return Start(
         lacking.text(projects, limit),
         [snapshot.mask(warning) for warning in dict.fromkeys(warnings)],

@@ -24,7 +24,8 @@ from memkit.text.groups import grouped
 from memkit.text.words import clip, one_line
 
 _TITLE = "# Project memory that is not in your context yet (from memkit)\n"
-_LONGEST_POINTER, _LONGEST_PASSAGE = 300, 1500
+_LONGEST_POINTER = 300
+_LONGEST_PASSAGE = 1500
 _UNLOADED, _PAST_THE_CUT, _SUBAGENT, _OTHER_TOOL, _INSTRUCTIONS, _UNLISTED = range(6)
 """The kinds of section, the most valuable first."""
 
@@ -50,32 +51,41 @@ class _Section:
         for passage in self.passages[self.shown :]:
             if taken + utf16_length(passage) > room:
                 break
-            taken, self.shown = taken + utf16_length(passage), self.shown + 1
+            taken = taken + utf16_length(passage)
+            self.shown = self.shown + 1
         return taken
 
 
 @remembered
 def _sentences(text: str) -> set[str]:
-    """Wrapping, list markers and emphasis make no difference."""
+    """Return a text's sentences as keys. Wrapping, list markers and emphasis make no difference."""
     blocks = (one_line(block.text) for block in split_blocks(text))
     return {comparable(part) for block in blocks for part in re.split(r"(?<=[.!?])\s|(?<=。)", block)} - {""}
 
 
-class Lacking:
-    """`prompted` are the rules that prompts will bring. Without `personal`, private records are left out."""
+class UnloadedMemory:
+    """Gathers the memory that a session has not loaded.
+
+    `prompted` are the rules that prompts will bring. Without `personal`, private records are left out.
+    """
 
     def __init__(self, snapshot: Snapshot, here: Path, prompted: Collection[str], personal: bool) -> None:
-        self._snapshot, self._here, self._prompted, self._personal = snapshot, here, prompted, personal
+        self._snapshot = snapshot
+        self._here = here
+        self._prompted = prompted
+        self._personal = personal
         view = agent_viewer().start(snapshot.stores, "claude", here, None, None)
-        self._states, self._loaded = view.states, _sentences(view.text)
-        self._said = self._loaded.union(*map(_sentences, prompted))
+        self._states = view.states
+        self._loaded = _sentences(view.text)
+        self._sentences_given = self._loaded.union(*map(_sentences, prompted))
 
     def is_loaded(self, text: str) -> bool:
         return _sentences(text) <= self._loaded
 
     def text(self, projects: Collection[str], limit: int) -> str:
         sections = [section for section in self._sections(projects) if section.passages]
-        room, dropped = limit - len(_TITLE), ""
+        room = limit - len(_TITLE)
+        dropped = ""
         while sum(utf16_length(section.text) for section in sections) > limit // 2:
             sections.pop()
             dropped = "\nFurther stores were left out; `memkit search WORDS` covers them.\n"
@@ -85,13 +95,17 @@ class Lacking:
         room -= sum(section.grow(room // (2 * len(sharing))) for section in sharing)
         for section in sections:
             room -= section.grow(room)
-        return _TITLE + "".join(section.text for section in sections) + dropped if sections else ""
+        if not sections:
+            return ""
+        return _TITLE + "".join(section.text for section in sections) + dropped
 
     def _sections(self, projects: Collection[str]) -> Iterator[_Section]:
         stores = [c for c in self._snapshot.stores if self._personal or not c.store.private]
         indexed = [c for c in stores if c.store.format in ("claude", "octo")]
         for contents in sorted((c for c in indexed if INDEX in c.files), key=self._rank):
-            rank, index, folder = self._rank(contents), contents.files[INDEX], self._name(contents.store.root)
+            rank = self._rank(contents)
+            index = contents.files[INDEX]
+            folder = self._name(contents.store.root)
             what = {
                 _PAST_THE_CUT: "the lines past the part that you loaded",
                 _SUBAGENT: f"what the subagent {contents.store.root.name} has learned",
@@ -111,7 +125,9 @@ class Lacking:
             return _PAST_THE_CUT
         if contents.store.root.parent.name.startswith("agent-memory"):
             return _SUBAGENT
-        return _UNLOADED if contents.store.format == "claude" else _OTHER_TOOL
+        if contents.store.format == "claude":
+            return _UNLOADED
+        return _OTHER_TOOL
 
     def _name(self, path: Path) -> str:
         return (path.relative_to(self._here) if path.is_relative_to(self._here) else path).as_posix()
@@ -122,7 +138,7 @@ class Lacking:
         return record.live and is_allowed and not is_prompted and self._states.get(record) != LOADED
 
     def _instructions(self) -> dict[File, list[Record]]:
-        """What another tool loads at every start here, unless Claude Code loads it later or is set not to."""
+        """Return what another tool loads at every start here, unless Claude Code loads it later or is set not to."""
         viewer = agent_viewer()
         own = [c for c in self._snapshot.stores if c.store.format == INSTRUCTIONS and c.store.among_code]
         given = {r for tool in viewer.tools for r in viewer.start(own, tool, self._here, None, None).states}
@@ -135,32 +151,43 @@ class Lacking:
         return grouped((file, record) for file in by_depth for record in file.records if record in lacking)
 
     def _passages(self, file: File, records: Iterable[Record]) -> list[str]:
-        """The blocks of these records as they are written, each after its headings if those are new."""
+        """Return the blocks of these records as they are written, each after its headings if those are new."""
         wanted = {n for r in filter(self._lacks, records) for n in range(r.line, r.end_line + 1)}
-        note, lines, mask = frontmatter.parse(file.text), ["", *file.text.split("\n")], self._snapshot.mask
-        passages, said, headings, columns = list[str](), set[str](), tuple[str, ...](), list[str]()
+        note = frontmatter.parse(file.text)
+        lines = ["", *file.text.split("\n")]
+        mask = self._snapshot.mask
+        passages: list[str] = []
+        said: set[str] = set()
+        headings: tuple[str, ...] = ()
+        columns: list[str] = []
         for block in split_blocks(note.body, note.body_line):
             text = "\n".join(lines[n].rstrip() for n in range(block.line, block.end_line + 1) if n in wanted)
-            if block.kind in ("heading", "comment", "rule") or (sentences := _sentences(text)) <= self._said:
+            if (
+                block.kind in ("heading", "comment", "rule")
+                or (sentences := _sentences(text)) <= self._sentences_given
+            ):
                 continue
             lead = ""
             if block.headings and block.headings != headings:
-                lead, columns = f"### {clip(mask(' / '.join(block.headings)), _LONGEST_POINTER)}\n", []
+                lead = f"### {clip(mask(' / '.join(block.headings)), _LONGEST_POINTER)}\n"
+                columns = []
             if block.cells and list(block.cells) != columns:
                 lead += mask(f"| {' | '.join(block.cells)} |\n")
-            headings, columns = block.headings, list(block.cells)
+            headings = block.headings
+            columns = list(block.cells)
             passages.append(f"{lead}{_shortened(mask(text), block.kind == 'item' and file.name == INDEX)}\n")
             said |= sentences
         # Within one file, the same words under another heading may mean something else.
-        self._said |= said
+        self._sentences_given |= said
         return passages
 
     def _listed(self, rank: int, heading: str, records: list[Record], projects: Collection[str]) -> _Section:
         passages = []
         for record, line in briefing_lines(self._snapshot, filter(self._lacks, records), projects).items():
-            if not (sentences := _sentences(record.summary or record.body or record.title)) <= self._said:
+            sentences = _sentences(record.summary or record.body or record.title)
+            if not sentences <= self._sentences_given:
                 passages.append(line)
-                self._said |= sentences
+                self._sentences_given |= sentences
         heading += "\n`memkit show UID` prints a whole record."
         return _Section(rank, heading, passages, "`memkit search WORDS` finds them")
 
@@ -172,7 +199,7 @@ def _unlisted(contents: Contents) -> list[Record]:
 
 
 def _shortened(text: str, may_point: bool) -> str:
-    """A pointer keeps its links, since the agent needs them to read on."""
+    """Shorten a passage. A pointer keeps its links, since the agent needs them to read on."""
     paths = (link.target.partition("#")[0] for link in links_in(text.lstrip()))
     links = dict.fromkeys(path for path in paths if path.endswith(".md"))
     short = clip(text, _LONGEST_POINTER if links and may_point else _LONGEST_PASSAGE)

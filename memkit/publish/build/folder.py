@@ -95,7 +95,10 @@ def build_site(outlet: Outlet, folder: Path, options: BuildOptions) -> BuildResu
 
 @contextmanager
 def _taking_turns(folder: Path) -> Iterator[None]:
-    """The lock lies beside the site, since two users or jobs that build it need not share a cache."""
+    """Hold the site's lock.
+
+    The lock lies beside the site, since two users or jobs that build it need not share a cache.
+    """
     with ExitStack() as stack:
         try:
             stack.enter_context(holding([Lock(beside_site(folder, "lock"), "passing")], 3600))
@@ -111,7 +114,8 @@ def _not_written(folder: Path, error: OSError) -> MemkitError:
 def replace_site(outlet: Outlet, folder: Path, options: BuildOptions) -> tuple[BuildResult, "Shell"]:
     from memkit.publish.build.frames import framed_site  # The pages' code is slow to import.
 
-    fresh, old = beside_site(folder, "new"), beside_site(folder, "old")
+    fresh = beside_site(folder, "new")
+    old = beside_site(folder, "old")
     now = moment_or_now(options.now)
     output = Output(fresh, folder)
     try:

@@ -24,7 +24,7 @@ class _Generated(NamedTuple):
 
 
 def own_mkdocs(settings: Settings, here: Path, given: Path | None) -> tuple[Path | None, bool]:
-    """The team's own mkdocs.yml, and whether it was named rather than found."""
+    """Return the team's own mkdocs.yml, and whether it was named rather than found."""
     named = given or settings.site.mkdocs
     nearby = (settings.path.parent if settings.path else here) / "mkdocs.yml"
     return named or (nearby if nearby.is_file() else None), named is not None
@@ -37,7 +37,7 @@ def framed_site(
     mkdocs: Path | None,
     progress: Progress,
 ) -> tuple[Site, Frames]:
-    """The generator's own files are then in the output, and none of the memory's."""
+    """Get the site and its frames. The generator's own files are then in the output, and none of the memory's."""
     settings = publication.view.settings
     own, is_named = own_mkdocs(settings, publication.view.request.here, mkdocs)
     wanted = structs.replace(

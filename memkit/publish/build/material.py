@@ -29,18 +29,18 @@ _SHELL = "_/_/shell.html"
 
 
 class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
-    """A subclass says what to publish."""
+    """Adds memory's pages to a MkDocs build. A subclass says what to publish."""
 
     progress: Progress = staticmethod(no_progress)
     output: Output | None = None
     site: Site
 
     def prepare(self, config: MkDocsConfig) -> tuple[Outlet, Publication, Sequence[Path]]:
-        """The front of the gate, what has passed it, and the notebooks to run."""
+        """Return the front of the gate, what has passed it, and the notebooks to run."""
         raise NotImplementedError
 
     def warn(self, message: str) -> None:
-        """Not through MkDocs' own log, where it would fail a strict build that is safe."""
+        """Log a warning, but not through MkDocs' own log, where it would fail a strict build that is safe."""
         logging.getLogger("memkit").warning(message)
 
     def on_config(self, config: MkDocsConfig) -> None:
@@ -53,7 +53,8 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
         config.theme["features"] = [
             name for name in config.theme.get("features") or () if not name.startswith("navigation.instant")
         ]
-        if search := config.plugins.get("material/search"):
+        search = config.plugins.get("material/search")
+        if search:
             search.config["enabled"] = False
         self._assets, query = assets()
         config.extra_css.insert(0, f"assets/memkit/memkit.css{query}")
@@ -61,7 +62,8 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
 
     def on_files(self, files: Files, /, *, config: MkDocsConfig) -> Files:
         outlet, publication, notebooks = self.prepare(config)
-        if private := _apply_gate(outlet, files, config):
+        private = _apply_gate(outlet, files, config)
+        if private:
             # A CI job's log may be as public as the site.
             names = "`memkit check` names them" if in_ci() else listing(private)
             self.warn(
@@ -72,13 +74,14 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
         own_pages = [file.src_uri for file in files.documentation_pages()]
         has_home = any(uri in ("index.md", "README.md") for uri in own_pages)
         output = self.output or Output(Path(config.site_dir))
-        prefix = (
-            "memory/" if has_home or any(f"{Path(uri).stem}.html" in NAVIGATION for uri in own_pages) else ""
-        )
+        prefix = ""
+        if has_home or any(f"{Path(uri).stem}.html" in NAVIGATION for uri in own_pages):
+            prefix = "memory/"
         ours = {prefix + url for url in (*NAVIGATION, "feed.xml", "records.jsonl")}
-        if rival := next(
+        rival = next(
             (file for file in files if file.dest_uri in ours and file.src_dir == config.docs_dir), None
-        ):
+        )
+        if rival:
             raise PluginError(
                 f"{rival.src_uri} and memkit would both write {rival.dest_uri}. Rename your file."
             )
@@ -126,7 +129,8 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
     @event_priority(-50)
     def on_page_content(self, html: str, /, *, page: Page, config: MkDocsConfig, files: Files) -> str:
         if page.file.src_uri not in self._urls:
-            if not (isinstance(search := page.meta.get("search"), dict) and search.get("exclude")):
+            search = page.meta.get("search")
+            if not (isinstance(search, dict) and search.get("exclude")):
                 url = get_relative_url(page.url or "./", self.site.prefix)
                 self.site.add_to_search(url, str(page.title), searchable_part(html), "page")
             return html
@@ -144,7 +148,8 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
         # Material takes a plain `rel="alternate"` for a translation, and fetches its sitemap.
         feed = f'<link rel="alternate feed" type="application/atom+xml" title="Changes" href="{root}feed.xml"></head>'
         output = output.replace("</head>", feed, 1)
-        if (url := self._urls.get(page.file.src_uri)) is None:
+        url = self._urls.get(page.file.src_uri)
+        if url is None:
             return output
         self._frames[url] = re.sub(r"\n\s+", "\n", output).replace(f"<h1>{CONTENT}</h1>", BODY)
         return ""
@@ -176,7 +181,7 @@ def _apply_gate(outlet: Outlet, files: Files, config: MkDocsConfig) -> list[str]
 
 
 def _without(nav: Any, pages: set[str]) -> Any:
-    """An entry's label may tell of the page, so it goes too."""
+    """Take these pages out of a menu. An entry's label may tell of the page, so it goes too."""
     if isinstance(nav, list):
         return [kept for entry in nav if (kept := _without(entry, pages))]
     if isinstance(nav, dict):

@@ -11,7 +11,7 @@ _Signature = tuple[int, int]
 
 
 class Output:
-    """The cache holds only hashes and file times. The content comes from the `last` site, if it is untouched."""
+    """Writes files, or links them from the `last` site if it is untouched. The cache holds only hashes and times."""
 
     def __init__(self, folder: Path, last: Path | None = None) -> None:
         self.folder = folder

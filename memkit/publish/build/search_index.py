@@ -26,7 +26,8 @@ from memkit.tables.snippets import passages
 
 _OCCURRENCES_A_SHARD = 4000
 _WORD_LISTS = 128
-_RECORDS_A_FILE, _CHARACTERS_A_FILE = 16, 12_000
+_RECORDS_A_FILE = 16
+_CHARACTERS_A_FILE = 12_000
 _RULES = {
     "tuning": TUNING,
     "frame": QUESTION_FRAME,
@@ -66,14 +67,17 @@ def _record_document(model: SiteModel, r: Record) -> Document:
     tool = FORMATS[model.snapshot.by_name[r.store].store.format].label
     label = f"{noun(r)} · {model.places[r.store]}"
     facets = Facets("records", r.kind, label, r.status, r.category, r.project, tool)
-    return Document(model.urls[r], model.things.title(r), r.text, searchable(r), facets)
+    return Document(model.urls[r], model.groups.title(r), r.text, searchable(r), facets)
 
 
 def write_index(model: SiteModel, pages: Sequence[Document], output: Output, folder: str) -> None:
     snapshot = model.snapshot
 
     def stored(value: Any, shape: Callable[[Any], Any] = lambda value: value) -> str:
-        """A file is named by what it is made from, so one that the last build has is not made again."""
+        """Write a value, and return its file's name.
+
+        A file is named by what it is made from, so one that the last build has is not made again.
+        """
         key = sha256(__version__.encode() + msgspec.msgpack.encode(value)).hexdigest()
         output.write(f"{folder}{key[:10]}.bin", key, lambda: gzip.compress(_json(shape(value)), 4, mtime=0))
         return key[:10]
@@ -101,7 +105,7 @@ def write_index(model: SiteModel, pages: Sequence[Document], output: Output, fol
 
 
 def _word_lists(postings: Postings) -> dict[int, list[tuple[str, int, str]]]:
-    """By first letter: each term, how common it is, and its stem where that differs."""
+    """List terms by first letter: each term, how common it is, and its stem where that differs."""
     lists: dict[int, list[tuple[str, int, str]]] = {}
     for initial, terms in sorted(postings.by_initial.items()):
         rows = [(t, n, "" if (stem := postings.stems[t]) == t else stem) for t, n in sorted(terms.items())]
@@ -110,7 +114,7 @@ def _word_lists(postings: Postings) -> dict[int, list[tuple[str, int, str]]]:
 
 
 def _shards(postings: Postings) -> Iterator[dict[str, Any]]:
-    """By a hash of the stem: each term's steps from text to text, and its places.
+    """Yield each term's steps from text to text and its places, in shards by a hash of its stem.
 
     Their number is a power of two, so that it seldom changes.
     """
@@ -131,14 +135,15 @@ def _as_passages(texts: list[tuple[str, str, str]]) -> list[list[str]]:
 
 
 def _texts(documents: Sequence[Document]) -> Iterator[list[Any]]:
-    """What results show, a few to a file. A long record moves only the cuts that are near it."""
+    """Yield what results show, a few to a file. A long record moves only the cuts that are near it."""
     for start in range(0, len(documents), _RECORDS_A_FILE):
         texts: list[Any] = []
         size = 0
         for document in documents[start : start + _RECORDS_A_FILE]:
             if texts and size + len(document.text) > _CHARACTERS_A_FILE:
                 yield texts
-                texts, size = [], 0
+                texts = []
+                size = 0
             texts.append((document.url, document.title, document.text))
             size += len(document.text)
         yield texts

@@ -9,7 +9,7 @@ _VOID = frozenset("area base br col embed hr img input link meta source track wb
 
 
 def searchable_part(content: str) -> str:
-    """The page without each marked element. A marked heading takes its whole section along."""
+    """Return the page without each marked element. A marked heading takes its whole section along."""
     if _MARK not in content:
         return content
     parser = _Excluder()
@@ -41,7 +41,8 @@ class _Excluder(HTMLParser):
         elif self._depth:
             self._depth += tag == self._element
         elif is_marked and tag not in _VOID:
-            self._element, self._depth = tag, 1
+            self._element = tag
+            self._depth = 1
         if not self._is_excluded:
             self.kept.append(self.get_starttag_text() or "")
 

@@ -9,9 +9,11 @@ from typing import NamedTuple
 from memkit.publish.model.urls import UP
 from memkit.text.words import digest
 
-TITLE, CONTENT = "MEMKITPAGETITLE", "MEMKITPAGECONTENT"
+TITLE = "MEMKITPAGETITLE"
+CONTENT = "MEMKITPAGECONTENT"
 """What a frame has in place of a page's title and content."""
-_TITLE, _CONTENT = TITLE.encode(), CONTENT.encode()
+_TITLE = TITLE.encode()
+_CONTENT = CONTENT.encode()
 BODY = f'<div class="mk">{CONTENT}</div>'
 SCRIPT = "assets/memkit/shell.js"
 
@@ -26,11 +28,16 @@ class Frames(NamedTuple):
 
 
 class Shell:
-    """The header, menus and footer are most of a page, so one script writes them for all pages."""
+    """Puts pages into their frame.
+
+    The header, menus and footer are most of a page, so one script writes them for all pages.
+    """
 
     def __init__(self, html: str, prefix: str) -> None:
         parts = re.fullmatch(rf"(.*?</head>\s*<body[^>]*>)(.*){BODY}(.*)(</body>.*)", html, re.DOTALL)
-        self.prefix, self.script, self.page = prefix, "", html
+        self.prefix = prefix
+        self.script = ""
+        self.page = html
         if parts:  # A theme of the user's own may have no such shape.
             head, above, below, end = parts.groups()
             self.script = (

@@ -40,7 +40,7 @@ NAVIGATION = {
 
 
 def assets() -> tuple[dict[str, str], str]:
-    """The scripts and styles, and the query to ask for them with, so that no browser uses an older memkit's."""
+    """Return the scripts and styles, and the query to ask for them with, so that no browser uses an older memkit's."""
     found = {
         f"assets/memkit/{entry.name}": entry.read_text("utf-8")
         for entry in files("memkit.publish").joinpath("assets").iterdir()
@@ -53,7 +53,10 @@ def assets() -> tuple[dict[str, str], str]:
 
 
 class Site:
-    """`prefix` is the folder within the site that holds the memory's pages: empty, or ending in a slash."""
+    """Writes the pages of one build.
+
+    `prefix` is the folder within the site that holds the memory's pages: empty, or ending in a slash.
+    """
 
     def __init__(
         self,
@@ -64,10 +67,13 @@ class Site:
         notebooks: Sequence[Path],
         progress: Progress = no_progress,
     ) -> None:
-        self.model, self.output, self.prefix = SiteModel(publication), output, prefix
+        self.model = SiteModel(publication)
+        self.output = output
+        self.prefix = prefix
         self._outlet = outlet
         self._remarks = Remarks(self.model)
-        self._notebook_paths, self._progress = notebooks, progress
+        self._notebook_paths = notebooks
+        self._progress = progress
         self._documents: list[Document] = []
 
     @property
@@ -101,9 +107,11 @@ class Site:
         ]
 
     def _content(self, url: str, name: str) -> str:
-        """Of a navigated page, which lies two folders above the rest."""
+        """Draw the content of a navigated page, which lies two folders above the rest."""
         page = self._pages[url].render().replace(f'<a href="{UP}', '<a href="')
-        return page.replace(TITLE, escape(name), 1) if url == "index.html" else page
+        if url != "index.html":
+            return page
+        return page.replace(TITLE, escape(name), 1)
 
     def add_to_search(self, url: str, title: str, content: str, kind: str) -> None:
         self._documents.append(page_document(url, title, visible_text(content), kind))
@@ -142,8 +150,9 @@ class Site:
         self._progress(step, total, total)
 
     def _write_top(self, frames: Frames, shell: Shell) -> None:
-        """The navigated pages, and the files that are no pages."""
-        name, site_url = frames.name, frames.url
+        """Write the navigated pages, and the files that are no pages."""
+        name = frames.name
+        site_url = frames.url
         for url, frame in frames.navigated.items():
             self._write_text(url, frame.replace(CONTENT, self._content(url, name)))
         self.output.write(SCRIPT, shell.script, lambda: shell.script)

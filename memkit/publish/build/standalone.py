@@ -59,7 +59,10 @@ class _Given(MaterialPlugin):  # type: ignore[no-untyped-call]
 
 @contextmanager
 def _explained(file: Path | None) -> Iterator[None]:
-    """MkDocs checks only some of a team's settings. The rest, like its hooks and templates, may raise anything."""
+    """Turn what MkDocs raises into an error that names the settings file.
+
+    MkDocs checks only some of a team's settings. The rest, like its hooks and templates, may raise anything.
+    """
     try:
         yield
     except MkDocsException as error:
@@ -73,8 +76,9 @@ def _explained(file: Path | None) -> Iterator[None]:
 
 
 def _own_settings(path: Path | None, named: bool, config: MkDocsConfig) -> tuple[Path | None, dict[str, Any]]:
-    """A mkdocs.yml that is merely nearby counts unless it is for another theme, or for memkit's demo.
+    """Read the team's own settings.
 
+    A mkdocs.yml that is merely nearby counts unless it is for another theme, or for memkit's demo.
     `config` is what its `!relative` paths will be read from, during a build.
     """
     if path is None:
@@ -91,15 +95,12 @@ def _own_settings(path: Path | None, named: bool, config: MkDocsConfig) -> tuple
     for key, (kinds, wanted) in _SHAPES.items():
         if not isinstance(values.get(key), kinds | None):
             raise MemkitError(f"{path}: `{key}` is not valid: it must be {wanted}.")
-    listed = values.get("plugins") or []
-    plugins = (
-        listed
-        if isinstance(listed, dict)
-        else dict(pair for p in listed for pair in (p if isinstance(p, dict) else {str(p): {}}).items())
-    )
+    plugins = _plugins_by_name(values.get("plugins") or [])
     theme = values.get("theme") or {}
-    theme = {"name": theme} if isinstance(theme, str) else theme
-    is_demo = isinstance(ours := plugins.pop("memkit", None), dict) and ours.get("demo")
+    if isinstance(theme, str):
+        theme = {"name": theme}
+    ours = plugins.pop("memkit", None)
+    is_demo = isinstance(ours, dict) and ours.get("demo")
     if not named and (is_demo or theme.get("name", "material") != "material"):
         return None, {}
     return path.resolve(), {
@@ -110,7 +111,7 @@ def _own_settings(path: Path | None, named: bool, config: MkDocsConfig) -> tuple
 
 
 def own_files(file: Path | None, named: bool) -> list[str]:
-    """The settings, the pages and templates that MkDocs would read, and what the settings say to watch."""
+    """Return the settings, the pages and templates that MkDocs would read, and what the settings say to watch."""
     found = [str(file)] if file else []
     with suppress(MemkitError), _explained(file):  # The build says what is wrong with the settings.
         path, own = _own_settings(file, named, MkDocsConfig())
@@ -122,7 +123,7 @@ def own_files(file: Path | None, named: bool) -> list[str]:
 
 
 def _files_at(place: Path) -> Iterator[str]:
-    """Like MkDocs, this passes over dotted names."""
+    """Yield the files at or below a place. Like MkDocs, this passes over dotted names."""
     if place.is_file():
         yield str(place)
     below = walk(place, lambda name: name[0] == ".", follows_links=True)
@@ -155,10 +156,12 @@ def run_mkdocs(
         config.load_dict(
             defaults | own | fixed | ({} if has_pages else {"docs_dir": str(Path(empty, "docs"))})
         )
-        if errors := config.validate()[0]:
+        errors = config.validate()[0]
+        if errors:
             raise MemkitError(f"{path}: `{errors[0][0]}` is not valid: {errors[0][1]}")
         plugin = _Given(outlet, publication)
-        plugin.output, plugin.progress = output, progress
+        plugin.output = output
+        plugin.progress = progress
         config.plugins["memkit"] = plugin
         config.plugins.on_startup(command="build", dirty=False)
         try:
@@ -166,3 +169,13 @@ def run_mkdocs(
         finally:
             config.plugins.on_shutdown()
     return plugin.site, plugin.frames
+
+
+def _plugins_by_name(listed: dict[str, Any] | list[Any]) -> dict[str, Any]:
+    """Return each plugin's options. MkDocs takes a mapping, or a list of names and mappings."""
+    if isinstance(listed, dict):
+        return listed
+    plugins: dict[str, Any] = {}
+    for plugin in listed:
+        plugins |= plugin if isinstance(plugin, dict) else {str(plugin): {}}
+    return plugins

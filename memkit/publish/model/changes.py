@@ -25,7 +25,7 @@ class Update(NamedTuple):
     """What is gone is only counted: its removal may be a redaction."""
 
 
-class Story:
+class RecordChanges:
     def __init__(self, snapshot: Snapshot, versions: Versions, now: datetime, past: Past) -> None:
         self._snapshot = snapshot
         self._versions = versions
@@ -36,7 +36,10 @@ class Story:
 
     @cached_property
     def of(self) -> dict[Record, list[Update]]:
-        """Newest first. Commits date a change; a record's own dates serve only where there is none."""
+        """Each record's updates, newest first.
+
+        Commits date a change; a record's own dates serve only where there is none.
+        """
         snapshot = self._snapshot
         changes = self._past.changes
         now_called = _former_uids(snapshot, changes)
@@ -53,7 +56,7 @@ class Story:
 
     @cached_property
     def updates(self) -> list[Update]:
-        """Newest first. Of a record's edits in one day, only the last."""
+        """All updates, newest first. Of a record's edits in one day, only the last is kept."""
         days = {
             (record, update.change, update.time.date()): update
             for record, updates in self.of.items()
@@ -78,7 +81,10 @@ class Story:
 
 
 def _committed(record: Record, changes: list[Change]) -> Iterator[Update]:
-    """It is here now, so a removal was undone, and so was a replacement if it is live."""
+    """Yield a record's updates from its commits.
+
+    It is here now, so a removal was undone, and so was a replacement if it is live.
+    """
     for change in changes:
         word = "replaced" if change.change == "superseded" else change.change
         if word != "removed" and not (word == "replaced" and record.live):

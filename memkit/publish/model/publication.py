@@ -69,13 +69,13 @@ class Outlet(Protocol):
     def publication(self, now: datetime) -> Publication: ...
 
     def draft(self, now: datetime) -> Publication:
-        """A quick publication, without findings, reach or history."""
+        """Return a quick publication, without findings, reach or history."""
 
     def screen(self, folder: Path) -> Callable[[Path], Screened]:
-        """The judge of the files that a site generator finds in a team's docs folder."""
+        """Return the judge of the files that a site generator finds in a team's docs folder."""
 
     def mask(self, text: str) -> str:
-        """For text from elsewhere, such as a notebook's output."""
+        """Mask text from elsewhere, such as a notebook's output."""
 
     def kernel_environment(self, scratch: Path) -> dict[str, str]:
-        """The environment in which a notebook sees only the public view."""
+        """Return the environment in which a notebook sees only the public view."""

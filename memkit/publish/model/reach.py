@@ -11,13 +11,13 @@ from memkit.model.store import Store
 from memkit.publish.model.wording import store_label
 
 
-class Way(NamedTuple):
+class Route(NamedTuple):
     tool: str
     reach: str
     reason: str
 
 
-Ways = tuple[Way, ...]
+Routes = tuple[Route, ...]
 
 
 def tool_label(tool: str, store: Store) -> str:
@@ -26,15 +26,15 @@ def tool_label(tool: str, store: Store) -> str:
     return agent_viewer().tools.get(tool) or (FORMATS[tool].label if tool in FORMATS else tool)
 
 
-def audience(verdicts: Iterable[tuple[Store, ByTool]]) -> dict[Record, Ways]:
-    """For each record, the surest way first. Most of a store's records share one answer."""
+def audience(verdicts: Iterable[tuple[Store, ByTool]]) -> dict[Record, Routes]:
+    """Return the ways in which each record reaches agents, the surest first."""
 
     @cache
-    def ways(format: str, tools: tuple[str, ...], *verdicts: Verdict) -> Ways:
-        found = [Way(tool, reach, reason) for tool, (reach, reason) in zip(tools, verdicts, strict=True)]
+    def ways(format: str, tools: tuple[str, ...], *verdicts: Verdict) -> Routes:
+        found = [Route(tool, reach, reason) for tool, (reach, reason) in zip(tools, verdicts, strict=True)]
         # memkit does not model the tools that keep plain notes, so it cannot say that none reads them.
         if format != INSTRUCTIONS and not FORMATS[format].viewer:
-            found.append(Way("The tool that keeps it", ON_DEMAND, ""))
+            found.append(Route("The tool that keeps it", ON_DEMAND, ""))
         return tuple(
             sorted(found, key=lambda w: (REACHES.index(w.reach), w.reach == NEVER and w.tool != format))
         )

@@ -25,9 +25,10 @@ class IndexLine(NamedTuple):
     hook: str
 
 
-class Things:
+class RecordGroups:
     def __init__(self, snapshot: Snapshot, outgoing: Mapping[Record, list[Link]]) -> None:
-        self._snapshot, self._outgoing = snapshot, outgoing
+        self._snapshot = snapshot
+        self._outgoing = outgoing
         self.index_lines: dict[Record, IndexLine] = {}
         self.part_of: dict[Record, Record] = {}
         """The record that stands in lists for each of these."""
@@ -45,9 +46,11 @@ class Things:
         return record
 
     def sources(self, record: Record) -> list[Record]:
-        """Every record that states what this one does, itself included."""
+        """Return every record that states what this one does, itself included."""
         parts = self.parts.get(whole := self.whole(record))
-        return [whole, *(part for part in parts if part.kind != "pointer")] if parts else [whole]
+        if parts:
+            return [whole, *(part for part in parts if part.kind != "pointer")]
+        return [whole]
 
     def title(self, record: Record) -> str:
         if record.shape != "file" or not _SLUG.fullmatch(record.title):
@@ -57,21 +60,26 @@ class Things:
         return next((title for title in better if title and not _SLUG.fullmatch(title)), record.title)
 
     def excerpt(self, record: Record) -> str:
-        """What follows the title."""
-        line, title = self.index_lines.get(record), self.title(record)
+        """Return what follows the title."""
+        line = self.index_lines.get(record)
+        title = self.title(record)
         text = (line and line.hook) or one_line(record.summary[:340]).replace("`", "")
         text = text or (one_line if record.shape in ("line", "json") else flattened)(record.body[:340])
         rest = text.removeprefix(title.removesuffix("…"))
         # A title may also be the subject of the first sentence.
         if rest != text and not (record.titled and re.match(r"\w| [a-z]", rest) and title[-1:] != "…"):
             text = rest.lstrip(" .:—-。")
-            text = f"… {text}" if title.endswith("…") and text else text
+            if title.endswith("…") and text:
+                text = f"… {text}"
         return clip(text, 180)
 
     def heading(self, record: Record) -> str:
-        """What it stands under in its store's index or document."""
-        entry = line.record if (line := self.index_lines.get(record)) else record
-        return "" if entry.titled else plain(entry.heading)
+        """Return what it stands under in its store's index or document."""
+        line = self.index_lines.get(record)
+        entry = line.record if line else record
+        if entry.titled:
+            return ""
+        return plain(entry.heading)
 
     def _targets(self, record: Record) -> list[Record]:
         links = self._outgoing.get(record, ())
@@ -91,7 +99,10 @@ class Things:
                 yield topic, IndexLine(record, title, _hook(record.body[opening.end :]))
 
     def _restatements(self) -> Iterator[tuple[Record, Record]]:
-        """A summary's line gives way to what it sums up, an event to what was curated from it, a copy to the first."""
+        """Yield each record that restates another, with that other.
+
+        A summary's line gives way to what it sums up, an event to what was curated from it, a copy to the first.
+        """
         stated = [r for r in self._snapshot.records if r.live and r.category in ("rule", "decision")]
         for record in stated:
             same = [r for r in self._targets(record) if r.live and r.category == record.category]
@@ -105,7 +116,7 @@ class Things:
 
 
 def _hook(after_link: str) -> str:
-    """Give what an index line says of its note. A line that only lists several notes says nothing."""
+    """Return what an index line says of its note. A line that only lists several notes says nothing."""
     hook = _BEFORE_HOOK.sub("", after_link)[:340]
     if hook.lstrip("·,|/ ").startswith("["):
         return ""

@@ -17,8 +17,10 @@ from memkit.tables.snippets import passages
 from memkit.text.groups import grouped
 from memkit.text.words import clip
 
-_MOST, _NEAR = 4, 0.06
-_FEWEST_SHARED, _MOST_SHARED = 2, 6
+_MOST = 4
+_NEAR = 0.06
+_FEWEST_SHARED = 2
+_MOST_SHARED = 6
 _HEADINGS = re.compile(r"\A\n*(?:#+ .*\n+)*")
 
 
@@ -33,7 +35,10 @@ class Relative(NamedTuple):
 
 
 def relatives(snapshot: Snapshot) -> dict[Record, list[Relative]]:
-    """A project at a time, so that the work is about linear, and an edit costs only its own project's."""
+    """Find each record's relatives.
+
+    A project at a time, so that the work is about linear, and an edit costs only its own project's.
+    """
     found: dict[Record, list[Relative]] = {}
     stated = (
         (file.store.project, record)
@@ -48,25 +53,31 @@ def relatives(snapshot: Snapshot) -> dict[Record, list[Relative]]:
 
 
 def _has_topic(record: Record) -> bool:
-    """Events are most of a large memory and nearly all that is new in it, and they name their own relations."""
+    """Tell whether a record takes part.
+
+    Events are most of a large memory and nearly all that is new in it, and they name their own relations.
+    """
     return record.live and not (record.is_event or record.is_housekeeping or record.kind == "pointer")
 
 
 def _nearest(records: Sequence[Record]) -> _Neighbours:
     texts = [f"{r.title if r.titled else r.scope} {r.text}" for r in records]
     bags = list(map(terms_of, texts))
-    vectors, homes = Vectors(bags), file_numbers(records)
+    vectors = Vectors(bags)
+    homes = file_numbers(records)
     is_log = [record.category == "log" for record in records]
     stands = [not log for log in is_log]
     # Logs are compared apart, or they would be all the neighbours that a rule has.
     pairs = vectors.nearest(stands, stands, homes, _MOST, _NEAR)
     pairs += vectors.nearest(is_log, [True] * len(records), homes, _MOST, _NEAR)
-    telling, found = vectors.telling_terms(), defaultdict[int, list[tuple[int, list[str]]]](list)
+    telling = vectors.telling_terms()
+    found = defaultdict[int, list[tuple[int, list[str]]]](list)
     for _, a, b in sorted(pairs, reverse=True):
         for one, other in ((a, b), (b, a)):
             if len(found[one]) < _MOST and (is_log[one] or stands[other]):
                 shared = [term for term in telling[one] if term in bags[other]][:_MOST_SHARED]
-                found[one] += [(other, sorted(shared))] * (len(shared) >= _FEWEST_SHARED)
+                if len(shared) >= _FEWEST_SHARED:
+                    found[one].append((other, sorted(shared)))
     return dict(found)
 
 
@@ -77,6 +88,6 @@ def _passages(text: str) -> list[tuple[str, str]]:
 
 
 def shared_passage(text: str, terms: Sequence[str]) -> str:
-    """The first that has most of the terms, which are the starts of words."""
+    """Return the first passage that has most of the terms, which are the starts of words."""
     best, _ = max(_passages(text), key=lambda p: sum(map(p[1].__contains__, terms)), default=("", ""))
     return clip(flattened(best), 160)

@@ -51,7 +51,7 @@ class Remarks:
         return next((p for p in self._passages[record] if p.line <= line <= p.end_line), None)
 
     def of(self, finding: Finding) -> Remark:
-        """A finding is shown on up to five pages."""
+        """Return a finding's remark. It is kept, since a finding is shown on up to five pages."""
         if id(finding) not in self._remarks:
             self._remarks[id(finding)] = self._remark(finding)
         return self._remarks[id(finding)]
@@ -76,11 +76,11 @@ class Remarks:
         )
 
     def _page_of(self, finding: Finding, anchor: str) -> tuple[str | None, str]:
-        """Give the address and the title of the record, document or store that a finding is about."""
+        """Return the address and the title of the record, document or store that a finding is about."""
         model = self.model
         record = model.snapshot.by_uid.get(finding.uid or "")
         if record:
-            return f"{model.urls[record]}#{anchor}", model.things.title(record)
+            return f"{model.urls[record]}#{anchor}", model.groups.title(record)
         contents = model.snapshot.by_name.get(finding.store)
         if contents is None:
             return None, ""

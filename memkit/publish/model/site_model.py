@@ -13,10 +13,10 @@ from memkit.git.locations import web_url
 from memkit.model.finding import Finding
 from memkit.model.links import Link
 from memkit.model.record import Record
-from memkit.publish.model.changes import Story, Update
+from memkit.publish.model.changes import RecordChanges, Update
 from memkit.publish.model.publication import Publication
-from memkit.publish.model.reach import Ways, audience
-from memkit.publish.model.record_groups import Things
+from memkit.publish.model.reach import Routes, audience
+from memkit.publish.model.record_groups import RecordGroups
 from memkit.publish.model.related import Relative, relatives
 from memkit.publish.model.urls import document_url, record_url
 from memkit.publish.model.versions import Versions
@@ -36,8 +36,12 @@ class Page(NamedTuple):
 
 def target_url(link: Link) -> str | None:
     if link.file and link.file.document:
-        return document_url(link.file.store.name, link.file.path) if link.file.records else None
-    return record_url(link.target.uid) if link.target else None
+        if not link.file.records:
+            return None
+        return document_url(link.file.store.name, link.file.path)
+    if not link.target:
+        return None
+    return record_url(link.target.uid)
 
 
 class SiteModel:
@@ -51,14 +55,14 @@ class SiteModel:
 
     @cached_property
     def records(self) -> list[Record]:
-        """Last changed first."""
-        changed = {r: updates[0].time.timestamp() for r, updates in self.story.of.items() if updates}
+        """All records, the last changed first."""
+        changed = {r: updates[0].time.timestamp() for r, updates in self.changes.of.items() if updates}
         return sorted(self.snapshot.records, key=lambda record: -changed.get(record, 0))
 
     @cached_property
     def listed(self) -> list[Record]:
-        """Each thing once, the live ones first."""
-        return sorted((r for r in self.records if r not in self.things.part_of), key=lambda r: not r.live)
+        """The records that lists show: one for each group, the live ones first."""
+        return sorted((r for r in self.records if r not in self.groups.part_of), key=lambda r: not r.live)
 
     def in_force(self, *categories: str) -> list[Record]:
         if categories not in self._in_force:
@@ -67,7 +71,7 @@ class SiteModel:
         return self._in_force[categories]
 
     def projects_of(self, record: Record) -> list[str]:
-        sources = self.things.sources(record)
+        sources = self.groups.sources(record)
         return list(filter(None, dict.fromkeys(map(attrgetter("project"), sources))))
 
     @cached_property
@@ -111,34 +115,34 @@ class SiteModel:
     def connected(self) -> set[Record]:
         """The records that have to do with another. Most events have not."""
         linked = {end for link in self._links if link.target for end in (link.source, link.target)}
-        return linked.union(self.things.part_of, self.things.parts, self.related)
+        return linked.union(self.groups.part_of, self.groups.parts, self.related)
 
     @cached_property
-    def things(self) -> Things:
-        return Things(self.snapshot, self.outgoing)
+    def groups(self) -> RecordGroups:
+        return RecordGroups(self.snapshot, self.outgoing)
 
     @cached_property
     def versions(self) -> Versions:
         return Versions(self._links)
 
     @cached_property
-    def story(self) -> Story:
-        return Story(self.snapshot, self.versions, self.now, self.publication.past)
+    def changes(self) -> RecordChanges:
+        return RecordChanges(self.snapshot, self.versions, self.now, self.publication.past)
 
     @cached_property
     def updates(self) -> list[Update]:
-        """Without the index lines, which only repeat what happened to their notes."""
-        parts = self.things.part_of
-        return [u for u in self.story.updates if not (u.record in parts and u.record.kind == "pointer")]
+        """The updates without those of index lines, which only repeat what happened to their notes."""
+        parts = self.groups.part_of
+        return [u for u in self.changes.updates if not (u.record in parts and u.record.kind == "pointer")]
 
     @cached_property
-    def audience(self) -> dict[Record, Ways]:
+    def audience(self) -> dict[Record, Routes]:
         return audience(self.publication.verdicts)
 
     @property
     def redirects(self) -> dict[str, str]:
-        """From what an entry was called before it was edited, or archived in a file of its own."""
-        former = dict(self.story.former_uids)
+        """The new address for each that an entry had before it was edited, or archived in a file of its own."""
+        former = dict(self.changes.former_uids)
         for record in self.snapshot.records:
             if not record.live and (path := Fields(record.meta).text(ARCHIVED_FROM)):
                 store = self.snapshot.by_name[record.store].store

@@ -34,7 +34,9 @@ def document_url(store: str, path: str) -> str:
 
 @lru_cache(maxsize=4096)
 def list_url(facet: str, value: str) -> str:
-    return store_url(value) if facet == "store" else f"browse/{facet}/{segment(value)}.html"
+    if facet == "store":
+        return store_url(value)
+    return f"browse/{facet}/{segment(value)}.html"
 
 
 def project_url(project: str, page: str) -> str:
@@ -45,4 +47,6 @@ def paged(first: str, number: int) -> str:
     if number == 1:
         return first
     stem = first.removesuffix(".html")
-    return f"{stem}--p{number}.html" if "/" in first else f"browse/{stem}/{number}.html"
+    if "/" in first:
+        return f"{stem}--p{number}.html"
+    return f"browse/{stem}/{number}.html"

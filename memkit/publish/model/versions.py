@@ -21,9 +21,10 @@ class Versions:
         self._holding: dict[Record, list[Record]] = {}
 
     def holding(self, record: Record) -> list[Record]:
-        """The live records that stand in its place, however many versions lie between."""
+        """Return the live records that stand in its place, however many versions lie between."""
         if record not in self._holding:
-            later, seen = [record], {record}
+            later = [record]
+            seen = {record}
             for version in later:
                 fresh = [r for r in self._holding.get(version, self.newer.get(version, ())) if r not in seen]
                 seen.update(fresh)
@@ -32,7 +33,7 @@ class Versions:
         return self._holding[record]
 
     def around(self, record: Record) -> list[Record]:
-        """It and the nearest versions before and after it, oldest first; empty if it has none."""
+        """List a record and its nearest versions before and after, oldest first. The list is empty if it has none."""
         if record not in self.older and record not in self.newer:
             return []
         found = dict.fromkeys([*reversed(_walk(record, self.older)), *_walk(record, self.newer)])

@@ -33,16 +33,20 @@ def store_label(store: Store) -> str:
 
 
 def noun(record: Record) -> str:
-    return "Housekeeping" if record.is_housekeeping else NOUNS[record.category]
+    if record.is_housekeeping:
+        return "Housekeeping"
+    return NOUNS[record.category]
 
 
 def standing(record: Record) -> str:
-    """The author's own word, such as `draft` or `rejected`, where memkit's status would hide it."""
-    word = Fields(record.meta).text("status").lower() if record.shape == "file" else ""
+    """Return the author's own word, such as `draft` or `rejected`, where memkit's status would hide it."""
+    word = ""
+    if record.shape == "file":
+        word = Fields(record.meta).text("status").lower()
     is_telling = word.isalpha() and word not in STATUSES and record.status in ("active", "archived")
     return word if is_telling else record.status
 
 
 def as_typed(text: str) -> Markup:
-    """A field that is not markdown. Only a pair of backticks means anything."""
+    """Turn a field that is not markdown into HTML. Only a pair of backticks means anything."""
     return Markup(re.sub(r"(?<!`)`([^`\n]+)`(?!`)", r"<code>\1</code>", str(escape(text))))

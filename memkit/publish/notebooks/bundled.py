@@ -24,7 +24,7 @@ _NBFORMAT: Any = nbformat
 
 
 def bundled_path(name: str) -> Path:
-    """The wheel has them inside the package; a clone has them beside it."""
+    """Return a bundled notebook's file. The wheel has them inside the package; a clone has them beside it."""
     if name not in NAMES:
         raise UsageError(f"No notebook is called {name!r}. Use one of: {', '.join(NAMES)}.")
     package = Path(__file__).parents[2]
@@ -48,7 +48,7 @@ def notebook_text(notebook: Any) -> str:
 
 
 def set_up(name: str, sources: Sequence[str] | None) -> Any:
-    """A bundled notebook with its parameters cell set. None means the demo."""
+    """Return a bundled notebook with its parameters cell set. None means the demo."""
     notebook = read_notebook(bundled_path(name))
     cell = next(cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ()))
     comments = cell.source.split("\n")[: ast.parse(cell.source).body[0].lineno - 1]
@@ -75,7 +75,8 @@ def execute(notebook: Any, name: str, folder: Path, env: Mapping[str, str]) -> N
             kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[])
         )
         if os.name == "posix":
-            manager.transport, manager.ip = "ipc", f"{scratch}/kernel"
+            manager.transport = "ipc"
+            manager.ip = f"{scratch}/kernel"
         client = NotebookClient(
             notebook,
             manager,
@@ -89,11 +90,10 @@ def execute(notebook: Any, name: str, folder: Path, env: Mapping[str, str]) -> N
                 env={**env, "MPLBACKEND": "module://matplotlib_inline.backend_inline"}, cleanup_kc=True
             )
         except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
-            cause = (
-                f"{error.ename}: {error.evalue}"
-                if isinstance(error, CellExecutionError)
-                else str(error).partition("\n")[0]
-            )
+            if isinstance(error, CellExecutionError):
+                cause = f"{error.ename}: {error.evalue}"
+            else:
+                cause = str(error).partition("\n")[0]
             raise MemkitError(
                 f"The notebook {name} failed in cell {running[-1]}: {mask_secrets(cause)}"
             ) from None
@@ -121,8 +121,10 @@ def write_notebook(
     >>> memkit.write_notebook("health", None)
     """
     given = [sources] if isinstance(sources, str | os.PathLike) else sources or ()
-    words, target = list(map(str, given)), user_path(path or f"{name}.ipynb")
-    if missing := [word for word in words if not is_git_url(word) and not user_path(word).is_dir()]:
+    words = list(map(str, given))
+    target = user_path(path or f"{name}.ipynb")
+    missing = [word for word in words if not is_git_url(word) and not user_path(word).is_dir()]
+    if missing:
         raise FileNotFoundError(f"The source {missing[0]} is not a folder. Name one that holds agent memory.")
     words = [without_credentials(w) if is_git_url(w) else str(user_path(w).resolve()) for w in words]
     document = set_up(name, None if sources is None else words)

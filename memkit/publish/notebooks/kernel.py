@@ -16,11 +16,17 @@ class KernelTask(NamedTuple):
 
 
 def kernel_environment(site_request: Request | None, scratch: Path) -> dict[str, str]:
-    """With a state folder of its own, so that the notebook's applies and undos never meet the user's."""
+    """Return the variables for a kernel.
+
+    It has its own state folder, so its applies and undos never meet the user's.
+    """
     (scratch / "task").write_bytes(pickle.dumps(KernelTask(site_request)))
     return {**os.environ, _VARIABLE: str(scratch / "task"), "MEMKIT_STATE_DIR": str(scratch / "state")}
 
 
 def kernel_task() -> KernelTask | None:
     path = os.environ.get(_VARIABLE)
-    return pickle.loads(Path(path).read_bytes()) if path else None
+    if not path:
+        return None
+    task: KernelTask = pickle.loads(Path(path).read_bytes())
+    return task

@@ -18,7 +18,7 @@ _MOST_NAMED = 200
 _WHEN = {ALWAYS: "at start", CONDITIONAL: "when it is called for"}
 
 
-class Told(NamedTuple):
+class AgentText(NamedTuple):
     url: str
     project: str
     label: str
@@ -35,19 +35,23 @@ class Told(NamedTuple):
 
 class AgentPages:
     def __init__(self, rows: Rows) -> None:
-        self.rows, self.model, self.snapshot = rows, rows.model, rows.model.snapshot
+        self.rows = rows
+        self.model = rows.model
+        self.snapshot = rows.model.snapshot
         self.withheld = self.model.publication.unpublished_instructions
 
     def _ways(self, ways: list[Reach]) -> tuple[dict[str, list[Reach]], str]:
-        """The live records by reach, where a note stands for its index line, and when the text is loaded."""
-        parts, reaches = self.model.things.part_of, {way.reach for way in ways}
+        """Return the live records by reach, where a note stands for its index line, and when the text is loaded."""
+        parts = self.model.groups.part_of
+        reaches = {way.reach for way in ways}
         named = (w for w in ways if w.record.live and not (w.record.kind == "pointer" and w.record in parts))
         when = next((words for reach, words in _WHEN.items() if reach in reaches), "if it were loaded")
         return grouped((way.reach, way) for way in named), when
 
     @cached_property
-    def _sessions(self) -> list[Told]:
-        stores, found = self.snapshot.by_name, []
+    def _sessions(self) -> list[AgentText]:
+        stores = self.snapshot.by_name
+        found = []
         # A subagent's store is no part of the main session.
         records = grouped(
             (store.project, r) for r in self.model.audience if not (store := stores[r.store].store).agent
@@ -56,15 +60,17 @@ class AgentPages:
             own = ((record, self.model.audience[record]) for record in records.get(project, ()))
             told = [Reach(record, *way) for record, ways in own for way in ways if way.tool == tool]
             budget = max((b for b in view.budgets if b.limit), key=lambda b: b.share, default=None)
-            url, label = urls.project_url(project, f"told-{tool}"), agent_viewer().tools[tool]
-            found.append(Told(url, project, label, view, budget, *self._ways(told)))
+            url = urls.project_url(project, f"told-{tool}")
+            label = agent_viewer().tools[tool]
+            found.append(AgentText(url, project, label, view, budget, *self._ways(told)))
         return found
 
     @cached_property
-    def _stores(self) -> dict[str, Told]:
+    def _stores(self) -> dict[str, AgentText]:
         found = {}
         for name, contents in self.snapshot.by_name.items():
-            view, store = self.model.publication.store_views[name], contents.store
+            view = self.model.publication.store_views[name]
+            store = contents.store
             ways = [
                 Reach(record, way.tool, CUT, "")
                 if way.reach == NEVER and view.states.get(record) == states.CUT
@@ -73,18 +79,19 @@ class AgentPages:
                 for way in self.model.audience.get(record, ())[:1]
             ]
             # Its label must differ from that of the same tool's whole session.
-            label = wording.store_label(store) + " memory" * (
-                store.format in agent_viewer().tools and not store.agent
-            )
+            label = wording.store_label(store)
+            if store.format in agent_viewer().tools and not store.agent:
+                label += " memory"
             url = urls.store_url(name, "agent")
-            found[name] = Told(url, store.project, label, view, view.tightest(name), *self._ways(ways))
+            found[name] = AgentText(url, store.project, label, view, view.tightest(name), *self._ways(ways))
         return found
 
     @cached_property
-    def by_project(self) -> dict[str, list[Told]]:
+    def by_project(self) -> dict[str, list[AgentText]]:
         """Each tool's session, and then the stores that are part of none."""
         shown = {(told.project, told.label) for told in self._sessions}
-        tools, stores = agent_viewer().tools, self.snapshot.by_name
+        tools = agent_viewer().tools
+        stores = self.snapshot.by_name
         within = {
             store
             for store, ways in {(record.store, ways) for record, ways in self.model.audience.items()}
@@ -102,7 +109,7 @@ class AgentPages:
             title = f"What agents get in {told.project}: {told.label}"
             yield Page(told.url, title, partial(self._page, title, told))
 
-    def _page(self, title: str, told: Told) -> str:
+    def _page(self, title: str, told: AgentText) -> str:
         lists = {
             # What is cut is a fault, so all of it is named.
             reach: grouped(

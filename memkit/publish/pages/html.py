@@ -73,8 +73,13 @@ def _lexer(language: str) -> Any:
 
 
 def highlighted(code: str, language: str) -> Markup:
-    lexer = _lexer(language.lower()) if language and len(code) < _MAX_HIGHLIGHTED else None
-    inner = pygments.highlight(code, lexer, _FORMATTER) if lexer else html.escape(code)
+    lexer = None
+    if language and len(code) < _MAX_HIGHLIGHTED:
+        lexer = _lexer(language.lower())
+    if lexer:
+        inner = pygments.highlight(code, lexer, _FORMATTER)
+    else:
+        inner = html.escape(code)
     return Markup(f'<div class="highlight"><pre><code tabindex="0">{inner}</code></pre></div>')
 
 
@@ -84,9 +89,14 @@ def to_html(text: str, resolve: Resolver = lambda ref: None) -> Markup:
     def hidden(found: re.Match[str]) -> str:
         # A tag that is never closed is one that the text speaks of.
         is_content = found["other"] or (found["tag"] and found["tag"] not in closed)
-        return _STAND_IN + found[0][1:] if is_content else found[0]
+        if is_content:
+            return _STAND_IN + found[0][1:]
+        return found[0]
 
-    source = _ANGLE.sub(hidden, text.replace(_STAND_IN, "\ufffd")) if "<" in text else text
+    if "<" in text:
+        source = _ANGLE.sub(hidden, text.replace(_STAND_IN, "\ufffd"))
+    else:
+        source = text
     output = _PARSER.html(source).replace(_STAND_IN, "&lt;")
     if "<h" in output or "[^" in text:
         seen = Counter[str]()
@@ -111,9 +121,11 @@ def _with_id(found: re.Match[str], seen: Counter[str]) -> str:
     if found["note"] is not None:
         return f'<div class="footnote-definition" id="{_anchor(html.unescape(found["note"]))}">'
     # The page has its own first-level heading.
-    name, level = _anchor(visible_text(found["heading"])), max(2, int(found["level"]))
+    name = _anchor(visible_text(found["heading"]))
+    level = max(2, int(found["level"]))
     seen[name] += 1
-    name += f"-{seen[name] - 1}" if seen[name] > 1 else ""
+    if seen[name] > 1:
+        name += f"-{seen[name] - 1}"
     return f'<h{level} id="{name}">{found["heading"]}</h{level}>'
 
 
@@ -126,10 +138,13 @@ def _piece(found: re.Match[str], resolve: Resolver) -> str:
         # An image is a link: loading it would tell another host who is reading.
         return _link(found["src"], f"[image: {found['alt'] or found['src']}]", resolve)
     if found["url"]:
-        return f'<a href="{"http://" * found["url"].startswith("www.")}{found["url"]}">{found["url"]}</a>'
+        scheme = "http://" if found["url"].startswith("www.") else ""
+        return f'<a href="{scheme}{found["url"]}">{found["url"]}</a>'
     name, _, label = (found["code"] or found["wiki"] or "").strip("[]").partition("|")
     url = resolve(html.unescape(name).strip())
-    return f'<a href="{url}">{found[0] if found["code"] else label or name}</a>' if url else found[0]
+    if url:
+        return f'<a href="{url}">{found[0] if found["code"] else label or name}</a>'
+    return found[0]
 
 
 def _link(href: str, label: str, resolve: Resolver) -> str:
@@ -137,10 +152,13 @@ def _link(href: str, label: str, resolve: Resolver) -> str:
         return f'<a href="{href}">{label or href}</a>'
     written = html.unescape(href)
     path, _, fragment = unquote(written).partition("#")
-    if (url := resolve(written) or resolve(unquote(written)) or resolve(path)) or (fragment and not path):
+    url = resolve(written) or resolve(unquote(written)) or resolve(path)
+    if url or (fragment and not path):
         return f'<a href="{url or ""}{fragment and "#" + _anchor(fragment)}">{label or href}</a>'
     shown = html.escape(unquote(written))
-    return label if shown in label or not shown else f'{label} <span class="mk-dead">({shown})</span>'
+    if shown in label or not shown:
+        return label
+    return f'{label} <span class="mk-dead">({shown})</span>'
 
 
 def visible_text(content: str) -> str:

@@ -44,11 +44,13 @@ SECTIONS = {
 
 class Lists:
     def __init__(self, rows: Rows) -> None:
-        self.model, self.rows = rows.model, rows
+        self.model = rows.model
+        self.rows = rows
 
     @cached_property
     def projects(self) -> dict[str, list[Record]]:
-        snapshot, model = self.model.snapshot, self.model
+        snapshot = self.model.snapshot
+        model = self.model
         names = {r.project for r in snapshot.records} | {c.store.project for c in snapshot.stores}
         found = grouped((project, r) for r in model.listed for project in model.projects_of(r))
         return {name: found.get(name, []) for name in sorted(sorted(names - {""}), key=str.casefold)}
@@ -64,12 +66,13 @@ class Lists:
 
     @cached_property
     def stores(self) -> dict[str, list[Record]]:
-        """In the order of each store's own index and documents. What they do not list comes last."""
-        things, found = self.model.things, dict[str, list[Record]]()
+        """Each store's records, in the order of its own index and documents. What they do not list comes last."""
+        groups = self.model.groups
+        found: dict[str, list[Record]] = {}
         rest = grouped((record.store, record) for record in self.model.records if record.kind != "pointer")
         for name, contents in self.model.snapshot.by_name.items():
             entries = (r for file in contents.files.values() if file.document for r in file.records)
-            own = (things.part_of.get(r, r) if r.kind == "pointer" else r for r in entries)
+            own = (groups.part_of.get(r, r) if r.kind == "pointer" else r for r in entries)
             found[name] = sorted(dict.fromkeys([*own, *rest.get(name, ())]), key=lambda r: not r.live)
         return found
 
@@ -78,7 +81,7 @@ class Lists:
         return {row.store: row.score for row in health_by_store(self.model.snapshot, self.model.findings)}
 
     def by_heading(self, records: Sequence[Record]) -> list[tuple[str, Markup]]:
-        groups = grouped((self.model.things.heading(r) if r.live else "No longer live", r) for r in records)
+        groups = grouped((self.model.groups.heading(r) if r.live else "No longer live", r) for r in records)
         other = "Under no heading" if len(groups) > 1 else ""
         return [(heading or other, self.rows.records(same, placed=False)) for heading, same in groups.items()]
 
@@ -99,7 +102,8 @@ class Lists:
             draw = partial(self._section, name, "")
             yield from paginate(f"{name}.html", section.title, everything, draw, size)
             for project, records in self.sections[name].items():
-                title, draw = f"{section.title} in {project}", partial(self._section, name, project)
+                title = f"{section.title} in {project}"
+                draw = partial(self._section, name, project)
                 yield from paginate(urls.project_url(project, name), title, records, draw, size)
 
     def _facet_pages(self) -> Iterator[Page]:
@@ -133,7 +137,9 @@ class Lists:
             if len(facets[facet]) > _FACET_SIZE:
                 draw = partial(_values_page, facet)
                 yield from paginate(f"browse/all/{facet}.html", label, sizes[facet], draw, TABLE_SIZE)
-            for value, found in facets[facet].items() if facet != "project" else ():
+            if facet == "project":
+                continue  # A project has a page of its own kind.
+            for value, found in facets[facet].items():
                 yield from paginate(urls.list_url(facet, value), value, found, partial(self._list, facet))
 
     def _list(self, facet: str, records: Sequence[Record], values: dict[str, Any]) -> str:

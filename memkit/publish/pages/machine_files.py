@@ -12,7 +12,9 @@ from memkit.tables.frames import RECORDS, record_columns
 from memkit.text.dates import stamp
 from memkit.text.words import digest, one_line
 
-_FEED_ENTRIES, _LISTED, _CHUNK = 50, 200, 5000
+_FEED_ENTRIES = 50
+_LISTED = 200
+_CHUNK = 5000
 _SECTIONS = {"Rules": ["rule"], "Decisions": ["decision"], "Open work": ["thread", "debt"], "Facts": ["fact"]}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -39,10 +41,12 @@ def llms_text(model: SiteModel, name: str, base: str) -> str:
         f"- [Changes]({base}feed.xml): Atom",
     ]
     for heading, categories in _SECTIONS.items():
-        if records := model.in_force(*categories):
+        records = model.in_force(*categories)
+        if records:
             lines += ["", f"## {heading}", ""]
             for r in records[:_LISTED]:
-                title, about = model.things.title(r), model.things.excerpt(r) or r.project
+                title = model.groups.title(r)
+                about = model.groups.excerpt(r) or r.project
                 lines.append(f"- [{escaped(title)}]({base}{model.urls[r]}): {escaped(about)}")
             if len(records) > _LISTED:
                 lines.append(
@@ -52,8 +56,10 @@ def llms_text(model: SiteModel, name: str, base: str) -> str:
 
 
 def write_download(model: SiteModel, path: Path) -> None:
-    """In chunks, so that a large memory is never held twice."""
-    records, encoder, row = model.snapshot.records, msgspec.json.Encoder(), msgspec.defstruct("Row", RECORDS)
+    """Write the records as JSON Lines, in chunks, so that a large memory is never held twice."""
+    records = model.snapshot.records
+    encoder = msgspec.json.Encoder()
+    row = msgspec.defstruct("Row", RECORDS)
     with open(path, "wb") as stream:
         for start in range(0, len(records), _CHUNK):
             columns = record_columns(model.snapshot, records[start : start + _CHUNK])

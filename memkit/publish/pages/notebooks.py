@@ -41,9 +41,12 @@ class PublishedNotebook(NamedTuple):
 
 
 def publish_notebook(path: Path, outlet: Outlet) -> PublishedNotebook:
-    """A bare name, such as `tour`, means the bundled notebook."""
+    """Run a notebook and draw its page. A bare name, such as `tour`, means the bundled notebook."""
     is_bundled = path.name in bundled.NAMES
-    notebook = bundled.set_up(path.name, []) if is_bundled else bundled.read_notebook(path)
+    if is_bundled:
+        notebook = bundled.set_up(path.name, [])
+    else:
+        notebook = bundled.read_notebook(path)
     with tempfile.TemporaryDirectory() as scratch:
         env = outlet.kernel_environment(Path(scratch))
         bundled.execute(notebook, path.name, Path(scratch) if is_bundled else path.parent, env)
@@ -69,7 +72,9 @@ def _masked(value: Any, mask: Callable[[str], str]) -> Any:
         return {key: item if key in _IMAGES else _masked(item, mask) for key, item in value.items()}
     if isinstance(value, list):
         return [_masked(item, mask) for item in value]
-    return mask(value) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    return mask(value)
 
 
 def _cell(cell: Any) -> list[Markup]:
@@ -80,7 +85,8 @@ def _cell(cell: Any) -> list[Markup]:
 
 def _output(output: Any) -> Markup:
     data = output.get("data", {})
-    if kind := next((kind for kind in _IMAGES if kind in data), None):
+    kind = next((kind for kind in _IMAGES if kind in data), None)
+    if kind:
         return Markup('<img class="mk-figure" alt="A chart" src="data:{};base64,{}">').format(
             kind, data[kind].strip()
         )

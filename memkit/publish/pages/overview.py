@@ -33,7 +33,8 @@ def overview_pages(model: SiteModel, remarks: Remarks) -> Iterator[Page]:
 
 
 def _home(projects: ProjectPages) -> str:
-    model, snapshot = projects.model, projects.model.snapshot
+    model = projects.model
+    snapshot = projects.model.snapshot
     summaries = [
         c.files[name]
         for c in snapshot.stores
@@ -62,7 +63,7 @@ def _home(projects: ProjectPages) -> str:
 
 
 def _chart(model: SiteModel) -> dict[str, Any] | None:
-    """The half year up to the last week in which anything was written."""
+    """Return the half year up to the last week in which anything was written."""
     weeks: dict[date, Counter[str]] = defaultdict(Counter)
     for update in model.updates:
         if update.record and (day := update.time.date()) <= model.now.date():

@@ -9,7 +9,8 @@ from memkit.publish.model import urls
 from memkit.publish.model.site_model import Page
 
 T = TypeVar("T")
-PAGE_SIZE, TABLE_SIZE = 100, 500
+PAGE_SIZE = 100
+TABLE_SIZE = 500
 
 
 def paginate(

@@ -17,7 +17,8 @@ from memkit.publish.pages.agents import AgentPages
 from memkit.publish.pages.lists import SECTIONS, Lists
 from memkit.text.groups import grouped
 
-_FEW, _NOTES_OF_A_STORE = 6, 40
+_FEW = 6
+_NOTES_OF_A_STORE = 40
 
 
 class Summary(NamedTuple):
@@ -29,11 +30,18 @@ class Summary(NamedTuple):
 
 class ProjectPages:
     def __init__(self, lists: Lists, agents: AgentPages, remarks: Remarks) -> None:
-        self.model, self.lists, self.agents, self.remarks = lists.model, lists, agents, remarks
+        self.model = lists.model
+        self.lists = lists
+        self.agents = agents
+        self.remarks = remarks
 
     def _project(self, record: Record | None, store: str) -> str:
         contents = self.model.snapshot.by_name.get(store)
-        return record.project if record else contents.store.project if contents else ""
+        if record:
+            return record.project
+        if not contents:
+            return ""
+        return contents.store.project
 
     @cached_property
     def findings(self) -> dict[str, list[Finding]]:
@@ -54,12 +62,13 @@ class ProjectPages:
         return {store: {r: n for n, r in enumerate(records)} for store, records in self.lists.stores.items()}
 
     def _in_order(self, store: str, notes: dict[str, list[Record]]) -> list[Record]:
-        """As the store's own page has them."""
+        """Sort a store's notes as its own page has them."""
         ranks = self._ranks[store]
         return sorted(filter(ranks.__contains__, notes.get(store, ())), key=ranks.__getitem__)
 
     def summary(self, name: str) -> Summary:
-        findings, changed = self.findings[name], next((u.time for u in self._updates.get(name, ())), None)
+        findings = self.findings[name]
+        changed = next((u.time for u in self._updates.get(name, ())), None)
         score = health_score(self._sizes[name], findings)
         return Summary(name, len(self.lists.projects[name]), changed, score)
 
@@ -68,7 +77,8 @@ class ProjectPages:
             yield Page(urls.list_url("project", name), name, partial(self._page, name))
 
     def _page(self, name: str) -> str:
-        lists, rows = self.lists, self.lists.rows
+        lists = self.lists
+        rows = self.lists.rows
         sections = {key: lists.sections[key].get(name, []) for key in SECTIONS}
         stated = set[Record]().union(*sections.values())
         notes = grouped(

@@ -22,13 +22,13 @@ from memkit.model.links import Link
 from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.publish.model import urls, wording
-from memkit.publish.model.reach import Ways, tool_label
+from memkit.publish.model.reach import Routes, tool_label
 from memkit.publish.model.related import shared_passage
 from memkit.publish.model.remarks import Remark, Remarks
 from memkit.publish.model.site_model import Page, SiteModel, target_url
 from memkit.publish.pages.html import Resolver, to_html
 from memkit.text.dates import try_date
-from memkit.text.fields import as_text
+from memkit.text.fields import as_list, as_text
 from memkit.text.groups import grouped
 from memkit.text.words import clip, one_line
 
@@ -55,17 +55,21 @@ def _targets(links: Iterable[Link]) -> dict[str, str]:
 
 
 def record_pages(remarks: Remarks, files: Iterable[File]) -> Iterator[Page]:
-    """With the record, a page's `values` are all that it shows, and so they are its key."""
+    """Yield a page for each record.
+
+    With the record, a page's `values` are all that it shows, and so they are its key.
+    """
     model = remarks.model
     for file in files:
         link_to = _source_link(model, file)
         for record in file.records:
-            values, related = _about(model, record, file), list[Record]()
+            values = _about(model, record, file)
+            related: list[Record] = []
             values["source"] = link_to and link_to(record.line)
             if record in model.connected:
                 values |= _relations(model, record)
                 related = [model.snapshot.by_uid[uid] for _, uid, *_ in values["related"]]
-            line = model.things.index_lines.get(record)
+            line = model.groups.index_lines.get(record)
             if record.uid in model.findings_of or line:
                 values |= _findings(remarks, record, line and line.record)
             key = model.snapshot.key(record) + _encode(values).decode()
@@ -75,32 +79,44 @@ def record_pages(remarks: Remarks, files: Iterable[File]) -> Iterator[Page]:
 def document_pages(model: SiteModel, files: Iterable[File]) -> Iterator[Page]:
     for file in files:
         if file.document and file.records:
-            url, place = urls.document_url(file.store.name, file.path), model.places[file.store.name]
+            url = urls.document_url(file.store.name, file.path)
+            place = model.places[file.store.name]
             yield Page(url, f"{file.path} in {place}", partial(_document_page, model, file))
 
 
 def _source_link(model: SiteModel, file: File) -> Callable[[int], str] | None:
-    """To the last commit that changed the file, so that other commits leave its pages as they are."""
+    """Return a maker of links to a file on its forge, at the last commit that changed it, so that other commits
+    leave its pages alone.
+    """
     store = file.store
-    if not ((forge := model.forges.get(store.name)) and store.repository and store.commit):
+    forge = model.forges.get(store.name)
+    if not (forge and store.repository and store.commit):
         return None
-    changes = [u for r in file.records for u in model.story.of[r][:1] if u.commit]
-    commit = max(changes, key=lambda change: change.time).commit if changes else store.commit
+    changes = [u for r in file.records for u in model.changes.of[r][:1] if u.commit]
+    if changes:
+        commit = max(changes, key=lambda change: change.time).commit
+    else:
+        commit = store.commit
     return partial(file_url, forge, commit, store.repository.prefix(store.root) + file.path)
 
 
 def _mention(model: SiteModel, r: Record) -> Mention:
     standing = "" if r.live else f", {wording.standing(r)}"
-    return Mention(model.urls[r], model.things.title(r), model.places[r.store] + standing)
+    return Mention(model.urls[r], model.groups.title(r), model.places[r.store] + standing)
 
 
 def _mentions(model: SiteModel, records: Collection[Record]) -> list[Mention]:
-    return [_mention(model, record) for record in islice(records, _MOST_LISTED)] if records else []
+    if not records:
+        return []
+    return [_mention(model, record) for record in islice(records, _MOST_LISTED)]
 
 
 def _about(model: SiteModel, record: Record, file: File) -> dict[str, Any]:
-    things, updates, forge = model.things, model.story.of[record], model.forges.get(record.store)
-    links, line = model.outgoing.get(record, ()), things.index_lines.get(record)
+    groups = model.groups
+    updates = model.changes.of[record]
+    forge = model.forges.get(record.store)
+    links = model.outgoing.get(record, ())
+    line = groups.index_lines.get(record)
     ways = model.audience.get(record, ()) if record.live else ()
     created = record.created
     if record.shape == "entry" and updates:
@@ -109,9 +125,9 @@ def _about(model: SiteModel, record: Record, file: File) -> dict[str, Any]:
     return {
         "created": day(created),
         "url": model.urls[record],
-        "title": things.title(record),
+        "title": groups.title(record),
         "hook": line.hook if line else "",
-        "heading": things.heading(record),
+        "heading": groups.heading(record),
         "label": wording.store_label(file.store),
         "modelled": FORMATS[file.store.format].reader.modelled_keys,
         "document": file.document,
@@ -132,16 +148,18 @@ def _about(model: SiteModel, record: Record, file: File) -> dict[str, Any]:
 
 
 def _relations(model: SiteModel, record: Record) -> dict[str, Any]:
-    """No other record is named twice."""
-    links, things, versions = model.outgoing.get(record, ()), model.things, model.versions.around(record)
-    line = things.index_lines.get(record)
-    sources = things.sources(record) if record.kind != "pointer" else []
+    """Gather the other records that a page names, each of them once."""
+    links = model.outgoing.get(record, ())
+    groups = model.groups
+    versions = model.versions.around(record)
+    line = groups.index_lines.get(record)
+    sources = groups.sources(record) if record.kind != "pointer" else []
     told = {*versions, *sources, line and line.record}
     linked = dict.fromkeys(
         k.target for k in links if k.target and k.target not in told and not (k.file and k.file.document)
     )
     backlinks = [other for other in model.backlinks.get(record, ()) if other not in told]
-    told.update(linked, backlinks, [things.whole(record)])
+    told.update(linked, backlinks, [groups.whole(record)])
     return {
         "targets": _targets(links),
         "sources": [
@@ -163,13 +181,11 @@ def _relations(model: SiteModel, record: Record) -> dict[str, Any]:
 
 
 def _version(model: SiteModel, r: Record) -> Mention:
-    first = model.story.of[r][-1:]
-    when, who = (
-        r.created or (first[0].time if first else None),
-        r.author or (first[0].author if first else None),
-    )
+    first = model.changes.of[r][-1:]
+    when = r.created or (first[0].time if first else None)
+    who = r.author or (first[0].author if first else None)
     return Mention(
-        model.urls[r], model.things.title(r), ", ".join(filter(None, [day(when), who, wording.standing(r)]))
+        model.urls[r], model.groups.title(r), ", ".join(filter(None, [day(when), who, wording.standing(r)]))
     )
 
 
@@ -187,7 +203,7 @@ def _findings(remarks: Remarks, record: Record, index_line: Record | None) -> di
 
 
 @lru_cache(maxsize=64)
-def _by_reach(ways: Ways, store: Store) -> list[tuple[str, str, str]]:
+def _by_reach(ways: Routes, store: Store) -> list[tuple[str, str, str]]:
     same = grouped(((way.reach, way.reason * (way.reach != NEVER)), way.tool) for way in ways)
     return [
         (reach, ", ".join(tool_label(tool, store) for tool in tools), reason)
@@ -198,7 +214,7 @@ def _by_reach(ways: Ways, store: Store) -> list[tuple[str, str, str]]:
 def _body(
     record: Record, remarks: list[tuple[int, Remark]], resolve: Resolver
 ) -> tuple[Markup, list[Remark]]:
-    """The text with each remark after its passage, and the remarks that have no such place."""
+    """Return the text with each remark after its passage, and the remarks that have no such place."""
     everything = [remark for _, remark in remarks]
     if record.shape in ("line", "json"):
         return Markup('<p class="mk-typed">{}</p>').format(wording.as_typed(record.body)), everything
@@ -219,13 +235,13 @@ def _body(
 
 
 def _unmarkable_lines(text: str) -> set[int]:
-    """Give the lines that a mark would change: those of code blocks and of link definitions."""
+    """Return the lines that a mark would change: those of code blocks and of link definitions."""
     document = parse(text)
     return code_block_lines(text).union(*map(document.lines_of, document.definitions.values()))
 
 
 def _marked(line: str) -> str:
-    """At the end of its text, which in a table's row is inside the last cell."""
+    """Put the mark at the end of a line's text, which in a table's row is inside the last cell."""
     text = line.rstrip().removesuffix("|")
     return f"{text} {_MARK}{line[len(text) :]}"
 
@@ -236,10 +252,11 @@ def _record_html(record: Record, values: dict[str, Any], related: list[Record]) 
         (key, clip(text, 300))
         for key, value in record.meta.items()
         if key not in _SHOWN_ELSEWHERE and record.shape != "entry" and value not in (None, "", [], {})
-        for text in [one_line(", ".join(map(as_text, value if isinstance(value, list) else [value])))]
+        for text in [one_line(", ".join(map(as_text, as_list(value))))]
         if key not in values["modelled"] or (record.shape == "file" and not try_date(text))
     ]
-    title, summary = values["title"], record.summary or values["hook"]
+    title = values["title"]
+    summary = record.summary or values["hook"]
     body, loose = _body(record, values["remarks"], values["targets"].get)
     # An entry with no title of its own is headed by its first words, so they need not come twice.
     if not record.titled and len(loose) == len(values["remarks"]) and record.body.rstrip(".。") == title:
@@ -261,7 +278,7 @@ def _record_html(record: Record, values: dict[str, Any], related: list[Record]) 
 
 
 def document_html(model: SiteModel, file: File) -> Markup:
-    """The whole text without its frontmatter, title and comments, which are not memory."""
+    """Return the whole text without its frontmatter, title and comments, which are not memory."""
     text = file.text
     blocks = blocks_of(text)
     skipped = [

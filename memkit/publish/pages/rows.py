@@ -22,29 +22,35 @@ class Rows:
         self._link = cache(self._link_to)
 
     def _link_to(self, record: Record) -> str:
-        return f'<a href="{urls.UP}{self.model.urls[record]}">{escape(self.model.things.title(record))}</a>'
+        return f'<a href="{urls.UP}{self.model.urls[record]}">{escape(self.model.groups.title(record))}</a>'
 
     def link(self, record: Record) -> Markup:
         return Markup(self._link(record))
 
     def records(self, records: Iterable[Record], placed: bool = True) -> Markup:
-        """Not `placed` where the list's heading says which store they are in."""
+        """Draw records as a list. They are not `placed` where its heading says which store they are in."""
         rows = map(self._parts, records)
         return _list([f"{start}{place if placed else ''}{end}" for start, place, end in rows])
 
     def _parts_of(self, record: Record) -> tuple[str, str, str]:
-        model, status = self.model, wording.standing(record)
+        model = self.model
+        status = wording.standing(record)
         if record.live and (ways := model.audience.get(record)) and ways[0].reach in (CUT, NEVER):
             status = wording.REACHES[ways[0].reach][0].lower()
-        badge = f'<span class="mk-status">{escape(status)}</span>' if status != "active" else ""
-        sources, updates, facts = len(model.things.sources(record)), model.story.of[record], ""
+        badge = ""
+        if status != "active":
+            badge = f'<span class="mk-status">{escape(status)}</span>'
+        sources = len(model.groups.sources(record))
+        updates = model.changes.of[record]
+        facts = ""
         if record.author and record.author != model.snapshot.by_name[record.store].store.agent:
             facts += f" · {escape(record.author)}"
-        if changed := updates[0].time if updates else record.date:
+        changed = updates[0].time if updates else record.date
+        if changed:
             facts += f" · {day(changed)}"
         if sources > 1 and record.kind != "pointer":
             facts += f" · {count(sources, 'source')}"
-        excerpt = model.things.excerpt(record)
+        excerpt = model.groups.excerpt(record)
         return (
             f'<li class="mk-{record.category}">{self._link(record)}{badge}'
             f"{excerpt and f'<p>{escape(excerpt)}</p>'}<small>{wording.noun(record)}",
@@ -53,19 +59,21 @@ class Rows:
         )
 
     def subject(self, update: Update) -> tuple[str, str]:
-        """The page that a change leads to, and what it is called."""
+        """Return the page that a change leads to, and what it is called."""
         if update.record:
-            return self.model.urls[update.record], self.model.things.title(update.record)
+            return self.model.urls[update.record], self.model.groups.title(update.record)
         return urls.store_url(update.store), count(update.removed, "record")
 
     def changes(self, updates: Iterable[Update], dated: bool = True) -> Markup:
         rows = []
         for update in updates:
             if update.record:
-                hue, link = update.record.category, self._link(update.record)
+                hue = update.record.category
+                link = self._link(update.record)
             else:
                 url, title = self.subject(update)
-                hue, link = "log", f'<a href="{urls.UP}{url}">{title}</a>'
+                hue = "log"
+                link = f'<a href="{urls.UP}{url}">{title}</a>'
             when = f"{day(update.time)} · " if dated else ""
             who = f"by {update.author} · " if update.author else ""
             small = escape(f"{when}{who}{self.model.places[update.store]}")

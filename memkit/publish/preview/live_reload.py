@@ -42,16 +42,24 @@ class _SavedAgainError(Exception):
 
 
 class _Hashes:
-    """A hook may write the same page again at each build, so a file's new time only says to read it again."""
+    """Tells files apart by their content.
+
+    A hook may write the same page again at each build, so a file's new time only says to read it again.
+    """
 
     def __init__(self) -> None:
         self._known: dict[str, tuple[object, bytes | None]] = {}
 
     def of(self, paths: list[str]) -> list[tuple[str, bytes | None]]:
-        earlier, self._known = self._known, {}
+        earlier = self._known
+        self._known = {}
         for path in paths:
-            now, known = stamp(os.path.realpath(path)), earlier.get(path)
-            self._known[path] = known if known and known[0] == now else (now, _content_hash(path))
+            now = stamp(os.path.realpath(path))
+            known = earlier.get(path)
+            if known and known[0] == now:
+                self._known[path] = known
+            else:
+                self._known[path] = (now, _content_hash(path))
         return [(path, content) for path, (_, content) in self._known.items()]
 
 
@@ -169,7 +177,8 @@ class LiveReload:
             time.sleep(_SURVEY_MILLISECONDS / 1000)  # The folder is gone, or the system has no watches left.
 
     def _show_drafts(self, preview: Preview, earlier: dict[str, Record]) -> None:
-        top, moves = f"/{self._shell.prefix}", _moves(earlier, self._records)
+        top = f"/{self._shell.prefix}"
+        moves = _moves(earlier, self._records)
         wanted = {moves.get(url, url) for url in self._open_pages(preview)}
         drafts: dict[str, bytes | None] = {top + url: None for url in self._built - self._records.keys()}
         with garbage_collection_paused():
@@ -188,7 +197,10 @@ class LiveReload:
 
 
 def _moves(earlier: dict[str, Record], now: dict[str, Record]) -> dict[str, str]:
-    """An entry's uid comes from its words, so an edit gives it a new page: that of the new entry in its place."""
+    """Return the new address of each edited entry.
+
+    An entry's uid comes from its words, so an edit gives it a new page: that of the new entry in its place.
+    """
     new = {(r.store, r.path, r.line): url for url, r in now.items() if url not in earlier}
     gone = {url: (r.store, r.path, r.line) for url, r in earlier.items() if url not in now}
     return {url: new[place] for url, place in gone.items() if place in new}

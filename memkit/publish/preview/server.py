@@ -25,7 +25,8 @@ _RELOADER = """<script>{
   addEventListener("visibilitychange", listen);
   listen();
 }</script>"""
-_WAIT_SECONDS, _RECENT = 20, 8
+_WAIT_SECONDS = 20
+_RECENT = 8
 
 
 class Preview(ThreadingHTTPServer):
@@ -33,7 +34,8 @@ class Preview(ThreadingHTTPServer):
 
     def __init__(self, folder: Path, port: int) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
-        self.folder, self.url = folder, f"http://127.0.0.1:{self.server_port}/"
+        self.folder = folder
+        self.url = f"http://127.0.0.1:{self.server_port}/"
         self.changed = threading.Condition()
         self.moves: dict[str, str] = {}
         self._asked_for: list[str] = []
@@ -44,27 +46,35 @@ class Preview(ThreadingHTTPServer):
             self._asked_for = [page, *(other for other in self._asked_for if other != page)][:_RECENT]
 
     def recent(self) -> list[str]:
-        """The pages that are likely to be open."""
+        """Return the pages that are likely to be open."""
         return self._asked_for
 
     def version_of(self, page: str) -> str:
-        return self._draft_version if page in self.drafts else self._version
+        if page in self.drafts:
+            return self._draft_version
+        return self._version
 
     def drafted(self, drafts: dict[str, bytes | None], moves: dict[str, str]) -> None:
-        """These pages stand in for the folder's until the next build. None is a page that is gone."""
+        """Let these pages stand in for the folder's until the next build. None is a page that is gone."""
         with self.changed:
-            self.drafts, self._draft_version = drafts, str(time.time_ns())
+            self.drafts = drafts
+            self._draft_version = str(time.time_ns())
             self.moves = {old: moves.get(new, new) for old, new in self.moves.items()} | moves
             self.changed.notify_all()
 
     def rebuilt(self, failure: str | None = None) -> None:
-        """After a failure nothing is served: the change that failed may have made something private."""
+        """Tell open pages that a build has ended.
+
+        After a failure nothing is served: the change that failed may have made something private.
+        """
         with self.changed:
-            self.failure, self.drafts, self._version = failure, {}, str(time.time_ns())
+            self.failure = failure
+            self.drafts = {}
+            self._version = str(time.time_ns())
             self.changed.notify_all()
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        """A page that is left hangs up on its wait for the next build."""
+        """Pass over a page that was left, and so hung up on its wait for the next build."""
         if not isinstance(sys.exception(), ConnectionError):
             super().handle_error(request, client_address)
 
@@ -77,26 +87,29 @@ class _Handler(SimpleHTTPRequestHandler):
         if self.headers.get("Host", "localhost").partition(":")[0] not in ("localhost", "127.0.0.1"):
             self.send_error(403, "This preview answers only as localhost")
             return None
-        self.directory, (page, _, query) = str(self.server.folder), self.path.partition("?")
+        self.directory = str(self.server.folder)
+        (page, _, query) = self.path.partition("?")
         if page == _VERSION_PATH:
             shown, _, page = query.partition("/")
             return self._next_build(f"/{page}", shown)
         with self.server.changed:
-            version, drafts = self.server.version_of(page), self.server.drafts
+            version = self.server.version_of(page)
+            drafts = self.server.drafts
         reloader = (_RELOADER % (_VERSION_PATH, version)).encode()
         if self.server.failure:
             return self._answer(503, _notice("The site could not be rebuilt", self.server.failure) + reloader)
         path = self.translate_path(self.path)
-        path += "index.html" if path.endswith("/") else ""
+        if path.endswith("/"):
+            path += "index.html"
         if not drafts.get(page, os.path.exists(path)):
-            if (moved := self.server.moves.get(page, page)) != page:
+            moved = self.server.moves.get(page, page)
+            if moved != page:
                 return self._answer(302, b"", location=moved)
             own = self.server.folder / "404.html"
-            notice = (
-                own.read_bytes()
-                if own.exists()
-                else _notice("No such page", "It was removed, or made private.")
-            )
+            if own.exists():
+                notice = own.read_bytes()
+            else:
+                notice = _notice("No such page", "It was removed, or made private.")
             return self._answer(404, notice + reloader)
         if path.endswith(".html"):
             self.server.visited(page)
@@ -110,7 +123,8 @@ class _Handler(SimpleHTTPRequestHandler):
             is_outdated = self.server.changed.wait_for(
                 lambda: self.server.version_of(page) != shown, _WAIT_SECONDS
             )
-        return self._answer(200, b"retry: 200\n" + b"data: new\n" * is_outdated + b"\n", "text/event-stream")
+        event = b"data: new\n" if is_outdated else b""
+        return self._answer(200, b"retry: 200\n" + event + b"\n", "text/event-stream")
 
     def _answer(self, status: int, body: bytes, kind: str = "text/html", location: str = "") -> BytesIO:
         self.send_response(status)
@@ -138,7 +152,7 @@ def _notice(title: str, text: str) -> bytes:
 
 @contextmanager
 def serving(folder: Path, port: int) -> Iterator[Preview]:
-    """Port 0 takes any free one."""
+    """Serve a folder within a block. Port 0 takes any free one."""
     try:
         server = Preview(folder, port)
     except (OSError, OverflowError) as error:

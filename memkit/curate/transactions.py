@@ -17,7 +17,7 @@ _TRIES = 50
 
 
 def retrying(attempt: Callable[[], T]) -> T:
-    """For a step that reads afresh each time. Other memkit processes wait; other tools may still race it."""
+    """Run a step that reads afresh, again whenever another tool has raced it. Other memkit processes wait."""
     with exclusively():
         recover()
         for _ in range(_TRIES):
@@ -49,7 +49,8 @@ def after_writing(edits: Sequence[Edit]) -> list[str]:
         own = [edit for edit in edits if edit.store.name == store.name]
         created = [edit.path for edit in own if edit.mode == "write" and edit.before is None]
         messages += writer_of(store).storage.advice(store, [edit.path for edit in own], created)
-        if (policy := policy_of(store)) and policy.after_write and policy.enabled():
+        policy = policy_of(store)
+        if policy and policy.after_write and policy.enabled():
             result = Session(policy).run(pull=True, push=True)
             messages.append(f"{store.name}: {result.message}" + ("" if result.ok else ". The write stands."))
     return messages

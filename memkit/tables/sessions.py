@@ -15,7 +15,7 @@ from memkit.text.words import listing
 
 
 def project_folders(snapshot: Snapshot) -> dict[Path, str]:
-    """The top folder of each project that an agent could be started in, with its name."""
+    """Return the top folder of each project that an agent could be started in, with its name."""
     stores = sorted((c.store for c in snapshot.stores), key=lambda store: not store.among_code)
     found: dict[Path, str] = {}
     for store in stores:
@@ -25,13 +25,14 @@ def project_folders(snapshot: Snapshot) -> dict[Path, str]:
 
 
 def working_folder(projects: dict[Path, str], given: StrPath | None, may_be_absent: bool) -> Path:
-    """A folder on disk, or one that starts with a project's name, or one inside the only project.
+    """Find a folder on disk, or one that starts with a project's name, or one inside the only project.
 
     In a remote source or a past version, a folder `may_be_absent` from the disk.
     """
     path = Path(os.path.expanduser(given or "."))
     named = {name: top for top, name in projects.items()}
-    if (is_there := path.is_dir()) and any(map(path.resolve().is_relative_to, projects)):
+    is_there = path.is_dir()
+    if is_there and any(map(path.resolve().is_relative_to, projects)):
         return path.resolve()
     if path.parts and path.parts[0] in named:
         return named[path.parts[0]].joinpath(*path.parts[1:])
@@ -50,7 +51,7 @@ def working_folder(projects: dict[Path, str], given: StrPath | None, may_be_abse
 def session_view(
     snapshot: Snapshot, tool: str, folder: Path, file: StrPath | None, subagent: str | None, shared: bool
 ) -> View:
-    """If `shared`, it is a teammate's session, which has no personal files."""
+    """Work out a session's text. If `shared`, it is a teammate's session, which has no personal files."""
     viewer = agent_viewer()
     if tool not in viewer.tools:
         raise UsageError(

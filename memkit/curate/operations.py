@@ -38,12 +38,14 @@ def retire(draft: Draft, record: Record, reason: str) -> None:
 
 
 def archive(draft: Draft, records: Sequence[Record]) -> None:
-    """Records of one store. A pointer that is chosen with its topic has already left with it."""
-    if archived := next((record for record in records if record.status == "archived"), None):
+    """Archive records of one store. A pointer that is chosen with its topic has already left with it."""
+    archived = next((record for record in records if record.status == "archived"), None)
+    if archived:
         raise RefusedError(f"{archived.uid} is already archived.")
     for is_pointer in (False, True):
         group = [r for r in records if (r.kind == "pointer") == is_pointer]
-        if group := [draft.current(r) for r in group if not is_pointer or draft.find(r)]:
+        group = [draft.current(r) for r in group if not is_pointer or draft.find(r)]
+        if group:
             with proving(draft, Intent(group, keeps_words=True)):
                 writer_of(draft.store_of(group[0])).archive(draft, group)
 
@@ -56,7 +58,10 @@ def restore(draft: Draft, record: Record) -> None:
 
 
 def refuse_secret_names(entry: Entry) -> None:
-    """A title may end up only in a file's name, in lower case, where no later scan would know it."""
+    """Refuse a credential in a title or a tag.
+
+    A title may end up only in a file's name, in lower case, where no later scan would know it.
+    """
     given = f"{entry.title} {entry.meta.get('id')} {entry.meta.get('slug')} {entry.tags}"
     if mask_secrets(given) != given:
         raise RefusedError(
@@ -95,11 +100,12 @@ def refuse_if_gone(record: Record) -> None:
 
 
 def promote(draft: Draft, record: Record, store: Store, given: Entry) -> None:
-    """Nothing is added if the store already has this text."""
+    """Copy a record into a store, unless that already has this text."""
     if record.store == store.name and not record.is_event and record.tier == store.tier and not given.meta:
         raise RefusedError(f"{record.uid} is already in {store.name}. Name another store with `to`.")
     entry = writer_of(store).promotion(store, record, given)
-    text, words = comparable(entry.text), _words(entry.text)
+    text = comparable(entry.text)
+    words = _words(entry.text)
     for other in draft.stores[store.name].records:
         if not other.live or other is record or (record.store == store.name and other.is_event):
             continue
@@ -117,7 +123,7 @@ def _words(text: str) -> str:
 
 
 def higher_store(draft: Draft, record: Record) -> Store:
-    """The store one tier up in the same tool, where there is exactly one."""
+    """Return the store one tier up in the same tool, where there is exactly one."""
     own = draft.store_of(record)
     family = [c.store for c in draft.stores.values() if c.store.format == own.format]
     above = [s for s in family if s.tier == ("org" if own.tier in ("project", "org") else "project")]
@@ -128,7 +134,8 @@ def higher_store(draft: Draft, record: Record) -> Store:
 
 
 def promote_merge(draft: Draft, store: Store, path: Path) -> None:
-    if not isinstance(writer := writer_of(store), TakesMerges) or store.tier != "project":
+    writer = writer_of(store)
+    if not isinstance(writer, TakesMerges) or store.tier != "project":
         raise UsageError(f"{store.name} takes no merge decisions. Name an OACP project store with `to`.")
     for entry in writer.merge_entries(draft, store, path):
         add(draft, store, entry)

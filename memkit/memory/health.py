@@ -1,0 +1,117 @@
+"""The part of `Memory` that finds what is wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import memkit
+from memkit.memory.base import MemoryBase
+from memkit.model.finding import Finding
+from memkit.sources.loading import garbage_collection_paused
+from memkit.storage.folders import StrPath, user_path
+from memkit.tables.deferred import pd
+from memkit.tables.query import moment_or_now
+from memkit.text.dates import When
+
+if TYPE_CHECKING:
+    pass
+
+
+class Health(MemoryBase):
+    """Checks, reviews and compares the memory."""
+
+    def check(
+        self,
+        now: When = None,
+        *,
+        select: Iterable[str] | None = None,
+        ignore: Iterable[str] | None = None,
+        against: str | None = None,
+        baseline: StrPath | None = None,
+        network: bool = False,
+    ) -> pd.DataFrame:
+        """Run the checks, and return their findings, worst first. The arguments override `[check]` in memkit.toml.
+
+        Args:
+            now: The moment that ages are counted to.
+            select, ignore: The names of the only checks to run, and of those to skip.
+            against: The git ref for `vanished`.
+            baseline: A file of known findings. It adds the column `baselined`.
+            network: Fetch, to check remotes.
+
+        >>> memory.check(select=["secret", "contradiction"])
+        """
+        findings = self._source._findings(now, select, ignore, against, network)
+        known = None if baseline is None else user_path(baseline)
+        return memkit.Report(self._source._snapshot, findings, known, self._gate_for).findings
+
+    def report(
+        self,
+        now: When = None,
+        *,
+        select: Iterable[str] | None = None,
+        ignore: Iterable[str] | None = None,
+        against: str | None = None,
+        baseline: StrPath | None = None,
+        network: bool = False,
+    ) -> memkit.Report:
+        """Return the findings of `check`, with the verdict and the texts of `memkit check`.
+
+        Args:
+            now, select, ignore, against, network: As in `check`.
+            baseline: By default the one in memkit.toml, or else `memkit-baseline.json` if it exists.
+
+        >>> memory.report(select=["unreachable"]).failed()
+        False
+        """
+        from memkit.curate.suggestions import Suggester
+        from memkit.reports.baseline import baseline_for
+
+        snapshot = self._source._snapshot
+        findings = self._source._findings(now, select, ignore, against, network)
+
+        def mendable() -> list[Finding]:
+            return Suggester(snapshot, findings, moment_or_now(now), memkit.Plan(snapshot)).mendable()
+
+        return memkit.Report(snapshot, findings, baseline_for(snapshot, baseline), self._gate_for, mendable)
+
+    def topics(self) -> pd.DataFrame:
+        """Group passages about one thing: `topic`, `label`, `uid`, `store`, `path`, `line`, `end_line` and `text`.
+
+        A topic has at most 25 passages of one project, and a passage may be in several. Secrets are masked.
+
+        >>> memory.topics().groupby("label").size()
+        """
+        from memkit.review.topics import topics_frame
+
+        with garbage_collection_paused():
+            return topics_frame(self._snapshot, self._topics)
+
+    def review(
+        self, since: str | None = None, *, limit: int | None = 10, judged: bool = False
+    ) -> memkit.Review:
+        """Return the topics most worth reading, for a person or their agent to judge.
+
+        Args:
+            since: A git ref or a date. Only topics with a passage that is new or changed since then are kept.
+            limit: The most topics to show, or None for all.
+            judged: Also show the topics that have a verdict.
+
+        >>> print(memory.review(limit=2).text())
+        """
+        source = self._source
+        return memkit.Review(
+            source._snapshot, source._answers, self._gate_for, source._topics, since, limit, judged
+        )
+
+    def compare(self, ref: str, now: When = None) -> memkit.Comparison:
+        """Return what the current branch and its uncommitted edits did to memory since they left the git `ref`.
+
+        Ages on both sides are counted to `now`.
+
+        >>> memory.compare("origin/main").findings  # doctest: +SKIP
+        """
+        return memkit.Comparison(
+            self._source._snapshot, ref, moment_or_now(now), self._gate_for(False) is not None
+        )
