@@ -124,7 +124,7 @@ def test_a_first_load_imports_no_checks_curation_or_site(tmp_path):
 
 def test_the_types_of_public_methods_can_be_resolved():
     classes = [c for name in memkit.__all__ if inspect.isclass(c := getattr(memkit, name))]
-    methods = [f for c in classes for name, f in vars(c).items() if inspect.isfunction(f) and name[0] != "_"]
+    methods = [f for c in classes for name, f in inspect.getmembers(c, inspect.isfunction) if name[0] != "_"]
     assert (
         len([typing.get_type_hints(method) for method in methods if "charts" not in method.__module__]) > 50
     )

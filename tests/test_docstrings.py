@@ -15,8 +15,10 @@ def public_objects():
         if inspect.isclass(value) and issubclass(value, Exception):
             continue
         yield name, value
-        for member, item in vars(value).items() if inspect.isclass(value) else ():
-            if inspect.isfunction(item) and not member.startswith("_"):
+        if not inspect.isclass(value):
+            continue
+        for member, item in inspect.getmembers(value, inspect.isfunction):
+            if not member.startswith("_"):
                 yield f"{name}.{member}", item
 
 

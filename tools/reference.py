@@ -83,7 +83,8 @@ def _docstring(value):
 
 
 def _members(name, owner):
-    for member, item in vars(owner).items():
+    own_classes = [base for base in reversed(owner.__mro__) if base.__module__.startswith("memkit")]
+    for member, item in (pair for base in own_classes for pair in vars(base).items()):
         if member.startswith("_"):
             continue
         if inspect.isfunction(item):

@@ -33,17 +33,32 @@ def test_tables(memory):
     assert analysis.curation().values.tolist() == [["shop", 2, 1, 0.5]]
 
 
+def drawn(memory, name):
+    """Draw a chart, and return its number of bars and the words that stand in their place."""
+    figure, ax = pyplot.subplots()
+    assert getattr(memory.plot, name)(ax=ax) is ax
+    figure.canvas.draw()
+    pyplot.close(figure)
+    return len(ax.patches), [text.get_text() for text in ax.texts if text.get_text().startswith("No ")]
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_chart_has_bars_or_says_why_not(tmp_path, demo, name):
+    bars, excuses = drawn(demo, name)
+    assert (bars > 1, excuses) == (True, [])
+    bars, excuses = drawn(memkit.load(tmp_path), name)
+    assert (bars, len(excuses)) == (0, 1)
+
+
 @pytest.mark.parametrize("name", TABLES)
 def test_empty_and_undated_memory(tmp_path, demo, name):
     empty = memkit.load(tmp_path)
     undated = memkit.load(write(tmp_path / "$_{x", {"memory/MEMORY.md": "- Undated\n"}))
-    for memory in (empty, undated, demo):
-        assert getattr(memory.analysis, name)().dtypes.equals(getattr(demo.analysis, name)().dtypes)
-        figure, ax = pyplot.subplots()
-        assert getattr(memory.plot, name)(ax=ax) is ax
-        figure.canvas.draw()
-        assert ax.patches or ax.texts
-        pyplot.close(figure)
+    dtypes = getattr(demo.analysis, name)().dtypes
+    for memory in (empty, undated):
+        assert getattr(memory.analysis, name)().dtypes.equals(dtypes)
+    bars, _ = drawn(undated, name)
+    assert (bars > 0) == (name in ("age", "budgets", "health"))
 
 
 def test_a_chart_draws_its_table(demo):

@@ -11,6 +11,7 @@ from support import entry, event, note, tree, write
 
 import memkit
 from memkit import ChangedError, MemkitError, RefusedError
+from memkit.storage.folders import state_folder
 
 NOTES, LEDGER = "shop/.claude/memory", "shop/.agents/memory/ledger.jsonl"
 INDEX = f"{NOTES}/MEMORY.md"
@@ -114,10 +115,11 @@ def test_an_append_waits_for_the_owners_lock(top):
     assert [line["summary"] for line in index["entries"]] == ["Old", "Theirs", "Ours"]
 
 
-def test_undo_restores_every_byte_once(top, home):
+def test_undo_restores_every_byte_once(top):
     before = tree(top)
     moving(top).apply()
-    assert (home / ".local/state/memkit/journal/last.json").exists() or sys.platform != "linux"
+    assert tree(top) != before
+    assert (state_folder() / "journal/last.json").exists()
 
     memkit.undo()
 

@@ -229,7 +229,8 @@ def suggested(cli, *words):
     return {step["uid"]: step["id"] for step in json.loads(cli("curate", *words, "--format=json").out)}
 
 
-def test_curate_writes_nothing_without_apply(tmp_path, home, cli, orphans):
+def test_curate_writes_nothing_without_apply(tmp_path, home, cli, orphans, monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("MEMKIT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
     before = tree(tmp_path), tree(home), sorted(tmp_path.rglob("*")), sorted(home.rglob("*"))
     result = cli("curate", orphans, "--diff")
 

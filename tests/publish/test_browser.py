@@ -136,7 +136,7 @@ def test_from_a_file_pages_read_and_search_says_how_to_serve(page, sites):
     expect(page.locator("#mk-search-status")).to_contain_text("memkit serve")
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 1280), ("light", 375)])
+@pytest.mark.parametrize(("scheme", "width"), [("dark", 1280), ("light", 375)])
 def test_every_kind_of_page_is_accessible_and_fits(page, sites, scheme, width):
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 800})

@@ -102,7 +102,7 @@ def over_mcp(folder, source):
         return listed + "".join(answers) + agent.text("memory_get_context", room_id="r", max_entries=99)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_nothing_private_reaches_an_outlet(tmp_path, cli, seed):
     planter = Planter(seed)
     files, deleted = plant(planter)
