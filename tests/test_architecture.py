@@ -3,6 +3,7 @@ import inspect
 import re
 import sys
 import typing
+from functools import cache
 
 import pandas as pd
 import pytest
@@ -29,8 +30,13 @@ def layer_of(path):
     return UPPER_PARTS.get(path.name, top) if top == "formats" else top
 
 
+@cache
 def imports():
     """Each module's layer and path, with everything that it imports, also inside functions."""
+    return list(_imports())
+
+
+def _imports():
     for path in sorted(set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import | ast.ImportFrom):

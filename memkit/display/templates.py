@@ -31,6 +31,7 @@ def environment() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        optimized=False,  # Folding constants takes longer than it saves in one build.
     )
     env.filters.update(
         count=count,

@@ -30,7 +30,7 @@ def led_to(contents: Contents, starts: Iterable[tuple[str, str]], dead_ends: Con
         references += [Reference("wikilink", ref) for r in contents.records_in(path) for _, ref in r.cites]
         found = [links.named_by(path, reference) for reference in references]
         if path in contents.files and contents.files[path].document:
-            folders = {plain or pattern for plain, pattern in _FOLDER_NAME.findall(text)}
+            folders = _mentioned_folders(text)
             spans = (span.text for span in pieces_among(text, Kind.CODE_SPAN))
             found += [links.by_name(name, path) for name in spans if _NAME.fullmatch(name)]
             found += [other for name, other in contents.files.items() if name.rpartition("/")[0] in folders]
@@ -46,3 +46,9 @@ def led_to(contents: Contents, starts: Iterable[tuple[str, str]], dead_ends: Con
 def _mentions(text: str) -> list[Reference]:
     """List all that looks like a file's name, also in code and comments, where an agent sees it all the same."""
     return [Reference("mention", name) for name in _FILE_NAME.findall(text)]
+
+
+@remembered
+def _mentioned_folders(text: str) -> set[str]:
+    """Return the folders that a text names as a whole, or by a pattern such as `sessions/YYYY-MM-DD.md`."""
+    return {plain or pattern for plain, pattern in _FOLDER_NAME.findall(text)}
