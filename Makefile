@@ -4,7 +4,7 @@ LOWEST := .venv/lowest
 # The folder with make_org.py and baseline.py.
 TOOLS ?= ../shared/tools
 
-.PHONY: site test lowest bench reference conformance
+.PHONY: site test lowest bench reference screenshot conformance
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -39,6 +39,9 @@ bench: .venv/ready
 
 reference: .venv/ready
 	$(BIN)/python tools/reference.py
+
+screenshot: .venv/ready
+	$(BIN)/python tools/screenshot.py
 
 conformance: .venv/ready
 	$(BIN)/python conformance/run.py $(ARGS)

@@ -36,20 +36,19 @@ nav:
       - glossary.md
       - other-tools.md
   - Guide:
-      - loading.md
-      - privacy.md
-      - search.md
       - context.md
       - checks.md
       - truth.md
-      - check-list.md
       - review.md
-      - curation.md
       - cleanup.md
-      - sync.md
-      - publishing.md
+      - curation.md
+      - loading.md
+      - search.md
       - notebooks.md
+      - privacy.md
+      - publishing.md
       - ci.md
+      - sync.md
       - agents.md
   - Formats:
       - formats/oacp.md
@@ -64,6 +63,7 @@ nav:
       - formats/notes.md
   - Reference:
       - commands.md
+      - check-list.md
       - api.md
       - settings.md
       - limits.md

@@ -1,4 +1,4 @@
-import os
+import doctest
 import re
 import runpy
 import shlex
@@ -37,10 +37,23 @@ def test_every_command_runs(blocks, cli):
         assert [text for text in shown if text.strip() != "..." and text not in printed] == [], result.out
 
 
+@pytest.mark.parametrize("blocks", examples("pycon"))
+def test_every_example_prints_what_is_shown(blocks):
+    example = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, "the page", None, 0)
+    failed, tried = doctest.DocTestRunner().run(example)
+    assert (failed, tried > 0) == (0, True)
+
+
 @pytest.mark.parametrize("blocks", examples("python"))
-def test_every_example_runs(blocks):
-    result = run(sys.executable, "-c", "\n".join(blocks), env={**os.environ, "MPLBACKEND": "Agg"})
+def test_every_program_runs(blocks):
+    result = run(sys.executable, "-c", "\n".join(blocks))
     assert (result.status, result.err) == (0, "")
+
+
+def test_the_manual_stays_short():
+    generated = runpy.run_path(str(ROOT / "tools/reference.py"))["PAGES"]
+    written = [page for page in (ROOT / "site").rglob("*.md") if page.name not in generated]
+    assert 5_000 < sum(len(page.read_text().split()) for page in written) < 16_000
 
 
 @pytest.mark.parametrize("blocks", examples("toml"))

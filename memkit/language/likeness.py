@@ -9,6 +9,8 @@ from memkit.storage.cache import recall
 
 _CANDIDATES = 8
 """How many of a text's nearest neighbours are compared with it word for word."""
+_LEAST_COSINE = 0.05
+"""Far below that of any near duplicate. It only spares sorting the many pairs that share a common word."""
 _literal = lru_cache(maxsize=1 << 17)(literal)
 
 
@@ -35,7 +37,7 @@ def _alike_pairs(texts: Sequence[str], least: float) -> list[tuple[int, int]]:
     words = list(map(content_words, texts))
     vectors = Vectors(dict.fromkeys(sorted(own), 1.0) for own in words)
     everyone = [True] * len(texts)
-    candidates = vectors.nearest(everyone, everyone, range(len(texts)), _CANDIDATES, 0)
+    candidates = vectors.nearest(everyone, everyone, range(len(texts)), _CANDIDATES, _LEAST_COSINE)
     return sorted((a, b) for _, a, b in candidates if overlap(words[a], words[b]) >= least)
 
 

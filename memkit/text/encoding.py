@@ -23,7 +23,7 @@ def as_saved(data: bytes) -> tuple[str, str]:
 
 
 def decode(data: bytes) -> str:
-    """Return the text with `\n` line ends and no byte-order mark."""
+    """Return the text with LF line ends and no byte-order mark."""
     text, _ = as_saved(data)
     return normalised(text)
 
