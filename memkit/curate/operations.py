@@ -1,6 +1,5 @@
 """What each verb of a plan does to a draft, whatever the format."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +9,7 @@ from memkit.errors import RefusedError, UsageError
 from memkit.formats.shared.draft import Draft
 from memkit.formats.shared.writer import Entry, TakesMerges, writer_of
 from memkit.language.sameness import comparable
+from memkit.language.terms import split_words
 from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.privacy.reasons import Privacy
@@ -119,7 +119,7 @@ def promote(draft: Draft, record: Record, store: Store, given: Entry) -> None:
 
 
 def _words(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))
+    return " ".join(split_words(text.casefold()))
 
 
 def higher_store(draft: Draft, record: Record) -> Store:

@@ -14,6 +14,7 @@ from memkit.errors import RefusedError
 from memkit.formats import FORMATS
 from memkit.formats.shared.draft import Draft, Edit
 from memkit.formats.shared.reader import is_markdown
+from memkit.language.terms import split_words
 from memkit.markdown.blocks import blocks_of
 from memkit.markdown.document import ends_open
 from memkit.markdown.references import file_part, find_references
@@ -81,7 +82,7 @@ def _fault(versions: list[tuple[File, File]], intent: Intent) -> str | None:
         return f"the text would become {len(entries)} entries of {entries[0].path}"
     wanted = _words(intent.text)
     held = new or [r for _, after in versions for r in after.records if r.shape != "entry"]
-    if intent.text and not any(wanted <= _words(f"{r.title * r.titled} {r.text}") for r in held):
+    if intent.text and not any(wanted <= _words(f"{r.title} {r.text}") for r in held):
         return "no one record would hold the whole text"
     if intent.keeps_words and gone:
         kept = set[str]().union(*(_words(f"{after.path} {after.prose}") for _, after in versions))
@@ -134,4 +135,4 @@ def _points_to(record: Record, files: set[str]) -> bool:
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", text.casefold()))
+    return set(split_words(text.casefold().replace("_", " ")))

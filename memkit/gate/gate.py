@@ -68,7 +68,7 @@ class Gate:
         return name in self.admitted.by_name and not self.admitted.by_name[name].store.private
 
     def shows_file(self, store: str, path: str) -> bool:
-        """Tell whether it may be named. It need not have been read, nor exist."""
+        """Tell whether a file may be named. It need not have been read, nor exist."""
         if not self.shows_store(store):
             return False
         contents = self.admitted.by_name[store]

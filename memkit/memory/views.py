@@ -55,7 +55,7 @@ class PublicMemory(Memory):
         return self._origin.audience
 
     def _gate_for(self, is_for_others: bool) -> Gate | None:
-        """Return None, since all that it has came through a gate."""
+        """Return no gate: a view holds only what has already passed one."""
         return None
 
 

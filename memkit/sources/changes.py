@@ -1,7 +1,6 @@
 """What each commit did to each record."""
 
 import hashlib
-import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
@@ -15,6 +14,7 @@ from memkit.formats import FORMATS
 from memkit.git.cached_log import state_of
 from memkit.git.log import Commit, FileChange, commits
 from memkit.git.repository import Repository
+from memkit.language.likeness import content_words, overlap
 from memkit.markdown.document import ends_open
 from memkit.model.contents import Contents, File
 from memkit.model.record import Record
@@ -24,7 +24,8 @@ from memkit.text.encoding import printable
 
 _BATCH_BYTES = 48_000_000
 _TRIM_ABOVE = 4096
-_SAME_ENTRY = 0.4
+_SAME_ENTRY = 0.25
+"""The overlap of words from which a new entry is taken for an edit of one that went."""
 
 
 class Change(NamedTuple):
@@ -210,7 +211,8 @@ class _Timeline:
                 retired = (
                     record.is_superseded and not (was and was.is_superseded) and uid not in self.superseded
                 )
-                self.superseded.update([uid] * retired)
+                if retired:
+                    self.superseded.add(uid)
                 yield row(uid, "superseded" if retired else "edited")
             elif earlier := _predecessor(record, gone):
                 gone.remove(earlier)
@@ -236,21 +238,16 @@ def _predecessor(record: _Version, gone: list[_Version]) -> _Version | None:
     """Return the removed entry that this one is an edit of: the most alike among those near its place."""
     if record.entry is None or not gone:
         return None
-    words = _words(record)
+    words = content_words(record.entry or "")
 
     def likeness(other: _Version) -> float:
-        theirs = _words(other)
-        return 2 * len(words & theirs) / (len(words) + len(theirs) or 1)
+        return overlap(words, content_words(other.entry or ""))
 
     near = sorted((r for r in gone if r.path == record.path), key=lambda r: abs(r.line - record.line))[:20]
     best = max(near, key=likeness, default=None)
     if best and likeness(best) >= _SAME_ENTRY:
         return best
     return None
-
-
-def _words(record: _Version) -> set[str]:
-    return set(re.findall(r"[a-z0-9]+|\w", (record.entry or "").lower()))
 
 
 def _differing(before: memoryview, after: memoryview, mark: bytes) -> tuple[bytes, bytes] | None:

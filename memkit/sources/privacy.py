@@ -68,9 +68,11 @@ def globs_for(store: Store, places: Iterable[Path], covering: Iterable[Settings]
 
 def keeps_instructions_back(store: Store, covering: Iterable[Settings], own: Settings) -> bool:
     """Tell whether a source's own settings say in so many words that its instruction files are not published."""
-    said = (s.path for s in covering if s.path and s.path != own.path and s.instructions in ("read", "off"))
+    refusing = (
+        s.path for s in covering if s.path and s.path != own.path and s.instructions in ("read", "off")
+    )
     top = store.repository.root if store.repository else store.base
-    return any(path.parent in (store.root, top) for path in said)
+    return any(path.parent in (store.root, top) for path in refusing)
 
 
 def pattern_over(store: Store) -> Reason | None:

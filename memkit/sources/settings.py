@@ -125,6 +125,25 @@ class _TopTable(_Table, frozen=True):
         _choose("instructions", self.instructions, INSTRUCTION_MODES)
 
 
+_TABLES: dict[str, type[_Table]] = {
+    "": _TopTable,
+    "source": _SourceTable,
+    "site": SiteSettings,
+    "sync": _SyncTable,
+    "check": CheckSettings,
+    "curate": _CurateTable,
+}
+_UNKNOWN_KEY = "Object contains unknown field"
+_TYPE_NAMES = {
+    "str": "text in quotes",
+    "array": "a list in brackets",
+    "object": "a table",
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "true or false",
+}
+
+
 def _choose(key: str, value: str | None, choices: Collection[str]) -> None:
     """Refuse a value that is not among the choices. Unlike msgspec's own refusal, this one lists them."""
     if value is not None and value not in choices:
@@ -166,10 +185,7 @@ def read_settings(path: Path, content: bytes | None = None) -> Settings:
     try:
         top = msgspec.convert(data, _TopTable, dec_hook=as_path)
     except msgspec.ValidationError as error:
-        cause = str(error).replace(" - at `$.", ", at `")
-        raise MemkitError(
-            f"{path}: {cause}. The manual's page on settings has each key and its form."
-        ) from None
+        raise MemkitError(f"{path}: {_in_plain_words(error)}.") from None
     return Settings(
         path=path,
         sources=tuple(Source(**msgspec.structs.asdict(source)) for source in top.source),
@@ -182,6 +198,20 @@ def read_settings(path: Path, content: bytes | None = None) -> Settings:
         check=top.check,
         site=top.site,
     )
+
+
+def _in_plain_words(error: msgspec.ValidationError) -> str:
+    """Reword msgspec's refusal in the terms of a TOML file. For an unknown key, list those that there are."""
+    cause, _, place = str(error).partition(" - at `$.")
+    place = place.removesuffix("`").removesuffix("[...]")
+    if cause.startswith(_UNKNOWN_KEY):
+        keys = _TABLES[place.partition("[")[0]].__struct_fields__
+        cause = f"there is no key{cause.removeprefix(_UNKNOWN_KEY)}. The keys are: {', '.join(keys)}"
+    elif cause.startswith("Expected"):
+        cause = cause.replace("Expected", "it must be").replace(", got", ", not").replace(" | null", "")
+        for name, words in _TYPE_NAMES.items():
+            cause = cause.replace(f"`{name}`", words)
+    return f"in `{place}`, {cause}" if place else cause
 
 
 def _read_toml(path: Path, content: bytes | None) -> dict[str, Any]:

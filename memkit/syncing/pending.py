@@ -64,8 +64,9 @@ def _sources(repository: Repository, held: Iterable[str], ready: list[str]) -> d
             moved = any(len(line) >= _TELLING_WORDS for line in lost[path] & gained[home])
             if not moved and path in deleted:
                 namesake = home not in tree and PurePosixPath(path).name == PurePosixPath(home).name
-                said = _words(lost[path])
-                moved = namesake or (2 * len(said & words) >= len(said) if said else home not in tree)
+                old_words = _words(lost[path])
+                is_alike = 2 * len(old_words & words) >= len(old_words) if old_words else home not in tree
+                moved = namesake or is_alike
             if moved:
                 sources[path] = f"its text has moved to {home}"
                 homes.append(path)

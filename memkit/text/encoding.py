@@ -17,9 +17,14 @@ def as_saved(data: bytes) -> tuple[str, str]:
     import ftfy  # The prompt hook mostly does without it.
 
     try:
-        return ftfy.guess_bytes(data)
+        text, encoding = ftfy.guess_bytes(data)
     except UnicodeDecodeError:
         raise UnreadableError("the file is damaged UTF-16", _AS_UTF8) from None
+    if not encoding.startswith("utf") and not data.decode(errors="ignore").isascii():
+        # It is UTF-8 with a stray byte. Read otherwise, all its other letters would change, and with them
+        # the labels that give away a secret.
+        return data.decode(errors="replace"), "utf-8"
+    return text, encoding
 
 
 def decode(data: bytes) -> str:
@@ -85,7 +90,9 @@ def rewrite(original: bytes, text: str) -> bytes:
     except UnicodeEncodeError as error:
         character = error.object[error.start]
         raise UnreadableError(f"the file is not UTF-8, and cannot hold {character!r}", _AS_UTF8) from None
-    if saved.encode(encoding) != original or decode(data) != normalised(text):
+    if saved.encode(encoding) != original:
+        raise UnreadableError("some of the file's bytes are damaged, and the edit would lose them", _AS_UTF8)
+    if decode(data) != normalised(text):
         raise UnreadableError("the file is not UTF-8, and the edit would change how it reads", _AS_UTF8)
     return data
 
@@ -119,3 +126,10 @@ def _kept_lines(old: list[str], new: list[str]) -> list[tuple[int, int]]:
         *((head + a + n, head + b + n) for a, b, size in middle.get_matching_blocks() for n in range(size)),
         *((len(old) - 1 - n, len(new) - 1 - n) for n in range(tail)),
     ]
+
+
+def line_with_stray_byte(data: bytes, text: str) -> int | None:
+    """Return the first line on which `decode` has put U+FFFD for a byte that is not UTF-8."""
+    if "\ufffd" not in text or is_utf16(data) or data.decode(errors="ignore").encode() == data:
+        return None
+    return text.count("\n", 0, text.index("\ufffd")) + 1

@@ -201,3 +201,16 @@ def test_no_break_spaces_in_a_heading_still_open_a_rule_section(folder, heading)
 def test_utf16_without_a_mark_gets_a_message_that_names_the_cause(tmp_path):
     (problem,) = one(tmp_path, "Bill in cents.".encode("utf-16-le")).problems.message
     assert "UTF-16 without a byte-order mark" in problem
+
+
+@pytest.mark.parametrize("mark", [b"", codecs.BOM_UTF8])
+def test_a_stray_byte_leaves_the_rest_of_a_utf8_file_as_it_is(tmp_path, mark):
+    store = write(tmp_path / "shop/.claude/memory", {"MEMORY.md": "- [数据库](数据库.md)\n"})
+    text = "---\ntype: feedback\n---\n数据库密码：Xk9mQ2vLp7Rw\n\n半".encode()
+    (store / "数据库.md").write_bytes(mark + text[:-1])
+    memory = memkit.load(store)
+
+    assert memory.check()[["check", "line"]].values.tolist() == [["secret", 4], ["invalid-record", 6]]
+    assert memory.public().record("shop.claude/数据库").body.startswith("数据库密码：[REDACTED]")
+    with pytest.raises(memkit.RefusedError, match="bytes are damaged"):
+        memory.plan().edit("shop.claude/数据库", tags=["db"])

@@ -322,7 +322,7 @@ def test_broken_settings_are_shown_at_start_and_like_a_broken_index_cost_no_othe
     write(shop, {".claude/memory/MEMORY.md": f"- Prices are cents.\n{INDEX}"})
     text, warnings = call("SessionStart")
     assert "- Prices are cents." in text
-    assert "unknown field `sorce`" in warnings
+    assert "no key `sorce`" in warnings
     assert rules("hello") == ["Use uv."]
 
 

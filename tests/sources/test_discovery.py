@@ -139,9 +139,15 @@ def test_settings_are_found_upward_and_also_cover_named_paths(tmp_path, monkeypa
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("sauce = 1", "unknown field `sauce`"),
-        ('[[source]]\npath = "."\nprivat = []', "unknown field `privat`, at `source[0]`"),
-        ('[[source]]\npath = "."\nprivate = "a"', "Expected `array`, got `str`, at `source[0].private`"),
+        ("sauce = 1", "no key `sauce`. The keys are: role, agent"),
+        (
+            '[[source]]\npath = "."\nprivat = []',
+            "in `source[0]`, there is no key `privat`. The keys are: path",
+        ),
+        (
+            '[[source]]\npath = "."\nprivate = "a"',
+            "in `source[0].private`, it must be a list in brackets, not text",
+        ),
         ("[[source]]", "either `path` or `url`"),
         ("[source]", "double brackets"),
         ('role = "boss"', "agent, coordinator"),

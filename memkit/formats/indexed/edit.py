@@ -9,7 +9,13 @@ from pathlib import Path
 from memkit.errors import RefusedError
 from memkit.formats import FORMATS
 from memkit.formats.indexed.entries import Index
-from memkit.formats.indexed.index import fitting_heading, index_view, pointer_line, pointer_to, with_note
+from memkit.formats.indexed.index import (
+    fitting_heading,
+    index_view,
+    link_label,
+    pointer_to,
+    with_note,
+)
 from memkit.formats.indexed.layout import HEADING_KEY, INDEX, POINTER_KEY, is_index
 from memkit.formats.indexed.pointers import change_pointers, remove_pointers
 from memkit.formats.indexed.rules import RULE_KINDS, SEPARATORS, section_opened_by, sections
@@ -183,7 +189,7 @@ class IndexedWriter(Writer):
 
         def follow(line: str, pointer: Record) -> str:
             if entry.title:
-                line = line.replace(f"[{record.title}](", pointer_line("", entry.title, "")[2:-1], 1)
+                line = line.replace(f"[{record.title}](", f"[{link_label(entry.title)}](", 1)
             if entry.summary and record.summary and line.endswith(record.summary):
                 line = line.removesuffix(record.summary) + one_line(entry.summary)
             return line

@@ -61,7 +61,7 @@ class Index:
         return found[0] if found else None
 
     def is_hidden(self, entry: Record) -> bool:
-        """Tell whether it is private by what it names. It stays so only in an index."""
+        """Tell whether an entry is private by what it names. It stays so only in an index."""
         if self.is_private or self.store.private:
             return False
         return self.loaded(entry).private or any(target.private for target in self.targets(entry))

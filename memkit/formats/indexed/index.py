@@ -28,8 +28,12 @@ _WORD = re.compile(r"(?<![\w/.-])[^\W\d_][^\W\d]{3,29}(?![\w/-]|\.\w)")
 _HEADINGS = {"rule": "Rules", "decision": "Decisions", "thread": "Open work", "log": "Session logs"}
 
 
+def link_label(title: str) -> str:
+    return re.sub(r"([\[\]])", r"\\\1", one_line(title))
+
+
 def pointer_line(path: str, title: str, hook: str) -> str:
-    label = re.sub(r"([\[\]])", r"\\\1", one_line(title))
+    label = link_label(title)
     target = re.sub(r"[\s()#%<>]", lambda found: quote(found[0]), path)
     return f"- [{label}]({target})" + (f" — {clip(one_line(hook), 150)}" if hook else "")
 

@@ -107,20 +107,19 @@ def followed(path: str, link: Callable[[str], str | None]) -> str | None:
     hops = 0
     while parts:
         part = parts.pop()
-        if part == ".." and not done:
-            return None
         if part == "..":
-            done = done[:-1]
-        elif part in ("", "."):
-            done = done
-        else:
-            done = [*done, part]
-        if part not in ("", ".", "..") and (target := link("/".join(done))) is not None:
-            hops = hops + 1
+            if not done:
+                return None
+            done.pop()
+        elif part not in ("", "."):
+            target = link("/".join([*done, part]))
+            if target is None:
+                done.append(part)
+                continue
+            hops += 1
             if hops > _MOST_LINKS or target.startswith("/"):
                 return None
-            done = done[:-1]
-            parts = [*parts, *target.split("/")[::-1]]
+            parts += reversed(target.split("/"))
     return "/".join(done)
 
 

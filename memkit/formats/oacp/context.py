@@ -97,9 +97,7 @@ def _cut(pieces: list[tuple[str, File | None, str | None]], limit: int, store: s
     )
     if size <= limit:
         notice = ""
-    elif len(notice) < limit:
-        notice = notice
-    else:
+    elif len(notice) >= limit:
         notice = "[cut]\n"[:limit]
     room = limit - len(notice)
     for text, file, public in pieces:

@@ -85,11 +85,9 @@ def _with_digest(name: str, text: str, limit: int) -> list[Piece]:
         if excess <= 0 or not (tail or head):
             return pieces
         if tail:
-            head = head
             tail = max(0, tail - excess)
         else:
             head = max(0, head - excess)
-            tail = 0
 
 
 def _digest(text: str, room: int) -> tuple[list[Piece], int]:

@@ -14,7 +14,7 @@ from memkit.model.store import Store
 from memkit.privacy.decision import why_private
 from memkit.privacy.ignored import note_ignored
 from memkit.privacy.marks import Mark, mark_in
-from memkit.text.encoding import printable
+from memkit.text.encoding import line_with_stray_byte, printable
 from memkit.text.fields import Fields
 from memkit.text.limits import MAX_BYTES, MAX_FOLDER_DEPTH, UnreadableError, folder_too_deep, too_large
 
@@ -130,6 +130,8 @@ class Reader:
             if not path.lower().endswith((".json", ".jsonl")) and (mark := self.mark(file)):
                 file.withhold(file.reason_from(mark))
             file.records = list(self.read(file))
+            if file.records and is_markdown(path) and (line := line_with_stray_byte(data, file.text)):
+                file.invalid(line, "this line has a byte that is not UTF-8", "Type that character again.")
         except UnreadableError as error:
             file.unreadable(error)
             file.readable = path.lower().endswith(".json") and len(data) <= MAX_BYTES and b"\0" not in data

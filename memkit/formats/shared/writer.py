@@ -177,13 +177,13 @@ class KeepsHistory(Protocol):
     """A tool with events or logs, which are summed up rather than changed."""
 
     def is_fixed(self, record: Record) -> bool:
-        """Tell whether its text stays as it was first written, so that no suggestion touches it."""
+        """Tell whether a record's text stays as it was first written, so that no suggestion touches it."""
 
     def may_repeat(self, record: Record) -> bool:
-        """Tell whether it stays even if another record says the same."""
+        """Tell whether a record stays even if another record says the same."""
 
     def is_finished(self, record: Record) -> bool:
-        """Tell whether it is a closed thread that agents still have to read."""
+        """Tell whether a record is a closed thread that agents still have to read."""
 
     def add_pattern(self, draft: Draft, store: Store, title: str, events: Sequence[Record]) -> None:
         """Draft a curated entry that cites events on one subject."""

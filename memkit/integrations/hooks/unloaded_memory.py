@@ -157,7 +157,7 @@ class UnloadedMemory:
         lines = ["", *file.text.split("\n")]
         mask = self._snapshot.mask
         passages: list[str] = []
-        said: set[str] = set()
+        new_sentences: set[str] = set()
         headings: tuple[str, ...] = ()
         columns: list[str] = []
         for block in split_blocks(note.body, note.body_line):
@@ -176,9 +176,9 @@ class UnloadedMemory:
             headings = block.headings
             columns = list(block.cells)
             passages.append(f"{lead}{_shortened(mask(text), block.kind == 'item' and file.name == INDEX)}\n")
-            said |= sentences
+            new_sentences |= sentences
         # Within one file, the same words under another heading may mean something else.
-        self._sentences_given |= said
+        self._sentences_given |= new_sentences
         return passages
 
     def _listed(self, rank: int, heading: str, records: list[Record], projects: Collection[str]) -> _Section:

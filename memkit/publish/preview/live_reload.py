@@ -192,8 +192,9 @@ class LiveReload:
                 if page.url in wanted:
                     drafts[top + page.url] = self._shell.drawn(page.title, page.render)
         preview.drafted(drafts, {top + old: top + new for old, new in moves.items()})
-        # The build would slow the threads that send the drafts.
-        time.sleep(_RELOAD_SECONDS * any(drafts.values()))
+        if any(drafts.values()):
+            # The build would slow the threads that send the drafts.
+            time.sleep(_RELOAD_SECONDS)
 
 
 def _moves(earlier: dict[str, Record], now: dict[str, Record]) -> dict[str, str]:
