@@ -56,6 +56,7 @@ nav:
       - formats/overdeck.md
       - formats/claude.md
       - Instruction files: formats/instructions.md
+      - formats/skills.md
       - formats/octo.md
       - formats/prd.md
       - formats/openclaw.md

@@ -1,4 +1,4 @@
-"""Compare what Claude Code and Codex really send with `context_for`, on trees of marker files."""
+"""Compare what four programs really send with `context_for`, on trees of marker files or on real repositories."""
 
 import argparse
 import hashlib
@@ -15,22 +15,34 @@ from itertools import groupby
 from pathlib import Path
 from unittest.mock import patch
 
+import repositories
 import sandbox
 from cases import cases
 from generate import claude_tree, codex_tree
+from more_cases import more_cases
 from trees import MARKER
 
 import memkit
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "memkit/conformance"
-PACKAGES = {"claude": "@anthropic-ai/claude-code", "codex": "@openai/codex"}
-BINARIES = {"claude": "-linux-*/claude", "codex": "-linux-*/vendor/*/bin/codex"}
+PACKAGES = {
+    "claude": "@anthropic-ai/claude-code",
+    "codex": "@openai/codex",
+    "gemini": "@google/gemini-cli",
+    "copilot": "@github/copilot",
+}
+BINARIES = {
+    "claude": "-linux-*/claude",
+    "codex": "-linux-*/vendor/*/bin/codex",
+    "gemini": "/bundle/gemini.js",
+    "copilot": "-linux-*/copilot",
+}
 # Claude Code's notice of a cut index quotes the start of the first line that it left out.
 CUT_NOTICE = re.compile(r"WARNING: MEMORY\.md is .*")
 
 
 def install(tool, version):
-    """The native program and its version. Install scripts would run with a network, so they are skipped."""
+    """Return the program and its version. Install scripts would run with a network, so they are skipped."""
     modules, package = CACHE / "node_modules", PACKAGES[tool]
     manifest = modules / package / "package.json"
     if version or not manifest.exists():
@@ -41,7 +53,7 @@ def install(tool, version):
 
 
 def observed(tree, start, program, version):
-    key = repr((tree.files, tree.env, tree.git, start, Path(sandbox.__file__).read_text()))
+    key = repr((tree.files, tree.env, tree.git, start, Path(__file__).with_name("programs.py").read_text()))
     cached = CACHE / f"observed/{tree.tool}-{version}/{hashlib.sha256(key.encode()).hexdigest()}.json"
     if not cached.exists():
         # A tree of its own, since the programs leave state in the home folder.
@@ -49,9 +61,9 @@ def observed(tree, start, program, version):
             top = Path(scratch).resolve()
             tree.write(top)
             job = {"tool": tree.tool, "program": program, "env": tree.environment(top)}
-            texts = sandbox.observe(job | arguments(top, start))
+            text = sandbox.observe(job | arguments(top, start))
         cached.parent.mkdir(parents=True, exist_ok=True)
-        cached.write_text(json.dumps(MARKER.findall(CUT_NOTICE.sub("", "\n".join(texts)))))
+        cached.write_text(json.dumps(MARKER.findall(CUT_NOTICE.sub("", text))))
     return json.loads(cached.read_text())
 
 
@@ -66,8 +78,10 @@ def predicted(tree, top, start):
         return MARKER.findall(context.text)
 
 
-def settled(markers, places):
+def settled(tree, markers, places):
     """Claude Code takes a folder's rules in the file system's order, so neighbours from one are sorted."""
+    if tree.tool != "claude":
+        return markers
 
     def rules_folder(marker):
         before, found, _ = places[marker][0].partition(".claude/rules/")
@@ -103,6 +117,9 @@ def main():
     parser.add_argument("--trees", type=int, default=40, help="how many seeded trees for each program")
     parser.add_argument("--only", default="", help="only trees whose label, such as `codex cap-7`, has this")
     parser.add_argument("--show", action="store_true", help="print what was sent, instead of comparing")
+    parser.add_argument(
+        "--repository", type=Path, action="append", help="compare on this clone, not on trees"
+    )
     for tool in PACKAGES:
         parser.add_argument(f"--{tool}", metavar="VERSION", help="install this version, or `latest`, first")
     options = parser.parse_args()
@@ -110,7 +127,10 @@ def main():
     logging.getLogger("memkit").setLevel(logging.ERROR)
     programs = {tool: install(tool, getattr(options, tool)) for tool in PACKAGES}
     seeds = range(options.seed, options.seed + options.trees)
-    trees = [*cases(), *map(claude_tree, seeds), *map(codex_tree, seeds)]
+    if options.repository:
+        agree = [repositories.compare(path, programs) for path in options.repository]
+        return not all(agree)
+    trees = [*cases(), *more_cases(), *map(claude_tree, seeds), *map(codex_tree, seeds)]
     totals = {tool: Counter() for tool in PACKAGES}
     for tree in (tree for tree in trees if options.only in f"{tree.tool} {tree.name}"):
         with tempfile.TemporaryDirectory() as scratch:
@@ -118,11 +138,11 @@ def main():
             places = tree.write(top)
             totals[tree.tool]["trees"] += 1
             for start in tree.starts:
-                real = settled(observed(tree, start, *programs[tree.tool]), places)
+                real = settled(tree, observed(tree, start, *programs[tree.tool]), places)
                 if options.show:
                     print(tree.tool, tree.name, *filter(None, start), "=>", describe(real, places))
                     continue
-                ours = settled(predicted(tree, top, start), places)
+                ours = settled(tree, predicted(tree, top, start), places)
                 totals[tree.tool].update(runs=1, agreed=int(real == ours), markers=len(real))
                 if real != ours:
                     report(tree, start, real, ours, places)

@@ -10,6 +10,11 @@ from typing import NamedTuple
 from sandbox import PATH
 
 MARKER = re.compile(r"MK\d{4}X")
+GEMINI_SET_UP = {
+    "~/.gemini/settings.json": '{"security": {"auth": {"selectedType": "gemini-api-key"}}}',
+    "~/.gemini/trustedFolders.json": '{"$TOP/work": "TRUST_FOLDER"}',
+}
+"""Without these, Gemini CLI does not start."""
 
 
 class Start(NamedTuple):

@@ -83,7 +83,9 @@ def test_heavy_libraries_stay_in_their_place(library, allowed):
 def test_nothing_outside_a_formats_folder_imports_it():
     used = [(path, name[2:]) for _, path, name in imports() if name[:2] == ["memkit", "formats"] and name[2:]]
     foreign = {
-        (path.name, *name) for path, name in used if name[0] in FORMATS and path.parent.name != name[0]
+        (path.name, *name)
+        for path, name in used
+        if name[0] in FORMATS and PACKAGE / "formats" / name[0] not in path.parents
     }
     assert foreign == set()
 

@@ -47,7 +47,14 @@ class Checkup:
         found = list(whole.notices)
         with garbage_collection_paused():
             for contents in whole.stores:
-                inspection = Inspection(contents, whole.stores, survey.links_from, self._now, self._network)
+                inspection = Inspection(
+                    contents,
+                    whole.stores,
+                    survey.links_from,
+                    self._now,
+                    self._network,
+                    survey.settings.start_tokens,
+                )
                 found += _check_store(inspection, self._wanted)
             found += self._across_stores(survey, of_records=False)
         return self._finished(found)

@@ -75,12 +75,18 @@ def _print(shown: Context, arguments: Namespace) -> None:
     files = shown.files
     if arguments.format != "table":
         whole = {"text": safe(shown.text), "used": shown.used, "limit": shown.limit, "unit": shown.unit}
-        tables = {"records": list(plain_rows(shown.records)), "files": list(plain_rows(files))}
+        tables = {
+            "records": list(plain_rows(shown.records)),
+            "files": list(plain_rows(files)),
+            "uncounted": shown.uncounted,
+        }
         emit_one(whole | tables, shown.records, arguments.format)
         return
     emit(safe(shown.text).removesuffix("\n") + "\n")
     for file in plain_rows(files):
         tell(f"{file['tokens']:>7,} tokens  {file['path']}: {file['reason']}")
+    for line in shown.uncounted:
+        tell(f"   not counted, {line}")
     total = (
         f"{count(estimate_tokens(shown.text), 'token')} for {count(len(files), 'file')} with their headers; "
     )

@@ -19,7 +19,7 @@ from memkit.formats.shared.writer import Entry, Tidies, is_fixed, writer_of
 from memkit.markdown.blocks import Block, blocks_of
 from memkit.markdown.document import code_block_lines
 from memkit.model.passages import Passage, passages_of
-from memkit.model.record import INSTRUCTION, Record
+from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.model.view import LOADED
 from memkit.privacy.reasons import Privacy
@@ -149,7 +149,7 @@ def _take_out(draft: Draft, passage: Passage, why: str) -> None:
     record = draft.current(passage.record)
     store = draft.store_of(record)
     if _is_whole(passage):
-        if writer_of(store).retire_deletes and record.kind != INSTRUCTION:
+        if writer_of(store).retire_deletes and not record.is_instruction:
             operations.archive(draft, [record])
         else:
             operations.retire(draft, record, why)
@@ -162,12 +162,12 @@ def _take_out(draft: Draft, passage: Passage, why: str) -> None:
         lines = []
     is_row = any(line.lstrip().startswith("|") for line in lines)
     is_prose = lines and not is_row and not code_block_lines(passage.text)
-    if now is None or not (is_prose or (lines and record.kind == INSTRUCTION)) or is_fixed(store, record):
+    if now is None or not (is_prose or (lines and record.is_instruction)) or is_fixed(store, record):
         raise RefusedError(
             f"This is only a part of {record.uid} that cannot be struck through. Edit it by hand."
         )
     with proving(draft, Intent([record], entries=1)):
-        if record.kind == INSTRUCTION:
+        if record.is_instruction:
             # A tool would load struck text all the same, and the agent might obey it.
             draft.write(store, record.path, documents.without(text, [(now.line, now.end_line)]))
         else:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cache, cached_property, partial
+from pathlib import Path
 from typing import Any, cast
 
 from memkit.checks.agreement.promotion import Pattern, uncovered_patterns
@@ -55,6 +56,7 @@ from memkit.model.checks import (
     missing_source,
     orphan,
     over_budget,
+    stranded_memory,
 )
 from memkit.model.contents import Contents
 from memkit.model.finding import Cause, Finding
@@ -107,6 +109,8 @@ class Suggester:
             # A section that left may have named a rule, and sizes are only estimated.
             self._orphans,
             self._budgets,
+            # Last, since the steps above edit a store where it now lies.
+            self._stranded,
         )
         for kind in (kind for kind in kinds if kind not in skipped):
             steps = [step for step in kind() if step.id not in unwanted]
@@ -329,6 +333,25 @@ class Suggester:
                     if without_waived(self.snapshot, [orphan.at(note, reason, line=1)]):
                         yield step
 
+    def _stranded(self) -> Iterator[Step]:
+        """Yield the steps that move a store to where its renamed project's agent looks for it."""
+        for contents in self.writable.values():
+            for finding in self._in(contents, stranded_memory):
+                if finding.new_path:
+                    store = contents.store
+                    yield Step(
+                        digest(f"reattach {store.root} {finding.new_path}"),
+                        "reattach",
+                        store.name,
+                        None,
+                        finding.message,
+                        _reattach,
+                        (store, Path(finding.new_path)),
+                        mends=[finding],
+                        by_id_only=finding.cause == Cause.GUESSED,
+                        private=True,
+                    )
+
     def _is_sound(self, contents: Contents) -> bool:
         """Tell whether a store's indexes are undamaged.
 
@@ -388,3 +411,8 @@ def _draft_entries(draft: Draft, patterns: list[Pattern]) -> None:
             cast(KeepsHistory, writer_of(store)).add_pattern(
                 draft, store, f"Recurring: {', '.join(words[:3])}", events
             )
+
+
+def _reattach(draft: Draft, moves: list[tuple[Store, Path]]) -> None:
+    for store, root in moves:
+        draft.move_store(store, root)

@@ -145,7 +145,8 @@ class Summary:
         return self.snapshot.mask(one_line(": ".join(filter(None, [place, step.reason]))))
 
     def _effects(self, gate: Gate | None) -> Iterator[Effect]:
-        for name in sorted({name for name, _ in self.draft.edits if gate is None or gate.shows_store(name)}):
+        edited = {name for name, _ in self.draft.edits} - self.draft.moved_stores
+        for name in sorted(name for name in edited if gate is None or gate.shows_store(name)):
             before = self.snapshot.store(name)
             after = self.draft.contents(before.store)
             for (agent, old), (_, new) in zip(self._views(before), self._views(after), strict=True):

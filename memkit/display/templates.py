@@ -1,11 +1,12 @@
 """The HTML templates of the site and of notebook display. Everything put into one is escaped."""
 
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from memkit.markdown.plain_text import plain
 from memkit.secrets.finder import mask_secrets
+from memkit.text.invisible import revealed
 from memkit.text.words import clip, count
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ def environment() -> "Environment":
         clip=clip,
         plain=plain,
         masked=mask_secrets,
+        revealed=partial(revealed, mask=mask_secrets),
         number="{:,}".format,
         day=day,
     )

@@ -244,7 +244,7 @@ class Gate:
     def agent_text(self, view: View) -> View:
         """Return what an agent is shown, without the withheld parts. Those still count towards its budgets."""
         budgets = [budget for budget in view.budgets if not budget.store or self.shows_store(budget.store)]
-        shown = View(view.label, budgets=budgets)
+        shown = View(view.label, budgets=budgets, uncounted=list(map(self.reason, view.uncounted)))
         shown.say(self.mask("".join(part.public for part in view.parts)))
         for file in view.files:
             if not file.private:

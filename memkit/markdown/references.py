@@ -11,6 +11,7 @@ from memkit.storage.cache import remembered
 _MENTION = re.compile(r"(?<![\w./~@:-])[\w.][\w./-]{0,300}\.md(?![A-Za-z0-9_/-]|\.\w)")
 # Chinese and Japanese put no space before a file's name.
 _AFTER_PROSE = re.compile(r"(?<=[^\x00-\u2fff])[A-Za-z0-9][A-Za-z0-9_./-]{0,300}\.md(?![A-Za-z0-9_/-])")
+_ANY_FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]{1,300}\.md\b")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:(?!\d)|//")
 _CODE_PATH = re.compile(r"(?:\./)?[\w.@-]+(?:/[\w.@-]+)+\.[A-Za-z]\w{0,7}(?::\d+(?:-\d+)?|#[\w-]+)?")
 # How Serena names another memory.
@@ -69,3 +70,9 @@ def is_url(target: str) -> bool:
 def file_part(target: str) -> str:
     """Return a reference without its `#fragment` or `:line`."""
     return re.sub(r":\d+(?:[-:]\d+)?$", "", unquote(target.partition("#")[0])).replace("\\", "/").strip()
+
+
+@remembered
+def mentioned_files(text: str) -> list[str]:
+    """List all that looks like a markdown file's name, also in code and comments, where an agent sees it too."""
+    return _ANY_FILE_NAME.findall(text)

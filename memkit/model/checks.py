@@ -128,6 +128,15 @@ orphan = Check(
     example="`billing.md`, which `MEMORY.md` never names",
     fix="Add a line that links it to MEMORY.md; `memkit curate` drafts one.",
 )
+stranded_memory = Check(
+    "stranded-memory",
+    "warning",
+    scope="store",
+    description="Claude Code gives a store to no agent, since its project's folder or its subagent is gone.",
+    example="auto memory of `~/code/shop`, after that folder was renamed",
+    fix="Move the notes to where an agent gets them, or remove them.",
+    varies="note where nothing shows what became of the project or the subagent",
+)
 over_budget = Check(
     "over-budget",
     "warning",

@@ -20,6 +20,8 @@ class Cause(Enum):
     NEEDS_QUOTES = auto()
     BAD_DATE = auto()
     CUT_SHORT = auto()
+    GUESSED = auto()
+    """What it proposes is only likely, so a person must confirm it."""
 
 
 @dataclass(slots=True)
@@ -52,7 +54,7 @@ class Finding:
     commit: str = ""
     """The commit that removed what is cited."""
     new_path: str = ""
-    """Where git shows that a cited path went, from the project's folder."""
+    """Where git shows that a cited path went, from the project's folder. Or the folder that a store belongs in."""
 
     def is_of(self, *checks: Check) -> bool:
         return any(self.check == check.name for check in checks)

@@ -19,6 +19,11 @@ CATEGORIES = ("rule", "decision", "fact", "thread", "debt", "event", "pointer", 
 STATUSES = ("active", "superseded", "archived", "closed", "review", "proposed")
 INSTRUCTION = "instruction"
 """The kind of a section of an instruction file, which its tool loads without memkit's help."""
+SKILL = "skill"
+SUBAGENT = "subagent"
+COMMAND = "command"
+DEFINITIONS = (SKILL, SUBAGENT, COMMAND)
+"""The kinds of files that a tool lists at start, and loads whole only when they are used."""
 
 Shape = Literal["file", "entry", "line", "json"]
 """A whole markdown file, a block of one, a line of JSON Lines, or an object in a JSON file."""
@@ -91,6 +96,11 @@ class Record(msgspec.Struct, frozen=True, eq=False):
         if "~" in self.id:
             return re.sub(r"~\d+$", "", self.id)
         return self.id
+
+    @property
+    def is_instruction(self) -> bool:
+        """Whether people wrote it for an agent, as a section of an instruction file or as a definition."""
+        return self.kind == INSTRUCTION or self.kind in DEFINITIONS
 
     @property
     def live(self) -> bool:

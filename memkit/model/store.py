@@ -54,6 +54,8 @@ class Store:
     """What was found to cover all of it: a pattern, git's ignore rules, or a failure of git."""
     withheld_files: dict[str, Reason] = field(default_factory=dict)
     """The files that their surroundings make private, as git's ignore rules and personal imports do."""
+    linked_kinds: dict[str, str] = field(default_factory=dict)
+    """The kind of each file that is a skill, subagent or command only through a symlink."""
     found_under: Path | None = None
     """The folder that was searched for it."""
     is_from_git: bool = False

@@ -62,6 +62,8 @@ class View:
     budgets: list[Budget] = field(default_factory=list)
     files: list[LoadedFile] = field(default_factory=list)
     """Where the text comes from several files."""
+    uncounted: list[str] = field(default_factory=list)
+    """What else the agent gets, which is either fixed or cannot be known from files."""
 
     @property
     def text(self) -> str:

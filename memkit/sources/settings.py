@@ -63,6 +63,7 @@ class CheckSettings(_Table, frozen=True):
     against: str | None = None
     similarity: Annotated[float, msgspec.Meta(ge=0.5, le=1)] = 0.8
     promotion_events: _Count = 3
+    start_tokens: _Count = 10_000
     stale_days: dict[str, _Count] = msgspec.field(default_factory=dict)
 
     def __post_init__(self) -> None:

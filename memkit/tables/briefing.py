@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from memkit.errors import UsageError
 from memkit.language.sameness import comparable
-from memkit.model.record import INSTRUCTION, Record
+from memkit.model.record import Record
 from memkit.model.store import HOME_PROJECT
 from memkit.model.view import CUT, LOADED, Budget, View
 from memkit.sources.snapshot import Snapshot
@@ -52,7 +52,7 @@ def briefing_lines(
         (
             r
             for r in records
-            if _belongs(r, projects) and r.category not in _NOT_BRIEFED and r.kind != INSTRUCTION
+            if _belongs(r, projects) and r.category not in _NOT_BRIEFED and not r.is_instruction
         ),
         key=lambda r: (
             r.category != "rule",

@@ -85,10 +85,21 @@ class Context:
     def files(self) -> pd.DataFrame:
         """Of `context_for`: each file in the order of the text, with its `bytes`, `tokens` and `reason`.
 
+        A folder of skills, subagents or commands is one row, for the lines that list them.
+
         >>> memory.context_for("claude", "rides").files
         """
         rows = [(file.name, file.bytes, file.tokens, file.reason) for file in self._view.files]
         return frame({"path": TEXT, "bytes": "int64", "tokens": "int64", "reason": TEXT}, rows)
+
+    @property
+    def uncounted(self) -> list[str]:
+        """Of `context_for`: what else the agent gets. Each line starts with `fixed:` or `unknown:`.
+
+        >>> memory.context_for("codex", "rides").uncounted
+        ["fixed: Codex's own prompt, tools and bundled skills"]
+        """
+        return list(map(self._snapshot.mask, self._view.uncounted))
 
     @property
     def usage(self) -> str:

@@ -1,6 +1,7 @@
 """File patterns as people write them."""
 
 import re
+from fnmatch import fnmatchcase
 from itertools import islice
 
 import bracex
@@ -17,4 +18,27 @@ def expand_braces(pattern: str) -> list[str]:
 
 def split_patterns(text: str) -> list[str]:
     """Split patterns at their commas, but for the commas inside braces."""
-    return [part.strip() for part in re.findall(r"(?:\{[^{}]*\}|[^,])+", text) if part.strip()]
+    parts = [""]
+    depth = 0
+    for piece in re.split("([{},])", text):
+        depth = max(0, depth + (piece == "{") - (piece == "}"))
+        if piece == "," and not depth:
+            parts.append("")
+        else:
+            parts[-1] += piece
+    return [part.strip() for part in parts if part.strip()]
+
+
+def glob_matches(pattern: str, path: str) -> bool:
+    """Tell whether a pattern matches a whole path. `*` stays within a folder, and `**` crosses any number."""
+    names = path.split("/")
+    for form in expand_braces(pattern):
+        reached = {0}
+        for part in form.split("/"):
+            if part != "**":
+                reached = {at + 1 for at in reached if at < len(names) and fnmatchcase(names[at], part)}
+            elif reached:
+                reached = set(range(min(reached), len(names) + 1))
+        if len(names) in reached:
+            return True
+    return False

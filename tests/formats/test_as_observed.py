@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import write
+from support import commit, note, write
 
 import memkit
 from memkit.formats.claude.find import auto_memory_folder
@@ -223,3 +223,53 @@ def test_codex_roots_and_trust(told, config, sent):
 def test_a_codex_fallback_is_a_name_not_a_path(told):
     config = 'project_doc_fallback_filenames = ["a/x.md", "y.md"]'
     assert told({"~/.codex/config.toml": config, "a/x.md": "A", "y.md": "B"}, tool="codex") == "B"
+
+
+def markers(files, tool, folder="shop", **options):
+    commit("shop", {"app.py": "", "sub/x.py": "", **files})
+    return " ".join(re.findall(r"\bM\d+\b", memkit.load("shop").context_for(tool, folder, **options).text))
+
+
+SUB = {"sub/.github/copilot-instructions.md": "M1", "sub/.github/instructions/a.instructions.md": "M2"}
+RULE = ".github/instructions/a.instructions.md"
+NESTED_BRACES = {".claude/rules/a.md": note("M1", paths='["web/**/*.{css,{ts,tsx}}"]')}
+LONG_CHAIN = {"AGENTS.md": "@1.md"} | {f"{n}.md": f"M{n} @{n + 1}.md" for n in range(1, 10)}
+INCLUDED = {".gemini/settings.json": '{"context": {"includeDirectories": ["sub"]}}', "sub/GEMINI.md": "M1"}
+NAMED = {".gemini/settings.json": '{ // Ours\n"context": {"fileName": "TEAM.md"}}', "TEAM.md": "M1"}
+
+
+@pytest.mark.parametrize(
+    ("tool", "files", "options", "expected"),
+    [
+        ("claude", NESTED_BRACES, {"file": "web/a/x.tsx"}, "M1"),
+        ("copilot", {RULE: note("M1", applyTo='"**/*"')}, {}, "M1"),
+        ("copilot", {RULE: note("M1", applyTo='"*.py"')}, {"file": "sub/x.py"}, "M1"),
+        ("copilot", SUB | {"sub/.claude/rules/a.md": "M3"}, {"folder": "shop/sub"}, "M1 M2 M3"),
+        ("copilot", SUB, {"file": "sub/x.py"}, "M1 M2"),
+        ("copilot", LONG_CHAIN, {}, "M1 M2 M3 M4 M5 M6 M7 M8"),
+        ("copilot", {"GEMINI.md": "M1 @d.md", "d.md": "M2", RULE: note("M3", excludeAgent="coding-agent")}, {}, "M1"),
+        ("gemini", NAMED, {}, "M1"),
+        ("gemini", NAMED, {"folder": "shop/sub"}, ""),
+        ("gemini", {"GEMINI.md": "~~~\n@./t.md\n~~~", "t.md": "M1"}, {}, "M1"),
+        ("gemini", {"GEMINI.md": "a ` b\n\n@./t.md\n\n`c`", "t.md": "M1"}, {}, ""),
+        ("gemini", INCLUDED, {}, "M1"),
+        ("cursor", {".cursor/rules/a.mdc": note("M1", alwaysApply="true"), ".cursorignore": "a.mdc"}, {}, ""),
+    ],
+)  # fmt: skip
+def test_what_each_program_sent(tool, files, options, expected):
+    assert markers(files, tool, **options) == expected
+
+
+def test_moved_homes_extensions_and_a_distrusted_parent(tmp_path, monkeypatch):
+    monkeypatch.setenv("COPILOT_HOME", str(write(tmp_path / "c", {"copilot-instructions.md": "M1"})))
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path / "g"))
+    write(tmp_path / "g/.gemini", {
+        "extensions/on/gemini-extension.json": '{"name": "on", "contextFileName": "OWN.md"}',
+        "extensions/on/OWN.md": "M2",
+        "extensions/off/gemini-extension.json": '{"name": "off"}',
+        "extensions/off/GEMINI.md": "M3",
+        "extensions/extension-enablement.json": '{"off": {"overrides": ["!/*"]}}',
+        "trustedFolders.json": json.dumps({str(tmp_path): "DO_NOT_TRUST"}),
+    })  # fmt: skip
+    assert markers({"GEMINI.md": "M4"}, "copilot") == "M1 M4"
+    assert markers({"a.txt": ""}, "gemini") == "M2"

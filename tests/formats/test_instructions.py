@@ -130,7 +130,7 @@ TREE = {
         ("cursor", {}, "M1 M2 M90 M9"),
         ("cursor", {"file": "web/app.ts"}, "M1 M2 M90 M9 M10 M6 M7"),
         ("copilot", {}, "M11 M1 M2 M90 M5 M3 M4"),
-        ("copilot", {"file": "web/app.ts"}, "M11 M1 M2 M90 M5 M3 M4 M6 M7 M12"),
+        ("copilot", {"file": "web/app.ts"}, "M11 M1 M2 M90 M5 M3 M4 M12 M8 M6 M7"),
     ],
 )
 def test_each_tools_text_in_its_own_order(tool, options, markers):

@@ -84,6 +84,7 @@ class World:
             f"{memory}/open.md": f"{SUBJECT}, {OPEN} [[{OPEN}-gone]]\n\ntoken: {TOKEN}\n",
             ".prd_plugin/state/memory.json": json.dumps([{"id": "MEM-001", "claim": OPEN}]),
             "src/a.py": "",
+            ".claude/skills/open/SKILL.md": note(OPEN, description=OPEN),
         })  # fmt: skip
         write(own, {
             ".env": f"NAME={m()}\n",
@@ -91,6 +92,8 @@ class World:
             "CLAUDE.local.md": f"{self.text()}\n@{imported}.md\n",
             f"{imported}.md": self.text(),
             f".claude/rules/{rule}.md": self.text(),
+            f".claude/skills/{m()}/SKILL.md": note(self.text(), description=m()),
+            ".claude/settings.local.json": json.dumps({"enabledPlugins": {f"{m()}@market": True}}),
             f".claude/agent-memory/{subagent}/MEMORY.md": self.text(),
             f".claude/agent-memory-local/{m()}/MEMORY.md": self.text(),
             f"{memory}/{marked}.md": self.random.choice(MARKS) + self.text(),
@@ -100,7 +103,13 @@ class World:
             f"{memory}/new.md": f"{SUBJECT}, {OPEN} again. [Gone]({OPEN}.md)\n",
             ".prd_plugin/state/requests.json": json.dumps([{"id": "REQ-001", "title": m(), "private": True}]),
         })  # fmt: skip
-        write(self.home, {".config/git/ignore": f"{by_user}.md\n"})
+        write(self.home, {
+            ".config/git/ignore": f"{by_user}.md\nsettings.local.json\n",
+            f".claude/skills/{m()}/SKILL.md": note(self.text(), description=m()),
+            ".claude/skills/open/SKILL.md": note(self.text(), description=m()),
+            f".claude/agents/{m()}.md": note(self.text(), name=m(), description=m()),
+            f".agents/skills/{m()}.md": self.text(),
+        })  # fmt: skip
 
     def _plant_other(self, other):
         m, memory = self.marker, ".claude/memory"

@@ -14,7 +14,7 @@ from memkit.language.word_lists.rules import BAN
 from memkit.model.checks import Findings, unreadable
 from memkit.model.finding import Finding
 from memkit.model.passages import Passage, passages_of
-from memkit.model.record import INSTRUCTION, Record
+from memkit.model.record import Record
 from memkit.review.passage_keys import has_hidden_lines, key_of, place_of, project_of
 from memkit.review.verdicts import CONFLICT, FINE, entries, rulings, verdicts
 from memkit.sources.snapshot import Snapshot
@@ -92,7 +92,7 @@ def _have_one_reader(first: Record, second: Record, tools: dict[Record, list[str
     """Tell whether one agent gets both. It does not get those of two projects, two subagents or two sibling folders."""
     if len({project_of(first), project_of(second)} - {""}) > 1:
         return False
-    if first.kind == second.kind == INSTRUCTION:
+    if first.is_instruction and second.is_instruction:
         folders = sorted((_folder(first), _folder(second)), key=len)
         if folders[1][: len(folders[0])] != folders[0]:
             return False

@@ -5,7 +5,7 @@ from functools import cache
 
 from memkit.language.likeness import groups_of, overlap
 from memkit.language.neighbours import Vectors, terms_of
-from memkit.model.record import INSTRUCTION, Record
+from memkit.model.record import Record
 from memkit.review.passage_keys import project_of
 from memkit.text.groups import Numbering
 
@@ -20,7 +20,7 @@ _OPENING = 600
 def _is_lesson(record: Record) -> bool:
     is_claim = record.live and record.category in ("rule", "fact", "decision") and not record.is_housekeeping
     # Patterns in events are found by their own test.
-    return is_claim and record.kind != INSTRUCTION and not record.is_event and len(record.text) >= 30
+    return is_claim and not record.is_instruction and not record.is_event and len(record.text) >= 30
 
 
 def _learner(record: Record) -> tuple[str, str]:

@@ -13,7 +13,7 @@ from memkit.language.statements import Statement, disagreement, parse_statement,
 from memkit.model.checks import Check, Findings
 from memkit.model.finding import Finding
 from memkit.model.links import fold_name
-from memkit.model.record import INSTRUCTION, Record
+from memkit.model.record import Record
 from memkit.model.store import HOME_PROJECT
 from memkit.text.fields import Fields
 from memkit.text.groups import grouped
@@ -121,15 +121,20 @@ def _exact(survey: Survey) -> list[list[Record]]:
     """
     groups = []
     for group in exact_groups(survey.snapshot.records):
-        first = next((record for record in group if record.kind == INSTRUCTION), None)
+        first = next((record for record in group if record.is_instruction), None)
         groups.append([record for record in group if not (first and _are_deliberate_copies(first, record))])
     return groups
 
 
 def _are_deliberate_copies(first: Record, second: Record) -> bool:
-    return first.kind == second.kind == INSTRUCTION and (first.store, first.path) != (
-        second.store,
-        second.path,
+    return (
+        first.is_instruction
+        and second.is_instruction
+        and (first.store, first.path)
+        != (
+            second.store,
+            second.path,
+        )
     )
 
 

@@ -33,6 +33,11 @@ class Citation(NamedTuple):
     """What to look for."""
     is_path: bool = False
 
+    @property
+    def is_task(self) -> bool:
+        """Whether it is a command, such as `make test`."""
+        return " " in self.key
+
 
 @remembered
 def citations_in(text: str) -> list[Citation]:

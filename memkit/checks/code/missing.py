@@ -16,17 +16,21 @@ from memkit.formats.shared.checker import on_disk, quoted
 from memkit.git.code import DATA_SUFFIX
 from memkit.git.command import GitError
 from memkit.git.history import CodeHistory, Removal
+from memkit.markdown.document import Kind, pieces_among
 from memkit.model.checks import Check, Findings, git_failure, missing_name, missing_source
 from memkit.model.contents import Contents
 from memkit.model.finding import Finding
 from memkit.model.links import Link
 from memkit.model.passages import Passage, passages_of
-from memkit.model.record import Record
+from memkit.model.record import DEFINITIONS, Record
 from memkit.model.store import Store
 from memkit.text.groups import grouped
 
 CHECKER = CommonChecker()
 _NOT_COMPARED = "what it cites is not compared with the code"
+_NAME_PART = re.compile(r"[A-Za-z][a-z]+|[A-Z]{2,}(?![a-z])")
+_SAMPLE_LANGUAGES = ("text", "markdown", "md", "json", "yaml")
+_EXAMPLE = re.compile(r"\W*(?:worked )?example\b", re.IGNORECASE)
 _FILE_LIKE = re.compile(r"[^\s:]*(?:/[^\s:]+|\.[A-Za-z]\w{0,7})")
 
 
@@ -51,7 +55,7 @@ class _Project:
         records = (r for contents in self.stores for r in contents.records if _speaks_of_now(r))
         if not self.history:
             return []
-        return [(r, c) for r in records for c in citations_in(r.text)]
+        return [(r, c) for r in records for c in citations_in(r.text) if _is_about_this_code(r, c)]
 
     def passages(self, record: Record, text: str) -> list[Passage]:
         if record not in self._passages:
@@ -60,7 +64,7 @@ class _Project:
 
     def relying(self, record: Record, citation: Citation) -> Passage | None:
         """Return the first passage that cites it as if it were still there."""
-        citing = (p for p in self.passages(record, citation.text) if relies_on(p, citation.text))
+        citing = (p for p in self.passages(record, citation.text) if _relies(p, citation.text))
         return next((passage for passage in citing if citation in citations_in(passage.text)), None)
 
     def has(self, path: str) -> bool:
@@ -83,6 +87,33 @@ def _speaks_of_now(record: Record) -> bool:
     """
     is_session = record.category == "decision" and category_of_name(Path(record.path).stem) == "log"
     return record.live and record.category not in ("log", "event", "thread") and not is_session
+
+
+def _is_about_this_code(record: Record, citation: Citation) -> bool:
+    """Tell whether a citation is telling enough to count.
+
+    Skills and subagents are often written for any repository, so they name libraries' functions, usual
+    folders and variables of their own, which this one's code may also once have had.
+    """
+    if record.kind not in DEFINITIONS or citation.is_task:
+        return True
+    if citation.is_path:
+        return "/" in citation.key or "." in citation.key
+    is_telling = len(_NAME_PART.findall(citation.key)) > 2 or f"`{citation.text}()" in record.text
+    is_its_own = f"{citation.text}=" in record.text
+    return is_telling and not is_its_own and not citation.key.startswith("mcp__")
+
+
+def _relies(passage: Passage, cited: str) -> bool:
+    return relies_on(passage, cited) and not _is_a_sample(passage)
+
+
+def _is_a_sample(passage: Passage) -> bool:
+    """Tell whether a passage of a definition shows what some input or output may look like."""
+    if passage.record.kind not in DEFINITIONS:
+        return False
+    blocks = pieces_among(passage.text, Kind.CODE_BLOCK)
+    return any(block.detail in _SAMPLE_LANGUAGES for block in blocks) or bool(_EXAMPLE.match(passage.text))
 
 
 def _projects(survey: Survey) -> list[_Project]:
@@ -151,10 +182,12 @@ def _missing_links(project: _Project, links: list[tuple[Link, Contents]]) -> Fin
         # A declared source must exist. A path in prose may be an example, a plan or another repository's.
         is_guess = not (was_tracked or is_declared)
         has_folder = history is not None and "/" in path and os.path.isdir((project.base / path).parent)
+        # What a skill or a subagent names and git never had is mostly a file for it to write.
+        has_folder &= record.kind not in DEFINITIONS
         if is_guess and not (has_folder or removal):
             continue
         passages = [] if is_declared else project.passages(record, link.ref)
-        passage = next((p for p in passages if relies_on(p, link.ref)), None)
+        passage = next((p for p in passages if _relies(p, link.ref)), None)
         if (passages and not passage) or not (is_declared or _speaks_of_now(record)):
             continue
         severity = "warning" if is_declared else "note"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from memkit.checks.survey import CommonChecker, Survey
 from memkit.formats.shared.categories import UNTYPED
@@ -9,11 +10,15 @@ from memkit.formats.shared.reader import is_markdown
 from memkit.markdown.document import code_block_lines, line_at
 from memkit.model.checks import Findings, home_path
 from memkit.model.contents import File
+from memkit.secrets.finder import mask_secrets
 from memkit.secrets.home_paths import find_home_paths
 from memkit.secrets.values import Found
-from memkit.text.words import digest
+from memkit.text.groups import grouped
+from memkit.text.invisible import find_hidden
+from memkit.text.words import clip, digest
 
 CHECKER = CommonChecker()
+_MOST_HIDDEN = 1000
 _CONFLICT = re.compile(r"^(<{7}|>{7})(?: .*)?$", re.MULTILINE)
 
 
@@ -54,6 +59,25 @@ def conflict_marker(file: File) -> Findings:
     line = conflict_line(file)
     if line:
         yield conflict_marker.at(file, "git's conflict markers are still in the file", line=line, uid=None)
+
+
+@CHECKER.file(
+    "error",
+    "a sentence in Unicode tag characters; not an emoji, or right-to-left prose",
+    fix="Remove the characters, and find out who added them.",
+)
+def hidden_text(file: File) -> Findings:
+    """Characters that a reviewer cannot see, and a model reads."""
+    text = file.prose
+    by_line = grouped(
+        (line_at(text, hidden.start), hidden) for hidden in islice(find_hidden(text), _MOST_HIDDEN)
+    )
+    for line, runs in by_line.items():
+        spelt = clip(mask_secrets("".join(run.spelt for run in runs)), 300)
+        message = f"this line has invisible text ({runs[0].what})"
+        if spelt:
+            message += f', which says: "{spelt}"'
+        yield hidden_text.at(file, message, line=line, subject=digest(spelt, 3))
 
 
 @CHECKER.view(

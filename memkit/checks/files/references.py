@@ -19,7 +19,7 @@ from memkit.model.record import Record
 from memkit.text.words import listing
 
 CHECKER = CommonChecker()
-_NO_PATH = re.compile(r"^[~/$]|[*<>{}…\0]|\.\.\.")
+_NO_PATH = re.compile(r"^[~/$]|[*<>{}…\0]|\.\.\.|-\[[\w-]+\]")
 _ATTACHMENT = re.compile(
     r"\.(?:png|jpe?g|gif|svg|webp|pdf|canvas|base|mp[34]|excalidraw)(?:#|$)", re.IGNORECASE
 )

@@ -33,7 +33,7 @@ NOT_LOADED_BY_ITSELF = (
 )
 
 
-def _dashed(path: Path | str) -> str:
+def dashed(path: Path | str) -> str:
     """Put a dash in place of each sign of a path.
 
     JavaScript sees two characters in an emoji, and so writes two dashes.
@@ -56,7 +56,7 @@ def _hash(text: str) -> str:
 
 def encode(path: Path | str) -> str:
     """Return the name of a project's folder in `~/.claude/projects`."""
-    name = _dashed(path)
+    name = dashed(path)
     if len(name) <= _MAX_NAME:
         return name
     return f"{name[:_MAX_NAME]}-{_hash(str(path))}"
@@ -78,7 +78,7 @@ def _is_off(here: Path) -> bool:
     return switch in ("1", "true", "yes", "on") or setting(settings_files(here), "autoMemoryEnabled") is False
 
 
-def _own_folder(here: Path) -> Path:
+def own_folder(here: Path) -> Path:
     moved = moved_folder(settings_files(here))
     if moved:
         return moved
@@ -96,10 +96,10 @@ def auto_memory_folder(here: Path) -> Path | None:
     """Return the folder whose index Claude Code loads when started in `here`, or None if auto memory is off."""
     if _is_off(here):
         return None
-    return _own_folder(here)
+    return own_folder(here)
 
 
-def _definition(here: Path, subagent: str) -> Fields | None:
+def subagent_definition(here: Path, subagent: str) -> Fields | None:
     root = work_tree(here) or here
     tops = [folder / ".claude" for folder in (here, *here.parents) if folder.is_relative_to(root)]
     for path in (path for top in (*tops, config_folder()) for path in files_below(top / "agents", ".md")):
@@ -119,12 +119,12 @@ def _subagent_stores(here: Path, subagent: str) -> list[Path]:
         "local": here / ".claude/agent-memory-local" / subagent,
         "user": config_folder() / "agent-memory" / subagent,
     }
-    fields = _definition(here, subagent)
+    fields = subagent_definition(here, subagent)
     return [place for scope, place in places.items() if fields is None or fields.text("memory") == scope]
 
 
 def _leads_to(folder: Path, encoded: str) -> bool:
-    name = f"{_dashed(folder)}-"
+    name = f"{dashed(folder)}-"
     if len(name) <= _MAX_NAME:
         return f"{encoded}-".startswith(name)
     # Past the cut only the hash tells folders apart, so every real folder below is tried.
@@ -213,7 +213,7 @@ class ClaudeFinder(IndexedFinder):
     def for_project(self, here: Path) -> Iterable[Path]:
         root = work_tree(here) or here
         places = (".claude/memory", ".claude/auto-memory", ".agents/memory", "memory")
-        return [*(root / place for place in places), *dict.fromkeys(map(_own_folder, (root, here)))]
+        return [*(root / place for place in places), *dict.fromkeys(map(own_folder, (root, here)))]
 
     def in_home(self, here: Path) -> Iterable[Path]:
         return [config_folder() / "projects", config_folder() / "agent-memory"]

@@ -5,12 +5,11 @@ from collections.abc import Container, Iterable
 
 from memkit.formats import FORMATS
 from memkit.markdown.document import Kind, pieces_among
-from memkit.markdown.references import Reference, find_references
+from memkit.markdown.references import Reference, find_references, mentioned_files
 from memkit.model.contents import Contents
 from memkit.model.links import StoreLinks
 from memkit.storage.cache import remembered
 
-_FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]{1,300}\.md\b")
 _FOLDER_NAME = re.compile(r"(?<![\w.-])([\w-]{1,100})/(?![\w.-]*\.md\b)|([\w-]{1,100})/(?:YYYY|<|\*)")
 _NAME = re.compile(r"[\w/-]{1,200}")
 
@@ -26,7 +25,7 @@ def led_to(contents: Contents, starts: Iterable[tuple[str, str]], dead_ends: Con
     own = {path for path, _ in pending}
     while pending:
         path, text = pending.pop()
-        references = [*find_references(text), *_mentions(text)]
+        references = [*find_references(text), *(Reference("mention", name) for name in mentioned_files(text))]
         references += [Reference("wikilink", ref) for r in contents.records_in(path) for _, ref in r.cites]
         found = [links.named_by(path, reference) for reference in references]
         if path in contents.files and contents.files[path].document:
@@ -40,12 +39,6 @@ def led_to(contents: Contents, starts: Iterable[tuple[str, str]], dead_ends: Con
                 if target.path not in dead_ends:
                     pending.append((target.path, target.text))
     return reached
-
-
-@remembered
-def _mentions(text: str) -> list[Reference]:
-    """List all that looks like a file's name, also in code and comments, where an agent sees it all the same."""
-    return [Reference("mention", name) for name in _FILE_NAME.findall(text)]
 
 
 @remembered

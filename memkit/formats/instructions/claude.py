@@ -3,21 +3,32 @@
 import os
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+from memkit.formats.instructions.claude_prompts import output_style, subagent_prompt
 from memkit.formats.instructions.claude_rules import in_scope, is_excluded, scope_of
+from memkit.formats.instructions.claude_settings import ClaudeSettings
 from memkit.formats.instructions.imports import claude_imports
-from memkit.formats.instructions.workspace import Given, Lines, Loss, Session, Workspace, nested_value
+from memkit.formats.instructions.settings import nested_value
+from memkit.formats.instructions.workspace import (
+    ANY_FILE,
+    Given,
+    Lines,
+    Loss,
+    Scope,
+    Session,
+    Stage,
+    Workspace,
+)
 from memkit.formats.shared.agents import ALWAYS, CONDITIONAL, NEVER
 from memkit.git.locations import primary_checkout, work_tree
 from memkit.markdown.claude_stripping import stripped_lines
 from memkit.model.contents import File
 from memkit.text.fields import as_items
 
-_MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode", r"C:\Program Files\ClaudeCode")
 _OWN_NAMES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _AGENTS_NAMES = ("AGENTS.md", ".claude/AGENTS.md")
 _PLUGINS = ("agents-md@builtin", "cc-plugin-agents-md@builtin")
@@ -40,13 +51,17 @@ def load(workspace: Workspace, session: Session) -> list[Given]:
     first, personal = workspace.known.get(key) or (loader.at_start(), loader.personal)
     workspace.known[key] = (first, personal)
     loader.personal = set(personal)
-    givens = [*first, *(replace(given, late=True) for given in loader.on_read(first))]
+    givens = [*first, *(replace(given, stage=Stage.ON_READ) for given in loader.on_read(first))]
     loaded = {given.file for given in givens if given.reach == ALWAYS}
     givens = [given for given in givens if given.reach == ALWAYS or given.file not in loaded]
     if session.subagent in ("Explore", "Plan"):
         return [
             given.withheld(NEVER, f"the {session.subagent} subagent gets no such files") for given in givens
         ]
+    if session.subagent:
+        givens += subagent_prompt(workspace, loader.settings, session.subagent)
+    else:
+        givens += output_style(workspace, loader.settings)
     return [
         replace(given, opening=f"\n\nContents of {workspace.name(given.path)}:\n\n")
         if given.reach == ALWAYS
@@ -71,19 +86,13 @@ class _Loader:
     def __init__(self, workspace: Workspace, session: Session) -> None:
         self.workspace = workspace
         self.session = session
-        self.home = workspace.home("claude")
-        self.managed = [Path(folder) for folder in _MANAGED if workspace.on_disk and os.path.isabs(folder)]
-        own = [
-            self.home and self.home / "settings.json",
-            *(f / "managed-settings.json" for f in self.managed),
-        ]
-        project = [session.folder / ".claude" / name for name in ("settings.json", "settings.local.json")]
-        project.append(workspace.root / ".claude/settings.local.json")
-        self.trusted_settings = list(map(workspace.settings, own))
+        self.settings = ClaudeSettings(workspace, session.folder)
+        self.home = self.settings.home
+        self.managed = self.settings.managed
         self.excluded = [
             pattern
-            for settings in (*self.trusted_settings, *map(workspace.settings, project))
-            for pattern in as_items(settings.get("claudeMdExcludes"))
+            for table in self.settings.files.values()
+            for pattern in as_items(table.get("claudeMdExcludes"))
         ]
         self.walk = workspace.down_to(session.folder)
         self.seen: set[File] = set()
@@ -93,7 +102,7 @@ class _Loader:
     def mode(self) -> Any:
         options = (
             nested_value(settings, "pluginConfigs", plugin, "options", "instructionFiles")
-            for settings in reversed(self.trusted_settings)
+            for settings in reversed(self.settings.trusted)
             for plugin in _PLUGINS
         )
         return next(filter(None, options), "claude-md-or-agents-md")
@@ -139,8 +148,9 @@ class _Loader:
             seen, self.seen = self.seen, seen
             givens += self._matching_rules(inner / ".claude/rules", inner)
             self.seen |= seen
+        # The start has already said for which files its own rules load.
         for above in self.walk:
-            if not self._is_other_checkout(above):
+            if touched.name != ANY_FILE and not self._is_other_checkout(above):
                 givens += self._matching_rules(above / ".claude/rules", above)
         names = {given.path for given in before if given.reach == ALWAYS}
         givens = [given for given in givens if given.path not in names]
@@ -256,6 +266,8 @@ class _Loader:
             patterns = scope_of(given.file.text).patterns if given.reach == ALWAYS else ()
             usable = [pattern for pattern in patterns if not pattern.startswith("./")]
             if usable:
+                scope = Scope(usable, rules.parents[1], partial(in_scope, usable, rules.parents[1]))
+                given = replace(given, scope=None if personal else scope)
                 yield given.withheld(CONDITIONAL, f"once a file matching {', '.join(usable)} is read")
             elif patterns:
                 loss = Loss("Take `./` off the start of each pattern.")

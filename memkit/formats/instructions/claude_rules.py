@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +12,7 @@ from memkit.markdown import strict_yaml
 from memkit.markdown.claude_stripping import split_frontmatter
 from memkit.markdown.frontmatter_edit import quote
 from memkit.text.fields import as_list
-from memkit.text.globs import expand_braces, split_patterns
+from memkit.text.globs import expand_braces, glob_matches, split_patterns
 from memkit.text.limits import UnreadableError
 
 _FIELD = re.compile(r"^([A-Za-z_-]+):[ \t]+(\S.*)$", re.MULTILINE)
@@ -41,6 +40,13 @@ def _fields(head: str) -> Any:
         return strict_yaml.typed(head) or strict_yaml.typed(_FIELD.sub(_quoted, head).expandtabs(2))
     except UnreadableError:
         return None
+
+
+@lru_cache(maxsize=1024)
+def claude_fields(text: str) -> dict[str, Any]:
+    """Return the fields that Claude Code finds in a file. There are none if it cannot parse them."""
+    fields = _fields(split_frontmatter(text)[0])
+    return fields if isinstance(fields, dict) else {}
 
 
 @lru_cache(maxsize=256)
@@ -82,15 +88,4 @@ def in_scope(patterns: Iterable[str], base: Path, touched: Path | None) -> bool:
 
 def is_excluded(patterns: Iterable[str], path: Path) -> bool:
     """Tell whether a pattern matches the whole absolute path."""
-    names = path.as_posix().split("/")
-    for form in (form for pattern in patterns for form in expand_braces(pattern)):
-        reached = {0}
-        for part in form.split("/"):
-            if part == "**":
-                if reached:
-                    reached = set(range(min(reached), len(names) + 1))
-            else:
-                reached = {at + 1 for at in reached if at < len(names) and fnmatchcase(names[at], part)}
-        if len(names) in reached:
-            return True
-    return False
+    return any(glob_matches(pattern, path.as_posix()) for pattern in patterns)

@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from memkit.formats.instructions.workspace import Given, Loss, Session, Workspace, cut_to, nested_value
+from memkit.formats.instructions.settings import nested_value
+from memkit.formats.instructions.workspace import Given, Loss, Session, Workspace, cut_to
 from memkit.formats.shared.agents import ALWAYS, CUT, NEVER
 from memkit.git.locations import primary_checkout, work_tree
 from memkit.text.fields import as_items
@@ -44,10 +45,10 @@ def settings_for(workspace: Workspace, folder: Path | None = None) -> dict[str, 
 
     folders = _folders(workspace, folder, own)
     settings = dict(own)
-    for inner in folders:
-        if not is_set_up or trust(inner, folders[0]) == "trusted":
-            settings |= workspace.settings(inner / ".codex/config.toml")
-    return settings | {"trust": trust(folder), "folders": folders}
+    trusted = [inner for inner in folders if not is_set_up or trust(inner, folders[0]) == "trusted"]
+    for inner in trusted:
+        settings |= workspace.settings(inner / ".codex/config.toml")
+    return settings | {"trust": trust(folder), "folders": folders, "trusted": trusted}
 
 
 def cap_of(settings: dict[str, Any]) -> int:
@@ -62,7 +63,7 @@ def load(workspace: Workspace, session: Session) -> list[Given]:
     if home:
         own = [given for name in _NAMES for given in workspace.given(home / name, "your own file")]
     givens = [given for given in own if given.file.text.strip()][:1]
-    opening = "\n\n--- project-doc ---\n\n" if givens else ""
+    opening = "\n\n--- project-doc ---\n\n" if givens else "\n\n"
     room = cap_of(settings)
     fallbacks = as_items(settings.get("project_doc_fallback_filenames"))
     names = [*_NAMES, *(name for name in fallbacks if "/" not in name)]

@@ -3,15 +3,25 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from memkit.formats.instructions.workspace import Given, Loss, Session, Workspace, cut_to, matches, once
+from memkit.formats.instructions.workspace import (
+    Given,
+    Loss,
+    Scope,
+    Session,
+    Workspace,
+    cut_to,
+    matches,
+    once,
+)
 from memkit.formats.shared.agents import CONDITIONAL, NEVER, ON_DEMAND
 from memkit.text.globs import split_patterns
 
 CAP = 102_400
 _NAMES = ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md")
-_LONGEST_DESCRIPTION = 1536
+LONGEST_DESCRIPTION = 1536
 
 
 def load(workspace: Workspace, session: Session) -> list[Given]:
@@ -34,7 +44,10 @@ def load(workspace: Workspace, session: Session) -> list[Given]:
                 texts.add(given.file.data)
                 givens.append(cut_to(given, CAP))
         for path in workspace.below(folder / ".cursor/rules"):
-            givens += _rule(workspace, path, folder, session.touched)
+            if matches(ignored, workspace.root, path, anchored=False):
+                givens += workspace.never(path, ".cursorignore names it", "Take it out of .cursorignore.")
+            else:
+                givens += _rule(workspace, path, folder, session.touched)
     return once(givens)
 
 
@@ -67,8 +80,9 @@ def _rule(workspace: Workspace, path: Path, base: Path, touched: Path | None) ->
         elif slip:
             yield given.withheld(CONDITIONAL if globs else ON_DEMAND, slip, loss)
         elif globs:
+            given = replace(given, scope=Scope(globs, base, partial(matches, globs, base)))
             yield given.withheld(CONDITIONAL, f"once a file matching {', '.join(globs)} is in context")
-        elif description := _unquoted(fields.get("description", ""))[:_LONGEST_DESCRIPTION]:
+        elif description := _unquoted(fields.get("description", ""))[:LONGEST_DESCRIPTION]:
             yield given.withheld(
                 ON_DEMAND, f"the agent may ask for it, by its description: {description[:120]}"
             )

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memkit.errors import RefusedError
+from memkit.formats.instructions.gathering import definition_kind
 from memkit.formats.instructions.places import owner_of
 from memkit.formats.shared import documents
 from memkit.formats.shared.draft import Draft
 from memkit.formats.shared.writer import Entry, Writer, choose_kind, promoted_entry
 from memkit.markdown.blocks import Block, blocks_of
+from memkit.markdown.frontmatter_edit import with_body, with_fields
 from memkit.markdown.plain_text import headline
-from memkit.model.record import INSTRUCTION, Record
+from memkit.model.record import DEFINITIONS, INSTRUCTION, Record
 from memkit.model.store import Store
 from memkit.text.words import one_line
 
@@ -21,7 +23,7 @@ class InstructionsWriter(Writer):
     retire_deletes = True
 
     def guard(self, draft: Draft, store: Store, path: str) -> None:
-        if owner_of(path) is None:
+        if owner_of(path) is None and definition_kind(store, path) is None:
             raise RefusedError(f"{path} is no instruction file by its name. Edit it as any other document.")
 
     def promotion(self, store: Store, record: Record, given: Entry) -> Entry:
@@ -47,7 +49,10 @@ class InstructionsWriter(Writer):
 
     def edit(self, draft: Draft, record: Record, entry: Entry) -> None:
         store = draft.store_of(record)
-        choose_kind(entry, (INSTRUCTION,), INSTRUCTION, store)
+        choose_kind(entry, (record.kind,), record.kind, store)
+        if record.kind in DEFINITIONS:
+            _edit_definition(draft, record, entry)
+            return
         entry.only("A section of an instruction file")
         text = draft.text(store, record.path)
         heading = _heading_of(text, record)
@@ -72,6 +77,9 @@ class InstructionsWriter(Writer):
 
     def retire(self, draft: Draft, record: Record, reason: str) -> None:
         store = draft.store_of(record)
+        if record.kind in DEFINITIONS:
+            draft.delete(store, record.path)
+            return
         text = draft.text(store, record.path)
         headings = [b for b in blocks_of(text) if b.kind == "heading" and b.line >= record.line]
         # A heading that has subsections stays for them.
@@ -87,6 +95,19 @@ class InstructionsWriter(Writer):
         raise RefusedError(
             f"Instruction files have no archive. Retire {records[0].uid}; an undo brings it back."
         )
+
+
+def _edit_definition(draft: Draft, record: Record, entry: Entry) -> None:
+    if entry.title or entry.tags or record.path.endswith(".toml"):
+        raise RefusedError(
+            f"memkit changes only the `body` and `summary` of a {record.kind} in markdown. Edit {record.path} by hand."
+        )
+    store = draft.store_of(record)
+    text = draft.text(store, record.path)
+    changes = entry.changes(description=entry.summary)
+    if changes:
+        text = with_fields(text, changes)
+    draft.write(store, record.path, text if entry.body is None else with_body(text, entry.body))
 
 
 def _heading_of(text: str, record: Record) -> Block | None:

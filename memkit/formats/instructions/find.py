@@ -2,7 +2,8 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from memkit.formats.instructions.places import FIRST_PARTS, PLACES, TOOLS, owner_of
+from memkit.formats.instructions.definitions import is_definition
+from memkit.formats.instructions.places import FIRST_PARTS, NEAR_MISSES, PLACES, TOOLS, owner_of
 from memkit.formats.shared.finder import Finder, Folder
 from memkit.git.locations import work_tree
 from memkit.model.store import HOME_PROJECT, Store
@@ -14,7 +15,9 @@ def _has_instructions(folder: Path, places: Iterable[str] = PLACES) -> bool:
 
 class InstructionsFinder(Finder):
     def claims(self, paths: Collection[str]) -> list[str]:
-        return [path for path in paths if owner_of(path) and "node_modules/" not in path]
+        return [
+            path for path in paths if (owner_of(path) or is_definition(path)) and "node_modules/" not in path
+        ]
 
     def recognise(self, folder: Folder) -> Iterable[Store]:
         """Yield the store that a folder's instruction files belong to.
@@ -28,7 +31,9 @@ class InstructionsFinder(Finder):
                 if _has_instructions(path, tool.personal):
                     yield Store("instructions", path, project=HOME_PROJECT, scope=name, tier="operator")
                 return
-        if FIRST_PARTS.isdisjoint(folder.names) or not _has_instructions(path):
+        if FIRST_PARTS.isdisjoint(folder.names):
+            return
+        if not (_has_instructions(path) or (".git" in folder.names and _has_instructions(path, NEAR_MISSES))):
             return
         home = Path.home().resolve()
         within = [above for above in (path, *path.parents) if above.is_relative_to(top) and above != home]

@@ -6,8 +6,10 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+from memkit.formats.instructions.gemini_settings import GeminiSettings
 from memkit.formats.instructions.imports import gemini_imports, imports_gemini_misses
-from memkit.formats.instructions.workspace import Given, Loss, Session, Workspace, nested_value, once
+from memkit.formats.instructions.settings import nested_value
+from memkit.formats.instructions.workspace import Given, Loss, Session, Workspace, once, stretch
 from memkit.formats.shared.agents import NEVER
 from memkit.model.contents import File
 from memkit.text.fields import as_items
@@ -18,38 +20,17 @@ _MOST_HOPS = 5
 
 
 def load(workspace: Workspace, session: Session) -> list[Given]:
-    home = workspace.home("gemini")
-    settings = [workspace.root / ".gemini/settings.json", home and home / "settings.json"]
-    named = (as_items(nested_value(workspace.settings(path), "context", "fileName")) for path in settings)
-    names = list(dict.fromkeys([*next(filter(None, named), []), _NAME]))
-    walk = workspace.down_to(session.folder, from_root=True)
-    project = [
-        *(
-            g
-            for path in sorted((f / n for f in walk for n in names), key=str)
-            for g in workspace.given(path, "in the working folder or above it")
-        ),
-        *(
-            g
-            for f in session.deeper
-            for n in names
-            for g in workspace.given(f / n, f"a file in {workspace.name(f)}/ was read")
-        ),
-    ]
-    personal = list(_personal(workspace, home, names)) if home else []
-    if home and _is_distrusted(workspace, home):
+    settings = GeminiSettings(workspace, session.folder)
+    names = list(dict.fromkeys([*settings.strongest("context", "fileName"), _NAME]))
+    personal = list(_personal(workspace, settings, names))
+    project = list(_project(workspace, session, settings, names))
+    if not settings.is_trusted:
         loss = Loss("Trust the folder with `/permissions` in Gemini CLI.")
-        return [
-            *personal,
-            *(g.withheld(NEVER, "you have not trusted this folder", loss) for g in project),
-        ]
-    givens = [
-        part
-        for given in once([*personal, *project])
-        for part in _expanded(
-            workspace, replace(given, opening=f"\n\n--- Context from: {workspace.name(given.path)} ---\n")
-        )
-    ]
+        return [*personal, *(g.withheld(NEVER, "you have not trusted this folder", loss) for g in project)]
+    givens = []
+    for given in once([*personal, *project]):
+        given = replace(given, opening=f"\n\n--- Context from: {workspace.name(given.path)} ---\n")
+        givens += _expanded(workspace, given)
     is_used = bool(project) or ".gemini/settings.json" in (workspace.own.settings if workspace.own else ())
     fix = None
     if is_used:
@@ -60,33 +41,38 @@ def load(workspace: Workspace, session: Session) -> list[Given]:
     return givens + [given for given in unread if all(given.file is not other.file for other in givens)]
 
 
-def _personal(workspace: Workspace, home: Path, names: list[str]) -> list[Given]:
+def _project(
+    workspace: Workspace, session: Session, settings: GeminiSettings, names: list[str]
+) -> Iterator[Given]:
+    reasons = dict.fromkeys(
+        workspace.down_to(session.folder, from_root=True), "in the working folder or above it"
+    )
+    for written in settings.merged("context", "includeDirectories"):
+        folder = Path(os.path.normpath(session.folder / os.path.expanduser(written)))
+        for above in workspace.down_to(folder, from_root=True) or [folder]:
+            reasons.setdefault(above, "in a folder that `includeDirectories` names")
+    for path in sorted((folder / name for folder in reasons for name in names), key=str):
+        yield from workspace.given(path, reasons.get(path.parent, "named by `context.fileName`"))
+    for folder in session.deeper:
+        for name in names:
+            yield from workspace.given(folder / name, f"a file in {workspace.name(folder)}/ was read")
+
+
+def _personal(workspace: Workspace, settings: GeminiSettings, names: list[str]) -> Iterator[Given]:
+    home = settings.home
+    if not home:
+        return
+    for name in names:
+        yield from workspace.given(home / name, "your own file, for every project")
     project = nested_value(workspace.settings(home / "projects.json"), "projects", str(workspace.root))
     if project:
-        indexes = [home / "tmp" / str(project) / "memory" / name for name in ("MEMORY.md", _NAME)]
-    else:
-        indexes = []
-    return [
-        *(
-            given
-            for name in names
-            for given in workspace.given(home / name, "your own file, for every project")
-        ),
-        *[
-            given
-            for path in indexes
-            for given in workspace.given(path, "your private memory of this project")
-        ][:1],
-        *(
-            g
-            for path in sorted(home.glob(f"extensions/*/{_NAME}"))
-            for g in workspace.given(path, "from an extension")
-        ),
-    ]
-
-
-def _is_distrusted(workspace: Workspace, home: Path) -> bool:
-    return workspace.settings(home / "trustedFolders.json").get(str(workspace.root)) == "DO_NOT_TRUST"
+        indexes = (home / "tmp" / str(project) / "memory" / name for name in ("MEMORY.md", _NAME))
+        index = next(filter(workspace.file, indexes), None)
+        if index:
+            yield from workspace.given(index, "your private memory of this project")
+    for folder, manifest in settings.extensions.items():
+        for name in sorted(as_items(manifest.get("contextFileName")) or [_NAME]):
+            yield from workspace.given(folder / name, "from an extension")
 
 
 class _TooManyImportsError(Exception):
@@ -113,33 +99,19 @@ def _with_imports(
     folder = workspace.real(given.path).parent
     name = workspace.name(given.path)
     top = workspace.root if given.path.is_relative_to(workspace.root) else folder
-    lines = list(given.lines)
-    line = 1
-    column = 0
+    position = (1, 0)
     trail = (*trail, given.file)
-
-    def stretch(last: int, end: int | None) -> Given:
-        rows = []
-        for number, row in lines[line - 1 : last]:
-            start = column if number == line else 0
-            stop = end if number == last else None
-            rows.append((number, row[start:stop]))
-        return replace(given, lines=rows)
 
     for found in gemini_imports(text):
         if next(imports) > MAX_IMPORTS:
             raise _TooManyImportsError
         path = Path(os.path.normpath(folder / found.target))
         imported = workspace.given(path, f"imported by {name}")
-        yield stretch(found.line, found.start)
-        line = found.line
-        column = found.end
-        if (
-            imported
-            and workspace.real(path).is_relative_to(top)
-            and len(trail) <= _MOST_HOPS
-            and imported[0].file not in trail
-        ):
+        # The file at the top does not count as seen, so it can be imported once more.
+        is_new = bool(imported) and imported[0].file not in trail[1:]
+        yield stretch(given, position, found)
+        position = (found.line, found.end)
+        if is_new and workspace.real(path).is_relative_to(top) and len(trail) <= _MOST_HOPS:
             yield from _with_imports(
                 workspace,
                 replace(imported[0], opening=f"<!-- Imported from: {found.target} -->\n"),
@@ -149,7 +121,7 @@ def _with_imports(
             given = replace(given, opening=f"\n<!-- End of import from: {found.target} -->")
             continue
         given = replace(given, opening=f"<!-- Import failed: {found.target} -->")
-        if imported and imported[0].file not in trail:
+        if is_new:
             cause = "past the fifth hop"
             if len(trail) <= _MOST_HOPS:
                 cause = "from outside the project"
@@ -166,7 +138,7 @@ def _with_imports(
                 loss=loss,
                 reason=f"`@{found.target}` is taken for an import, and replaced by an error",
             )
-    yield stretch(len(lines), None)
+    yield stretch(given, position, None)
     for found in imports_gemini_misses(text):
         loss = Loss("Write the path as `@./…`, inside the project.", found.line)
         yield replace(

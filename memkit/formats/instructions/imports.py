@@ -1,7 +1,7 @@
-"""Finds `@path` imports, which Claude Code and Gemini CLI each read in their own way."""
+"""Finds `@path` imports, which Claude Code, Gemini CLI and Copilot each read in their own way."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from posixpath import splitext
 from typing import NamedTuple
@@ -14,6 +14,10 @@ _CLAUDE = re.compile(r"(?<!\S)@((?:[^\s\\]|\\ )+)")
 _INLINE_TAGS = ("Emphasis", "Strong", "Link", "Image", "Code", "InlineHtml")
 _GEMINI = re.compile(r"(?<!\S)@([A-Za-z./]\S*)")
 _UNREAD_BY_GEMINI = re.compile(r"(?<!\S)@([~\d]\S*\.md)")
+_COPILOT = re.compile(r"""(?<![\w.-])@([^\s@<]*[^\s@<.,;:!?)"'])(?=[.,;:!?)"']*+(?![^\s<]))""")
+_BETWEEN_BACKTICKS = re.compile(r"(`{1,20})[\s\S]*?\1")
+_AFTER_A_BACKTICK = re.compile(r"(`++).*?(?:\1|$)", re.MULTILINE)
+Spans = Iterator[tuple[int, int]]
 
 
 class Import(NamedTuple):
@@ -21,7 +25,7 @@ class Import(NamedTuple):
     line: int
     start: int = 0
     end: int = 0
-    """Its columns in that line. Only Gemini CLI, which replaces it in place, needs them."""
+    """Its columns in that line. Only the tools that put the file in its place need them."""
 
     @property
     def names_a_file(self) -> bool:
@@ -79,23 +83,34 @@ def _claude_targets(line: str) -> Iterator[str]:
 
 def gemini_imports(text: str) -> Iterator[Import]:
     """Yield the imports that Gemini CLI follows."""
-    return _outside_code(_GEMINI, text)
+    return _matches(_GEMINI, text, _gemini_code)
 
 
 def imports_gemini_misses(text: str) -> Iterator[Import]:
     """Yield what looks like an import, but starts with a character that Gemini CLI does not accept."""
-    return _outside_code(_UNREAD_BY_GEMINI, text)
+    return _matches(_UNREAD_BY_GEMINI, text, _gemini_code)
 
 
-def _outside_code(pattern: re.Pattern[str], text: str) -> Iterator[Import]:
-    if "@" not in text:
+def copilot_imports(text: str) -> Iterator[Import]:
+    """Yield the imports that Copilot follows."""
+    return _matches(_COPILOT, text, _copilot_code)
+
+
+def _gemini_code(text: str) -> Spans:
+    """Yield what Gemini CLI takes for code: all between two runs of backticks, however far apart."""
+    return (found.span() for found in _BETWEEN_BACKTICKS.finditer(text))
+
+
+def _copilot_code(text: str) -> Spans:
+    """Yield what Copilot takes for code: fenced blocks, and what follows a backtick on its line."""
+    yield from ((n.start, n.end) for n in parse(text).nodes if n.tag == "CodeBlock" and n.value != "Indented")
+    yield from (found.span() for found in _AFTER_A_BACKTICK.finditer(text))
+
+
+def _matches(pattern: re.Pattern[str], text: str, code: Callable[[str], Spans]) -> Iterator[Import]:
+    if "@" not in text or not pattern.search(text):
         return
-    # To Gemini CLI, an indent makes no code.
-    nodes = parse(text).nodes
-    code = (
-        node for node in nodes if node.tag == "Code" or (node.tag == "CodeBlock" and node.value != "Indented")
-    )
-    blanks = ((node.start, node.end, re.sub(r"[^\n]", "\0", text[node.start : node.end])) for node in code)
+    blanks = ((start, end, text[start:end].replace("@", "\0")) for start, end in code(text))
     for number, line in enumerate(replaced(text, blanks).split("\n"), 1):
         for found in pattern.finditer(line):
             yield Import(found[1], number, found.start(), found.end())

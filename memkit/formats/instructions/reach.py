@@ -8,12 +8,19 @@ from pathlib import Path
 
 from memkit.formats import FORMATS
 from memkit.formats.instructions import claude, codex, copilot, cursor, gemini
-from memkit.formats.instructions.places import TOOLS, owner_of
-from memkit.formats.instructions.workspace import Given, Session, Workspace
+from memkit.formats.instructions.definitions import SKILL_FILE, place_of
+from memkit.formats.instructions.listings import claude as claude_listing
+from memkit.formats.instructions.listings import codex as codex_listing
+from memkit.formats.instructions.listings import copilot as copilot_listing
+from memkit.formats.instructions.listings import cursor as cursor_listing
+from memkit.formats.instructions.listings import gemini as gemini_listing
+from memkit.formats.instructions.listings.offers import Listing, Offer
+from memkit.formats.instructions.places import NEAR_MISSES, TOOLS, owner_of
+from memkit.formats.instructions.workspace import ANY_FILE, Given, Session, Workspace
 from memkit.formats.shared.agents import ALWAYS, CONDITIONAL, CUT, NEVER, ON_DEMAND, REACHES, ByTool, Verdict
 from memkit.git.locations import work_tree
 from memkit.model.contents import Contents, File
-from memkit.model.record import Record
+from memkit.model.record import DEFINITIONS, SKILL, Record
 from memkit.model.view import LOADED, Viewer
 
 LOADERS: dict[str, Callable[[Workspace, Session], list[Given]]] = {
@@ -22,6 +29,13 @@ LOADERS: dict[str, Callable[[Workspace, Session], list[Given]]] = {
     "gemini": gemini.load,
     "cursor": cursor.load,
     "copilot": copilot.load,
+}
+LISTERS: dict[str, Callable[[Workspace, Session], list[Listing]]] = {
+    "claude": claude_listing.listings,
+    "codex": codex_listing.listings,
+    "gemini": gemini_listing.listings,
+    "cursor": cursor_listing.listings,
+    "copilot": copilot_listing.listings,
 }
 _PATH = re.compile(r"[\w.@/-]*[\w/]")
 
@@ -80,7 +94,7 @@ class Project:
                 session = Session(root / name)
                 when = f"only when started in {name}/"
             else:
-                session = Session(root, root / name / "\1")
+                session = Session(root, root / name / ANY_FILE)
                 when = f"once a file in {name}/ is read"
             for given in LOADERS[self.tool](self.workspace, session):
                 if (given.path, given.reach) not in seen:
@@ -97,6 +111,64 @@ class Project:
         return {given.file: given for given in reversed(ranked)}
 
     @cached_property
+    def offers_at_start(self) -> list[Offer]:
+        return self._offers_from(self.workspace.root)
+
+    @cached_property
+    def offers(self) -> list[Offer]:
+        """What a start at the root lists, then what a start in each deeper folder with definitions adds."""
+        places = filter(None, map(place_of, (f"{path}/{ANY_FILE}" for path in self.workspace.own_paths)))
+        offers = list(self.offers_at_start)
+        seen = {offer.path for offer in offers}
+        for name in sorted({place.above for place in places} - {""}):
+            for offer in self._offers_from(self.workspace.root / name):
+                if offer.path not in seen:
+                    seen.add(offer.path)
+                    offers.append(self._in_subfolder(offer, name))
+        return offers
+
+    def _offers_from(self, folder: Path) -> list[Offer]:
+        return [
+            offer for each in LISTERS[self.tool](self.workspace, Session(folder)) for offer in each.offers
+        ]
+
+    def _in_subfolder(self, offer: Offer, folder: str) -> Offer:
+        if not offer.entry:
+            return offer
+        if self.tool == "claude" and offer.path.name == SKILL_FILE:
+            return offer.unlisted(f"listed once a file in {folder}/ is read", CONDITIONAL)
+        return offer.unlisted(f"listed only when started in {folder}/", CONDITIONAL)
+
+    @cached_property
+    def best_offers(self) -> dict[File, Offer]:
+        """For each definition, the surest way in which it is offered."""
+        ranked = sorted(self.offers, key=lambda offer: (offer.is_lost, not offer.entry))
+        return {offer.file: offer for offer in reversed(ranked)}
+
+    def of_definition(self, record: Record, file: File) -> Verdict:
+        given = self.best.get(file)
+        if given and given.reach != NEVER:
+            return given.reach, given.reason
+        offer = self.best_offers.get(file)
+        if offer:
+            return offer.reach, offer.reason
+        if record.kind == SKILL and self._is_in_reach_of_a_skill(file):
+            return ON_DEMAND, "a skill points to it"
+        return NEVER, f"{TOOLS[self.tool].label} does not look for a {record.kind} there"
+
+    def _is_in_reach_of_a_skill(self, file: File) -> bool:
+        """Tell whether a file lies in a skill that is offered, or in a folder that its skills share."""
+        for folder in (file.store.root / file.path).parents:
+            skill = self.workspace.file(folder / SKILL_FILE)
+            if skill:
+                return skill in self.best_offers and not self.best_offers[skill].is_lost
+            if folder.name == "skills":
+                return any(
+                    self.workspace.real(offer.folder) == folder for offer in self.offers if offer.entry
+                )
+        return False
+
+    @cached_property
     def mentions(self) -> dict[str, str]:
         """The paths that the loaded text names, each with the file that names it."""
         loaded = [given for given in reversed(self.at_start) if given.lines]
@@ -109,6 +181,8 @@ class Project:
         }
 
     def of_instruction(self, record: Record, file: File) -> Verdict:
+        if record.kind in DEFINITIONS:
+            return self.of_definition(record, file)
         given = self.best.get(file)
         label = TOOLS[self.tool].label
         if given and given.cut_at and record.end_line >= given.cut_at:
@@ -122,6 +196,8 @@ class Project:
             return ON_DEMAND, f"it is not loaded, but {by} names it"
         if given:
             return (given.reach, given.reason)
+        if record.path in NEAR_MISSES:
+            return NEVER, f"its name is not {NEAR_MISSES[record.path]}"
         return (NEVER, f"{label} does not read this file")
 
     def of_memory(self, contents: Contents) -> dict[Record, Verdict]:

@@ -1,14 +1,14 @@
-import json
-import os
 import posixpath
 import tomllib
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from itertools import pairwise
 
-from memkit.formats.instructions.imports import claude_imports, gemini_imports
-from memkit.formats.instructions.places import RULE_ENDINGS, SETTINGS_FILES, owner_of
-from memkit.formats.instructions.trees import Tree, tree_of
+import msgspec
+
+from memkit.formats.instructions.definitions import is_definition, name_by_path, place_of
+from memkit.formats.instructions.gathering import Gathering, definition_kind
+from memkit.formats.instructions.places import NEAR_MISSES, RULE_ENDINGS, owner_of
+from memkit.formats.instructions.trees import tree_of
 from memkit.formats.shared.reader import Listed, Reader
 from memkit.formats.shared.records import first_line, heading_field, heading_slug
 from memkit.markdown import frontmatter
@@ -17,20 +17,18 @@ from memkit.markdown.plain_text import plain
 from memkit.model.contents import Contents, File
 from memkit.model.record import INSTRUCTION, Record
 from memkit.model.store import Store
-from memkit.privacy.decision import why_private
 from memkit.privacy.ignored import note_ignored
-from memkit.privacy.reasons import PERSONAL_IMPORT, Privacy, privacy_of
-from memkit.text.encoding import printable
-from memkit.text.fields import as_items
+from memkit.privacy.reasons import PERSONAL_IMPORT, Privacy
+from memkit.text.fields import Fields
+from memkit.text.limits import UnreadableError
+from memkit.text.words import one_line
 
 _DEEPEST_SECTION = 3
-_MOST_HOPS = 5
-_MOST_LINKS = 20
 
 
 class InstructionsReader(Reader):
     def wants(self, store: Store, path: str) -> bool:
-        return owner_of(path) is not None
+        return owner_of(path) is not None or is_definition(path)
 
     def ignores(self, name: str) -> bool:
         return name in ("", ".git", "node_modules")
@@ -43,7 +41,7 @@ class InstructionsReader(Reader):
         return list(contents.files)
 
     def read_store(self, store: Store, blobs: dict[str, bytes] | None = None) -> Contents:
-        gathering = _Gathering(self, store, tree_of(store))
+        gathering = Gathering(self, store, tree_of(store))
         files = gathering.files()
         if not store.is_from_git:
             note_ignored(store, [*files, *gathering.links])
@@ -56,8 +54,13 @@ class InstructionsReader(Reader):
         )
 
     def read(self, file: File) -> Iterator[Record]:
-        """Yield one record for each section. An imported file that is not prose has none."""
-        if not (owner_of(file.path) or file.path.endswith(RULE_ENDINGS)):
+        """Yield one record for a definition, or else for each section. An imported file that is not prose has none."""
+        kind = definition_kind(file.store, file.path)
+        if kind:
+            yield _definition(file, kind)
+            return
+        is_named = owner_of(file.path) or file.path in NEAR_MISSES
+        if not (is_named or file.path.endswith(RULE_ENDINGS)):
             return
         file.document = True
         # Not `file.note()`: each tool has its own idea of frontmatter, and their checks say what goes wrong.
@@ -91,118 +94,47 @@ def _section(file: File, heading: Block, body: str, fields: dict[str, object]) -
     )
 
 
-def _imported(file: File) -> list[str]:
-    if file.document:
-        imports = (*claude_imports(file.text), *gemini_imports(file.text))
+def _definition(file: File, kind: str) -> Record:
+    """Make the one record of a skill, a subagent, a command, or a file that a skill points to."""
+    if file.path.endswith(".toml"):
+        note = _toml_note(file.text)
     else:
-        imports = ()
-    folder = posixpath.dirname(file.path)
-    return [posixpath.join(folder, i.target) for i in imports if not i.target.startswith(("/", "~"))]
+        note = frontmatter.parse(file.text)
+    fields = Fields(note.fields)
+    name = name_by_path(file.path)
+    return file.record(
+        posixpath.splitext(file.path)[0],
+        kind,
+        category="rule",
+        title=one_line(fields.text("name")) or _title_by_path(file.path, name),
+        titled=True,
+        summary=one_line(fields.text("description")),
+        body=note.body.strip("\n"),
+        body_line=note.body_line and first_line(note.body, note.body_line),
+        shape="file",
+        end_line=file.text.rstrip("\n").count("\n") + 1,
+        meta=note.fields,
+    )
 
 
-def followed(path: str, link: Callable[[str], str | None]) -> str | None:
-    """Return a relative path without its symlinks. None if it leaves the top folder, or never ends."""
-    parts = path.split("/")[::-1]
-    done: list[str] = []
-    hops = 0
-    while parts:
-        part = parts.pop()
-        if part == "..":
-            if not done:
-                return None
-            done.pop()
-        elif part not in ("", "."):
-            target = link("/".join([*done, part]))
-            if target is None:
-                done.append(part)
-                continue
-            hops += 1
-            if hops > _MOST_LINKS or target.startswith("/"):
-                return None
-            parts += reversed(target.split("/"))
-    return "/".join(done)
+def _title_by_path(path: str, name: str) -> str:
+    """Put its skill's name before that of a file which a skill points to, since many are called alike."""
+    place = place_of(path)
+    if place and not place.is_definition:
+        return posixpath.splitext(place.inner)[0]
+    return name
 
 
-class _Gathering:
-    """A project's instruction files and all that they import. Each is read once, under its real path."""
-
-    def __init__(self, reader: Reader, store: Store, tree: Tree) -> None:
-        self.reader = reader
-        self.store = store
-        self.tree = tree
-        self.links: dict[str, str] = {}
-        read = tree.read([] if store.scope else SETTINGS_FILES)
-        self.settings = {path: data for path, data in read.items() if isinstance(data, bytes)}
-        self.named = self._named_for_a_tool()
-
-    def files(self) -> dict[str, File]:
-        files: dict[str, File] = {}
-        wanted = self.named
-        for _ in range(_MOST_HOPS + 1):
-            real = {path for name in wanted if (path := followed(name, self._link))} - files.keys()
-            new = [self._file(path, data) for path, data in self.tree.read(sorted(real)).items()]
-            files |= {file.path: file for file in new}
-            wanted = [name for file in new for name in _imported(file)]
-        return files
-
-    def shared(self, files: dict[str, File]) -> set[str]:
-        """Return the files that the whole team is given.
-
-        What only a personal file or symlink leads to is personal too.
-        """
-        found = set[str]()
-        pending = self.named[:]
-        while pending:
-            name = pending.pop()
-            file = files.get(printable(followed(name, self._link) or ""))
-            if file is None or file.path in found:
-                continue
-            # The file may be reached by another name, or through a symlink to its folder.
-            ways = [file.path, name, *(link for link in self.links if name.startswith(f"{link}/"))]
-            reasons = (why_private(self.store, way, file.withheld) for way in ways)
-            if max(map(privacy_of, reasons)) < Privacy.PRIVATE:
-                found.add(file.path)
-                pending += _imported(file)
-        return found
-
-    def _file(self, path: str, data: bytes | OSError) -> File:
-        if isinstance(data, OSError):
-            return self.reader.unread_file(self.store, printable(path), data)
-        return self.reader.read_file(self.store, printable(path), data)
-
-    def _link(self, path: str) -> str | None:
-        target = self.tree.link(path)
-        if target is not None:
-            inside = os.path.isabs(target) and target.startswith(f"{self.store.root}/")
-            folder = self.store.root / posixpath.dirname(path)
-            self.links[path] = target = os.path.relpath(target, folder) if inside else target
-        return target
-
-    def _named_for_a_tool(self) -> list[str]:
-        paths = list(self.tree.candidates())
-        for path in paths[:]:
-            # A rules folder, or a tool's whole folder, may be a link to one that several tools share.
-            if (
-                not path.endswith(RULE_ENDINGS)
-                and self.tree.link(path)
-                and (real := followed(path, self._link))
-            ):
-                paths += [path + inner[len(real) :] for inner in self.tree.below(real)]
-        if self.store.scope:
-            return [path for path in paths if path.endswith(RULE_ENDINGS)]
-        owned = {path: owner[1] for path in paths if (owner := owner_of(path))}
-        others = [posixpath.join(f, name) for f in {"", *owned.values()} for name in self._configured_names()]
-        return [*owned, *others]
-
-    def _configured_names(self) -> list[str]:
-        # People set Gemini CLI to load this one in their own settings.
-        found = ["GEMINI.local.md"]
-        with suppress(ValueError, KeyError, TypeError):
-            found += as_items(json.loads(self.settings[".gemini/settings.json"])["context"]["fileName"])
-        with suppress(ValueError, KeyError, TypeError):
-            codex = tomllib.loads(self.settings[".codex/config.toml"].decode())
-            found += as_items(codex["project_doc_fallback_filenames"])
-        return found
+def _toml_note(text: str) -> frontmatter.Note:
+    """Read a subagent of Codex or a command of Gemini CLI. Its prompt is the body."""
+    try:
+        fields = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UnreadableError(f"the file is not valid TOML: {error}", "Correct it there.") from None
+    body = str(fields.pop("developer_instructions", "") or fields.pop("prompt", ""))
+    start = text.find(body)
+    body_line = text.count("\n", 0, start) + 1 if start >= 0 else 0
+    return frontmatter.Note(msgspec.to_builtins(fields), body, body_line=body_line)
 
 
 READER = InstructionsReader()

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from memkit.formats.instructions.places import FIRST_PARTS, TOOLS, owner_of
+from memkit.formats.instructions.places import FIRST_PARTS, TOOLS, folder_served
 from memkit.formats.shared.finder import NOT_SEARCHED, SKIPPED_FOLDERS
 from memkit.git.command import names
 from memkit.git.repository import Repository
@@ -70,7 +70,7 @@ class DiskTree(Tree):
 
     def _without_ignored_folders(self, paths: list[str]) -> list[str]:
         """Leave out what a build or a package manager put there, which is not the project's."""
-        folders = {path: (owner_of(path) or ("", ""))[1] for path in paths}
+        folders = {path: folder_served(path) or "" for path in paths}
         repository = self._store.repository
         asked = sorted(f"{f}/" for f in set(folders.values()) if f)
         if repository is None or repository.root != self._store.root or not asked:
@@ -85,7 +85,7 @@ class DiskTree(Tree):
 
     def below(self, folder: str) -> list[str]:
         top = Path(self._root, folder)
-        return [path.relative_to(self._root).as_posix() for path in walk(top)]
+        return [path.relative_to(self._root).as_posix() for path in walk(top, _is_skipped)]
 
     def read(self, paths: Iterable[str]) -> dict[str, bytes | OSError]:
         found: dict[str, bytes | OSError] = {}
@@ -128,6 +128,11 @@ class GitTree(Tree):
         return {
             path: blobs.get(blob, OSError(0, "git does not have its content")) for path, blob in ids.items()
         }
+
+
+def _is_skipped(folder: str) -> bool:
+    """Tell whether a folder holds a skill's installed packages, or the skills that come with Codex."""
+    return folder in SKIPPED_FOLDERS or folder == ".system"
 
 
 def tree_of(store: Store) -> Tree:

@@ -1,10 +1,9 @@
 """The files around a working folder as a tool would find them, and what a tool does with each."""
 
-import json
 import os
-import tomllib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import cache, cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
@@ -13,8 +12,11 @@ from typing import Any, NamedTuple
 from pathspec import GitIgnoreSpec
 
 from memkit.errors import SourceError
+from memkit.formats.instructions.gathering import followed
+from memkit.formats.instructions.imports import Import
 from memkit.formats.instructions.places import TOOLS
-from memkit.formats.instructions.read import READER, followed
+from memkit.formats.instructions.read import READER
+from memkit.formats.instructions.settings import parse_settings
 from memkit.formats.shared.agents import ALWAYS, NEVER
 from memkit.formats.shared.finder import text_if_readable
 from memkit.markdown import frontmatter
@@ -37,6 +39,24 @@ class Loss(NamedTuple):
     line: int = 1
 
 
+class Stage(Enum):
+    """Where a file stands in a session's text."""
+
+    PROMPT = auto()
+    START = auto()
+    AFTER_MEMORY = auto()
+    ON_READ = auto()
+
+
+class Scope(NamedTuple):
+    """The files for which a tool loads a rule."""
+
+    patterns: Sequence[str]
+    base: Path
+    """The folder that the patterns start from."""
+    holds: Callable[[Path], bool]
+
+
 @dataclass(frozen=True)
 class Given:
     """One file, or a stretch of it, and what a tool does with it."""
@@ -55,8 +75,8 @@ class Given:
     is_turned_off: bool = False
     """One of the tool's settings keeps it out."""
     loss: Loss | None = None
-    late: bool = False
-    """It arrives with the file that is read, so after the memory index."""
+    scope: Scope | None = None
+    stage: Stage = Stage.START
 
     def withheld(self, reach: str, reason: str, loss: Loss | None = None) -> "Given":
         return replace(self, reach=reach, reason=reason, loss=loss, lines=())
@@ -71,6 +91,18 @@ def all_lines(file: File) -> Lines:
 def body_lines(file: File) -> Lines:
     note = frontmatter.parse(file.text)
     return all_lines(file)[0 if note.head is None else note.head_line + note.head.count("\n") :]
+
+
+def stretch(given: Given, start: tuple[int, int], before: Import | None) -> Given:
+    """Return the part of a whole file from a line and a column up to an import, or else to its end."""
+    first, column = start
+    last = before.line if before else len(given.lines)
+    rows = []
+    for number, row in given.lines[first - 1 : last]:
+        left = column if number == first else 0
+        right = before.start if before and number == last else None
+        rows.append((number, row[left:right]))
+    return replace(given, lines=rows)
 
 
 def cut_to(given: Given, limit: int) -> Given:
@@ -124,6 +156,7 @@ class Workspace:
         self.real = cache(self._real)
         self.file = cache(self._file)
         self.below = cache(self._below)
+        self.children = cache(self._children)
         self.name = cache(self._name)
         self.settings = cache(self._settings)
         self.known: dict[object, Any] = {}
@@ -196,6 +229,24 @@ class Workspace:
         inside = [self.root / path for path in self.own_paths]
         return sorted(folder / path.relative_to(real) for path in inside if real in path.parents)
 
+    def _children(self, folder: Path) -> list[Path]:
+        """List what lies directly in a folder, in the order of the names."""
+        if self.on_disk:
+            try:
+                return [folder / name for name in sorted(os.listdir(folder))]
+            except (OSError, ValueError):
+                return []
+        return [folder / name for name in sorted(self._own_names.get(self.real(folder), ()))]
+
+    @cached_property
+    def _own_names(self) -> dict[Path, set[str]]:
+        """The names in each folder, as far as the loaded files show them."""
+        names: dict[Path, set[str]] = {}
+        for path in (self.root / inner for inner in self.own_paths):
+            for part in (path, *path.parents[:-1]):
+                names.setdefault(part.parent, set()).add(part.name)
+        return names
+
     def down_to(self, folder: Path, from_root: bool = False) -> list[Path]:
         """List the folders from the top of the disk, or of the project, down to a folder."""
         chain = [*reversed(folder.parents), folder]
@@ -204,18 +255,13 @@ class Workspace:
         return chain
 
     def _settings(self, path: Path | None) -> dict[str, Any]:
-        """Read a JSON or TOML file. The tools pass over one that they cannot read, and so does this."""
-        try:
-            text = self.text(path)
-            if path and path.suffix == ".toml":
-                value = tomllib.loads(text)
-            else:
-                value = json.loads(text)
-        except ValueError:
+        if path is None:
             return {}
-        return value if isinstance(value, dict) else {}
+        return parse_settings(path.as_posix(), self.text(path))
 
     def text(self, path: Path | None) -> str:
+        if path and self.shared and path.name == "settings.local.json":
+            return ""
         if path and self.own and (data := self.own.settings.get(self.name(path))) is not None:
             return decode(data)
         if path and self.on_disk:
@@ -257,10 +303,8 @@ class Workspace:
         return READER.read_file(self._unloaded, self.name(path), data)
 
 
-def nested_value(table: Any, *keys: str) -> Any:
-    for key in keys:
-        table = table.get(key) if isinstance(table, dict) else None
-    return table
+ANY_FILE = "\1"
+"""The name of a file that stands for any in its folder. No pattern for certain files matches it."""
 
 
 class Session(NamedTuple):

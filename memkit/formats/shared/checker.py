@@ -49,6 +49,8 @@ class Inspection(SharedWork):
     links_from: Callable[[Store], list[Link]]
     now: datetime
     network: bool
+    start_tokens: int
+    """The most that a project should make an agent read at start."""
 
     @property
     def store(self) -> Store:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
+from pathlib import Path
 from typing import Literal
 
 from memkit.errors import RefusedError
@@ -22,7 +23,7 @@ from memkit.privacy.ignored import is_ignored, is_tracked, note_ignored
 from memkit.privacy.reasons import Privacy, privacy_of
 from memkit.secrets.finder import find_secrets
 from memkit.secrets.known import KnownSecrets
-from memkit.storage.files import read_if_present
+from memkit.storage.files import files_below, read_if_present
 from memkit.text.encoding import is_utf16, rewrite
 from memkit.text.groups import grouped
 from memkit.text.jsontext import unescape
@@ -74,6 +75,8 @@ class Draft:
         """Ids that the user has set aside for new records, where the owning tool counts them."""
         self.made_for: dict[tuple[str, str], str] = {}
         """The uid of the record for which each new file was made, where one step serves several."""
+        self.moved_stores: set[str] = set()
+        """The names of each store that changes its folder: its own, and the one that stands for its new place."""
         self._ids: dict[File, dict[str, list[Record]]] = {}
         self._last_number: dict[tuple[str, str], int] = {}
         self._undo: list[tuple[tuple[str, str], Edit | None]] = []
@@ -326,6 +329,18 @@ class Draft:
             raise RefusedError(f"{store.root / target} already exists. Rename one of the two files first.")
         self.put(store, target, "write", self.data(store, path))
         self.delete(store, path)
+
+    def move_store(self, store: Store, root: Path) -> None:
+        """Move every file of a store, memory or not, to a folder that has none."""
+        moved = replace(store, root=root, name=f"{store.name}-moved")
+        self.stores = {**self.stores, moved.name: Contents(moved, {})}
+        self.moved_stores |= {store.name, moved.name}
+        paths = {path.relative_to(store.root).as_posix() for path in files_below(store.root)}
+        for path in sorted(paths | {file.path for file in self.files(store)}):
+            data = self.data(store, path)
+            if data is not None:
+                self.put(moved, path, "write", data)
+                self.delete(store, path)
 
     def put(self, store: Store, path: str, mode: Mode, data: bytes | None) -> None:
         if (

@@ -12,7 +12,7 @@ from memkit.formats.shared.documents import ARCHIVED_FROM
 from memkit.git.locations import web_url
 from memkit.model.finding import Finding
 from memkit.model.links import Link
-from memkit.model.record import Record
+from memkit.model.record import DEFINITIONS, Record
 from memkit.publish.model.changes import RecordChanges, Update
 from memkit.publish.model.publication import Publication
 from memkit.publish.model.reach import Routes, audience
@@ -67,7 +67,7 @@ class SiteModel:
     def in_force(self, *categories: str) -> list[Record]:
         if categories not in self._in_force:
             chosen = (record for record in self.listed if record.category in categories)
-            self._in_force[categories] = [r for r in chosen if r.live and not r.is_housekeeping]
+            self._in_force[categories] = [r for r in chosen if _is_in_force(r)]
         return self._in_force[categories]
 
     def projects_of(self, record: Record) -> list[str]:
@@ -157,3 +157,8 @@ class SiteModel:
 
 def health_score(records: int, findings: Iterable[Finding]) -> int:
     return score(records, Counter(finding.severity for finding in findings))
+
+
+def _is_in_force(record: Record) -> bool:
+    """Tell whether a record holds now. A skill, a subagent or a command holds only while it is used."""
+    return record.live and not record.is_housekeeping and record.kind not in DEFINITIONS

@@ -1,3 +1,5 @@
+"""Checks on instruction files: what a tool drops or cuts, and copies that have drifted apart."""
+
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
@@ -5,10 +7,11 @@ from functools import cache
 from itertools import combinations
 
 from memkit.formats.instructions import codex, cursor
+from memkit.formats.instructions.health.projects import is_others, is_own_loss, own_files, projects_of
 from memkit.formats.instructions.imports import claude_imports
 from memkit.formats.instructions.places import TOOLS, owner_of
-from memkit.formats.instructions.reach import LOADERS, Project, workspace_around
-from memkit.formats.instructions.workspace import Given, Session, body_lines
+from memkit.formats.instructions.reach import LOADERS, Project
+from memkit.formats.instructions.workspace import ANY_FILE, Session, body_lines
 from memkit.formats.shared.agents import ALWAYS, NEVER
 from memkit.formats.shared.checker import Checker, Inspection, quoted
 from memkit.language.likeness import overlap
@@ -25,30 +28,7 @@ _MOSTLY_TOLD = 0.75
 _NEAR_COPY = 0.6
 """The share of all their lines that two copies of one file have in common."""
 _SHORTEST_COPY = 5
-_OTHERS_FOLDERS = frozenset({"vendor", "third_party", "fixtures", "__fixtures__", "testdata"})
 _Lines = dict[str, int]
-
-
-def _projects(inspection: Inspection, shared: bool = False) -> list[Project]:
-    workspace = workspace_around(inspection.store.root, inspection.stores, shared)
-    return [Project(workspace, tool) for tool in LOADERS]
-
-
-def _shared_projects(inspection: Inspection) -> dict[str, Project]:
-    return {project.tool: project for project in _projects(inspection, shared=True)}
-
-
-def _is_own_loss(inspection: Inspection, tool: str, given: Given) -> bool:
-    """Tell whether a loss is this user's alone.
-
-    A loss that no teammate has comes from personal files or settings, and would tell of them.
-    """
-    theirs = inspection.once(_shared_projects)[tool].everywhere
-    return not any((g.file, g.reason, g.cut_at) == (given.file, given.reason, given.cut_at) for g in theirs)
-
-
-def _own_files(inspection: Inspection, project: Project) -> list[Given]:
-    return [given for given in project.everywhere if given.file.store is inspection.store]
 
 
 def _telling_lines(file: File) -> _Lines:
@@ -65,26 +45,26 @@ def _telling_lines(file: File) -> _Lines:
     "note",
     "an `AGENTS.md` that a `CLAUDE.md` turns off; a `.md` file in `.cursor/rules`",
     fix="Put the text where the tool reads it.",
+    varies="warning for a misnamed file, an import that fails on a space, or a rule for a folder that is gone",
 )
 def never_loaded(inspection: Inspection) -> Findings:
     """A tool drops an instruction file, or misreads when it applies, without a word."""
-    for project in inspection.once(_projects):
+    for project in inspection.once(projects_of):
         label = TOOLS[project.tool].label
         told = cache(lambda project=project: _lines_given(project))
         # Several names or imports may lead to one file.
-        for given in {(g.file, g.reason, g.loss): g for g in _own_files(inspection, project)}.values():
+        for given in {(g.file, g.reason, g.loss): g for g in own_files(inspection, project)}.values():
             loss = given.loss
-            if loss is None or _is_others(given.file.path):
+            if loss is None or is_others(given.file.path):
                 continue
             if label in given.reason:
                 message = given.reason
             else:
                 message = f"in {label}, {given.reason}"
             if given.reach == NEVER:
-                said = _telling_lines(given.file)
-                if project.best[given.file].reach != NEVER or len(said.keys() & told()) >= _MOSTLY_TOLD * len(
-                    said
-                ):
+                lines = _telling_lines(given.file)
+                is_told_anyway = len(lines.keys() & told()) >= _MOSTLY_TOLD * len(lines)
+                if project.best[given.file].reach != NEVER or is_told_anyway:
                     continue
                 message = f"{label} never loads this file: {given.reason}"
             yield never_loaded.at(
@@ -94,19 +74,13 @@ def never_loaded(inspection: Inspection) -> Findings:
                 line=loss.line,
                 uid=None,
                 subject=message,
-                personal=_is_own_loss(inspection, project.tool, given),
+                personal=is_own_loss(inspection, project.tool, given),
             )
     yield from _lost_in_subfolders(inspection)
     for file in inspection.contents.files.values():
         cause = _lost_on_other_tools(file, inspection)
         if cause:
             yield never_loaded.at(file, cause[0], fix=cause[1], line=1, uid=None, subject=cause[0])
-
-
-def _is_others(path: str) -> bool:
-    """Tell whether it is meant for a vendored project or a test, and not for this repository's agents."""
-    owner = owner_of(path)
-    return owner is not None and not _OTHERS_FOLDERS.isdisjoint(owner[1].split("/"))
 
 
 def _lines_given(project: Project) -> set[str]:
@@ -117,11 +91,11 @@ def _lines_given(project: Project) -> set[str]:
 
 
 def _lost_in_subfolders(inspection: Inspection) -> Findings:
-    project = inspection.once(_projects)[0]
+    project = inspection.once(projects_of)[0]
     workspace = project.workspace
     loaded = {given.file for given in project.at_start if given.reach == ALWAYS}
     below = {
-        g.file for g in LOADERS["claude"](workspace, Session(workspace.root / "\1")) if g.reach == ALWAYS
+        g.file for g in LOADERS["claude"](workspace, Session(workspace.root / ANY_FILE)) if g.reach == ALWAYS
     }
     agents = inspection.contents.files.get("AGENTS.md")
     if agents in loaded - below and agents:
@@ -153,8 +127,8 @@ def _lost_on_other_tools(file: File, inspection: Inspection) -> tuple[str, str] 
 
 @CHECKER.store.adds_to(over_budget)
 def _past_a_cap(inspection: Inspection) -> Findings:
-    for project in inspection.once(_projects):
-        for given in {g.file: g for g in _own_files(inspection, project) if g.cut_at}.values():
+    for project in inspection.once(projects_of):
+        for given in {g.file: g for g in own_files(inspection, project) if g.cut_at}.values():
             lost = [record for record in given.file.records if record.end_line >= (given.cut_at or 0)]
             if not lost:
                 continue
@@ -171,7 +145,7 @@ def _past_a_cap(inspection: Inspection) -> Findings:
                 fix=fix,
                 others=tuple(record.uid for record in lost[1:]),
                 subject=project.tool,
-                personal=_is_own_loss(inspection, project.tool, given),
+                personal=is_own_loss(inspection, project.tool, given),
             )
 
 
@@ -186,8 +160,13 @@ def _cap_and_fix(project: Project) -> tuple[str, str]:
 
 @CHECKER.store.adds_to(broken_link)
 def _missing_imports(inspection: Inspection) -> Findings:
-    importing = [p for p in inspection.once(_projects) if p.tool in ("claude", "gemini")]
-    files = {g.file for project in importing for g in _own_files(inspection, project) if g.reach != NEVER}
+    importing = [p for p in inspection.once(projects_of) if p.tool in ("claude", "gemini")]
+    files = {
+        g.file
+        for project in importing
+        for g in own_files(inspection, project)
+        if g.reach != NEVER and g.file.document
+    }
     workspace = importing[0].workspace
     for file in sorted(files, key=lambda file: file.path):
         for found in claude_imports(file.text):
@@ -245,8 +224,8 @@ def _near_copies(inspection: Inspection) -> Iterator[tuple[File, File, _Lines, _
     versions: dict[tuple[str, frozenset[str]], list[File]] = defaultdict(list)
     for path, file in inspection.contents.files.items():
         owner = owner_of(path)
-        if owner and file.privacy < Privacy.PRIVATE and len(said := _telling_lines(file)) >= _SHORTEST_COPY:
-            versions[owner[1], frozenset(said)].append(file)
+        if owner and file.privacy < Privacy.PRIVATE and len(own := _telling_lines(file)) >= _SHORTEST_COPY:
+            versions[owner[1], frozenset(own)].append(file)
     groups = sorted(versions.items(), key=lambda item: (-len(item[1]), item[1][0].name != "AGENTS.md"))
     lines = {key: _telling_lines(files[0]) for key, files in groups}
     reported: set[File] = set()

@@ -1,0 +1,37 @@
+"""What the checks on instruction files share: each tool's view of the project."""
+
+from memkit.formats.instructions.places import folder_served
+from memkit.formats.instructions.reach import LOADERS, Project, workspace_around
+from memkit.formats.instructions.workspace import Given
+from memkit.formats.shared.checker import Inspection
+
+_OTHERS_FOLDERS = frozenset({"vendor", "third_party", "fixtures", "__fixtures__", "testdata"})
+
+
+def projects_of(inspection: Inspection, shared: bool = False) -> list[Project]:
+    """Return the project as each tool sees it, Claude Code first."""
+    workspace = workspace_around(inspection.store.root, inspection.stores, shared)
+    return [Project(workspace, tool) for tool in LOADERS]
+
+
+def shared_projects(inspection: Inspection) -> dict[str, Project]:
+    """Return the project as each tool sees it on a teammate's machine, by the tool's name."""
+    return {project.tool: project for project in projects_of(inspection, shared=True)}
+
+
+def is_own_loss(inspection: Inspection, tool: str, given: Given) -> bool:
+    """Tell whether a loss is this user's alone.
+
+    A loss that no teammate has comes from personal files or settings, and would tell of them.
+    """
+    theirs = inspection.once(shared_projects)[tool].everywhere
+    return not any((g.file, g.reason, g.cut_at) == (given.file, given.reason, given.cut_at) for g in theirs)
+
+
+def own_files(inspection: Inspection, project: Project) -> list[Given]:
+    return [given for given in project.everywhere if given.file.store is inspection.store]
+
+
+def is_others(path: str) -> bool:
+    """Tell whether a file is meant for a vendored project or a test, and not for this repository's agents."""
+    return not _OTHERS_FOLDERS.isdisjoint((folder_served(path) or "").split("/"))

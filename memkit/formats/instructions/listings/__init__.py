@@ -1,0 +1,1 @@
+"""How each tool lists skills, subagents and commands to its model. There is one module for each tool."""
