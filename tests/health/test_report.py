@@ -50,7 +50,7 @@ def test_problems_carry_their_cause(tmp_path):
         ".claude/memory/a.md": "---\ndescription: a: b\nupdated: 2026-02-30\n---\nText.\n",
     }
     problems = memkit.load(write(tmp_path / "shop", files))._snapshot.problems
-    assert {problem.cause for problem in problems} == set(Cause)
+    assert {problem.cause for problem in problems} == {Cause.NEEDS_QUOTES, Cause.BAD_DATE, Cause.CUT_SHORT}
 
 
 @pytest.mark.parametrize("format", ["table", "json", "csv", "github", "markdown"])
