@@ -241,6 +241,7 @@ NAMED = {".gemini/settings.json": '{ // Ours\n"context": {"fileName": "TEAM.md"}
 @pytest.mark.parametrize(
     ("tool", "files", "options", "expected"),
     [
+        ("claude", {"CLAUDE.md": "a\\*@1.md b*@2.md", "1.md": "M1", "2.md": "M2"}, {}, "M1"),
         ("claude", NESTED_BRACES, {"file": "web/a/x.tsx"}, "M1"),
         ("copilot", {RULE: note("M1", applyTo='"**/*"')}, {}, "M1"),
         ("copilot", {RULE: note("M1", applyTo='"*.py"')}, {"file": "sub/x.py"}, "M1"),

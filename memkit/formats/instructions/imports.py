@@ -10,7 +10,8 @@ from memkit.markdown.claude_stripping import split_frontmatter
 from memkit.markdown.document import COMMONMARK, Document, Node, parse, replaced
 
 _LEADING_COMMENT = re.compile(r"\s*<!--.*?-->", re.DOTALL)
-_CLAUDE = re.compile(r"(?<!\S)@((?:[^\s\\]|\\ )+)")
+# To Claude Code, an escaped sign ends a run of text, so an import may follow it without a space.
+_CLAUDE = re.compile(r"(?:(?<!\S)|(?<=\\[^\w\s]))@((?:[^\s\\]|\\ )+)")
 _INLINE_TAGS = ("Emphasis", "Strong", "Link", "Image", "Code", "InlineHtml")
 _GEMINI = re.compile(r"(?<!\S)@([A-Za-z./]\S*)")
 _UNREAD_BY_GEMINI = re.compile(r"(?<!\S)@([~\d]\S*\.md)")

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from memkit.storage.cache import cache_key, open_cache, shareable
 
 _Signature = tuple[int, int]
 """A file's size and time."""
+Written = tuple[bytes, _Signature]
 
 
 class Output:
@@ -25,14 +27,20 @@ class Output:
 
     def write(self, path: str, key: str, make: Callable[[], str | bytes]) -> None:
         """Write a file, unless the last site has it. `key` is all that it depends on, besides memkit's code."""
+        job = self.job(path, key, make)
+        if job:
+            self.done(job())
+
+    def job(self, path: str, key: str, make: Callable[[], str | bytes]) -> Callable[[], Written] | None:
+        """Return what `write` would do, for another process to call. Give its result to `done`."""
         name = cache_key("file", path, key)
         if name in self._made or self._reuse(path, name):
-            return
-        content = make()
-        place = self._place(path)
-        place.unlink(missing_ok=True)  # Writing through a link would change the last site.
-        place.write_bytes(content.encode() if isinstance(content, str) else content)
-        self._made[name] = _signature(place)
+            return None
+        return partial(_write, name, self._place(path), make)
+
+    def done(self, written: Written) -> None:
+        name, signature = written
+        self._made[name] = signature
 
     def reuse(self, paths: Sequence[str], key: str) -> bool:
         """Take all of these files from the last site, or none. Tell which it was."""
@@ -76,6 +84,13 @@ class Output:
             return False
         self._made[name] = self._known[name]
         return True
+
+
+def _write(name: bytes, place: Path, make: Callable[[], str | bytes]) -> Written:
+    content = make()
+    place.unlink(missing_ok=True)  # Writing through a link would change the last site.
+    place.write_bytes(content.encode() if isinstance(content, str) else content)
+    return name, _signature(place)
 
 
 def _signature(path: Path) -> _Signature:

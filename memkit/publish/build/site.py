@@ -1,17 +1,19 @@
 """The steps of a build, for any generator: make the pages, stamp them into its shell, and index them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from importlib.resources import files
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 from markupsafe import escape
 
 from memkit.display.templates import render
 from memkit.formats.shared.finder import SITE_MARKER
-from memkit.publish.build.output import Output
+from memkit.publish.build.background import in_background
+from memkit.publish.build.output import Output, Written
 from memkit.publish.build.search_index import Document, page_document, write_index
 from memkit.publish.build.shell import CONTENT, SCRIPT, TITLE, Frames, Shell
 from memkit.publish.model.publication import Outlet, Publication
@@ -25,6 +27,7 @@ from memkit.publish.pages.records import document_pages, record_pages
 from memkit.sources.loading import Progress, no_progress
 from memkit.text.words import digest
 
+T = TypeVar("T")
 NAVIGATION = {
     "index.html": "Home",
     "browse.html": "Browse",
@@ -119,22 +122,32 @@ class Site:
     def finish(self, frames: Frames) -> Shell:
         shell = Shell(frames.shell, self.prefix)
         (self.output.folder / self.prefix).mkdir(parents=True, exist_ok=True)
-        self._write_pages(shell)
-        self._write_top(frames, shell)
-        self._progress("Indexing for search", 0, 1)
-        write_index(self.model, self._documents, self.output, f"{self.prefix}search/")
-        self._progress("Indexing for search", 1, 1)
+        jobs = self._record_jobs(shell)
+        with in_background(jobs) as results:
+            self._write_other_pages(shell)
+            self._write_top(frames, shell)
+            self._progress("Indexing for search", 0, 1)
+            write_index(self.model, self._documents, self.output, f"{self.prefix}search/")
+            self._progress("Indexing for search", 1, 1)
+            for written in self._counted("Writing records", results, len(jobs)):
+                self.output.done(written)
         return shell
 
-    def _write_pages(self, shell: Shell) -> None:
-        """Write the pages that share the shell. A record's page is drawn only if its key has changed."""
+    def _record_jobs(self, shell: Shell) -> list[Callable[[], Written]]:
+        """Return a job for each record whose page has changed."""
+        stamp = digest(shell.page, 20)
+        jobs = []
+        for page in record_pages(self._remarks, self.model.snapshot.files):
+            key = f"{stamp}{page.title}{page.key}"
+            jobs.append(
+                self.output.job(self.prefix + page.url, key, partial(shell.drawn, page.title, page.render))
+            )
+        return list(filter(None, jobs))
+
+    def _write_other_pages(self, shell: Shell) -> None:
+        """Write the other pages that share the shell. Each is drawn, and written if it differs."""
         files = self.model.snapshot.files
         stamp = digest(shell.page, 20)
-        for page in self._counted(
-            "Writing records", record_pages(self._remarks, files), len(self.model.records)
-        ):
-            key = f"{stamp}{page.title}{page.key}"
-            self.output.write(self.prefix + page.url, key, partial(shell.drawn, page.title, page.render))
         pages = [page for url, page in self._pages.items() if url not in NAVIGATION]
         pages += document_pages(self.model, files)
         for page in self._counted("Writing other pages", pages, len(pages)):
@@ -142,7 +155,7 @@ class Site:
             key = f"{stamp}{page.title}{content}"
             self.output.write(self.prefix + page.url, key, partial(shell.around, page.title, content))
 
-    def _counted(self, step: str, pages: Iterable[Page], total: int) -> Iterator[Page]:
+    def _counted(self, step: str, pages: Iterable[T], total: int) -> Iterator[T]:
         for done, page in enumerate(pages):
             if done % 200 == 0:
                 self._progress(step, done, total)
