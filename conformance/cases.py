@@ -420,7 +420,7 @@ def _codex():
     config, project = "~/.codex/config.toml", everywhere(["AGENTS.md", "CLAUDE.md"])
     yield codex("order", project | {"~/.codex/AGENTS.md": M}, (*ROOT_AND_SUB, Start("a/b")))
     yield codex("no-git", project, git=())
-    yield codex("inner-git", project | {"a/.git": "gitdir: missing"}, (Start("a/b"),))
+    yield codex("inner-git", project | {"a/.git": "gitdir: ../.git"}, (Start("a/b"),))
     yield codex("inner-git-empty", project | {"a/.git/other": ""}, (Start("a/b"),))
     yield codex("verbatim", {"AGENTS.md": rule("a: §", "<!-- § -->\n@i.md §"), "i.md": M})
     for name, text in (("full", M), ("empty", ""), ("blank", " \n")):

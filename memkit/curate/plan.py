@@ -117,6 +117,10 @@ class Plan(Verbs):
 
         >>> memory.scratch().suggest().save("plan.json")
         """
+        if self._draft.new_stores:
+            raise RefusedError(
+                "A saved plan cannot move a store to a new folder. Apply the `reattach` step by itself first."
+            )
         keys = ("id", "action", "store", "uid", "reason", "paths", "private")
         rows = [{key: getattr(step, key) for key in keys} for step in self._steps]
         edits = list(self._draft.edits.values())

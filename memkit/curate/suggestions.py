@@ -415,4 +415,4 @@ def _draft_entries(draft: Draft, patterns: list[Pattern]) -> None:
 
 def _reattach(draft: Draft, moves: list[tuple[Store, Path]]) -> None:
     for store, root in moves:
-        draft.move_store(store, root)
+        draft.move_store(store, root, "MEMORY.md")

@@ -23,7 +23,7 @@ from memkit.text.groups import grouped
 from memkit.text.words import count, estimate_tokens, one_line
 
 _EXAMPLES = 8
-_OFFERS = "These touch instruction files, so each is made only if it is picked by its id."
+_OFFERS = "These touch instruction files or rest on a guess, so each is made only if it is picked by its id."
 
 
 class Effect(NamedTuple):
@@ -145,7 +145,7 @@ class Summary:
         return self.snapshot.mask(one_line(": ".join(filter(None, [place, step.reason]))))
 
     def _effects(self, gate: Gate | None) -> Iterator[Effect]:
-        edited = {name for name, _ in self.draft.edits} - self.draft.moved_stores
+        edited = {name for name, _ in self.draft.edits} - self.draft.moved_stores - self.draft.new_stores
         for name in sorted(name for name in edited if gate is None or gate.shows_store(name)):
             before = self.snapshot.store(name)
             after = self.draft.contents(before.store)

@@ -1,12 +1,13 @@
 """The HTML templates of the site and of notebook display. Everything put into one is escaped."""
 
+import html
 from datetime import datetime
-from functools import cache, partial
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from memkit.markdown.plain_text import plain
 from memkit.secrets.finder import mask_secrets
-from memkit.text.invisible import revealed
+from memkit.secrets.invisible import revealed
 from memkit.text.words import clip, count
 
 if TYPE_CHECKING:
@@ -39,7 +40,6 @@ def environment() -> "Environment":
         clip=clip,
         plain=plain,
         masked=mask_secrets,
-        revealed=partial(revealed, mask=mask_secrets),
         number="{:,}".format,
         day=day,
     )
@@ -47,4 +47,5 @@ def environment() -> "Environment":
 
 
 def render(template: str, /, **values: Any) -> str:
-    return environment().get_template(template).render(values)
+    """Draw a template. Invisible characters are spelt out, so that a reader sees all that a model would."""
+    return revealed(environment().get_template(template).render(values), html.escape)

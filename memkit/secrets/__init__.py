@@ -1,1 +1,1 @@
-"""Finds and masks credentials and home folders in text."""
+"""Finds what should not stand in text: credentials, home folders and invisible characters."""

@@ -126,7 +126,7 @@ def test_reach_says_how_a_skill_is_listed():
     assert [reach(memory, "claude")[path] for path in (*paths, *others)] == [
         ("on-demand", "listed at start with its description, and loaded when it is used"),
         ("on-demand", "name only, by the setting `skillOverrides`"),
-        ("conditional", "listed once a file matching web is read"),
+        ("conditional", "listed once a file matching web/** is read"),
         ("on-demand", "not listed, so it loads only when the user calls it"),
         ("conditional", "listed once a file in api/ is read"),
         ("never", "Claude Code does not look for a skill there"),
@@ -193,6 +193,7 @@ def test_what_files_cannot_show_is_named_and_never_run(cli):
         (".claude/skills/deploy.md", skill(), "a skill is a folder", ".claude/skills/deploy/SKILL.md"),
         (".claude/skills/ops/deploy/SKILL.md", skill(), "only the folders directly", ".claude/skills/deploy"),
         (".claude/skills/deploy/skill.md", skill(), "is called skill.md", "SKILL.md"),
+        (".claude/skills/deploy/SKILLS.md", skill(), "is called SKILLS.md", "SKILL.md"),
         (".claude/skill/deploy/SKILL.md", skill(), "no tool looks in", ".claude/skills"),
         (".claude/agents/dev.md", note(description="Codes"), "needs a `name`", "name: dev"),
         (".claude/agents/dev.md", skill("dev", "a\n<example>\nuser: x"), "not valid YAML", "`|`"),
@@ -212,6 +213,8 @@ def test_what_is_deliberate_is_not_reported():
         SKILL: skill(body="Copy templates/SKILL.md. Save to `docs/plan-[topic].md` and `docs/notes.md`."),
         ".claude/skills/deploy/templates/SKILL.md": skill("NAME"),
         ".claude/skills/README.md": "About",
+        ".claude/skills/_archive/old/SKILL.md": skill("old"),
+        ".claude/agents/template.md": "Fill this in",
         ".claude/agents/README.md": "About",
         ".claude/agents/dev/references/list.md": "A list",
         ".github/skills/deploy/SKILL.md": skill(description="For Copilot"),
@@ -279,3 +282,14 @@ def test_a_heavy_start_names_its_three_largest_parts():
     assert all(words in fix for words in ("without `@`", "`paths`", '"Release"'))
     write(".", {"memkit.toml": "[check]\nstart_tokens = 20000"})
     assert found(memkit.load("shop"), "heavy-start") == []
+
+
+def test_a_skills_own_files_are_checked():
+    body = "Read [forms](references/froms.md), then run `python ${CLAUDE_SKILL_DIR}/scripts/fill.py`."
+    own = {
+        ".claude/skills/deploy/references/forms.md": "Forms",
+        ".claude/skills/deploy/scripts/fill.py": "x = 1",
+    }
+    commit("shop", own | {SKILL: skill(body=body)})
+    git("shop", "rm", "-r", ".claude/skills/deploy/scripts")
+    assert project({}).check().check.tolist() == ["broken-link", "missing-source"]

@@ -127,15 +127,8 @@ def _exact(survey: Survey) -> list[list[Record]]:
 
 
 def _are_deliberate_copies(first: Record, second: Record) -> bool:
-    return (
-        first.is_instruction
-        and second.is_instruction
-        and (first.store, first.path)
-        != (
-            second.store,
-            second.path,
-        )
-    )
+    are_in_one_file = first.store == second.store and first.path == second.path
+    return first.is_instruction and second.is_instruction and not are_in_one_file
 
 
 def _compared(survey: Survey) -> tuple[list[Record], list[tuple[int, int]], dict[tuple[int, int], str]]:

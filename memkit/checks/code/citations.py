@@ -9,7 +9,7 @@ from memkit.markdown.document import CODE, Kind, pieces_among, replaced
 from memkit.markdown.links import links_in
 from memkit.storage.cache import remembered
 
-_URL = re.compile(r"://\S+")
+_URL_OR_SKILL_FOLDER = re.compile(r"://\S+|\$\{?\w*SKILL_DIR\}?/")
 _LETTERS = r"\w.@~$/\\*<>{}\-"
 _WORD = re.compile(rf"[{_LETTERS}]+(?:\(\))?", re.ASCII)
 # The same, but for plain words, which are most of any text.
@@ -64,7 +64,7 @@ def _prose(text: str) -> str:
 def _words(word: re.Pattern[str], text: str) -> dict[str, None]:
     if not text:
         return {}
-    return dict.fromkeys(word.findall(_URL.sub(" ", text).replace("**", " ")))
+    return dict.fromkeys(word.findall(_URL_OR_SKILL_FOLDER.sub(" ", text).replace("**", " ")))
 
 
 @lru_cache(maxsize=1 << 15)

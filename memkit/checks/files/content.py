@@ -12,9 +12,9 @@ from memkit.model.checks import Findings, home_path
 from memkit.model.contents import File
 from memkit.secrets.finder import mask_secrets
 from memkit.secrets.home_paths import find_home_paths
+from memkit.secrets.invisible import find_hidden
 from memkit.secrets.values import Found
 from memkit.text.groups import grouped
-from memkit.text.invisible import find_hidden
 from memkit.text.words import clip, digest
 
 CHECKER = CommonChecker()

@@ -15,7 +15,7 @@ from memkit.markdown.references import file_part, is_url
 from memkit.model.checks import Findings, broken_link
 from memkit.model.contents import Contents
 from memkit.model.links import Link
-from memkit.model.record import Record
+from memkit.model.record import DEFINITIONS, Record
 from memkit.text.words import listing
 
 CHECKER = CommonChecker()
@@ -59,6 +59,8 @@ def is_internal(link: Link, contents: Contents) -> bool:
     if not place.is_relative_to(contents.store.root) or not is_markdown(path):
         return False
     folder = place.parent.relative_to(contents.store.root).as_posix()
+    if link.source.kind in DEFINITIONS and place.parent.is_dir():
+        return True
     return folder == "." or link.source.kind == "pointer" or folder in contents.folders
 
 

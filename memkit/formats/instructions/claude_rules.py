@@ -61,8 +61,8 @@ def scope_of(text: str) -> Scope:
         return Scope(slip="its frontmatter is not YAML")
     written = fields.get("paths")
     items = [item for item in as_list(written) if isinstance(item, str)]
-    patterns = [pattern.removesuffix("/**") for item in items for pattern in split_patterns(item)]
-    if all(pattern in ("", "**") for pattern in patterns):
+    patterns = [pattern for item in items for pattern in split_patterns(item)]
+    if all(pattern.removesuffix("/**") in ("", "**") for pattern in patterns):
         return Scope(slip="it says `globs`, not `paths`" if not patterns and fields.get("globs") else None)
     return Scope(patterns)
 

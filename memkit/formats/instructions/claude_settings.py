@@ -35,7 +35,7 @@ class ClaudeSettings:
 
     def number(self, key: str) -> float | None:
         value = self.value(key)
-        return value if isinstance(value, int | float) and 0 < value < 1e9 else None
+        return value if type(value) in (int, float) and 0 < value < 1e9 else None
 
     def table(self, key: str) -> dict[str, Any]:
         """Return a table, merged from all the files."""

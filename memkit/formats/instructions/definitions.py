@@ -7,6 +7,7 @@ from typing import NamedTuple
 from memkit.model.record import COMMAND, SKILL, SUBAGENT
 
 SKILL_FILE = "SKILL.md"
+LIKE_A_SKILL_FILE = ("skill.md", "skills.md")
 STYLES = ".claude/output-styles"
 FOLDERS = {
     ".claude/skills": SKILL,
@@ -50,9 +51,11 @@ class Place(NamedTuple):
     def is_definition(self) -> bool:
         """Whether the file seems meant as one, even if its name or shape is wrong."""
         stem, ending = posixpath.splitext(self.inner)
+        if self.kind == SUBAGENT and posixpath.basename(stem) == "README":
+            return False
         if self.kind != SKILL:
             return ending == (".toml" if self.folder in _IN_TOML else ".md")
-        if posixpath.basename(self.inner).lower() == SKILL_FILE.lower():
+        if posixpath.basename(self.inner).lower() in LIKE_A_SKILL_FILE:
             return True
         return ending == ".md" and "/" not in stem and not stem.isupper()
 
@@ -73,6 +76,6 @@ def is_definition(path: str) -> bool:
 def name_by_path(path: str) -> str:
     """Return the name of a skill's folder, or else that of the file without its endings."""
     folder, name = posixpath.split(path)
-    if name.lower() == SKILL_FILE.lower():
+    if name.lower() in LIKE_A_SKILL_FILE:
         return posixpath.basename(folder)
     return posixpath.splitext(name)[0].removesuffix(".agent")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from memkit.formats.instructions.claude_settings import ClaudeSettings
+from memkit.formats.instructions.listings.claude import subagent_named
 from memkit.formats.instructions.places import TOOLS
 from memkit.formats.instructions.settings import nested_table, nested_value
 from memkit.formats.instructions.workspace import Session, Workspace
@@ -23,6 +24,8 @@ def uncounted(workspace: Workspace, tool: str, session: Session) -> Iterator[str
 
 def _of_claude(workspace: Workspace, session: Session) -> Iterator[str]:
     settings = ClaudeSettings(workspace, session.folder)
+    if session.subagent and not subagent_named(workspace, settings, session.subagent):
+        yield f"unknown: the prompt of `{session.subagent}`, since no file here defines such a subagent"
     if not session.subagent and settings.value("disableAllHooks") is not True:
         for path, table in settings.files.items():
             yield from _start_hooks(table, workspace.name(path))

@@ -76,7 +76,8 @@ class Draft:
         self.made_for: dict[tuple[str, str], str] = {}
         """The uid of the record for which each new file was made, where one step serves several."""
         self.moved_stores: set[str] = set()
-        """The names of each store that changes its folder: its own, and the one that stands for its new place."""
+        self.new_stores: set[str] = set()
+        """The names that stand for folders to which stores move, and that were not loaded."""
         self._ids: dict[File, dict[str, list[Record]]] = {}
         self._last_number: dict[tuple[str, str], int] = {}
         self._undo: list[tuple[tuple[str, str], Edit | None]] = []
@@ -330,17 +331,31 @@ class Draft:
         self.put(store, target, "write", self.data(store, path))
         self.delete(store, path)
 
-    def move_store(self, store: Store, root: Path) -> None:
-        """Move every file of a store, memory or not, to a folder that has none."""
-        moved = replace(store, root=root, name=f"{store.name}-moved")
-        self.stores = {**self.stores, moved.name: Contents(moved, {})}
-        self.moved_stores |= {store.name, moved.name}
+    def move_store(self, store: Store, root: Path, index: str) -> None:
+        """Move every file of a store, memory or not, to another folder. An `index` that is there gains its lines."""
+        target = next(
+            (contents.store for contents in self.stores.values() if contents.store.root == root), None
+        )
+        if target is None:
+            target = replace(store, root=root, name=root.parent.name)
+            self.stores = {**self.stores, target.name: FORMATS[store.format].reader.read_store(target)}
+            self.new_stores.add(target.name)
+        self.moved_stores.add(store.name)
         paths = {path.relative_to(store.root).as_posix() for path in files_below(store.root)}
         for path in sorted(paths | {file.path for file in self.files(store)}):
             data = self.data(store, path)
-            if data is not None:
-                self.put(moved, path, "write", data)
-                self.delete(store, path)
+            there = self.data(target, path)
+            if data is None:
+                continue
+            if there in (None, data):
+                self.put(target, path, "write", data)
+            elif path == index:
+                self.write(target, path, f"{self.text(target, path).rstrip()}\n\n{self.text(store, path)}")
+            else:
+                raise RefusedError(
+                    f"{root} already has a different {path}. Rename one of the two files first."
+                )
+            self.delete(store, path)
 
     def put(self, store: Store, path: str, mode: Mode, data: bytes | None) -> None:
         if (

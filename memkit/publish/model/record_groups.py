@@ -10,7 +10,7 @@ from memkit.formats.shared.records import first_heading
 from memkit.markdown.links import leading_link
 from memkit.markdown.plain_text import flattened, headline, plain
 from memkit.model.links import Link
-from memkit.model.record import Record
+from memkit.model.record import DEFINITIONS, Record
 from memkit.sources.snapshot import Snapshot
 from memkit.text.groups import grouped
 from memkit.text.words import clip, one_line
@@ -53,7 +53,7 @@ class RecordGroups:
         return [whole]
 
     def title(self, record: Record) -> str:
-        if record.shape != "file" or not _SLUG.fullmatch(record.title):
+        if record.shape != "file" or record.kind in DEFINITIONS or not _SLUG.fullmatch(record.title):
             return record.title
         line = self.index_lines.get(record)
         better = (line.title if line else "", first_heading(record.body), headline(record.summary))

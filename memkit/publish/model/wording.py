@@ -5,7 +5,7 @@ import re
 from markupsafe import Markup, escape
 
 from memkit.formats import FORMATS
-from memkit.model.record import STATUSES, Record
+from memkit.model.record import DEFINITIONS, STATUSES, Record
 from memkit.model.store import Store
 from memkit.text.fields import Fields
 
@@ -35,6 +35,8 @@ def store_label(store: Store) -> str:
 def noun(record: Record) -> str:
     if record.is_housekeeping:
         return "Housekeeping"
+    if record.kind in DEFINITIONS:
+        return record.kind.capitalize()
     return NOUNS[record.category]
 
 

@@ -18,8 +18,6 @@ from pygments.util import ClassNotFound
 
 from memkit.markdown.document import GFM
 from memkit.markdown.links import WIKILINK, anchor_of
-from memkit.secrets.finder import mask_secrets
-from memkit.text.invisible import revealed
 
 Resolver = Callable[[str], str | None]
 """The URL of the page that a reference, as written, leads to."""
@@ -86,7 +84,6 @@ def highlighted(code: str, language: str) -> Markup:
 
 
 def to_html(text: str, resolve: Resolver = lambda ref: None) -> Markup:
-    text = revealed(text, mask_secrets)
     closed = set(re.findall(r"</(\w+)>", text))
 
     def hidden(found: re.Match[str]) -> str:

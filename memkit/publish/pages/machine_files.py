@@ -8,6 +8,7 @@ import msgspec
 from memkit.display.templates import render
 from memkit.publish.model.site_model import SiteModel
 from memkit.publish.pages.rows import Rows
+from memkit.secrets.invisible import revealed
 from memkit.tables.frames import RECORDS, record_columns
 from memkit.text.dates import stamp
 from memkit.text.words import digest, one_line
@@ -28,7 +29,7 @@ def feed(model: SiteModel, name: str, base: str) -> str:
 
 def llms_text(model: SiteModel, name: str, base: str) -> str:
     def escaped(text: str) -> str:
-        return re.sub(r"([\[\]\\])", r"\\\1", one_line(text))
+        return re.sub(r"([\[\]\\])", r"\\\1", one_line(revealed(text)))
 
     lines = [
         f"# {one_line(name)}",

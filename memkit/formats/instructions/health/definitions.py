@@ -1,5 +1,6 @@
 """Checks on skills, subagents and commands that a tool drops without a word."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from memkit.text.words import count, listing
 CHECKER = Checker()
 _OWNERS = {".claude": "claude", ".codex": "codex", ".gemini": "gemini", ".cursor": "cursor"}
 _OWNERS |= {".github": "copilot", ".copilot": "copilot"}
+_SET_ASIDE = re.compile(r"(?:^|/)(?:[_.]|(?:index|templates?|archived?)(?:/|\.md$))", re.IGNORECASE)
+"""What authors call a file or folder that is not meant to be listed."""
 _RIGHT_FOLDERS = {
     ".claude/skill": ".claude/skills",
     ".claude/agent": ".claude/agents",
@@ -33,11 +36,14 @@ _BUDGET_FIXES = {
 
 def _own_offers(inspection: Inspection, project: Project) -> Iterator[Offer]:
     for offer in project.offers:
-        if offer.file.store is inspection.store and not is_others(offer.file.path):
-            yield offer
+        file = offer.file
+        # One that cannot be read has a finding already.
+        if file.store is inspection.store and file.records and not is_others(file.path):
+            if not _SET_ASIDE.search(offer.path.relative_to(offer.folder).as_posix()):
+                yield offer
 
 
-def _is_own(inspection: Inspection, tool: str, offer: Offer) -> bool:
+def _is_lost_only_here(inspection: Inspection, tool: str, offer: Offer) -> bool:
     """Tell whether a loss is this user's alone, so that it would tell of personal files."""
     theirs = inspection.once(shared_projects)[tool].offers
     return not any((other.file, other.reason) == (offer.file, offer.reason) for other in theirs)
@@ -99,7 +105,7 @@ def name_clash(inspection: Inspection) -> Findings:
             # One version for each tool, or for a subfolder, is deliberate.
             if _is_for(project, offer) and _is_for(project, rival) and not _is_nested(project, offer, rival):
                 message = f"{TOOLS[project.tool].label} never lists `{offer.name}` from here: {offer.reason}"
-                is_personal = _is_own(inspection, project.tool, offer)
+                is_personal = _is_lost_only_here(inspection, project.tool, offer)
                 yield name_clash.at(offer.file, message, line=1, subject=project.tool, personal=is_personal)
 
 

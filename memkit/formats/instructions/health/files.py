@@ -7,7 +7,13 @@ from functools import cache
 from itertools import combinations
 
 from memkit.formats.instructions import codex, cursor
-from memkit.formats.instructions.health.projects import is_others, is_own_loss, own_files, projects_of
+from memkit.formats.instructions.health.projects import (
+    claude_project,
+    is_others,
+    is_own_loss,
+    own_files,
+    projects_of,
+)
 from memkit.formats.instructions.imports import claude_imports
 from memkit.formats.instructions.places import TOOLS, owner_of
 from memkit.formats.instructions.reach import LOADERS, Project
@@ -91,7 +97,7 @@ def _lines_given(project: Project) -> set[str]:
 
 
 def _lost_in_subfolders(inspection: Inspection) -> Findings:
-    project = inspection.once(projects_of)[0]
+    project = claude_project(inspection)
     workspace = project.workspace
     loaded = {given.file for given in project.at_start if given.reach == ALWAYS}
     below = {

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from memkit.formats.instructions.health.files import never_loaded
-from memkit.formats.instructions.health.projects import is_others, own_files, projects_of
+from memkit.formats.instructions.health.projects import claude_project, is_others, own_files, projects_of
 from memkit.formats.instructions.imports import Import, claude_imports
 from memkit.formats.instructions.places import NEAR_MISSES
 from memkit.formats.instructions.workspace import Given, Scope, Workspace
@@ -53,7 +53,7 @@ def _misnamed(inspection: Inspection) -> Findings:
 
 @CHECKER.store.adds_to(never_loaded)
 def _imports_with_a_space(inspection: Inspection) -> Findings:
-    claude = inspection.once(projects_of)[0]
+    claude = claude_project(inspection)
     loaded = (given.file for given in own_files(inspection, claude) if given.reach != NEVER)
     for file in dict.fromkeys(file for file in loaded if file.document):
         for found in claude_imports(file.text):

@@ -9,9 +9,13 @@ _OTHERS_FOLDERS = frozenset({"vendor", "third_party", "fixtures", "__fixtures__"
 
 
 def projects_of(inspection: Inspection, shared: bool = False) -> list[Project]:
-    """Return the project as each tool sees it, Claude Code first."""
+    """Return the project as each tool sees it."""
     workspace = workspace_around(inspection.store.root, inspection.stores, shared)
     return [Project(workspace, tool) for tool in LOADERS]
+
+
+def claude_project(inspection: Inspection) -> Project:
+    return next(project for project in inspection.once(projects_of) if project.tool == "claude")
 
 
 def shared_projects(inspection: Inspection) -> dict[str, Project]:

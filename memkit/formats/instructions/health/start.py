@@ -15,6 +15,7 @@ from memkit.text.words import count, estimate_tokens, listing
 
 CHECKER = Checker(applies=lambda inspection: inspection.store.among_code)
 _PARTS_NAMED = 3
+_WORTH_MOVING = 200
 
 
 @CHECKER.store(
@@ -32,7 +33,7 @@ def heavy_start(inspection: Inspection) -> Findings:
         if tokens <= inspection.start_tokens or not _is_used(project):
             continue
         largest = sorted(view.files, key=lambda part: -part.tokens)[:_PARTS_NAMED]
-        own = [part for part in largest if _is_own(inspection.contents, part)]
+        own = [part for part in largest if _is_in_store(inspection.contents, part)]
         sizes = [f"{part.name} ({part.tokens:,})" for part in own]
         # Another store's name may be private, and this finding is judged only by its own.
         sizes += [f"a memory index ({part.tokens:,})" for part in largest if part not in own]
@@ -40,7 +41,8 @@ def heavy_start(inspection: Inspection) -> Findings:
             f"{TOOLS[project.tool].label} starts with {count(tokens, 'token')}, over the limit of "
             f"{inspection.start_tokens:,}; the largest parts are {listing(sizes)}"
         )
-        fix = " ".join(dict.fromkeys(_advice(inspection.contents, project.tool, part) for part in own))
+        heavy = (part for part in own if part.tokens >= _WORTH_MOVING)
+        fix = " ".join(dict.fromkeys(_advice(inspection.contents, project.tool, part) for part in heavy))
         files = (
             given.file for given in project.at_start if given.lines and given.file.store is inspection.store
         )
@@ -55,10 +57,13 @@ def _start_text(project: Project) -> View:
 def _is_used(project: Project) -> bool:
     """Tell whether the project has a file of this very tool. Some tools read the others' files too."""
     owners = map(owner_of, project.workspace.own_paths)
-    return any(owner and owner[0] == project.tool for owner in owners)
+    has_instructions = any(owner and owner[0] == project.tool for owner in owners)
+    return has_instructions or any(
+        path.startswith(f".{project.tool}/") for path in project.workspace.own_paths
+    )
 
 
-def _is_own(contents: Contents, part: LoadedFile) -> bool:
+def _is_in_store(contents: Contents, part: LoadedFile) -> bool:
     return part.name.endswith("/") or part.name in contents.files or part.name in contents.links
 
 
@@ -71,6 +76,7 @@ def _advice(contents: Contents, tool: str, part: LoadedFile) -> str:
         return f"A rule with `{key}` loads only with the files that it is for."
     if not owner_of(part.name):
         return f"Name {part.name} without `@`, so that it is opened when it is needed."
-    sections = sorted(contents.records_in(part.name), key=lambda record: -len(record.body))[:2]
+    headed = (record for record in contents.records_in(part.name) if record.heading)
+    sections = sorted(headed, key=lambda record: -len(record.body))[:2]
     titles = listing([f'"{record.title}"' for record in sections if record.privacy < Privacy.PRIVATE])
     return f"Move long sections of {part.name}{f', such as {titles},' if titles else ''} into skills."

@@ -181,7 +181,7 @@ def _on_read(
 def _budget(settings: ClaudeSettings) -> int:
     variables = settings.table("env") | ({} if settings.is_shared else dict(os.environ))
     fixed = str(variables.get("SLASH_COMMAND_TOOL_CHAR_BUDGET", ""))
-    if fixed.isdecimal():
+    if re.fullmatch(r"[0-9]{1,9}", fixed):
         return int(fixed)
     model = str(settings.value("model") or "")
     is_older = re.search(r"-[34]\b", model) and "[1m]" not in model

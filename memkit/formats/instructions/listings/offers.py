@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memkit.formats.instructions.definitions import SKILL_FILE, name_by_path
+from memkit.formats.instructions.definitions import LIKE_A_SKILL_FILE, SKILL_FILE, name_by_path
 from memkit.formats.instructions.workspace import Workspace
 from memkit.formats.shared.agents import CUT, NEVER, ON_DEMAND
 from memkit.formats.shared.finder import SKIPPED_FOLDERS
@@ -65,7 +65,9 @@ class Listing(NamedTuple):
     """It arrives with the file that is read."""
 
 
-def offers_in(workspace: Workspace, folder: Path, ending: str, depth: int = _DEEPEST) -> Iterator[Offer]:
+def offers_in(
+    workspace: Workspace, folder: Path, ending: str | tuple[str, ...], depth: int = _DEEPEST
+) -> Iterator[Offer]:
     """Yield an offer for each file with this ending, in any case, down to a depth. A folder's files come first."""
 
     def below(inner: Path, levels: int) -> Iterator[Offer]:
@@ -95,12 +97,14 @@ def skills_in(workspace: Workspace, folder: Path, deepest: int = _DEEPEST) -> It
         if not offer.path.stem.isupper():
             fix = f"Move it to {workspace.name(folder / offer.name / SKILL_FILE)}."
             yield offer.lost(f"a skill is a folder with a {SKILL_FILE} in it", fix)
-    for offer in offers_in(workspace, folder, SKILL_FILE.lower()):
+    for offer in offers_in(workspace, folder, LIKE_A_SKILL_FILE):
         depth = len(offer.path.relative_to(folder).parts) - 1
-        if offer.path.name.lower() != SKILL_FILE.lower():
+        is_beside_one = offer.path.name != SKILL_FILE and workspace.file(offer.path.with_name(SKILL_FILE))
+        if offer.path.name.lower() not in LIKE_A_SKILL_FILE or is_beside_one:
             continue
         if offer.path.name != SKILL_FILE:
-            yield offer.lost(f"its file is called {offer.path.name}", f"Rename it to {SKILL_FILE}.")
+            if not is_inside_a_skill(workspace, offer):
+                yield offer.lost(f"its file is called {offer.path.name}", f"Rename it to {SKILL_FILE}.")
         elif depth <= deepest:
             yield offer
         elif is_inside_a_skill(workspace, offer):

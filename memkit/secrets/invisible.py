@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from memkit.secrets.finder import mask_secrets
+
 _TAG_OFFSET = 0xE0000
 _RUN = re.compile(
     # A region's flag is a black flag, up to six tags for its code, and a cancel tag.
@@ -58,11 +60,14 @@ def _is_near_right_to_left(text: str, position: int) -> bool:
     return _RIGHT_TO_LEFT.search(text, max(0, position - 200), position + 200) is not None
 
 
-def revealed(text: str, mask: Callable[[str], str]) -> str:
-    """Put a visible notice in the place of each hidden run. What it spells goes through `mask`."""
+def revealed(text: str, escape: Callable[[str], str] = str) -> str:
+    """Put a visible notice in the place of each hidden run."""
     parts = []
     position = 0
     for hidden in find_hidden(text):
-        parts += [text[position : hidden.start], f"⟦invisible text: {mask(hidden.spelt) or hidden.what}⟧"]
+        parts += [
+            text[position : hidden.start],
+            f"⟦invisible text: {escape(mask_secrets(hidden.spelt)) or hidden.what}⟧",
+        ]
         position = hidden.end
     return "".join([*parts, text[position:]])
