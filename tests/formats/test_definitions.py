@@ -194,6 +194,8 @@ def test_what_files_cannot_show_is_named_and_never_run(cli):
         (".claude/skills/ops/deploy/SKILL.md", skill(), "only the folders directly", ".claude/skills/deploy"),
         (".claude/skills/deploy/skill.md", skill(), "is called skill.md", "SKILL.md"),
         (".claude/skills/deploy/SKILLS.md", skill(), "is called SKILLS.md", "SKILL.md"),
+        (SKILL, skill(description='"a" b\n  c: d'), "its first line in place", "`|`"),
+        (".codex/agents/qa.toml", 'name = "qa"', "lacks `name`, `description`", "all three"),
         (".claude/skill/deploy/SKILL.md", skill(), "no tool looks in", ".claude/skills"),
         (".claude/agents/dev.md", note(description="Codes"), "needs a `name`", "name: dev"),
         (".claude/agents/dev.md", skill("dev", "a\n<example>\nuser: x"), "not valid YAML", "`|`"),

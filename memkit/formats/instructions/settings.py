@@ -10,7 +10,7 @@ from memkit.formats.instructions.definitions import name_by_path
 from memkit.text.encoding import decode
 from memkit.text.limits import UnreadableError
 
-_STRING_OR_COMMENT = re.compile(r"""("(?:\\.|[^"\\])*+")|//.*|/\*[\s\S]*?(?:\*/|\Z)""")
+_STRING_OR_COMMENT = re.compile(r"""("(?:\\.|[^"\\])*+"?)|//.*|/\*[\s\S]*?(?:\*/|\Z)""")
 
 
 def parse_settings(path: str, content: bytes | str) -> dict[str, Any]:

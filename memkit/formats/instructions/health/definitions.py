@@ -78,9 +78,16 @@ def not_listed(inspection: Inspection) -> Findings:
             else:
                 continue
             offers = filter(None, (reader.best_offers.get(offer.file) for reader in readers))
-            if offer.fix and offer.file not in reported and all(other.is_lost for other in offers):
+            if (
+                offer.fix
+                and offer.file not in reported
+                and all(other.is_lost or other.fix for other in offers)
+            ):
                 reported.add(offer.file)
-                message = f"{TOOLS[project.tool].label} never lists it: {offer.reason}"
+                label = TOOLS[project.tool].label
+                message = f"{label} never lists it: {offer.reason}"
+                if not offer.is_lost:
+                    message = f"in {label}, it is {offer.reason}"
                 yield not_listed.at(offer.file, message, fix=offer.fix, line=1, subject=project.tool)
     for path, file in inspection.contents.files.items():
         place = place_of(path)

@@ -37,6 +37,7 @@ _OLDER_WINDOW = 800_000
 """That of a model of the fourth generation or before: 200,000 tokens, at four each."""
 _BUNDLED = 6316
 """What Claude Code's own skills take of the budget."""
+_USE_A_BLOCK = "Put the description in a block, after `|`."
 _COLLATION = str.maketrans(" _-,;:.", "\1\2\3\4\5\6\7")
 
 
@@ -106,6 +107,11 @@ def _described(offer: Offer, taken: set[str], settings: ClaudeSettings) -> Offer
     fields = claude_fields(offer.file.text)
     if is_true(fields.get("disable-model-invocation")):
         return offer.unlisted(BY_THE_USER)
+    if not fields and "description:" in split_frontmatter(offer.file.text)[0]:
+        reason = (
+            "listed with its first line in place of its description, since its frontmatter is not valid YAML"
+        )
+        offer = replace(offer, reason=reason, fix=_USE_A_BLOCK)
     label = offer.name
     own_name = text_field(fields, "name")
     if own_name and offer.folder.name == "skills":
@@ -233,22 +239,22 @@ def _subagent(offer: Offer, plugin: str) -> Offer:
     fields = claude_fields(offer.file.text)
     has_frontmatter = bool(split_frontmatter(offer.file.text)[0])
     name = text_field(fields, "name") or (offer.name if plugin else "")
-    description = text_field(fields, "description").replace("\\n", "\n")
     if has_frontmatter and not fields:
-        return offer.lost("its frontmatter is not valid YAML", "Put the description in a block, after `|`.")
+        return offer.lost("its frontmatter is not valid YAML", _USE_A_BLOCK)
     if not has_frontmatter and (offer.path.stem.isupper() or offer.path.parent != offer.folder):
         return offer.lost("it has no frontmatter, so it is no subagent")
     if not name:
         return offer.lost("a subagent needs a `name`", f"Add `name: {offer.name}` to its frontmatter.")
-    if not description:
+    if not text_field(fields, "description"):
         return offer.lost("a subagent needs a `description`", "Add one that says when to use it.")
-    entry = f"- {plugin}{name}: {description} (Tools: {_tools_in_words(fields)})"
+    as_written = fields["description"].replace("\\n", "\n")
+    entry = f"- {plugin}{name}: {as_written} (Tools: {_tools_in_words(fields)})"
     return replace(offer, name=plugin + name, entry=entry)
 
 
 def _tools(fields: dict[str, Any], key: str) -> list[str]:
     tools = [
-        tool for item in as_items(fields.get(key)) for tool in re.findall(r"(?:\([^)]*\)|[^,\s])+", item)
+        tool for item in as_items(fields.get(key)) for tool in re.findall(r"(?:\([^()]*\)|[^,\s])+", item)
     ]
     return [] if "*" in tools else tools
 

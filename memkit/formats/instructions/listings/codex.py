@@ -54,8 +54,9 @@ def _subagents(workspace: Workspace, settings: dict[str, Any]) -> list[Offer]:
             elif name and description and text_field(fields, "developer_instructions"):
                 offers.append(replace(offer, name=name, entry=f"{name}: {{\n{description}\n}}"))
             else:
-                # It may be a role's settings, which `config.toml` names and describes.
-                offers.append(offer.lost("it lacks `name`, `description` or `developer_instructions`"))
+                # It may hold only the settings of a role, which `config.toml` names and describes.
+                fix = None if settings.get("agents") else "Give it all three."
+                offers.append(offer.lost("it lacks `name`, `description` or `developer_instructions`", fix))
     return sorted(first_of_each_name(workspace, offers), key=lambda offer: offer.name)
 
 

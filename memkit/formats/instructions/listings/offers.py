@@ -36,7 +36,7 @@ class Offer:
     reach: str = ON_DEMAND
     reason: str = LISTED
     fix: str | None = None
-    """What to do, if the tool drops it against its author's intent."""
+    """What to do, if the tool drops or misreads it against its author's intent."""
     rival: "Offer | None" = None
     """The one of the same name that takes its place."""
 
@@ -45,7 +45,7 @@ class Offer:
         return self.reach == NEVER
 
     def unlisted(self, reason: str, reach: str = ON_DEMAND) -> "Offer":
-        return replace(self, entry="", reach=reach, reason=reason)
+        return replace(self, entry="", reach=reach, reason=reason, fix=None)
 
     def lost(self, reason: str, fix: str | None = None) -> "Offer":
         return replace(self, entry="", reach=NEVER, reason=reason, fix=fix)
@@ -53,7 +53,8 @@ class Offer:
     def past_budget(self, entry: str, budget: str) -> "Offer":
         """Return it with what is left of its entry once the listing is full."""
         left = "name only" if entry else "not listed"
-        return replace(self, entry=entry, reach=CUT, reason=f"{left}, since the listing is over {budget}")
+        reason = f"{left}, since the listing is over {budget}"
+        return replace(self, entry=entry, reach=CUT, reason=reason, fix=None)
 
 
 class Listing(NamedTuple):
