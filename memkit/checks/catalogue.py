@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from memkit.checks.agreement import conflicts, promotion, repeats
-from memkit.checks.code import missing
+from memkit.checks.code import commands, names, paths, positions, versions
 from memkit.checks.files import content, losses, pages, references
 from memkit.errors import UsageError
 from memkit.formats import FORMATS
@@ -12,7 +12,11 @@ from memkit.model import checks
 from memkit.model.checks import Check
 
 COMMON = Checker(
-    missing.CHECKER,
+    paths.CHECKER,
+    positions.CHECKER,
+    names.CHECKER,
+    commands.CHECKER,
+    versions.CHECKER,
     content.CHECKER,
     references.CHECKER,
     repeats.CHECKER,
@@ -34,8 +38,8 @@ def all_checks() -> dict[str, Check]:
     return {check.name: check for owned in by_owner().values() for check in owned}
 
 
-def known(names: Iterable[str] | str) -> set[str]:
-    given = {names} if isinstance(names, str) else set(names)
+def known(chosen: Iterable[str] | str) -> set[str]:
+    given = {chosen} if isinstance(chosen, str) else set(chosen)
     unknown = sorted(given - all_checks().keys())
     if unknown:
         raise UsageError(f"No check is called {unknown[0]!r}. `memkit check --list` shows the names.")

@@ -17,6 +17,7 @@ from memkit.git.command import GitError
 from memkit.model.checks import Findings, git_failed, git_failure, home_path, invalid_record
 from memkit.model.contents import Contents
 from memkit.model.finding import SEVERITIES, Finding
+from memkit.sources.codebases import Codebases
 from memkit.sources.loading import garbage_collection_paused
 from memkit.sources.settings import CheckSettings
 from memkit.sources.snapshot import Snapshot
@@ -34,6 +35,7 @@ class Checkup:
         self._now = now
         self._network = network
         self._wanted = (known(settings.select) or set(all_checks())) - known(settings.ignore)
+        self._codebases = Codebases()
         self._compared: dict[Snapshot, list[Finding]] = {}
 
     def all(self) -> list[Finding]:
@@ -68,7 +70,7 @@ class Checkup:
         return self._compared[snapshot]
 
     def _survey(self, snapshot: Snapshot) -> Survey:
-        return Survey(snapshot, self._settings, self._now)
+        return Survey(snapshot, self._settings, self._now, self._codebases)
 
     def _across_stores(self, survey: Survey, of_records: bool) -> list[Finding]:
         tests = (test for test in COMMON.tests if test.check.name in self._wanted)

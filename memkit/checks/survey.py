@@ -7,6 +7,7 @@ from functools import cached_property
 from memkit.formats.shared.checker import Checker, SharedWork, Subjects
 from memkit.model.links import Link
 from memkit.model.store import Store
+from memkit.sources.codebases import Codebases
 from memkit.sources.settings import CheckSettings
 from memkit.sources.snapshot import Snapshot
 from memkit.text.groups import grouped
@@ -17,6 +18,7 @@ class Survey(SharedWork):
     snapshot: Snapshot
     settings: CheckSettings
     now: datetime
+    codebases: Codebases
 
     @cached_property
     def _links(self) -> dict[str, list[Link]]:

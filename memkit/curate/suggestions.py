@@ -208,7 +208,7 @@ class Suggester:
     def _renames(self) -> Iterator[Step]:
         for finding, contents in self._about(missing_source):
             record = self.snapshot.by_uid.get(finding.uid or "")
-            if not (record and finding.new_path and is_markdown(record.path)):
+            if not (record and finding.commit and finding.new_path and is_markdown(record.path)):
                 continue
             rename = Rename(record, finding.cited, finding.new_path)
             if rename.is_safe and not is_fixed(contents.store, record):

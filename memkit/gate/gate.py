@@ -11,7 +11,7 @@ from memkit.formats import FORMATS
 from memkit.formats.shared.draft import Edit
 from memkit.gate.audience import Audience, admitted
 from memkit.gate.view import view_of
-from memkit.model.checks import broken_link, missing_name, missing_source, unreadable
+from memkit.model.checks import CODE_CHECKS, broken_link, unreadable
 from memkit.model.contents import File
 from memkit.model.finding import Finding
 from memkit.model.links import Link
@@ -194,7 +194,7 @@ class Gate:
             return False
         if finding.line and not finding.uid and finding.line in file.private_lines():
             return True
-        quotes_a_link = finding.is_of(broken_link, missing_name, missing_source)
+        quotes_a_link = finding.is_of(broken_link) or finding.check in CODE_CHECKS
         return quotes_a_link and not file.document and bool(file.hidden_lines)
 
     def links(self) -> list[Link]:

@@ -1,5 +1,6 @@
 """Which files are code, and the names in them. Names are kept as hashes, so that no cache holds text."""
 
+import os
 import re
 from array import array
 from functools import lru_cache
@@ -11,6 +12,10 @@ _NOT_CODE = (
     *"md markdown mdx mdc rst adoc txt log jsonl ndjson csv tsv diff patch snap lock sum map min.js".split(),
     *"svg png jpg jpeg gif webp ico pdf zip gz woff woff2 ttf mp3 mp4 wasm db po".split(),
 )
+SOURCE_SUFFIXES = frozenset(
+    ".py .js .jsx .mjs .cjs .ts .tsx .vue .go .rs .java .kt .cs .rb .php .swift .c .h .cpp .sh .ps1 .psm1".split()
+)
+"""Those of files that people write, and that no program leaves behind when it runs."""
 NOT_CODE_GLOBS = (*(f"*.{suffix}" for suffix in _NOT_CODE), "*-lock.*", "**/node_modules/**", "**/dist/**")
 """The bulk of what `is_code` refuses, for git."""
 _OTHER = re.compile(
@@ -28,7 +33,7 @@ _COMMENTS = [
 ]
 # Exported notes and transcripts, whatever their folder is called.
 _JSON_PROSE = re.compile(rb'": "(?=[A-Z#]).{160,}')
-_TASKS = {
+TASKS = {
     "make": (
         re.compile(r"(?i)(?:^|/)(?:gnu)?makefile[^/]*$|\.mk$"),
         re.compile(rb"(?m)^(\w[\w./ -]*):(?!:?=)"),
@@ -36,6 +41,13 @@ _TASKS = {
     "just": (re.compile(r"(?i)justfile$|\.just$"), re.compile(rb"(?m)^@?(\w[\w-]*)[^:\n]*:(?!=)")),
     "run": (re.compile(r"(?:^|/)package\.json$"), re.compile(rb'"([\w:.-]+)"\s*:\s*"(?![\d^~])')),
 }
+_DEFINITION = re.compile(
+    rb"\n(?:[ \t]*+(?:(?:export|default|async|pub|public|private|protected|internal|static|final|abstract|sealed"
+    rb"|data|suspend|override) ){0,4}+"
+    rb"(?:def|class|function|func(?: \([^)\n]{0,99}\))?|fun|fn|interface|struct|enum|trait|type|record|object) ([\w-]+)"
+    rb"|[ \t]*+(?:public|private|protected|internal) (?:[\w<>\[\],?]++ ){1,4}(\w+)\("
+    rb"|(?:export )?(?:const |let |var )?(\w++)(?: ?[=:]|\(\) \{))"
+)
 DATA_SUFFIX = r"\.(?=(?:json|ya?ml|toml|md|txt|jsonl|db|env|ini)\b)"
 """Such a file's name stays one word, so that one can ask whether the code still names it."""
 _DATA_DOT = re.compile(DATA_SUFFIX.encode())
@@ -60,12 +72,18 @@ def words_in(path: str, text: bytes) -> set[bytes]:
         text = comment.sub(b"", text)
     # The table turns a zero byte back into a dot.
     words = set(_DATA_DOT.sub(b"\0", text).translate(_WORD_BYTES).split())
-    for runner, (file, definition) in _TASKS.items():
+    for runner, (file, definition) in TASKS.items():
         if file.search(path):
             words.update(
                 b"%s %s" % (runner.encode(), name) for name in b" ".join(definition.findall(text)).split()
             )
     return words
+
+
+def defined_in(path: str, text: bytes) -> set[bytes]:
+    """Return the functions, types and top-level values that lines of code define. A script defines its own name."""
+    stem = os.fsencode(path.rpartition("/")[2].partition(".")[0])
+    return {stem, *(b"".join(groups) for groups in _DEFINITION.findall(b"\n" + text))}
 
 
 def with_parts(words: set[bytes]) -> set[bytes]:

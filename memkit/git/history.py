@@ -1,4 +1,4 @@
-"""Ask what the code has, and which commit removed what it has not. The answers' makings are cached."""
+"""Ask what the code has, and which commit removed what it has not. Each blob's and commit's names are cached."""
 
 import os
 from collections import Counter
@@ -67,6 +67,14 @@ class CodeHistory:
         if not absent or (self._lacks_present and self.repository.is_partial):
             return {}
         return self._last(absent, "names")
+
+    def removals_of(self, names: Iterable[str]) -> dict[str, Removal]:
+        """Find the last commit that took each name out of any line, whether or not other lines still have it."""
+        return self._last(names, "names")
+
+    def once_defined(self, names: Iterable[str]) -> set[str]:
+        """Return the names of which a commit removed a definition, and not just a use."""
+        return set(self._last(names, "definitions"))
 
     def removed_paths(self, paths: Iterable[str]) -> dict[str, Removal]:
         """Find the commit that removed each path.

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from memkit.git.code import LARGEST, NOT_CODE_GLOBS, Hasher, is_code, key_of, with_parts, words_in
+from memkit.git.code import LARGEST, NOT_CODE_GLOBS, Hasher, defined_in, is_code, key_of, with_parts, words_in
 from memkit.git.command import run
 from memkit.git.locations import git_folder
 from memkit.git.log import QUIET, Commit, FileChange, commits
@@ -29,6 +29,8 @@ class Removed(NamedTuple):
 
     day: str = ""
     names: bytes = b""
+    definitions: bytes = b""
+    """Those of the names that it removed a definition of."""
     paths: bytes = b""
     """Every ending of the files that it deleted or moved, and of their folders."""
     renames: tuple[tuple[int, int], ...] = ()
@@ -96,7 +98,10 @@ def read_removals(repository: Repository, ids: list[str], hasher: Hasher) -> dic
             renames = tuple(
                 (key_of(os.fsdecode(a)), key_of(os.fsdecode(b))) for a, b in _RENAME.findall(patch)
             )
-            found[id] = found[id]._replace(names=hasher.packed(_lost_words(patch)), renames=renames)
+            words, defined = _lost_words(patch)
+            found[id] = found[id]._replace(
+                names=hasher.packed(words), definitions=hasher.packed(defined), renames=renames
+            )
 
     with ThreadPoolExecutor(_GITS_AT_ONCE) as pool:
         list(pool.map(read, _batches(readable)))
@@ -142,15 +147,18 @@ def _patches(repository: Repository, ids: list[str], excluded: frozenset[str]) -
     return zip(map(bytes.decode, pieces[1::2]), pieces[2::2], strict=True)
 
 
-def _lost_words(patch: bytes) -> set[bytes]:
-    """Return the words in the lines that a patch removes.
+def _lost_words(patch: bytes) -> tuple[set[bytes], set[bytes]]:
+    """Return the words in the lines that a patch removes, and the names that those lines defined.
 
     They may live on in lines that it left alone. If they do not, this is the last commit to list them.
     """
     lost: set[bytes] = set()
+    defined: set[bytes] = set()
     for diff in patch.split(b"\ndiff --git "):
         header, _, hunks = diff.partition(b"\n@@")
         old = _OLD_PATH.search(header)
         if old and is_code(path := os.fsdecode(old[1].rstrip(b'\t"'))):
-            lost |= words_in(path, b"\n".join(_REMOVED.findall(hunks)))
-    return with_parts(lost)
+            lines = b"\n".join(_REMOVED.findall(hunks))
+            lost |= words_in(path, lines)
+            defined |= defined_in(path, lines)
+    return with_parts(lost), defined & lost

@@ -103,22 +103,30 @@ broken_link = Check(
 )
 missing_source = Check(
     "missing-source",
-    "note",
+    "warning",
     scope="memory",
-    description="A cited file or folder of the repository is gone.",
-    example="a note cites `src/old.py`, which a commit removed",
+    description="A cited file, folder, heading or line is not in the repository.",
+    example="a note cites `src/old.py`, which a commit removed; or `rates.py:301`, in a file of 40 lines",
     fix="Check that the record still holds, then correct the path or retire it.",
-    varies="warning for a source that a record declares in its fields",
 )
 missing_name = Check(
     "missing-name",
-    "note",
+    "warning",
     scope="memory",
-    description="A cited identifier, script or make target was in the code, and is no longer.",
-    example="a note says to call `load_rates()`, which a commit removed",
+    description="A cited identifier is no longer in the code, or a script, workspace or target is not declared.",
+    example="a note says to call `load_rates()`, which a commit removed; or to run `make verify`",
     fix="Check that the passage still holds, then correct the name or retire it.",
+    varies="note where the history is incomplete",
 )
-CODE_CHECKS = (missing_source.name, missing_name.name)
+wrong_version = Check(
+    "wrong-version",
+    "warning",
+    scope="memory",
+    description="A named version is not the one in a manifest, a lock file or a toolchain file.",
+    example="`We use TypeScript 5.9`, where `package.json` has 6.0.3",
+    fix="Correct the version, or leave it out, since the manifest has it.",
+)
+CODE_CHECKS = (missing_source.name, missing_name.name, wrong_version.name)
 """Those that compare memory with the code."""
 orphan = Check(
     "orphan",

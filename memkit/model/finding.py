@@ -22,6 +22,8 @@ class Cause(Enum):
     CUT_SHORT = auto()
     GUESSED = auto()
     """What it proposes is only likely, so a person must confirm it."""
+    DOUBTFUL = auto()
+    """Too many of its kind are false alarms, so it is not reported. An audit gives it to the judge as a hint."""
 
 
 @dataclass(slots=True)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from memkit.errors import MemkitError
-from memkit.model.checks import git_failed
+from memkit.model.checks import CODE_CHECKS, git_failed
 from memkit.model.finding import SEVERITIES, Finding
 from memkit.sources.snapshot import Snapshot
 from memkit.storage.files import read_small, write_atomically
@@ -84,7 +84,9 @@ def _excused(findings: Sequence[Finding], left: Counter[tuple[str, str, str]]) -
     known = []
     for finding in findings:
         # An entry still excuses a finding that has become milder, as when an upgrade lowers a severity.
-        severities = SEVERITIES[SEVERITIES.index(finding.severity) :: -1]
+        severities: Sequence[str] = SEVERITIES[SEVERITIES.index(finding.severity) :: -1]
+        if finding.check in CODE_CHECKS:
+            severities = SEVERITIES  # A baseline may be from when these were notes.
         keys = (key_of(replace(finding, severity=severity)) for severity in severities)
         key = next((key for key in keys if left[key] > 0), None)
         if finding.is_of(git_failed) and finding.severity == "error":

@@ -1,12 +1,15 @@
 """File patterns as people write them."""
 
 import re
+from bisect import bisect_left
 from fnmatch import fnmatchcase
 from itertools import islice
 
 import bracex
 
 from memkit.text.limits import MAX_EXPANSIONS
+
+_WILDCARD = re.compile(r"\[.*\]|[*?]")
 
 
 def expand_braces(pattern: str) -> list[str]:
@@ -42,3 +45,15 @@ def glob_matches(pattern: str, path: str) -> bool:
         if len(names) in reached:
             return True
     return False
+
+
+def matching(pattern: str, paths: list[str]) -> list[str]:
+    """List the paths that a pattern matches. They must be sorted, so that only those below its folder are tried."""
+    found: set[str] = set()
+    for form in expand_braces(pattern):
+        literals = _WILDCARD.split(form)
+        folder = literals[0].rstrip("/")
+        ending = literals[-1].lstrip("/")
+        below = paths[bisect_left(paths, folder) : bisect_left(paths, f"{folder}\U0010ffff")]
+        found.update(path for path in below if path.endswith(ending) and glob_matches(form, path))
+    return sorted(found)

@@ -1,7 +1,6 @@
 """The names and paths that a text may be citing. Most are neither, and the code's history tells which."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -33,21 +32,15 @@ class Citation(NamedTuple):
     """What to look for."""
     is_path: bool = False
 
-    @property
-    def is_task(self) -> bool:
-        """Whether it is a command, such as `make test`."""
-        return " " in self.key
-
 
 @remembered
 def citations_in(text: str) -> list[Citation]:
-    """List the names, paths and tasks that a text may be citing."""
+    """List the names and paths that a text may be citing."""
     blocks = "\n".join(block.text for block in pieces_among(text, Kind.CODE_BLOCK))
     spans = "\n".join(span.text for span in pieces_among(text, Kind.CODE_SPAN))
     prose = _prose(text)
-    found = [*_tasks(f"{spans}\n{blocks}"), *(task for task in _tasks(prose) if " run " in task.text)]
     # A script's name is not also an identifier.
-    found += [c for word in _words(_WORD, _TASK.sub(" ", spans)) for c in _in_span(word)]
+    found = [c for word in _words(_WORD, _TASK.sub(" ", spans)) for c in _in_span(word)]
     found += [c for word in _words(_ODD_WORD, prose) for c in _in_prose(word)]
     # The names in a block are mostly an example's own.
     found += [c for word in _words(_ODD_WORD, blocks) for c in _in_prose(word) if c.is_path]
@@ -79,11 +72,6 @@ def _in_span(word: str) -> list[Citation]:
 def _in_prose(word: str) -> list[Citation]:
     word = word.rstrip(".")
     return _path(word, is_code=False) or _names(word, _UNMISTAKABLE)
-
-
-def _tasks(text: str) -> Iterator[Citation]:
-    for task in _TASK.finditer(text):
-        yield Citation(task[0], f"{task[1] if task[1] in ('make', 'just') else 'run'} {task[2]}")
 
 
 def _path(word: str, is_code: bool) -> list[Citation]:

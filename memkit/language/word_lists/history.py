@@ -41,3 +41,30 @@ PLAN_OR_LOG_HEADING = re.compile(
     re.IGNORECASE,
 )
 """Headings of what is planned or past."""
+NOT_A_PLAIN_STATEMENT = re.compile(
+    r"\b(?:was|were|had|did|would|will|could|might|if|unless|when present|optional(?:ly)?|legacy|upstream|their"
+    r"|e\.g|examples?|such as|like|for instance|good|bad|wrong|never|avoid|don['’]t|do not|repo|repository"
+    r"|(?:creat|writ|sav|generat|produc|output|emit|record|track|append|document)(?:e|es|s|ed|ing)?|written)\b",
+    re.IGNORECASE,
+)
+"""Words of a sentence that tells a story, supposes, gives an example, or names a file that is yet to be written."""
+SAMPLE_HEADING = re.compile(
+    r"\b(?:examples?|samples?|templates?|anti-?patterns?|e\.g|output)\b", re.IGNORECASE
+)
+"""Words above a passage that shows what something may look like."""
+IN_USE_BEFORE_VERSION = re.compile(
+    r"\b(?:us(?:es?|ing)|(?:are|is|runs?|built) (?:on|with)|requires?|pinned|pins|targets?|written in)\W+$",
+    re.IGNORECASE,
+)
+OTHER_BEFORE_VERSION = re.compile(
+    r"\b(?:left|from|since|before|after|until|than|(?<!written )in|to|least|minimum|min|under|no|not|old|older|off"
+    r"|drop(?:s|ped)?|supports?|including|vs|or)\W+(?:the )?$",
+    re.IGNORECASE,
+)
+"""Words before a version that is a bound, a plan or a thing of the past."""
+OPEN_AFTER_VERSION = re.compile(
+    r"[*`]*(?:\+| ?[–—→]\s?v?\d| (?:->|\((?:min|or))| (?:or|and) (?:later|newer|higher|above|up|earlier|older|below|\d)"
+    r"| (?:to|through|onwards?|minimum|at least)\b)",
+    re.IGNORECASE,
+)
+"""What makes a version the end of a range."""

@@ -1,6 +1,7 @@
 """Checks on instruction files: what a tool drops or cuts, and copies that have drifted apart."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
@@ -22,6 +23,7 @@ from memkit.formats.shared.agents import ALWAYS, NEVER
 from memkit.formats.shared.checker import Checker, Inspection, quoted
 from memkit.language.likeness import overlap
 from memkit.markdown import frontmatter
+from memkit.markdown.blocks import blocks_of
 from memkit.markdown.document import Kind, parse, pieces_among
 from memkit.model.checks import Findings, broken_link, over_budget
 from memkit.model.contents import File
@@ -33,17 +35,26 @@ _MOSTLY_TOLD = 0.75
 """The share of a file's lines that other files must give for its loss not to matter."""
 _NEAR_COPY = 0.6
 """The share of all their lines that two copies of one file have in common."""
+_BANNER = re.compile(
+    r"\b(?:auto-?generated|generated (?:by|from|file)|do not edit\W*(?:$|this|by hand|direct))", re.I
+)
+_BANNER_BLOCKS = 3
 _SHORTEST_COPY = 5
 _Lines = dict[str, int]
 
 
 def _telling_lines(file: File) -> _Lines:
-    """Return each line that says something, with its number. Titles and frontmatter are each tool's own."""
+    """Return each line that says something, with its number. Titles, frontmatter and banners are each tool's own."""
     text = file.text
     document = parse(text)
     code_blocks = (block for block in pieces_among(text, Kind.CODE_BLOCK) if block.detail)
-    language_lines = {document.line_at(block.start) for block in code_blocks}
-    lines = ((one_line(line), number) for number, line in body_lines(file) if number not in language_lines)
+    own = {document.line_at(block.start) for block in code_blocks}
+    comments = (piece for piece in pieces_among(text, Kind.COMMENT) if "\n" in piece.text)
+    own.update(line for comment in comments for line in document.lines_of(comment))
+    for block in blocks_of(text)[:_BANNER_BLOCKS]:
+        if _BANNER.search(block.text):
+            own.update(range(block.line, block.end_line + 1))
+    lines = ((one_line(line), number) for number, line in body_lines(file) if number not in own)
     return {line: number for line, number in lines if len(line) > 3 and not line.startswith(("# ", "<!--"))}
 
 

@@ -1,0 +1,120 @@
+"""Scripts, workspaces and targets that memory says to run and the repository does not declare."""
+
+import posixpath
+import re
+from typing import NamedTuple
+
+from memkit.checks.code.command_lines import CommandLine, commands_in
+from memkit.checks.code.doubt import placed
+from memkit.checks.code.projects import Project, projects_with_code
+from memkit.checks.code.removed import not_compared
+from memkit.checks.code.tasks import TaskFile, task_files
+from memkit.checks.survey import CommonChecker, Survey
+from memkit.formats.shared.checker import quoted
+from memkit.git.codebase import Codebase
+from memkit.git.command import GitError
+from memkit.language.spelling import nearest_name
+from memkit.model.checks import Findings, missing_name
+from memkit.model.record import DEFINITIONS
+from memkit.text.words import listing
+
+CHECKER = CommonChecker()
+_NOUNS = {"run": "script", "make": "target", "just": "recipe"}
+_FILE_NAMES = {"run": "package.json", "make": "makefile", "just": "justfile"}
+_PACKAGE_NAME = re.compile(r"(?:@[\w.-]+/)?\w[\w.-]*\w")
+
+
+class _Fault(NamedTuple):
+    message: str
+    is_sure: bool
+
+
+@CHECKER.memory.adds_to(missing_name)
+def _cited_commands(survey: Survey) -> Findings:
+    for project, code in projects_with_code(survey):
+        try:
+            yield from _undeclared(project, code)
+        except GitError as error:
+            yield not_compared(project, error)
+
+
+def _undeclared(project: Project, code: Codebase) -> Findings:
+    cited = [(record, command) for record in project.records for command in commands_in(record.text)]
+    if not cited or project.history is None:
+        return
+    files = task_files(code)
+    faults = {command: fault for _, command in cited if (fault := _fault(command, files, code))}
+    removed = project.history.removals_of(map(_key, faults))
+    for record, command in cited:
+        fault = faults.get(command)
+        passages = project.relying(record, command.written) if fault else []
+        if not fault or not passages:
+            continue
+        message = f"it cites {quoted(command.written)}, but {fault.message}"
+        removal = None if command.workspace else removed.get(_key(command))
+        if removal:
+            message += f"; commit {removal.commit[:7]} removed it on {removal.day}"
+        # A skill that cites no path of this repository gives no sign of being written for it.
+        is_ours = not project.is_for_any_repository(record) and (
+            record.kind not in DEFINITIONS or project.is_cited_by(record)
+        )
+        fields = placed(passages, command.written, bool(removal) or (fault.is_sure and is_ours))
+        commit = removal.commit if removal else ""
+        fix = "Correct the command, or retire the passage."
+        yield missing_name.at(record, message, fix=fix, cited=command.written, commit=commit, **fields)
+
+
+def _key(command: CommandLine) -> str:
+    """Return the word under which the history lists a task."""
+    return f"{command.runner} {command.task}"
+
+
+def _fault(command: CommandLine, every_file: list[TaskFile], code: Codebase) -> _Fault | None:
+    """Say why a command cannot run. Without a workspace it may be meant for any folder."""
+    files = [file for file in every_file if file.runner == command.runner]
+    if not files:
+        return _Fault(f"the repository has no {_FILE_NAMES[command.runner]}", is_sure=False)
+    if any(file.is_open and not file.tasks for file in files):
+        return None
+    programs = [name for file in files for name in file.dependencies]
+    if command.workspace:
+        if not _PACKAGE_NAME.fullmatch(command.workspace):
+            return None  # It is a pattern, a path or a placeholder.
+        named = [file for file in files if command.workspace in _names_of(file)]
+        if not named:
+            return _no_workspace(command, files)
+        files = named
+    if not command.task or any(file.has(command.task) for file in files):
+        return None
+    if command.may_be_program and ("." in command.task or any(command.task in name for name in programs)):
+        return None
+    if command.runner == "make" and ("." in command.task or code.has(command.task)):
+        return None
+    owners = {task: file for file in reversed(files) for task in file.tasks if "%" not in task}
+    nearest = nearest_name(command.task, owners)
+    place = (owners[nearest] if nearest else files[0]).path
+    message = f"{quoted(place)} has no {_NOUNS[command.runner]} {quoted(command.task)}"
+    offer = _offer(nearest, [task for task in files[0].tasks if "%" not in task])
+    return _Fault(message + offer, is_sure=not any(file.is_open for file in files))
+
+
+def _names_of(file: TaskFile) -> tuple[str, ...]:
+    """List what selects a package: its name, with or without its scope, and its folder."""
+    return file.package, file.package.rpartition("/")[2], posixpath.dirname(file.path)
+
+
+def _no_workspace(command: CommandLine, files: list[TaskFile]) -> _Fault:
+    paths = {file.package: file.path for file in files if file.package}
+    nearest = nearest_name(command.workspace, paths)
+    message = f"no package is called {quoted(command.workspace)}{_offer(nearest, list(paths))}"
+    if nearest:
+        message += f", in {quoted(paths[nearest])}"
+    return _Fault(message, is_sure=True)
+
+
+def _offer(nearest: str | None, names: list[str]) -> str:
+    if nearest:
+        return f"; the nearest is {quoted(nearest)}"
+    if not names:
+        return ""
+    return f"; there is {listing([quoted(name) for name in dict.fromkeys(names)])}"
