@@ -13,6 +13,9 @@ from .api.syncing import set_up_sync as set_up_sync
 from .api.syncing import sync as sync
 from .api.writing import init as init
 from .api.writing import undo as undo
+from .audit.audit import Audit as Audit
+from .audit.packets import Packet as Packet
+from .audit.recording import Recorded as Recorded
 from .curate.plan import Plan as Plan
 from .errors import ChangedError as ChangedError
 from .errors import MemkitError as MemkitError
@@ -22,6 +25,7 @@ from .formats.ostwin.api import Ledger as Ledger
 from .formats.prd.api import Tracker as Tracker
 from .integrations.github import write_workflow as write_workflow
 from .integrations.hooks.settings import install_hooks as install_hooks
+from .integrations.skill import write_skill as write_skill
 from .memory.whole import Memory as Memory
 from .publish.build.folder import BuildResult as BuildResult
 from .publish.notebooks.bundled import write_notebook as write_notebook

@@ -12,6 +12,8 @@ from memkit.analysis.costs import totals_of
 from memkit.analysis.review import Review
 from memkit.answers.gated import GatedAnswers
 from memkit.answers.whole import Answers
+from memkit.claims.claim import RECHECK, Claims
+from memkit.claims.rows import ClaimRow, rows_of
 from memkit.display.terminal import markdown_table, safe
 from memkit.errors import UsageError
 from memkit.gate.audience import is_for_others, readers_of_log
@@ -25,11 +27,15 @@ from memkit.review.topics import find_topics
 from memkit.sources.loading import load_snapshot, local_part
 from memkit.sources.settings import Source
 from memkit.sources.snapshot import Snapshot
+from memkit.tables.claims import claims_frame
+from memkit.tables.export import plain_rows
 from memkit.tables.frames import frame, text_columns
-from memkit.text.words import count
+from memkit.text.words import clip, count, one_line
 
 _FORMATS = ("text", "markdown", "github", "json")
 _TOPICS = 5
+_MOST_CLAIMS = 50
+_CLAIM_COLUMNS = ("claim", "store", "path", "line", "text", "reason")
 _COSTS = {**text_columns("project", "agent"), "before": "int64", "after": "int64"}
 
 
@@ -62,6 +68,20 @@ def _changed_repository(snapshot: Snapshot, ref: str) -> tuple[Repository, str]:
             "Run `git fetch --unshallow` first."
         )
     return repository, base or commit
+
+
+def _claims_text(claims: pd.DataFrame, is_markdown: bool) -> str:
+    if claims.empty:
+        return ""
+    rows = [
+        (f"{row['path']}:{row['line']}", clip(one_line(row["text"]), 140), row["reason"] or "")
+        for row in plain_rows(claims.head(_MOST_CLAIMS))
+    ]
+    title = f"It may have broken {count(len(claims), 'claim')}"
+    title += f". The first {_MOST_CLAIMS} are:" if len(claims) > _MOST_CLAIMS else ":"
+    if is_markdown:
+        return f"{title}\n\n{markdown_table([('Place', 'Claim', 'Why'), *rows])}"
+    return safe("\n".join([title, *(f"  {place}  {text}\n      {why}" for place, text, why in rows)]))
 
 
 class Comparison:
@@ -102,6 +122,11 @@ class Comparison:
         """Each agent whose tokens at start have changed: `project`, `agent`, `before` and `after`."""
         return frame(_COSTS, self._costs(False))
 
+    @property
+    def claims(self) -> pd.DataFrame:
+        """The claims that it may have broken: those whose evidence held before it, and does not now."""
+        return claims_frame(self._after.snapshot, self._broken_claims(False))
+
     @cached_property
     def review(self) -> Review:
         """The topics that have a new or changed passage."""
@@ -129,10 +154,13 @@ class Comparison:
         review = partial(self.review.text, include_private=include_private)
         if format == "github":
             return report(format)
-        changed_costs = self._costs(is_for_others(format == "markdown", include_private))
+        is_shared = is_for_others(format == "markdown", include_private)
+        changed_costs = self._costs(is_shared)
+        broken = claims_frame(self._after.snapshot, self._broken_claims(is_shared))[list(_CLAIM_COLUMNS)]
         if format == "json":
             data = {
                 "findings": json.loads(report(format)),
+                "claims": list(plain_rows(broken)),
                 "costs": [dict(zip(_COSTS, row, strict=True)) for row in changed_costs],
                 "review": json.loads(review(format)),
             }
@@ -150,6 +178,7 @@ class Comparison:
         title = f"Since {self._base[:7]}, memory has {count(new, 'new finding')}."
         parts = [f"# {title}" if is_markdown else title]
         parts.append(costs if rows else "No agent's tokens at start have changed.")
+        parts.append(_claims_text(broken, is_markdown))
         if new:
             parts.append(report("markdown" if is_markdown else "table"))
         parts.append(review(format) if len(self.review.topics) else "There is no topic to review.")
@@ -170,6 +199,16 @@ class Comparison:
     @cached_property
     def _report(self) -> Report:
         return Report(self._after.snapshot, self._new_findings, None, self._gate_for, is_scored=False)
+
+    @cached_property
+    def _newly_broken(self) -> list[ClaimRow]:
+        before, after = (Claims(side.snapshot).judged for side in (self._before, self._after))
+        already = {claim.key for claim in before if claim.state == RECHECK}
+        return list(rows_of(claim for claim in after if claim.broken and claim.key not in already))
+
+    def _broken_claims(self, is_for_others: bool) -> list[ClaimRow]:
+        gate = self._gate_for(is_for_others)
+        return gate.claims(self._newly_broken) if gate else self._newly_broken
 
     def _costs(self, is_for_others: bool) -> list[tuple[str, str, int, int]]:
         sides: list[Answers] = [self._before, self._after]

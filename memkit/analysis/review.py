@@ -12,6 +12,7 @@ from msgspec import structs
 from memkit.analysis.review_text import Data, as_markdown, as_text
 from memkit.answers.whole import Answers
 from memkit.checks.catalogue import all_checks
+from memkit.claims.passage_keys import key_of
 from memkit.errors import NotFoundError, UsageError
 from memkit.formats.shared.agents import ALWAYS, CONDITIONAL, NEVER, ON_DEMAND, REACHES
 from memkit.gate.audience import is_for_others
@@ -20,7 +21,6 @@ from memkit.language.word_lists.rules import ADVICE
 from memkit.model.checks import CODE_CHECKS
 from memkit.model.finding import Finding
 from memkit.model.passages import Passage
-from memkit.review.passage_keys import key_of
 from memkit.review.topics import Topic, topics_frame
 from memkit.review.verdicts import CONFLICT, FINE, KINDS, REPEAT, Verdict, rulings, verdicts
 from memkit.sources.snapshot import Snapshot

@@ -8,6 +8,7 @@ from typing import Any
 
 from memkit.answers.whole import Answers
 from memkit.checks.run import Checkup, worst_first
+from memkit.claims.rows import ClaimRow
 from memkit.formats.shared.agents import ByTool, Verdict, agent_viewer
 from memkit.gate.gate import Gate, Gates
 from memkit.model.finding import Finding
@@ -41,6 +42,9 @@ class GatedAnswers(Answers):
         Records are compared within the view, so that a private copy does not hide two public ones.
         """
         return worst_first([*self.gate.findings(checkup.of_files), *checkup.of_records(self.snapshot)])
+
+    def claims(self) -> list[ClaimRow]:
+        return self.gate.claims(super().claims())
 
     def changes(self) -> list[Change]:
         return self.gate.changes(super().changes())

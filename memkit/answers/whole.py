@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from memkit.checks.run import Checkup
+from memkit.claims.claim import Claims
+from memkit.claims.rows import ClaimRow, rows_of
 from memkit.formats import FORMATS
 from memkit.formats.shared.agents import ByTool, Reach, agent_viewer
 from memkit.gate.gate import Gates
@@ -43,6 +45,9 @@ class Answers:
 
     def findings(self, settings: CheckSettings, now: datetime, network: bool = False) -> list[Finding]:
         return Checkup(self._whole, settings, now, network).all()
+
+    def claims(self) -> list[ClaimRow]:
+        return list(rows_of(Claims(self._whole).all))
 
     def changes(self) -> list[Change]:
         return read_changes(self._whole, self.snapshot.by_name)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from memkit.answers.gated import GatedAnswers
 from memkit.checks.run import Checkup
+from memkit.claims.rows import rows_of
 from memkit.curate.plan import Plan
 from memkit.curate.suggestions import Suggester
 from memkit.formats.shared.agents import NEVER, ByTool, agent_viewer
@@ -73,6 +74,7 @@ class SiteOutlet:
                 now,
                 self._gate.links(),
                 findings=findings,
+                claims=self._gate.claims(rows_of(checkup.claims.judged)),
                 commands=self._commands(findings, now),
                 verdicts=verdicts,
                 sessions=self._sessions(verdicts),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from memkit.checks.agreement import conflicts, promotion, repeats
-from memkit.checks.code import commands, names, paths, positions, versions
+from memkit.checks.code import commands, judged, names, paths, positions, versions
 from memkit.checks.files import content, losses, pages, references
 from memkit.errors import UsageError
 from memkit.formats import FORMATS
@@ -17,6 +17,7 @@ COMMON = Checker(
     names.CHECKER,
     commands.CHECKER,
     versions.CHECKER,
+    judged.CHECKER,
     content.CHECKER,
     references.CHECKER,
     repeats.CHECKER,

@@ -8,15 +8,17 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from memkit.checks.catalogue import COMMON, all_checks, known
+from memkit.checks.code.judged import without_overruled
 from memkit.checks.files.content import conflict_line
 from memkit.checks.survey import Survey
 from memkit.checks.waivers import without_waived
+from memkit.claims.claim import Claims
 from memkit.formats import FORMATS
 from memkit.formats.shared.checker import Inspection, Test
 from memkit.git.command import GitError
-from memkit.model.checks import Findings, git_failed, git_failure, home_path, invalid_record
+from memkit.model.checks import CODE_CHECKS, Findings, git_failed, git_failure, home_path, invalid_record
 from memkit.model.contents import Contents
-from memkit.model.finding import SEVERITIES, Finding
+from memkit.model.finding import SEVERITIES, Cause, Finding
 from memkit.sources.codebases import Codebases
 from memkit.sources.loading import garbage_collection_paused
 from memkit.sources.settings import CheckSettings
@@ -36,10 +38,18 @@ class Checkup:
         self._network = network
         self._wanted = (known(settings.select) or set(all_checks())) - known(settings.ignore)
         self._codebases = Codebases()
+        self.claims = Claims(whole, self._codebases)
         self._compared: dict[Snapshot, list[Finding]] = {}
 
     def all(self) -> list[Finding]:
         return worst_first([*self.of_files, *self.of_records(self._whole)])
+
+    def hints(self) -> list[Finding]:
+        """Return what the checks of the code find, also where it is doubtful or was overruled, for a judge."""
+        tests = (test for test in COMMON.tests if test.check.name in CODE_CHECKS)
+        survey = self._survey(self._whole)
+        with garbage_collection_paused():
+            return [finding for test in tests for finding in test.run(survey) if finding.uid]
 
     @cached_property
     def of_files(self) -> list[Finding]:
@@ -70,7 +80,7 @@ class Checkup:
         return self._compared[snapshot]
 
     def _survey(self, snapshot: Snapshot) -> Survey:
-        return Survey(snapshot, self._settings, self._now, self._codebases)
+        return Survey(snapshot, self._settings, self._now, self._codebases, self.claims)
 
     def _across_stores(self, survey: Survey, of_records: bool) -> list[Finding]:
         tests = (test for test in COMMON.tests if test.check.name in self._wanted)
@@ -80,6 +90,7 @@ class Checkup:
     def _finished(self, findings: list[Finding]) -> list[Finding]:
         whole = self._whole
         chosen = [f for f in findings if f.check in self._wanted or f.is_of(git_failed)]
+        chosen = without_overruled([f for f in chosen if f.cause is not Cause.DOUBTFUL], self.claims)
         if whole.request.git_only:
             chosen = [finding for finding in chosen if not finding.personal]
         return [

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
+from memkit.claims.claim import Claims
 from memkit.formats.shared.checker import Checker, SharedWork, Subjects
 from memkit.model.links import Link
 from memkit.model.store import Store
@@ -19,6 +20,8 @@ class Survey(SharedWork):
     settings: CheckSettings
     now: datetime
     codebases: Codebases
+    claims: Claims
+    """Those of the whole memory, also where `snapshot` is a view."""
 
     @cached_property
     def _links(self) -> dict[str, list[Link]]:

@@ -27,7 +27,7 @@ def command_parser(name: str) -> Parser:
     parser = ArgumentParser(f"memkit {name}", description=summary, allow_abbrev=False)
     parser.set_defaults(command=name, handler=handler, default_of=parser.get_default)
     define(parser)
-    if name in _PUBLISHING:
+    if name in _PUBLISHING or name == "audit":
         add_flag(parser, "--include-private", "include private records; secrets are still masked")
     elif name not in _SHOWING_NO_MEMORY:
         add_flag(parser, "--include-private", "in CI, also print private memory; secrets are still masked")

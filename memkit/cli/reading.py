@@ -24,6 +24,7 @@ _POLL_SECONDS = 0.5
 _RECORD_COLUMNS = ("uid", "kind", "status", "updated", "title")
 _COLUMNS = {
     "stores": ("store", "tier", "private", "writable", "root"),
+    "claims": ("claim", "state", "path", "line", "text"),
     "history": ("time", "change", "author", "uid"),
 }
 
@@ -61,7 +62,7 @@ def _other_table(memory: Memory, arguments: Namespace) -> pd.DataFrame:
     refuse_unless(
         arguments, "since until author", name in ("links", "history"), "--table records, links or history"
     )
-    table = memory.history() if name == "history" else getattr(memory, name)
+    table = getattr(memory, name)() if name in ("history", "claims") else getattr(memory, name)
     if name == "links":
         filters["status"] = filters["status"] or "all"
         return table[table["source"].isin(memory.query(**filters)["uid"])]

@@ -38,7 +38,13 @@ def init(arguments: Namespace) -> None:
             f"warning: {PAGES_WARNING}\n"
             f"For private sources, add a token that reads them as the secret {arguments.secret}."
         )
-    created += (stores := memkit.init(format, folder, project=arguments.project))
+    if arguments.skill:
+        created += memkit.write_skill(folder)
+    stores = []
+    # A new memkit.toml would publish instruction files, which asking for the skill does not call for.
+    if format or arguments.project or arguments.ci or not arguments.skill:
+        stores = memkit.init(format, folder, project=arguments.project)
+    created += stores
     emit("".join(f"{path}\n" for path in created))
     if (
         format

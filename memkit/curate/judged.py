@@ -48,7 +48,7 @@ def _of_conflict(ruling: Ruling) -> list[Step]:
     if ruling.verdict.reason:
         reason += f": {ruling.verdict.reason}"
     return [
-        suggested("retire", p.record, reason, partial(_each, _retire), (p, "no longer holds"), p.text)
+        suggested("retire", p.record, reason, partial(_each, retire_passage), (p, "no longer holds"), p.text)
         for p in ruling.wrong
     ]
 
@@ -108,12 +108,12 @@ def _each(run: Any, draft: Draft, items: list[tuple[Any, ...]]) -> None:
         run(draft, *item)
 
 
-def _is_whole(passage: Passage) -> bool:
+def is_whole(passage: Passage) -> bool:
     """Tell whether its record says little else: at most a description and one passage."""
     return sum(1 for _ in passages_of(passage.record)) <= 1 + bool(passage.record.summary)
 
 
-def _retire(draft: Draft, passage: Passage, why: str) -> None:
+def retire_passage(draft: Draft, passage: Passage, why: str) -> None:
     """Take a passage out of use.
 
     No heading is left with nothing under it, and in an instruction file no introduction either.
@@ -148,7 +148,7 @@ def _take_out(draft: Draft, passage: Passage, why: str) -> None:
     """Retire a passage's record if it says no more than this. Otherwise strike through just the passage."""
     record = draft.current(passage.record)
     store = draft.store_of(record)
-    if _is_whole(passage):
+    if is_whole(passage):
         if writer_of(store).retire_deletes and not record.is_instruction:
             operations.archive(draft, [record])
         else:
@@ -182,7 +182,7 @@ def _merge(draft: Draft, copy: Passage, kept: Passage) -> None:
     source = copy.record
     heir = kept.record
     names_it = source.private or not heir.private or heir.path in _MAIN_FILES
-    _retire(draft, copy, f"said in {os.path.basename(heir.path)}" if names_it else "said elsewhere")
+    retire_passage(draft, copy, f"said in {os.path.basename(heir.path)}" if names_it else "said elsewhere")
     may_cite = heir.private or not source.private
     if heir.shape == "file" and heir is not source and may_cite and not is_fixed(draft.store_of(heir), heir):
         _cite(draft, draft.current(heir), source)
@@ -197,6 +197,6 @@ def _promote(draft: Draft, kept: Passage, copies: list[Passage], store: Store, p
     if kept.text not in kept.record.text:
         raise RefusedError(f"{kept.record.uid} holds a secret, so it is not copied. Remove that first.")
     meta = {"file": path} if store.format == INSTRUCTIONS else {}
-    operations.promote(draft, kept.record, store, Entry(None if _is_whole(kept) else kept.text, meta=meta))
+    operations.promote(draft, kept.record, store, Entry(None if is_whole(kept) else kept.text, meta=meta))
     for copy in copies:
-        _retire(draft, copy, f"said in {store.name}")
+        retire_passage(draft, copy, f"said in {store.name}")

@@ -27,6 +27,8 @@ class Step:
     mends: Sequence[Finding] = ()
     by_id_only: bool = False
     """Suggested, but no part of a plan until it is picked by its id."""
+    line: int = 0
+    """Of the passage that it changes, where that is only a part of its record."""
     private: bool = False
     """Its reason tells of something private, other than its own record."""
 

@@ -11,7 +11,10 @@ from typing import Any, cast
 from memkit.checks.agreement.promotion import Pattern, uncovered_patterns
 from memkit.checks.agreement.repeats import contradiction, duplicate, exact_groups
 from memkit.checks.waivers import without_waived
+from memkit.claims.claim import Claims
+from memkit.claims.passage_keys import has_hidden_lines
 from memkit.curate.anchors import following_anchors
+from memkit.curate.corrections import correcting_steps
 from memkit.curate.dismissals import dismissed
 from memkit.curate.judged import judged_steps
 from memkit.curate.mending import (
@@ -52,6 +55,7 @@ from memkit.model.checks import (
     CODE_CHECKS,
     Check,
     broken_link,
+    false_claim,
     invalid_record,
     missing_source,
     orphan,
@@ -95,6 +99,7 @@ class Suggester:
         """Yield the steps of each kind in turn, since one kind may settle, or call for, a step of a later kind."""
         unwanted = set(self._dismissed)
         kinds = (
+            self._corrections,
             self._quotes,
             self._judged,
             self._copies,
@@ -116,8 +121,9 @@ class Suggester:
             steps = [step for step in kind() if step.id not in unwanted]
             unwanted.update(step.id for step in steps)
             for step in steps:
-                # A team wrote these by hand, and every session obeys them.
-                step.by_id_only |= self.snapshot.store(step.store).store.format == INSTRUCTIONS
+                # A team wrote these by hand, and every session obeys them. Only evidence outweighs that.
+                is_instruction = self.snapshot.store(step.store).store.format == INSTRUCTIONS
+                step.by_id_only |= is_instruction and step.action != "correct"
             yield steps
 
     def mending_steps(self) -> list[Step]:
@@ -154,6 +160,18 @@ class Suggester:
 
     def _in(self, contents: Contents, check: Check) -> list[Finding]:
         return self._by_store.get((contents.store.name, check.name), [])
+
+    @cached_property
+    def _correcting(self) -> list[Step]:
+        return list(correcting_steps(Claims(self.snapshot), self.writable))
+
+    def _corrections(self) -> Iterator[Step]:
+        untrue = (f for f in self.findings if f.is_of(false_claim) or f.check in CODE_CHECKS)
+        found = grouped(((finding.uid, finding.line), finding) for finding in untrue)
+        for step in self._correcting:
+            passage, correction = step.item
+            mends = [f for f in found.get((step.uid, step.line), ()) if f.subject not in correction]
+            yield replace(step, mends=mends, private=has_hidden_lines(self.snapshot, [passage]))
 
     def _quotes(self) -> Iterator[Step]:
         for finding, _ in self._about(invalid_record):
@@ -206,8 +224,11 @@ class Suggester:
                     yield replace(step, private=any(r.private for r in contents.records_in(targets[0])))
 
     def _renames(self) -> Iterator[Step]:
+        corrected = {(step.uid, step.line) for step in self._correcting}
         for finding, contents in self._about(missing_source):
             record = self.snapshot.by_uid.get(finding.uid or "")
+            if (finding.uid, finding.line) in corrected:
+                continue
             if not (record and finding.commit and finding.new_path and is_markdown(record.path)):
                 continue
             rename = Rename(record, finding.cited, finding.new_path)
@@ -219,8 +240,10 @@ class Suggester:
         found = grouped(
             (uid, f) for f in self.findings if f.is_of(contradiction, duplicate) for uid in (f.uid, *f.others)
         )
+        corrected = {step.item[0] for step in self._correcting}
         for step in judged_steps(self.snapshot, self.writable):
-            yield replace(step, mends=found.get(step.uid, ()))
+            if step.item[0] not in corrected:
+                yield replace(step, mends=found.get(step.uid, ()))
 
     def _copies(self) -> list[Step]:
         steps = []

@@ -141,7 +141,8 @@ class Summary:
         record = self.snapshot.by_uid.get(step.uid or "")
         place = ""
         if record:
-            place = record.path if record.shape == "file" else f"{record.path}:{record.line}"
+            line = step.line or (0 if record.shape == "file" else record.line)
+            place = f"{record.path}:{line}" if line else record.path
         return self.snapshot.mask(one_line(": ".join(filter(None, [place, step.reason]))))
 
     def _effects(self, gate: Gate | None) -> Iterator[Effect]:

@@ -4,9 +4,10 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
+from memkit.claims.rows import ClaimRow
 from memkit.formats import FORMATS
 from memkit.formats.shared.draft import Edit
 from memkit.gate.audience import Audience, admitted
@@ -25,6 +26,7 @@ from memkit.sources.changes import Change
 from memkit.sources.masking import PublicMasker
 from memkit.sources.snapshot import Snapshot
 
+_TEXTS_OF_A_VERDICT = ("reason", "category", "evidence", "judge", "time", "commit")
 _NOT_TOLD = "This is about private memory. To read it, run the command on your own machine."
 
 
@@ -196,6 +198,20 @@ class Gate:
             return True
         quotes_a_link = finding.is_of(broken_link) or finding.check in CODE_CHECKS
         return quotes_a_link and not file.document and bool(file.hidden_lines)
+
+    def claims(self, rows: Iterable[ClaimRow]) -> list[ClaimRow]:
+        """Return the claims whose passages may be seen, with the view's records and with their texts masked."""
+        reason = cache(self.reason)
+        shown = []
+        for row in rows:
+            record = self.record(row.passage.record) if self.shows_passage(row.passage) else None
+            if record:
+                passage = row.passage._replace(record=record, headings=(), lead_in="")
+                if record.text != row.passage.record.text:
+                    passage = passage._replace(text=self.mask(passage.text))
+                texts: dict[str, Any] = {name: reason(getattr(row, name)) for name in _TEXTS_OF_A_VERDICT}
+                shown.append(row._replace(passage=passage, **texts))
+        return shown
 
     def links(self) -> list[Link]:
         """Return the view's links, but for those that lead to something withheld."""

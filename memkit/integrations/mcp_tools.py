@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from memkit.audit.audit import Audit
 from memkit.errors import RefusedError, UsageError
 from memkit.formats import FORMATS, INSTRUCTIONS
 from memkit.memory.whole import Memory
@@ -74,6 +75,10 @@ class Served:
     def public(self) -> Memory:
         return self.whole().public(include_private=self._include_private)
 
+    def audit(self) -> Audit:
+        """Return the audit. It sends the team's instruction files, which the agent's own repository has anyway."""
+        return self.whole().audit(include_private=self._include_private)
+
     def caveats(self) -> list[str]:
         """Return what an agent must know beside an answer, lest it take memory that is not served for none at all."""
         withheld = self.whole().withheld
@@ -99,8 +104,8 @@ class ToolSet:
 
 
 class CommonTools(ToolSet):
-    reading = ("memory_get", "memory_check")
-    writing = ("memory_save",)
+    reading = ("memory_get", "memory_check", "memory_audit_next")
+    writing = ("memory_save", "memory_audit_record")
     _saving = threading.Lock()
 
     def memory_get(self, uid: str, offset: int = 0) -> list[str]:
@@ -120,6 +125,23 @@ class CommonTools(ToolSet):
             memory.context(store)  # Refuses an unknown name.
             table = table[table["store"] == store]
         return page(plain_rows(table), limit, offset)
+
+    def memory_audit_next(self, part: int = 1) -> str:
+        """The next packet of memory and instruction files to check against the code, with its instructions.
+
+        A long packet comes in parts. Read them all, then give your answer to `memory_audit_record`.
+        """
+        packets = self.served.audit().packets
+        if not packets:
+            return "Nothing is left to judge."
+        return packets[0].part(part, "call this tool again with part={}")
+
+    def memory_audit_record(self, answer: dict[str, Any], judge: str = "an agent") -> list[str]:
+        """Verify and record the answer to a packet from `memory_audit_next`. Give your own name as `judge`.
+
+        It returns what was refused and why. Correct those entries, and record them once more.
+        """
+        return text_page(str(self.served.audit().record(answer, judge=judge)), 0)[:1]
 
     def memory_save(self, title: str, text: str, kind: str | None = None, store: str | None = None) -> str:
         """Save a lasting decision, constraint or fact to this project's memory, and return `saved:<uid>`.

@@ -76,6 +76,31 @@ class Health(MemoryBase):
 
         return memkit.Report(snapshot, findings, baseline_for(snapshot, baseline), self._gate_for, mendable)
 
+    def claims(self) -> pd.DataFrame:
+        """List every live passage with its `state`: unjudged, holds, false, recheck or uncheckable.
+
+        The other columns are `claim` (its id), `uid`, `store`, `project`, `path`, `line`, `end_line`, `text`, `reason`,
+        `category`, the places of its `evidence`, and `judge`, `judged` and `commit`. Evidence is tested on each call.
+
+        >>> memory.claims().query("state == 'false'")[["text", "reason"]]
+        """
+        from memkit.tables.claims import claims_frame
+
+        with garbage_collection_paused():
+            return claims_frame(self._snapshot, self._answers().claims())
+
+    def audit(self, *, size: int = 30_000, logs: bool = False, include_private: bool = False) -> memkit.Audit:
+        """Return the audit of what is not judged yet, for a person or their coding agent to answer.
+
+        Args:
+            size: The most tokens in a packet.
+            logs: Also ask about files that are only logs. They come last.
+            include_private: Also send private records. Their verdicts stay on this machine.
+
+        >>> memory.audit().packets
+        """
+        return memkit.Audit(self._source._snapshot, self._gate_for(False), size, logs, include_private)
+
     def topics(self) -> pd.DataFrame:
         """Group passages about one thing: `topic`, `label`, `uid`, `store`, `path`, `line`, `end_line` and `text`.
 

@@ -128,6 +128,22 @@ wrong_version = Check(
 )
 CODE_CHECKS = (missing_source.name, missing_name.name, wrong_version.name)
 """Those that compare memory with the code."""
+false_claim = Check(
+    "false-claim",
+    "warning",
+    scope="memory",
+    description="An audit found a passage false, and its evidence still holds.",
+    example="`Passwords are hashed with argon2`, in a repository that uses bcrypt",
+    fix="Correct the passage. Where the judge gave a correction, `memkit curate` drafts it.",
+)
+recheck = Check(
+    "recheck",
+    "note",
+    scope="memory",
+    description="The code that a claim was checked against has changed, so its verdict may no longer be right.",
+    example="a commit changed the line `MAX_RETRIES = 3`, which showed that a note was right",
+    fix="Read the passages against the change, or let `memkit audit` ask a judge.",
+)
 orphan = Check(
     "orphan",
     "error",

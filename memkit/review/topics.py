@@ -8,6 +8,7 @@ from functools import cache
 
 import pandas as pd
 
+from memkit.claims.passage_keys import key_of, live_passages, project_of
 from memkit.language.neighbours import Vectors, stems, terms_of
 from memkit.language.terms import split_words
 from memkit.language.word_lists.rules import ADVICE
@@ -15,7 +16,6 @@ from memkit.markdown.document import Kind, pieces_among
 from memkit.model.passages import Passage
 from memkit.model.record import file_numbers
 from memkit.review.clusters import CORE, MOST_PASSAGES, Group, clusters_of, widened
-from memkit.review.passage_keys import key_of, live_passages, project_of
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.frames import frame, text_columns
 from memkit.text.groups import grouped

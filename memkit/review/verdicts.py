@@ -1,4 +1,4 @@
-"""What a judge said of topics. The file has a line for each verdict, and hashes in place of passages."""
+"""What a judge said of several passages together: that they conflict, repeat each other, or are fine."""
 
 import json
 import logging
@@ -6,24 +6,28 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from memkit.claims.passage_keys import has_hidden_lines, key_of, live_passages
+from memkit.claims.verdict_file import (
+    Signature,
+    add_lines,
+    claim_verdict,
+    lines_of,
+    private_file,
+    team_file,
+    top_of,
+)
 from memkit.errors import RefusedError
 from memkit.gate.audience import PUBLIC
 from memkit.gate.gate import Gate
 from memkit.git.locations import work_tree
+from memkit.git.repository import find_repository
 from memkit.model.passages import Passage
 from memkit.privacy.reasons import Privacy
-from memkit.review.passage_keys import has_hidden_lines, key_of, live_passages
 from memkit.sources.snapshot import Snapshot
-from memkit.storage.files import read_if_present, write_atomically
-from memkit.storage.folders import writable_state_folder
-from memkit.storage.locks import Lock, holding
-from memkit.text.encoding import decode
 from memkit.text.groups import grouped
 from memkit.text.words import one_line
 
-FILE_NAME = "memkit-verdicts.jsonl"
 KINDS = CONFLICT, REPEAT, FINE = "conflict", "repeat", "fine"
-_VERSION = 1
 
 
 class Verdict(NamedTuple):
@@ -36,6 +40,14 @@ class Verdict(NamedTuple):
     keep: str
     seen: Sequence[str]
     """The keys of the whole topic, which needs no more reading while it has no others."""
+    top: Path | None = None
+    """Of an audit's verdict, the repository that it is about. The same words may be right in another."""
+
+    def as_line(self, signature: Signature) -> str:
+        """Write it for its file. A verdict on a topic has version 1, and an audit's has version 2."""
+        fields = self._replace(top=None)._asdict() | signature._asdict()
+        given = {name: value for name, value in fields.items() if value}
+        return json.dumps({"version": 2 if self.top else 1, **given}, ensure_ascii=False)
 
 
 class Ruling(NamedTuple):
@@ -49,35 +61,28 @@ class Ruling(NamedTuple):
     """Another verdict says otherwise, as after a merge of two branches. Then no side counts as wrong or as kept."""
 
 
-def _top(snapshot: Snapshot, store: str) -> Path:
-    own = snapshot.by_name[store].store
-    if own.repository:
-        return own.repository.root
-    return own.base or own.root
-
-
-def verdict_files(snapshot: Snapshot) -> list[Path]:
-    """List where verdicts may be. A repository's verdicts count wherever it is loaded from."""
+def _verdict_files(snapshot: Snapshot) -> dict[Path, Path]:
+    """List where verdicts may be, each with the folder that it is for. A repository's count wherever it is loaded."""
     settings = snapshot.settings.path
-    folders = [
-        *([settings.parent] if settings else []),
-        *(_top(snapshot, name) for name in snapshot.by_name),
-    ]
-    return [folder / FILE_NAME for folder in dict.fromkeys(folders)]
+    tops = [*([settings.parent] if settings else []), *(top_of(c.store) for c in snapshot.stores)]
+    return {file(top): top for top in tops for file in (team_file, private_file)}
 
 
-def _lines(path: Path) -> list[str]:
-    return decode(read_if_present(path) or b"").split("\n")
-
-
-def _parsed(line: str) -> Verdict | None:
+def group_verdict(line: str, top: Path) -> Verdict | None:
+    """Read a line of the file for `top`, if it is a verdict on several passages."""
     try:
         fields = {"reason": "", "wrong": [], "keep": ""} | json.loads(line)
+        if fields["version"] == 2:
+            fields |= {"topic": "", "seen": [], "top": top}
+        elif fields["version"] == 1:
+            fields["top"] = None
+        else:
+            return None
         verdict = Verdict._make(fields[name] for name in Verdict._fields)
     except (ValueError, KeyError, TypeError, RecursionError):
         return None
     lists = (verdict.passages, verdict.wrong, verdict.seen)
-    if fields.get("version") != _VERSION or not all(isinstance(keys, list) for keys in lists):
+    if not all(isinstance(keys, list) for keys in lists):
         return None
     texts = (verdict.topic, verdict.reason, verdict.keep, *(key for keys in lists for key in keys))
     if verdict.verdict in KINDS and all(isinstance(text, str) for text in texts):
@@ -86,9 +91,11 @@ def _parsed(line: str) -> Verdict | None:
 
 
 def entries(snapshot: Snapshot) -> Iterator[tuple[Path, int, Verdict | None]]:
-    """Yield each line that is not blank, with None for one that cannot be read."""
-    for path in filter(Path.is_file, verdict_files(snapshot)):
-        yield from ((path, n, _parsed(line)) for n, line in enumerate(_lines(path), 1) if line.strip())
+    """Yield each line but for those on single claims, with None for one that cannot be read."""
+    for path, top in _verdict_files(snapshot).items():
+        for number, line in enumerate(lines_of(path), 1):
+            if line.strip() and not claim_verdict(line):
+                yield path, number, group_verdict(line, top)
 
 
 def verdicts(snapshot: Snapshot) -> list[Verdict]:
@@ -104,19 +111,23 @@ def rulings(snapshot: Snapshot) -> list[Ruling]:
     else:
         places = {}
 
-    def at(keys: Sequence[str]) -> list[Passage]:
-        return [passage for key in keys for passage in places.get(key, ())]
+    tops = {name: top_of(contents.store) for name, contents in snapshot.by_name.items()}
 
-    standing = [v for v in given if all(key in places for key in v.passages) and len(at(v.passages)) > 1]
+    def at(verdict: Verdict, keys: Sequence[str]) -> list[Passage]:
+        found = (passage for key in keys for passage in places.get(key, ()))
+        return [passage for passage in found if verdict.top in (None, tops[passage.record.store])]
+
+    standing = [v for v in given if all(at(v, [key]) for key in v.passages) and len(at(v, v.passages)) > 1]
     disputed = _disputed(standing)
     found: dict[object, Ruling] = {}
     for verdict in standing:
+        passages = at(verdict, verdict.passages)
         if repr(verdict) in disputed:
-            ruling = Ruling(verdict, at(verdict.passages), [], [], True)
+            ruling = Ruling(verdict, passages, [], [], True)
         else:
-            ruling = Ruling(verdict, at(verdict.passages), at(verdict.wrong), at([verdict.keep]), False)
+            ruling = Ruling(verdict, passages, at(verdict, verdict.wrong), at(verdict, [verdict.keep]), False)
         # Two judges may have come to the same result in other words.
-        found.setdefault((verdict.verdict, *verdict.passages, "", *ruling.wrong, "", *ruling.keep), ruling)
+        found.setdefault((verdict.verdict, *passages, "", *ruling.wrong, "", *ruling.keep), ruling)
     return list(found.values())
 
 
@@ -133,10 +144,9 @@ def _disputed(standing: Sequence[Verdict]) -> set[str]:
     disputed = set()
     for verdict in standing:
         others = [other for key in verdict.passages for other in by_passage[key] if other is not verdict]
+        others = [other for other in others if len({verdict.top, other.top} - {None}) < 2]
         winners = set(verdict.passages) - _losers(verdict)
-        is_overruled = any(
-            _overrules(verdict, other) and other.verdict != verdict.verdict for other in others
-        )
+        is_overruled = any(overrules(verdict, other) and other.verdict != verdict.verdict for other in others)
         is_undone = bool(_losers(verdict)) and winners <= set[str]().union(*map(_losers, others))
         if is_overruled or is_undone:
             disputed.add(repr(verdict))
@@ -157,20 +167,13 @@ def record_verdict(whole: Snapshot, verdict: Verdict, passages: Sequence[Passage
     ):
         logging.getLogger("memkit").warning("The reason was not saved: this topic has private passages.")
         reason = ""
-    fields = {name: value for name, value in verdict._replace(reason=reason)._asdict().items() if value}
-    line = json.dumps({"version": _VERSION, **fields}, ensure_ascii=False)
-    with holding([Lock(writable_state_folder() / "verdicts.lock")]):
-        # What cannot be read is kept. Sorted lines spread additions over the file, so they seldom collide.
-        kept = [old for old in _lines(path) if old.strip() and not _overrules(verdict, _parsed(old))]
-        if any(old.startswith("<<<<<<<") for old in kept):
-            raise RefusedError(f"{path} has conflict markers. Delete them, and keep the lines of both sides.")
-        write_atomically(
-            path, "".join(f"{text}\n" for text in sorted([*kept, line])).encode(errors="replace")
-        )
+    signature = Signature.now(None, find_repository(path.parent))
+    line = verdict._replace(reason=reason).as_line(signature)
+    add_lines(path, [line], lambda old: overrules(verdict, group_verdict(old, path.parent)))
     return path
 
 
-def _overrules(new: Verdict, old: Verdict | None) -> bool:
+def overrules(new: Verdict, old: Verdict | None) -> bool:
     """Tell whether a new verdict replaces an old one.
 
     One topic may hold several conflicts and repeats, but then it is not fine.
@@ -189,7 +192,7 @@ def _file_for(whole: Snapshot, passages: Sequence[Passage]) -> Path:
     stores = [whole.by_name[passage.record.store].store for passage in passages]
     own = [store for store in sorted(stores, key=lambda store: store.personal) if not store.read_only]
     if whole.settings.path:
-        return whole.settings.path.parent / FILE_NAME
+        return team_file(whole.settings.path.parent)
     if not own:
         raise RefusedError(f"No verdict can be recorded on {stores[0].name}: {stores[0].read_only}.")
-    return _top(whole, own[0].name) / FILE_NAME
+    return team_file(top_of(own[0]))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
+from memkit.claims.categories import with_judged_categories
 from memkit.errors import SourceError, UsageError
 from memkit.formats import FORMATS, INSTRUCTIONS, PLAIN_NOTES
 from memkit.git.command import GitError
@@ -297,7 +298,9 @@ def load_snapshot(request: Request, progress: Progress = no_progress) -> Snapsho
         and not any(s.commit for s in found.stores)
     ):
         raise UsageError(f"{request.at!r} is neither a date nor a ref in any store's git repository.")
-    return Snapshot(request, found.settings, stores, found.searched, found.notices)
+    snapshot = Snapshot(request, found.settings, stores, found.searched, found.notices)
+    with open_cache(), garbage_collection_paused():
+        return with_judged_categories(snapshot)
 
 
 def _each_file_once(stores: list[Contents]) -> list[Contents]:

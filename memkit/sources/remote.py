@@ -5,6 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
+from memkit.claims.evidence import VERDICT_FILE
 from memkit.errors import SourceError
 from memkit.formats.shared.reader import is_markdown
 from memkit.git.code import is_code
@@ -112,8 +113,9 @@ def _stamp(repository: Repository, head: str, code: bool) -> str:
 
 
 def _wanted(paths: list[str]) -> list[str]:
-    """Pick the paths to fetch: memory, and the source's own settings, which say what it keeps private."""
-    return [*memory_paths(paths), *(path for path in paths if os.path.basename(path) == FILE_NAME)]
+    """Pick the paths to fetch: memory, its verdicts, and the source's own settings, which say what is private."""
+    own = (path for path in paths if os.path.basename(path) in (FILE_NAME, VERDICT_FILE))
+    return [*memory_paths(paths), *own]
 
 
 def _fetch_past_versions(

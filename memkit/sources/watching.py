@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 
+from memkit.claims.verdict_file import private_file, team_file, top_of
 from memkit.formats import FORMATS
 from memkit.git.locations import head_files, work_tree
 from memkit.sources.loading import find_stores, local_part
@@ -10,7 +11,7 @@ from memkit.sources.snapshot import Request
 
 
 def fingerprint(request: Request) -> int:
-    """Make a number that differs when a local store gains, loses or changes a file, or its repository gets a commit.
+    """Make a number that differs when a local store or its verdicts change, or its repository gets a commit.
 
     Remote sources are not polled.
     """
@@ -23,6 +24,8 @@ def fingerprint(request: Request) -> int:
     for top in sorted({top for store in stores if (top := work_tree(store.root))}):
         # Asking git would start a process for each repository, every second.
         marks += [stamp(str(path)) for path in head_files(top)]
+    for top in sorted(set(map(top_of, stores))):
+        marks += [stamp(str(path)) for path in (team_file(top), private_file(top))]
     for store in stores:
         paths = sorted(path for path, _ in FORMATS[store.format].reader.paths(store))
         root = str(store.root)

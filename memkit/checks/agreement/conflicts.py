@@ -6,17 +6,17 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from memkit.checks.agreement.command_rules import bans_on, forbidden, prescribed
-from memkit.checks.agreement.repeats import contradiction
+from memkit.checks.agreement.repeats import contradiction, duplicate
 from memkit.checks.survey import CommonChecker, Survey
+from memkit.claims.passage_keys import has_hidden_lines, key_of, place_of, project_of
 from memkit.formats.shared.agents import CUT, NEVER, agent_viewer
 from memkit.formats.shared.checker import quoted
 from memkit.language.word_lists.rules import BAN
-from memkit.model.checks import Findings, unreadable
+from memkit.model.checks import Check, Findings, unreadable
 from memkit.model.finding import Finding
 from memkit.model.passages import Passage, passages_of
 from memkit.model.record import Record
-from memkit.review.passage_keys import has_hidden_lines, key_of, place_of, project_of
-from memkit.review.verdicts import CONFLICT, FINE, entries, rulings, verdicts
+from memkit.review.verdicts import CONFLICT, FINE, REPEAT, Ruling, entries, rulings, verdicts
 from memkit.sources.snapshot import Snapshot
 from memkit.text.groups import grouped
 from memkit.text.words import digest, listing
@@ -27,7 +27,7 @@ CHECKER = CommonChecker()
 @CHECKER.memory.adds_to(contradiction)
 def _judged(survey: Survey) -> Findings:
     whole = survey.snapshot
-    for verdict, passages, wrong, _, is_disputed in rulings(whole):
+    for verdict, passages, wrong, _, is_disputed in survey.once(_rulings):
         if verdict.verdict == CONFLICT:
             first = (wrong or passages)[0]
             others = [passage for passage in passages if passage is not first]
@@ -36,7 +36,25 @@ def _judged(survey: Survey) -> Findings:
                 message += ", but the verdicts on this disagree; judge it again to settle that"
             elif verdict.reason:
                 message += f": {verdict.reason}"
-            yield _finding(whole, first, others, message, subject=digest(" ".join(verdict.passages)))
+            yield _finding(
+                contradiction, whole, first, others, message, subject=digest(" ".join(verdict.passages))
+            )
+
+
+@CHECKER.memory.adds_to(duplicate)
+def _judged_repeats(survey: Survey) -> Findings:
+    whole = survey.snapshot
+    for verdict, passages, _, keep, is_disputed in survey.once(_rulings):
+        if verdict.verdict == REPEAT and verdict.top and not is_disputed:
+            first = next((passage for passage in passages if passage not in keep), passages[0])
+            others = [passage for passage in passages if passage is not first]
+            message = ": ".join(filter(None, [f"it was judged to repeat {_places(others)}", verdict.reason]))
+            fields = {"severity": "note", "subject": digest(" ".join(verdict.passages))}
+            yield _finding(duplicate, whole, first, others, message, **fields)
+
+
+def _rulings(survey: Survey) -> list[Ruling]:
+    return rulings(survey.snapshot)
 
 
 @CHECKER.memory.adds_to(unreadable)
@@ -84,7 +102,9 @@ def _opposite_orders(survey: Survey) -> Findings:
                 message = (
                     f"it forbids {quoted(command)}, which {_places(against)} tells the same agent to run"
                 )
-                yield _finding(whole, ban, against, message, subject=digest(command), severity="note")
+                yield _finding(
+                    contradiction, whole, ban, against, message, subject=digest(command), severity="note"
+                )
                 askers = [asker for asker in askers if asker not in against]
 
 
@@ -113,10 +133,12 @@ def _places(passages: Iterable[Passage]) -> str:
     return listing(list(dict.fromkeys(map(place_of, passages))), 3)
 
 
-def _finding(whole: Snapshot, first: Passage, others: list[Passage], message: str, **fields: Any) -> Finding:
+def _finding(
+    check: Check, whole: Snapshot, first: Passage, others: list[Passage], message: str, **fields: Any
+) -> Finding:
     lines: dict[str, int] = {}
     for passage in others:
         lines.setdefault(passage.record.uid, passage.line)
     fields |= {"others": tuple(lines), "other_lines": tuple(lines.values())}
     private = has_hidden_lines(whole, [first, *others])
-    return contradiction.at(first.record, message, line=first.line, private=private, **fields)
+    return check.at(first.record, message, line=first.line, private=private, **fields)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from memkit.claims.passage_keys import project_of
 from memkit.language.likeness import groups_of, overlap
 from memkit.language.neighbours import Vectors, terms_of
 from memkit.model.record import Record
-from memkit.review.passage_keys import project_of
 from memkit.text.groups import Numbering
 
 LEARNERS = 3

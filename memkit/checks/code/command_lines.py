@@ -1,10 +1,10 @@
 """The commands in a text that run a script or a target."""
 
-from memkit.language.word_lists.common import STOP_WORDS
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from memkit.language.word_lists.common import STOP_WORDS
 from memkit.markdown.document import CODE, Kind, blanked, pieces_among
 from memkit.storage.cache import remembered
 

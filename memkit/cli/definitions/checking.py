@@ -35,6 +35,38 @@ def _check(parser: Parser) -> None:
     add_format(parser, "github", "markdown", "sarif")
 
 
+@COMMANDS.define("audit", "auditing.audit", "Have a judge say whether each claim is true, with evidence.")
+def _audit(parser: Parser) -> None:
+    add_sources(parser, past=False)
+    add_flag(parser, "--next", "print the next packet, with its instructions")
+    parser.add_argument(
+        "--part", type=int, metavar="N", help="with --next: only this part, short enough for any agent"
+    )
+    parser.add_argument(
+        "--record", metavar="FILE", help="verify and record an answer; - reads standard input"
+    )
+    parser.add_argument("--judge", metavar="NAME", help="with --record: who judged (default: git's user)")
+    parser.add_argument(
+        "--agent", choices=("claude", "codex", "gemini"), help="have this program judge each packet"
+    )
+    parser.add_argument("--model", metavar="NAME", help="with --agent: the model that it uses")
+    parser.add_argument(
+        "--timeout",
+        type=float,
+        default=1800,
+        metavar="SECONDS",
+        help="with --agent: for one answer (default: 1800)",
+    )
+    parser.add_argument(
+        "--budget", type=int, metavar="TOKENS", help="the most that --agent spends, or that --next prints"
+    )
+    parser.add_argument(
+        "--size", type=int, default=30_000, metavar="TOKENS", help="of a packet (default: 30000)"
+    )
+    add_flag(parser, "--logs", "also ask about files that are only logs")
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="how to print the summary")
+
+
 @COMMANDS.define(
     "review", "reviewing.review", "Read what is said about one thing, and record a verdict on it."
 )

@@ -32,7 +32,7 @@ def _ls(parser: Parser) -> None:
     _filters(parser)
     parser.add_argument(
         "--table",
-        choices=("records", "stores", "links", "problems", "history", "withheld"),
+        choices=("records", "stores", "links", "problems", "history", "withheld", "claims"),
         default="records",
         help="what to list",
     )

@@ -41,7 +41,9 @@ _BODY = ("body", "the text, or - for standard input")
 
 
 @COMMANDS.define(
-    "init", "writing.init", "Scaffold a store, a memkit.toml or a CI workflow. Nothing is overwritten."
+    "init",
+    "writing.init",
+    "Scaffold a store, a memkit.toml, a skill or a CI workflow. Nothing is overwritten.",
 )
 def _init(parser: Parser) -> None:
     parser.add_argument(
@@ -52,6 +54,7 @@ def _init(parser: Parser) -> None:
         "; then the folder",
     )
     parser.add_argument("--project", help="OACP: also this project's four files")
+    add_flag(parser, "--skill", "write the skill with which a coding agent runs `memkit audit`")
     parser.add_argument("--ci", choices=("github",), help="write a workflow that checks and publishes")
     parser.add_argument("--memkit-url", metavar="URL", help="with --ci: the git URL to install memkit from")
     parser.add_argument(

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from memkit.claims.rows import ClaimRow
 from memkit.formats.shared.agents import ByTool
 from memkit.model.finding import Finding
 from memkit.model.links import Link
@@ -44,6 +45,8 @@ class Publication:
     now: datetime
     links: list[Link]
     findings: list[Finding] = field(default_factory=list)
+    claims: list[ClaimRow] = field(default_factory=list)
+    """Those that have a verdict."""
     commands: dict[int, str] = field(default_factory=dict)
     """The command that mends a finding, by the finding's identity."""
     past: Past = field(default_factory=lambda: Past([], [], []))

@@ -37,6 +37,16 @@ class Remark(NamedTuple):
     """Of the commit that removed what is cited."""
 
 
+class Ruled(NamedTuple):
+    """A verdict on a passage, as a page shows it."""
+
+    state: str
+    reason: str
+    evidence: str
+    judge: str
+    day: str
+
+
 class Remarks:
     def __init__(self, model: SiteModel) -> None:
         self.model = model

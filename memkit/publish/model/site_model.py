@@ -7,6 +7,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from memkit.checks.run import score
+from memkit.claims.rows import ClaimRow
+from memkit.claims.verdict_file import UNCHECKABLE
 from memkit.formats import FORMATS
 from memkit.formats.shared.documents import ARCHIVED_FROM
 from memkit.git.locations import web_url
@@ -98,6 +100,12 @@ class SiteModel:
     @cached_property
     def findings_of(self) -> dict[str, list[Finding]]:
         return grouped((uid, f) for f in self.findings for uid in (f.uid, *f.others) if uid)
+
+    @cached_property
+    def claims_of(self) -> dict[str, list[ClaimRow]]:
+        """The claims of each record that were checked against the code, by its uid."""
+        checked = (claim for claim in self.publication.claims if claim.state != UNCHECKABLE)
+        return grouped((claim.passage.record.uid, claim) for claim in checked)
 
     @cached_property
     def outgoing(self) -> dict[Record, list[Link]]:

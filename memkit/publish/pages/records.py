@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 from markupsafe import Markup
 
+from memkit.claims.verdict_file import FALSE
 from memkit.display.templates import day, render
 from memkit.formats import FORMATS
 from memkit.formats.shared.agents import CUT, NEVER
@@ -24,7 +25,7 @@ from memkit.model.store import Store
 from memkit.publish.model import urls, wording
 from memkit.publish.model.reach import Routes, tool_label
 from memkit.publish.model.related import shared_passage
-from memkit.publish.model.remarks import Remark, Remarks
+from memkit.publish.model.remarks import Remark, Remarks, Ruled
 from memkit.publish.model.site_model import Page, SiteModel, target_url
 from memkit.publish.pages.html import Resolver, to_html
 from memkit.text.dates import try_date
@@ -70,7 +71,7 @@ def record_pages(remarks: Remarks, files: Iterable[File]) -> Iterator[Page]:
                 values |= _relations(model, record)
                 related = [model.snapshot.by_uid[uid] for _, uid, *_ in values["related"]]
             line = model.groups.index_lines.get(record)
-            if record.uid in model.findings_of or line:
+            if record.uid in model.findings_of or record.uid in model.claims_of or line:
                 values |= _findings(remarks, record, line and line.record)
             key = model.snapshot.key(record) + _encode(values).decode()
             yield Page(values["url"], values["title"], partial(_record_html, record, values, related), key)
@@ -190,14 +191,26 @@ def _version(model: SiteModel, r: Record) -> Mention:
 
 
 def _findings(remarks: Remarks, record: Record, index_line: Record | None) -> dict[str, Any]:
+    def end_of(line: int | None) -> int:
+        passage = remarks.passage(record, line)
+        return passage.end_line - record.body_line if passage else -1
+
     def placed(finding: Finding) -> tuple[int, Remark]:
-        passage = remarks.passage(record, finding.line if finding.uid == record.uid else None)
-        return passage.end_line - record.body_line if passage else -1, remarks.of(finding)
+        return end_of(finding.line if finding.uid == record.uid else None), remarks.of(finding)
 
     both = (f for r in (record, index_line) if r for f in remarks.model.findings_of.get(r.uid, ()))
     findings = list({id(finding): finding for finding in both}.values())
+    # A false claim is shown by its finding.
+    claims = [claim for claim in remarks.model.claims_of.get(record.uid, ()) if claim.state != FALSE]
+    ruled = [
+        (
+            end_of(claim.passage.line),
+            Ruled(claim.state, claim.reason, claim.evidence, claim.judge, claim.time[:10]),
+        )
+        for claim in claims
+    ]
     return {
-        "remarks": list(map(placed, findings[:_MOST_LISTED])),
+        "remarks": [*map(placed, findings[:_MOST_LISTED]), *ruled],
         "more_findings": max(0, len(findings) - _MOST_LISTED),
     }
 
@@ -212,8 +225,8 @@ def _by_reach(ways: Routes, store: Store) -> list[tuple[str, str, str]]:
 
 
 def _body(
-    record: Record, remarks: list[tuple[int, Remark]], resolve: Resolver
-) -> tuple[Markup, list[Remark]]:
+    record: Record, remarks: list[tuple[int, Remark | Ruled]], resolve: Resolver
+) -> tuple[Markup, list[Remark | Ruled]]:
     """Return the text with each remark after its passage, and the remarks that have no such place."""
     everything = [remark for _, remark in remarks]
     if record.shape in ("line", "json"):

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
+from memkit.model.contents import File
 from memkit.model.passages import Passage, passages_of
 from memkit.model.record import Record
 from memkit.model.store import HOME_PROJECT
+from memkit.privacy.reasons import Privacy
 from memkit.sources.snapshot import Snapshot
 from memkit.text.words import digest, one_line
 
@@ -40,6 +42,18 @@ def has_hidden_lines(snapshot: Snapshot, passages: Iterable[Passage]) -> bool:
     """
     for passage in passages:
         hidden = snapshot.by_name[passage.record.store].files[passage.record.path].hidden_lines
-        if not hidden.keys().isdisjoint(range(passage.line, passage.end_line + 1)):
+        if hidden and not hidden.keys().isdisjoint(range(passage.line, passage.end_line + 1)):
             return True
     return False
+
+
+def is_shared(snapshot: Snapshot, passage: Passage) -> bool:
+    """Tell whether the whole team can read a passage. Unpublished instruction files are no secret from it."""
+    return passage.record.privacy < Privacy.PRIVATE and not has_hidden_lines(snapshot, [passage])
+
+
+def has_private_text(file: File) -> bool:
+    """Tell whether any of a file is kept from the team."""
+    return (
+        bool(file.hidden_lines) or max([file.privacy, *(r.privacy for r in file.records)]) >= Privacy.PRIVATE
+    )

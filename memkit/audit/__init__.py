@@ -1,0 +1,1 @@
+"""The audit: packets for a judge, and the verification of its answers."""
