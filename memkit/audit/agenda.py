@@ -38,6 +38,11 @@ class Reading:
     reach: str
     """In words."""
 
+    @property
+    def group(self) -> tuple[int, Path, bool, str]:
+        """What it shares with the files that are read along with it. Groups are judged in this order."""
+        return self.rank, self.top, self.document.is_private, self.document.file.store.name
+
 
 def readings_of(
     whole: Snapshot, claims: Iterable[Claim], may_send: Callable[[Passage], bool]
@@ -60,9 +65,7 @@ def readings_of(
         best = min(ways, key=REACHES.index, default=NEVER)
         document = document_of(whole, file, members, is_private)
         readings.append(Reading(document, top, _rank(file, best), _in_words(file, best, ways.get(best, []))))
-    together = grouped(
-        ((r.rank, r.top, r.document.is_private, r.document.file.store.name), r) for r in readings
-    )
+    together = grouped((reading.group, reading) for reading in readings)
     return [reading for key in sorted(together) for reading in _like_with_like(together[key])]
 
 

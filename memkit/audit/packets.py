@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.resources import files
+from itertools import groupby
 from pathlib import Path
 
 from memkit.audit.agenda import AT_START, Reading
@@ -168,12 +169,15 @@ class Packer:
 
     def packets(self) -> list[Packet]:
         """List the packets, in the order of their first files."""
-        made: list[Packet] = []
         filling: dict[tuple[Path, bool], Packet] = {}
-        for reading in self._readings:
+        made: list[Packet] = []
+        for _, of_one_store in groupby(self._readings, lambda reading: reading.group):
+            readings = list(of_one_store)
             # Private text has packets of its own, so that no reason for the team's claims can tell of it.
-            key = (reading.top, reading.document.is_private)
-            for sections in self._pieces(reading):
+            key = (readings[0].top, readings[0].document.is_private)
+            if key in filling and self._would_be_parted(readings, filling[key]):
+                del filling[key]
+            for reading, sections in ((r, sections) for r in readings for sections in self._pieces(r)):
                 asked = self._open_in(sections)
                 if not asked:
                     continue
@@ -185,6 +189,17 @@ class Packer:
                 self._wanted.difference_update(asked)
         return made
 
+    def _would_be_parted(self, readings: list[Reading], packet: Packet) -> bool:
+        """Tell whether a subagent's memory fits into a packet of its own, but not into what is left of this one."""
+        if not readings[0].document.file.store.agent:
+            return False
+        sections = [s for r in readings if self._open_in(r.document.sections) for s in r.document.sections]
+        asked = self._open_in(sections)
+        return not self._fits(packet, sections, asked) and self._fits(self._empty(), sections, asked)
+
+    def _empty(self) -> Packet:
+        return Packet(Path(), False, self._hints, self._size)
+
     def _open_in(self, sections: list[Section]) -> list[Claim]:
         return list(
             {claim: None for section in sections for claim in section.claims if claim in self._wanted}
@@ -193,8 +208,7 @@ class Packer:
     def _pieces(self, reading: Reading) -> Iterator[list[Section]]:
         """Yield a file whole, or section by section if no packet could hold it."""
         sections = reading.document.sections
-        empty = Packet(reading.top, False, self._hints, self._size)
-        if self._fits(empty, sections, self._open_in(sections)):
+        if self._fits(self._empty(), sections, self._open_in(sections)):
             yield sections
         else:
             yield from ([section] for section in sections)

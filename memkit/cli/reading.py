@@ -62,7 +62,7 @@ def _other_table(memory: Memory, arguments: Namespace) -> pd.DataFrame:
     refuse_unless(
         arguments, "since until author", name in ("links", "history"), "--table records, links or history"
     )
-    table = getattr(memory, name)() if name in ("history", "claims") else getattr(memory, name)
+    table: pd.DataFrame = getattr(memory, name)() if name in ("history", "claims") else getattr(memory, name)
     if name == "links":
         filters["status"] = filters["status"] or "all"
         return table[table["source"].isin(memory.query(**filters)["uid"])]
