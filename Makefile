@@ -45,3 +45,4 @@ screenshot: .venv/ready
 
 conformance: .venv/ready
 	$(BIN)/python conformance/run.py $(ARGS)
+	$(BIN)/python conformance/audit.py

@@ -66,11 +66,11 @@ def last_of(requests, calls):
     return requests[-1]
 
 
-def claude_events(model, call):
+def claude_events(model, call, text="Done.", id="toolu_1"):
     block = {"type": "text", "text": ""}
-    delta = {"type": "text_delta", "text": "Done."}
+    delta = {"type": "text_delta", "text": text}
     if call:
-        block = {"type": "tool_use", "id": "toolu_1", "name": call[0], "input": {}}
+        block = {"type": "tool_use", "id": id, "name": call[0], "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
     usage = {"input_tokens": 1, "output_tokens": 1}
     message = {"id": "msg_1", "type": "message", "role": "assistant", "model": model, "content": []}

@@ -56,7 +56,7 @@ def _strings(value):
             yield from _strings(item)
 
 
-def _seal():
+def seal():
     if [name for _, name in socket.if_nameindex()] != ["lo"] or os.getpid() != 1:
         sys.exit("Refusing to run: this is not a fresh namespace with nothing but loopback.")
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
@@ -65,7 +65,7 @@ def _seal():
 
 
 if __name__ == "__main__":
-    _seal()
+    seal()
     programs = runpy.run_path(str(Path(__file__).with_name("programs.py")))["PROGRAMS"]
     job = json.load(sys.stdin)
     json.dump(programs[job["tool"]](job), sys.stdout)

@@ -117,7 +117,8 @@ def _on_names(texts: list[str], code: Codebase, memory_files: Collection[str]) -
                 holders[name].append(path)
                 if name in defined or len(holders[name]) <= _FILES_READ:
                     best[name].append((name not in defined, _line_with(name, path, data, words)))
-    absent = [written for word, written in names.items() if not holders[word]]
+    in_paths = {part.partition(".")[0] for path in code.files for part in path.split("/")}
+    absent = [written for word, written in names.items() if not holders[word] and written not in in_paths]
     if absent:
         yield f"No code has these names: {' '.join(absent)}"
     for word, written in names.items():

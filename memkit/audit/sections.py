@@ -1,5 +1,6 @@
 """Files as a judge reads them: whole, with an id before each passage, in sections that can be passed over."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,6 +21,7 @@ _MOST_PASSAGES = 25
 _MOST_CHARACTERS = 8_000
 _LONGEST_PASSAGE = 24_000
 _ID_TOKENS = 6
+_OTHER_FIELD = re.compile(r"(?!name:|description:)[\w-]+: .{1,200}$")
 
 
 @dataclass(eq=False)
@@ -117,7 +119,9 @@ def _from_source(lines: list[str], places: list[tuple[Claim, Passage]]) -> Itera
     for claim, passage in places:
         record = passage.record
         if _is_description(passage):
-            yield Item(claim, passage, "description: ", passage.text)
+            head = lines[record.line : record.body_line - 1]
+            fields = "".join(f"{line}\n" for line in head if _OTHER_FIELD.match(line))
+            yield Item(claim, passage, f"{fields}description: ", passage.text)
             end = max(end, record.body_line - 1)
             continue
         between = "".join(f"{line}\n" for line in lines[end : passage.line - 1])

@@ -27,7 +27,7 @@ from memkit.text.groups import grouped
 from memkit.text.words import clip, one_line
 
 _LONGEST_REASON = 400
-_MOST_EVIDENCE = 20
+_MOST_EVIDENCE = 50
 _MOST_GROWTH = 2000
 """How many characters longer than its passage a correction may be."""
 
@@ -135,6 +135,8 @@ class Verifier:
         if tester.cannot_read(evidence):
             raise UsageError(f"this clone lacks the contents of `{evidence.path}`")
         fault = tester.fault(evidence)
+        if fault and evidence.quote:
+            raise UsageError(f"{fault}; it must be exact, and of whole words: {clip(evidence.quote, 60)}")
         if fault:
             raise UsageError(fault)
         if evidence.missing:
@@ -204,7 +206,7 @@ class Verifier:
         if len({claim.top for claim in claims}) > 1:
             raise UsageError("its passages are in different repositories")
         if {*wrong} == {*claims}:
-            raise UsageError("`wrong` names every passage; call each `false` instead, or leave `wrong` out")
+            wrong = []  # No side is right, so a cleanup has none to keep.
         keys, wrong_keys, keep_keys = (sorted({c.key for c in some}) for some in (claims, wrong, keep))
         reason = self._reason(entry.reason, claims)
         return Verdict("", kind, reason, keys, wrong_keys, "".join(keep_keys), [], claims[0].top), claims

@@ -29,7 +29,7 @@ _LONGEST_TEXT = 600
 _PROSE = (".md", ".mdx", ".mdc", ".markdown")
 _IDLE_SPACE = re.compile(r" (?:(?=\W)|(?<=\W ))")
 _WORD = re.compile(r"\w+")
-_SPLITS_A_WORD = re.compile(r"(?<=\w)\w|(?<=\d)\.\d")
+_SPLITS_A_WORD = re.compile(r"(?<=\w)\w")
 
 
 class Evidence(msgspec.Struct, frozen=True, omit_defaults=True):

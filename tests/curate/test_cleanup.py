@@ -273,7 +273,7 @@ def test_a_repeat_across_subagents_is_offered_for_the_instructions():
     "text",
     [
         "A file named `pay.py` shadows the library.",
-        "Never copy a script into `tools/own/`.",
+        "Keep scripts out of `tools/own/`.",
         "Run `src/pay.py`, which the plan calls billing.py.",
     ],
 )

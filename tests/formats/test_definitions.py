@@ -242,7 +242,7 @@ def test_two_of_one_name():
 
 def test_what_definitions_cite_is_compared_with_the_code():
     cites = "Run `scripts/check.sh`. Use `Select-String` in `plans/`, and call `load_all_rates`."
-    files = {"scripts/check.sh": "Select-String load_all_rates", "plans/a.txt": "a"}
+    files = {"scripts/check.sh": "load_all_rates() {\n  Select-String\n}", "plans/a.txt": "a"}
     commit("shop", files | {".claude/agents/dev.md": skill("dev", body=cites), SKILL: skill(body=cites)})
     git("shop", "rm", "-r", "scripts", "plans")
     findings = project({}).check()

@@ -290,7 +290,7 @@ def test_a_source_is_missing_only_where_that_can_be_verified(tmp_path):
     (tmp_path / "shop/src/old.py").unlink()
     commit(tmp_path / "shop")
     assert check(tmp_path, {})[["check", "severity", "line"]].values.tolist() == [
-        ["missing-source", "note", 1]
+        ["missing-source", "warning", 1]
     ]
 
 

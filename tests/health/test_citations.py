@@ -62,7 +62,7 @@ def cited(folder=None, text=None):
 def test_a_finding_is_at_its_passage_and_names_the_commit(shared):
     name, path = findings(shared, "Hello.\n\nCall `load_rates()`.\n\n- Edit `src/rates.py:3`.")
     head = git(shared, "rev-parse", "HEAD")[:7]
-    assert (name.check, name.line, name.severity) == ("missing-name", 3, "note")
+    assert (name.check, name.line, name.severity) == ("missing-name", 3, "warning")
     assert name.message == f"it cites `load_rates`, which is gone: commit {head} removed it on 2026-02-06"
     assert (path.check, path.line, path.subject) == ("missing-source", 5, "src/rates.py:3")
     assert f"{head} moved it to `src/prices.py` on 2026-02-06" in path.message
@@ -164,7 +164,7 @@ def test_a_missing_blob_costs_only_its_own_file(shop):
     blob = git(shop, "rev-parse", "HEAD~:Makefile").strip()
     file = shop / ".git/objects" / blob[:2] / blob[2:]
     file.rename(shop.parent / "aside")
-    assert cited(shop, "Use `TaxTable` and `make seed`.") == {"": "", "TaxTable": ""}
+    assert cited(shop, "Use `TaxTable` and `make seed`.") == {"": "", "TaxTable": "", "make seed": ""}
     (shop.parent / "aside").rename(file)
     assert cited(shop) == {"TaxTable": "", "make seed": ""}
 

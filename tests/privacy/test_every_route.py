@@ -158,7 +158,8 @@ def world(tmp_path, home, monkeypatch):
 COVERED_ELSEWHERE = {"init", "hook", "serve", "mcp", "notebook"}
 NOTE = "own.claude/open"
 RUNS = {
-    "ls": ["--all", *(f"--table {name}" for name in ("stores", "links", "problems", "history", "withheld"))],
+    "ls": ["--all", *(f"--table {name}" for name in ("stores", "links", "problems", "history", "withheld", "claims"))],
+    "audit": [""],
     "show": [NOTE, "other.claude/open", "no/such"],
     "search": ["retry --limit 99 --all", "hush"],
     "context": [
@@ -190,6 +191,13 @@ def formats_of(command):
 
 def unpacked(data):
     return (gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data).decode(errors="replace")
+
+
+def test_no_packet_has_private_text(world, monkeypatch):
+    monkeypatch.setenv("CI", "true")
+    for memory in (memkit.load().for_log(), memkit.load(".")):
+        text = "".join(packet.text for packet in memory.audit().packets)
+        assert (OPEN in text, MARKER.findall(text), TOKEN in text) == (True, [], False)
 
 
 def test_every_command_is_run():

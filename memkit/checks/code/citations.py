@@ -64,7 +64,7 @@ def _words(word: re.Pattern[str], text: str) -> dict[str, None]:
 def _in_span(word: str) -> list[Citation]:
     word = word.rstrip(".")
     # With a long ending, `module.function` is likelier than a file.
-    is_file = _FILE.search(word) and len(word.rpartition(".")[2]) <= 5
+    is_file = _FILE.search(word) and (len(word.rpartition(".")[2]) <= 5 or word.rfind(".") == 0)
     return _path(word, is_code=True) + ([] if is_file else _names(word, _COMPOUND))
 
 

@@ -10,35 +10,51 @@ from typing import Any
 
 from memkit.checks.code.historical_mentions import mentions
 from memkit.language.word_lists.categories import DAY_IN_NAME
-from memkit.language.word_lists.history import NOT_A_PLAIN_STATEMENT, SAMPLE_HEADING
+from memkit.language.word_lists.history import NOT_A_PLAIN_STATEMENT, REMOVAL, SAMPLE_HEADING
 from memkit.markdown.document import Kind, blanked, pieces_among
 from memkit.model.finding import Cause
 from memkit.model.passages import Passage
+from memkit.model.record import SKILL, Record
 
 _LONGEST_STATEMENT = 300
 """In characters. A longer passage of a note is mostly a story."""
 _SAMPLE_LANGUAGES = ("text", "markdown", "md", "json", "yaml")
 _SENTENCE_END = re.compile(r"[.!?]\s|\n\s*(?:[-*]|\n)")
 _DAY = re.compile(DAY_IN_NAME)
-_DATE_LINE = re.compile(rf"(?m)^\W*Date\W*{DAY_IN_NAME}")
-_OPENING = 400
+_COMMAND_START = r"(?:^|&&|;)[ \t]*(?:\$ )?(?:(?:(?:ba|z|pw)?sh|python3?|node|uv run) +)*"
+_OPENING = 700
 
 
 def is_plain_statement(passage: Passage, cited: str) -> bool:
     """Tell whether a passage simply says how things are, or what to do, where it cites something."""
-    record = passage.record
     if SAMPLE_HEADING.search(" ".join([*passage.headings[-2:], passage.lead_in[-80:]])):
         return False
-    blocks = pieces_among(passage.text, Kind.CODE_BLOCK)
-    if any(block.detail in _SAMPLE_LANGUAGES and cited in block.text for block in blocks):
+    blocks = [block for block in pieces_among(passage.text, Kind.CODE_BLOCK) if cited in block.text]
+    if any(block.detail in _SAMPLE_LANGUAGES for block in blocks):
         return False
     prose = blanked(passage.text, Kind.CODE_SPAN, Kind.CODE_BLOCK)
-    if not record.is_instruction:
-        is_dated = _DAY.search(f"{record.path} {prose}") or _DATE_LINE.search(record.body, 0, _OPENING)
-        if is_dated or len(" ".join(prose.split())) > _LONGEST_STATEMENT:
+    if _is_a_note(passage.record):
+        is_long = len(" ".join(prose.split())) > _LONGEST_STATEMENT
+        if is_long or _tells_of_its_time(passage.record) or not all(_runs(b.text, cited) for b in blocks):
             return False
     start, end = mentions(passage.text, cited)[0]
     return not NOT_A_PLAIN_STATEMENT.search(_sentence_around(prose, start, end))
+
+
+def _is_a_note(record: Record) -> bool:
+    """Tell a note, or a file that a skill refers to, from the instructions that an agent is to follow."""
+    return not record.is_instruction or (record.kind == SKILL and not record.path.endswith("SKILL.md"))
+
+
+def _tells_of_its_time(record: Record) -> bool:
+    """Tell whether a note has a date, or opens by saying that something is gone."""
+    opening = blanked(record.text[:_OPENING], Kind.CODE_SPAN)
+    return bool(_DAY.search(record.path) or _DAY.search(record.text) or REMOVAL.search(opening))
+
+
+def _runs(code: str, cited: str) -> bool:
+    """Tell whether a code block runs what is cited. Anywhere else in a note's code, it only illustrates."""
+    return re.search(rf"(?m){_COMMAND_START}{re.escape(cited)}", code) is not None
 
 
 def _sentence_around(prose: str, start: int, end: int) -> str:

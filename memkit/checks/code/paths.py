@@ -140,7 +140,8 @@ class _Search:
 
     def _removed(self, cited: _CitedPath, removal: Removal) -> Finding | None:
         # A bare name may be any file of that name, unless git shows where it went.
-        is_sure = "/" in cited.written or bool(removal.new_path) or _is_source(cited.path)
+        is_telling = "/" in cited.written or cited.path.startswith(".") or _is_source(cited.path)
+        is_sure = is_telling or bool(removal.new_path)
         fields = self._placed(cited, is_sure)
         if fields is None:
             return None

@@ -92,10 +92,15 @@ class Project:
 
     @cached_property
     def _general_files(self) -> set[tuple[str, str]]:
-        """The skills and scoped rules that cite several paths, of whose names this project has under half."""
+        """The skills and scoped rules that cite several paths, of which most have names that this project never had."""
         reusable = ((record, cited) for record, cited in self.citations if _is_reusable(record))
-        names = grouped(((r.store, r.path), posixpath.basename(c.key)) for r, c in reusable if c.is_path)
-        return {file for file, cited in names.items() if 1 < len(cited) > 2 * sum(map(self.has, cited))}
+        paths = grouped(((r.store, r.path), cited.key) for r, cited in reusable if cited.is_path)
+        absent = {
+            path for cited in paths.values() for path in cited if not self.has(posixpath.basename(path))
+        }
+        if self.history:
+            absent -= self.history.removed_paths(absent).keys()
+        return {file for file, cited in paths.items() if 1 < len(cited) < 2 * sum(p in absent for p in cited)}
 
 
 def _is_reusable(record: Record) -> bool:

@@ -41,9 +41,12 @@ def _mentions_in(text: str) -> list[_Mention]:
     found = []
     for match in _MENTION.finditer(text):
         before = text[max(match.start() - 60, 0) : match.start()]
-        if OPEN_AFTER_VERSION.match(text, match.end()) or OTHER_BEFORE_VERSION.search(before):
+        is_in_use = IN_USE_BEFORE_VERSION.search(before)
+        if OPEN_AFTER_VERSION.match(text, match.end()) or (
+            OTHER_BEFORE_VERSION.search(before) and not is_in_use
+        ):
             continue
-        is_stated = IN_USE_BEFORE_VERSION.search(before) or _ENDS_A_LABEL.match(text, match.end())
+        is_stated = is_in_use or _ENDS_A_LABEL.match(text, match.end())
         # A small word and a number are mostly a count or a step, as in "the next 3".
         is_version = "." in match["version"] or not re.fullmatch(r"[a-z]+ \d+", match[0])
         found.append(

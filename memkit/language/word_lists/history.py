@@ -57,7 +57,7 @@ IN_USE_BEFORE_VERSION = re.compile(
     re.IGNORECASE,
 )
 OTHER_BEFORE_VERSION = re.compile(
-    r"\b(?:left|from|since|before|after|until|than|(?<!written )in|to|least|minimum|min|under|no|not|old|older|off"
+    r"\b(?:left|from|since|before|after|until|than|in|to|least|minimum|min|under|no|not|old|older|off"
     r"|drop(?:s|ped)?|supports?|including|vs|or)\W+(?:the )?$",
     re.IGNORECASE,
 )
