@@ -36,6 +36,7 @@ bench: .venv/ready
 	$(BIN)/python benchmarks/run.py $(TOOLS) $(ARGS)
 	$(BIN)/python benchmarks/growth.py
 	$(BIN)/python benchmarks/finding.py
+	$(BIN)/python benchmarks/rechecking.py
 
 reference: .venv/ready
 	$(BIN)/python tools/reference.py

@@ -39,6 +39,7 @@ nav:
       - context.md
       - checks.md
       - truth.md
+      - audit.md
       - review.md
       - cleanup.md
       - curation.md
