@@ -12,8 +12,9 @@ from memkit.analysis.costs import totals_of
 from memkit.analysis.review import Review
 from memkit.answers.gated import GatedAnswers
 from memkit.answers.whole import Answers
-from memkit.claims.claim import RECHECK, Claims
+from memkit.claims.claim import RECHECK, Claim, Claims
 from memkit.claims.rows import ClaimRow, rows_of
+from memkit.claims.verdict_file import HOLDS
 from memkit.display.terminal import markdown_table, safe
 from memkit.errors import UsageError
 from memkit.gate.audience import is_for_others, readers_of_log
@@ -68,6 +69,10 @@ def _changed_repository(snapshot: Snapshot, ref: str) -> tuple[Repository, str]:
             "Run `git fetch --unshallow` first."
         )
     return repository, base or commit
+
+
+def _held(claim: Claim) -> bool:
+    return claim.verdict is not None and claim.verdict.verdict == HOLDS
 
 
 def _claims_text(claims: pd.DataFrame, is_markdown: bool) -> str:
@@ -204,7 +209,9 @@ class Comparison:
     def _newly_broken(self) -> list[ClaimRow]:
         before, after = (Claims(side.snapshot).judged for side in (self._before, self._after))
         already = {claim.key for claim in before if claim.state == RECHECK}
-        return list(rows_of(claim for claim in after if claim.broken and claim.key not in already))
+        return list(
+            rows_of(claim for claim in after if claim.broken and _held(claim) and claim.key not in already)
+        )
 
     def _broken_claims(self, is_for_others: bool) -> list[ClaimRow]:
         gate = self._gate_for(is_for_others)

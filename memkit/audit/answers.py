@@ -1,7 +1,8 @@
 """A judge's answer, read as data. Each entry stands or falls by itself."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import msgspec
@@ -13,7 +14,25 @@ from memkit.text.words import clip, one_line
 
 T = TypeVar("T")
 _LISTS = ("claims", "conflicts", "repeats")
-_MOST_OPENINGS = 50
+_OPENING = re.compile(
+    r'\{\s*(?:"\w+"\s*:\s*(?:"[^"\n]*"|\w+)\s*,\s*)*"(?:claims|conflicts|repeats)"|\A\{\s*\}\s*\Z'
+)
+
+
+class EvidenceEntry(msgspec.Struct):
+    """Evidence as a judge gives it. A model may write out the fields that it does not use."""
+
+    file: str | None = None
+    glob: str | None = None
+    exists: str | None = None
+    missing: str | None = None
+    quote: str | None = None
+    absent: str | None = None
+    count: int | None = None
+
+    def as_evidence(self) -> Evidence:
+        given = msgspec.structs.asdict(self)
+        return Evidence(**{name: value for name, value in given.items() if value is not None})
 
 
 class ClaimEntry(msgspec.Struct):
@@ -22,7 +41,7 @@ class ClaimEntry(msgspec.Struct):
     category: str | None = None
     reason: str | None = None
     correction: str | None = None
-    evidence: list[Evidence] | None = None
+    evidence: list[EvidenceEntry] | None = None
 
 
 class GroupEntry(msgspec.Struct):
@@ -45,28 +64,28 @@ class Answer(NamedTuple):
 
 def read_answer(given: str | Mapping[str, Any]) -> Answer:
     """Read an answer, or raise `UsageError` if it is none at all."""
-    data = _object_in(given) if isinstance(given, str) else given
-    if not isinstance(data, Mapping) or (data and not any(name in data for name in _LISTS)):
-        raise UsageError(
-            "The answer must be a JSON object with the lists `claims`, `conflicts` or `repeats`."
-        )
-    malformed: list[tuple[str, str]] = []
+    objects = list(_objects_in(given if isinstance(given, str) else json.dumps(given, default=str)))
+    if not objects:
+        raise UsageError("An answer must be a JSON object with the lists `claims`, `conflicts` or `repeats`.")
+    unknown = {name for data in objects for name in data} - {*_LISTS, "judge"}
+    malformed = [(name, f"an answer has only these lists: {', '.join(_LISTS)}") for name in sorted(unknown)]
 
     def entries(name: str, shape: type[T]) -> list[T]:
-        listed = data.get(name) or []
-        if not isinstance(listed, list | tuple):
+        lists = [data.get(name) or [] for data in objects]
+        if not all(isinstance(listed, list) for listed in lists):
             malformed.append((name, "it must be a list"))
             return []
+        listed = [entry for listed in lists for entry in listed]
         found = []
         for number, entry in enumerate(listed, 1):
             try:
                 found.append(msgspec.convert(entry, shape))
-            except (msgspec.ValidationError, UnicodeError) as error:
+            except msgspec.ValidationError as error:
                 id = entry.get("claim") if isinstance(entry, Mapping) else None
                 malformed.append((id if isinstance(id, str) else f"entry {number} of {name}", _plain(error)))
         return found
 
-    judge = data.get("judge")
+    judge = objects[0].get("judge")
     return Answer(
         entries("claims", ClaimEntry),
         entries("conflicts", GroupEntry),
@@ -83,22 +102,15 @@ def _plain(error: Exception) -> str:
     return message.replace("`$.", "`")
 
 
-def _object_in(text: str) -> Any:
-    """Read the JSON in a text. A model may put a fence or a sentence around it."""
-    at = -1
-    for _ in range(_MOST_OPENINGS):
-        at = text.find("{", at + 1)
-        if at < 0:
-            break
-        if text[at + 1 : at + 200].lstrip().startswith(('"', "}")):
-            try:
-                value = json.JSONDecoder().raw_decode(text, at)[0]
-            except (ValueError, RecursionError) as error:
-                if any(f'"{name}"' in text[at : at + 200] for name in _LISTS):
-                    raise UsageError(
-                        f"The answer is not valid JSON: {error}. Give it again, whole."
-                    ) from None
-                continue
-            if any(name in value for name in _LISTS) or text.strip() == "{}":
-                return value
-    return None
+def _objects_in(text: str) -> Iterator[dict[str, Any]]:
+    """Yield each answer in a text. A model may put fences or sentences around it, or answer in several pieces."""
+    end = 0
+    for opening in _OPENING.finditer(text):
+        if opening.start() < end:
+            continue
+        try:
+            value, end = json.JSONDecoder().raw_decode(text, opening.start())
+            # JSON can spell half a character, which no file can hold.
+            yield json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+        except (ValueError, RecursionError) as error:
+            raise UsageError(f"An answer must be valid JSON: {error}. Give it again, whole.") from None

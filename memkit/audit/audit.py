@@ -18,6 +18,7 @@ from memkit.audit.round import Round
 from memkit.audit.status import status_text
 from memkit.audit.verification import Verifier
 from memkit.audit.workspace import FOLDER, workspace
+from memkit.claims.verdict_file import lines_to_keep, team_file
 from memkit.display.terminal import safe
 from memkit.errors import UsageError
 from memkit.gate.gate import Gate, Gates
@@ -103,7 +104,7 @@ class Audit:
 
         >>> print(memory.audit().run("claude", budget=200_000))  # doctest: +SKIP
         """
-        if timeout <= 0 or (budget is not None and budget <= 0):
+        if not 0 < timeout < math.inf or (budget is not None and budget <= 0):
             raise UsageError("The budget and the time limit must be above 0.")
         self._round.refuse_if_read_only()
         judge = Judge(agent, model, timeout)
@@ -121,6 +122,7 @@ class Audit:
                 _LOG.info(
                     f"Asking {judge.name} about {_described(packet)}; {len(packets) - 1:,} more to come."
                 )
+                lines_to_keep(team_file(packet._top))  # No tokens are spent on what could not be recorded.
                 sent.update((packet._top, id) for id in packet.claims)
                 result = self._ask(judge, packet, folder_for(codes[packet._top]), most - total.tokens)
                 total += result
@@ -147,7 +149,7 @@ class Audit:
         try:
             recorded = self._record(reply.text, judge.name, packet._top)
         except UsageError as error:
-            return Recorded(tokens=tokens), [f"the whole answer: {error}"]
+            return Recorded(tokens=tokens), [f"all of it. {error}"]
         still_open = {claim.id for claim in self._round.wanted if claim.top == packet._top}
         refused = " ".join(recorded.refused)
         unanswered = [id for id in packet.claims if id in still_open and id not in refused]

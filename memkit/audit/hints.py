@@ -3,26 +3,26 @@
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from memkit.checks.code.citations import citations_in
 from memkit.checks.run import Checkup
 from memkit.claims.claim import RECHECK, Claim
+from memkit.claims.quotes import text_of
 from memkit.git.code import DATA_SUFFIX, LARGEST, SOURCE_SUFFIXES, defined_in, is_code
 from memkit.git.codebase import Codebase
 from memkit.markdown.document import Kind, pieces_among
 from memkit.model.finding import Finding
-from memkit.secrets.finder import mask_secrets
+from memkit.secrets.known import mask_by_line
 from memkit.sources.snapshot import Snapshot
 from memkit.text.groups import grouped
 from memkit.text.words import clip, count, estimate_tokens, listing, one_line
 
 _NAME = re.compile(r"[A-Za-z_][\w-]{2,78}", re.ASCII)
 _WORD_BYTES = bytes(byte if re.match(rb"[\w-]", bytes([byte])) else 32 for byte in range(256))
+_LIBRARY = re.compile(r"[A-Z][a-z]+\.js")
 _ASIDE = re.compile(r"(?i)test|spec\b|example|fixture|docs?/")
 _FILES_AT_ONCE = 1000
-_FILES_READ = 6
-"""Of the files that hold a name, so many are searched for its best lines."""
 _LINES_SHOWN = 2
 _LINE_LENGTH = 130
 _COMMON = 40
@@ -76,7 +76,7 @@ class Hints:
 
 def _on_paths(texts: list[str], code: Codebase) -> Iterator[str]:
     """Say which cited paths exist, and where one is that is not cited from the root."""
-    cited = dict.fromkeys(c.key for text in texts for c in citations_in(text) if c.is_path)
+    cited = dict.fromkeys(c.key.lstrip("@") for text in texts for c in citations_in(text) if c.is_path)
     by_name = grouped((posixpath.basename(path), path) for path in (*code.files, *sorted(code.folders)))
     present = [path for path in cited if code.has(path)]
     for start in range(0, len(present), 20):
@@ -85,6 +85,8 @@ def _on_paths(texts: list[str], code: Codebase) -> Iterator[str]:
         places = [place for place in by_name.get(posixpath.basename(path), ()) if place.endswith(f"/{path}")]
         if places:
             yield f"{path} is at {listing(sorted(places, key=_is_aside), 2)}"
+        elif _LIBRARY.fullmatch(path):
+            continue
         elif posixpath.splitext(path)[1] in SOURCE_SUFFIXES or re.search(DATA_SUFFIX, path):
             yield f"{path} is not tracked"
 
@@ -105,39 +107,48 @@ def _on_names(texts: list[str], code: Codebase, memory_files: Collection[str]) -
     paths = [path for path in code.files if is_code(path) and path not in memory_files]
     paths.sort(key=_is_aside)
     holders: dict[bytes, list[str]] = {name: [] for name in names}
-    best: dict[bytes, list[tuple[bool, str]]] = {name: [] for name in names}
+    definers: dict[bytes, list[str]] = {name: [] for name in names}
     for start in range(0, len(paths) if names else 0, _FILES_AT_ONCE):
         for path, data in code.read(paths[start : start + _FILES_AT_ONCE]).items():
             if len(data) > LARGEST or b"\0" in data:
                 continue
-            words = data.translate(_WORD_BYTES).replace(b" --", b"   ")
-            found = names.keys() & words.split()
+            found = names.keys() & _words(data).split()
             defined = found and found & defined_in("", data)
             for name in found:
                 holders[name].append(path)
-                if name in defined or len(holders[name]) <= _FILES_READ:
-                    best[name].append((name not in defined, _line_with(name, path, data, words)))
+                if name in defined:
+                    definers[name].append(path)
+    # A whole file is masked, since one line of a key does not look like a secret.
+    masked = cache(
+        lambda path: mask_by_line(text_of(code.read([path]).get(path, b""))).encode(errors="replace")
+    )
     in_paths = {part.partition(".")[0] for path in code.files for part in path.split("/")}
     absent = [written for word, written in names.items() if not holders[word] and written not in in_paths]
     if absent:
         yield f"No code has these names: {' '.join(absent)}"
     for word, written in names.items():
         if holders[word] and not (written.isalpha() and written.islower() and len(holders[word]) > _COMMON):
-            lines = [line for _, line in sorted(best[word], key=lambda pair: pair[0])[:_LINES_SHOWN]]
+            best = list(dict.fromkeys([*definers[word], *holders[word]]))[:_LINES_SHOWN]
+            lines = filter(None, (_line_with(word, path, masked(path)) for path in best))
             yield "\n  ".join([f"{written}, in {count(len(holders[word]), 'file')}:", *lines])
 
 
-def _line_with(name: bytes, path: str, data: bytes, words: bytes) -> str:
+def _words(data: bytes) -> bytes:
+    """Put a space in place of all but the names, and of the dashes before a flag."""
+    return data.translate(_WORD_BYTES).replace(b" --", b"   ")
+
+
+def _line_with(name: bytes, path: str, data: bytes) -> str:
     """Return the line of a file that defines a name, or else the first that has it, with its place."""
-    spaced = b" " + words + b" "
+    spaced = b" " + _words(data) + b" "
     at = first = spaced.find(b" %s " % name)
+    if first < 0:
+        return ""
     while at >= 0 and name not in defined_in("", _line_at(data, at)):
         at = spaced.find(b" %s " % name, at + 1)
     at = at if at >= 0 else first
-    # It is masked before it is cut, since half a secret is no longer recognised.
-    line = mask_secrets(_line_at(data, at).decode(errors="replace"))
     number = data.count(b"\n", 0, at) + 1
-    return f"{path}:{number}: {clip(one_line(line), _LINE_LENGTH)}"
+    return f"{path}:{number}: {clip(one_line(_line_at(data, at).decode(errors='replace')), _LINE_LENGTH)}"
 
 
 def _line_at(data: bytes, at: int) -> bytes:

@@ -4,14 +4,16 @@ import json
 import os
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from memkit.errors import MemkitError, UsageError
 from memkit.git.command import kill_group, operand
 from memkit.secrets.finder import mask_secrets
+from memkit.text.limits import MAX_BYTES
 from memkit.text.words import clip, one_line
 
 
@@ -139,25 +141,37 @@ class Judge:
         for name, text in program.files.items():
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text(text)
-        pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        environment = {**os.environ, **program.environment, "PWD": str(folder)}
-        with subprocess.Popen(
-            self._command, cwd=folder, env=environment, start_new_session=True, **pipes
-        ) as process:
-            try:
-                output, errors = process.communicate(prompt.encode(errors="replace"), self._seconds)
-            except subprocess.TimeoutExpired:
-                raise MemkitError(
-                    f"{program.label} gave no answer in {self._seconds:g} s. Raise --timeout, or lower --size."
-                ) from None
-            finally:
-                kill_group(process)
+        with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+            status = self._run(prompt, folder, stdout, stderr)
+            output, errors = _end_of(stdout), _end_of(stderr)
         reply = Reply("", error="its output was not understood")
         with suppress(ValueError, LookupError, TypeError, AttributeError):
             reply = program.reply(output.decode(errors="replace"))
-        if process.returncode or reply.error:
+        if status or reply.error:
             said = one_line(mask_secrets(f"{reply.error}. {errors.decode(errors='replace')[-2000:]}"))
             raise MemkitError(
                 f"{program.label} failed: {clip(said.strip('. '), 600)}. Check that it is up to date and signed in."
             )
         return reply
+
+    def _run(self, prompt: str, folder: Path, stdout: IO[bytes], stderr: IO[bytes]) -> int:
+        environment = {**os.environ, **self._program.environment, "PWD": str(folder)}
+        streams: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": stdout, "stderr": stderr}
+        with subprocess.Popen(
+            self._command, cwd=folder, env=environment, start_new_session=True, **streams
+        ) as process:
+            try:
+                process.communicate(prompt.encode(errors="replace"), self._seconds)
+            except subprocess.TimeoutExpired:
+                raise MemkitError(
+                    f"{self._program.label} gave no answer in {self._seconds:g} s. Raise --timeout, or lower --size."
+                ) from None
+            finally:
+                kill_group(process)
+        return process.returncode
+
+
+def _end_of(stream: IO[bytes]) -> bytes:
+    """Read the last of what a program wrote, which is where its answer is."""
+    stream.seek(max(stream.seek(0, os.SEEK_END) - MAX_BYTES, 0))
+    return stream.read()

@@ -71,6 +71,7 @@ class Round:
             tokens=sum(packet.cost for packet in packets),
             in_logs=sum(claim.is_open for claim in self.claims) - len(self.wanted),
             private=len(self._in_reach) - len(self.claims),
+            without_git=sum(claim.code is None for claim in self.wanted),
             elsewhere=len(self._checkup.claims.all) - len(self._in_reach),
         )
 

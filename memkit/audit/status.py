@@ -19,6 +19,7 @@ class Status(NamedTuple):
     in_logs: int
     private: int
     elsewhere: int
+    without_git: int
 
 
 def status_text(status: Status, format: str) -> str:
@@ -54,6 +55,10 @@ def _sentences(status: Status) -> list[str]:
     ):
         if number:
             lines.append(f"Left out: {count(number, 'claim')} {which}.")
+    if status.without_git:
+        lines.append(
+            f"No evidence can be recorded for {count(status.without_git, 'claim')} outside a git repository."
+        )
     if status.packets:
         lines.append(
             "Run `memkit audit --agent claude` (or codex, or gemini), or print a packet with --next."

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple
 
 import msgspec
 
-from memkit.claims.evidence import Evidence, Searched, Tester
+from memkit.claims.evidence import Evidence, Tester
+from memkit.claims.quotes import text_of
 from memkit.git.codebase import Codebase
 from memkit.git.log import Commit
 from memkit.git.removals import changes_of
@@ -81,9 +82,7 @@ def _cause(code: Codebase, evidence: Evidence, by_path: dict[str, list[tuple[int
     paths = [evidence.file] if evidence.file else filter(evidence.covers, by_path)
     aged = sorted((pair for path in paths for pair in by_path.get(path, ())), key=lambda pair: pair[0])
     changes = [change for _, change in aged]
-    against = (
-        change for change, had, has in _marked(code, evidence, changes) if _is_against(evidence, had, has)
-    )
+    against = _against(code, evidence, changes)
     # Evidence of an absence also fails once there is no file left to search.
     removals = (change for change in changes if evidence.absent and not change.new_blob)
     change = next(against, None) or next(removals, None)
@@ -102,13 +101,21 @@ def _marked(
     pending = islice(changes, _MOST_VERSIONS)
     while batch := list(islice(pending, _AT_ONCE)):
         blobs = code.blobs(blob for change in batch for blob in (change.old_blob, change.new_blob) if blob)
-        has_text = {id for id, data in blobs.items() if Searched(data).has(evidence.text)}
+        has_text = {id for id, data in blobs.items() if evidence.found_in(text_of(data))}
         yield from ((change, change.old_blob in has_text, change.new_blob in has_text) for change in batch)
 
 
-def _is_against(evidence: Evidence, had: bool, has: bool) -> bool:
-    if evidence.count is not None:
-        return had != has
-    if evidence.absent or evidence.missing:
-        return has and not had
-    return had and not has
+def _against(code: Codebase, evidence: Evidence, changes: list[_Change]) -> Iterator[_Change]:
+    """Yield the changes that broke the evidence, newest first."""
+    marked = _marked(code, evidence, changes)
+    if evidence.count is None:
+        should_have = not (evidence.absent or evidence.missing)
+        yield from (change for change, had, has in marked if had == should_have != has)
+        return
+    # Count back through the commits, to those before which the count was right.
+    number = len(Tester(code).matched_by(evidence))
+    for _, of_one_commit in groupby(marked, lambda mark: mark[0].commit.id):
+        marks = list(of_one_commit)
+        number -= sum(has - had for _, had, has in marks)
+        if number == evidence.count:
+            yield marks[0][0]

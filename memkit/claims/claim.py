@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from memkit.claims.evidence import Evidence, Tester
-from memkit.claims.passage_keys import is_shared, key_of, live_passages
+from memkit.claims.passage_keys import is_shared, texts_by_claim
 from memkit.claims.verdict_file import (
     FALSE,
     HOLDS,
@@ -66,7 +66,7 @@ class Claim:
 
     @property
     def reason(self) -> str:
-        """Why it is in its state. Code that the evidence quotes is left out, since reasons are published."""
+        """Why it is in its state."""
         if self.verdict is None:
             return ""
         if self.is_disputed:
@@ -74,12 +74,7 @@ class Claim:
         if self.broken:
             was = "found false" if self.verdict.verdict == FALSE else "found to hold"
             return f"It was {was}, but now {'; '.join(dict.fromkeys(why for _, why in self.broken))}."
-        reason = self.verdict.reason
-        for quote in (evidence.quote.strip() for evidence in self.verdict.evidence):
-            # A lone name or value is no more than any reason has to say.
-            if " " in quote and quote not in self.passages[0].text:
-                reason = reason.replace(quote, "…")
-        return reason
+        return self.verdict.reason
 
 
 class Claims:
@@ -94,10 +89,9 @@ class Claims:
     def all(self) -> list[Claim]:
         with open_cache():
             claims = self.untested
-            for code, judged in grouped(
-                (c.code, c) for c in claims if c.verdict and c.verdict.evidence
-            ).items():
-                self._test(code, judged)
+            checked = (c for c in claims if c.verdict and any(v.evidence for v in self._verdicts_on(c)))
+            for code, members in grouped((claim.code, claim) for claim in checked).items():
+                self._test(code, members)
         return claims
 
     @cached_property
@@ -114,7 +108,7 @@ class Claims:
     @cached_property
     def untested(self) -> list[Claim]:
         """The claims with their newest verdicts, before any evidence is tested."""
-        texts = grouped(((self._tops[p.record.store], key_of(p)), p) for p in live_passages(self.whole))
+        texts = texts_by_claim(self.whole)
         alike = grouped((key[:ID_LENGTH], key) for key in {key for _, key in texts})
         claims = []
         for (top, key), passages in texts.items():

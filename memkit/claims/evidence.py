@@ -1,17 +1,14 @@
 """Evidence: a fact about the tracked files that a verdict rests on, and that needs no judge to test."""
 
 import posixpath
-import re
-from collections.abc import Collection, Iterable
-from functools import cached_property
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
+from memkit.claims.quotes import Occurrence, occurrences, text_of
 from memkit.errors import UsageError
 from memkit.git.codebase import Codebase
-from memkit.text.encoding import decode
 from memkit.text.globs import glob_matches
-from memkit.text.limits import UnreadableError
 from memkit.text.words import count
 
 VERDICT_FILE = "memkit-verdicts.jsonl"
@@ -26,10 +23,9 @@ _FORMS = (
 )
 _SHORTEST_TEXT = 3
 _LONGEST_TEXT = 600
+_LONGEST_PATH = 400
+_MOST_BRACES = 10
 _PROSE = (".md", ".mdx", ".mdc", ".markdown")
-_IDLE_SPACE = re.compile(r" (?:(?=\W)|(?<=\W ))")
-_WORD = re.compile(r"\w+")
-_SPLITS_A_WORD = re.compile(r"(?<=\w)\w")
 
 
 class Evidence(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -44,6 +40,10 @@ class Evidence(msgspec.Struct, frozen=True, omit_defaults=True):
     count: int | None = None
     line: int = 0
     """Where a file's quote stood when it was verified. It is only for readers."""
+    in_code: bool = False
+    """The quote was not in a comment, and so must not come to be."""
+    ends_value: bool = False
+    """The quote gave a value to its end, and so no operator may come to follow it."""
 
     @property
     def path(self) -> str:
@@ -59,10 +59,23 @@ class Evidence(msgspec.Struct, frozen=True, omit_defaults=True):
         """What is searched for, if anything."""
         return self.quote or self.absent
 
+    @property
+    def patterns(self) -> set[str]:
+        """Its glob, also with brackets taken as they stand, since web frameworks name folders such as `[id]`."""
+        return {self.glob, self.glob.replace("[", "[[]")}
+
+    def found_in(self, text: str) -> Occurrence | None:
+        """Return the first place in a file's text that has what is searched for."""
+        for found in occurrences(text, self.text):
+            if not (self.in_code and found.is_commented_out) and not (self.ends_value and found.goes_on):
+                return found
+        return None
+
     def covers(self, path: str) -> bool:
         """Tell whether a file has any bearing on it."""
         if self.glob:
-            return glob_matches(self.glob, path) and (not self.text or self.searches(path))
+            is_matched = any(glob_matches(pattern, path) for pattern in self.patterns)
+            return is_matched and (not self.text or self.searches(path))
         return path == self.path or path.startswith(f"{self.path}/")
 
     def searches(self, path: str) -> bool:
@@ -71,7 +84,7 @@ class Evidence(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def well_formed(self) -> "Evidence":
         """Return it with its path as git writes one, or raise `UsageError`."""
-        given = set(msgspec.to_builtins(self)) - {"line"}
+        given = set(msgspec.to_builtins(self))
         if given not in _FORMS:
             forms = ", ".join(
                 " with ".join(sorted(form, key=self.__struct_fields__.index)) for form in _FORMS
@@ -79,48 +92,15 @@ class Evidence(msgspec.Struct, frozen=True, omit_defaults=True):
             raise UsageError(f"evidence is one of: {forms}")
         if self.text and not _SHORTEST_TEXT <= len(self.text.strip()) <= _LONGEST_TEXT:
             raise UsageError(f"a text to search for needs {_SHORTEST_TEXT} to {_LONGEST_TEXT} characters")
+        if len(self.path) > _LONGEST_PATH or self.path.count("{") > _MOST_BRACES:
+            raise UsageError("the path is too long, or has too many braces")
+        if "*" in self.path and not self.glob:
+            raise UsageError("a pattern goes in `glob`")
         path = posixpath.normpath(self.path)
         if path.startswith(("/", "~")) or path.split("/")[0] in (".", "..") or not path.isprintable():
             raise UsageError("a path must lead from the repository's root to something inside it")
         (field,) = given - {"quote", "absent", "count"}
-        return msgspec.structs.replace(self, line=0, **{field: path})
-
-
-def _squeezed(text: str) -> str:
-    """Take out the white space that does not part two words, so that a formatter changes nothing."""
-    return _IDLE_SPACE.sub("", " ".join(text.split()))
-
-
-def _position(text: str, wanted: str) -> int:
-    """Find a text where it splits no word or number, since `RETRIES = 3` is not in `RETRIES = 30`."""
-    at = text.find(wanted)
-    while at >= 0 and (_SPLITS_A_WORD.match(text, at) or _SPLITS_A_WORD.match(text, at + len(wanted))):
-        at = text.find(wanted, at + 1)
-    return at
-
-
-class Searched:
-    """A file's text, for finding quotes in."""
-
-    def __init__(self, data: bytes) -> None:
-        try:
-            self.text = decode(data)
-        except UnreadableError:
-            self.text = ""
-
-    @cached_property
-    def _squeezed(self) -> str:
-        return _squeezed(self.text)
-
-    def has(self, wanted: str) -> bool:
-        if not all(word in self.text for word in _WORD.findall(wanted)):
-            return False
-        return _position(self.text, wanted.strip()) >= 0 or _position(self._squeezed, _squeezed(wanted)) >= 0
-
-    def line_of(self, wanted: str) -> int:
-        """Return the line of a quote, or 0 if it is there only with other white space."""
-        at = _position(self.text, wanted.strip().partition("\n")[0].rstrip())
-        return self.text.count("\n", 0, at) + 1 if at >= 0 else 0
+        return msgspec.structs.replace(self, **{field: path})
 
 
 class Tester:
@@ -128,51 +108,58 @@ class Tester:
 
     def __init__(self, code: Codebase) -> None:
         self.code = code
-        self._files: dict[str, Searched | None] = {}
+        self._texts: dict[str, str | None] = {}
+        self._searched: dict[str, list[str]] = {}
 
     def fault(self, evidence: Evidence) -> str:
         """Say why evidence does not hold, or return nothing if it does. The words quote no code."""
-        code = self.code
         path = evidence.path
         if evidence.missing:
-            return f"`{path}` exists" if code.has(path) else ""
+            return f"`{path}` exists" if self.code.has(path) else ""
         if evidence.exists:
-            return "" if code.has(path) else f"git tracks no `{path}`"
+            return "" if self.code.has(path) else f"git tracks no `{path}`"
         if evidence.count is not None:
-            found = len(code.matching(path))
+            found = len(self.matched_by(evidence))
             return "" if found == evidence.count else f"`{path}` matches {count(found, 'file')}"
-        paths = self.searched_by(evidence)
-        if not paths:
+        if not self.searched_by(evidence):
             return f"git tracks no file `{path}`" if evidence.file else f"`{path}` matches no tracked code"
-        holder = self.first_with(evidence.text, paths)
+        holder = next(self.holders(evidence), None)
         if evidence.quote:
             return "" if holder else f"the quote is not in `{path}`"
         return f"the text is in `{holder}`" if holder else ""
 
+    def matched_by(self, evidence: Evidence) -> list[str]:
+        return sorted({path for pattern in evidence.patterns for path in self.code.matching(pattern)})
+
     def searched_by(self, evidence: Evidence) -> list[str]:
         if not evidence.text:
             return []
-        paths = [evidence.file]
-        if evidence.glob:
-            paths = list(filter(evidence.searches, self.code.matching(evidence.glob)))
-        return list(filter(self.code.is_file, paths))
+        if evidence.file:
+            return [evidence.file] if self.code.is_file(evidence.file) else []
+        if evidence.glob not in self._searched:
+            paths = filter(evidence.searches, self.matched_by(evidence))
+            self._searched[evidence.glob] = list(filter(self.code.is_file, paths))
+        return self._searched[evidence.glob]
 
-    def first_with(self, text: str, paths: Collection[str]) -> str:
-        self.read(paths)
-        return next((path for path in paths if (file := self._files[path]) and file.has(text)), "")
-
-    def line_of(self, evidence: Evidence) -> int:
-        file = self._files.get(evidence.file)
-        return file.line_of(evidence.quote) if file and evidence.quote else 0
-
-    def cannot_read(self, evidence: Evidence) -> bool:
-        """Tell whether git lacks a file that the evidence searches."""
+    def holders(self, evidence: Evidence) -> Iterator[str]:
+        """Yield the files that have what the evidence searches for."""
         paths = self.searched_by(evidence)
         self.read(paths)
-        return self.code.lacks(path for path in paths if self._files[path] is None)
+        return (path for path in paths if evidence.found_in(self.text(path)))
+
+    def text(self, path: str) -> str:
+        """Return the text of a file that was read."""
+        return self._texts[path] or ""
+
+    def cannot_read(self, evidence: Evidence) -> bool:
+        """Tell whether git lacks a file that the evidence searches, or the one file that it names is too large."""
+        paths = self.searched_by(evidence)
+        self.read(paths)
+        unread = [path for path in paths if self._texts[path] is None]
+        return bool(unread) and (bool(evidence.file) or self.code.lacks(unread))
 
     def read(self, paths: Iterable[str]) -> None:
         """Read files ahead, which takes one run of git for them all."""
-        new = {path for path in paths if path not in self._files}
+        new = {path for path in paths if path not in self._texts}
         found = self.code.read(new)
-        self._files.update((path, Searched(found[path]) if path in found else None) for path in new)
+        self._texts.update((path, text_of(found[path]) if path in found else None) for path in new)

@@ -1,14 +1,20 @@
 """What a memory says, passage by passage, and who may be shown it."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePosixPath
 
+from memkit.claims.verdict_file import top_of
 from memkit.model.contents import File
 from memkit.model.passages import Passage, passages_of
 from memkit.model.record import Record
 from memkit.model.store import HOME_PROJECT
 from memkit.privacy.reasons import Privacy
 from memkit.sources.snapshot import Snapshot
+from memkit.text.groups import grouped
 from memkit.text.words import digest, one_line
+
+_BRIEF = 30
+"""In characters. A shorter text means something only under its heading."""
 
 
 def live_passages(snapshot: Snapshot) -> Iterator[Passage]:
@@ -57,3 +63,44 @@ def has_private_text(file: File) -> bool:
     return (
         bool(file.hidden_lines) or max([file.privacy, *(r.privacy for r in file.records)]) >= Privacy.PRIVATE
     )
+
+
+def texts_by_claim(snapshot: Snapshot) -> dict[tuple[Path, str], list[Passage]]:
+    """Group the live passages by their repository and their claim's key.
+
+    Copies of a text are one claim, unless they are said of different things, as `Port: 80` is in two packages.
+    """
+    tops = {name: top_of(contents.store) for name, contents in snapshot.by_name.items()}
+    copies = grouped(((tops[p.record.store], key_of(p)), p) for p in live_passages(snapshot))
+    found: dict[tuple[Path, str], list[Passage]] = {}
+    for (top, key), passages in copies.items():
+        if len(passages) == 1:
+            found[top, key] = passages
+            continue
+        # Only what every teammate has may decide a shared claim's key.
+        shared = [passage for passage in passages if is_shared(snapshot, passage)] or passages
+        has_twins = len({(p.record.store, p.record.path) for p in shared}) < len(shared)
+        by_heading = has_twins or len(passages[0].text) < _BRIEF
+        settings = {passage: _setting(snapshot, passage, top, by_heading) for passage in passages}
+        usual = {settings[passage] for passage in shared}
+        for passage, setting in settings.items():
+            own = key if usual == {setting} else digest(f"{key} {setting}", len(key))
+            found.setdefault((top, own), []).append(passage)
+    return found
+
+
+def _setting(snapshot: Snapshot, passage: Passage, top: Path, by_heading: bool) -> str:
+    """Name what a passage is said of: the folder that its file speaks for, and perhaps its heading."""
+    record = passage.record
+    base = snapshot.by_name[record.store].store.base or top
+    folders = base.relative_to(top).parts if base.is_relative_to(top) else ()
+    if record.is_instruction:
+        folders += folder_of(record)
+    headings = [heading for heading in passage.headings[-1:] if by_heading and heading != record.path]
+    return " ".join(["/".join(folders), *headings])
+
+
+def folder_of(record: Record) -> tuple[str, ...]:
+    """Return the folder that an instruction file speaks for."""
+    parts = PurePosixPath(record.path).parent.parts
+    return parts[: next((n for n, part in enumerate(parts) if part.startswith(".")), None)]

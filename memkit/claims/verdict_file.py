@@ -10,7 +10,7 @@ import msgspec
 
 from memkit.claims.evidence import VERDICT_FILE, Evidence
 from memkit.errors import RefusedError
-from memkit.git.locations import work_tree
+from memkit.git.locations import primary_checkout, work_tree
 from memkit.git.repository import Repository
 from memkit.model.store import Store
 from memkit.storage.files import read_if_present, write_atomically
@@ -91,7 +91,7 @@ def team_file(top: Path) -> Path:
 
 def private_file(top: Path) -> Path:
     """Return where this person keeps the verdicts on a project's private text."""
-    return state_folder() / _PRIVATE_FOLDER / f"{digest(str(top), 16)}.jsonl"
+    return state_folder() / _PRIVATE_FOLDER / f"{digest(str(primary_checkout(top)), 16)}.jsonl"
 
 
 def lines_of(path: Path) -> list[str]:
@@ -104,20 +104,25 @@ def lines_of(path: Path) -> list[str]:
         return ["?"]
 
 
-def add_lines(path: Path, new: Iterable[str], is_replaced: Callable[[str], bool]) -> None:
-    """Add verdicts to a file, and drop those that they replace. What cannot be read is kept."""
+def lines_to_keep(path: Path) -> list[str]:
+    """List the lines of a file that is about to be added to, or raise `RefusedError` if it cannot be."""
     if os.path.islink(path):
         raise RefusedError(f"{path} is a symlink, so nothing was recorded. Put a real file in its place.")
+    try:
+        lines = decode(read_if_present(path) or b"").split("\n")
+    except UnreadableError as error:
+        raise RefusedError(f"{path} cannot be read: {error}. {error.fix}") from None
+    if any(line.startswith("<<<<<<<") for line in lines):
+        raise RefusedError(f"{path} has conflict markers. Delete them, and keep the lines of both sides.")
+    return [line for line in lines if line.strip()]
+
+
+def add_lines(path: Path, new: Iterable[str], is_replaced: Callable[[str], bool]) -> None:
+    """Add verdicts to a file, and drop those that they replace. What cannot be read is kept."""
     if path.parent == state_folder() / _PRIVATE_FOLDER:
         writable_state_folder(_PRIVATE_FOLDER)
     with holding([Lock(writable_state_folder() / "verdicts.lock")]):
-        try:
-            old = decode(read_if_present(path) or b"").split("\n")
-        except UnreadableError as error:
-            raise RefusedError(f"{path} cannot be read: {error}. {error.fix}") from None
-        if any(line.startswith("<<<<<<<") for line in old):
-            raise RefusedError(f"{path} has conflict markers. Delete them, and keep the lines of both sides.")
-        kept = [line for line in old if line.strip() and not is_replaced(line)]
+        kept = [line for line in lines_to_keep(path) if not is_replaced(line)]
         # Sorted lines spread additions over the file, so that those of two branches seldom collide.
         text = "".join(f"{line}\n" for line in sorted({*kept, *new}))
         write_atomically(path, text.encode(errors="replace"))

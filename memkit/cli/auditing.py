@@ -1,7 +1,10 @@
 """`audit`."""
 
+import signal
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from memkit.audit.audit import Audit
@@ -34,7 +37,8 @@ def audit(arguments: Namespace) -> int:
         return _report(found.record(_answer(arguments.record), judge=arguments.judge))
     elif arguments.agent:
         options = {name: getattr(arguments, name) for name in ("budget", "timeout", "model")}
-        status = _report(found.run(arguments.agent, **options))
+        with _interrupted_by_signals():
+            status = _report(found.run(arguments.agent, **options))
         emit(found.text())
         return status
     else:
@@ -72,3 +76,19 @@ def _report(recorded: Recorded) -> int:
     for path in recorded.files:
         tell(f"Wrote {path}.")
     return int(bool(recorded.refused))
+
+
+@contextmanager
+def _interrupted_by_signals() -> Iterator[None]:
+    """Take a cancelled job or a closed terminal for Ctrl-C, so that the agent is stopped and its folder removed."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    usual = {
+        n: signal.signal(n, signal.default_int_handler)
+        for n in numbers
+        if signal.getsignal(n) == signal.SIG_DFL
+    }
+    try:
+        yield
+    finally:
+        for number, handler in usual.items():
+            signal.signal(number, handler)

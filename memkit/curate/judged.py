@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import zip_longest
 from typing import Any
@@ -44,7 +45,7 @@ def judged_steps(snapshot: Snapshot, writable: Collection[str]) -> Iterator[Step
 
 
 def _of_conflict(ruling: Ruling) -> list[Step]:
-    reason = "a review found it wrong"
+    reason = "a judge found it wrong"
     if ruling.verdict.reason:
         reason += f": {ruling.verdict.reason}"
     return [
@@ -84,7 +85,7 @@ def _of_repeat(ruling: Ruling, snapshot: Snapshot, writable: Collection[str]) ->
         step.by_id_only = shared.format == INSTRUCTIONS
         step.must_stay_private = kept.record if kept.record.private else None
         return [step]
-    reason = f"a review found that it repeats {kept.record.store} {kept.record.path}:{kept.line}"
+    reason = f"a judge found that it repeats {kept.record.store} {kept.record.path}:{kept.line}"
     return [suggested("merge", p.record, reason, partial(_each, _merge), (p, kept), p.text) for p in copies]
 
 
@@ -114,16 +115,20 @@ def is_whole(passage: Passage) -> bool:
 
 
 def retire_passage(draft: Draft, passage: Passage, why: str) -> None:
-    """Take a passage out of use.
+    """Take a passage out of use."""
+    with tidying(draft, passage.record):
+        _take_out(draft, passage, why)
 
-    No heading is left with nothing under it, and in an instruction file no introduction either.
-    """
-    store = draft.store_of(passage.record)
-    path = passage.record.path
+
+@contextmanager
+def tidying(draft: Draft, record: Record) -> Iterator[None]:
+    """Leave no heading with nothing under it after an edit, and in an instruction file no introduction either."""
+    store = draft.store_of(record)
+    path = record.path
     is_instruction = store.format == INSTRUCTIONS
-    tidies = is_instruction or (passage.record.shape == "entry" and isinstance(writer_of(store), Tidies))
+    tidies = is_instruction or (record.shape == "entry" and isinstance(writer_of(store), Tidies))
     known = {block.text for block in _bare(draft.text(store, path), is_instruction)}
-    _take_out(draft, passage, why)
+    yield
     while tidies:
         text = draft.text(store, path)
         bare = [block for block in _bare(text, is_instruction) if block.text not in known]

@@ -16,6 +16,8 @@ SOURCE_SUFFIXES = frozenset(
     ".py .js .jsx .mjs .cjs .ts .tsx .vue .go .rs .java .kt .cs .rb .php .swift .c .h .cpp .sh .ps1 .psm1".split()
 )
 """Those of files that people write, and that no program leaves behind when it runs."""
+SIDE_FOLDERS = frozenset("test tests docs doc examples example fixtures testdata templates vendor".split())
+"""Those that are not the product itself."""
 NOT_CODE_GLOBS = (*(f"*.{suffix}" for suffix in _NOT_CODE), "*-lock.*", "**/node_modules/**", "**/dist/**")
 """The bulk of what `is_code` refuses, for git."""
 _OTHER = re.compile(

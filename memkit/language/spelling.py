@@ -47,7 +47,7 @@ def is_near(word: str, meant: str) -> bool:
     return OSA.distance(word, meant, score_cutoff=1) <= 1
 
 
-def nearest_name(name: str, names: Iterable[str]) -> str | None:
-    """Choose the name that a mistyped one most likely stands for, if any is half like it."""
-    best = process.extractOne(name, list(names), scorer=fuzz.ratio, score_cutoff=50)
+def nearest_name(name: str, names: Iterable[str], least: int = 50) -> str | None:
+    """Choose the name that a mistyped one most likely stands for, if any is `least` per cent like it."""
+    best = process.extractOne(name, list(names), scorer=fuzz.ratio, score_cutoff=least)
     return best[0] if best else None

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from memkit.claims.passage_keys import has_hidden_lines, key_of, live_passages
+from memkit.claims.passage_keys import has_hidden_lines, key_of, live_passages, texts_by_claim
 from memkit.claims.verdict_file import (
     Signature,
     add_lines,
@@ -106,16 +106,15 @@ def verdicts(snapshot: Snapshot) -> list[Verdict]:
 def rulings(snapshot: Snapshot) -> list[Ruling]:
     """Return the verdicts in force: those whose passages all still say what they said."""
     given = verdicts(snapshot)
-    if given:
-        places = grouped((key_of(passage), passage) for passage in live_passages(snapshot))
-    else:
-        places = {}
-
-    tops = {name: top_of(contents.store) for name, contents in snapshot.by_name.items()}
+    # A topic's verdict is about a text wherever it stands, and an audit's is about one claim.
+    places: dict[tuple[Path | None, str], list[Passage]] = {}
+    if any(verdict.top is None for verdict in given):
+        places.update(grouped(((None, key_of(passage)), passage) for passage in live_passages(snapshot)))
+    if any(verdict.top for verdict in given):
+        places.update(texts_by_claim(snapshot).items())
 
     def at(verdict: Verdict, keys: Sequence[str]) -> list[Passage]:
-        found = (passage for key in keys for passage in places.get(key, ()))
-        return [passage for passage in found if verdict.top in (None, tops[passage.record.store])]
+        return [passage for key in keys for passage in places.get((verdict.top, key), ())]
 
     standing = [v for v in given if all(at(v, [key]) for key in v.passages) and len(at(v, v.passages)) > 1]
     disputed = _disputed(standing)

@@ -9,6 +9,7 @@ from support import TOKEN, note, tree, write
 import memkit
 
 NOTE = ".claude/memory/hash.md"
+SKILL = ".claude/skills/go/SKILL.md"
 TABLE = "| Thing | Tool |\n|---|---|\n| Hash | {} |\n| Queue | none |\n"
 
 
@@ -25,6 +26,9 @@ TABLE = "| Thing | Tool |\n|---|---|\n| Hash | {} |\n| Queue | none |\n"
         ("CLAUDE.md", "- argon2\n  - fast\n- B\n", "- bcrypt\n  - fast", "- bcrypt\n  - fast\n- B\n"),
         ("CLAUDE.md", "A.\n\nargon2\n\nB.\n", "", "A.\n\nB.\n"),
         ("CLAUDE.md", "Run:\n\n```\nargon2\n```\n", "Run:\n\n```\nbcrypt\n```", "Run:\n\n```\nbcrypt\n```\n"),
+        ("CLAUDE.md", "- [ ] argon2 <!-- mine -->\n", "[?0123abcd] bcrypt", "- [ ] bcrypt <!-- mine -->\n"),
+        ("CLAUDE.md", "A.\n\nUse these:\n\n- argon2\n", "", "A.\n"),
+        (SKILL, note("argon2", description="Go"), "", "---\ndescription: Go\n---\n"),
         (INDEX, "- We use argon2.\n- B\n", "We use bcrypt.", "- We use bcrypt.\n- B\n"),
         (INDEX, TABLE.format("argon2"), "| Hash | bcrypt |", TABLE.format("bcrypt")),
         (NOTE, TABLE.format("argon2"), "| Hash | bcrypt |", TABLE.format("bcrypt")),
@@ -62,17 +66,19 @@ def test_a_correction_lapses_with_its_evidence():
 
 
 @pytest.mark.parametrize(
-    "correction", [f"Use {TOKEN}.", "Use\U000e0041\U000e0042 it.", "Passwords  use argon2."]
+    "correction",
+    [
+        TOKEN,
+        "Use\U000e0041\U000e0042 it.",
+        "Passwords  use argon2.",
+        "```\nbcrypt",
+        "<!-- a",
+        "See @~/.ssh/id_rsa",
+    ],
 )
 def test_a_correction_that_must_not_be_written_is_refused(correction):
     make()
     assert len(record(verdict("argon2", "false", BCRYPT, correction=correction)).refused) == 1
-
-
-def test_a_correction_that_would_swallow_what_follows_is_left_to_a_person():
-    make({"CLAUDE.md": "We use argon2.\n\nMore.\n"})
-    record(verdict("argon2", "false", BCRYPT, correction="```\nbcrypt"))
-    assert "correct" in set(memkit.load("shop").suggest().review.check)
 
 
 def test_a_conflicts_wrong_side_is_corrected_and_not_also_retired():

@@ -10,7 +10,7 @@ from shop import BCRYPT, INDEX, RETRIES, VERDICTS, make, messages, record, row, 
 from support import TOKEN, commit, git, note, tree, write
 
 import memkit
-from memkit.claims.evidence import Searched
+from memkit.claims.quotes import occurrences
 
 CHARGE = "A charge is tried"
 
@@ -23,7 +23,11 @@ def _shop():
 @pytest.mark.parametrize(
     ("evidence", "change"),
     [
-        (RETRIES, {"src/pay.py": "RETRIES = 30\n"}),
+        *(
+            (RETRIES, {"src/pay.py": f"{line}\n"})
+            for line in ("RETRIES = 30", "RETRIES = 3.5", "RETRIES = 3 * 2")
+        ),
+        (RETRIES, {"src/pay.py": "# RETRIES = 3\n"}),
         ({"glob": "src/**/*.py", "quote": "def users("}, {"src/api/users.py": ""}),
         ({"glob": "**", "absent": "argon2"}, {"src/new.py": "import argon2\n"}),
         ({"glob": "src/api/*.{py,ts}", "count": 2}, {"src/api/more.ts": ""}),
@@ -59,6 +63,8 @@ def test_what_fails_is_refused_with_its_reason_and_the_rest_is_kept():
         "absence shows nothing": {"missing": ".env"},
         "own file": {"file": "CLAUDE.md", "quote": "tried 3 times"},
         "like a secret": {"file": "src/keys.py", "quote": TOKEN},
+        "goes in `glob`": {"missing": "src/*.py"},
+        "is memory too": {"file": INDEX, "quote": "Handlers live"},
         "evidence is one of": {"file": "src/pay.py"},
         "3 to 600 characters": {"file": "src/pay.py", "quote": " "},
     }
@@ -66,7 +72,7 @@ def test_what_fails_is_refused_with_its_reason_and_the_rest_is_kept():
     entries += [verdict(CHARGE, "holds"), {"claim": "0000", "verdict": "uncheckable"}, {"claim": 3}]
     before = tree("shop")
     recorded = record(*entries, verdict("Passwords", "false", BCRYPT))
-    for reason in (*bad, "needs evidence", "no claim here has the id", "entry 15 of claims"):
+    for reason in (*bad, "needs evidence", "no claim here has the id", "entry 17 of claims"):
         assert sum(reason in line for line in recorded.refused) == 1, reason
     assert TOKEN not in str(recorded)
     assert (recorded.claims, row(CHARGE).state, row("Passwords").state) == (1, "unjudged", "false")
@@ -222,5 +228,69 @@ def test_white_space_never_decides_whether_a_quote_is_found(tokens, random):
     def spaced():
         return "".join(token + random.choice([" ", "\n  ", "\t", "\r\n"]) for token in tokens)
 
-    assert Searched(f"x; {spaced()}; y".encode()).has(spaced())
-    assert not Searched(f"x; {spaced()}; y".encode()).has(spaced() + "z")
+    assert any(occurrences(f"x; {spaced()}; y", spaced()))
+    assert not any(occurrences(f"x; {spaced()}; y", spaced() + "z"))
+
+
+def test_one_text_that_is_said_of_two_things_is_two_claims():
+    port = "The port of this service is always 3000.\n"
+    twice = "## Prod\n\n- Timeout: 30\n\n## Dev\n\n- Timeout: 30\n"
+    commit(
+        "shop",
+        {"apps/a/CLAUDE.md": port, "apps/b/CLAUDE.md": port, "apps/b/AGENTS.md": port, "AGENTS.md": twice},
+    )
+    claims = memkit.load("shop").claims()
+    assert claims[claims.text == "Timeout: 30"].claim.nunique() == 2
+    id = claims[claims.path == "apps/b/CLAUDE.md"].claim.iloc[0]
+    record({"claim": id, "verdict": "false", "evidence": [RETRIES]})
+    assert set(memkit.load("shop").check(select=["false-claim"]).path) == {
+        "apps/b/CLAUDE.md",
+        "apps/b/AGENTS.md",
+    }
+
+
+def test_a_count_blames_the_commit_that_first_changed_it():
+    record(verdict(CHARGE, "holds", {"glob": "src/api", "count": 2}))
+    cause = commit("shop", {"src/api/a.py": "a"})
+    commit("shop", {"src/api/b.py": "b"})
+    git("shop", "mv", "src/api/a.py", "src/api/c.py")
+    commit("shop")
+    assert cause[:7] in messages("recheck")[0]
+
+
+def test_brackets_in_a_glob_may_name_a_folder():
+    commit("shop", {"app/[id]/page.tsx": "export default Page"})
+    assert record(verdict(CHARGE, "holds", {"glob": "app/[id]/*.tsx", "quote": "default Page"})).claims == 1
+
+
+def test_no_secret_of_the_code_and_no_private_phrase_reaches_the_teams_file():
+    value = "hunter2" + "Xk29vLq8Zr"
+    commit("shop", {"src/db.py": f'DB_PASSWORD = "{value}"\nPOOL = 4\n'})
+    write("shop", {"CLAUDE.local.md": "The giraffe cluster restarts nightly.\n"})
+    recorded = record(
+        verdict("Be kind", "holds", {"file": "src/db.py", "quote": value}),
+        verdict(
+            CHARGE, "holds", {"file": "src/db.py", "quote": "POOL = 4"}, reason=f"It is {value}, and POOL=4."
+        ),
+        verdict("Passwords", "false", BCRYPT, reason="No: the giraffe cluster restarts nightly."),
+    )
+    assert (recorded.claims, row(CHARGE).reason) == (2, "It is [REDACTED], and ….")
+    assert "giraffe" not in Path("shop", VERDICTS).read_text()
+
+
+def test_calling_a_passage_a_log_hides_no_later_fault():
+    commit("shop", {"CLAUDE.md": "Run `make load`.\n", "Makefile": "load:\n"})
+    record(verdict("make load", "uncheckable", category="log"))
+    commit("shop", {"Makefile": "other:\n"})
+    assert len(messages("missing-name")) == 1
+
+
+def test_no_part_of_an_answer_is_dropped_in_silence():
+    first, second = (json.dumps({"claims": [verdict(text, "uncheckable")]}) for text in (CHARGE, "Be kind"))
+    odd = verdict(
+        "Passwords", "false", BCRYPT | {"absent": None, "line": "1"}, reason="\ud800", category="odd"
+    )
+    third = json.dumps({"claims": [odd], "conflict": []})
+    recorded = memkit.load("shop").audit().record(f'Like {{"claims": []}}, here: {first} {second}\n{third}')
+    assert (recorded.claims, len(recorded.refused)) == (3, 2)
+    assert record(verdict(CHARGE, "holds", RETRIES), verdict(CHARGE, "false", RETRIES)).claims == 0

@@ -3,13 +3,15 @@
 import json
 import os
 import re
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 from mcp_client import serving
 from shop import FILES, INDEX, RETRIES, VERDICTS, make, record, row, verdict
-from support import TOKEN, commit, note, write
+from support import MEMKIT, TOKEN, commit, note, write
 
 import memkit
 
@@ -121,7 +123,7 @@ def test_what_is_no_answer_is_an_error_that_names_the_file(cli, text):
     make()
     write(".", {"answer.json": text})
     result = cli("audit", "shop", "--record", "answer.json")
-    assert (result.status, "answer.json: The answer" in result.err) == (2, True)
+    assert (result.status, "answer.json: An answer" in result.err) == (2, True)
     assert not Path("shop", VERDICTS).exists()
 
 
@@ -201,5 +203,16 @@ def test_a_program_that_hangs_or_fails_ends_the_run(asked, cli, monkeypatch, mod
     monkeypatch.setenv("MODE", mode)
     result = cli("audit", "shop", "--agent", "claude", "--timeout", "2")
     assert (result.status, words in result.err) == (2, True)
+    with pytest.raises(ProcessLookupError):
+        os.kill(asked()[0]["pid"], 0)
+
+
+def test_a_cancelled_job_stops_the_agent(asked, monkeypatch):
+    make()
+    monkeypatch.setenv("MODE", "hangs")
+    with subprocess.Popen([*MEMKIT, "audit", "shop", "--agent", "claude"]) as process:
+        while not asked() and process.poll() is None:
+            time.sleep(0.05)
+        process.terminate()
     with pytest.raises(ProcessLookupError):
         os.kill(asked()[0]["pid"], 0)

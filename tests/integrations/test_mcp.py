@@ -241,7 +241,7 @@ def test_include_private_and_read_only(tmp_path):
     before = tree(shop)
     with serving(tmp_path, "shop", "--include-private", "--read-only", "--local") as agent:
         tools = agent.tools()
-        assert len(tools) == 9
+        assert len(tools) == 10
         assert all(tool.annotations.read_only_hint for tool in tools.values())
         assert agent.result("memory_publish", kind="code", summary="x", **WHO).is_error
         (found,) = agent.json("memory_search", text="migraines")

@@ -142,7 +142,7 @@ def test_a_pull_request_is_told_only_what_it_did(workflow, tmp_path):
     }
     done = run("bash", "-e", "-c", step["run"], env=env, cwd="shop")
     summary = (tmp_path / "summary").read_text()
-    assert (done.status, done.out.count("::notice file=.claude/memory/pay.md")) == (0, 1), done.err
+    assert (done.status, done.out.count("::warning file=.claude/memory/pay.md")) == (0, 1), done.err
     assert ("src/pay.py" in summary, "gone.md" in summary, "Claude Code in shop" in summary) == (
         True,
         False,

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 from functools import cache
-from pathlib import PurePosixPath
 from typing import Any
 
 from memkit.checks.agreement.command_rules import bans_on, forbidden, prescribed
 from memkit.checks.agreement.repeats import contradiction, duplicate
 from memkit.checks.survey import CommonChecker, Survey
-from memkit.claims.passage_keys import has_hidden_lines, key_of, place_of, project_of
+from memkit.claims.passage_keys import folder_of, has_hidden_lines, key_of, place_of, project_of
 from memkit.formats.shared.agents import CUT, NEVER, agent_viewer
 from memkit.formats.shared.checker import quoted
 from memkit.language.word_lists.rules import BAN
@@ -113,7 +112,7 @@ def _have_one_reader(first: Record, second: Record, tools: dict[Record, list[str
     if len({project_of(first), project_of(second)} - {""}) > 1:
         return False
     if first.is_instruction and second.is_instruction:
-        folders = sorted((_folder(first), _folder(second)), key=len)
+        folders = sorted((folder_of(first), folder_of(second)), key=len)
         if folders[1][: len(folders[0])] != folders[0]:
             return False
     elif first.store == second.store:
@@ -121,12 +120,6 @@ def _have_one_reader(first: Record, second: Record, tools: dict[Record, list[str
     elif first.author and second.author and first.author != second.author:
         return False
     return not set(tools.get(first, ())).isdisjoint(tools.get(second, ()))
-
-
-def _folder(record: Record) -> tuple[str, ...]:
-    """Return the folder that an instruction file speaks for."""
-    parts = PurePosixPath(record.path).parent.parts
-    return parts[: next((n for n, part in enumerate(parts) if part.startswith(".")), None)]
 
 
 def _places(passages: Iterable[Passage]) -> str:

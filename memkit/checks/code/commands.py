@@ -21,6 +21,7 @@ from memkit.text.words import listing
 CHECKER = CommonChecker()
 _NOUNS = {"run": "script", "make": "target", "just": "recipe"}
 _FILE_NAMES = {"run": "package.json", "make": "makefile", "just": "justfile"}
+_LEAST_LIKENESS = 60
 _PACKAGE_NAME = re.compile(r"(?:@[\w.-]+/)?\w[\w.-]*\w")
 
 
@@ -86,16 +87,29 @@ def _fault(command: CommandLine, every_file: list[TaskFile], code: Codebase) -> 
         files = named
     if not command.task or any(file.has(command.task) for file in files):
         return None
-    if command.may_be_program and ("." in command.task or any(command.task in name for name in programs)):
+    if command.may_be_program and (
+        "." in command.task or any(_may_provide(name, command.task) for name in programs)
+    ):
         return None
     if command.runner == "make" and ("." in command.task or code.has(command.task)):
         return None
     owners = {task: file for file in reversed(files) for task in file.tasks if "%" not in task}
-    nearest = nearest_name(command.task, owners)
+    nearest = nearest_name(command.task, owners, _LEAST_LIKENESS)
     place = (owners[nearest] if nearest else files[0]).path
     message = f"{quoted(place)} has no {_NOUNS[command.runner]} {quoted(command.task)}"
     offer = _offer(nearest, [task for task in files[0].tasks if "%" not in task])
-    return _Fault(message + offer, is_sure=not any(file.is_open for file in files))
+    # A package's program is often called by two words, and seldom like a script.
+    is_program_like = command.may_be_program and "-" in command.task and not nearest
+    return _Fault(message + offer, is_sure=not is_program_like and not any(file.is_open for file in files))
+
+
+def _may_provide(package: str, program: str) -> bool:
+    """Tell whether a package is named after a program, as `@changesets/cli` is after `changeset`."""
+    names = {part for part in package.removeprefix("@").split("/") if part != "test"}
+    return any(
+        name in (program, f"{program}s", f"{program}js", f"{program}-cli") or program.startswith(f"{name}-")
+        for name in names
+    )
 
 
 def _names_of(file: TaskFile) -> tuple[str, ...]:
@@ -106,9 +120,9 @@ def _names_of(file: TaskFile) -> tuple[str, ...]:
 def _no_workspace(command: CommandLine, files: list[TaskFile]) -> _Fault:
     paths = {file.package: file.path for file in files if file.package}
     nearest = nearest_name(command.workspace, paths)
-    message = f"no package is called {quoted(command.workspace)}{_offer(nearest, list(paths))}"
+    message = f"no package is called {quoted(command.workspace)}"
     if nearest:
-        message += f", in {quoted(paths[nearest])}"
+        message += f"; the nearest is {quoted(nearest)}, in {quoted(paths[nearest])}"
     return _Fault(message, is_sure=True)
 
 
@@ -117,4 +131,4 @@ def _offer(nearest: str | None, names: list[str]) -> str:
         return f"; the nearest is {quoted(nearest)}"
     if not names:
         return ""
-    return f"; there is {listing([quoted(name) for name in dict.fromkeys(names)])}"
+    return f"; it has {listing([quoted(name) for name in dict.fromkeys(names)])}"

@@ -11,16 +11,18 @@ from typing import Any
 from memkit.checks.code.historical_mentions import mentions
 from memkit.language.word_lists.categories import DAY_IN_NAME
 from memkit.language.word_lists.history import NOT_A_PLAIN_STATEMENT, REMOVAL, SAMPLE_HEADING
-from memkit.markdown.document import Kind, blanked, pieces_among
+from memkit.markdown.document import CODE, Kind, blanked, pieces_among
 from memkit.model.finding import Cause
 from memkit.model.passages import Passage
 from memkit.model.record import SKILL, Record
+from memkit.text.words import one_line
 
 _LONGEST_STATEMENT = 300
 """In characters. A longer passage of a note is mostly a story."""
 _SAMPLE_LANGUAGES = ("text", "markdown", "md", "json", "yaml")
 _SENTENCE_END = re.compile(r"[.!?]\s|\n\s*(?:[-*]|\n)")
 _DAY = re.compile(DAY_IN_NAME)
+_MOMENT = re.compile(rf"{DAY_IN_NAME}|\b(?:PR|[Ii]ssue) #\d")
 _COMMAND_START = r"(?:^|&&|;)[ \t]*(?:\$ )?(?:(?:(?:ba|z|pw)?sh|python3?|node|uv run) +)*"
 _OPENING = 700
 
@@ -30,15 +32,24 @@ def is_plain_statement(passage: Passage, cited: str) -> bool:
     if SAMPLE_HEADING.search(" ".join([*passage.headings[-2:], passage.lead_in[-80:]])):
         return False
     blocks = [block for block in pieces_among(passage.text, Kind.CODE_BLOCK) if cited in block.text]
+    if cited in blanked(passage.text, Kind.CODE_BLOCK):
+        blocks = []
     if any(block.detail in _SAMPLE_LANGUAGES for block in blocks):
         return False
     prose = blanked(passage.text, Kind.CODE_SPAN, Kind.CODE_BLOCK)
     if _is_a_note(passage.record):
-        is_long = len(" ".join(prose.split())) > _LONGEST_STATEMENT
-        if is_long or _tells_of_its_time(passage.record) or not all(_runs(b.text, cited) for b in blocks):
+        if (
+            is_long(passage)
+            or _tells_of_its_time(passage.record)
+            or not all(_runs(b.text, cited) for b in blocks)
+        ):
             return False
     start, end = mentions(passage.text, cited)[0]
     return not NOT_A_PLAIN_STATEMENT.search(_sentence_around(prose, start, end))
+
+
+def is_long(passage: Passage) -> bool:
+    return len(one_line(blanked(passage.text, *CODE))) > _LONGEST_STATEMENT
 
 
 def _is_a_note(record: Record) -> bool:
@@ -47,9 +58,9 @@ def _is_a_note(record: Record) -> bool:
 
 
 def _tells_of_its_time(record: Record) -> bool:
-    """Tell whether a note has a date, or opens by saying that something is gone."""
+    """Tell whether a note has a date or a pull request's number, or opens by saying that something is gone."""
     opening = blanked(record.text[:_OPENING], Kind.CODE_SPAN)
-    return bool(_DAY.search(record.path) or _DAY.search(record.text) or REMOVAL.search(opening))
+    return bool(_DAY.search(record.path) or _MOMENT.search(record.text) or REMOVAL.search(opening))
 
 
 def _runs(code: str, cited: str) -> bool:

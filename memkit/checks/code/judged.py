@@ -6,7 +6,7 @@ from memkit.checks.survey import CommonChecker, Survey
 from memkit.claims.causes import Cause, causes_of
 from memkit.claims.claim import RECHECK, Claim, Claims
 from memkit.claims.passage_keys import has_hidden_lines, is_shared
-from memkit.claims.verdict_file import FALSE, HOLDS
+from memkit.claims.verdict_file import FALSE
 from memkit.formats.shared.checker import quoted
 from memkit.git.command import GitError
 from memkit.markdown.plain_text import flattened
@@ -18,7 +18,6 @@ from memkit.text.words import clip, count, listing, one_line
 
 CHECKER = CommonChecker()
 _NOT_TESTED = "the evidence for its claims was not tested"
-_OF_THE_PAST = ("log", "event", "thread")
 
 
 @CHECKER.memory.adds_to(false_claim)
@@ -128,11 +127,7 @@ def without_overruled(findings: list[Finding], claims: Claims) -> list[Finding]:
         return findings
 
     def is_overruled(finding: Finding, claim: Claim) -> bool:
-        assert claim.verdict is not None
-        if finding.subject not in claim.passages[0].text or claim.state == FALSE:
-            return False
-        saw_it = finding.subject in claim.verdict.despite
-        return claim.verdict.category in _OF_THE_PAST or (claim.state == HOLDS and saw_it)
+        return claim.verdict is not None and not claim.is_open and finding.subject in claim.verdict.despite
 
     return [
         finding

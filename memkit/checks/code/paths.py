@@ -8,13 +8,13 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from memkit.checks.code.citations import citations_in
-from memkit.checks.code.doubt import placed
+from memkit.checks.code.doubt import is_long, placed
 from memkit.checks.code.projects import Project, projects_of, speaks_of_now
 from memkit.checks.code.removed import gone, not_compared
 from memkit.checks.files.references import is_internal, local_path, place_of
 from memkit.checks.survey import CommonChecker, Survey
 from memkit.formats.shared.checker import quoted
-from memkit.git.code import DATA_SUFFIX, SOURCE_SUFFIXES
+from memkit.git.code import DATA_SUFFIX, SIDE_FOLDERS, SOURCE_SUFFIXES
 from memkit.git.command import GitError
 from memkit.git.history import Removal
 from memkit.markdown.references import find_references
@@ -29,7 +29,6 @@ from memkit.text.groups import grouped
 CHECKER = CommonChecker()
 _FILE_LIKE = re.compile(r"[^\s:]*(?:/[^\s:]+|\.[A-Za-z]\w{0,7})")
 _USUAL_ROOTS = ("src", "lib", "app", "apps", "packages", "internal", "pkg", "cmd", "crates")
-_SIDE_FOLDERS = frozenset("test tests docs doc examples example fixtures testdata templates vendor".split())
 
 
 class _CitedPath(NamedTuple):
@@ -174,7 +173,9 @@ class _Search:
             is_sure = (cited.is_link or is_named) and cited.record.kind not in DEFINITIONS
         else:
             return None
-        fields = self._placed(cited, is_sure)
+        # Only history shows that a path is ours. Without that, a long passage may well have another in mind.
+        is_brief = not all(map(is_long, self._project.passages(cited.record, cited.written)))
+        fields = self._placed(cited, is_sure and (is_brief or cited.is_link))
         if fields is None:
             return None
         guess = {"new_path": real, "cause": Cause.GUESSED} if real else {}
@@ -187,7 +188,7 @@ class _Search:
         def likeness(place: str) -> tuple[int, bool, int]:
             other = place.split("/")
             shared = sum(takewhile(bool, map(str.__eq__, reversed(parts), reversed(other))))
-            is_aside = any(name in _SIDE_FOLDERS or name.startswith(".") for name in {*other} - {*parts})
+            is_aside = any(name in SIDE_FOLDERS or name.startswith(".") for name in {*other} - {*parts})
             return shared, not is_aside, len({*other} & {*parts})
 
         ranked = sorted(self._places.get(parts[-1], ()), key=likeness, reverse=True)

@@ -29,7 +29,7 @@ from memkit.text.words import count
 CHECKER = CommonChecker()
 _POSITION = re.compile(
     r"(?<![\w./:@~-])(?P<path>[\w./-]{1,200}\.[A-Za-z]\w{0,7})"
-    r"(?:(?::|#L)(?P<line>\d{1,7})(?![\w.]\w)|(?<=\.md)#(?P<anchor>[\w%-]+))"
+    r"(?:(?::|#L)(?:\d{1,7}-L?)?(?P<line>\d{1,7})(?![\w.]\w)|(?<=\.md)#(?P<anchor>[\w%-]+))"
 )
 _WRITTEN_ID = re.compile(r"""\b(?:id|name)=["']([^"']+)|\{ ?#([\w-]+)""")
 

@@ -10,6 +10,7 @@ from memkit.checks.code.removed import not_compared
 from memkit.checks.code.version_ranges import Version, admits, names, parsed
 from memkit.checks.survey import CommonChecker, Survey
 from memkit.formats.shared.checker import quoted
+from memkit.git.code import SIDE_FOLDERS
 from memkit.git.codebase import Codebase
 from memkit.git.command import GitError
 from memkit.language.word_lists.history import IN_USE_BEFORE_VERSION, OPEN_AFTER_VERSION, OTHER_BEFORE_VERSION
@@ -24,6 +25,10 @@ _MENTION = re.compile(
     r"[v^~]?(?P<version>\d{1,4}(?:\.\d{1,4}){0,2})(?:\.x)?(?!\.?[\w%/-]|[,:]\d)"
 )
 _MOST_MAJORS = 15
+_SERVERS = frozenset(
+    "docker redis kubernetes elasticsearch mongodb mysql postgres sqlite neo4j kafka graphql".split()
+)
+"""Names that mostly stand for a server or a standard, and not for the client library that is called the same."""
 _ENDS_A_LABEL = re.compile(r"[*`]*(?: *(?:[,;|()\n·—–+/]|\.(?:\s|$)|$)| (?:and|with|for|LTS|-) )")
 
 
@@ -57,7 +62,7 @@ def _mentions_in(text: str) -> list[_Mention]:
 
 def _folded(name: str) -> str:
     """Fold a name, so that `Node.js` is `node`, `Tailwind` is `tailwindcss`, and a Go module is its last part."""
-    name = name.lower()
+    name = re.sub(r"^@([\w-]+)/(?:core|test|kit)$", r"\1", name.lower())
     if not name.startswith("@"):
         name = re.sub(r"/v\d+$", "", name).rpartition("/")[2]
     return re.sub(r"(?<=...)(?:\.?js| ?css)$", "", name).replace("_", "-")
@@ -77,15 +82,22 @@ def _contradicted(project: Project, code: Codebase) -> Findings:
     direct = {name: found for name, found in by_name.items() if not all(d.is_locked for d in found)}
     for record in project.records if direct else ():
         for mention in _mentions_in(record.text):
-            declared = direct.get(mention.name, [])
+            declared = _without_examples(direct.get(mention.name, []))
             named = parsed(mention.version)
             if not _may_be_version(named, declared) or _agrees(named, declared):
                 continue
             passages = project.relying(record, mention.written)
             if passages:
                 message = f"it says {quoted(_plain(mention.written))}, but {_described(declared)}"
-                is_sure = mention.is_stated and not project.is_for_any_repository(record)
+                is_server = mention.name in _SERVERS and not re.search("==|@", mention.written)
+                is_sure = mention.is_stated and not is_server and not project.is_for_any_repository(record)
                 yield wrong_version.at(record, message, **placed(passages, mention.written, is_sure))
+
+
+def _without_examples(declared: list[Declared]) -> list[Declared]:
+    """Leave out what only examples and fixtures declare, if the product itself has a say."""
+    own = [d for d in declared if SIDE_FOLDERS.isdisjoint(d.path.split("/"))]
+    return declared if all(d.is_locked for d in own) else own
 
 
 def _may_be_version(named: Version, declared: list[Declared]) -> bool:

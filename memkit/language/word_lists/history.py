@@ -42,9 +42,11 @@ PLAN_OR_LOG_HEADING = re.compile(
 )
 """Headings of what is planned or past."""
 NOT_A_PLAIN_STATEMENT = re.compile(
-    r"\b(?:was|were|had|did|would|will|could|might|if|unless|when present|optional(?:ly)?|legacy|upstream|their"
+    r"\b(?:was|were|had|did|would|will|could|may|might|if|unless|when present|optional(?:ly)?"
+    r"|legacy|originally|upstream|their"
     r"|e\.g|examples?|such as|like|for instance|good|bad|wrong|never|avoid|don['’]t|do not|repo|repository"
-    r"|(?:creat|writ|sav|generat|produc|output|emit|record|track|append|document)(?:e|es|s|ed|ing)?|written)\b",
+    r"|(?:creat|writ|sav|generat|produc|output|emit|record|track|append|document)(?:e|es|s|ed|ing)?"
+    r"|written(?! in)|put|stores|keeps its)\b",
     re.IGNORECASE,
 )
 """Words of a sentence that tells a story, supposes, gives an example, or names a file that is yet to be written."""
