@@ -272,12 +272,14 @@ class Charts:
         >>> memory.plot.health()
         """
         table = self._tables.health(now).sort_values("score", kind="stable").head(_MOST_ROWS)
+        shares = zip(table["score"], table["judged"], strict=True)
+        labels = [f"{score} ({int(100 * judged)}% judged)" for score, judged in shares]
         ax = _axes(ax, "Health score, by store", max(len(table), 1))
         if table.empty:
             return _nothing(ax, "No stores")
         colours = list(map(_health_colour, table["errors"], table["warnings"]))
-        _rows(ax, table["store"], table["score"], colours, [str(value) for value in table["score"]])
-        ax.set(xlabel="score (red has errors, amber has warnings)", xlim=(0, 108))
+        _rows(ax, table["store"], table["score"], colours, labels)
+        ax.set(xlabel="score (red has errors, amber has warnings)", xlim=(0, 128), xticks=range(0, 101, 20))
         return ax
 
     def curation(self, *, ax: Axes | None = None) -> Axes:

@@ -203,7 +203,7 @@ class Comparison:
 
     @cached_property
     def _report(self) -> Report:
-        return Report(self._after.snapshot, self._new_findings, None, self._gate_for, is_scored=False)
+        return Report(self._after.snapshot, self._new_findings, None, self._gate_for, judged=None)
 
     @cached_property
     def _newly_broken(self) -> list[ClaimRow]:

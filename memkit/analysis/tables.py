@@ -11,7 +11,7 @@ from msgspec import structs
 from memkit.analysis.costs import costs_of, totals_of
 from memkit.answers.whole import Answers
 from memkit.checks.agreement.lessons import shared_lessons
-from memkit.checks.run import StoreHealth, health_by_store
+from memkit.checks.scores import StoreHealth, health_by_store
 from memkit.errors import UsageError
 from memkit.formats import FORMATS
 from memkit.language.neighbours import terms_of
@@ -272,13 +272,16 @@ class Analysis:
         )
 
     def health(self, now: When = None) -> pd.DataFrame:
-        """Return each store's findings by severity, and its `score` from 0 to 100. Ages are counted to `now`.
+        """Return each store's findings by severity, its `score` from 0 to 100, and the share of claims `judged`.
+
+        Ages are counted to `now`.
 
         >>> memory.analysis.health()
         """
-        schema = {"store": TEXT, **_counts(*StoreHealth._fields[1:])}
+        schema = {"store": TEXT, **_counts(*StoreHealth._fields[1:-1]), "judged": "float64"}
         findings = self._answers().findings(self._snapshot.settings.check, moment_or_now(now))
-        return frame(schema, health_by_store(self._snapshot, findings))
+        rows = health_by_store(self._snapshot, findings, self._answers().judged())
+        return frame(schema, ((*row[:-1], row.judged.share) for row in rows))
 
     def curation(self) -> pd.DataFrame:
         """Return, for each project: its OACP events, how many of them curated memory cites, and that `share`.

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from memkit.checks.run import Checkup
+from memkit.checks.scores import Judged, judged_by_store
 from memkit.claims.claim import Claims
 from memkit.claims.rows import ClaimRow, rows_of
 from memkit.formats import FORMATS
@@ -48,6 +49,10 @@ class Answers:
 
     def claims(self) -> list[ClaimRow]:
         return list(rows_of(Claims(self._whole).all))
+
+    def judged(self) -> dict[str, Judged]:
+        """Return how much of each store is judged. Without a verdict, no passage is looked at."""
+        return judged_by_store(self.claims()) if Claims(self._whole).has_verdicts else {}
 
     def changes(self) -> list[Change]:
         return read_changes(self._whole, self.snapshot.by_name)

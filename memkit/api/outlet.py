@@ -9,9 +9,11 @@ from pathlib import Path
 
 from memkit.answers.gated import GatedAnswers
 from memkit.checks.run import Checkup
+from memkit.checks.scores import judged_by_store
+from memkit.claims.claim import UNJUDGED
 from memkit.claims.rows import rows_of
 from memkit.curate.plan import Plan
-from memkit.curate.suggestions import Suggester
+from memkit.curate.suggesting.suggester import Suggester
 from memkit.formats.shared.agents import NEVER, ByTool, agent_viewer
 from memkit.gate.audience import PUBLIC, Audience
 from memkit.gate.gate import Gates
@@ -69,12 +71,14 @@ class SiteOutlet:
             checkup = Checkup(self._whole, self._whole.settings.check, now)
             findings = self._answers.passed(checkup)
             verdicts = list(self._answers.verdicts())
+            claims = self._gate.claims(rows_of(checkup.claims.all if checkup.claims.has_verdicts else ()))
             made = Publication(
                 view,
                 now,
                 self._gate.links(),
                 findings=findings,
-                claims=self._gate.claims(rows_of(checkup.claims.judged)),
+                claims=[claim for claim in claims if claim.state != UNJUDGED],
+                judged=judged_by_store(claims),
                 commands=self._commands(findings, now),
                 verdicts=verdicts,
                 sessions=self._sessions(verdicts),
@@ -103,7 +107,8 @@ class SiteOutlet:
             record = view.by_uid.get(step.uid or "")
             is_open = record is not None and record.text == whole.record(step.uid or "").text
             if is_open or not step.by_id_only:
-                only = step.id if is_open else f"{step.store}:{step.action}"
+                own = step.id if is_open else f"{step.store}:{step.action}"
+                only = ",".join([*(f"{step.store}:{action}" for action in step.needs), own])
                 for finding in step.mends:
                     commands.setdefault(id(finding), f"memkit curate --only {shlex.quote(only)} --apply")
         return commands

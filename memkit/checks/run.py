@@ -1,11 +1,9 @@
 """Run the chosen checks on a snapshot."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 from functools import cache, cached_property
-from typing import NamedTuple
 
 from memkit.checks.catalogue import COMMON, all_checks, known
 from memkit.checks.code.judged import without_overruled
@@ -23,7 +21,6 @@ from memkit.sources.codebases import Codebases
 from memkit.sources.loading import garbage_collection_paused
 from memkit.sources.settings import CheckSettings
 from memkit.sources.snapshot import Snapshot
-from memkit.text.groups import grouped
 
 
 class Checkup:
@@ -147,26 +144,3 @@ def _problems(contents: Contents) -> Findings:
         for problem in file.problems:
             record = file.record_at(problem.line)
             yield replace(problem, uid=record.uid if record else None)
-
-
-def score(records: int, severities: Counter[str]) -> int:
-    """Score a store: 100 N / (N + 10 errors + 3 warnings), rounded down, where N is the records but at least 20."""
-    size = max(records, 20)
-    return 100 * size // (size + 10 * severities["error"] + 3 * severities["warning"])
-
-
-class StoreHealth(NamedTuple):
-    store: str
-    records: int
-    errors: int
-    warnings: int
-    notes: int
-    score: int
-
-
-def health_by_store(snapshot: Snapshot, findings: Iterable[Finding]) -> Iterator[StoreHealth]:
-    by_store = grouped((finding.store, finding.severity) for finding in findings)
-    for name, contents in snapshot.by_name.items():
-        size = len(contents.records)
-        tally = Counter(by_store.get(name, ()))
-        yield StoreHealth(name, size, tally["error"], tally["warning"], tally["note"], score(size, tally))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
+from weakref import WeakKeyDictionary
 
 from memkit.claims.verdict_file import top_of
 from memkit.model.contents import File
@@ -15,6 +16,7 @@ from memkit.text.words import digest, one_line
 
 _BRIEF = 30
 """In characters. A shorter text means something only under its heading."""
+_GROUPED: WeakKeyDictionary[Snapshot, dict[tuple[Path, str], list[Passage]]] = WeakKeyDictionary()
 
 
 def live_passages(snapshot: Snapshot) -> Iterator[Passage]:
@@ -70,6 +72,12 @@ def texts_by_claim(snapshot: Snapshot) -> dict[tuple[Path, str], list[Passage]]:
 
     Copies of a text are one claim, unless they are said of different things, as `Port: 80` is in two packages.
     """
+    if snapshot not in _GROUPED:
+        _GROUPED[snapshot] = _grouped_texts(snapshot)
+    return _GROUPED[snapshot]
+
+
+def _grouped_texts(snapshot: Snapshot) -> dict[tuple[Path, str], list[Passage]]:
     tops = {name: top_of(contents.store) for name, contents in snapshot.by_name.items()}
     copies = grouped(((tops[p.record.store], key_of(p)), p) for p in live_passages(snapshot))
     found: dict[tuple[Path, str], list[Passage]] = {}

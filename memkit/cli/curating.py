@@ -34,7 +34,9 @@ def curate(arguments: Namespace) -> None:
     loading = "since demo local allow_missing instructions format"
     refuse_unless(arguments, loading, not arguments.undo, "a plan or a list, not with --undo")
     refuse_unless(arguments, "apply diff", not arguments.since, "a plan or --undo")
-    refuse_unless(arguments, "now dismiss agent interactive", plans and not arguments.plan, "suggestions")
+    refuse_unless(
+        arguments, "now dismiss agent interactive pull_request", plans and not arguments.plan, "suggestions"
+    )
     refuse_unless(arguments, "diff interactive", arguments.format == "table", "--format table")
     if arguments.since and arguments.format == "markdown":
         raise UsageError("Only a plan comes as markdown. Leave out --format or --since.")
@@ -43,7 +45,7 @@ def curate(arguments: Namespace) -> None:
         return
     for message in recover():
         tell(message)
-    memory = memory_of(arguments)
+    memory = memory_of(arguments, may_be_empty=arguments.pull_request, git_only=arguments.pull_request)
     if arguments.since:
         events = memory.masked().uncurated(arguments.since)
         print_table(events, arguments.format, ("uid", "kind", "project", "title"))
@@ -53,6 +55,8 @@ def curate(arguments: Namespace) -> None:
         plan = memory.load_plan(arguments.plan, role=arguments.role)
     else:
         plan = memory.suggest(arguments.now, role=arguments.role, agent=arguments.agent)
+    if arguments.pull_request:
+        plan = plan.for_pull_request()
     review = plan.review.assign(uid=plan.review["uid"].fillna(plan.review["store"]))
     if arguments.dismiss:
         plan = plan.dismiss(arguments.dismiss)
@@ -98,7 +102,7 @@ def _walk_through(plan: Plan) -> Plan:
         answer = settled.get(group)
         if answer is None:
             try:
-                diff = plan.only(step["id"]).diff()
+                diff = _diff_of(plan, step["id"], picked)
             except RefusedError as refusal:
                 tell(f"\nSkipped {step['id']}: {refusal}")
                 continue
@@ -113,6 +117,14 @@ def _walk_through(plan: Plan) -> Plan:
         if answer in "ya":
             picked.append(step["id"])
     return plan.only(picked)
+
+
+def _diff_of(plan: Plan, id: str, picked: list[str]) -> str:
+    """Return a step's diff. One that needs room in its index is shown on top of the steps picked so far."""
+    try:
+        return plan.only(id).diff()
+    except RefusedError:
+        return plan.only([*picked, id]).diff(after=plan.only(picked))
 
 
 def _ask(question: str) -> str:

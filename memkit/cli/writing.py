@@ -14,7 +14,7 @@ from memkit.curate.transactions import retrying
 from memkit.display.terminal import safe
 from memkit.errors import UsageError
 from memkit.formats import FORMATS
-from memkit.integrations.github import PAGES_WARNING
+from memkit.integrations.github import CLEANUP_ADVICE, PAGES_WARNING
 from memkit.storage.folders import user_path
 from memkit.text.encoding import decode
 from memkit.text.words import count
@@ -31,9 +31,13 @@ def init(arguments: Namespace) -> None:
         raise UsageError("Give at most a format and a folder.")
     folder = user_path(words[0] if words else ".").resolve()
     created = []
-    refuse_unless(arguments, "memkit_url secret", arguments.ci, "--ci")
+    refuse_unless(arguments, "memkit_url secret cleanup", arguments.ci, "--ci")
     if arguments.ci:
-        created += memkit.write_workflow(arguments.memkit_url, folder, secret=arguments.secret)
+        created += memkit.write_workflow(
+            arguments.memkit_url, folder, secret=arguments.secret, cleanup=arguments.cleanup
+        )
+        if arguments.cleanup:
+            tell(CLEANUP_ADVICE)
         tell(
             f"warning: {PAGES_WARNING}\n"
             f"For private sources, add a token that reads them as the secret {arguments.secret}."

@@ -11,7 +11,7 @@ from memkit.model.record import Record
 from memkit.secrets.finder import mask_secrets
 
 Refused = Callable[[Step, RefusedError], None]
-_BATCHED = ("archive", "merge", "mend", "rename", "index", "quote")
+_BATCHED = ("archive", "merge", "mend", "rename", "update", "index", "quote")
 
 
 def run_steps(
@@ -56,7 +56,6 @@ def _run_batch(draft: Draft, batch: list[Step]) -> list[str]:
     first = batch[0]
     if first.run is None:
         raise RefusedError("A saved plan is applied whole. Pick its steps before saving it.")
-    draft.defers_budget = first.defers_budget
     with draft.step(first.must_stay_private) as paths:
         first.run(draft, [step.item for step in batch])
     return paths

@@ -17,6 +17,7 @@ from memkit.markdown.blocks import MARKER, split_cells
 from memkit.markdown.document import Kind, pieces_among
 from memkit.model.passages import Passage, passages_of
 from memkit.model.record import DEFINITIONS
+from memkit.text.words import listing
 
 _BOX_OR_QUOTE = re.compile(r"\[[ xX]\] |> ?")
 
@@ -27,7 +28,9 @@ def correcting_steps(claims: Claims, writable: Collection[str]) -> Iterator[Step
         correction = claim.verdict.correction if claim.verdict else None
         if claim.state != FALSE or correction is None:
             continue
-        reason = ": ".join(filter(None, ["an audit found it false", claim.reason]))
+        assert claim.verdict is not None
+        places = listing(list(dict.fromkeys(evidence.place for evidence in claim.verdict.evidence)), 3)
+        reason = ": ".join(filter(None, [f"an audit found it false, against {places}", claim.reason]))
         for passage in claim.passages:
             if passage.record.store in writable:
                 # One record may have the same text twice.

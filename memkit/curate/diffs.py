@@ -1,7 +1,8 @@
 """Edits as a unified diff."""
 
 import difflib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from memkit.formats.shared.draft import Edit
 from memkit.secrets.finder import mask_secrets
@@ -33,3 +34,15 @@ def _lines(edit: Edit) -> Iterator[str]:
     )
     for line in difflib.unified_diff(old, new, *labels):
         yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+
+
+def beyond(edits: Iterable[Edit], earlier: Mapping[tuple[str, str], Edit]) -> list[Edit]:
+    """Return what these edits change once the earlier ones are made."""
+    later = []
+    for edit in edits:
+        made = earlier.get((edit.store.name, edit.path))
+        if made is None:
+            later.append(edit)
+        elif made.after != edit.after:
+            later.append(replace(edit, before=made.after))
+    return later

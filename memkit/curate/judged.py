@@ -24,7 +24,7 @@ from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.model.view import LOADED
 from memkit.privacy.reasons import Privacy
-from memkit.review.verdicts import CONFLICT, REPEAT, Ruling, rulings
+from memkit.review.verdicts import CONFLICT, Ruling, rulings
 from memkit.sources.snapshot import Snapshot
 from memkit.text.fields import Fields
 
@@ -32,13 +32,12 @@ _LINE = re.compile(r"(\s*(?:>\s*)*(?:(?:[-*+]|\d+[.)])\s+)?)(.*?)\s*")
 _MAIN_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md")
 
 
-def judged_steps(snapshot: Snapshot, writable: Collection[str]) -> Iterator[Step]:
+def judged_steps(snapshot: Snapshot, writable: Collection[str], verdict: str) -> Iterator[Step]:
+    """Yield the steps for the conflicts, or for the repeats."""
     for ruling in rulings(snapshot):
-        if ruling.is_disputed:
+        if ruling.is_disputed or ruling.verdict.verdict != verdict:
             continue
-        found = _of_conflict(ruling) if ruling.verdict.verdict == CONFLICT else []
-        if ruling.verdict.verdict == REPEAT:
-            found += _of_repeat(ruling, snapshot, writable)
+        found = _of_conflict(ruling) if verdict == CONFLICT else _of_repeat(ruling, snapshot, writable)
         for step in (step for step in found if step.store in writable):
             step.private = any(passage.record.private for passage in ruling.passages)
             yield step

@@ -8,6 +8,8 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from memkit.checks.agreement.repeats import exact_groups
+from memkit.checks.code.doubt import is_plain_statement
+from memkit.checks.code.historical_mentions import relies_on
 from memkit.curate.readback import Intent, proving
 from memkit.errors import RefusedError
 from memkit.formats.shared.draft import Draft
@@ -18,6 +20,7 @@ from memkit.markdown.links import readdressed
 from memkit.markdown.references import file_part, find_references
 from memkit.model.contents import Contents, File
 from memkit.model.links import Link, fold_name
+from memkit.model.passages import passages_of
 from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.text.groups import grouped
@@ -167,3 +170,27 @@ def _written_like(old: str, new: str) -> str:
     if old.endswith("/"):
         new += "/"
     return new
+
+
+class Replacement(NamedTuple):
+    record: Record
+    old: str
+    new: str
+
+
+def replace_cited(draft: Draft, replacements: list[Replacement]) -> None:
+    """Put new words for a command or a version into the passages that rely on it. A story keeps the old ones."""
+    for path, group in grouped((one.record.path, one) for one in replacements).items():
+        store = draft.store_of(group[0].record)
+        lines = draft.text(store, path).split("\n")
+        targets = {one.record: draft.current(one.record) for one in group}
+        for record, old, new in group:
+            whole = re.compile(rf"(?<![\w@/.-]){re.escape(old)}(?![\w-]|[.:]\w)")
+            for passage in passages_of(targets[record]):
+                if relies_on(passage, old) and is_plain_statement(passage, old):
+                    # A description stands somewhere in the frontmatter.
+                    end = passage.record.body_line - 1 if passage.text == record.summary else passage.end_line
+                    for at in range(passage.line - 1, end):
+                        lines[at] = whole.sub(new.replace("\\", r"\\"), lines[at])
+        with proving(draft, Intent(list(targets.values()), entries=len(targets))):
+            draft.write(store, path, "\n".join(lines))

@@ -8,18 +8,22 @@ from pathlib import Path
 from typing import Self
 
 from memkit.curate import applying, diffs, dismissals, saved, transactions
-from memkit.curate.step import Step
+from memkit.curate.step import MENDING, Step
 from memkit.curate.summary import Summary
 from memkit.curate.verbs import Verbs
 from memkit.display.templates import render
 from memkit.errors import NotFoundError, RefusedError, UsageError
-from memkit.gate.audience import PUBLIC
+from memkit.gate.audience import readers_of_pull_request
 from memkit.gate.gate import Gate
+from memkit.model.finding import Finding
 from memkit.storage.folders import StrPath, user_path
 from memkit.tables.deferred import pd
 from memkit.tables.frames import findings_frame, frame, text_columns
 from memkit.text.groups import grouped
 from memkit.text.words import count, listing
+
+_DRAFTS = ("promote", "reattach")
+"""The actions whose result a person must still word or confirm."""
 
 
 class Plan(Verbs):
@@ -44,7 +48,7 @@ class Plan(Verbs):
 
     @property
     def effects(self) -> pd.DataFrame:
-        """What the plan does for each agent: its tokens at start and the rules that it reaches, before and after."""
+        """For each agent, its tokens and rules before and after, and the lines that it gains and loses."""
         return self._summary().effects(self._gate)
 
     def summary(self, format: str = "text", *, everything: bool = False) -> str:
@@ -57,7 +61,7 @@ class Plan(Verbs):
         if format not in ("text", "markdown"):
             raise UsageError(f"{format!r} is no format. Use text or markdown.")
         if format == "markdown":
-            return self._summary().markdown(everything, Gate(self._snapshot, PUBLIC))
+            return self._summary().markdown(everything, self._reviewers())
         return self._summary().text(everything, self._gate)
 
     def _summary(self) -> Summary:
@@ -81,12 +85,41 @@ class Plan(Verbs):
         >>> plan.only("index")
         """
         wanted = self._known(ids)
+        plan = self._with(())
+        plan._run([replace(step) for step in (*self._steps, *self._offers) if step.id in wanted])
+        return plan
+
+    def for_pull_request(self) -> Plan:
+        """Return a new plan of the steps that rest on no guess and tell of nothing private.
+
+        It also mends instruction files, since the pull request is reviewed.
+
+        >>> print(memory.suggest().for_pull_request().summary("markdown"))
+        """
+        made = [step for step in self._steps if step.action not in _DRAFTS]
+        offered = [step for step in self._offers if step.mends and step.action in MENDING]
+        shown = {step.id for step in self._summary().shown([*made, *offered], self._reviewers())}
+        plan = self._with(step for step in (*made, *offered) if step.id in shown)
+        plan._review = []
+        return plan
+
+    def _reviewers(self) -> Gate:
+        return Gate(self._snapshot, readers_of_pull_request(self._snapshot))
+
+    def _with(self, steps: Iterable[Step]) -> Plan:
+        """Return a new plan of these steps. One that no longer works without the others is left to a person."""
         plan = Plan(self._snapshot, self._draft.role, self._draft.agent, self._gate)
         plan._draft.now = self._draft.now
         plan._draft.previews = self._draft.previews
         plan._review = list(self._review)
-        plan._run([replace(step) for step in (*self._steps, *self._offers) if step.id in wanted])
+        plan._run([replace(step) for step in steps], plan._leave_to_person)
         return plan
+
+    def _leave_to_person(self, step: Step, refusal: RefusedError) -> None:
+        finding = Finding(step.action, "note", step.store, None, None, step.reason, str(refusal), step.uid)
+        # A refusal may quote any entry of the files that the step would have changed.
+        has_private = any(record.private for record in self._snapshot.store(step.store).records)
+        self._review.append(replace(finding, private=step.private or has_private))
 
     def dismiss(self, ids: str | Iterable[str]) -> Plan:
         """Return a new plan without the suggestions with these `ids`, which then stay away until their text changes.
@@ -96,21 +129,24 @@ class Plan(Verbs):
         """
         unwanted = self._known(ids)
         dismissals.remember(unwanted)
-        plan = self.only(step.id for step in self._steps if step.id not in unwanted)
+        plan = self._with(step for step in self._steps if step.id not in unwanted)
         plan._offers = [step for step in self._offers if step.id not in unwanted]
         return plan
 
-    def diff(self) -> str:
-        """Return every change, as a unified diff.
+    def diff(self, after: Plan | None = None) -> str:
+        """Return every change, as a unified diff. With `after`, return only what it adds to that smaller plan.
 
         >>> print(memory.suggest().diff())
         """
         edits = list(self._draft.edits.values())
+        earlier = after._draft.edits if after is not None else {}
         if self._gate is None:
-            return diffs.unified(edits)
+            return diffs.unified(diffs.beyond(edits, earlier))
         shown = self._summary().shown_edits(self._gate)
         withheld = f"Not shown: changes to {count(len(edits) - len(shown), 'private file')}.\n"
-        return self._gate.mask(diffs.unified(shown)) + (withheld if len(shown) < len(edits) else "")
+        return self._gate.mask(diffs.unified(diffs.beyond(shown, earlier))) + (
+            withheld if len(shown) < len(edits) else ""
+        )
 
     def save(self, path: StrPath) -> None:
         """Write the plan to `path` as JSON, for review. It holds the changed files whole, private ones too.

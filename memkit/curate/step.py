@@ -10,6 +10,9 @@ from memkit.model.record import Record
 from memkit.privacy.reasons import Privacy
 from memkit.text.words import digest
 
+MENDING = ("correct", "quote", "mend", "rename", "update", "drop", "index")
+"""The actions that have one sure result, and no other purpose than to mend a finding."""
+
 
 @dataclass
 class Step:
@@ -23,10 +26,11 @@ class Step:
     item: Any = None
     must_stay_private: Record | None = None
     paths: list[str] = field(default_factory=list)
-    defers_budget: bool = False
     mends: Sequence[Finding] = ()
     by_id_only: bool = False
     """Suggested, but no part of a plan until it is picked by its id."""
+    needs: tuple[str, ...] = ()
+    """The actions whose steps in its store make room for it."""
     line: int = 0
     """Of the passage that it changes, where that is only a part of its record."""
     private: bool = False
@@ -46,6 +50,4 @@ def suggested(
     step_id = digest(f"{action} {record.uid} {detail} {record.text}")
     is_moved = record.private and action in ("archive", "merge", "retire")
     private = record if is_moved or record.privacy == Privacy.PERSONAL else None
-    return Step(
-        step_id, action, record.store, record.uid, reason, run, item, private, defers_budget=True, mends=mends
-    )
+    return Step(step_id, action, record.store, record.uid, reason, run, item, private, mends=mends)

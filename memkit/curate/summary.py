@@ -3,37 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
+from memkit.curate.effects import Effect, effects_of
 from memkit.curate.step import Step
 from memkit.display.terminal import markdown_table, safe
-from memkit.formats import FORMATS
-from memkit.formats.shared.agents import agent_viewer
 from memkit.formats.shared.draft import Draft, Edit
 from memkit.gate.gate import Gate
-from memkit.markdown.references import find_references
-from memkit.model.contents import Contents
-from memkit.model.links import StoreLinks
-from memkit.model.view import LOADED, View
+from memkit.markdown.plain_text import plain
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.deferred import pd
 from memkit.tables.frames import frame, text_columns
 from memkit.text.groups import grouped
-from memkit.text.words import count, estimate_tokens, one_line
+from memkit.text.words import clip, count, one_line
 
 _EXAMPLES = 8
-_OFFERS = "These touch instruction files or rest on a guess, so each is made only if it is picked by its id."
-
-
-class Effect(NamedTuple):
-    agent: str
-    store: str
-    tokens_before: int
-    tokens_after: int
-    rules_before: int
-    rules_after: int
-    rules: int
+_LINES_SHOWN = 6
+_LINE_LENGTH = 140
+_OFFERS = "These touch instruction files or are a matter of judgement, so each is made only if it is picked by its id."
 
 
 @dataclass
@@ -42,9 +29,11 @@ class Summary:
     draft: Draft
     steps: Sequence[Step]
     offers: Sequence[Step]
+    _known_effects: dict[Gate | None, list[Effect]] = field(default_factory=dict)
 
     def effects(self, gate: Gate | None) -> pd.DataFrame:
-        schema = text_columns(*Effect._fields[:2]) | dict.fromkeys(Effect._fields[2:], "int64")
+        schema = text_columns(*Effect._fields[:2]) | dict.fromkeys(Effect._fields[2:-2], "int64")
+        schema |= dict.fromkeys(Effect._fields[-2:], "object")
         return frame(schema, list(self._effects(gate)))
 
     def effect_rows(self, gate: Gate | None) -> list[tuple[str, ...]]:
@@ -67,6 +56,7 @@ class Summary:
         rows = self.effect_rows(gate)
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         parts = ["\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)]
+        parts += ("\n  ".join([title, *lines]) for title, lines in self._told(gate, everything))
         for steps, lead in ((self.shown(self.steps, gate), ""), (self.shown(self.offers, gate), _OFFERS)):
             if steps:
                 parts.append(lead)
@@ -83,6 +73,8 @@ class Summary:
         totals = f"{count(len(self.steps), 'step')} on {count(len(self.draft.edits), 'file')}."
         parts = ["## Memory cleanup", f"{totals} {self._not_listed(gate)}".strip()]
         parts.append(markdown_table(rows) if rows else "")
+        for title, lines in self._told(gate, everything=False):
+            parts.append(markdown_table([(title,), *((line,) for line in lines)]))
         for steps, lead in ((self.shown(self.steps, gate), ""), (self.shown(self.offers, gate), _OFFERS)):
             if steps:
                 parts.append(lead)
@@ -145,36 +137,27 @@ class Summary:
             place = f"{record.path}:{line}" if line else record.path
         return self.snapshot.mask(one_line(": ".join(filter(None, [place, step.reason]))))
 
-    def _effects(self, gate: Gate | None) -> Iterator[Effect]:
-        edited = {name for name, _ in self.draft.edits} - self.draft.moved_stores - self.draft.new_stores
-        for name in sorted(name for name in edited if gate is None or gate.shows_store(name)):
-            before = self.snapshot.store(name)
-            after = self.draft.contents(before.store)
-            for (agent, old), (_, new) in zip(self._views(before), self._views(after), strict=True):
-                had, _ = _rules_reached(old, before)
-                has, rules = _rules_reached(new, after)
-                if old.text or new.text:
-                    yield Effect(
-                        agent, name, estimate_tokens(old.text), estimate_tokens(new.text), had, has, rules
-                    )
+    def _effects(self, gate: Gate | None) -> list[Effect]:
+        if gate not in self._known_effects:
+            withheld = {step.store for step in self.steps if gate and not self._passes(step, gate)}
+            self._known_effects[gate] = list(effects_of(self.snapshot, self.draft, gate, withheld))
+        return self._known_effects[gate]
 
-    def _views(self, contents: Contents) -> Iterator[tuple[str, View]]:
-        store = contents.store
-        format = FORMATS[store.format]
-        agents = agent_viewer()
-        stores = [contents if other.store is store else other for other in self.snapshot.stores]
-        if format.viewer is agents:
-            for tool, label in agents.tools.items():
-                yield label, agents.start(stores, tool, store.base or store.root, None, None)
-        elif format.viewer:
-            yield ", ".join(filter(None, [format.label, store.agent])), format.viewer.view(contents, stores)
+    def _told(self, gate: Gate | None, everything: bool) -> Iterator[tuple[str, list[str]]]:
+        """Yield what agents gain and lose at start, each under its title. Agents that fare alike share one."""
+        changes = (
+            ((effect.store, words, tuple(lines)), effect.agent)
+            for effect in self._effects(gate)
+            for words, lines in (("Newly told", effect.newly_told), ("No longer told", effect.no_longer_told))
+            if lines
+        )
+        for (store, words, lines), agents in grouped(changes).items():
+            most = len(lines) if everything else _LINES_SHOWN
+            shown = [clip(_without_addresses(line), _LINE_LENGTH) for line in lines[:most]]
+            if len(lines) > most:
+                shown.append(f"and {len(lines) - most:,} more")
+            yield f"{words} ({'; '.join(agents)}, from {store}): {count(len(lines), 'line')}", shown
 
 
-def _rules_reached(view: View, contents: Contents) -> tuple[int, int]:
-    """Return how many live rules are loaded or named by what is loaded, and how many there are."""
-    links = StoreLinks(contents, FORMATS[contents.store.format].reader)
-    loaded = {record for record in contents.records if view.states.get(record) == LOADED}
-    named = {links.named_by(r.path, reference) for r in loaded for reference in find_references(r.body)}
-    reached = loaded.union(*(file.records for file in named if file and not file.document))
-    rules = [record for record in contents.records if record.live and record.category == "rule"]
-    return sum(rule in reached for rule in rules), len(rules)
+def _without_addresses(line: str) -> str:
+    return one_line(plain(line.removeprefix("- "))) or line

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from memkit.claims.passage_keys import has_private_text
 from memkit.environment import in_ci
 from memkit.git.locations import work_tree
 from memkit.git.repository import Repository
@@ -21,8 +22,8 @@ class Audience(NamedTuple):
     """As under `--include-private`. Secrets and local paths are masked even so."""
     repository: Path | None = None
     """A repository that they can read anyway, as the readers of a CI job's log can read the job's own."""
-    uncommitted: frozenset[Path] = frozenset()
-    """Its files whose private text may be newer than the commit that they can read."""
+    kept_back: frozenset[Path] = frozenset()
+    """Its files whose private text they are not shown all the same, as when it is newer than the last commit."""
 
     def can_read(self, store: Store, path: str) -> bool:
         """Tell whether they may see this file whether or not it is private."""
@@ -34,7 +35,7 @@ class Audience(NamedTuple):
             return False
         if store.is_from_git:
             return True
-        return is_tracked(store, path) and store.root / path not in self.uncommitted
+        return is_tracked(store, path) and store.root / path not in self.kept_back
 
     def can_read_history(self, store: Store) -> bool:
         return store.repository is not None and store.repository.root == self.repository
@@ -54,7 +55,13 @@ PUBLIC = Audience()
 def readers_of_log(whole: Snapshot) -> Audience:
     """Return those who read the log of the job that loaded this memory, or a report on its pull request."""
     top = _jobs_repository(whole)
-    return Audience(repository=top, uncommitted=frozenset(_changed_private_files(whole, top)))
+    return Audience(repository=top, kept_back=frozenset(_changed_private_files(whole, top)))
+
+
+def readers_of_pull_request(whole: Snapshot) -> Audience:
+    """Return those who review a cleanup. They are shown the team's instruction files, and nothing private."""
+    private = (file.store.root / file.path for file in whole.files if has_private_text(file))
+    return Audience(repository=_jobs_repository(whole), kept_back=frozenset(private))
 
 
 def _jobs_repository(whole: Snapshot) -> Path | None:

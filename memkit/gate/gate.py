@@ -305,6 +305,6 @@ def masked_finding(finding: Finding, mask: Callable[[str], str]) -> Finding:
     path, uid = (value and mask(value) for value in (finding.path, finding.uid))
     others = tuple(map(mask, finding.others))
     texts: dict[str, Any] = {
-        name: mask(getattr(finding, name)) for name in ("message", "fix", "cited", "new_path")
+        name: mask(getattr(finding, name)) for name in ("message", "fix", "cited", "new_path", "replacement")
     }
     return replace(finding, path=path, uid=uid, others=others, **texts)

@@ -17,6 +17,10 @@ from memkit.storage.folders import StrPath, user_path
 from memkit.syncing.stores import policy_kinds
 
 WORKFLOW = ".github/workflows/memory.yml"
+CLEANUP_WORKFLOW = ".github/workflows/memory-cleanup.yml"
+CLEANUP_ADVICE = (
+    "For the weekly cleanup, let GitHub Actions create pull requests, under Settings > Actions > General."
+)
 PAGES_WARNING = (
     "GitHub Pages may be public even for a private repository, and then the workflow refuses to deploy. "
     "Under Settings > Pages, set the source to GitHub Actions. In a public repository, GitHub stops the "
@@ -73,13 +77,16 @@ def _pinned(url: str) -> str:
     return url
 
 
-def write_workflow(url: str | None, folder: StrPath = ".", *, secret: str = "MEMKIT_TOKEN") -> list[Path]:
-    """Write a GitHub workflow that checks and publishes memory. Returns the file if it is new.
+def write_workflow(
+    url: str | None, folder: StrPath = ".", *, secret: str = "MEMKIT_TOKEN", cleanup: bool = False
+) -> list[Path]:
+    """Write a GitHub workflow that checks and publishes memory. Returns the files that are new.
 
     Args:
         url: The git URL to install memkit from. Unless it ends in `@REF`, this memkit's commit is added.
         folder: The repository's root.
         secret: The name of the secret that reads private sources.
+        cleanup: Also write one that keeps a pull request with the sure steps of a cleanup, each week.
 
     >>> memkit.write_workflow("https://git.example/team/memkit.git")
     """
@@ -98,5 +105,11 @@ def write_workflow(url: str | None, folder: StrPath = ".", *, secret: str = "MEM
         raise RefusedError(
             f"{folder} is a synced memory folder, whose allowlist keeps workflows out. Use a repository for the site."
         )
-    package = f"memkit-reporter[notebook] @ git+{_pinned(url.removeprefix('git+'))}"
-    return create_missing(folder, {folder / WORKFLOW: workflow_text(package, secret)})
+    source = f"git+{_pinned(url.removeprefix('git+'))}"
+    texts = {folder / WORKFLOW: workflow_text(f"memkit-reporter[notebook] @ {source}", secret)}
+    if cleanup:
+        template = files("memkit").joinpath("templates/github-cleanup.yml").read_text("utf-8")
+        texts[folder / CLEANUP_WORKFLOW] = template.replace(
+            "@PACKAGE@", json.dumps(f"memkit-reporter @ {source}")
+        )
+    return create_missing(folder, texts)

@@ -33,7 +33,7 @@ class Curation(MemoryBase):
 
         >>> memory.suggest().steps
         """
-        from memkit.curate.suggestions import Suggester
+        from memkit.curate.suggesting.suggester import Suggester
 
         source = self._source
         plan = self.plan(role=role, agent=agent)

@@ -65,7 +65,7 @@ class Health(MemoryBase):
         >>> memory.report(select=["unreachable"]).failed()
         False
         """
-        from memkit.curate.suggestions import Suggester
+        from memkit.curate.suggesting.suggester import Suggester
         from memkit.reports.baseline import baseline_for
 
         snapshot = self._source._snapshot
@@ -74,7 +74,10 @@ class Health(MemoryBase):
         def mendable() -> list[Finding]:
             return Suggester(snapshot, findings, moment_or_now(now), memkit.Plan(snapshot)).mendable()
 
-        return memkit.Report(snapshot, findings, baseline_for(snapshot, baseline), self._gate_for, mendable)
+        known = baseline_for(snapshot, baseline)
+        return memkit.Report(
+            snapshot, findings, known, self._gate_for, mendable, self._source._answers().judged
+        )
 
     def claims(self) -> pd.DataFrame:
         """List every live passage with its `state`: unjudged, holds, false, recheck or uncheckable.

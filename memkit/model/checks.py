@@ -144,6 +144,8 @@ recheck = Check(
     example="a commit changed the line `MAX_RETRIES = 3`, which showed that a note was right",
     fix="Read the passages against the change, or let `memkit audit` ask a judge.",
 )
+UNTRUE_CHECKS = (*CODE_CHECKS, false_claim.name, "contradiction")
+"""Those that find memory to be wrong, and not just out of order."""
 orphan = Check(
     "orphan",
     "error",
@@ -167,7 +169,7 @@ over_budget = Check(
     scope="store",
     description="Records that agents are never shown, because they lie past a limit.",
     example="line 201 of `MEMORY.md`, with the records that are lost",
-    fix="Move detail into topic files; `memkit curate` drafts that.",
+    fix="`memkit curate` moves logs and finished work. After `memkit audit` it also moves what is only detail.",
     varies="error in an index; note for a limit that is only advice",
 )
 duplicate_id = Check(

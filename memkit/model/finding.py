@@ -57,6 +57,8 @@ class Finding:
     """The commit that removed what is cited."""
     new_path: str = ""
     """Where git shows that a cited path went, from the project's folder. Or the folder that a store belongs in."""
+    replacement: str = ""
+    """What its subject should read, where the repository leaves one answer."""
 
     def is_of(self, *checks: Check) -> bool:
         return any(self.check == check.name for check in checks)

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, zip_longest
+from itertools import chain, repeat, zip_longest
 
+from memkit.checks.scores import StoreHealth
 from memkit.display.terminal import markdown_table, safe
 from memkit.model.finding import SEVERITIES, Finding
 from memkit.text.groups import grouped
@@ -25,7 +26,7 @@ _Table = list[tuple[str, ...]]
 @dataclass
 class Overview:
     rows: Rows
-    scores: dict[str, int]
+    scores: dict[str, StoreHealth]
     """Without any, as for a part of the findings, the summary tables are left out."""
     is_mendable: Callable[[Finding], bool]
     everything: bool
@@ -91,14 +92,16 @@ class Overview:
 
     def _by_store(self) -> _Table:
         groups = {name: list[Finding]() for name in self.scores} | grouped((f.store, f) for f, _ in self.rows)
-        names = sorted(groups, key=lambda name: (self.scores.get(name, 0), _worst_first(groups[name]), name))
-        rows = [(name or "sources", *_cells(groups[name]), str(self.scores.get(name, ""))) for name in names]
+        scores = {name: health.score for name, health in self.scores.items()}
+        names = sorted(groups, key=lambda name: (scores.get(name, 0), _worst_first(groups[name]), name))
+        beside = {name: (str(health.score), str(health.judged)) for name, health in self.scores.items()}
+        rows = [(name or "sources", *_cells(groups[name]), *beside.get(name, ("", ""))) for name in names]
         if len(rows) > _MOST_STORES + 1 and not self.everything:
             rest = [finding for name in names[_MOST_STORES:] for finding in groups[name]]
-            rows[_MOST_STORES:] = [(f"{len(rows) - _MOST_STORES:,} more", *_cells(rest), "")]
+            rows[_MOST_STORES:] = [(f"{len(rows) - _MOST_STORES:,} more", *_cells(rest), "", "")]
         if not self.scores:
             return []
-        return [("Store", "Errors", "Warnings", "Notes", "Score"), *rows]
+        return [("Store", "Errors", "Warnings", "Notes", "Score", "Judged"), *rows]
 
 
 def _tally(findings: list[Finding]) -> list[int]:
@@ -127,7 +130,7 @@ def _aligned(table: _Table) -> Iterator[tuple[str, str]]:
     first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
     for number, (name, *cells) in enumerate(table):
         yield safe(name.ljust(first)), "" if number else "bold"
-        for cell, width, colour in zip(cells, widths, (*_COLOURS.values(), ""), strict=True):
+        for cell, width, colour in zip(cells, widths, chain(_COLOURS.values(), repeat("")), strict=False):
             style = "dim" if cell == "-" else colour
             yield f"  {cell:>{width}}", style if number else "bold"
         yield "\n", ""

@@ -1,14 +1,14 @@
 """`Report`: the findings of one run, and the forms that they take."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
-from memkit.checks.run import score
+from memkit.checks.scores import Judged, health_by_store
 from memkit.errors import UsageError
 from memkit.gate.audience import is_for_others
 from memkit.gate.gate import GateFor, masked_finding
@@ -20,7 +20,6 @@ from memkit.sources.snapshot import Snapshot
 from memkit.storage.folders import StrPath, user_path
 from memkit.tables.export import to_csv, to_json
 from memkit.tables.frames import findings_frame
-from memkit.text.groups import grouped
 from memkit.text.words import count
 
 _FORMATS = ("table", "json", "csv", "github", "markdown", "sarif")
@@ -49,14 +48,15 @@ class Report:
         baseline: Path | None,
         gate_for: GateFor,
         mendable: Callable[[], Iterable[Finding]] = list,
-        is_scored: bool = True,
+        judged: Callable[[], Mapping[str, Judged]] | None = dict,
     ) -> None:
+        """Set it up. Without `judged`, the findings are only a part of all, and no store is scored."""
         self._snapshot = snapshot
         self._findings = findings
         self._baseline = baseline
         self._gate_for = gate_for
         self._mendable = mendable
-        self._is_scored = is_scored
+        self._judged = judged
         self._passed: dict[bool, _Passed] = {}
 
     def __repr__(self) -> str:
@@ -176,12 +176,10 @@ class Report:
 
         A store's score counts all its findings, whether or not they are shown.
         """
-        severities = grouped((finding.store, finding.severity) for finding in self._findings)
-        scores = {
-            name: score(len(self._snapshot.by_name[name].records), Counter(severities.get(name, ())))
-            for name in passed.snapshot.by_name
-            if self._is_scored
-        }
+        scores = {}
+        if self._judged:
+            rows = health_by_store(self._snapshot, self._findings, self._judged())
+            scores = {row.store: row for row in rows if row.store in passed.snapshot.by_name}
 
         def is_mendable(finding: Finding) -> bool:
             return key_of(passed.originals[id(finding)]) in self._mended

@@ -108,6 +108,7 @@ class _SyncTable(_Table, frozen=True):
 
 class _CurateTable(_Table, frozen=True):
     archive_days: _Count = 30
+    dismiss: tuple[str, ...] = ()
 
 
 class _TopTable(_Table, frozen=True):
@@ -161,6 +162,8 @@ class Settings:
     agent: str | None = None
     on_push: str | None = None
     archive_days: int = 30
+    dismiss: tuple[str, ...] = ()
+    """The ids of suggestions that the team has turned down."""
     check: CheckSettings = field(default_factory=CheckSettings)
     site: SiteSettings = field(default_factory=SiteSettings)
 
@@ -196,6 +199,7 @@ def read_settings(path: Path, content: bytes | None = None) -> Settings:
         agent=top.agent,
         on_push=top.sync.on_push,
         archive_days=top.curate.archive_days,
+        dismiss=top.curate.dismiss,
         check=top.check,
         site=top.site,
     )

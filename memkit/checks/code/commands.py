@@ -8,6 +8,7 @@ from memkit.checks.code.command_lines import CommandLine, commands_in
 from memkit.checks.code.doubt import placed
 from memkit.checks.code.projects import Project, projects_with_code
 from memkit.checks.code.removed import not_compared
+from memkit.checks.code.renamed_tasks import renamed
 from memkit.checks.code.tasks import TaskFile, task_files
 from memkit.checks.survey import CommonChecker, Survey
 from memkit.formats.shared.checker import quoted
@@ -61,6 +62,8 @@ def _undeclared(project: Project, code: Codebase) -> Findings:
         )
         fields = placed(passages, command.written, bool(removal) or (fault.is_sure and is_ours))
         commit = removal.commit if removal else ""
+        if "cause" not in fields:
+            fields["replacement"] = renamed(command, commit, files, code)
         fix = "Correct the command, or retire the passage."
         yield missing_name.at(record, message, fix=fix, cited=command.written, commit=commit, **fields)
 

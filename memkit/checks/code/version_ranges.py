@@ -30,6 +30,23 @@ def names(versions: str, named: Version) -> bool:
     )
 
 
+def settled(versions: str, parts: int) -> str:
+    """Return so many first parts of a range's versions, if they are the same for all of them."""
+    bounds = _bounds(versions)
+    if len(bounds) != 1 or bounds[0][0][:1] in ("<", ">", "!"):
+        return ""
+    ((sign, written),) = bounds
+    bound = parsed(written)
+    return ".".join(map(str, bound[:parts])) if parts <= min(_fixed_parts(sign, bound), len(bound)) else ""
+
+
+def _fixed_parts(sign: str, bound: Version) -> int:
+    """Count the first parts that every version of a range with this one bound has."""
+    if sign == "^":
+        return next((n + 1 for n, part in enumerate(bound) if part), len(bound))
+    return {"~": 2, "~=": len(bound) - 1}.get(sign, len(bound))
+
+
 def _bounds(versions: str) -> list[tuple[str, str]]:
     # What follows a hyphen or a letter marks a pre-release, and is no bound.
     return _BOUND.findall(re.sub(r"(?<=\d)(?:[-+a-z]|\.[a-z])[\w.+-]*", "", versions))
@@ -50,9 +67,4 @@ def _is_within(named: Version, sign: str, bound: Version) -> bool:
     is_not_below = is_alike or named > bound
     if sign in (">", ">="):
         return is_not_below
-    fixed = {
-        "^": next((n + 1 for n, part in enumerate(bound) if part), len(bound)),
-        "~": 2,
-        "~=": len(bound) - 1,
-    }.get(sign, len(bound))
-    return is_not_below and _starts_alike(named, bound[:fixed])
+    return is_not_below and _starts_alike(named, bound[: _fixed_parts(sign, bound)])

@@ -7,7 +7,7 @@ from memkit.checks.code.doubt import placed
 from memkit.checks.code.manifests import Declared, declared_versions
 from memkit.checks.code.projects import Project, projects_with_code
 from memkit.checks.code.removed import not_compared
-from memkit.checks.code.version_ranges import Version, admits, names, parsed
+from memkit.checks.code.version_ranges import Version, admits, names, parsed, settled
 from memkit.checks.survey import CommonChecker, Survey
 from memkit.formats.shared.checker import quoted
 from memkit.git.code import SIDE_FOLDERS
@@ -91,7 +91,8 @@ def _contradicted(project: Project, code: Codebase) -> Findings:
                 message = f"it says {quoted(_plain(mention.written))}, but {_described(declared)}"
                 is_server = mention.name in _SERVERS and not re.search("==|@", mention.written)
                 is_sure = mention.is_stated and not is_server and not project.is_for_any_repository(record)
-                yield wrong_version.at(record, message, **placed(passages, mention.written, is_sure))
+                fields = placed(passages, mention.written, is_sure)
+                yield wrong_version.at(record, message, replacement=_put_right(mention, declared), **fields)
 
 
 def _without_examples(declared: list[Declared]) -> list[Declared]:
@@ -111,6 +112,17 @@ def _agrees(named: Version, declared: list[Declared]) -> bool:
     if any(d.is_locked for d in declared):
         return any(names(d.versions, named) for d in declared)
     return any(admits(d.versions, named) for d in declared)
+
+
+def _put_right(mention: _Mention, declared: list[Declared]) -> str:
+    """Return the mention with the version in use, to as many parts as it had, if there is only one."""
+    parts = len(parsed(mention.version))
+    deciding = [d for d in declared if d.is_locked] or [d for d in declared if not d.versions.startswith(">")]
+    answers = {settled(d.versions, parts) for d in deciding}
+    if len(answers) != 1 or "" in answers:
+        return ""
+    before, _, after = mention.written.rpartition(mention.version)
+    return f"{before}{answers.pop()}{after}"
 
 
 def _plain(written: str) -> str:

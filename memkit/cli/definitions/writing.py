@@ -56,6 +56,9 @@ def _init(parser: Parser) -> None:
     parser.add_argument("--project", help="OACP: also this project's four files")
     add_flag(parser, "--skill", "write the skill with which a coding agent runs `memkit audit`")
     parser.add_argument("--ci", choices=("github",), help="write a workflow that checks and publishes")
+    add_flag(
+        parser, "--cleanup", "with --ci: also a weekly job that keeps a pull request with the sure steps"
+    )
     parser.add_argument("--memkit-url", metavar="URL", help="with --ci: the git URL to install memkit from")
     parser.add_argument(
         "--secret",
@@ -115,6 +118,9 @@ def _curate(parser: Parser) -> None:
     add_flag(parser, "--diff", "print the plan's diff too")
     add_flag(parser, "--interactive", "show each step's diff and ask; then write those that you picked")
     add_flag(parser, "--all", "list every step of a long group")
+    add_flag(
+        parser, "--pull-request", "only this repository, and only sure steps that tell of nothing private"
+    )
     parser.add_argument(
         "--only",
         action="append",

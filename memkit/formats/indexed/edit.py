@@ -20,16 +20,15 @@ from memkit.formats.indexed.layout import HEADING_KEY, INDEX, POINTER_KEY, is_in
 from memkit.formats.indexed.pointers import change_pointers, remove_pointers
 from memkit.formats.indexed.rules import RULE_KINDS, SEPARATORS, section_opened_by, sections
 from memkit.formats.indexed.shrink import shrinking
-from memkit.formats.indexed.tidy import tidying, unreached
+from memkit.formats.indexed.tidy import dropping, tidying, unreached
 from memkit.formats.shared import documents
 from memkit.formats.shared.documents import ARCHIVED_FROM, bullet, entry_text
 from memkit.formats.shared.draft import Draft
-from memkit.formats.shared.writer import Entry, Move, Writer, promoted_entry
+from memkit.formats.shared.writer import Entry, Known, Move, Unreached, Writer, promoted_entry
 from memkit.markdown import frontmatter
 from memkit.markdown.blocks import blocks_of
 from memkit.markdown.frontmatter_edit import compose, with_body, with_fields
 from memkit.markdown.plain_text import headline
-from memkit.model.contents import Contents
 from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.model.view import CUT
@@ -53,14 +52,19 @@ class IndexedWriter(Writer):
         kind = "feedback" if record.category == "rule" else "project"
         return promoted_entry(store, record, given, record.kind if record.kind in _TYPES else kind)
 
-    def shrinking(self, draft: Draft, store: Store, untrue: Collection[str]) -> Iterable[Move]:
-        return _keeping_rules(store, shrinking(draft, store, untrue, self.new_topic))
+    def shrinking(
+        self, draft: Draft, store: Store, known: Known, to_list: Sequence[Record]
+    ) -> Iterable[Move]:
+        return _keeping_rules(store, shrinking(draft, store, known, to_list))
 
-    def tidying(self, draft: Draft, store: Store, old: datetime) -> Iterable[Move]:
-        return _keeping_rules(store, tidying(draft, store, old))
+    def dropping(self, draft: Draft, store: Store, dead: Collection[str]) -> Iterable[Move]:
+        return dropping(draft, store, dead)
 
-    def unreached(self, contents: Contents) -> Mapping[str, str]:
-        return unreached(contents)
+    def tidying(self, draft: Draft, store: Store, old: datetime, known: Known) -> Iterable[Move]:
+        return _keeping_rules(store, tidying(draft, store, old, known))
+
+    def unreached(self, draft: Draft, store: Store) -> Iterable[Unreached]:
+        return unreached(draft, store)
 
     def add(self, draft: Draft, store: Store, entry: Entry) -> str:
         kind = entry.kind or ("project" if entry.title or entry.summary else "note")
@@ -132,8 +136,6 @@ class IndexedWriter(Writer):
         """Refuse what would land past the cut, or push something else past it."""
 
         def cut() -> int:
-            if draft.defers_budget:
-                return 0
             return list(index_view(store, draft.data(store, INDEX) or b"").states.values()).count(CUT)
 
         before = cut()
@@ -141,7 +143,7 @@ class IndexedWriter(Writer):
         if cut() > before:
             raise RefusedError(
                 f"{store.root / INDEX} is full: agents would not see the new line, or one that it pushes out. "
-                "`memkit curate` moves detail into topic files."
+                "Shorten it, or see what `memkit curate` can move."
             )
 
     def add_pointers(

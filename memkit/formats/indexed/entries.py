@@ -40,6 +40,7 @@ class Index:
         self.links = StoreLinks(self.contents, FORMATS[store.format].reader)
         file = draft.file(store, INDEX)
         self.entries = file.records if file else []
+        self.withheld = file.withheld if file else None
         self.is_private = bool(file and file.private and not store.private)
 
     def loaded(self, entry: Record) -> Record:

@@ -11,20 +11,14 @@ from memkit.formats.indexed.layout import INDEX
 from memkit.formats.indexed.rules import section_opened_by
 from memkit.formats.shared import documents
 from memkit.formats.shared.categories import category_of_name
-from memkit.language.word_lists.common import STOP_WORDS, VAGUE_WORDS
 from memkit.markdown.blocks import blocks_of
-from memkit.markdown.document import parse
-from memkit.markdown.plain_text import headline, plain
+from memkit.markdown.plain_text import headline
 from memkit.model.contents import Contents
 from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.model.view import View
-from memkit.secrets.finder import mask_secrets
 from memkit.text.words import clip, one_line
 
-_MOST_READ = 300
-_SET_OFF = ("Link", "Code", "Strong")
-_WORD = re.compile(r"(?<![\w/.-])[^\W\d_][^\W\d]{3,29}(?![\w/-]|\.\w)")
 _HEADINGS = {"rule": "Rules", "decision": "Decisions", "thread": "Open work", "log": "Session logs"}
 
 
@@ -41,33 +35,6 @@ def pointer_line(path: str, title: str, hook: str) -> str:
 def pointer_to(note: Record) -> str:
     hook = note.summary or (headline(note.body) if not note.body.startswith("#") else "")
     return pointer_line(note.path, note.title, "" if hook == note.title else hook)
-
-
-def subjects_of(text: str) -> str:
-    """Return what a text is about, for the hook of its pointer: its subheadings, or else the words that recur."""
-    blocks = blocks_of(mask_secrets(text))[:_MOST_READ]
-    headings = [plain(block.text) for block in blocks if block.kind == "heading"]
-    texts = [block.text for block in blocks if block.kind != "heading"]
-    # What an author sets off is a subject in any language; other words may only be grammar.
-    marked = ([_set_off(text, tag) for text in texts] for tag in _SET_OFF)
-    tally: Counter[str] = Counter()
-    spelt: dict[str, str] = {}
-    for part in next((parts for parts in marked if 2 * sum(map(bool, parts)) > len(texts)), texts):
-        words = {word.lower(): word for word in _WORD.findall(part) if word.lower() not in STOP_WORDS}
-        tally.update(words.keys() - VAGUE_WORDS)
-        spelt = words | spelt
-    common = sorted(
-        (word for word in tally if tally[word] > 1 and not len(texts) == tally[word] > 2),
-        key=lambda word: (-tally[word], -len(word), word),
-    )
-    names = [clip(name, 30) for name in headings[1:5] or [spelt[word] for word in common[:4]]]
-    return " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
-def _set_off(text: str, tag: str) -> str:
-    """Join the words that stand in elements of one kind."""
-    leaves = (node for node in parse(text).nodes if node.tag in ("Text", "Code"))
-    return " ".join(leaf.value for leaf in leaves if leaf.tag == tag or leaf.is_inside(tag))
 
 
 def fitting_heading(pointers: Sequence[tuple[str, Record | None]], note: Record) -> str | None:

@@ -8,8 +8,6 @@ from memkit.formats.shared.finder import Folder, text_if_readable
 
 INDEX = "MEMORY.md"
 MAX_LINES = 200
-MAX_NEW_LINES = 285
-"""Of the text that goes into one new file, which then has under 300 with its frontmatter."""
 POINTER_KEY = "index_line"
 HEADING_KEY = "index_heading"
 """Where a topic that has left the index remembers its place there."""

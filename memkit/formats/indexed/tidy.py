@@ -1,81 +1,146 @@
 """Clear an index of what an agent no longer needs at start, and find the rules that it lacks."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from functools import partial
-from itertools import count as numbers
 
 from memkit.formats.indexed.entries import Index, day_of
 from memkit.formats.indexed.health import orphans
-from memkit.formats.indexed.index import pointer_line, pointer_to, subjects_of, with_note
-from memkit.formats.indexed.layout import INDEX, MAX_NEW_LINES, POINTER_KEY
+from memkit.formats.indexed.index import pointer_to
+from memkit.formats.indexed.layout import INDEX, POINTER_KEY, is_index
 from memkit.formats.indexed.reachability import led_to
+from memkit.formats.indexed.shelves import shelf_for_the_past, shelve
+from memkit.formats.indexed.shrink import share_used
+from memkit.formats.indexed.units import Outline, Sort
 from memkit.formats.shared import documents
 from memkit.formats.shared.draft import Draft
-from memkit.formats.shared.writer import Move
-from memkit.markdown.frontmatter_edit import compose, with_fields
-from memkit.model.contents import Contents
+from memkit.formats.shared.writer import Known, Move, Unreached
+from memkit.language.word_lists.categories import COMMANDMENT
+from memkit.markdown.frontmatter_edit import with_fields
+from memkit.markdown.links import leading_link, links_in
+from memkit.model.contents import Contents, File
 from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.privacy.reasons import Privacy
 from memkit.text.fields import Fields
-from memkit.text.groups import grouped
 from memkit.text.words import count
 
 # The last few logs say where work stopped, and a handful are not worth a second index.
 _LATEST_LOGS = 3
 _FEW_LOGS = 5
+_ROOMY = 0.8
+_LONGEST_HOOK = 200
 _OF_THE_PAST = re.compile(
-    r"MEMORY[-_.](?:archive.*|old.*|history.*|more(?:-\d+)?|20\d\d.*)\.md", re.IGNORECASE
+    r"MEMORY[-_.](?:archive.*|logs|finished|old.*|history.*|more(?:-\d+)?|20\d\d.*)\.md", re.IGNORECASE
 )
 
 
-def unreached(contents: Contents) -> dict[str, str]:
-    """Return the orphans, and rules that an agent would find only by chance, in another note or an old index."""
+def unreached(draft: Draft, store: Store) -> list[Unreached]:
+    """List the orphans, and rules that an agent would find only by chance, in another note or an old index."""
+    contents = draft.contents(store)
+    if _has_only_logs(contents):
+        return []
+    lost = [note for file in orphans(contents) for note in file.records[:1]]
     past = [
         path for path, file in contents.files.items() if not file.document or _OF_THE_PAST.fullmatch(path)
     ]
     reached = led_to(contents, [(INDEX, contents.text(INDEX))], dead_ends=set(past))
     rules = (r for r in contents.records if r.shape == "file" and r.live and r.category == "rule")
-    buried = {r.path: "this rule is not in the index" for r in rules if r.path not in reached}
-    return buried | {file.path: "nothing in the index leads to it" for file in orphans(contents)}
-
-
-def tidying(draft: Draft, store: Store, old: datetime) -> Iterator[Move]:
+    buried = [rule for rule in rules if rule.path not in reached and rule not in lost]
     index = Index(draft, store)
-    pointed = dict.fromkeys(note for _, note in _plain_pointers(index))
-    if any(note.status == "superseded" for note in pointed):
-        heirs = _heirs(index)
-    else:
-        heirs = {}
-    for note in (note for note in pointed if note.status == "superseded"):
+    # Someone may have taken them out to save room, and then only that person can say which should return.
+    is_roomy = bool(buried) and share_used(index, index.text, [*lost, *buried]) <= _ROOMY
+    return [
+        *(Unreached(note.path, "nothing in the index leads to it") for note in lost),
+        *(Unreached(rule.path, "this rule is not in the index", is_optional=not is_roomy) for rule in buried),
+    ]
+
+
+def _has_only_logs(contents: Contents) -> bool:
+    """Tell whether a folder holds logs and no index. To give it one would only make agents pay for it."""
+    return INDEX not in contents.files and all(record.category == "log" for record in contents.records)
+
+
+def tidying(draft: Draft, store: Store, old: datetime, known: Known) -> Iterator[Move]:
+    index = Index(draft, store)
+    yield from _repointing(index)
+    if any(record.category == "log" for record in index.contents.records):
+        yield from _shelving(index, old, known)
+
+
+def dropping(draft: Draft, store: Store, dead: Collection[str]) -> Iterator[Move]:
+    """Yield a move for each index line that only leads to a file which does not exist. `dead` has such links."""
+    for file in draft.files(store):
+        for entry in file.records if is_index(file.path) else ():
+            link = leading_link(entry.body)
+            if link and link.target in dead and _is_only_a_pointer(file, entry):
+                reason = f"line {entry.line} of {file.path} leads to a note that does not exist"
+                run = partial(_drop, store=store, entry=entry)
+                yield Move("drop", reason, [file.path], entry.body, run, [link.target], loses_words=True)
+
+
+def _is_only_a_pointer(file: File, entry: Record) -> bool:
+    """Tell whether a line has one link and a brief hook. A longer one may say all that its note did."""
+    is_bullet = file.text.split("\n")[entry.line - 1].lstrip()[:2] in ("- ", "* ", "+ ")
+    (link, *others) = links_in(entry.body)
+    hook = entry.body[link.end :]
+    is_brief = len(hook) <= _LONGEST_HOOK and not COMMANDMENT.search(hook.lstrip(" —–-:"))
+    return is_bullet and entry.kind == "pointer" and entry.line == entry.end_line and is_brief and not others
+
+
+def _drop(draft: Draft, store: Store, entry: Record) -> None:
+    now = draft.current(entry)
+    draft.write(store, now.path, _replaced(draft.text(store, now.path), [(now.line, now.end_line)], ""))
+
+
+def _repointing(index: Index) -> Iterator[Move]:
+    replaced = dict.fromkeys(note for _, note in _plain_pointers(index) if note.status == "superseded")
+    heirs = _heirs(index) if replaced else {}
+    for note in replaced:
         heir = heirs.get(note)
         reason = (
             f"{note.path} is superseded{f' by {heir.path}' if heir else ''}, but {INDEX} still leads to it"
         )
-        run = partial(_repoint, store=store, note=note, heir=heir)
+        run = partial(_repoint, store=index.store, note=note, heir=heir)
         indexed = [heir.path] if heir else []
         private = note.private or bool(heir and heir.private)
         yield Move("repoint", reason, [INDEX, note.path], note.path, run, indexed, private)
-    has_logs = any(record.category == "log" for record in index.contents.records)
-    if has_logs:
-        paths = [file.path for file in orphans(draft.contents(store))]
-    else:
-        paths = []
-    unlisted = [note for path in paths for note in index.contents.records_in(path) if note.shape == "file"]
-    # The team's index does not come to name one person's own log.
-    unlisted = [note for note in unlisted if note.privacy < Privacy.PERSONAL or store.private]
-    logs = [(day, n) for n in (*pointed, *unlisted) if n.category == "log" and n.live and (day := day_of(n))]
-    logs.sort(key=lambda log: (log[0], log[1].path))
-    latest = [note for _, note in logs if note in pointed][-_LATEST_LOGS:]
-    days = {note: day for day, note in logs if day < old and note not in latest}
-    if len(days) >= _FEW_LOGS:
-        reason = f"{count(len(days), 'session log')} from before {old:%Y-%m-%d} get an index for each month"
-        paths = [note.path for note in days]
-        yield Move(
-            "shelve", reason, [INDEX], " ".join(paths), partial(_shelve, store=store, days=days), paths
+
+
+def _shelving(index: Index, old: datetime, known: Known) -> Iterator[Move]:
+    """Yield the move that lists old logs on their shelf: those that the index has, and those that nothing leads to."""
+    store = index.store
+    contents = index.draft.contents(store)
+    if _has_only_logs(contents):
+        return
+
+    def by_day(notes: Iterable[Record]) -> list[tuple[datetime, str, Record]]:
+        dated = (
+            (day_of(note), note.path, note) for note in set(notes) if note.category == "log" and note.live
         )
+        return sorted((day, path, note) for day, path, note in dated if day)
+
+    units = [unit for unit in Outline(index).movable(known) if unit.sort == Sort.LOG and unit.target]
+    listed = by_day(unit.target for unit in units if unit.target)[:-_LATEST_LOGS]
+    lost = (note for file in orphans(contents) for note in index.contents.records_in(file.path))
+    # The team's index does not come to name one person's own log.
+    unlisted = by_day(
+        n for n in lost if n.shape == "file" and (n.privacy < Privacy.PERSONAL or store.private)
+    )
+    notes = [note for day, _, note in sorted([*listed, *unlisted]) if day < old]
+    if len(notes) < _FEW_LOGS:
+        return
+    shelf = shelf_for_the_past(index, Sort.LOG)
+    leaving = set(notes)
+    chosen = [unit for unit in units if unit.target in leaving]
+    new = [note for day, _, note in unlisted if day < old]
+    reason = f"list {count(len(notes), 'session log')} from before {old:%Y-%m-%d} in {shelf.path}"
+    reason += f": {len(chosen):,} from {INDEX}, and {len(new):,} that nothing leads to"
+    paths = [note.path for note in notes]
+    is_private = any(note.private for note in notes) and not store.private
+    run = partial(shelve, store=store, shelf=shelf, chosen=chosen, unlisted=new)
+    yield Move("shelve", reason, [INDEX, shelf.path], " ".join(paths), run, paths, is_private)
 
 
 def _plain_pointers(index: Index) -> list[tuple[Record, Record]]:
@@ -127,43 +192,3 @@ def _replaced(text: str, spans: list[tuple[int, int]], new: str) -> str:
     shift = new.count("\n") - (end - start)
     text = documents.replace_lines(text, start, end, new)
     return documents.moved_out(text, [(first + shift, last + shift) for first, last in others])[0]
-
-
-def _shelve(draft: Draft, store: Store, days: dict[Record, datetime]) -> None:
-    index = Index(draft, store)
-    entries = grouped((note, entry) for entry, note in _plain_pointers(index) if note in days)
-    pointers = []
-    listed = {ref for entry in index.entries for ref in re.findall(r"MEMORY-[\w-]+\.md", entry.body)}
-    for month, notes in grouped((f"{day:%Y-%m}", note) for note, day in days.items()).items():
-        title = f"Session logs of {month}"
-        files: dict[str, str] = {}
-        path = f"MEMORY-{month}.md"
-        names = (f"MEMORY-{month}-{n}.md" for n in numbers(2))
-        for note in notes:
-            line = "\n".join(index.source(e.line, e.end_line) for e in entries.get(note, ())) or pointer_to(
-                note
-            )
-            while (text := files.get(path) or draft.text(store, path)).count("\n") >= MAX_NEW_LINES:
-                path = next(names)
-            if index.is_private:
-                head = compose({"private": True}, f"# {title}")
-            else:
-                head = f"# {title}\n"
-            files[path] = (text.rstrip("\n") if text else head) + f"\n{line}\n"
-        about = subjects_of(
-            "\n".join(f"- {note.title}" for note in notes if not note.private or store.private)
-        )
-        for path, text in files.items():
-            draft.write(store, path, text)
-            hook = "read to learn what was done then"
-            if about:
-                hook += f" on {about}"
-            if path not in listed:
-                pointers.append(pointer_line(path, title, hook))
-    spans = sorted((e.line, e.end_line) for group in entries.values() for e in group)
-    new = "\n".join(pointers[::-1])
-    if spans:
-        draft.write(store, INDEX, _replaced(index.text, spans, new))
-    elif new:
-        has_sections = any(entry.heading for entry in index.entries)
-        draft.write(store, INDEX, with_note(index.text, new, "Session logs" if has_sections else None))

@@ -1,8 +1,8 @@
-"""The pieces in which text may leave an index, and what each is worth to an agent at start."""
+"""The pieces in which text may leave an index, and why each may."""
 
-import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
 
@@ -10,56 +10,191 @@ from memkit.formats.indexed.entries import Index, day_of
 from memkit.formats.indexed.layout import MAX_LINES
 from memkit.formats.indexed.rules import RULE_KINDS
 from memkit.formats.shared.categories import category_of_name
+from memkit.formats.shared.writer import Known
+from memkit.language.word_lists.progress import (
+    FINISHED_HEADING,
+    FINISHED_MARK,
+    LOG_DEED,
+    LOG_OPENING,
+    NOT_SAID_OF_WORK,
+    OPEN_MARK,
+)
 from memkit.markdown.blocks import Block, blocks_of
-from memkit.markdown.references import find_references
 from memkit.model.record import Record
+from memkit.secrets.finder import find_secrets
 
-_FINISHED = re.compile(r"\b(?:done|completed?|finished|shipped|merged|resolved|history)\b|[✓✅]|已完成", re.I)
-_UNFINISHED = re.compile(r"\b(?:not|to|be|of|when|before|until)\b", re.IGNORECASE)
-# A section this large is divided at its subheadings, or else between its pointers.
 _LARGE_LINES = MAX_LINES // 2
-_LARGE_CHARACTERS = 12_500
-_BRIEF = 100
+"""A longer section is divided at its subheadings."""
+_MOST = 0.8
+"""So much of a section must be of one sort for all of it to go."""
 
 
-class Worth(IntEnum):
-    LOG, FINISHED, UNTRUE, NOTE, DECISION, RULE, SIGNPOST, PINNED = range(8)
+class Sort(IntEnum):
+    """What an entry is, in the order in which such entries leave."""
+
+    LOG = 0
+    FINISHED = 1
+    DETAIL = 2
+    """A judge called it a fact or a decision, which an agent can look up."""
+    UNKNOWN = 3
+    STANDING = 4
+    """A rule, or open work."""
 
 
 @dataclass(eq=False)
 class Unit:
-    blocks: list[Block]
-    under: Block | None
-    """The heading that it stands under."""
-    entries: list[Record] = field(default_factory=list)
-    worth: Worth = Worth.NOTE
-    day: datetime | None = None
-    is_links: bool = False
-    """It is nothing but pointers."""
+    """A whole section, or one entry."""
 
-    @property
-    def is_section(self) -> bool:
-        return self.blocks[0].kind == "heading"
+    blocks: list[Block]
+    above: tuple[Block, ...]
+    """The headings that it stands under, outermost first."""
+    entries: list[Record]
+    sort: Sort = Sort.UNKNOWN
+    day: datetime | None = None
+    target: Record | None = None
+    """The note that it leads to, if it is a pointer."""
 
     @property
     def heading(self) -> Block | None:
-        """Its section's heading.
-
-        Loose text has none, nor has a section so brief that its pointer would save nothing.
-        """
-        if len(self.blocks) == 2 and len(self.blocks[1].text) < _BRIEF and "\n" not in self.blocks[1].text:
-            return None
-        if self.blocks[0].kind == "heading" and self.blocks[1:]:
-            return self.blocks[0]
-        return None
+        return self.blocks[0] if self.blocks[0].kind == "heading" else None
 
     @property
     def span(self) -> tuple[int, int]:
-        # The two lines that head a table are no blocks.
-        return self.blocks[0].line - 2 * (self.blocks[0].kind == "row"), self.blocks[-1].end_line
+        return self.blocks[0].line, self.blocks[-1].end_line
+
+    @property
+    def subject(self) -> Block | None:
+        """The outermost heading that it has or stands under."""
+        return self.above[0] if self.above else self.heading
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """What finds it again after other steps have moved or mended its lines."""
+        own = self.target.path if self.target else self.blocks[0].text
+        return (*(heading.text for heading in self.above), self.blocks[0].kind, own)
 
 
-def sections_of(blocks: list[Block]) -> Iterator[list[Block]]:
+class Outline:
+    """An index as sections within sections."""
+
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self._entries = {entry.line: entry for entry in index.entries}
+        self._targets = {entry: index.target(entry) for entry in index.entries}
+        blocks = blocks_of(index.text)
+        first = next((block for block in blocks if block.kind == "heading"), None)
+        self._blocks = [block for block in blocks if not (block is first and block.level == 1)]
+
+    def every_unit(self) -> Iterator[Unit]:
+        """Yield each section and each entry that could leave by itself, whatever its sort."""
+        pending = list(self._within(self._blocks, ()))
+        while pending:
+            unit = pending.pop()
+            yield unit
+            pending += self._parts_of(unit)
+
+    def movable(self, known: Known) -> list[Unit]:
+        """List what may leave, in the order of the index. A section stays whole wherever it can."""
+        sorts = {entry: self._sort_of(entry, known) for entry in self.index.entries}
+        found = []
+        pending = list(self._within(self._blocks, ()))
+        while pending:
+            unit = pending.pop()
+            unit.sort = _sort_of_all([sorts[entry] for entry in unit.entries])
+            if unit.heading and (unit.sort >= Sort.UNKNOWN or self._is_divided(unit)):
+                pending += self._parts_of(unit)
+            elif self._may_leave(unit):
+                days = (day_of(self._targets[entry] or self.index.loaded(entry)) for entry in unit.entries)
+                unit.day = max(filter(None, days), default=None)
+                found.append(unit)
+        return sorted(found, key=lambda unit: unit.span)
+
+    def _may_leave(self, unit: Unit) -> bool:
+        # One fact among others makes no sense elsewhere, and a secret is not copied to a second place.
+        stands_alone = unit.sort < Sort.DETAIL or unit.heading or unit.target or not unit.above
+        return (
+            unit.sort <= Sort.DETAIL
+            and bool(stands_alone)
+            and not find_secrets(self.index.source(*unit.span))
+        )
+
+    def _is_divided(self, section: Unit) -> bool:
+        """Tell whether a section comes apart without harm: a list of pointers does, and a long one at its headings."""
+        pointers = sum(self._targets[entry] is not None for entry in section.entries)
+        start, end = section.span
+        has_subsections = any(block.kind == "heading" for block in section.blocks[1:])
+        return pointers >= _MOST * len(section.entries) or (has_subsections and end - start > _LARGE_LINES)
+
+    def _parts_of(self, unit: Unit) -> Iterator[Unit]:
+        if unit.heading:
+            yield from self._within(unit.blocks[1:], (*unit.above, unit.heading))
+
+    def _within(self, blocks: list[Block], above: tuple[Block, ...]) -> Iterator[Unit]:
+        """Yield the list items before the first heading, and then each outermost section."""
+        own, *sections = _sections_of(blocks)
+        for block in own:
+            entry = self._entries.get(block.line)
+            is_bullet = self.index.lines[block.line - 1].lstrip()[:1] in "-*+"
+            if entry and block.kind == "item" and is_bullet:
+                yield Unit([block], above, [entry], target=self._targets[entry])
+        for section in sections:
+            # A lone comment at its end closes a marked region, or belongs to the next section.
+            last = max(n for n, block in enumerate(section) if block.kind not in ("comment", "rule"))
+            if not any(block.kind == "comment" for block in section[:last]):
+                section = section[: last + 1]
+            lines = range(section[0].line, section[-1].end_line + 1)
+            yield Unit(section, above, [self._entries[line] for line in lines if line in self._entries])
+
+    def _sort_of(self, entry: Record, known: Known) -> Sort:
+        """Tell what an entry is. A judge's word counts first. Without one, only plain marks do."""
+        note = self._targets[entry] or entry
+        judged = known.categories.get(note.uid) or known.categories.get(entry.uid)
+        if entry.kind in RULE_KINDS or OPEN_MARK.search(entry.body) or self._leads_to_an_index(entry):
+            return Sort.STANDING
+        if not note.live:
+            return Sort.FINISHED
+        if known.categories.get(entry.uid) == "log" or judged in ("log", "event"):
+            return Sort.LOG
+        if (judged or note.category) in ("rule", "thread", "debt") and not _is_finished_thread(
+            entry, note, judged
+        ):
+            return Sort.STANDING
+        if judged in ("fact", "decision"):
+            return Sort.DETAIL
+        return _plain_sort(entry, note)
+
+    def _leads_to_an_index(self, entry: Record) -> bool:
+        return entry.kind == "pointer" and "](MEMORY" in entry.body
+
+
+def _is_finished_thread(entry: Record, note: Record, judged: str | None) -> bool:
+    """Tell whether a note only seems open by its name, such as `plan-x.md`, and its line says that it is done."""
+    return not judged and note.category == "thread" and bool(FINISHED_MARK.search(entry.body))
+
+
+def _plain_sort(entry: Record, note: Record) -> Sort:
+    headings = entry.heading.split(" / ")
+    is_logged = "log" in (note.category, *map(category_of_name, headings)) and note.category != "decision"
+    if is_logged or (LOG_OPENING.match(entry.body) and LOG_DEED.search(entry.body)):
+        return Sort.LOG
+    if any(FINISHED_HEADING.search(heading) and not NOT_SAID_OF_WORK.search(heading) for heading in headings):
+        return Sort.FINISHED
+    if FINISHED_MARK.search(entry.body) and (note is not entry or entry.body.startswith("[")):
+        return Sort.FINISHED
+    return Sort.UNKNOWN
+
+
+def _sort_of_all(sorts: list[Sort]) -> Sort:
+    """Return the sort that covers most of these entries. One that must stay keeps them all."""
+    if not sorts or Sort.STANDING in sorts:
+        return Sort.STANDING
+    tally = Counter(sorts)
+    if tally[Sort.LOG] + tally[Sort.FINISHED] >= _MOST * len(sorts):
+        return Sort.LOG if tally[Sort.LOG] >= tally[Sort.FINISHED] else Sort.FINISHED
+    return Sort.DETAIL if tally[Sort.UNKNOWN] <= (1 - _MOST) * len(sorts) else Sort.UNKNOWN
+
+
+def _sections_of(blocks: list[Block]) -> Iterator[list[Block]]:
     """Yield what precedes the first heading, which may be nothing, and then each outermost section."""
     section: list[Block] = []
     for block in blocks:
@@ -69,127 +204,3 @@ def sections_of(blocks: list[Block]) -> Iterator[list[Block]]:
             section = []
         section.append(block)
     yield section
-
-
-def runs_of(blocks: list[Block], index: Index) -> Iterator[list[Block]]:
-    """Group the blocks that make no sense apart: a table, numbered steps, or a list with the line that introduces
-    it.
-    """
-    run: list[Block] = []
-    for block in blocks:
-        last = run[-1] if run else block
-        steps = all(index.lines[b.line - 1].lstrip()[:1].isdigit() for b in (last, block))
-        follows = (block.kind == last.kind == "row" and block.line == last.end_line + 1) or steps
-        introduced = run and run[0].kind == "paragraph" and block.kind in ("item", "row")
-        if run and not (follows or introduced or last.text.rstrip("*").endswith((":", "："))):
-            yield run
-            run = []
-        run.append(block)
-    if run:
-        yield run
-
-
-class Units:
-    def __init__(self, index: Index, untrue: Collection[str]) -> None:
-        self.index = index
-        self.untrue = untrue
-        self._entries = {entry.line: entry for entry in index.entries}
-        self._targets = {entry: index.target(entry) for entry in index.entries}
-
-    def all(self) -> list[Unit]:
-        blocks = blocks_of(self.index.text)
-        first = next((block for block in blocks if block.kind == "heading"), None)
-        title = first if first and first.level == 1 else None
-        return list(self._within([block for block in blocks if block is not title], None))
-
-    def _within(self, blocks: list[Block], under: Block | None) -> Iterator[Unit]:
-        own, *sections = sections_of(blocks)
-        if own and own[0].kind == "heading":
-            own, sections = [], [own, *sections]
-        if own and under and not self._is_mostly_links(whole := self._unit(own, under)):
-            own = []
-            yield whole
-        for run in runs_of([b for b in own if b.kind not in ("comment", "rule")], self.index):
-            unit = self._unit(run, under)
-            pointers = [self._unit([block], under) for block in run if block.kind == "item"]
-            is_long_list = len(pointers) > 10 and all(pointer.is_links for pointer in pointers)
-            if is_long_list or unit.is_links:
-                yield from pointers
-            elif under is None:
-                yield unit
-        for section in sections:
-            # A lone comment at its end closes a marked region, or belongs to the next section.
-            last = max(n for n, block in enumerate(section) if block.kind not in ("comment", "rule"))
-            comments = [n for n, block in enumerate(section) if block.kind == "comment"]
-            if comments and comments[0] > last:
-                section = section[: last + 1]
-            unit = self._unit(section, under)
-            if self._is_divided(unit):
-                yield from self._within(section[1:], section[0])
-            else:
-                yield unit
-
-    def _is_mostly_links(self, unit: Unit) -> bool:
-        return sum(self._targets[entry] is not None for entry in unit.entries) >= 0.8 * len(unit.entries)
-
-    def _is_divided(self, unit: Unit) -> bool:
-        """Tell whether a unit may be divided.
-
-        A list of pointers can be divided without harm, and so can a section at its subheadings.
-        """
-        if not unit.heading or not (
-            self._is_mostly_links(unit) or any(b.kind == "heading" for b in unit.blocks[1:])
-        ):
-            return False
-        start, end = unit.span
-        is_large = end - start > _LARGE_LINES or len(self.index.source(start, end)) > _LARGE_CHARACTERS
-        return is_large or len({self._worth(entry) >= Worth.DECISION for entry in unit.entries}) > 1
-
-    def _unit(self, blocks: list[Block], under: Block | None) -> Unit:
-        lines = range(blocks[0].line, blocks[-1].end_line + 1)
-        unit = Unit(blocks, under, [self._entries[line] for line in lines if line in self._entries])
-        targets = [self._targets[entry] for entry in unit.entries]
-        unit.is_links = bool(targets) and all(targets)
-        days = (day_of(t or self.index.loaded(e)) for e, t in zip(unit.entries, targets, strict=True))
-        unit.day = max(filter(None, days), default=None)
-        worths = sorted(map(self._worth, unit.entries)) or [Worth.PINNED]
-        # One rule in ten entries keeps a section, and one untrue entry costs it its place among the notes.
-        if Worth.PINNED in worths:
-            best = worths[-1]
-        else:
-            best = worths[-1 - (len(worths) - 1) // 10]
-        unit.worth = best if best > Worth.NOTE else worths[(len(worths) - 1) // 2]
-        if unit.worth == Worth.NOTE and Worth.UNTRUE in worths:
-            unit.worth = Worth.UNTRUE
-        return unit
-
-    def _worth(self, entry: Record) -> Worth:
-        if entry.kind in RULE_KINDS:
-            return Worth.PINNED
-        note = self._targets[entry] or entry
-        named = next(filter(None, map(category_of_name, reversed(entry.heading.split(" / ")))), None)
-        if note.category in ("fact", "pointer") and named:
-            category = named
-        else:
-            category = note.category
-        if note is entry and entry.kind == "pointer" and self._leads_to_more(entry):
-            return Worth.SIGNPOST
-        if category == "log":
-            return Worth.LOG
-        if not note.live or (_FINISHED.search(entry.heading) and not _UNFINISHED.search(entry.heading)):
-            if note.live and category == "rule":
-                return Worth.RULE
-            return Worth.FINISHED
-        if category == "rule":
-            return Worth.RULE
-        if note.uid in self.untrue:
-            return Worth.UNTRUE
-        if category == "decision":
-            return Worth.DECISION
-        return Worth.NOTE
-
-    def _leads_to_more(self, entry: Record) -> bool:
-        """Tell whether it points to a second index, or to a file that this plan makes."""
-        index = self.index
-        files = (index.draft.file(index.store, ref.target) for ref in find_references(entry.body)[:1])
-        return any(file and (file.document or file.path not in index.contents.files) for file in files)

@@ -1,5 +1,5 @@
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from memkit.formats.shared import documents
 from memkit.formats.shared.draft import Draft
 from memkit.formats.shared.writer import (
     Entry,
+    Known,
     Move,
     Storage,
     Writer,
@@ -95,7 +96,9 @@ class OacpWriter(Writer):
     def is_finished(self, record: Record) -> bool:
         return record.path == layout.THREADS and record.status == "closed"
 
-    def shrinking(self, draft: Draft, store: Store, untrue: Collection[str]) -> Iterable[Move]:
+    def shrinking(
+        self, draft: Draft, store: Store, known: Known, to_list: Sequence[Record]
+    ) -> Iterable[Move]:
         file = draft.file(store, layout.RECENT) if layout.is_org(store) else None
         if file and file.records and not entries.fits_recent(file.text):
             reason = f"{file.path} is over its budget"

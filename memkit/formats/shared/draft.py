@@ -65,8 +65,6 @@ class Draft:
         self.agent = agent
         self._guard = guard
         self.now = datetime.now(UTC).replace(microsecond=0)
-        self.defers_budget = False
-        """A later step brings each index under its budget, so lines may pass the cut until then."""
         self.previews = False
         """Read-only stores are edited too, to be shown. Applying is still refused."""
         self.edits: dict[tuple[str, str], Edit] = {}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from memkit.errors import RefusedError
 from memkit.formats import FORMATS
@@ -155,21 +155,45 @@ class Move:
     """The files that it leads agents to."""
     private: bool = False
     """Its reason tells of something private."""
+    loses_words: bool = False
+    """It is the exception: what it removes has nothing left to say."""
+
+
+class Known(NamedTuple):
+    """What checks and judges have found out about records, by their uids."""
+
+    categories: Mapping[str, str]
+    """Only those that a judge gave."""
+    untrue: Collection[str]
+
+
+class Unreached(NamedTuple):
+    """A note that needs a pointer."""
+
+    path: str
+    reason: str
+    is_optional: bool = False
+    """Its pointer is only offered."""
 
 
 @runtime_checkable
 class Tidies(Protocol):
-    def tidying(self, draft: Draft, store: Store, old: datetime) -> Iterable[Move]:
+    def dropping(self, draft: Draft, store: Store, dead: Collection[str]) -> Iterable[Move]:
+        """Clear the indexes of pointers that have one of these dead links."""
+
+    def tidying(self, draft: Draft, store: Store, old: datetime, known: Known) -> Iterable[Move]:
         """Clear an index of pointers to what is superseded, and to logs from before `old`."""
 
-    def unreached(self, contents: Contents) -> Mapping[str, str]:
-        """Return the files that need a pointer, each with why."""
+    def unreached(self, draft: Draft, store: Store) -> Iterable[Unreached]:
+        """List the files that need a pointer."""
 
 
 @runtime_checkable
 class Shrinks(Protocol):
-    def shrinking(self, draft: Draft, store: Store, untrue: Collection[str]) -> Iterable[Move]:
-        """Bring what agents load under its budget. `untrue` has the uids of records that cite what is gone."""
+    def shrinking(
+        self, draft: Draft, store: Store, known: Known, to_list: Sequence[Record]
+    ) -> Iterable[Move]:
+        """Bring what agents load under its budget, with room for pointers to the notes in `to_list`."""
 
 
 @runtime_checkable

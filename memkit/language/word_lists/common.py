@@ -15,10 +15,6 @@ _ONE_TO_TEN = "one two three four five six seven eight nine ten".split()
 NUMBER_WORDS = {"once": "1", "twice": "2"} | {word: str(n) for n, word in enumerate(_ONE_TO_TEN, 1)}
 FILLER_WORDS = STOP_WORDS | {"always", "must", "may", "ever", "times", "time", "必", "须", "要", "需"}
 """Words in which two statements may differ and still say the same."""
-VAGUE_WORDS = frozenset(
-    {"session", "project", "note", "notes", "active", "pass", "done", "complete", "fixed", "redacted"}
-)
-"""Words that make a poor hook for a pointer."""
 VAGUE_HEADING = re.compile(
     r"notes?|facts?|misc|general|other|open|active|rules?|always(?: apply)?|必须遵守|触发提醒", re.I
 )

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from memkit.checks.scores import Judged
 from memkit.claims.rows import ClaimRow
 from memkit.formats.shared.agents import ByTool
 from memkit.model.finding import Finding
@@ -47,6 +48,7 @@ class Publication:
     findings: list[Finding] = field(default_factory=list)
     claims: list[ClaimRow] = field(default_factory=list)
     """Those that have a verdict."""
+    judged: dict[str, Judged] = field(default_factory=dict)
     commands: dict[int, str] = field(default_factory=dict)
     """The command that mends a finding, by the finding's identity."""
     past: Past = field(default_factory=lambda: Past([], [], []))

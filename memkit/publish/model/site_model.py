@@ -1,12 +1,12 @@
 """What the pages are made from: a publication, indexed by record."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable
 from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
-from memkit.checks.run import score
+from memkit.checks.scores import StoreHealth, health_by_store
 from memkit.claims.rows import ClaimRow
 from memkit.claims.verdict_file import UNCHECKABLE
 from memkit.formats import FORMATS
@@ -102,6 +102,12 @@ class SiteModel:
         return grouped((uid, f) for f in self.findings for uid in (f.uid, *f.others) if uid)
 
     @cached_property
+    def health(self) -> dict[str, StoreHealth]:
+        return {
+            row.store: row for row in health_by_store(self.snapshot, self.findings, self.publication.judged)
+        }
+
+    @cached_property
     def claims_of(self) -> dict[str, list[ClaimRow]]:
         """The claims of each record that were checked against the code, by its uid."""
         checked = (claim for claim in self.publication.claims if claim.state != UNCHECKABLE)
@@ -161,10 +167,6 @@ class SiteModel:
         return {
             record_url(old): record_url(new) for old, new in former.items() if old not in self.snapshot.by_uid
         }
-
-
-def health_score(records: int, findings: Iterable[Finding]) -> int:
-    return score(records, Counter(finding.severity for finding in findings))
 
 
 def _is_in_force(record: Record) -> bool:

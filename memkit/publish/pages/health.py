@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from memkit.checks.catalogue import all_checks
-from memkit.checks.run import health_by_store
 from memkit.display.templates import render
 from memkit.model.finding import Finding
 from memkit.publish.model import urls
@@ -29,7 +28,7 @@ def health_pages(remarks: Remarks, by_project: dict[str, list[Finding]]) -> Iter
                 [(f, False) for f in model.findings], {}, bool, False
             ).groups()
         ]
-        stores = sorted(health_by_store(model.snapshot, model.findings), key=lambda row: row.score)
+        stores = sorted(model.health.values(), key=lambda row: row.score)
         return render(
             "site/health.html",
             groups=groups,

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from memkit.checks.run import health_by_store
 from memkit.display.templates import day, render
 from memkit.model.contents import File
 from memkit.model.record import Record
@@ -76,10 +75,6 @@ class Lists:
             found[name] = sorted(dict.fromkeys([*own, *rest.get(name, ())]), key=lambda r: not r.live)
         return found
 
-    @cached_property
-    def scores(self) -> dict[str, int]:
-        return {row.store: row.score for row in health_by_store(self.model.snapshot, self.model.findings)}
-
     def by_heading(self, records: Sequence[Record]) -> list[tuple[str, Markup]]:
         groups = grouped((self.model.groups.heading(r) if r.live else "No longer live", r) for r in records)
         other = "Under no heading" if len(groups) > 1 else ""
@@ -126,7 +121,7 @@ class Lists:
             "sizes": sizes,
             "most": _FACET_SIZE,
             "stores": stores,
-            "scores": self.scores,
+            "health": self.model.health,
         }
         yield Page(
             "browse.html",
@@ -159,7 +154,7 @@ class Lists:
     def _store(
         self, store: Store, documents: list[File], records: Sequence[Record], values: dict[str, Any]
     ) -> str:
-        about = {"store": store, "score": self.scores[store.name], "documents": documents}
+        about = {"store": store, "health": self.model.health[store.name], "documents": documents}
         return render("site/store.html", groups=self.by_heading(records), **about, **values)
 
     def _section(self, name: str, project: str, records: Sequence[Record], values: dict[str, Any]) -> str:

@@ -6,13 +6,14 @@ from datetime import datetime
 from functools import cached_property, partial
 from typing import NamedTuple
 
+from memkit.checks.scores import Judged, score
 from memkit.display.templates import render
 from memkit.model.finding import Finding
 from memkit.model.record import Record
 from memkit.publish.model import urls, wording
 from memkit.publish.model.changes import Update
 from memkit.publish.model.remarks import Remarks
-from memkit.publish.model.site_model import Page, health_score
+from memkit.publish.model.site_model import Page
 from memkit.publish.pages.agents import AgentPages
 from memkit.publish.pages.lists import SECTIONS, Lists
 from memkit.text.groups import grouped
@@ -26,6 +27,7 @@ class Summary(NamedTuple):
     size: int
     changed: datetime | None
     score: int
+    judged: Judged
 
 
 class ProjectPages:
@@ -69,8 +71,14 @@ class ProjectPages:
     def summary(self, name: str) -> Summary:
         findings = self.findings[name]
         changed = next((u.time for u in self._updates.get(name, ())), None)
-        score = health_score(self._sizes[name], findings)
-        return Summary(name, len(self.lists.projects[name]), changed, score)
+        own = [
+            self.model.health[store].judged
+            for store in {record.store for record in self.lists.projects[name]}
+        ]
+        judged = Judged(sum(one.claims for one in own), sum(one.of for one in own))
+        return Summary(
+            name, len(self.lists.projects[name]), changed, score(self._sizes[name], findings), judged
+        )
 
     def pages(self) -> Iterator[Page]:
         for name in self.lists.projects:
