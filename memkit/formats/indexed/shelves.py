@@ -47,7 +47,7 @@ def shelf_for_the_past(index: Index, sort: Sort) -> Shelf:
     shelf = _LOGS if sort == Sort.LOG else _FINISHED
     archives = (file for path, file in index.contents.files.items() if _ARCHIVE.fullmatch(path))
     path = next((file.path for file in archives if file.withheld == index.withheld), None)
-    return Shelf(path, "Archive") if path else shelf
+    return Shelf(path, "Archive of older entries") if path else shelf
 
 
 def by_shelf(index: Index, units: list[Unit], known: Known) -> dict[Shelf, list[Unit]]:

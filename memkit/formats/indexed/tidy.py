@@ -14,11 +14,12 @@ from memkit.formats.indexed.shelves import shelf_for_the_past, shelve
 from memkit.formats.indexed.shrink import share_used
 from memkit.formats.indexed.units import Outline, Sort
 from memkit.formats.shared import documents
+from memkit.formats.shared.categories import category_of_name
 from memkit.formats.shared.draft import Draft
 from memkit.formats.shared.writer import Known, Move, Unreached
-from memkit.language.word_lists.categories import COMMANDMENT
+from memkit.language.word_lists.categories import COMMANDMENT, DECISION_MARK
 from memkit.markdown.frontmatter_edit import with_fields
-from memkit.markdown.links import leading_link, links_in
+from memkit.markdown.links import WrittenLink, leading_link, links_in
 from memkit.model.contents import Contents, File
 from memkit.model.record import Record
 from memkit.model.store import Store
@@ -74,19 +75,26 @@ def dropping(draft: Draft, store: Store, dead: Collection[str]) -> Iterator[Move
     for file in draft.files(store):
         for entry in file.records if is_index(file.path) else ():
             link = leading_link(entry.body)
-            if link and link.target in dead and _is_only_a_pointer(file, entry):
+            is_dead = link and link.target in dead and _is_one_pointer(file, entry)
+            if link and is_dead and not _says_something(entry, link):
                 reason = f"line {entry.line} of {file.path} leads to a note that does not exist"
                 run = partial(_drop, store=store, entry=entry)
                 yield Move("drop", reason, [file.path], entry.body, run, [link.target], loses_words=True)
 
 
-def _is_only_a_pointer(file: File, entry: Record) -> bool:
-    """Tell whether a line has one link and a brief hook. A longer one may say all that its note did."""
+def _is_one_pointer(file: File, entry: Record) -> bool:
     is_bullet = file.text.split("\n")[entry.line - 1].lstrip()[:2] in ("- ", "* ", "+ ")
-    (link, *others) = links_in(entry.body)
-    hook = entry.body[link.end :]
-    is_brief = len(hook) <= _LONGEST_HOOK and not COMMANDMENT.search(hook.lstrip(" —–-:"))
-    return is_bullet and entry.kind == "pointer" and entry.line == entry.end_line and is_brief and not others
+    is_one_line = entry.line == entry.end_line
+    return is_bullet and is_one_line and entry.kind == "pointer" and len(links_in(entry.body)) == 1
+
+
+def _says_something(entry: Record, link: WrittenLink) -> bool:
+    """Tell whether a pointer is worth reading without its note: it gives a rule or a decision, or says much."""
+    hook = entry.body[link.end :].lstrip(" —–-:")
+    names = (link.target.rpartition("/")[2].removesuffix(".md"), *entry.heading.split(" / "))
+    is_standing = any(category_of_name(name) in ("rule", "decision") for name in names)
+    is_standing |= bool(COMMANDMENT.search(hook) or DECISION_MARK.search(entry.body))
+    return bool(hook) and (is_standing or len(hook) > _LONGEST_HOOK)
 
 
 def _drop(draft: Draft, store: Store, entry: Record) -> None:
