@@ -92,16 +92,22 @@ class Plan(Verbs):
     def for_pull_request(self) -> Plan:
         """Return a new plan of the steps that rest on no guess and tell of nothing private.
 
-        It also mends instruction files, since the pull request is reviewed.
+        It changes only the current repository. It also mends instruction files, since a pull request is reviewed.
 
         >>> print(memory.suggest().for_pull_request().summary("markdown"))
         """
         made = [step for step in self._steps if step.action not in _DRAFTS]
         offered = [step for step in self._offers if step.mends and step.action in MENDING]
-        shown = {step.id for step in self._summary().shown([*made, *offered], self._reviewers())}
-        plan = self._with(step for step in (*made, *offered) if step.id in shown)
+        gate = self._reviewers()
+        shown = self._summary().shown([*made, *offered], gate)
+        own = {step.id for step in shown if self._repository_of(step) == gate.audience.repository}
+        plan = self._with(step for step in (*made, *offered) if step.id in own)
         plan._review = []
         return plan
+
+    def _repository_of(self, step: Step) -> Path | None:
+        repository = self._snapshot.store(step.store).store.repository
+        return repository.root if repository else None
 
     def _reviewers(self) -> Gate:
         return Gate(self._snapshot, readers_of_pull_request(self._snapshot))

@@ -152,7 +152,7 @@ orphan = Check(
     scope="store",
     description="No chain of links or mentions leads from the index to a topic file.",
     example="`billing.md`, which `MEMORY.md` never names",
-    fix="Add a line that links it to MEMORY.md; `memkit curate` drafts one.",
+    fix="Link it from the part of MEMORY.md that loads. `memkit curate` drafts the line if there is room.",
 )
 stranded_memory = Check(
     "stranded-memory",

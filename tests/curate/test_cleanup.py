@@ -1,142 +1,13 @@
 """A cleanup is judged as its owner would: by the diff."""
 
 import io
-import random
-import re
-from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import commit, event, git, note, tree, write
+from cleanups import NOW, STORE, texts
+from support import commit, event, git, tree, write
 
 import memkit
-
-NOW, STORE = "2026-12-25", "shop/.claude/memory"
-
-
-def bullets(subject, number):
-    return "".join(f"- The {subject} has setting number {n} of its own\n" for n in range(number))
-
-
-def store(files):
-    write(STORE, files)
-    return memkit.load("shop")
-
-
-def texts():
-    return {path: data.decode() for path, data in tree(STORE).items()}
-
-
-def cleaned(files):
-    """Apply the suggestions, hold them to what every cleanup promises, and return the files."""
-    plan, before = store(files).suggest(NOW), texts()
-    plan.apply()
-    after, memory = texts(), memkit.load("shop")
-    had, has = (Counter(re.findall(r"\w+", " ".join(side.values()))) for side in (before, after))
-    assert not had.keys() - has.keys()
-    assert memory.check(NOW, select=["over-budget", "orphan", "broken-link"]).empty
-    assert not memory.suggest(NOW).steps.to_dict("records")
-    for path, text in after.items():
-        assert path in before or text.count("\n") <= 300
-        assert not re.search(r"(?m)^(##+) .*\n+(?:\Z|(?!\1#)#+ )", text), f"{path} has an empty heading"
-    memkit.undo()
-    assert texts() == before
-    return after
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_sections_move_whole(seed):
-    chance, sections = random.Random(seed), []
-    for n in range(chance.randint(8, 30)):
-        rows = "".join(f"| part{n}x{k} | {k} |\n" for k in range(chance.randint(1, 25)))
-        parts = [
-            f"Update all of these for area {n}:\n\n{bullets(f'area{n}', chance.randint(1, 40))}",
-            f"| Name | Size |\n|---|---|\n{rows}",
-            f"```sh\n# not a heading\nmake area{n}\n```\n",
-            f"### Detail {n}\n\n1. Open door {n}\n2. Shut door {n}\n",
-        ]
-        sections.append(
-            f"## Area {n}\n\n" + "\n".join(p for k, p in enumerate(parts) if not k or chance.random() < 0.6)
-        )
-    after = cleaned(
-        {"MEMORY.md": "# Shop\n\n" + "\n".join([*sections, "## Rules\n\n- Never force a push\n"])}
-    )
-    assert "Never force a push" in after["MEMORY.md"]
-    for n, section in enumerate(sections):
-        (path,) = (path for path, text in after.items() if section in text)
-        assert path == "MEMORY.md" or (
-            path == f"area-{n}.md" and after["MEMORY.md"].count(f"({path}) — read") == 1
-        )
-
-
-def test_logs_finished_work_and_untrue_sections_leave_first():
-    commit("shop", {"src/hook.py": "x = 1", "src/app.py": ""}, when="2026-01-01")
-    git("shop", "rm", "-q", "src/hook.py")
-    commit("shop", when="2026-02-01")
-    names = (
-        "Session log",
-        "Migration (done)",
-        "Hooks",
-        "Servers 2026-01-05",
-        "Queues 2026-11-05",
-        "Decisions",
-    )
-    parts = [f"## {name}\n\n{bullets(f'thing{n}', 60)}" for n, name in enumerate(names)]
-    parts[2] += "- Rely on `src/hook.py` for this\n"
-    commit(STORE + "/../..", {".claude/memory/MEMORY.md": "\n".join(parts[::-1])}, when="2026-01-02")
-    reasons = list(memkit.load("shop").suggest(NOW).steps.reason)
-    assert [reason.split('"')[1] for reason in reasons] == list(names[:4])
-    assert [reason.split(": ")[-1] for reason in reasons[:3]] == [
-        "it is a log of past work", "it is finished or replaced", "it cites code that is gone",
-    ]  # fmt: skip
-
-
-def test_a_section_too_long_for_one_file_keeps_its_table_header():
-    rows = "".join(f"| host{n} | {n} |\n" for n in range(700))
-    after = cleaned({"MEMORY.md": f"## Hosts\n\n| Host | Port |\n|---|---|\n{rows}"})
-    parts = [text for path, text in after.items() if path != "MEMORY.md"]
-    assert [text.count("| Host | Port |\n|---|---|\n| host") for text in parts] == [1, 1, 1]
-
-
-def test_old_logs_are_one_step_and_rules_come_into_the_index():
-    logs = {f"session_2026-0{1 + n % 7 // 6}-{1 + n % 28:02}_{n}.md": f"Did task {n}" for n in range(360)}
-    index = "".join(f"- [Log]({path})\n" for path in list(logs)[:20])
-    files = {
-        **logs,
-        "MEMORY.md": f"## Feedback\n- [Brief](brief.md)\n\n## Work\n{index}- [Old](MEMORY-archive.md)\n",
-        "MEMORY-archive.md": "- [Ask](ask.md) — ask first\n",
-        **{f"{name}.md": note(f"Mind {name}", type="feedback") for name in ("brief", "ask", "stop")},
-    }
-    assert Counter(store(files).suggest(NOW).steps.action) == {"shelve": 1, "index": 2}
-    loaded = cleaned(files)["MEMORY.md"]
-    assert re.findall(r"\((\w+)\.md\)", loaded.split("## Work")[0]) == ["brief", "ask", "stop"]
-    assert loaded.count("(session_") == 3
-
-
-def test_pointers_to_superseded_notes_are_turned_or_dropped():
-    after = cleaned(
-        {
-            "MEMORY.md": "- [One](a.md) — cents\n- [Two](c.md) — euros\n- [Three](d.md)\n",
-            "a.md": note("A", superseded_by="b"),
-            "b.md": note("B", name="Minor units"),
-            "c.md": note("C"),
-            "d.md": note("D", supersedes="c"),
-        }
-    )
-    assert re.findall(r"\((\w)\.md\)", after["MEMORY.md"]) == ["b", "d"]
-
-
-def test_a_section_that_names_a_private_note_stays_private(cli):
-    index = f"## People\n\n- See me.md for the zebra allergy\n{bullets('desk', 250)}"
-    write(
-        STORE,
-        {"MEMORY.md": index, "me.md": note("Mine", type="user"), "own.md": note("Okapi", private="true")},
-    )
-    assert "own.md" in cli("curate", "shop").out
-    assert "own.md" not in cli("curate", "shop", "--format", "markdown").out
-    cli("curate", "shop", "--apply")
-    assert "zebra" not in texts()["MEMORY.md"]
-    assert not memkit.load("shop").public().records.body.str.contains("zebra").any()
 
 
 @pytest.fixture
@@ -297,25 +168,6 @@ def test_a_later_decision_is_not_archived_before_an_earlier_one():
     assert len(memkit.load("home").suggest(NOW, role="coordinator")) == 0
 
 
-def test_a_marker_stays_when_its_section_leaves():
-    index = f"<!-- BEGIN -->\n## Desks\n\n{bullets('desk', 210)}<!-- END -->\n\n## Rules\n\n- Never push\n"
-    assert "<!-- END -->" in cleaned({"MEMORY.md": index})["MEMORY.md"]
-
-
-def test_markdown_names_nothing_private_even_from_a_saved_plan(cli):
-    index = f"## Zebra allergy\n\n- See me.md for it\n{bullets('desk', 250)}"
-    notes = {
-        "me.md": note("Mine", type="user"),
-        "x/a.md": "See [it](b.md)\n",
-        "okapi/b.md": note("B", type="user"),
-    }
-    write(STORE, {"MEMORY.md": index, **notes})
-    for flag in ("--save", "--plan"):
-        assert not re.search(
-            "Zebra|okapi", cli("curate", "shop", "--format", "markdown", flag, "plan.json").out
-        )
-
-
 @pytest.mark.parametrize(("path", "lead"), [("AGENTS.md", "Do these:\n\n"), (".claude/memory/MEMORY.md", "")])
 def test_a_retired_line_leaves_no_empty_heading(path, lead):
     text = f"# Shop\n\n## Tests\n\n{lead}- Seed the payment fixture by hand before each run.\n\n## Other\n\n- Hi\n"
@@ -337,13 +189,6 @@ def test_a_note_is_not_merged_into_a_file_that_its_agent_never_loads():
     }
     commit("shop", {"a.py": "", "b.py": "", **files})
     assert len(judged("repeat", keep="needs")) == 0
-
-
-def test_brief_sections_share_a_file_and_keep_their_headings():
-    sections = [f"## Host {n}\n\nIt listens on port {n}.\n" for n in range(120)]
-    after = cleaned({"MEMORY.md": "\n".join(sections)})
-    assert len(after) <= 3
-    assert [section for section in sections if not any(section in text for text in after.values())] == []
 
 
 SIDES = {

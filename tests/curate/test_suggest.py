@@ -134,56 +134,6 @@ def test_the_decision_log_events_and_debriefs_are_never_rewritten(tmp_path):
     assert curated(write(tmp_path, files)) == []
 
 
-@pytest.mark.parametrize(
-    "files",
-    [
-        {"MEMORY.md": "# Shop\n\n## Build\n" + "".join(f"- Note n{n}\n" for n in range(260))},
-        {"MEMORY.md": "".join(f"- n{n} {'é' * 900}\r\n" for n in range(40))},
-        {"MEMORY.md": "".join(f"- [T](t{n}.md)\n" for n in range(201))}
-        | {f"t{n}.md": f"w{n}" for n in range(201)},
-        {"MEMORY.md": "".join(f"- n{n}\n" for n in range(200)), "orphan.md": "Lost."},
-        {"MEMORY.md": "| A | B |\n|---|---|\n" + "".join(f"| a{n} | b{n} |\n" for n in range(230))},
-        {"MEMORY.md": "".join(f"- 笔记 n{n}\n" for n in range(230)) + "\n## 必须遵守\n- Last rule\n"},
-    ],
-)
-def test_an_index_is_brought_under_budget_without_losing_a_word(tmp_path, files):
-    store = write(tmp_path / NOTES, files)
-    before, rules = words(store), list(memkit.load(store).query(category="rule").uid)
-
-    assert curated(store)[-1] == "shrink"
-    memory = memkit.load(store)
-    assert memory.check(NOW, select=["over-budget", "orphan", "broken-link"]).empty
-    assert (before - words(store), list(memory.query(category="rule").uid)) == (set(), rules)
-
-
-@pytest.mark.parametrize(
-    "line", ["- Hidden, see [me](me.md)", "- Hidden: `sub/me.md`", "## On me.md\n- Hidden"]
-)
-def test_shrinking_publishes_no_private_line(tmp_path, line):
-    index = "".join(f"- n{n}\n" for n in range(230)) + f"{line}\n"
-    name = "sub/me.md" if "sub" in line else "me.md"
-    store = write(tmp_path / NOTES, {"MEMORY.md": index, name: note(type="user")})
-
-    assert curated(store)[-1] == "shrink"
-    assert not memkit.load(store).public().records.body.str.contains("Hidden").any()
-
-
-def test_shrinking_keeps_a_heading_that_still_has_a_subsection(tmp_path):
-    index = f"## Backend\n- {'long ' * 6000}\n\n### Ports\n- 8080\n"
-
-    assert curated(write(tmp_path / NOTES, {"MEMORY.md": index})) == ["shrink"]
-    assert re.fullmatch(
-        r"## Backend\n- \[.*\n\n### Ports\n- 8080\n", (tmp_path / NOTES / "MEMORY.md").read_text()
-    )
-
-
-def test_an_index_of_nothing_but_rules_is_left_to_a_person(tmp_path):
-    index = "## 必须遵守\n" + "".join(f"- r{n}\n" for n in range(230))
-    plan = memkit.load(write(tmp_path / NOTES, {"MEMORY.md": index})).suggest(NOW)
-
-    assert (len(plan), list(plan.review.check)) == (0, ["shrink"])
-
-
 def test_closed_threads_and_old_settled_events_are_archived(tmp_path):
     threads = "## Open\n\n- Still open\n\n## Recently Closed\n\n- Done one, [see](My_Note.md)\n- Done two\n"
     files = {f"{MEMORY}/open_threads.md": threads, f"{MEMORY}/my-note.md": "Note."}
@@ -289,12 +239,3 @@ def test_all_suggestions_lower_the_findings_and_lose_no_text(request, tmp_path, 
     assert before - words(tmp_path) <= mended
     memkit.undo()
     assert tree(tmp_path) == files
-
-
-def test_shrinking_keeps_headings_that_are_entries(tmp_path):
-    lines = [f"## Keep the word{n}x in mind" for n in range(230)]
-    store = write(tmp_path / "shop/memory", {"MEMORY.md": "\n".join(lines) + "\n"})
-    memkit.load(store).suggest().apply()
-    kept = "".join(path.read_text() for path in store.iterdir())
-    assert [line for line in lines if line[3:] not in kept] == []
-    assert "over-budget" not in set(memkit.load(store).check().check)

@@ -35,7 +35,7 @@ from memkit.model.contents import Contents
 from memkit.model.finding import Cause, Finding
 from memkit.model.record import Record
 from memkit.model.store import Store
-from memkit.privacy.ignored import is_ignored
+from memkit.privacy.ignored import ignored_among
 from memkit.privacy.reasons import Privacy
 from memkit.text.groups import grouped
 from memkit.text.words import digest
@@ -62,10 +62,11 @@ def dead_pointers(situation: Situation) -> Iterator[Step]:
             continue
         names = files_by_loose_name(contents)
         # A note of much the same name may be the one that is meant. What git ignores, a teammate may have.
+        ignored = set(ignored_among(contents.store, map(file_part, broken)))
         dead = {
             link
             for link in broken
-            if loose_name(file_part(link)) not in names and not is_ignored(contents.store, file_part(link))
+            if loose_name(file_part(link)) not in names and file_part(link) not in ignored
         }
         for move in writer.dropping(situation.draft, contents.store, dead):
             mends = [f for link in move.indexed for f in broken[link] if f.path in move.files]

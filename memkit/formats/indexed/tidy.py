@@ -17,7 +17,8 @@ from memkit.formats.shared import documents
 from memkit.formats.shared.categories import category_of_name
 from memkit.formats.shared.draft import Draft
 from memkit.formats.shared.writer import Known, Move, Unreached
-from memkit.language.word_lists.categories import COMMANDMENT, DECISION_MARK
+from memkit.language.word_lists.categories import COMMANDMENT
+from memkit.language.word_lists.progress import FINISHED_MARK, LOG_DEED, NUMBERED_WORK, STANDING_MARK
 from memkit.markdown.frontmatter_edit import with_fields
 from memkit.markdown.links import WrittenLink, leading_link, links_in
 from memkit.model.contents import Contents, File
@@ -30,6 +31,7 @@ from memkit.text.words import count
 # The last few logs say where work stopped, and a handful are not worth a second index.
 _LATEST_LOGS = 3
 _FEW_LOGS = 5
+_STANDING = ("rule", "decision")
 _ROOMY = 0.8
 _LONGEST_HOOK = 200
 _OF_THE_PAST = re.compile(
@@ -53,9 +55,16 @@ def unreached(draft: Draft, store: Store) -> list[Unreached]:
     # Someone may have taken them out to save room, and then only that person can say which should return.
     is_roomy = bool(buried) and share_used(index, index.text, [*lost, *buried]) <= _ROOMY
     return [
-        *(Unreached(note.path, "nothing in the index leads to it") for note in lost),
+        *(Unreached(note.path, "nothing in the index leads to it", _is_of_past_work(note)) for note in lost),
         *(Unreached(rule.path, "this rule is not in the index", is_optional=not is_roomy) for rule in buried),
     ]
+
+
+def _is_of_past_work(note: Record) -> bool:
+    """Tell whether a note plainly reports on work that is over, and so is not worth a line at every start."""
+    name = note.path.rpartition("/")[2].removesuffix(".md")
+    is_report = "log" in (note.category, category_of_name(name)) or bool(NUMBERED_WORK.match(name))
+    return is_report or bool(note.category != "rule" and FINISHED_MARK.search(note.summary))
 
 
 def _has_only_logs(contents: Contents) -> bool:
@@ -93,7 +102,7 @@ def _says_something(entry: Record, link: WrittenLink) -> bool:
     hook = entry.body[link.end :].lstrip(" —–-:")
     names = (link.target.rpartition("/")[2].removesuffix(".md"), *entry.heading.split(" / "))
     is_standing = any(category_of_name(name) in ("rule", "decision") for name in names)
-    is_standing |= bool(COMMANDMENT.search(hook) or DECISION_MARK.search(entry.body))
+    is_standing |= bool(COMMANDMENT.search(hook) or STANDING_MARK.search(entry.body))
     return bool(hook) and (is_standing or len(hook) > _LONGEST_HOOK)
 
 
@@ -110,6 +119,7 @@ def _repointing(index: Index) -> Iterator[Move]:
         reason = (
             f"{note.path} is superseded{f' by {heir.path}' if heir else ''}, but {INDEX} still leads to it"
         )
+        reason += f"; the note keeps that line as `{POINTER_KEY}`"
         run = partial(_repoint, store=index.store, note=note, heir=heir)
         indexed = [heir.path] if heir else []
         private = note.private or bool(heir and heir.private)
@@ -124,18 +134,20 @@ def _shelving(index: Index, old: datetime, known: Known) -> Iterator[Move]:
         return
 
     def by_day(notes: Iterable[Record]) -> list[tuple[datetime, str, Record]]:
-        dated = (
-            (day_of(note), note.path, note) for note in set(notes) if note.category == "log" and note.live
-        )
+        dated = ((day_of(note), note.path, note) for note in set(notes) if note.live)
         return sorted((day, path, note) for day, path, note in dated if day)
 
-    units = [unit for unit in Outline(index).movable(known) if unit.sort == Sort.LOG and unit.target]
+    # The index is not short of room, so a line that its owner put there leaves only if it says that it is over.
+    units = [
+        unit
+        for unit in Outline(index).movable(known)
+        if unit.sort == Sort.LOG and unit.target and _says_it_is_over(unit.entries[0], known)
+    ]
     listed = by_day(unit.target for unit in units if unit.target)[:-_LATEST_LOGS]
     lost = (note for file in orphans(contents) for note in index.contents.records_in(file.path))
+    reports = (n for n in lost if n.shape == "file" and n.category not in _STANDING and _is_of_past_work(n))
     # The team's index does not come to name one person's own log.
-    unlisted = by_day(
-        n for n in lost if n.shape == "file" and (n.privacy < Privacy.PERSONAL or store.private)
-    )
+    unlisted = by_day(n for n in reports if n.privacy < Privacy.PERSONAL or store.private)
     notes = [note for day, _, note in sorted([*listed, *unlisted]) if day < old]
     if len(notes) < _FEW_LOGS:
         return
@@ -143,12 +155,20 @@ def _shelving(index: Index, old: datetime, known: Known) -> Iterator[Move]:
     leaving = set(notes)
     chosen = [unit for unit in units if unit.target in leaving]
     new = [note for day, _, note in unlisted if day < old]
-    reason = f"list {count(len(notes), 'session log')} from before {old:%Y-%m-%d} in {shelf.path}"
-    reason += f": {len(chosen):,} from {INDEX}, and {len(new):,} that nothing leads to"
+    kinds = {
+        f"{len(chosen):,} that {INDEX} marks as over": chosen,
+        f"{len(new):,} that nothing leads to": new,
+    }
+    reason = f"list {count(len(notes), 'old log')} in {shelf.path}: "
+    reason += ", and ".join(words for words, members in kinds.items() if members)
     paths = [note.path for note in notes]
     is_private = any(note.private for note in notes) and not store.private
     run = partial(shelve, store=store, shelf=shelf, chosen=chosen, unlisted=new)
     yield Move("shelve", reason, [INDEX, shelf.path], " ".join(paths), run, paths, is_private)
+
+
+def _says_it_is_over(entry: Record, known: Known) -> bool:
+    return known.categories.get(entry.uid) == "log" or bool(LOG_DEED.search(entry.body))
 
 
 def _plain_pointers(index: Index) -> list[tuple[Record, Record]]:

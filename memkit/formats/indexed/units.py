@@ -18,6 +18,7 @@ from memkit.language.word_lists.progress import (
     LOG_OPENING,
     NOT_SAID_OF_WORK,
     OPEN_MARK,
+    STANDING_MARK,
 )
 from memkit.markdown.blocks import Block, blocks_of
 from memkit.model.record import Record
@@ -173,6 +174,8 @@ def _is_finished_thread(entry: Record, note: Record, judged: str | None) -> bool
 
 
 def _plain_sort(entry: Record, note: Record) -> Sort:
+    if STANDING_MARK.search(entry.body):
+        return Sort.UNKNOWN
     headings = entry.heading.split(" / ")
     is_logged = "log" in (note.category, *map(category_of_name, headings)) and note.category != "decision"
     if is_logged or (LOG_OPENING.match(entry.body) and LOG_DEED.search(entry.body)):

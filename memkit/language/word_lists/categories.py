@@ -7,7 +7,6 @@ COMMANDMENT = re.compile(
     r"|\b(?i:must (?:never|always|not))\b|\b(?:NEVER|ALWAYS|MUST)\b"
 )
 """Words that make a note a rule."""
-DECISION_MARK = re.compile(r"\b(?:DECISION|DECIDED|RULE)\b")
 DAY_IN_NAME = r"20\d\d-?[01]\d-?[0-3]\d"
 _DIARY = r"session|log|journal|diary|hand-?off|progress|status|retro(?:spective)?|reflection|standup|daily"
 # In this order: a dated session about a decision is a log. Each is matched on a name in lower-case-with-dashes.

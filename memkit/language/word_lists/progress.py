@@ -25,3 +25,7 @@ LOG_DEED = re.compile(
     re.IGNORECASE,
 )
 """With an opening such as a date or `PR 12`, these make a line an entry of a log."""
+NUMBERED_WORK = re.compile(r"(?:task|phase|sprint|step)[-_]?\d", re.IGNORECASE)
+"""How the name of a report on one piece of work begins."""
+STANDING_MARK = re.compile(r"\b(?:DECISION|DECIDED|RULE|REFERENCE)\b")
+"""A label by which an owner says that a line lasts, whatever its note is called."""
