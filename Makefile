@@ -8,7 +8,8 @@ TOOLS ?= ../shared/tools
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --native-tls --compile-bytecode --python $(BIN)/python --editable ".[dev]"
 	touch $@
 
 site: .venv/ready
@@ -24,7 +25,6 @@ test: .venv/ready
 
 # Wheels only: some old source packages download more while they build.
 lowest: .venv/ready
-	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
 		--requirements pyproject.toml --extra notebook --extra mcp

@@ -43,6 +43,12 @@ def threads(count, heading, entry):
     return {"projects/shop/memory/open_threads.md": f"## {heading}\n\n{entries}"}
 
 
+def finished(count):
+    """An index that is far over its budget, with one long section of finished parts."""
+    parts = "".join(f"### Step {n}\n\n- Moved table {n}\n- Checked table {n}\n\n" for n in range(count))
+    return {f"{STORE}/MEMORY.md": f"## Migration (done)\n\n{parts}## Rules\n\n- Never force a push\n"}
+
+
 def stages(folder):
     memory = memkit.load(folder)
     yield "load", lambda: memkit.load(folder).records
@@ -102,6 +108,7 @@ SHAPES = [
         lambda n: threads(n, "Recently Closed", "Service {} was moved.".format),
         suggesting,
     ),
+    ("finished subsections", 700, finished, suggesting),
     ("broken wikilinks", 1000, lambda n: notes(n, lambda k: f"See [[old/note-{(k + 1) % n}]]."), suggesting),
 ]
 
