@@ -28,6 +28,7 @@ _MOST_SUBJECTS = 3
 """So many subjects get a file of their own. The rest share one."""
 _MOST_NAMED = 3
 _MORE = "More topics"
+_UNLISTED = "Logs that no index listed"
 _ARCHIVE = re.compile(r"MEMORY[-_.](?:archive|old|history)\.md", re.IGNORECASE)
 
 
@@ -144,7 +145,7 @@ def shelve(
         return
     text = draft.text(store, shelf.path) or _new_file(index, shelf)
     if unlisted:
-        text = _with_lines(text, "\n".join(map(pointer_to, unlisted)))
+        text = documents.add_under(text, _UNLISTED, "\n".join(map(pointer_to, unlisted)))
     for subject, members in grouped((unit.subject and unit.subject.line, unit) for unit in units).items():
         moved = _with_headings(index, members)
         text = documents.append_block(text, moved) if subject else _with_lines(text, moved)

@@ -144,6 +144,8 @@ def _shelving(index: Index, old: datetime, known: Known) -> Iterator[Move]:
         if unit.sort == Sort.LOG and unit.target and _says_it_is_over(unit.entries[0], known)
     ]
     listed = by_day(unit.target for unit in units if unit.target)[:-_LATEST_LOGS]
+    if len(listed) < _FEW_LOGS:
+        listed = []
     lost = (note for file in orphans(contents) for note in index.contents.records_in(file.path))
     reports = (n for n in lost if n.shape == "file" and n.category not in _STANDING and _is_of_past_work(n))
     # The team's index does not come to name one person's own log.
