@@ -15,6 +15,7 @@ from memkit.errors import RefusedError
 from memkit.formats.shared.draft import Draft
 from memkit.formats.shared.records import without_extension
 from memkit.formats.shared.writer import DropsCopies, KeepsHistory, writer_of
+from memkit.language.word_lists.progress import REASONING
 from memkit.markdown.blocks import blocks_of
 from memkit.markdown.links import readdressed
 from memkit.markdown.references import file_part, find_references
@@ -176,6 +177,13 @@ class Replacement(NamedTuple):
     record: Record
     old: str
     new: str
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether each passage only states it. One that draws a conclusion from a version would come out false."""
+        name = re.compile(re.escape(re.split(r"\W*\d", self.old.strip("`*"))[0]), re.IGNORECASE)
+        texts = (passage.text for passage in passages_of(self.record) if self.old in passage.text)
+        return not any(REASONING.search(text) or len(name.findall(text)) > 1 for text in texts)
 
 
 def replace_cited(draft: Draft, replacements: list[Replacement]) -> None:

@@ -22,8 +22,8 @@ from memkit.tables.frames import findings_frame, frame, text_columns
 from memkit.text.groups import grouped
 from memkit.text.words import count, listing
 
-_DRAFTS = ("promote", "reattach")
-"""The actions whose result a person must still word or confirm."""
+_SURE = (*MENDING, "retire", "merge", "archive", "repoint", "shelve", "shrink")
+"""The actions whose result no person must still word or confirm."""
 
 
 class Plan(Verbs):
@@ -96,7 +96,7 @@ class Plan(Verbs):
 
         >>> print(memory.suggest().for_pull_request().summary("markdown"))
         """
-        made = [step for step in self._steps if step.action not in _DRAFTS]
+        made = [step for step in self._steps if step.action in _SURE]
         offered = [step for step in self._offers if step.mends and step.action in MENDING]
         gate = self._reviewers()
         shown = self._summary().shown([*made, *offered], gate)

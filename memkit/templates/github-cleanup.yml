@@ -56,8 +56,8 @@ jobs:
           # A fork may have a branch of the same name.
           number=$(gh pr list --head "$BRANCH" --state open --json number,isCrossRepository \
             --jq 'map(select(.isCrossRepository | not))[0].number // empty')
-          if [ -n "$number" ] && [ -n "$pushed" ] && git log --format=%ae "$base..$pushed" | grep --quiet --invert-match --fixed-strings "$BOT"; then
-            echo "::notice::Someone has committed to the cleanup's branch, so it is left as it is."
+          if [ -n "$pushed" ] && [ -n "$(git log --format=%ae%n%ce "$base..$pushed" | grep --invert-match --fixed-strings "$BOT")" ]; then
+            echo "::notice::Someone has committed to $BRANCH, so it is left as it is. Delete it to start again."
             exit 0
           fi
           if git diff --quiet "$base" HEAD; then

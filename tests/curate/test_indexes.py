@@ -220,3 +220,39 @@ def test_an_index_with_room_keeps_the_logs_that_its_owner_may_want():
     index = "".join(f"- [Log]({path}) — {hook}\n" for path, hook in logs.items())
     plan = store({**logs, "MEMORY.md": index, "task3_wired.md": "Wired."}).suggest(NOW)
     assert (len(plan), list(plan.offers.uid)) == (0, ["shop.claude/task3_wired"])
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        "## Git history\n- Squash commits on merge",
+        "## Merged cells in the export\n- They lose their style",
+        "## Gotchas\n- 2025-03-02: the deploy failed; set the region first",
+        "## Speed\n- Build 2x slower; fixed by a cache",
+    ],
+)
+def test_knowledge_that_only_sounds_like_the_past_stays(section):
+    assert len(store({"MEMORY.md": f"{section}\n\n## Desks\n{bullets('desk', 205)}"}).suggest(NOW)) == 0
+
+
+def test_a_pointer_is_seen_even_if_the_index_still_does_not_fit():
+    store({"MEMORY.md": f"## Reviews\n{approvals(20)}\n## Desks\n{bullets('desk', 250)}"}).suggest(
+        NOW
+    ).apply()
+    assert "(MEMORY-logs.md)" in texts()["MEMORY.md"].split("\n")[1]
+    assert len(memkit.load("shop").suggest(NOW)) == 0
+
+
+def test_a_private_index_gives_no_text_to_a_public_file():
+    files = {
+        "MEMORY.md": note(f"- [Logs](MEMORY-logs.md)\n{approvals(210)}", private="true"),
+        "MEMORY-logs.md": "- Hi\n",
+    }
+    plan = store(files).suggest(NOW)
+    assert (len(plan), "is private" in " ".join(plan.review.fix)) == (0, True)
+
+
+def test_tracked_text_does_not_move_to_a_file_that_git_ignores():
+    commit("shop", {".gitignore": "*logs*\n", ".claude/memory/MEMORY.md": approvals(210)})
+    plan = memkit.load("shop").suggest(NOW)
+    assert (len(plan), "Git ignores" in " ".join(plan.review.fix)) == (0, True)

@@ -60,6 +60,14 @@ def test_a_version_is_updated_only_as_far_as_the_repository_settles_it(declared,
     assert mended() == f"- The app uses React {right}.\n"
 
 
+@pytest.mark.parametrize(
+    "rest", [", so `use` is missing", " (React 19 breaks our types)", ". Do not upgrade"]
+)
+def test_a_version_that_a_passage_reasons_from_is_left_to_a_person(rest):
+    commit("shop", {**package(dependencies={"react": "19.1.0"}), INDEX: f"- We use React 17{rest}.\n"})
+    assert len(memkit.load("shop").suggest(NOW)) == 0
+
+
 def test_a_step_that_the_settings_dismiss_is_not_suggested():
     write(STORE, {"MEMORY.md": "- A fact\n", "lost.md": "Nobody leads here"})
     (step,) = memkit.load("shop").suggest(NOW).steps.id

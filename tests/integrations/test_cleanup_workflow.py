@@ -104,7 +104,7 @@ def test_one_pull_request_is_opened_kept_and_closed(week):
 def test_a_branch_that_a_person_has_committed_to_is_left_alone(week):
     week()
     git(".", "clone", "-q", "--branch", BRANCH, "remote.git", "mine")
-    commit("mine", {"b.py": ""})
-    git("mine", "push", "-q")
+    git("mine", "commit", "-q", "--amend", "--message", "Mine")
+    git("mine", "push", "-q", "--force")
     assert week() == []
     assert git("remote.git", "rev-parse", BRANCH) == git("mine", "rev-parse", "HEAD")

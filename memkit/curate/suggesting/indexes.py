@@ -16,6 +16,7 @@ from memkit.curate.mending import (
 from memkit.curate.readback import Intent, proving
 from memkit.curate.step import Step, suggested
 from memkit.curate.suggesting.situation import Situation
+from memkit.errors import RefusedError
 from memkit.formats.shared.draft import Draft, is_damaged
 from memkit.formats.shared.writer import (
     Indexes,
@@ -35,7 +36,7 @@ from memkit.model.contents import Contents
 from memkit.model.finding import Cause, Finding
 from memkit.model.record import Record
 from memkit.model.store import Store
-from memkit.privacy.ignored import ignored_among
+from memkit.privacy.ignored import ignored_among, is_tracked
 from memkit.privacy.reasons import Privacy
 from memkit.text.groups import grouped
 from memkit.text.words import digest
@@ -151,6 +152,12 @@ def _move(store: Store, move: Move, draft: Draft, _: list[Any]) -> None:
     intent = Intent(
         records, entries=2 * len(records) + len(move.indexed) + 2, keeps_words=not move.loses_words
     )
+    if is_tracked(store, move.files[0]):
+        untracked = [path for path in move.files if not is_tracked(store, path)]
+        for path in ignored_among(store, untracked):
+            raise RefusedError(
+                f"Git ignores {path}, so a commit would lose the text. Let git track it first."
+            )
     with following_anchors(draft, store), proving(draft, intent):
         move.run(draft)
 

@@ -127,9 +127,14 @@ def replacements(situation: Situation) -> Iterator[Step]:
                 continue
             if (finding.uid, finding.line) not in corrected and not is_fixed(contents.store, record):
                 item = Replacement(record, finding.subject, finding.replacement)
-                step = suggested(
-                    action, record, finding.message, replace_cited, item, finding.subject, [finding]
+                if action == "update" and not item.stands_alone:
+                    continue
+                reason = (
+                    finding.message
+                    if action == "update"
+                    else f"git shows that `{item.old}` is now `{item.new}`"
                 )
+                step = suggested(action, record, reason, replace_cited, item, finding.subject, [finding])
                 yield replace(step, line=finding.line or 0)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from memkit.errors import RefusedError
 from memkit.formats.indexed.entries import Index
 from memkit.formats.indexed.index import pointer_line, pointer_to, with_note
 from memkit.formats.indexed.layout import INDEX
@@ -94,15 +95,16 @@ def index_after(index: Index, moves: dict[Shelf, list[Unit]]) -> str:
     pointers = {
         shelf: _pointer(index, shelf, units) for shelf, units in moves.items() if shelf.path not in linked
     }
-    # A pointer takes the place of the first line that leaves for its shelf, so that it stands among its like.
-    in_place = {moves[s][0]: line for s, line in pointers.items() if moves[s] and not moves[s][0].heading}
+    # A pointer takes the place of the first text that leaves for its shelf, and so is seen wherever that was.
+    in_place = {min(moves[s], key=lambda unit: unit.span): line for s, line in pointers.items() if moves[s]}
     leaving = [unit for units in moves.values() for unit in units if unit not in in_place]
     lines = list(index.lines)
     spans = [*(unit.span for unit in leaving), *_left_bare(index, leaving)]
     for unit, line in in_place.items():
-        start, end = unit.span
+        below_heading = unit.blocks[1:] if unit.heading else []
+        start = (below_heading or unit.blocks)[0].line
         lines[start - 1] = line
-        spans.append((start + 1, end))
+        spans.append((start + 1, unit.span[1]))
     text = documents.without("\n".join(lines), spans)
     others = [line for line in pointers.values() if line not in in_place.values()]
     if others:
@@ -143,6 +145,9 @@ def shelve(
     units = _found_again(index, chosen)
     if not (units or unlisted):
         return
+    existing = draft.file(store, shelf.path)
+    if existing and existing.private != index.is_private:
+        raise RefusedError(f"Only one of {INDEX} and {shelf.path} is private, so no text moves between them.")
     text = draft.text(store, shelf.path) or _new_file(index, shelf)
     if unlisted:
         text = documents.add_under(text, _UNLISTED, "\n".join(map(pointer_to, unlisted)))

@@ -69,7 +69,7 @@ def _least(index: Index, movable: list[Unit], fits: Callable[[list[Unit]], bool]
         return _shortest_run(past, fits)
     details = [unit for unit in movable if unit.sort == Sort.DETAIL]
     if not fits(past + details):
-        return past
+        return past if any(_is_loaded(index, unit) for unit in past) else []
     details.sort(key=lambda unit: len(index.source(*unit.span)))
     # The smallest section that is enough by itself, or else the fewest.
     enough = bisect_left(details, True, key=lambda unit: fits([*past, unit]))
@@ -78,8 +78,15 @@ def _least(index: Index, movable: list[Unit], fits: Callable[[list[Unit]], bool]
     )
 
 
+def _is_loaded(index: Index, unit: Unit) -> bool:
+    return share_used(index, index.source(1, unit.span[0])) <= 1
+
+
 def _shortest_run(units: list[Unit], fits: Callable[[list[Unit]], bool]) -> list[Unit]:
-    """Take units from the start until they are enough, and then give back the first ones that are not needed."""
+    """Take units from the start until they are enough, and then give back the first ones that are not needed.
+
+    A pointer can outweigh one small unit, so the run may be a unit longer than it must be. It always fits.
+    """
     end = bisect_left(range(len(units)), True, key=lambda end: fits(units[:end]))
     start = bisect_left(range(1, end + 1), True, key=lambda start: not fits(units[start:end]))
     return units[start:end]

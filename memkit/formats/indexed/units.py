@@ -14,6 +14,7 @@ from memkit.formats.shared.writer import Known
 from memkit.language.word_lists.progress import (
     FINISHED_HEADING,
     FINISHED_MARK,
+    LESSON_MARK,
     LOG_DEED,
     LOG_OPENING,
     NOT_SAID_OF_WORK,
@@ -174,7 +175,7 @@ def _is_finished_thread(entry: Record, note: Record, judged: str | None) -> bool
 
 
 def _plain_sort(entry: Record, note: Record) -> Sort:
-    if STANDING_MARK.search(entry.body):
+    if STANDING_MARK.search(entry.body) or LESSON_MARK.search(f"{entry.heading} {entry.body}"):
         return Sort.UNKNOWN
     headings = entry.heading.split(" / ")
     is_logged = "log" in (note.category, *map(category_of_name, headings)) and note.category != "decision"
