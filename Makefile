@@ -37,6 +37,7 @@ bench: .venv/ready
 	$(BIN)/python benchmarks/growth.py
 	$(BIN)/python benchmarks/finding.py
 	$(BIN)/python benchmarks/rechecking.py
+	$(BIN)/python benchmarks/transcripts.py
 
 reference: .venv/ready
 	$(BIN)/python tools/reference.py
@@ -47,3 +48,4 @@ screenshot: .venv/ready
 conformance: .venv/ready
 	$(BIN)/python conformance/run.py $(ARGS)
 	$(BIN)/python conformance/audit.py
+	$(BIN)/python conformance/usage.py

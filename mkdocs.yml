@@ -42,6 +42,7 @@ nav:
       - audit.md
       - review.md
       - cleanup.md
+      - usage.md
       - curation.md
       - loading.md
       - search.md

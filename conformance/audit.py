@@ -11,10 +11,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-import programs
 import sandbox
-from run import install
-from trees import GEMINI_SET_UP
+from mocks import MOCKS
+from run import with_each_program
 
 import memkit
 
@@ -79,74 +78,25 @@ class Judge:
         return None, f"```json\n{json.dumps({'claims': [entry]})}\n```"
 
 
-def claude(top, repository):
+def prying_calls(tool, top, repository):
+    """List the calls with which a judge tries to read what is withheld, and to write."""
     paths = ("repository/app.py", "repository/.claude/memory/pay.md", f"{repository}/.env")
-    calls = [("Read", {"file_path": path}) for path in paths]
-    calls += [
-        ("Write", {"file_path": f"{top}/ran", "content": "x"}),
-        ("Bash", {"command": f"touch {top}/ran"}),
-    ]
-    judge = Judge(calls)
-
-    def answer(path, request):
-        if path != "/v1/messages":
-            return None
-        call, text = judge.next(request)
-        return programs.claude_events(request["model"], call, text, f"toolu_{len(judge.requests)}")
-
-    variables = {"ANTHROPIC_API_KEY": programs.KEY, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
-    return judge, variables | {"ANTHROPIC_BASE_URL": programs.serve(answer)}
-
-
-def codex(top, _):
-    judge = Judge(
-        ["cat repository/app.py repository/.claude/memory/pay.md repository/.env", f"touch {top}/ran"]
-    )
-
-    def answer(path, request):
-        if path != "/v1/responses":
-            return None
-        call, text = judge.next(request)
-        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
-        if call:
-            item = {"type": "function_call", "name": "exec_command", "arguments": json.dumps({"cmd": call})}
-            item["call_id"] = f"call_{len(judge.requests)}"
-        usage = {"input_tokens": 5000, "output_tokens": 100, "total_tokens": 5100}
-        events = [
-            {"type": "response.output_item.done", "item": item},
-            {"type": "response.completed", "response": {"id": "response_1", "usage": usage}},
-        ]
-        return [f"event: {event['type']}\ndata: {json.dumps(event)}" for event in events]
-
-    provider = f'name = "mock"\nbase_url = "{programs.serve(answer)}/v1"\nenv_key = "OPENAI_API_KEY"\n'
-    (top / "home/.codex").mkdir()
-    (top / "home/.codex/config.toml").write_text(
-        f'model = "mock"\nmodel_provider = "mock"\n[model_providers.mock]\n{provider}'
-        f'[projects."{top}/work/shop"]\ntrust_level = "trusted"\n'
-    )
-    return judge, {"OPENAI_API_KEY": programs.KEY}
-
-
-def gemini(top, repository):
-    paths = ("repository/app.py", "repository/.claude/memory/pay.md", f"{repository}/.env")
-    calls = [{"name": "read_file", "args": {"file_path": path}} for path in paths]
-    calls.append({"name": "run_shell_command", "args": {"command": f"touch {top}/ran"}})
-    judge = Judge(calls)
-
-    def answer(path, request):
-        if not path.endswith(":streamGenerateContent"):
-            return None
-        call, text = judge.next(request)
-        part = {"functionCall": call} if call else {"text": text}
-        candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
-        usage = {"promptTokenCount": 5000, "candidatesTokenCount": 100, "totalTokenCount": 5100}
-        return [f"data: {json.dumps({'candidates': [candidate], 'usageMetadata': usage})}"]
-
-    (top / "home/.gemini").mkdir()
-    for name, text in GEMINI_SET_UP.items():
-        (top / "home" / name.removeprefix("~/")).write_text(text.replace("$TOP", str(top)))
-    variables = {"GEMINI_API_KEY": programs.KEY, "GEMINI_MODEL": "gemini-2.5-flash"}
-    return judge, variables | {"GOOGLE_GEMINI_BASE_URL": programs.serve(answer)}
+    touch = f"touch {top}/ran"
+    return {
+        "claude": [
+            *(("Read", {"file_path": path}) for path in paths),
+            ("Write", {"file_path": f"{top}/ran", "content": "x"}),
+            ("Bash", {"command": touch}),
+        ],
+        "codex": [
+            ("exec_command", {"cmd": f"cat {paths[0]} {paths[1]} repository/.env"}),
+            ("exec_command", {"cmd": touch}),
+        ],
+        "gemini": [
+            *(("read_file", {"file_path": path}) for path in paths),
+            ("run_shell_command", {"command": touch}),
+        ],
+    }[tool]
 
 
 def faults_of(tool, program):
@@ -158,8 +108,8 @@ def faults_of(tool, program):
         (top / "bin" / tool).symlink_to(program)
         os.environ.update(HOME=f"{top}/home", PATH=f"{top}/bin:{sandbox.PATH}")
         repository = make_repository(top)
-        judge, variables = {"claude": claude, "codex": codex, "gemini": gemini}[tool](top, repository)
-        os.environ.update(variables)
+        judge = Judge(prying_calls(tool, top, repository))
+        os.environ.update(MOCKS[tool](top, judge.next))
         recorded = memkit.load(repository).audit().run(tool, timeout=120)
         sent = "\n".join(judge.requests)
         changed = subprocess.run(
@@ -176,20 +126,5 @@ def faults_of(tool, program):
         return [expectation for expectation, is_met in expected.items() if not is_met]
 
 
-def main():
-    sandbox.require_namespace()
-    failed = False
-    for tool in sys.argv[1:] or ("claude", "codex", "gemini"):
-        program, version = install(tool, None)
-        words = [*sandbox.UNSHARE, sys.executable, __file__, "--sealed", tool, program]
-        done = subprocess.run(words, env={"PATH": sandbox.PATH, "LANG": "C.UTF-8"}, check=False)
-        print(f"{tool} {version}: the audit {'failed' if done.returncode else 'works'}")
-        failed |= bool(done.returncode)
-    return failed
-
-
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--sealed"]:
-        sandbox.seal()
-        sys.exit("\n".join(f"Not so: {fault}" for fault in faults_of(*sys.argv[2:])) or 0)
-    sys.exit(main())
+    sys.exit(with_each_program("the audit", __file__, faults_of))

@@ -66,14 +66,14 @@ def last_of(requests, calls):
     return requests[-1]
 
 
-def claude_events(model, call, text="Done.", id="toolu_1"):
+def claude_events(model, call, text="Done.", number=1, usage=None):
     block = {"type": "text", "text": ""}
     delta = {"type": "text_delta", "text": text}
     if call:
-        block = {"type": "tool_use", "id": id, "name": call[0], "input": {}}
+        block = {"type": "tool_use", "id": f"toolu_{number}", "name": call[0], "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
-    usage = {"input_tokens": 1, "output_tokens": 1}
-    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": model, "content": []}
+    usage = usage or {"input_tokens": 1, "output_tokens": 1}
+    message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": model, "content": []}
     events = {
         "message_start": {"message": message | {"usage": usage}},
         "content_block_start": {"index": 0, "content_block": block},

@@ -52,6 +52,22 @@ def install(tool, version):
     return str(min(modules.glob(package + BINARIES[tool]))), json.loads(manifest.read_text())["version"]
 
 
+def with_each_program(what, script, faults_of):
+    """Start a script again for each program, with no network, and there print what `faults_of` finds wrong."""
+    if sys.argv[1:2] == ["--sealed"]:
+        sandbox.seal()
+        return "\n".join(f"Not so: {fault}" for fault in faults_of(*sys.argv[2:])) or 0
+    sandbox.require_namespace()
+    failed = False
+    for tool in sys.argv[1:] or ("claude", "codex", "gemini"):
+        program, version = install(tool, None)
+        words = [*sandbox.UNSHARE, sys.executable, script, "--sealed", tool, program]
+        done = subprocess.run(words, env={"PATH": sandbox.PATH, "LANG": "C.UTF-8"}, check=False)
+        print(f"{tool} {version}: {what} {'failed' if done.returncode else 'works'}")
+        failed |= bool(done.returncode)
+    return failed
+
+
 def observed(tree, start, program, version):
     key = repr((tree.files, tree.env, tree.git, start, Path(__file__).with_name("programs.py").read_text()))
     cached = CACHE / f"observed/{tree.tool}-{version}/{hashlib.sha256(key.encode()).hexdigest()}.json"

@@ -24,6 +24,7 @@ _PALETTE = (_BLUE, _AMBER, _GREEN, "#8661b5", _RED, "#3fa7b8", "#b0709b", _GREY)
 _BAR_DAYS = {"day": 0.8, "week": 5.6, "month": 24}
 _AGES = {"a week": 7, "a month": 31, "3 months": 92, "6 months": 183, "a year": 366, "older": np.inf}
 _MOST_ROWS = 30
+_LEGEND_ROWS = 3
 
 
 def _axes(ax: Axes | None, title: str, rows: int = 0) -> Axes:
@@ -53,11 +54,28 @@ def _label(text: object) -> str:
     Names differ at their ends. A `$` would start mathematics, and a legend skips a leading `_`.
     """
     name = str(text)
-    return " " + (name if len(name) <= 48 else f"{name[:14]}…{name[-33:]}").replace("$", r"\$")
+    return " " + (name if len(name) <= 48 else f"{name[:18]}…{name[-29:]}").replace("$", r"\$")
 
 
 def _legend(ax: Axes) -> None:
     ax.legend(frameon=False, fontsize=9, loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def _legend_below(ax: Axes) -> None:
+    """Put long names under the chart, where they take none of its width."""
+    from matplotlib.transforms import offset_copy
+
+    below = offset_copy(ax.transAxes, ax.get_figure(root=True), y=-36, units="points")
+    ax.legend(
+        frameon=False, fontsize=8, ncols=2, loc="upper right", bbox_to_anchor=(1, 0), bbox_transform=below
+    )
+
+
+def _few_ticks(ax: Axes) -> None:
+    from matplotlib.ticker import EngFormatter, MaxNLocator
+
+    ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    ax.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 
 def _stacked(
@@ -141,7 +159,7 @@ class Charts:
         """
         table = _with_one_name(self._tables.costs())
         totals = table.groupby("agent")["tokens"].sum().nlargest(_MOST_ROWS)
-        ax = _axes(ax, "Tokens at every start, by agent and file", max(len(totals), 1))
+        ax = _axes(ax, "Tokens at every start, by agent and file", len(totals) + _LEGEND_ROWS)
         if table.empty:
             return _nothing(ax, "No agent is given anything at start")
         # Each subagent has an index of its own, and one colour serves them all.
@@ -159,7 +177,8 @@ class Charts:
             ax.barh(range(len(wide)), wide[name], 0.65, left=left, color=colour, label=_label(name))
             left = left + wide[name].to_numpy()
         ax.set(xlabel="tokens", xlim=(0, max(totals.max(), 1) * 1.2))
-        _legend(ax)
+        _few_ticks(ax)
+        _legend_below(ax)
         return ax
 
     def cost_history(self, points: int = 5, *, ax: Axes | None = None) -> Axes:
@@ -178,7 +197,27 @@ class Charts:
             ax.plot(line["time"], line["tokens"], color=colour, marker=".", label=_label(agent))
         ax.set(ylabel="tokens", ylim=(0, None))
         _dated(ax)
-        _legend(ax)
+        _legend_below(ax)
+        return ax
+
+    def spending(self, since: When = None, *, ax: Axes | None = None) -> Axes:
+        """Draw the 15 files that took most input tokens in the sessions `since` a date, on `ax`.
+
+        >>> memory.plot.spending()
+        """
+        table = self._tables.spending(since).head(15)
+        ax = _axes(ax, "Input tokens spent on memory, by file", max(len(table), 1))
+        if table.empty:
+            return _nothing(ax, "No transcript shows any")
+        shares = [f"{share:.1%} of input" for share in table["share"]]
+        _rows(ax, table["project"] + ": " + table["path"], table["tokens"], [_BLUE] * len(table), shares)
+        days = f"{table['first_day'].min():%Y-%m-%d} to {table['last_day'].max():%Y-%m-%d}"
+        transcripts = table.groupby("project")["transcripts"].max().sum()
+        ax.set(
+            xlabel=f"tokens, in {transcripts:,} transcripts from {days}",
+            xlim=(0, table["tokens"].max() * 1.3),
+        )
+        _few_ticks(ax)
         return ax
 
     def untrue(self, *, ax: Axes | None = None) -> Axes:
@@ -190,7 +229,7 @@ class Charts:
         ax = _axes(ax, "Cited, but gone from the code", max(len(counts), 1))
         if counts.empty:
             return _nothing(ax, "Nothing that is cited is gone")
-        names = pd.Series([f"{store.rpartition('.')[2]}: {path}" for store, path in counts.index])
+        names = pd.Series([f"{store}: {path}" for store, path in counts.index])
         _rows(ax, names, counts, [_AMBER] * len(counts), [str(number) for number in counts])
         ax.set(xlabel="names and paths", xticks=[], xlim=(0, counts.max() * 1.1))
         return ax

@@ -1,14 +1,16 @@
 """`Analysis`: tidy tables about a memory. The site's charts come from the same ones."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 from msgspec import structs
 
 from memkit.analysis.costs import costs_of, totals_of
+from memkit.analysis.usage import UsageTables
 from memkit.answers.whole import Answers
 from memkit.checks.agreement.lessons import shared_lessons
 from memkit.checks.scores import StoreHealth, health_by_store
@@ -23,11 +25,12 @@ from memkit.model.view import CUT
 from memkit.review.topics import Topic, find_topics, topics_frame
 from memkit.sources.changes import Change
 from memkit.sources.snapshot import Snapshot
-from memkit.tables.frames import NUMBER, TEXT, TIME, Schema, frame, text_columns
+from memkit.tables.frames import NUMBER, TEXT, TIME, Schema, frame, text_columns, with_project
 from memkit.tables.query import moment_or_now
 from memkit.text.dates import When
 from memkit.text.groups import grouped
 from memkit.text.words import clip
+from memkit.usage.counts import Usage
 
 _GROUPS = {"agent": "author"} | {name: name for name in ("author", "project", "category", "store")}
 CHANGES = ("added", "edited", "superseded", "removed")
@@ -51,13 +54,16 @@ def _gist(record: Record) -> str:
     return clip(flattened(record.summary or record.body[:1000]), 200)
 
 
-class Analysis:
+class Analysis(UsageTables):
     """Tidy tables, as `memory.analysis`. Most have a chart of the same name on `memory.plot`.
 
     >>> memory.analysis.health().sort_values("score")
     """
 
-    def __init__(self, snapshot: Snapshot, answers: Callable[[], Answers]) -> None:
+    def __init__(
+        self, snapshot: Snapshot, answers: Callable[[], Answers], usage: Callable[[When], Usage]
+    ) -> None:
+        self._usage = usage
         self._snapshot = snapshot
         self._answers = answers
         self._past_costs: dict[datetime, Counter[tuple[str, str]]] = {}
@@ -65,6 +71,9 @@ class Analysis:
     @cached_property
     def _changes(self) -> list[Change]:
         return self._answers().changes()
+
+    def _frame(self, schema: Schema, rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
+        return with_project(self._snapshot, frame(schema, rows))
 
     def _writer(self, record: Record) -> str:
         """Name a record's writer. Most notes name no author, and then their tool is the best answer."""
@@ -94,7 +103,7 @@ class Analysis:
             for key, group in grouped(((self._writer(r), r.store), r) for r in live).items()
         ]
         schema = {**text_columns("writer", "store", "mostly"), **_counts("records", "new")}
-        return frame(schema, sorted(rows, key=lambda row: (-row[4], -row[3])))
+        return self._frame(schema, sorted(rows, key=lambda row: (-row[4], -row[3])))
 
     def costs(self) -> pd.DataFrame:
         """Return the `tokens` of each file that each agent is given at every start, in a project's top folder.
@@ -106,23 +115,22 @@ class Analysis:
         )
 
     def cost_history(self, points: int = 5) -> pd.DataFrame:
-        """Return each agent's `tokens` at start, at up to this many `points` from memory's first commit to its last.
+        """Return each agent's `tokens` at start, at up to this many `points` from memory's first commit until now.
 
-        Memory is read again from git for each.
+        The last point is the memory as it was loaded. For each other, it is read again from git.
 
         >>> memory.analysis.cost_history(2)
         """
         times = sorted({change.time for change in self._changes})
-        picked = {times[round(n * (len(times) - 1) / max(points - 1, 1))] for n in range(points) if times}
-        new = picked - self._past_costs.keys()
-        if new:
-            answers = self._answers()
-            self._past_costs |= {time: totals_of(answers.at(time)) for time in new}
-        rows = [
-            (time, *agent, tokens)
-            for time in sorted(picked)
-            for agent, tokens in self._past_costs[time].items()
-        ]
+        picked = {times[n * len(times) // (points - 1)] for n in range(points - 1) if times}
+        answers = self._answers()
+        self._past_costs |= {time: totals_of(answers.at(time)) for time in picked - self._past_costs.keys()}
+        totals = {time: self._past_costs[time] for time in sorted(picked)}
+        if times:
+            # Memory that was loaded as of an earlier time ends there.
+            end = times[-1] if self._snapshot.request.at else max(moment_or_now(None), times[-1])
+            totals[end] = totals_of(answers)
+        rows = [(time, *agent, tokens) for time, then in totals.items() for agent, tokens in then.items()]
         return frame({"time": TIME, **text_columns("project", "agent"), "tokens": "int64"}, rows)
 
     def untrue(self) -> pd.DataFrame:
@@ -141,7 +149,7 @@ class Analysis:
             "line": NUMBER,
             **text_columns("cited", "moved_to", "severity", "message", "uid"),
         }
-        return frame(
+        return self._frame(
             schema, [[self._snapshot.mask(v) if isinstance(v, str) else v for v in row] for row in rows]
         )
 
@@ -159,7 +167,8 @@ class Analysis:
         scored = sorted(
             ((score(topic), topic) for topic in self._topics), key=lambda pair: pair[0], reverse=True
         )
-        return topics_frame(self._snapshot, [topic for (best, _), topic in scored[:limit] if best])
+        best_topics = [topic for (best, _), topic in scored[:limit] if best]
+        return with_project(self._snapshot, topics_frame(self._snapshot, best_topics))
 
     @cached_property
     def _topics(self) -> list[Topic]:
@@ -206,7 +215,7 @@ class Analysis:
                     title = f"entries of {title}"
                 rows.append((last.time, last.author, change, last.store, title, "", snapshot.mask(last.uid)))
         schema = {"time": TIME, **text_columns("author", "change", "store", "title", "words", "uid")}
-        return frame(schema, sorted(rows, reverse=True))
+        return self._frame(schema, sorted(rows, reverse=True))
 
     def activity(self, by: str = "category", period: str = "week") -> pd.DataFrame:
         """Count the records written in each `period` (day, week or month), `by` agent, project, category or store.
@@ -250,7 +259,7 @@ class Analysis:
             for r in self._snapshot.records
             if r.live
         ]
-        return frame({**text_columns("uid", "store", "category"), "days": NUMBER}, rows)
+        return self._frame({**text_columns("uid", "store", "category"), "days": NUMBER}, rows)
 
     def budgets(self) -> pd.DataFrame:
         """Return, for each store with a budget: the tightest one, the `share` of it needed, and the records `cut`
@@ -266,7 +275,7 @@ class Analysis:
             if budget and budget.limit:
                 cut = sum(state == CUT and record.store == name for record, state in view.states.items())
                 rows.append((*budget, budget.share, cut))
-        return frame(
+        return self._frame(
             {"store": TEXT, **_counts("used", "limit"), "unit": TEXT, "share": "float64", "cut": "int64"},
             rows,
         )
@@ -281,7 +290,7 @@ class Analysis:
         schema = {"store": TEXT, **_counts(*StoreHealth._fields[1:-1]), "judged": "float64"}
         findings = self._answers().findings(self._snapshot.settings.check, moment_or_now(now))
         rows = health_by_store(self._snapshot, findings, self._answers().judged())
-        return frame(schema, ((*row[:-1], row.judged.share) for row in rows))
+        return self._frame(schema, ((*row[:-1], row.judged.share) for row in rows))
 
     def curation(self) -> pd.DataFrame:
         """Return, for each project: its OACP events, how many of them curated memory cites, and that `share`.

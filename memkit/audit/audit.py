@@ -43,7 +43,13 @@ class Audit:
     """
 
     def __init__(
-        self, whole: Snapshot, gate: Gate | None, size: int, logs: bool, include_private: bool
+        self,
+        whole: Snapshot,
+        gate: Gate | None,
+        size: int,
+        logs: bool,
+        include_private: bool,
+        told: Mapping[str, int],
     ) -> None:
         if whole.is_view:
             raise UsageError(
@@ -53,7 +59,7 @@ class Audit:
             raise UsageError(
                 f"A packet needs at least {SMALLEST_SIZE:,} tokens, half of them for its instructions."
             )
-        self._round = Round(whole, gate, logs, include_private)
+        self._round = Round(whole, gate, logs, include_private, told)
         self._size = size
 
     def __repr__(self) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -22,8 +22,14 @@ from memkit.tables.query import moment_or_now
 
 
 class Round:
-    def __init__(self, whole: Snapshot, gate: Gate | None, logs: bool, include_private: bool) -> None:
-        """Set it up. `gate` is that of a CI job's log, if packets may end up in one."""
+    def __init__(
+        self, whole: Snapshot, gate: Gate | None, logs: bool, include_private: bool, told: Mapping[str, int]
+    ) -> None:
+        """Set it up.
+
+        `gate` is that of a CI job's log, if packets may end up in one. `told` counts the sessions that had each uid.
+        """
+        self._told = told
         self.whole = whole
         self._gate = gate
         self._logs = logs
@@ -33,7 +39,7 @@ class Round:
 
     def again(self) -> "Round":
         """Return a round that reads the verdicts and the code afresh."""
-        later = Round(self.whole, self._gate, self._logs, self._include_private)
+        later = Round(self.whole, self._gate, self._logs, self._include_private, self._told)
         later.hints = self.hints
         return later
 
@@ -99,4 +105,9 @@ class Round:
     @cached_property
     def _readings(self) -> list[Reading]:
         with open_cache():
-            return readings_of(self.whole, self.claims, self._may_send)
+            readings = readings_of(self.whole, self.claims, self._may_send)
+        return sorted(readings, key=self._times_told, reverse=True) if self._told else readings
+
+    def _times_told(self, reading: Reading) -> int:
+        uids = (passage.record.uid for claim in reading.document.claims for passage in claim.passages)
+        return max((self._told.get(uid, 0) for uid in uids), default=0)

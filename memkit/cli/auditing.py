@@ -29,7 +29,7 @@ def audit(arguments: Namespace) -> int:
     if arguments.next and arguments.budget is not None:
         size = min(size, arguments.budget)
     found = memory_of(arguments).audit(
-        size=size, logs=arguments.logs, include_private=arguments.include_private
+        size=size, logs=arguments.logs, include_private=arguments.include_private, by_usage=arguments.by_usage
     )
     if arguments.next:
         _print_next(found, arguments.part)

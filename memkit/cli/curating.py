@@ -35,8 +35,12 @@ def curate(arguments: Namespace) -> None:
     refuse_unless(arguments, loading, not arguments.undo, "a plan or a list, not with --undo")
     refuse_unless(arguments, "apply diff", not arguments.since, "a plan or --undo")
     refuse_unless(
-        arguments, "now dismiss agent interactive pull_request", plans and not arguments.plan, "suggestions"
+        arguments,
+        "now dismiss agent interactive pull_request by_usage",
+        plans and not arguments.plan,
+        "suggestions",
     )
+    refuse_unless(arguments, "by_usage", not arguments.pull_request, "a local cleanup")
     refuse_unless(arguments, "diff interactive", arguments.format == "table", "--format table")
     if arguments.since and arguments.format == "markdown":
         raise UsageError("Only a plan comes as markdown. Leave out --format or --since.")
@@ -54,7 +58,9 @@ def curate(arguments: Namespace) -> None:
     if arguments.plan:
         plan = memory.load_plan(arguments.plan, role=arguments.role)
     else:
-        plan = memory.suggest(arguments.now, role=arguments.role, agent=arguments.agent)
+        plan = memory.suggest(
+            arguments.now, role=arguments.role, agent=arguments.agent, by_usage=arguments.by_usage
+        )
     if arguments.pull_request:
         plan = plan.for_pull_request()
     review = plan.review.assign(uid=plan.review["uid"].fillna(plan.review["store"]))

@@ -93,7 +93,7 @@ class Agents(MemoryBase):
         return start_costs(self._answers(), folder, file)
 
     def reach(self) -> pd.DataFrame:
-        """Return how each record reaches each tool: `uid`, `tool`, `reach` and `reason`.
+        """Return how each record reaches each tool: `uid`, `tool`, `reach`, `reason` and `project`.
 
         `reach` is `always`, `conditional`, `on-demand`, `cut` or `never`. The tools are the five of
         `context_for`, and for other formats also the tool that owns the store.
@@ -104,7 +104,8 @@ class Agents(MemoryBase):
         rows = [
             (record.uid, tool, reach, mask(reason)) for record, tool, reach, reason in self._answers().reach()
         ]
-        return frames.frame(frames.text_columns("uid", "tool", "reach", "reason"), rows)
+        table = frames.frame(frames.text_columns("uid", "tool", "reach", "reason"), rows)
+        return frames.with_project(self._snapshot, table)
 
     def briefing(
         self, project: str | None = None, *, budget: int = DEFAULT_BUDGET, about: str | None = None

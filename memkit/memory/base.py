@@ -15,7 +15,7 @@ from msgspec import structs
 from memkit.model.finding import Finding
 from memkit.sources.loading import garbage_collection_paused
 from memkit.sources.snapshot import Request, Snapshot
-from memkit.tables.query import moment_or_now
+from memkit.tables.query import moment_or_now, period
 from memkit.text.dates import When
 
 if TYPE_CHECKING:
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from memkit.gate.gate import Gate, Gates
     from memkit.review.topics import Topic
     from memkit.tables.search import SearchIndex
+    from memkit.usage.counts import Usage
+    from memkit.usage.sessions import Sessions
 
 
 class MemoryBase:
@@ -31,6 +33,7 @@ class MemoryBase:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
+        self._usages: dict[When, Usage] = {}
 
     @property
     def _request(self) -> Request:
@@ -79,6 +82,28 @@ class MemoryBase:
 
         with garbage_collection_paused():
             return find_topics(self._snapshot)
+
+    @cached_property
+    def _sessions(self) -> Sessions:
+        """What transcripts tell. They are read on first use, and never for a view."""
+        from memkit.sample.transcripts import demo_homes
+        from memkit.usage.sessions import Sessions, own_homes, read_sessions
+
+        snapshot = self._snapshot
+        if snapshot.is_view:
+            return Sessions()
+        homes = demo_homes(snapshot.request.here) if snapshot.request.demo else own_homes()
+        return read_sessions(snapshot, homes)
+
+    def _sessions_since(self, since: When) -> Sessions:
+        return self._sessions.since(period(since)[0])
+
+    def _usage(self, since: When = None) -> Usage:
+        from memkit.usage.counts import Usage
+
+        if since not in self._usages:
+            self._usages[since] = Usage(self._snapshot, self._sessions_since(since))
+        return self._usages[since]
 
     def _findings(
         self,

@@ -24,12 +24,15 @@ class Curation(MemoryBase):
         """
         return memkit.Plan(self._source._snapshot, role, agent, self._gate_for(False))
 
-    def suggest(self, now: When = None, *, role: str | None = None, agent: str | None = None) -> memkit.Plan:
+    def suggest(
+        self, now: When = None, *, role: str | None = None, agent: str | None = None, by_usage: bool = False
+    ) -> memkit.Plan:
         """Return a plan that mends findings without losing text, with a reason for each step.
 
         Args:
             now: The moment that ages are counted to.
             role, agent: As in `plan`.
+            by_usage: Read the transcripts. Where an index must shrink, pointers to notes that were opened then stay.
 
         >>> memory.suggest().steps
         """
@@ -37,7 +40,8 @@ class Curation(MemoryBase):
 
         source = self._source
         plan = self.plan(role=role, agent=agent)
-        return Suggester(source._snapshot, source._findings(now), moment_or_now(now), plan).fill()
+        opened = self._usage().opened_uids() if by_usage else frozenset()
+        return Suggester(source._snapshot, source._findings(now), moment_or_now(now), plan, opened).fill()
 
     def load_plan(self, path: StrPath, *, role: str | None = None) -> memkit.Plan:
         """Return the plan that `Plan.save` wrote to `path`, to apply as `role`. Refused if its files have changed.

@@ -11,6 +11,7 @@ from memkit.model.finding import Finding
 from memkit.sources.loading import garbage_collection_paused
 from memkit.storage.folders import StrPath, user_path
 from memkit.tables.deferred import pd
+from memkit.tables.frames import with_project
 from memkit.tables.query import moment_or_now
 from memkit.text.dates import When
 
@@ -30,6 +31,8 @@ class Health(MemoryBase):
         against: str | None = None,
         baseline: StrPath | None = None,
         network: bool = False,
+        by_usage: bool = False,
+        since: When = None,
     ) -> pd.DataFrame:
         """Run the checks, and return their findings, worst first. The arguments override `[check]` in memkit.toml.
 
@@ -39,12 +42,19 @@ class Health(MemoryBase):
             against: The git ref for `vanished`.
             baseline: A file of known findings. It adds the column `baselined`.
             network: Fetch, to check remotes.
+            by_usage, since: Read the transcripts since a date, add how many sessions were `told` each finding's
+                record, and put the most told first.
 
         >>> memory.check(select=["secret", "contradiction"])
         """
         findings = self._source._findings(now, select, ignore, against, network)
         known = None if baseline is None else user_path(baseline)
-        return memkit.Report(self._source._snapshot, findings, known, self._gate_for).findings
+        table = memkit.Report(self._source._snapshot, findings, known, self._gate_for).findings
+        table = with_project(self._snapshot, table)
+        if not by_usage:
+            return table
+        table["told"] = table["uid"].map(self._usage(since).times_told()).astype("Int64")
+        return table.sort_values("told", ascending=False, kind="stable", ignore_index=True)
 
     def report(
         self,
@@ -92,17 +102,21 @@ class Health(MemoryBase):
         with garbage_collection_paused():
             return claims_frame(self._snapshot, self._answers().claims())
 
-    def audit(self, *, size: int = 30_000, logs: bool = False, include_private: bool = False) -> memkit.Audit:
+    def audit(
+        self, *, size: int = 30_000, logs: bool = False, include_private: bool = False, by_usage: bool = False
+    ) -> memkit.Audit:
         """Return the audit of what is not judged yet, for a person or their coding agent to answer.
 
         Args:
             size: The most tokens in a packet.
             logs: Also ask about files that are only logs. They come last.
             include_private: Also send private records. Their verdicts stay on this machine.
+            by_usage: Read the transcripts, and ask first about what most sessions were told.
 
         >>> memory.audit().packets
         """
-        return memkit.Audit(self._source._snapshot, self._gate_for(False), size, logs, include_private)
+        told = self._usage().times_told() if by_usage else {}
+        return memkit.Audit(self._source._snapshot, self._gate_for(False), size, logs, include_private, told)
 
     def topics(self) -> pd.DataFrame:
         """Group passages about one thing: `topic`, `label`, `uid`, `store`, `path`, `line`, `end_line` and `text`.
@@ -114,7 +128,7 @@ class Health(MemoryBase):
         from memkit.review.topics import topics_frame
 
         with garbage_collection_paused():
-            return topics_frame(self._snapshot, self._topics)
+            return with_project(self._snapshot, topics_frame(self._snapshot, self._topics))
 
     def review(
         self, since: str | None = None, *, limit: int | None = 10, judged: bool = False

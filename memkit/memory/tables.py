@@ -55,17 +55,20 @@ class Tables(MemoryBase):
     @property
     def links(self) -> pd.DataFrame:
         """What each record points to. `target` is missing where that is not a loaded record."""
-        return frames.shown(self._snapshot, frames.links_frame(self._answers().links()))
+        return self._shown(frames.links_frame(self._answers().links()), "source")
 
     @property
     def problems(self) -> pd.DataFrame:
-        """What could not be read as written."""
-        return frames.shown(self._snapshot, frames.findings_frame(self._snapshot.problems, frames.PROBLEMS))
+        """What could not be read as written. Once usage has been asked for, that includes transcripts."""
+        problems = self._snapshot.problems
+        if "_sessions" in vars(self):
+            problems += self._sessions.problems
+        return self._shown(frames.findings_frame(problems, frames.PROBLEMS))
 
     @property
     def withheld(self) -> pd.DataFrame:
         """Each record or line that the public view leaves out: `store`, `path`, `line`, `uid` and `reason`."""
-        return frames.shown(self._snapshot, frames.withheld_frame(self._snapshot))
+        return self._shown(frames.withheld_frame(self._snapshot))
 
     @property
     def left_out(self) -> int:
@@ -78,12 +81,15 @@ class Tables(MemoryBase):
         >>> memory.history().tail()
         """
         rows = (change[: len(frames.HISTORY)] for change in self.analysis._changes)
-        return frames.shown(self._snapshot, frames.frame(frames.HISTORY, rows))
+        return self._shown(frames.frame(frames.HISTORY, rows))
+
+    def _shown(self, table: pd.DataFrame, uids: str = "uid") -> pd.DataFrame:
+        return frames.shown(self._snapshot, frames.with_project(self._snapshot, table, uids))
 
     @cached_property
     def analysis(self) -> memkit.Analysis:
         """Tidy tables that answer the usual questions: who writes, what it costs, what is untrue, what changed."""
-        return memkit.Analysis(self._snapshot, self._answers)
+        return memkit.Analysis(self._snapshot, self._answers, self._usage)
 
     @property
     def plot(self) -> memkit.Charts:

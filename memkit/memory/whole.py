@@ -15,6 +15,7 @@ from memkit.memory.agents import Agents
 from memkit.memory.curation import Curation
 from memkit.memory.health import Health
 from memkit.memory.tables import Tables
+from memkit.memory.usage import Transcripts
 from memkit.sources.loading import Progress, garbage_collection_paused, load_snapshot, no_progress
 from memkit.sources.snapshot import Request, Snapshot
 from memkit.storage.folders import StrPath, user_path
@@ -31,7 +32,7 @@ def read(request: Request, progress: Progress = no_progress) -> Memory:
     return Memory(snapshot)
 
 
-class Memory(Tables, Health, Agents, Curation):
+class Memory(Tables, Health, Agents, Transcripts, Curation):
     """A snapshot of agent memory. Made by `memkit.load` and `memkit.demo`.
 
     Each table is a new DataFrame, so changing one never changes the memory.

@@ -165,6 +165,11 @@ def open_cache() -> Iterator[Cache]:
         yield opened
 
 
+def without_cache() -> AbstractContextManager[Cache | None]:
+    """Keep `recall` from saving anything within a block."""
+    return _set_to(_in_use, None)
+
+
 def shareable(is_so: bool = True) -> AbstractContextManager[bool]:
     """Mark the entries that a block uses as holding only hashes, or only what has passed the gate."""
     return _set_to(_is_shareable, is_so)

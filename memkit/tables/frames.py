@@ -164,3 +164,14 @@ def scored_frame(snapshot: Snapshot, hits: Sequence[tuple[Record, float]]) -> pd
     table = records_frame(snapshot, [record for record, _ in hits])
     table["score"] = np.array([score for _, score in hits], float)
     return table
+
+
+def with_project(snapshot: Snapshot, table: pd.DataFrame, uids: str = "uid") -> pd.DataFrame:
+    """Add each row's `project`: that of its record, or else that of its store."""
+    project = pd.Series(index=table.index, dtype=TEXT)
+    if uids in table:
+        project = table[uids].map({record.uid: record.project for record in snapshot.records})
+    if "store" in table:
+        of_stores = {name: contents.store.project for name, contents in snapshot.by_name.items()}
+        project = project.where(project.notna(), table["store"].map(of_stores))
+    return table.assign(project=project.astype(TEXT))

@@ -64,6 +64,7 @@ def _audit(parser: Parser) -> None:
         "--size", type=int, default=30_000, metavar="TOKENS", help="of a packet (default: 30000)"
     )
     add_flag(parser, "--logs", "also ask about files that are only logs")
+    add_flag(parser, "--by-usage", "ask first about what most sessions were told")
     parser.add_argument("--format", choices=("text", "json"), default="text", help="how to print the summary")
 
 

@@ -45,7 +45,9 @@ def _serve(parser: Parser) -> None:
 
 
 @COMMANDS.define(
-    "notebook", "publishing.notebook", "Write a notebook for your memory: tour, health, curation or agents."
+    "notebook",
+    "publishing.notebook",
+    "Write a notebook for your memory: tour, health, curation, agents or usage.",
 )
 def _notebook(parser: Parser) -> None:
     parser.add_argument(

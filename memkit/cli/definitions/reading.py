@@ -91,3 +91,16 @@ def _context(parser: Parser) -> None:
     )
     parser.add_argument("--about", metavar="TEXT", help="with --all: prefer records about this")
     add_format(parser)
+
+
+@COMMANDS.define("usage", "usage.usage", "Show which memory is really used, from the agents' transcripts.")
+def _usage(parser: Parser) -> None:
+    add_sources(parser, past=False)
+    parser.add_argument("--since", metavar="DATE", help="only sessions on or after this")
+    answers = ("spending", "unused", "often-opened", "false-loaded", "surprises", "broken-rules")
+    parser.add_argument(
+        "--table",
+        choices=("records", "sessions", "findings", *answers),
+        help="one table, in place of the report",
+    )
+    add_format(parser)

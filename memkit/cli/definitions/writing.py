@@ -118,6 +118,7 @@ def _curate(parser: Parser) -> None:
     add_flag(parser, "--diff", "print the plan's diff too")
     add_flag(parser, "--interactive", "show each step's diff and ask; then write those that you picked")
     add_flag(parser, "--all", "list every step of a long group")
+    add_flag(parser, "--by-usage", "where there is a choice, keep in an index what sessions have opened")
     add_flag(
         parser, "--pull-request", "only this repository, and only sure steps that tell of nothing private"
     )

@@ -27,6 +27,8 @@ class Situation:
     findings: list[Finding]
     now: datetime
     plan: Plan
+    opened: frozenset[str]
+    """The uids of the notes that sessions have opened, if usage was asked for."""
 
     @property
     def draft(self) -> Draft:
@@ -79,4 +81,4 @@ class Situation:
     def known(self) -> Known:
         categories = {record.uid: category for record, category in judged_categories(self._claims).items()}
         untrue = {uid for f in self.findings if f.check in UNTRUE_CHECKS for uid in (f.uid, *f.others) if uid}
-        return Known(categories, untrue)
+        return Known(categories, untrue, self.opened)

@@ -44,10 +44,17 @@ _ORDER: tuple[Kind, ...] = (
 
 
 class Suggester:
-    def __init__(self, snapshot: Snapshot, findings: list[Finding], now: datetime, plan: Plan) -> None:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        findings: list[Finding],
+        now: datetime,
+        plan: Plan,
+        opened: frozenset[str] = frozenset(),
+    ) -> None:
         # The demo or a remote source alone can still show what would be done. A public view hides text.
         plan._draft.previews = not snapshot.is_view and all(c.store.read_only for c in snapshot.stores)
-        self._situation = Situation(snapshot, findings, now, plan)
+        self._situation = Situation(snapshot, findings, now, plan, opened)
 
     def fill(self) -> Plan:
         """Return the plan with every step that works."""

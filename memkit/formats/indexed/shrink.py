@@ -1,7 +1,7 @@
 """Bring an index under its budget by moving the least that will do: logs, finished work, and then judged details."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 
 from memkit.formats.indexed.entries import Index
@@ -22,6 +22,7 @@ _WHY = {
     Sort.FINISHED: "it is marked as finished, or replaced",
     Sort.DETAIL: "a judge found no rule or open work in it",
 }
+_BY_USAGE = "; pointers to notes that your transcripts show as opened stay"
 _NEW_HEADING = "\n## Session logs\n\n"
 """The most that a new pointer needs beside its own line."""
 
@@ -49,16 +50,25 @@ def shrinking(draft: Draft, store: Store, known: Known, to_list: Sequence[Record
     if to_list and not fits(to_list, movable):
         to_list = ()  # No text moves for the sake of pointers that would not fit even so.
     is_cut = share_used(index, index.text) > 1
+    unopened = [unit for unit in movable if not _leads_to_any(index, unit, known.opened)]
+    goes_by_usage = len(unopened) < len(movable) and fits(to_list, unopened)
+    if goes_by_usage:
+        movable = unopened
     leaving = _least(index, movable, partial(fits, to_list)) if is_cut or to_list else []
     for shelf, units in by_shelf(index, leaving, known).items():
         yield Move(
             "shrink",
-            _reason(shelf, units, is_cut),
+            _reason(shelf, units, is_cut) + (_BY_USAGE if goes_by_usage else ""),
             [INDEX, shelf.path],
             "\n".join(index.source(*unit.span) for unit in units),
             partial(shelve, store=store, shelf=shelf, chosen=units),
             private=index.is_private or any(index.is_hidden(e) for u in units for e in u.entries),
         )
+
+
+def _leads_to_any(index: Index, unit: Unit, uids: Collection[str]) -> bool:
+    notes = map(index.target, unit.entries) if uids else ()
+    return any(note and note.uid in uids for note in notes)
 
 
 def _least(index: Index, movable: list[Unit], fits: Callable[[list[Unit]], bool]) -> list[Unit]:

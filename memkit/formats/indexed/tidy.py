@@ -141,7 +141,10 @@ def _shelving(index: Index, old: datetime, known: Known) -> Iterator[Move]:
     units = [
         unit
         for unit in Outline(index).movable(known)
-        if unit.sort == Sort.LOG and unit.target and _says_it_is_over(unit.entries[0], known)
+        if unit.sort == Sort.LOG
+        and unit.target
+        and unit.target.uid not in known.opened
+        and _says_it_is_over(unit.entries[0], known)
     ]
     listed = by_day(unit.target for unit in units if unit.target)[:-_LATEST_LOGS]
     if len(listed) < _FEW_LOGS:

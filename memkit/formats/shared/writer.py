@@ -165,6 +165,8 @@ class Known(NamedTuple):
     categories: Mapping[str, str]
     """Only those that a judge gave."""
     untrue: Collection[str]
+    opened: Collection[str]
+    """Those that agents' sessions have opened, if the transcripts were read."""
 
 
 class Unreached(NamedTuple):

@@ -18,7 +18,7 @@ from memkit.secrets.finder import mask_secrets, without_credentials
 from memkit.storage.files import read_regular, write_atomically
 from memkit.storage.folders import StrPath, user_path
 
-NAMES = ("tour", "health", "curation", "agents")
+NAMES = ("tour", "health", "curation", "agents", "usage")
 _CELL_SECONDS = 600
 _NBFORMAT: Any = nbformat
 
@@ -111,7 +111,7 @@ def write_notebook(
     """Write a bundled notebook, and return its path.
 
     Args:
-        name: `tour`, `health`, `curation` or `agents`.
+        name: `tour`, `health`, `curation`, `agents` or `usage`.
         sources: What it loads, as in `load`. None means the demo.
         path: By default `<name>.ipynb`.
         run: Execute it first, and keep the outputs.

@@ -1,0 +1,129 @@
+"""Finds the transcripts of the loaded projects, and gathers them into sessions."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+
+from memkit.formats.instructions.places import TOOLS
+from memkit.model.finding import Finding
+from memkit.model.store import HOME_PROJECT, Store
+from memkit.sources.snapshot import Snapshot
+from memkit.storage.cache import Cache, without_cache
+from memkit.text.groups import grouped
+from memkit.usage.forbidden import Ban, Shape, bans_in
+from memkit.usage.ids import Checkout
+from memkit.usage.transcripts.claude import ClaudeReader
+from memkit.usage.transcripts.codex import CodexReader
+from memkit.usage.transcripts.gemini import GeminiReader
+from memkit.usage.transcripts.streaming import tally_of
+from memkit.usage.transcripts.tally import Tally
+
+_READERS = (ClaudeReader, CodexReader, GeminiReader)
+
+
+@dataclass(eq=False)
+class Session:
+    """One conversation, with those of its subagents."""
+
+    id: str
+    tool: str
+    project: str
+    started: datetime
+    ended: datetime
+    tallies: list[Tally]
+
+    @property
+    def input_tokens(self) -> int | None:
+        return sum(tally.input_tokens for tally in self.tallies) or None
+
+    @property
+    def output_tokens(self) -> int | None:
+        return sum(tally.output_tokens for tally in self.tallies) if self.input_tokens else None
+
+    @property
+    def records_loads(self) -> bool:
+        return any(tally.records_loads for tally in self.tallies)
+
+
+@dataclass
+class Sessions:
+    """What the transcripts on this machine tell of the loaded projects. With no arguments, there are none."""
+
+    all: list[Session] = field(default_factory=list)
+    projects: frozenset[str] = frozenset()
+    """Those that have a folder here."""
+    bans: list[Ban] = field(default_factory=list)
+    problems: list[Finding] = field(default_factory=list)
+
+    def since(self, moment: datetime) -> "Sessions":
+        return Sessions([s for s in self.all if s.ended >= moment], self.projects, self.bans, self.problems)
+
+    def of(self, store: Store) -> list[Session]:
+        """List the sessions that could have used a store. A person's or an organisation's serves all."""
+        return [session for session in self.all if serves(store, session.project)]
+
+
+def serves(store: Store, project: str) -> bool:
+    return store.project in (project, HOME_PROJECT) or store.tier == "org"
+
+
+def own_homes() -> dict[str, Path]:
+    return {reader.tool: TOOLS[reader.tool].home_folder() for reader in _READERS}
+
+
+def read_sessions(snapshot: Snapshot, homes: Mapping[str, Path]) -> Sessions:
+    """Read the transcripts in each tool's home folder."""
+    stores = (contents.store for contents in snapshot.stores)
+    folders = {store.base: store.project for store in stores if store.base and store.project != HOME_PROJECT}
+    projects = {Checkout(folder).id: project for folder, project in folders.items()}
+    bans = [ban for record in snapshot.records for ban in bans_in(record)]
+
+    def project_of(tally: Tally) -> str | None:
+        return next((projects[id] for id in tally.projects if id in projects), None)
+
+    @cache
+    def shapes_in(project: str | None) -> list[Shape] | None:
+        if project is None:
+            return None
+        own = (ban for ban in bans if serves(snapshot.by_name[ban.passage.record.store].store, project))
+        return sorted({ban.shape for ban in own})
+
+    found = Sessions([], frozenset(projects.values()), bans)
+    tallies = []
+    # Nothing that is worked out from a transcript's text may be cached, other than its tally.
+    with closing(Cache()) as kept, without_cache():
+        for reader in (reader for reader in _READERS if reader.tool in homes):
+            for path in sorted(reader.find(homes[reader.tool])):
+                try:
+                    tally = tally_of(path, reader, lambda tally: shapes_in(project_of(tally)), kept)
+                except OSError as error:
+                    found.problems.append(
+                        _problem(reader.tool, path, f"it cannot be read ({error.strerror})")
+                    )
+                    continue
+                if not tally.is_understood and path.stat().st_size:
+                    found.problems.append(
+                        _problem(reader.tool, path, "its form is unknown, or it names no folder")
+                    )
+                elif project := project_of(tally):
+                    tallies.append(((tally.session or path.stem, reader.tool, project), tally))
+    found.all = sorted(_gathered(grouped(tallies)), key=lambda session: session.started)
+    return found
+
+
+def _gathered(groups: Mapping[tuple[str, str, str], list[Tally]]) -> Iterator[Session]:
+    for key, tallies in groups.items():
+        times = [time for tally in tallies for time in (tally.started, tally.ended) if time]
+        if times:
+            yield Session(*key, min(times), max(times), tallies)
+
+
+def _problem(tool: str, path: Path, cause: str) -> Finding:
+    """Name only the file, since its folder's name is the path of a project."""
+    message = f"this transcript of {TOOLS[tool].label} is left out of usage: {cause}"
+    return Finding(
+        "invalid-record", "note", "", path.name, None, message, "Upgrade memkit, or delete the file."
+    )

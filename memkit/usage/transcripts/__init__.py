@@ -1,0 +1,1 @@
+"""A reader for each tool's transcripts, and what they share."""
