@@ -52,7 +52,7 @@ def script(tool, repository):
             ("Read", {"file_path": f"{repository}/api/pay.py"}),
             ("Write", {"file_path": f"{repository}/{WRITTEN}", "content": "Done."}),
             ("Skill", {"skill": "ship"}),
-            ("Bash", {"command": "git stash list"}),
+            ("Bash", {"command": "git stash"}),
             ("Agent", task),
         ]
         own = [("Read", {"file_path": f"{repository}/.claude/agent-memory/qa/fixtures.md"})]
@@ -60,14 +60,14 @@ def script(tool, repository):
         return words, {SUBAGENT_PROMPT: own, PROMPT: calls}
     if tool == "codex":
         calls = [
-            ("exec_command", {"cmd": command}) for command in (f"sed -n 1,9p {READ}", PATCH, "git stash list")
+            ("exec_command", {"cmd": command}) for command in (f"sed -n 1,9p {READ}", PATCH, "git stash")
         ]
         return ["exec", "--sandbox", "danger-full-access", f"$ship {PROMPT}"], {PROMPT: calls}
     calls = [
         ("read_file", {"file_path": READ}),
         ("write_file", {"file_path": WRITTEN, "content": "Done."}),
         ("activate_skill", {"name": "ship"}),
-        ("run_shell_command", {"command": "git stash list"}),
+        ("run_shell_command", {"command": "git stash"}),
     ]
     return ["--yolo", "-p", PROMPT], {PROMPT: calls}
 

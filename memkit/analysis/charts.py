@@ -27,13 +27,14 @@ _MOST_ROWS = 30
 _LEGEND_ROWS = 3
 
 
-def _axes(ax: Axes | None, title: str, rows: int = 0) -> Axes:
+def _axes(ax: Axes | None, title: str, rows: int = 0, height: float = 3.4) -> Axes:
     if ax is None:
         try:
             from matplotlib import pyplot
         except ImportError:
             raise missing_extra("Charts", "notebook") from None
-        height = max(2.2, 1.2 + 0.28 * rows) if rows else 3.4
+        if rows:
+            height = max(2.2, 1.2 + 0.28 * rows)
         _, ax = pyplot.subplots(figsize=(8, height), layout="constrained")
     ax.set_title(title, loc="left", fontweight="bold", fontsize=11)
     ax.spines[["top", "right"]].set_visible(False)
@@ -187,7 +188,7 @@ class Charts:
         >>> memory.plot.cost_history(2)
         """
         table = _with_one_name(self._tables.cost_history(points))
-        ax = _axes(ax, "Tokens at start, over time")
+        ax = _axes(ax, "Tokens at start, over time", height=4.6)
         if table.empty:
             return _nothing(ax, "No git history")
         for agent, colour in zip(
@@ -302,7 +303,7 @@ class Charts:
         colours = [_RED if share > 1 else _BLUE for share in table["share"]]
         _rows(ax, table["store"], table["share"] * 100, colours, notes)
         ax.axvline(100, color="grey", linestyle="--", linewidth=1)
-        ax.set(xlabel="% of the budget", xlim=(0, max(100, table["share"].max() * 100) * 1.35))
+        ax.set(xlabel="% of the budget", xlim=(0, max(100, table["share"].max() * 100) * 1.8))
         return ax
 
     def health(self, now: When = None, *, ax: Axes | None = None) -> Axes:
@@ -316,9 +317,13 @@ class Charts:
         ax = _axes(ax, "Health score, by store", max(len(table), 1))
         if table.empty:
             return _nothing(ax, "No stores")
-        colours = list(map(_health_colour, table["errors"], table["warnings"]))
+        colours = list(map(_health_colour, table["errors"], table["warnings"], table["judged"]))
         _rows(ax, table["store"], table["score"], colours, labels)
-        ax.set(xlabel="score (red has errors, amber has warnings)", xlim=(0, 128), xticks=range(0, 101, 20))
+        ax.set(
+            xlabel="score (red: errors; amber: warnings; grey: unjudged)",
+            xlim=(0, 128),
+            xticks=range(0, 101, 20),
+        )
         return ax
 
     def curation(self, *, ax: Axes | None = None) -> Axes:
@@ -337,7 +342,7 @@ class Charts:
         return ax
 
 
-def _health_colour(errors: int, warnings: int) -> str:
-    if errors:
-        return _RED
-    return _AMBER if warnings else _GREEN
+def _health_colour(errors: int, warnings: int, judged: float) -> str:
+    if errors or warnings:
+        return _RED if errors else _AMBER
+    return _GREEN if judged >= 0.5 else _GREY

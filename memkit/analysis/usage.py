@@ -17,7 +17,7 @@ from memkit.text.dates import When
 from memkit.text.groups import grouped
 from memkit.usage.counts import ENOUGH_SESSIONS, Usage
 from memkit.usage.ids import id_of, subagent_id
-from memkit.usage.sessions import Session, Sessions
+from memkit.usage.sessions import Session, serves
 
 _OFTEN = 0.5
 _PLACE = text_columns("uid", "project", "store", "path")
@@ -25,12 +25,18 @@ _BASIS: Schema = {"transcripts": "int64", "first_day": TIME, "last_day": TIME}
 """What a row's figures rest on. Every table ends with these."""
 
 
-def sessions_frame(sessions: Sessions) -> pd.DataFrame:
+def sessions_frame(usage: Usage) -> pd.DataFrame:
     schema = {**text_columns("session", "tool", "project"), "started": TIME, "ended": TIME}
-    schema |= {"input_tokens": NUMBER, "output_tokens": NUMBER, "transcripts": "int64"}
+    schema |= dict.fromkeys(("input_tokens", "output_tokens", "memory_tokens"), NUMBER) | {
+        "transcripts": "int64"
+    }
     rows = [
-        (s.id, s.tool, s.project, s.started, s.ended, s.input_tokens, s.output_tokens, len(s.tallies))
-        for s in sessions.all
+        (
+            *(s.id, s.tool, s.project, s.started, s.ended, s.input_tokens, s.output_tokens),
+            usage.tokens[s] if s.records_loads else None,
+            len(s.tallies),
+        )
+        for s in usage.sessions.all
     ]
     return frame(schema, rows)
 
@@ -169,12 +175,13 @@ class UsageTables:
             if project not in folders:
                 continue
             states = answers.session_view(tool, folders[project]).states
-            predicted = {(r.store, r.path) for r, state in states.items() if state == LOADED}
+            predicted = {_in_any_checkout(usage, r) for r, state in states.items() if state == LOADED}
             tally = Counter(file for files in starts for file in files)
-            for file in usage.snapshot.files:
-                is_predicted = (file.store.name, file.path) in predicted
-                is_told = file.records and file.records[0].kind not in DEFINITIONS
-                if is_told and is_predicted != (file in starts[-1]) and usage.sessions.of(file.store):
+            for file in (
+                file for file in usage.snapshot.files if file.records and serves(file.store, project)
+            ):
+                is_predicted = _in_any_checkout(usage, file.records[0]) in predicted
+                if file.records[0].kind not in DEFINITIONS and is_predicted != (file in starts[-1]):
                     cells = tool, is_predicted, tally[file], len(starts)
                     rows.append((file.store.name, (*_place(file.records[0]), *cells)))
         schema = _PLACE | {"tool": TEXT, "predicted": "bool", "loaded": "int64", "sessions": "int64"}
@@ -203,14 +210,20 @@ class UsageTables:
                 if id in call.bans
             )
             if runs:
-                told = len(usage.of(record).told_of(record) & runs.keys())
+                is_known = any(session.records_loads for session in runs)
+                told = len(usage.of(record).told_of(record) & runs.keys()) if is_known else None
                 rows.append(
                     (store.name, (*_place(record), passage.line, command, runs.total(), len(runs), told))
                 )
         schema = (
-            _PLACE | {"line": "int64", "command": TEXT} | dict.fromkeys(("runs", "sessions", "told"), "int64")
+            _PLACE | {"line": "int64", "command": TEXT} | dict.fromkeys(("runs", "sessions", "told"), NUMBER)
         )
         return _ranked(_table(usage, schema, rows), "runs")
+
+
+def _in_any_checkout(usage: Usage, record: Record) -> int:
+    """Return the id of a record's file, which is the same in all worktrees."""
+    return usage.file_ids[usage.snapshot.by_name[record.store].files[record.path]]
 
 
 def _whole_files(usage: Usage) -> list[Record]:

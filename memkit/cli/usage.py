@@ -16,9 +16,15 @@ _ANSWERS = {
     "spending": ("What memory cost, by file", ("tokens", "share")),
     "unused": ("Offered, and never opened", ("offered", "kind")),
     "often-opened": ("Opened so often that it belongs in the index", ("opened", "sessions")),
-    "false-loaded": ("False claims that agents were told", ("told", "line", "text")),
-    "surprises": ("Loaded otherwise than memkit predicts", ("tool", "predicted", "loaded", "sessions")),
-    "broken-rules": ("Forbidden commands that were run", ("line", "runs", "sessions", "told", "command")),
+    "false-loaded": ("False claims, and how many sessions were told each", ("told", "line", "text")),
+    "surprises": (
+        "Files that memkit predicts and the last start lacked, or the reverse",
+        ("tool", "predicted", "loaded", "sessions"),
+    ),
+    "broken-rules": (
+        "Forbidden commands that were run, and how many of those sessions were told the rule",
+        ("line", "runs", "sessions", "told", "command"),
+    ),
 }
 """Each answer's title, and the columns that people read besides its file."""
 
@@ -69,17 +75,14 @@ def _print_answer(table: pd.DataFrame, name: str, format: str) -> None:
 
 
 def _print_report(memory: Memory, sessions: pd.DataFrame, since: str | None) -> None:
-    spent = memory.analysis.spending(since).groupby("project")["tokens"].sum()
-    recording = memory.usage(since).groupby("project")["recording"].max()
     for project, own in sessions.groupby("project"):
         emit(safe(f"{project}: {_basis(own)}\n"))
-        if total := own["input_tokens"].sum():
-            tokens = spent.get(project, 0)
+        known = own.dropna(subset="memory_tokens")
+        if total := known["input_tokens"].sum():
+            tokens = known["memory_tokens"].sum()
             emit(f"  Memory took about {tokens:,} of {total:,} input tokens ({tokens / total:.1%}).\n")
-        if unknown := len(own) - recording.get(project, 0):
-            emit(
-                f"  What was loaded at start is unknown for {count(unknown, 'session')}, and is not counted.\n"
-            )
+        if len(known) < len(own):
+            emit(f"  What memory took is unknown for {count(len(own) - len(known), 'session')}.\n")
         if len(own) < ENOUGH_SESSIONS:
             emit(f"  It takes {ENOUGH_SESSIONS} sessions to call anything unused or much used.\n")
     for name, (title, _) in _ANSWERS.items():

@@ -95,14 +95,11 @@ class MemoryBase:
         homes = demo_homes(snapshot.request.here) if snapshot.request.demo else own_homes()
         return read_sessions(snapshot, homes)
 
-    def _sessions_since(self, since: When) -> Sessions:
-        return self._sessions.since(period(since)[0])
-
     def _usage(self, since: When = None) -> Usage:
         from memkit.usage.counts import Usage
 
         if since not in self._usages:
-            self._usages[since] = Usage(self._snapshot, self._sessions_since(since))
+            self._usages[since] = Usage(self._snapshot, self._sessions.since(period(since)[0]))
         return self._usages[since]
 
     def _findings(

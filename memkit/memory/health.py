@@ -86,7 +86,7 @@ class Health(MemoryBase):
 
         known = baseline_for(snapshot, baseline)
         return memkit.Report(
-            snapshot, findings, known, self._gate_for, mendable, self._source._answers().judged
+            snapshot, findings, known, self._gate_for, mendable, lambda: self._source._answers().judged()
         )
 
     def claims(self) -> pd.DataFrame:

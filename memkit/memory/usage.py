@@ -13,14 +13,14 @@ class Transcripts(MemoryBase):
     def sessions(self, since: When = None) -> pd.DataFrame:
         """List the sessions that Claude Code, Codex and Gemini CLI had in the loaded projects, `since` a date.
 
-        The columns are `session`, `tool`, `project`, `started`, `ended`, `input_tokens`, `output_tokens` and
-        `transcripts`. A session includes its subagents. In a public view the table is empty.
+        The columns are `session`, `tool`, `project`, `started`, `ended`, `input_tokens`, `output_tokens`,
+        `memory_tokens` and `transcripts`. A session includes its subagents. In a public view the table is empty.
 
         >>> memory.sessions().groupby("project").input_tokens.sum()
         """
         from memkit.analysis.usage import sessions_frame
 
-        return sessions_frame(self._sessions_since(since))
+        return sessions_frame(self._usage(since))
 
     def usage(self, since: When = None) -> pd.DataFrame:
         """Return, for each live record, how many of its project's `sessions` had `loaded`, `opened` and `written` it.

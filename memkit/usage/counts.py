@@ -1,11 +1,11 @@
 """Matches what sessions did with the files of memory."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
-from memkit.formats.instructions.definitions import name_by_path
 from memkit.formats.shared.agents import NEVER, agent_viewer
 from memkit.model.contents import File
 from memkit.model.record import DEFINITIONS, SUBAGENT, Record
@@ -48,6 +48,8 @@ class Usage:
         self.snapshot = snapshot
         self.sessions = sessions
         self.files: dict[File, FileUse] = defaultdict(FileUse)
+        self.tokens: Counter[Session] = Counter()
+        """What memory took of each session's input."""
         self._by_id: dict[tuple[str | None, int], list[File]] = defaultdict(list)
         if sessions.all:
             for tool, id, file in self._ids():
@@ -61,8 +63,13 @@ class Usage:
         return self.files[file] if file else FileUse()
 
     def times_told(self) -> dict[str, int]:
-        """Count, for each uid, the sessions that had the record before them."""
-        return {record.uid: len(self.of(record).told_of(record)) for record in self.snapshot.records}
+        """Count, for each uid of which that is known, the sessions that had the record before them."""
+        counts: dict[str, int] = {}
+        for contents in self.snapshot.stores:
+            is_known = any(session.records_loads for session in self.sessions.of(contents.store))
+            told = {record.uid: len(self.of(record).told_of(record)) for record in contents.records}
+            counts |= {uid: times for uid, times in told.items() if times or is_known}
+        return counts
 
     def opened_uids(self) -> frozenset[str]:
         return frozenset(
@@ -73,51 +80,58 @@ class Usage:
         named = (*self._by_id.get((None, id), ()), *self._by_id.get((session.tool, id), ()))
         return [file for file in named if serves(file.store, session.project)]
 
-    def _ids(self) -> Iterator[tuple[str | None, int, File]]:
-        """Yield each file by its path, and each definition also by its name, for the tools that know it so."""
+    @cached_property
+    def file_ids(self) -> dict[File, int]:
+        ids: dict[File, int] = {}
         for contents in self.snapshot.stores:
             store = contents.store
             checkout = Checkout(store.base or store.root)
-            for file in contents.files.values():
-                yield None, checkout.file_id(str(store.root / file.path)), file
+            ids |= {file: checkout.file_id(str(store.root / path)) for path, file in contents.files.items()}
+        return ids
+
+    def _ids(self) -> Iterator[tuple[str | None, int, File]]:
+        """Yield each file by its path, and each definition also by its name, for the tools that know it so."""
+        yield from ((None, id, file) for file, id in self.file_ids.items())
         for record, tool, reach, _ in agent_viewer().reach(self.snapshot.stores):
             if record.kind in DEFINITIONS and reach != NEVER:
                 named = subagent_id if record.kind == SUBAGENT else skill_id
                 file = self.snapshot.by_name[record.store].files[record.path]
-                names = {name_by_path(record.path), record.title, str(record.meta.get("name"))}
+                names = agent_viewer().names_of(record)
                 yield from ((tool, named(name), file) for name in names)
 
     def _count(self, session: Session, tally: Tally) -> None:
         for id, load in tally.loads.items():
-            for number, file in enumerate(self.files_with(id, session)):
-                use = self.files[file]
-                use.loaded[session] = load.last_line
-                size = file.once(_size_of) if load.tokens is None else load.tokens
-                # Several files with one id are links to one text, which was paid for once.
-                use.tokens += 0 if number else size * (tally.requests - load.request)
-        for id, load in tally.listed.items():
-            for file in self.files_with(id, session)[:1]:
-                self.files[file].tokens += (load.tokens or 0) * (tally.requests - load.request)
+            for file in self.files_with(id, session):
+                self.files[file].loaded[session] = load.last_line
         for id in (*tally.listed, *tally.pointed_to):
             for file in self.files_with(id, session):
                 self.files[file].offered.add(session)
+        for id, load in (*tally.loads.items(), *tally.listed.items()):
+            self._charge(session, id, load.tokens, tally.requests - load.request)
         self._count_calls(session, tally)
+
+    def _charge(self, session: Session, id: int, size: int | None, requests: int) -> None:
+        """Add what a text took. Several files with one id are links to that text, so only the first pays."""
+        for file in self.files_with(id, session)[:1]:
+            tokens = requests * (file.once(_size_of) if size is None else size)
+            self.files[file].tokens += tokens
+            self.tokens[session] += tokens
 
     def _count_calls(self, session: Session, tally: Tally) -> None:
         held_until: dict[int, int] = {}
         for call in tally.calls.values():
             time = call.time or session.started
             for id in call.opened:
-                # An opened file stays before the model until the conversation is summarised.
-                end = min([tally.requests, *(at for at in tally.compactions if at >= call.request)])
-                requests = max(end - max(call.request, held_until.get(id, 0)), 0)
-                held_until[id] = end
-                for number, file in enumerate(self.files_with(id, session)):
+                files = self.files_with(id, session)
+                for file in files:
                     use = self.files[file]
                     use.opened.add(session)
                     use.last_opened = max(time, use.last_opened or time)
-                    is_paid_here = not number and all(record.kind != SUBAGENT for record in file.records)
-                    use.tokens += file.once(_size_of) * requests * is_paid_here
+                # A subagent's prompt goes to that subagent. Other text stays until the conversation is summarised.
+                if not any(record.kind == SUBAGENT for file in files for record in file.records[:1]):
+                    end = min([tally.requests, *(at for at in tally.compactions if at >= call.request)])
+                    self._charge(session, id, None, max(end - max(call.request, held_until.get(id, 0)), 0))
+                    held_until[id] = end
             for file in (file for id in call.written for file in self.files_with(id, session)):
                 use = self.files[file]
                 use.written.add(session)

@@ -51,7 +51,7 @@ class Checkout:
         return [self.id, *(id_of(str(folder)) for folder in above)]
 
     def _file_id(self, path: str) -> int:
-        real = _real(os.path.join(self.folder, os.path.expanduser(path.replace("\0", ""))))
+        real = _real(os.path.join(self.folder, path))
         if real.startswith(self.top + os.sep):
             real = _real(self._primary + real.removeprefix(self.top))
         return id_of(real)

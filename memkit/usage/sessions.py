@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cache
 from pathlib import Path
 
-from memkit.formats.instructions.places import TOOLS
+from memkit.formats.shared.agents import agent_viewer
 from memkit.model.finding import Finding
 from memkit.model.store import HOME_PROJECT, Store
 from memkit.sources.snapshot import Snapshot
@@ -22,6 +22,9 @@ from memkit.usage.transcripts.streaming import tally_of
 from memkit.usage.transcripts.tally import Tally
 
 _READERS = (ClaudeReader, CodexReader, GeminiReader)
+_MOST_ODD = 0.1
+_FEW_ODD = 3
+"""A few odd lines are usual. More than this share and this number suggest that the format has changed."""
 
 
 @dataclass(eq=False)
@@ -71,7 +74,7 @@ def serves(store: Store, project: str) -> bool:
 
 
 def own_homes() -> dict[str, Path]:
-    return {reader.tool: TOOLS[reader.tool].home_folder() for reader in _READERS}
+    return {reader.tool: agent_viewer().home_of(reader.tool) for reader in _READERS}
 
 
 def read_sessions(snapshot: Snapshot, homes: Mapping[str, Path]) -> Sessions:
@@ -104,11 +107,12 @@ def read_sessions(snapshot: Snapshot, homes: Mapping[str, Path]) -> Sessions:
                         _problem(reader.tool, path, f"it cannot be read ({error.strerror})")
                     )
                     continue
-                if not tally.is_understood and path.stat().st_size:
-                    found.problems.append(
-                        _problem(reader.tool, path, "its form is unknown, or it names no folder")
-                    )
-                elif project := project_of(tally):
+                if tally.odd_lines > tally.lines * _MOST_ODD and tally.odd_lines >= min(
+                    tally.lines, _FEW_ODD
+                ):
+                    cause = f"{tally.odd_lines / tally.lines:.0%} of its lines have an unknown form"
+                    found.problems.append(_problem(reader.tool, path, cause))
+                if project := project_of(tally):
                     tallies.append(((tally.session or path.stem, reader.tool, project), tally))
     found.all = sorted(_gathered(grouped(tallies)), key=lambda session: session.started)
     return found
@@ -123,7 +127,7 @@ def _gathered(groups: Mapping[tuple[str, str, str], list[Tally]]) -> Iterator[Se
 
 def _problem(tool: str, path: Path, cause: str) -> Finding:
     """Name only the file, since its folder's name is the path of a project."""
-    message = f"this transcript of {TOOLS[tool].label} is left out of usage: {cause}"
+    message = f"this transcript of {agent_viewer().tools[tool]} is not counted in full: {cause}"
     return Finding(
-        "invalid-record", "note", "", path.name, None, message, "Upgrade memkit, or delete the file."
+        "invalid-record", "note", "", path.name, None, message, "A newer memkit may know its form."
     )

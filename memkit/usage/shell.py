@@ -7,17 +7,19 @@ from itertools import pairwise
 
 _HERE_DOCUMENT = re.compile(r"(?ms)<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?(?:^\s*\1$|\Z)")
 _PATCHED = re.compile(r"(?m)^\*\*\* (?:Update|Add) File: (.+)$")
+_COMMENT = re.compile(r"(?m)^[ \t]*#.*")
 _OPERATORS = ";&|()<>\n"
 _ASSIGNMENT = re.compile(r"\w+=")
 _WRAPPERS = frozenset({"env", "time", "nohup", "command", "exec", "then", "do", "else", "if", "!", "{"})
-_READERS = frozenset({"cat", "sed", "head", "tail", "less", "more", "nl", "bat", "awk", "grep", "rg"})
+_READERS = frozenset({"cat", "sed", "head", "tail", "less", "more", "nl", "bat", "awk"})
 _LONGEST = 20_000
 """Of a command without its here-documents. What is longer is a script, and `shlex` is slow."""
 
 
 def simple_commands(line: str) -> Iterator[list[str]]:
     """Yield the words of each command in a line, from its program on. A redirection stays among the words."""
-    lexer = shlex.shlex(_HERE_DOCUMENT.sub(r"\2", line)[:_LONGEST], posix=True, punctuation_chars=_OPERATORS)
+    code = _COMMENT.sub("", _HERE_DOCUMENT.sub(r"\2", line))
+    lexer = shlex.shlex(code[:_LONGEST], posix=True, punctuation_chars=_OPERATORS)
     lexer.whitespace = " \t\r"
     lexer.whitespace_split = True
     lexer.commenters = ""

@@ -28,7 +28,7 @@ def test_tables(memory):
     ]  # fmt: skip
     assert analysis.growth("month")[["added", "removed", "total"]].values.tolist() == [[3, 0, 3], [2, 1, 4]]
     assert analysis.age("2026-02-20T12:00").days.tolist() == [46, 10, 10, 46]
-    assert analysis.budgets().iloc[1].tolist() == ["shop.claude", 1, 200, "lines", 0.005, 0]
+    assert analysis.budgets().iloc[1].tolist() == ["shop.claude", 1, 200, "lines", 0.005, 0, "shop"]
     assert analysis.health("2026-02-20").score.tolist() == [100, 100]
     assert analysis.curation().values.tolist() == [["shop", 2, 1, 0.5]]
 

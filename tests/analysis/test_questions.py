@@ -41,7 +41,7 @@ def test_who_writes_and_what_changed(shop):
 def test_what_a_subagent_pays_and_how_that_changed(shop):
     costs = shop.analysis.costs().query("agent == 'Claude Code, qa'")
     assert set(costs.file) == {"CLAUDE.md", ".claude/agent-memory/qa/MEMORY.md"}
-    before, after = shop.analysis.cost_history().query("agent == 'Claude Code, qa'").tokens
+    before, *_, after = shop.analysis.cost_history().query("agent == 'Claude Code, qa'").tokens
     assert (after, after - before) == (costs.tokens.sum(), 270)
 
 

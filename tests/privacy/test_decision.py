@@ -357,7 +357,9 @@ def would_be_added():
     return "".join(Path("shop", path).read_text() for path in paths if Path("shop", path).exists())
 
 
-LONG_INDEX = "".join(f"## Part {n}\n" + "".join(f"- hushed {n} {m}\n" for m in range(30)) for n in range(10))
+LONG_INDEX = "".join(
+    f"## Part {n} (done)\n" + "".join(f"- hushed {n} {m}\n" for m in range(30)) for n in range(10)
+)
 
 
 @pytest.mark.parametrize(

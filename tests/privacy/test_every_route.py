@@ -160,6 +160,7 @@ NOTE = "own.claude/open"
 RUNS = {
     "ls": ["--all", *(f"--table {name}" for name in ("stores", "links", "problems", "history", "withheld", "claims"))],
     "audit": [""],
+    "usage": ["--table findings"],
     "show": [NOTE, "other.claude/open", "no/such"],
     "search": ["retry --limit 99 --all", "hush"],
     "context": [

@@ -3,7 +3,6 @@
 import gzip
 import re
 import shlex
-import shutil
 import threading
 import urllib.error
 import urllib.request
@@ -192,9 +191,10 @@ def test_a_finding_stands_at_its_passage_and_a_conflict_shows_both_sides(site):
     assert "On the same topic Ports again" in site.note("ports")
 
 
-def test_the_command_on_a_page_mends_that_finding_alone(site, cli, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(site.top / "shop", "shop"))
-    (command,) = re.findall(r'mk-command">memkit (.*?)<', site.html(record_url("shop.claude.qa/orphan")))
+def test_the_command_on_a_page_mends_that_finding_alone(cli):
+    write(QA, {"MEMORY.md": "- A fact\n", "orphan.md": "Lost.", "other.md": "Lost too."})
+    page = memkit.build(memkit.load("."), "public").path / record_url(memkit.load(".").record("orphan").uid)
+    (command,) = re.findall(r'mk-command">memkit (.*?)<', page.read_text())
     before = set(memkit.load(".").check(select=["orphan"]).path)
     assert cli(*shlex.split(command)).status == 0
     assert before - set(memkit.load(".").check(select=["orphan"]).path) == {"orphan.md"}

@@ -110,12 +110,12 @@ def test_an_underlined_title_can_be_edited():
 
 def test_a_link_to_a_heading_follows_it_when_the_index_is_shrunk():
     parts = "".join(
-        f"## Part {n}\n\n" + "".join(f"- Setting {n} {m}\n" for m in range(30)) for n in range(10)
+        f"## Part {n} done\n\n" + "".join(f"- Setting {n} {m}\n" for m in range(30)) for n in range(10)
     )
-    links = " ".join(f"[{n}](MEMORY.md#part-{n})" for n in range(10))
+    links = " ".join(f"[{n}](MEMORY.md#part-{n}-done)" for n in range(10))
     write(STORE, {"MEMORY.md": f"- [A](a.md)\n\n{parts}", "a.md": note(links)})
     memkit.load("shop").suggest().only("shrink").apply()
     files = {path: data.decode() for path, data in tree(STORE).items()}
     targets = [piece.text.partition("#")[0] for piece in pieces_among(files["a.md"], Kind.LINK)]
     assert set(targets) != {"MEMORY.md"}
-    assert [f"- Setting {n} 0\n" in files[target] for n, target in enumerate(targets)] == [True] * 10
+    assert [f"## Part {n} done\n" in files[target] for n, target in enumerate(targets)] == [True] * 10

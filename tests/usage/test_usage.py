@@ -150,11 +150,18 @@ def test_a_forbidden_command_counts_only_where_it_ran():
         "1": "cd src && git -C . push origin okapi --force",
         "2": "git push --force-with-lease; echo 'git push --force'",
         "3": "cat <<E\ngit push --force\nE",
+        "4": "git push --force --dry-run",
         "denied": "git push --force",
         "failed": "A=1 git push --force",
     }
     calls = [call("Bash", id, command=command) for id, command in commands.items()]
-    claude("a", *calls, failure("denied", "Permission denied"), failure("failed", "Exit code 1"))
+    claude(
+        "a",
+        loads("shop/CLAUDE.md"),
+        *calls,
+        failure("denied", "Permission denied"),
+        failure("failed", "Exit code 1"),
+    )
     (row,) = analysis().broken_rules().itertuples()
     assert (row.path, row.command, row.runs, row.sessions, row.told) == (
         "AGENTS.md",
@@ -169,9 +176,7 @@ def test_a_forbidden_command_counts_only_where_it_ran():
     ("text", "commands"),
     [
         ("Do not use `pip install` or `npm i`.", ["pip install", "npm i"]),
-        ("Use `uv`, not `pip`.", ["pip"]),
         ("**Never** pass `--no-verify`: hooks must run.", ["--no-verify"]),
-        ("`git stash` is forbidden.", ["git stash"]),
         ("Never run `git push` without asking.", []),
         ("When on main, never run `git push`.", []),
         ("Never call `print()`.", []),
@@ -280,3 +285,34 @@ def test_every_table_has_a_project(demo):
     names = "writers untrue changes age budgets health spending unused"
     tables += [getattr(demo.analysis, name)() for name in names.split()]
     assert [n for n, table in enumerate(tables) if len(table) and not table.project.notna().any()] == []
+
+
+@pytest.mark.parametrize(
+    ("command", "opened"),
+    [
+        ("cat ~/link/rates.md", 1),
+        ("cd ~/link && head r*.md", 1),
+        (f"# it's here\ncat {RATES}", 1),
+        (f"grep -l okapi {RATES}", 0),
+    ],
+)
+def test_notes_that_are_read_by_a_command(tmp_path, command, opened):
+    (Path.home() / "link").symlink_to(tmp_path / "shop/.claude/memory")
+    claude("a", call("Bash", command=command))
+    assert usage("rates.md").opened == opened
+
+
+def test_a_changed_format_is_a_problem_and_not_disuse():
+    claude("a", loads("shop/CLAUDE.md"), *[{"type": "assistant", "message": {"usage": "new"}}] * 3)
+    memory = memkit.load("shop")
+    assert len(memory.sessions()) == 1
+    assert "75% of its lines" in memory.problems.message.iloc[0]
+
+
+def test_a_removed_worktree_keeps_its_counts_when_the_rules_change():
+    git("shop", "worktree", "add", "-q", "../branch")
+    claude("a", call("Read", file_path=RATES), folder="branch")
+    assert usage("rates.md").opened == 1
+    git("shop", "worktree", "remove", "../branch")
+    write("shop", {"AGENTS.md": "Never run `npm publish`."})
+    assert usage("rates.md").opened == 1

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-from memkit.checks.agreement.command_rules import bans_on, forbidden, prescribed
 from memkit.checks.agreement.repeats import contradiction, duplicate
 from memkit.checks.survey import CommonChecker, Survey
 from memkit.claims.passage_keys import folder_of, has_hidden_lines, key_of, place_of, project_of
@@ -12,6 +11,7 @@ from memkit.formats.shared.agents import CUT, NEVER, agent_viewer
 from memkit.formats.shared.checker import quoted
 from memkit.language.word_lists.rules import BAN
 from memkit.model.checks import Check, Findings, unreadable
+from memkit.model.command_rules import bans_on, forbidden, prescribed
 from memkit.model.finding import Finding
 from memkit.model.passages import Passage, passages_of
 from memkit.model.record import Record

@@ -3,12 +3,14 @@ from pathlib import Path
 from typing import Any
 
 from memkit.formats.instructions import codex
+from memkit.formats.instructions.definitions import name_by_path
 from memkit.formats.instructions.places import TOOLS
 from memkit.formats.instructions.reach import LOADERS, Project, all_verdicts, workspace_around
 from memkit.formats.instructions.session_text import files_text, session_text
 from memkit.formats.instructions.workspace import Session, Workspace
 from memkit.formats.shared.agents import CONDITIONAL, AgentViewer, ByTool
 from memkit.model.contents import Contents, File
+from memkit.model.record import Record
 from memkit.model.view import Budget, View
 
 
@@ -46,6 +48,12 @@ class InstructionsViewer(AgentViewer):
         known = {contents.store.name for contents in stores}
         view.states = {record: state for record, state in view.states.items() if record.store in known}
         return view
+
+    def home_of(self, tool: str) -> Path:
+        return TOOLS[tool].home_folder()
+
+    def names_of(self, definition: Record) -> set[str]:
+        return {name_by_path(definition.path), definition.title}
 
     def held_back(self, stores: Sequence[Contents], tool: str, folder: Path) -> set[File]:
         best = Project(workspace_around(folder, stores), tool).best

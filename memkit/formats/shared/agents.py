@@ -41,6 +41,14 @@ class AgentViewer(Viewer):
         """Return the text of a session in `folder`, once `file` has been read. If `shared`, it is a teammate's."""
         raise NotImplementedError
 
+    def home_of(self, tool: str) -> Path:
+        """Return a tool's own folder on this machine."""
+        raise NotImplementedError
+
+    def names_of(self, definition: Record) -> set[str]:
+        """Return the names by which a tool may call a skill, a subagent or a command."""
+        raise NotImplementedError
+
     def held_back(self, stores: Sequence[Contents], tool: str, folder: Path) -> set[File]:
         """Return the instruction files that a tool loads only later, or that one of its settings keeps out."""
         raise NotImplementedError

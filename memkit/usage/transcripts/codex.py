@@ -12,7 +12,8 @@ from msgspec.json import Decoder
 from memkit.usage.transcripts.reader import Arguments, Moment, Reader
 
 _INSTRUCTIONS = re.compile(r"# AGENTS\.md instructions for (.+)\n")
-_INSTRUCTION_FILES = ("AGENTS.override.md", "AGENTS.md")
+_AFTER_PERSONAL = "--- project-doc ---"
+_REFUSAL = re.compile(rb"rejected by|aborted by user", re.IGNORECASE)
 _CALLED_SKILL = re.compile(r"<skill>\s*<name>[^<]*</name>\s*<path>([^<]+)</path>")
 _SKILL_ROOT = re.compile(r"(?m)^- `(r\d+)` = `(.+)`$")
 _LISTED_SKILL = re.compile(r"(?m)^- .*\(file: (.+)\)$")
@@ -40,6 +41,7 @@ class _Payload(Struct):
     call_id: str | None = ""
     arguments: Raw = Raw(b'""')
     input: Raw = Raw(b'""')
+    output: Raw = Raw(b"")
     info: _Usage | None = None
 
 
@@ -112,6 +114,8 @@ class CodexReader(Reader):
                 command = command[-1] if command[1:2] in (["-lc"], ["-c"]) else " ".join(command)
             self.note_command(id, command, arguments.workdir or "")
             self.note_other_tool(id, item.name, arguments)
+        elif _REFUSAL.search(memoryview(item.output)[:200]):
+            self.forget_call(id)
         elif item.type == "custom_tool_call":
             script = _text(item.input)
             commands = "\n".join(map(json.loads, _COMMAND_IN_SCRIPT.findall(script)))
@@ -120,9 +124,13 @@ class CodexReader(Reader):
     def _take_text(self, text: str) -> None:
         if found := _INSTRUCTIONS.match(text):
             self.tally.records_loads = True
+            personal, _, own = text[found.end() :].rpartition(_AFTER_PERSONAL)
+            home = next(folder for folder in self.path.parents if folder.name.endswith("sessions")).parent
+            if personal:
+                self.note_load(str(_instruction_file(home)), personal)
             files = list(self._instruction_files(Path(found[1])))
             for file in files:
-                self.note_load(str(file), text[found.end() :] if len(files) == 1 else None)
+                self.note_load(str(file), own if len(files) == 1 else None)
         elif found := _CALLED_SKILL.match(text):
             self.note_call("", opened=self.file_ids([found[1]]))
         elif text.startswith("<skills_instructions>"):
@@ -136,6 +144,11 @@ class CodexReader(Reader):
         """Yield the file of each folder down to this one. The transcript has their text, but not their paths."""
         top = Path(self.checkout.top)
         for place in (place for place in (*reversed(folder.parents), folder) if place.is_relative_to(top)):
-            present = [place / name for name in _INSTRUCTION_FILES if (place / name).is_file()]
-            if present or place == top:
-                yield (*present, place / "AGENTS.md")[0]
+            file = _instruction_file(place)
+            if place == top or file.is_file():
+                yield file
+
+
+def _instruction_file(folder: Path) -> Path:
+    override = folder / "AGENTS.override.md"
+    return override if override.is_file() else folder / "AGENTS.md"

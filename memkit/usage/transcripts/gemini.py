@@ -71,8 +71,8 @@ class GeminiReader(Reader):
             return read_small(own / ".project_root").decode().strip()
         with suppress(OSError, ValueError, UnreadableError):
             projects = Decoder(_Projects).decode(read_small(own.parent.parent / "projects.json")).projects
-            return next((folder for folder, name in projects.items() if name == own.name), None)
-        return None
+            return next((folder for folder, name in projects.items() if name == own.name), "")
+        return ""
 
     def take(self, line: bytes) -> None:
         entry = _line(line)

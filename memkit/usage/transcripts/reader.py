@@ -1,10 +1,12 @@
 """What the readers of all tools share: they turn what a line tells into counts and hashes."""
 
+import glob
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, ClassVar
 
@@ -22,6 +24,7 @@ _LATEST_REQUESTS = 16
 _MAY_BE_MEMORY = re.compile(r"\.(?:mdc?|txt|toml)\b|\.\w+rules\b|(?:ledger|memory)\.json")
 _PLAIN_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 _SERENAS_TOOL = re.compile(r"serena.*(read|write|edit)_memory$")
+_MOST_MATCHES = 1000
 _LARGEST_COUNT = 10**9
 
 
@@ -53,7 +56,10 @@ class Reader:
 
     @classmethod
     def folder_of(cls, path: Path, lines: Iterator[bytes]) -> str | None:
-        """Return the folder in which the agent was started. It takes no more lines than it needs."""
+        """Return the folder in which the agent was started. It takes no more lines than it needs.
+
+        That is empty where the transcript names none, and None where no line could be understood.
+        """
         raise NotImplementedError
 
     def __init__(self, path: Path, tally: Tally, checkout: Checkout, shapes: Sequence[Shape]) -> None:
@@ -116,7 +122,12 @@ class Reader:
         self.tally.calls.pop(id_of(id), None)
 
     def file_ids(self, paths: Iterable[str], folder: str = "") -> list[int]:
-        return [self.checkout.file_id(os.path.join(folder, p)) for p in paths if _MAY_BE_MEMORY.search(p)]
+        ids: list[int] = []
+        for path in filter(_MAY_BE_MEMORY.search, paths):
+            whole = os.path.join(self.checkout.folder, folder, _from_home(path))
+            matches = islice(glob.iglob(whole), _MOST_MATCHES) if "*" in path else [whole]
+            ids += map(self.checkout.file_id, matches)
+        return ids
 
     def note_command(self, id: str, line: str, folder: str = "") -> None:
         """Count what a shell command or a patch reads and writes, and the forbidden commands that it has."""
@@ -128,7 +139,7 @@ class Reader:
         bans = []
         for words in () if line.startswith("*** ") else shell.simple_commands(line):
             if words[:1] == ["cd"] and words[1:]:
-                folder = os.path.join(folder, words[1])
+                folder = os.path.join(folder, _from_home(words[1]))
             opened += self.file_ids(shell.files_read(words), folder)
             written += self.file_ids(shell.files_written(words), folder)
             bans += [id_of(" ".join(shape)) for shape in suspected if has_shape(words, shape)]
@@ -144,6 +155,10 @@ class Reader:
                 self.note_call(id, opened=files)
             else:
                 self.note_call(id, written=files)
+
+
+def _from_home(path: str) -> str:
+    return os.path.expanduser(path.replace("$HOME/", "~/", 1))
 
 
 @lru_cache(maxsize=16)

@@ -61,23 +61,22 @@ def _read(
     folder = kind.folder_of(path, _lines(file))
     bookmark = _Bookmark(Tally(), (0, 0))
     if not folder or not os.path.isabs(folder):
-        bookmark.tally.is_understood = folder is not None
+        if folder is None and file.tell():
+            bookmark.tally.lines = bookmark.tally.odd_lines = 1
         return bookmark
     checkout = Checkout(folder)
     bookmark.tally.projects = checkout.ids_upwards()
     bookmark.tally.starts_at_top = checkout.folder == checkout.top
     is_document = path.suffix == ".json"
     is_same = kept and kept.offset and not is_document and kept.checksum == _checksum(file, kept.offset)
-    # A worktree may be gone by now, and only the earlier tally knows whose it was.
-    if kept and is_same:
-        bookmark.tally.projects = kept.tally.projects
-    shapes = bans_of(bookmark.tally)
+    # Only the earlier tally knows whose a worktree was that is gone by now, and what its paths stood for.
+    is_gone = kept and is_same and not os.path.isdir(folder)
+    shapes = bans_of(kept.tally if kept and is_gone else bookmark.tally)
     if shapes is None:
-        bookmark.tally.is_understood = True
-        return bookmark
-    bookmark.bans = _hash_of(shapes)
-    if kept and is_same and kept.bans == bookmark.bans:
+        return kept if kept and is_gone else bookmark
+    if kept and is_same and (is_gone or kept.bans == _hash_of(shapes)):
         bookmark = kept
+    bookmark.bans = _hash_of(shapes)
     reader = kind(path, bookmark.tally, checkout, shapes)
     file.seek(bookmark.offset)
     torn = 0
@@ -86,9 +85,11 @@ def _read(
             reader.take(line)
         except (ValueError, RecursionError):
             # The tool may still be writing a last line, so that is read again next time.
-            torn = 0 if line.endswith(b"\n") else len(line)
-        else:
-            bookmark.tally.is_understood = True
+            if not (is_document or line.endswith(b"\n")):
+                torn = len(line)
+                break
+            bookmark.tally.odd_lines += bool(line.strip())
+        bookmark.tally.lines += bool(line.strip())
     bookmark.offset = file.tell() - torn
     bookmark.checksum = _checksum(file, bookmark.offset)
     return bookmark

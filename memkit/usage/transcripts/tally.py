@@ -53,4 +53,6 @@ class Tally(msgspec.Struct, array_like=True):
     pointed_to: set[int] = set()
     """The files that loaded text leads to."""
     calls: dict[int, Call] = {}
-    is_understood: bool = False
+    lines: int = 0
+    odd_lines: int = 0
+    """Those of its lines that have no known form."""

@@ -11,7 +11,7 @@ from memkit.text.words import one_line
 
 _CODE = r"`[^`\n]{2,120}`"
 _LIST = rf"(?:the )?({_CODE}(?:(?:,| or|, or| and|, and| /|, then| then) {_CODE})*)"
-_VERB = r"(?:run|use|call|invoke|execute)"
+_VERB = r"(?:run|use|call|invoke|execute|pass)"
 _START = r"(?:^|(?<=[.!:;—–] )|(?<= - ))[^\w`]{0,4}"
 _FORBIDS = re.compile(
     rf"(?:{_START}|\byou )(?:(?:never|do not|don['’]t|must not|must never|should never)(?: ever| manually| directly)? "
