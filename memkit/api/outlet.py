@@ -8,24 +8,24 @@ from datetime import datetime
 from pathlib import Path
 
 from memkit.answers.gated import GatedAnswers
+from memkit.api.starts import earlier_tokens, session_views
 from memkit.checks.run import Checkup
 from memkit.checks.scores import judged_by_store
-from memkit.claims.claim import UNJUDGED
+from memkit.claims.categories import judged_categories
 from memkit.claims.rows import rows_of
 from memkit.curate.plan import Plan
 from memkit.curate.suggesting.suggester import Suggester
-from memkit.formats.shared.agents import NEVER, ByTool, agent_viewer
 from memkit.gate.audience import PUBLIC, Audience
 from memkit.gate.gate import Gates
 from memkit.gate.pages import PageScreen
 from memkit.model.checks import unreadable
 from memkit.model.finding import Finding
-from memkit.model.store import Store
-from memkit.model.view import View
 from memkit.privacy.reasons import Privacy
 from memkit.publish.model.publication import LeftOut, Past, Publication
 from memkit.publish.notebooks.kernel import kernel_environment
 from memkit.sources.changes import read_changes
+from memkit.sources.edited_lines import edited_lines
+from memkit.sources.lost_stores import removals_with_their_stores
 from memkit.sources.moves import with_moves
 from memkit.sources.pages import Screened
 from memkit.sources.snapshot import Snapshot
@@ -71,29 +71,40 @@ class SiteOutlet:
             checkup = Checkup(self._whole, self._whole.settings.check, now)
             findings = self._answers.passed(checkup)
             verdicts = list(self._answers.verdicts())
-            claims = self._gate.claims(rows_of(checkup.claims.all if checkup.claims.has_verdicts else ()))
+            claims = self._gate.claims(rows_of(checkup.claims.all))
             made = Publication(
                 view,
                 now,
                 self._gate.links(),
                 findings=findings,
-                claims=[claim for claim in claims if claim.state != UNJUDGED],
+                claims=claims,
+                categories={
+                    r.uid: name
+                    for r, name in judged_categories(checkup.claims).items()
+                    if r.uid in view.by_uid
+                },
                 judged=judged_by_store(claims),
                 commands=self._commands(findings, now),
                 verdicts=verdicts,
-                sessions=self._sessions(verdicts),
+                sessions=session_views(self._answers, verdicts),
                 store_views={name: self._answers.store_view(name) for name in view.by_name},
                 unpublished_instructions=self._projects_with_unpublished_instructions(),
                 left_out=self._left_out(checkup, findings),
             )
         made.past = past.result()
+        made.earlier_tokens = earlier_tokens(self._answers, made.sessions, made.past.changes, now)
         return made
 
     def _past(self) -> Past:
         changes = read_changes(self._whole, self.view.by_name)
         moved = list(with_moves(self._whole, changes))
         renames = self._gate.changes([change for change in changes if change.previous_uid])
-        return Past(self._gate.changes(moved), renames, self._gate.removals(moved))
+        shown = self._gate.changes(moved)
+        stores = [self._whole.store(name).store for name in self.view.by_name if name in self._whole.by_name]
+        lost = self._gate.with_people_masked(list(removals_with_their_stores(self._whole, stores)))
+        return Past(
+            shown, renames, self._gate.removals(moved), lost, edited_lines(self._whole, self.view, shown)
+        )
 
     def _commands(self, findings: list[Finding], now: datetime) -> dict[int, str]:
         """Work out the command that mends each finding. Steps come from the whole memory, as they do for `curate`."""
@@ -112,22 +123,6 @@ class SiteOutlet:
                 for finding in step.mends:
                     commands.setdefault(id(finding), f"memkit curate --only {shlex.quote(only)} --apply")
         return commands
-
-    def _sessions(self, verdicts: list[tuple[Store, ByTool]]) -> dict[tuple[str, str], View]:
-        # A subagent's store is no part of the main session.
-        reached = {
-            (store.project, tool)
-            for store, by_tool in verdicts
-            for tool, of_records in by_tool.items()
-            if not store.agent and any(reach != NEVER for reach, _ in of_records.values())
-        }
-        folders = {project: folder for folder, project in self._answers.projects().items()}
-        return {
-            (project, tool): self._answers.session_view(tool, folder)
-            for project, folder in folders.items()
-            for tool in agent_viewer().tools
-            if (project, tool) in reached
-        }
 
     def _projects_with_unpublished_instructions(self) -> set[str]:
         shown = {contents.store.project for contents in self.view.stores}

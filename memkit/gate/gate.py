@@ -235,7 +235,7 @@ class Gate:
                 kept.append(change)
                 if change.previous_uid and change.previous_uid not in self.whole.by_uid:
                     known.add(change.previous_uid)
-        return self._with_people_masked(kept[::-1])
+        return self.with_people_masked(kept[::-1])
 
     def removals(self, changes: Sequence[Change]) -> list[Change]:
         """Return the removals that may be counted, without the uid or the path of what is gone."""
@@ -246,9 +246,9 @@ class Gate:
             if self.audience.sees_private or not change.may_be_private
             if self.shows_file(change.store, change.path)
         ]
-        return self._with_people_masked(gone)
+        return self.with_people_masked(gone)
 
-    def _with_people_masked(self, changes: list[Change]) -> list[Change]:
+    def with_people_masked(self, changes: list[Change]) -> list[Change]:
         people = {change.author for change in changes} | {change.host for change in changes}
         names = {name: name and self.mask(name) for name in people}
         if all(name == shown for name, shown in names.items()):
@@ -307,4 +307,5 @@ def masked_finding(finding: Finding, mask: Callable[[str], str]) -> Finding:
     texts: dict[str, Any] = {
         name: mask(getattr(finding, name)) for name in ("message", "fix", "cited", "new_path", "replacement")
     }
+    texts["sides"] = tuple(side._replace(uid=mask(side.uid)) for side in finding.sides)
     return replace(finding, path=path, uid=uid, others=others, **texts)

@@ -30,6 +30,8 @@ class Commit(NamedTuple):
     author: str
     subject: str
     changes: list[FileChange]
+    utc_offset: int = 0
+    """Of its author's clock, in minutes."""
 
 
 class Addition(NamedTuple):
@@ -53,7 +55,7 @@ def commits(
     """
     shape = (
         *QUIET, "--raw", "-c", "--no-abbrev", "-z", "-M" if renames else "--no-renames",
-        "--format=%x01%H%x00%at%x00%aN%x00%s", *options,
+        "--date=format:%z", "--format=%x01%H%x00%at%x00%ad%x00%aN%x00%s", *options,
     )  # fmt: skip
     output = read_log(repository, head, shape, [prefix or "." for prefix in prefixes], stdin)
     found: list[Commit] = []
@@ -62,8 +64,8 @@ def commits(
         token = token.lstrip(b"\n")
         if token.startswith(b"\x01"):
             time = datetime.fromtimestamp(int(next(tokens) or 0), UTC)
-            author, subject = (next(tokens).decode(errors="replace") for _ in range(2))
-            found.append(Commit(token[1:].decode(), time, author, subject, []))
+            zone, author, subject = (next(tokens).decode(errors="replace") for _ in range(3))
+            found.append(Commit(token[1:].decode(), time, author, subject, [], _minutes(zone)))
         elif token.startswith(b":"):
             parents = len(token) - len(token.lstrip(b":"))
             parts = token[parents:].split()
@@ -138,6 +140,12 @@ def _moves(
             for commit in commits(repository, log[-1].id, [], True, stdin=asked):
                 moves |= {(commit.id, c.path): c for c in commit.changes if c.old_path != c.path}
     return moves
+
+
+def _minutes(zone: str) -> int:
+    """Read an offset such as `-0330`. A damaged commit has none."""
+    found = re.fullmatch(r"([+-])([01]\d)([0-5]\d)", zone)
+    return int(f"{found[1]}1") * (int(found[2]) * 60 + int(found[3])) if found else 0
 
 
 def added_lines(repository: Repository, head: str, paths: Sequence[str]) -> Iterator[Addition]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from memkit.model.checks import Check
@@ -26,6 +26,14 @@ class Cause(Enum):
     """Too many of its kind are false alarms, so it is not reported. An audit gives it to the judge as a hint."""
 
 
+class Side(NamedTuple):
+    """One of the passages that a finding sets against each other."""
+
+    uid: str
+    line: int
+    is_wrong: bool = False
+
+
 @dataclass(slots=True)
 class Finding:
     """A fault and its fix, from `Check.at`. Those met while reading are also the rows of `problems`."""
@@ -40,8 +48,10 @@ class Finding:
     uid: str | None = None
     others: tuple[str, ...] = ()
     """The uids of the other records that it is about."""
-    other_lines: tuple[int, ...] = ()
-    """For each of those, the line of the passage that is meant, if it is known."""
+    sides: tuple[Side, ...] = ()
+    """Each passage that it is about, where it knows them. Several may be of one record."""
+    is_judged: bool = False
+    """A judge has ruled on its sides."""
     subject: str = ""
     """What tells it from its like in the same place, and survives moved lines."""
     private: bool = False

@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta, timezone
 from functools import cached_property
 from typing import NamedTuple, cast
 
@@ -40,6 +40,12 @@ class Change(NamedTuple):
     path: str
     may_be_private: bool = False
     """Of a removed record. An index line may be, since it is as private as the note that it named."""
+    utc_offset: int = 0
+
+    @property
+    def local_time(self) -> datetime:
+        """The time by its author's clock, whose day is the one that git shows."""
+        return self.time.astimezone(timezone(timedelta(minutes=self.utc_offset)))
 
 
 class _Version(NamedTuple):
@@ -194,7 +200,16 @@ class _Timeline:
         def row(uid: str, change: str, previous: str | None = None) -> Change:
             who = agent or commit.author
             return Change(
-                commit.id, commit.time, who, host, self.store.name, uid, change, previous, self.paths[uid]
+                commit.id,
+                commit.time,
+                who,
+                host,
+                self.store.name,
+                uid,
+                change,
+                previous,
+                self.paths[uid],
+                utc_offset=commit.utc_offset,
             )
 
         before, after = ({record.uid: record for record in records} for records in (old, new))

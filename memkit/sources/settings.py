@@ -81,6 +81,8 @@ class SiteSettings(_Table, frozen=True):
     name: str | None = None
     url: str | None = None
     mkdocs: Path | None = None
+    folder: Annotated[str, msgspec.Meta(pattern=r"^(?:\w[\w-]*)?$")] = ""
+    """Where memkit's pages lie within a site that has pages of its own."""
     notebooks: tuple[Path, ...] = ()
     generated: tuple[str, ...] = ()
     """Patterns for files in the docs folder that are published although git ignores them."""

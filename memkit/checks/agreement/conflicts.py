@@ -1,6 +1,6 @@
 """Contradictions that likeness cannot find: those that a judge recorded, and opposite orders on one command."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
@@ -12,7 +12,7 @@ from memkit.formats.shared.checker import quoted
 from memkit.language.word_lists.rules import BAN
 from memkit.model.checks import Check, Findings, unreadable
 from memkit.model.command_rules import bans_on, forbidden, prescribed
-from memkit.model.finding import Finding
+from memkit.model.finding import Finding, Side
 from memkit.model.passages import Passage, passages_of
 from memkit.model.record import Record
 from memkit.review.verdicts import CONFLICT, FINE, REPEAT, Ruling, entries, rulings, verdicts
@@ -36,7 +36,14 @@ def _judged(survey: Survey) -> Findings:
             elif verdict.reason:
                 message += f": {verdict.reason}"
             yield _finding(
-                contradiction, whole, first, others, message, subject=digest(" ".join(verdict.passages))
+                contradiction,
+                whole,
+                first,
+                others,
+                message,
+                wrong,
+                is_judged=True,
+                subject=digest(" ".join(verdict.passages)),
             )
 
 
@@ -48,8 +55,8 @@ def _judged_repeats(survey: Survey) -> Findings:
             first = next((passage for passage in passages if passage not in keep), passages[0])
             others = [passage for passage in passages if passage is not first]
             message = ": ".join(filter(None, [f"it was judged to repeat {_places(others)}", verdict.reason]))
-            fields = {"severity": "note", "subject": digest(" ".join(verdict.passages))}
-            yield _finding(duplicate, whole, first, others, message, **fields)
+            subject = digest(" ".join(verdict.passages))
+            yield _finding(duplicate, whole, first, others, message, severity="note", subject=subject)
 
 
 def _rulings(survey: Survey) -> list[Ruling]:
@@ -127,11 +134,15 @@ def _places(passages: Iterable[Passage]) -> str:
 
 
 def _finding(
-    check: Check, whole: Snapshot, first: Passage, others: list[Passage], message: str, **fields: Any
+    check: Check,
+    whole: Snapshot,
+    first: Passage,
+    others: list[Passage],
+    message: str,
+    wrong: Sequence[Passage] = (),
+    **fields: Any,
 ) -> Finding:
-    lines: dict[str, int] = {}
-    for passage in others:
-        lines.setdefault(passage.record.uid, passage.line)
-    fields |= {"others": tuple(lines), "other_lines": tuple(lines.values())}
+    fields["others"] = tuple(dict.fromkeys(passage.record.uid for passage in others))
+    fields["sides"] = tuple(Side(p.record.uid, p.line, p in wrong) for p in (first, *others))
     private = has_hidden_lines(whole, [first, *others])
     return check.at(first.record, message, line=first.line, private=private, **fields)

@@ -221,14 +221,12 @@ def _group(check: Check, records: list[Record], relation: str, is_note: bool, fi
     others = tuple(record.uid for record in earlier)
     severity = "note" if is_note else check.severity
     subject = digest(" ".join(others))
-    lines = tuple(record.line for record in earlier)
     return check.at(
         last,
         f"{relation} {places}",
         severity=severity,
         fix=fix,
         others=others,
-        other_lines=lines,
         subject=subject,
     )
 

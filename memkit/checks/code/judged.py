@@ -11,7 +11,7 @@ from memkit.formats.shared.checker import quoted
 from memkit.git.command import GitError
 from memkit.markdown.plain_text import flattened
 from memkit.model.checks import CODE_CHECKS, Findings, false_claim, git_failure, recheck
-from memkit.model.finding import Finding
+from memkit.model.finding import Finding, Side
 from memkit.model.passages import Passage
 from memkit.text.groups import grouped
 from memkit.text.words import clip, count, listing, one_line
@@ -102,7 +102,7 @@ def _recheck(cause: Cause | None, members: list[tuple[Claim, Passage]], private:
         message,
         line=first.line,
         others=tuple(passage.record.uid for passage in others),
-        other_lines=tuple(passage.line for passage in others),
+        sides=tuple(Side(passage.record.uid, passage.line) for passage in (first, *others)),
         subject=cause.commit if cause and cause.commit else " ".join(sorted(claim.key for claim in claims)),
         commit=cause.commit if cause else "",
         private=private,

@@ -7,7 +7,7 @@ import msgspec
 
 from memkit.formats.instructions.definitions import is_definition, name_by_path, place_of
 from memkit.formats.instructions.gathering import Gathering, definition_kind
-from memkit.formats.instructions.places import NEAR_MISSES, RULE_ENDINGS, owner_of
+from memkit.formats.instructions.places import NEAR_MISSES, PLACES, RULE_ENDINGS, owner_of
 from memkit.formats.instructions.trees import tree_of
 from memkit.formats.shared.reader import Listed, Reader
 from memkit.formats.shared.records import first_line, heading_field, heading_slug
@@ -38,7 +38,8 @@ class InstructionsReader(Reader):
         return ((path, None) for path in (*contents.files, *contents.links, *contents.settings))
 
     def history_paths(self, contents: Contents) -> list[str]:
-        return list(contents.files)
+        # The usual places too, since a file that was removed is part of the history.
+        return list(dict.fromkeys([*contents.files, *(place.rstrip("/") for place in PLACES)]))
 
     def read_store(self, store: Store, blobs: dict[str, bytes] | None = None) -> Contents:
         gathering = Gathering(self, store, tree_of(store))

@@ -15,8 +15,10 @@ CATEGORY_BY_NAME = {
     rf"|{DAY_IN_NAME}(?:-?\d+)*"
     r"|session-\d+(?:-.*)?|(?:session|work|dev|change|activity)-?(?:logs?|history)|progress|journal|diary",
     "decision": r"(?:.*-)?decisions?(?:-log)?|decisions?-.*|adr-?\d+.*|(?:.*-)?决[策定].*",
-    "thread": r"(?:.*-)?(?:open-(?:questions|items|issues|threads)|to-?dos?|backlog|next-steps|follow-?up(?:s|s?-queue)"
-    rf"|roadmap)|(?:proposal|todo)(?:-.*)?|follow-?up|plan(?:-.*{DAY_IN_NAME}.*)?|active-context|tasks|pending|待办.*",
+    "thread": r"(?:.*-)?(?:open-(?:questions|items|issues|threads)|to-?dos?|backlog(?:-status)?"
+    r"|next-steps|follow-?up(?:s|s?-queue)"
+    rf"|roadmap)|(?:proposal|todo)(?:-.*)?|follow-?up|plan(?:-.*{DAY_IN_NAME}.*)?|active-context|tasks|pending|待办.*"
+    r"|open-(?:\w+-)?(?:recommendations|risks|tasks|bugs|issues)",
     "debt": r"(?:.*-)?(?:known-(?:issues|bugs|problems)|tech(?:nical)?-debt)|已知问题",
     "rule": r"(?:feedback|rule|never|always)-.*|(?:.*-)?(?:rules|conventions)|.*(?:规则|约定)",
 }

@@ -29,6 +29,7 @@
         body.append(...[...body.rows].sort((a, b) => sign * compare(a.cells[column], b.cells[column])));
       };
     });
+    if (body.rows.length <= 12) continue;
     const label = `Filter ${table.dataset.sortable}`;
     const filter = Object.assign(document.createElement("input"), { type: "search", placeholder: label, ariaLabel: label });
     filter.oninput = () => {
@@ -53,6 +54,9 @@
   }
   // If it cannot be loaded, Enter still leads to the search page, which says why.
   box?.addEventListener("input", () => search().then(({ searchBox }) => searchBox(box), () => {}), { once: true });
+
+  const pair = document.querySelector("#mk-compare");
+  if (pair) import(new URL("./compare.js", here)).then(({ sideBySide }) => sideBySide(pair), () => {});
 
   // A result's link carries its snippet. The smallest block with the most of its words is the passage.
   function showMatch() {

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
@@ -74,16 +75,18 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
         own_pages = [file.src_uri for file in files.documentation_pages()]
         has_home = any(uri in ("index.md", "README.md") for uri in own_pages)
         output = self.output or Output(Path(config.site_dir))
-        prefix = ""
-        if has_home or any(f"{Path(uri).stem}.html" in NAVIGATION for uri in own_pages):
-            prefix = "memory/"
+        prefix = publication.view.settings.site.folder
+        if not prefix and (has_home or any(f"{Path(uri).stem}.html" in NAVIGATION for uri in own_pages)):
+            prefix = "memory"
+        prefix = f"{prefix}/" if prefix else ""
         ours = {prefix + url for url in (*NAVIGATION, "feed.xml", "records.jsonl")}
         rival = next(
             (file for file in files if file.dest_uri in ours and file.src_dir == config.docs_dir), None
         )
         if rival:
             raise PluginError(
-                f"{rival.src_uri} and memkit would both write {rival.dest_uri}. Rename your file."
+                f"{rival.src_uri} and memkit would both write {rival.dest_uri}. Rename your file, "
+                "or give memkit's pages another `folder` under [site] in memkit.toml."
             )
         if not prefix:
             config.theme.static_templates.discard("404.html")
@@ -141,24 +144,37 @@ class MaterialPlugin(BasePlugin):  # type: ignore[no-untyped-call, type-arg]
     @event_priority(-100)
     def on_post_page(self, output: str, /, *, page: Page, config: MkDocsConfig) -> str:
         root = get_relative_url(f"{self.site.prefix}search.html", page.url).removesuffix("search.html")
-        header_end = output.find("</nav>", output.find("<header"))
-        output = output[:header_end] + render("site/search_box.html", root=root) + output[header_end:]
-        # With this attribute, Material asks the forge for stars.
-        output = output.replace(' data-md-component="source"', "")
-        # Material takes a plain `rel="alternate"` for a translation, and fetches its sitemap.
-        feed = f'<link rel="alternate feed" type="application/atom+xml" title="Changes" href="{root}feed.xml"></head>'
-        output = output.replace("</head>", feed, 1)
+        output = _with_search(output, root)
         url = self._urls.get(page.file.src_uri)
         if url is None:
             return output
         self._frames[url] = re.sub(r"\n\s+", "\n", output).replace(f"<h1>{CONTENT}</h1>", BODY)
         return ""
 
+    def on_post_template(self, output_content: str, /, *, template_name: str, config: MkDocsConfig) -> str:
+        if template_name != "404.html":
+            return output_content
+        # A host shows it at any address.
+        top = urlsplit(config.site_url or "/").path.rstrip("/")
+        return _with_search(output_content, f"{top}/{self.site.prefix}")
+
     def on_post_build(self, *, config: MkDocsConfig) -> None:
         self.finish(Frames(config.site_name, config.site_url, self._frames.pop(_SHELL), self._frames))
 
     def finish(self, frames: Frames) -> None:
         self.site.finish(frames)
+
+
+def _with_search(page: str, root: str) -> str:
+    """Give a page memkit's search box and feed. `root` leads from it to the memory's pages."""
+    header_end = page.find("</nav>", page.find("<header"))
+    if header_end >= 0:
+        page = page[:header_end] + render("site/search_box.html", root=root) + page[header_end:]
+    # With this attribute, Material asks the forge for stars.
+    page = page.replace(' data-md-component="source"', "")
+    # Material takes a plain `rel="alternate"` for a translation, and fetches its sitemap.
+    feed = f'<link rel="alternate feed" type="application/atom+xml" title="Changes" href="{root}feed.xml"></head>'
+    return page.replace("</head>", feed, 1)
 
 
 def _apply_gate(outlet: Outlet, files: Files, config: MkDocsConfig) -> list[str]:

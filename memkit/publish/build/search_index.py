@@ -65,7 +65,7 @@ def page_document(url: str, title: str, text: str, kind: str) -> Document:
 
 def _record_document(model: SiteModel, r: Record) -> Document:
     tool = FORMATS[model.snapshot.by_name[r.store].store.format].label
-    label = f"{noun(r)} · {model.places[r.store]}"
+    label = f"{noun(r, model.is_guessed(r))} · {model.places[r.store]}"
     facets = Facets("records", r.kind, label, r.status, r.category, r.project, tool)
     return Document(model.urls[r], model.groups.title(r), r.text, searchable(r), facets)
 

@@ -1,10 +1,10 @@
 """The frame that a generator made for the pages, and how each page is put into it."""
 
-import json
 import re
 from collections.abc import Callable
 from html import escape
 from typing import NamedTuple
+from urllib.parse import quote, urlsplit
 
 from memkit.publish.model.urls import UP
 from memkit.text.words import digest
@@ -15,7 +15,10 @@ CONTENT = "MEMKITPAGECONTENT"
 _TITLE = TITLE.encode()
 _CONTENT = CONTENT.encode()
 BODY = f'<div class="mk">{CONTENT}</div>'
-SCRIPT = "assets/memkit/shell.js"
+_SHARED = "assets/memkit/frame"
+_ICON = re.compile(r"<svg xmlns[^>]*>.*?</svg>", re.DOTALL)
+_ICON_STYLE = '.%s{background:currentColor;mask:url("data:image/svg+xml,%s") center/contain no-repeat}\n'
+_INLINE_SCRIPT = re.compile(r"<script>(.*?)</script>", re.DOTALL)
 
 
 class Frames(NamedTuple):
@@ -28,38 +31,43 @@ class Frames(NamedTuple):
 
 
 class Shell:
-    """Puts pages into their frame.
+    """Puts pages into their frame. Its icons and scripts are half of it, so they go into files that all pages share."""
 
-    The header, menus and footer are most of a page, so one script writes them for all pages.
-    """
-
-    def __init__(self, html: str, prefix: str) -> None:
-        parts = re.fullmatch(rf"(.*?</head>\s*<body[^>]*>)(.*){BODY}(.*)(</body>.*)", html, re.DOTALL)
+    def __init__(self, frames: Frames, prefix: str) -> None:
         self.prefix = prefix
-        self.script = ""
-        self.page = html
-        if parts:  # A theme of the user's own may have no such shape.
-            head, above, below, end = parts.groups()
-            self.script = (
-                f"document.write({json.dumps(above)}"
-                f'.replaceAll("{TITLE}", () => document.currentScript.dataset.title));\n'
-                f"const memkitFooter = () => document.write({json.dumps(below)});\n"
+        self.sub_path = urlsplit(frames.url or "").path.rstrip("/")
+        self.shared_files: dict[str, str] = {}
+        self._top = UP + "../" * prefix.count("/")
+        self.page = self._without_scripts(self._without_icons(frames.shell))
+        self._parts = [part.encode() for part in re.split(f"({CONTENT}|{TITLE})", self.page)]
+
+    def _without_icons(self, html: str) -> str:
+        """Draw each icon as a mask from a style sheet. Unlike a sprite, that also works from `file:`."""
+        names = {icon: f"mk-i{number}" for number, icon in enumerate(dict.fromkeys(_ICON.findall(html)))}
+        styles = "".join(_ICON_STYLE % (name, quote(icon)) for icon, name in names.items())
+        html = _ICON.sub(lambda found: f'<svg class="{names[found[0]]}"></svg>', html)
+        return html.replace(
+            "</head>", f'<link rel="stylesheet" href="{self._shared(styles, "css")}"></head>', 1
+        )
+
+    def _without_scripts(self, html: str) -> str:
+        def linked(found: re.Match[str]) -> str:
+            return (
+                found[0] if TITLE in found[1] else f'<script src="{self._shared(found[1], "js")}"></script>'
             )
-            # The head names the theme's and memkit's versions. A new menu entry alone must not change every page.
-            source = f"{UP}{'../' * prefix.count('/')}{SCRIPT}?v={digest(head)}"
-            self.page = (
-                f'{head}<script src="{source}" data-title="{TITLE}*"></script>'
-                f'<noscript><a href="{UP}index.html">Home</a> · <a href="{UP}browse.html">Browse</a></noscript>'
-                f'<div class="mk md-typeset">{CONTENT}</div><script>memkitFooter()</script>{end}'
-            )
-        self._parts = [part.encode() for part in re.split(rf"({CONTENT}|{TITLE}\*?)", self.page)]
+
+        return _INLINE_SCRIPT.sub(linked, html)
+
+    def _shared(self, text: str, ending: str) -> str:
+        path = f"{_SHARED}-{digest(text)}.{ending}"
+        self.shared_files[path] = text
+        return self._top + path
 
     def drawn(self, title: str, render: Callable[[], str]) -> bytes:
         return self.around(title, render())
 
     def around(self, title: str, content: str) -> bytes:
-        # The script reads its title as text and writes it as HTML, so that one is escaped twice.
-        texts = {_CONTENT: content, _TITLE: (shown := escape(title)), _TITLE + b"*": escape(shown)}
+        texts = {_CONTENT: content, _TITLE: escape(title)}
         parts = self._parts.copy()
         parts[1::2] = [texts[name].encode() for name in parts[1::2]]
         return b"".join(parts)

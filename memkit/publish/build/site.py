@@ -15,15 +15,16 @@ from memkit.formats.shared.finder import SITE_MARKER
 from memkit.publish.build.background import in_background
 from memkit.publish.build.output import Output, Written
 from memkit.publish.build.search_index import Document, page_document, write_index
-from memkit.publish.build.shell import CONTENT, SCRIPT, TITLE, Frames, Shell
+from memkit.publish.build.shell import CONTENT, TITLE, Frames, Shell
 from memkit.publish.model.publication import Outlet, Publication
 from memkit.publish.model.remarks import Remarks
 from memkit.publish.model.site_model import Page, SiteModel
 from memkit.publish.model.urls import UP
 from memkit.publish.pages import machine_files
+from memkit.publish.pages.files import file_pages
 from memkit.publish.pages.html import visible_text
 from memkit.publish.pages.overview import overview_pages
-from memkit.publish.pages.records import document_pages, record_pages
+from memkit.publish.pages.records import record_pages
 from memkit.sources.loading import Progress, no_progress
 from memkit.text.words import digest
 
@@ -36,7 +37,7 @@ NAVIGATION = {
     "rules.html": "Rules",
     "work.html": "Open work",
     "health.html": "Health",
-    "agents.html": "Agent view",
+    "agents.html": "Agents",
     "notebooks.html": "Notebooks",
     "search.html": "Search",
 }
@@ -96,8 +97,11 @@ class Site:
 
         published = []
         for done, path in enumerate(self._notebook_paths):
+            # Notebooks in two folders may have one name, and the first keeps it.
+            earlier = sum(other.stem == path.stem for other in self._notebook_paths[:done])
+            name = f"{path.stem}-{earlier + 1}" if earlier else path.stem
             self._progress("Running notebooks", done, len(self._notebook_paths))
-            published.append(notebook := publish_notebook(path, self._outlet))
+            published.append(notebook := publish_notebook(path, name, self._outlet))
             self._write_text(notebook.url.replace(".html", ".ipynb"), notebook.source)
             self.add_to_search(notebook.url, notebook.title, notebook.content, "notebook")
         self._progress("Running notebooks", 1, 1)
@@ -120,7 +124,7 @@ class Site:
         self._documents.append(page_document(url, title, visible_text(content), kind))
 
     def finish(self, frames: Frames) -> Shell:
-        shell = Shell(frames.shell, self.prefix)
+        shell = Shell(frames, self.prefix)
         (self.output.folder / self.prefix).mkdir(parents=True, exist_ok=True)
         jobs = self._record_jobs(shell)
         with in_background(jobs) as results:
@@ -149,7 +153,7 @@ class Site:
         files = self.model.snapshot.files
         stamp = digest(shell.page, 20)
         pages = [page for url, page in self._pages.items() if url not in NAVIGATION]
-        pages += document_pages(self.model, files)
+        pages += file_pages(self._remarks, files)
         for page in self._counted("Writing other pages", pages, len(pages)):
             content = page.render()
             key = f"{stamp}{page.title}{content}"
@@ -168,7 +172,8 @@ class Site:
         site_url = frames.url
         for url, frame in frames.navigated.items():
             self._write_text(url, frame.replace(CONTENT, self._content(url, name)))
-        self.output.write(SCRIPT, shell.script, lambda: shell.script)
+        for path, text in shell.shared_files.items():
+            self.output.write(path, text, partial(str, text))
         for old, new in self.model.redirects.items():
             self._write_text(old, render("site/redirect.html", url=UP + new))
         base = f"{site_url.rstrip('/')}/{self.prefix}" if site_url else ""

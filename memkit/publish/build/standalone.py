@@ -1,5 +1,6 @@
 """Run MkDocs for `memkit build`, with the user's own mkdocs.yml if there is one."""
 
+import logging
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -9,6 +10,7 @@ from typing import Any
 from mkdocs.commands.build import build
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import MkDocsException
+from mkdocs.plugins import get_plugins
 from mkdocs.utils.yaml import get_yaml_loader, yaml_load
 
 from memkit.errors import MemkitError
@@ -44,6 +46,10 @@ _SHAPES = {
     "docs_dir": (str, "the name of a folder"),
     "watch": (list, "a list"),
 }
+
+
+class ForeignSettingsError(MemkitError):
+    """A mkdocs.yml that nobody named is for a build that cannot be run here."""
 
 
 class _Given(MaterialPlugin):  # type: ignore[no-untyped-call]
@@ -103,6 +109,9 @@ def _own_settings(path: Path | None, named: bool, config: MkDocsConfig) -> tuple
     is_demo = isinstance(ours, dict) and ours.get("demo")
     if not named and (is_demo or theme.get("name", "material") != "material"):
         return None, {}
+    missing = [name for name in plugins if not {name, f"material/{name}"} & get_plugins().keys()]
+    if missing and not named:
+        raise ForeignSettingsError(f"{path} needs the plugin {missing[0]!r}, which is not installed")
     return path.resolve(), {
         **values,
         "theme": theme,
@@ -140,8 +149,12 @@ def run_mkdocs(
     progress: Progress,
 ) -> tuple[Site, Frames]:
     config = MkDocsConfig()
-    with _explained(file):
-        path, own = _own_settings(file, named, config)
+    try:
+        with _explained(file):
+            path, own = _own_settings(file, named, config)
+    except ForeignSettingsError as error:
+        logging.getLogger("memkit").warning("%s, so the site has only the memory's pages.", error)
+        path, own = None, {}
     with tempfile.TemporaryDirectory() as empty, _explained(path):
         has_pages = path is not None and ("docs_dir" in own or (path.parent / "docs").is_dir())
         config.config_file_path = str(path or Path(empty, "mkdocs.yml"))

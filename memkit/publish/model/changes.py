@@ -23,6 +23,8 @@ class Update(NamedTuple):
     commit: str = ""
     removed: int = 0
     """What is gone is only counted: its removal may be a redaction."""
+    is_store_gone: bool = False
+    """Then `store` is another of the same repository."""
 
 
 class RecordChanges:
@@ -44,7 +46,9 @@ class RecordChanges:
         changes = self._past.changes
         now_called = _former_uids(snapshot, changes)
         commits = grouped((now_called.get(c.uid, c.uid), c) for c in reversed(changes))
-        found = {r: list(_committed(r, commits.get(r.uid, []))) or self._stated(r) for r in snapshot.records}
+        found = {
+            r: list(self._committed(r, commits.get(r.uid, []))) or self._stated(r) for r in snapshot.records
+        }
         for old, newer in self._versions.newer.items():
             if old.status == "superseded" and all(update.change != "replaced" for update in found[old]):
                 born = [found[new][-1] for new in newer if found[new] and new.status != "proposed"]
@@ -75,21 +79,27 @@ class RecordChanges:
         ]
 
     def _removals(self) -> Iterator[Update]:
-        for (store, _), same in grouped(((c.store, c.time.date()), c) for c in self._past.removals).items():
-            authors = ", ".join(sorted({change.author for change in same}))
-            yield Update(same[-1].time, "removed", authors, store, removed=len(same))
+        for changes, is_store_gone in ((self._past.removals, False), (self._past.lost, True)):
+            for (store, _), same in grouped(((c.store, c.local_time.date()), c) for c in changes).items():
+                authors = ", ".join(sorted({change.author for change in same}))
+                yield Update(
+                    same[-1].local_time, "removed", authors, store, None, "", len(same), is_store_gone
+                )
 
+    def _committed(self, record: Record, changes: list[Change]) -> Iterator[Update]:
+        """Yield a record's updates from its commits.
 
-def _committed(record: Record, changes: list[Change]) -> Iterator[Update]:
-    """Yield a record's updates from its commits.
-
-    It is here now, so a removal was undone, and so was a replacement if it is live.
-    """
-    for change in changes:
-        word = "replaced" if change.change == "superseded" else change.change
-        if word != "removed" and not (word == "replaced" and record.live):
-            author = record.author if word == "added" and record.author else change.author
-            yield Update(change.time, word, author, record.store, record, change.commit)
+        It is here now, so a removal was undone, and so was a replacement if it is live.
+        """
+        # A person may add a note to a subagent's folder, so only an author that the note names counts.
+        names_its_author = record.author != self._snapshot.by_name[record.store].store.agent
+        for change in changes:
+            word = "replaced" if change.change == "superseded" else change.change
+            if word != "removed" and not (word == "replaced" and record.live):
+                author = record.author if word == "added" and names_its_author else None
+                yield Update(
+                    change.local_time, word, author or change.author, record.store, record, change.commit
+                )
 
 
 def _former_uids(snapshot: Snapshot, changes: list[Change]) -> dict[str, str]:

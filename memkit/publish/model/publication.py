@@ -1,6 +1,6 @@
 """All that the site is made from. It has passed the gate, and nothing in this package can reach behind that."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -16,6 +16,8 @@ from memkit.model.view import View
 from memkit.sources.changes import Change
 from memkit.sources.pages import Screened
 from memkit.sources.snapshot import Snapshot
+
+TREND_DAYS = 28
 
 
 class LeftOut(NamedTuple):
@@ -36,6 +38,20 @@ class Past(NamedTuple):
     """The edits that gave an entry a new uid."""
     removals: list[Change]
     """Without uids and paths."""
+    lost: Sequence[Change] = ()
+    """The removals in stores that are gone. Each names another store of its repository."""
+    lines: Mapping[tuple[str, str], list[str]] = {}
+    """What an edit wrote and its record still has, by commit and uid."""
+
+
+class Start(NamedTuple):
+    """A way in which an agent is started."""
+
+    project: str
+    tool: str
+    subagent: str = ""
+    folder: str = ""
+    """From the project's top."""
 
 
 @dataclass(eq=False)
@@ -47,14 +63,17 @@ class Publication:
     links: list[Link]
     findings: list[Finding] = field(default_factory=list)
     claims: list[ClaimRow] = field(default_factory=list)
-    """Those that have a verdict."""
+    categories: dict[str, str] = field(default_factory=dict)
+    """Those that a judge gave, by uid."""
     judged: dict[str, Judged] = field(default_factory=dict)
     commands: dict[int, str] = field(default_factory=dict)
     """The command that mends a finding, by the finding's identity."""
     past: Past = field(default_factory=lambda: Past([], [], []))
     verdicts: list[tuple[Store, ByTool]] = field(default_factory=list)
-    sessions: dict[tuple[str, str], View] = field(default_factory=dict)
-    """By project and tool, for each tool that any of the project's records reaches."""
+    sessions: dict[Start, View] = field(default_factory=dict)
+    """For each tool that a project's records reach, each subagent, and each folder with instructions of its own."""
+    earlier_tokens: dict[Start, int] = field(default_factory=dict)
+    """What each tool was told `TREND_DAYS` ago in a project's top folder, where git knows."""
     store_views: dict[str, View] = field(default_factory=dict)
     unpublished_instructions: set[str] = field(default_factory=set)
     """The projects whose instruction files are read, but not published."""

@@ -1,7 +1,7 @@
 """Which agents get each record, and how."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from memkit.formats import FORMATS, INSTRUCTIONS
@@ -9,6 +9,7 @@ from memkit.formats.shared.agents import NEVER, ON_DEMAND, REACHES, ByTool, Verd
 from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.publish.model.wording import store_label
+from memkit.text.groups import grouped
 
 
 class Route(NamedTuple):
@@ -44,3 +45,13 @@ def audience(verdicts: Iterable[tuple[Store, ByTool]]) -> dict[Record, Routes]:
         for record in next(iter(by_tool.values())):
             found[record] = ways(store.format, tuple(by_tool), *(each[record] for each in by_tool.values()))
     return found
+
+
+@lru_cache(maxsize=64)
+def by_reach(ways: Routes, store: Store) -> list[tuple[str, str, str]]:
+    """List each reach with the tools that it holds for, and its reason."""
+    same = grouped(((way.reach, way.reason * (way.reach != NEVER)), way.tool) for way in ways)
+    return [
+        (reach, ", ".join(tool_label(tool, store) for tool in tools), reason)
+        for (reach, reason), tools in same.items()
+    ]

@@ -1,25 +1,31 @@
 """Findings as pages show them: with the place, the other side, and the command that mends each."""
 
-from itertools import islice, zip_longest
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from memkit.checks.agreement.repeats import contradiction
+from memkit.display.templates import day
 from memkit.git.locations import commit_url
 from memkit.markdown.plain_text import flattened
-from memkit.model.finding import Finding
+from memkit.model.checks import false_claim, recheck
+from memkit.model.finding import Finding, Side
 from memkit.model.passages import Passage, passages_of
 from memkit.model.record import Record
-from memkit.publish.model import urls
+from memkit.publish.model import urls, wording
 from memkit.publish.model.site_model import SiteModel
 from memkit.text.words import clip, digest
 
-_MOST_SIDES = 4
+_MOST_SIDES = 12
 
 
-class Side(NamedTuple):
+class ShownSide(NamedTuple):
     url: str
-    title: str
+    place: str
     text: str
+    day: str
+    reach: str
+    ruling: str
+    """`wrong`, `holds`, or nothing where no judge has said."""
 
 
 class Remark(NamedTuple):
@@ -32,7 +38,8 @@ class Remark(NamedTuple):
     url: str | None
     title: str
     place: str
-    sides: list[Side]
+    sides: list[ShownSide]
+    is_judged: bool
     commit_url: str
     """Of the commit that removed what is cited."""
 
@@ -60,6 +67,24 @@ class Remarks:
             self._passages[record] = [p for p in passages_of(record) if p.line >= record.body_line]
         return next((p for p in self._passages[record] if p.line <= line <= p.end_line), None)
 
+    def on(self, records: Iterable[Record]) -> list[tuple[Record, int, Remark | Ruled]]:
+        """List the findings and verdicts on some records, each with the record and the line that it is about."""
+        found: dict[object, tuple[Record, int, Remark | Ruled]] = {}
+        for record in records:
+            told = set()
+            for finding in self.model.findings_of.get(record.uid, ()):
+                own = [side.line for side in finding.sides if side.uid == record.uid]
+                line = own[0] if own else (finding.line or 0) * (finding.uid == record.uid)
+                found.setdefault(id(finding), (record, line, self.of(finding)))
+                if finding.is_of(false_claim, recheck):
+                    told.add(line)
+            for claim in self.model.claims_of.get(record.uid, ()):
+                line = claim.passage.line
+                if line not in told:
+                    ruled = Ruled(claim.state, claim.reason, claim.evidence, claim.judge, claim.time[:10])
+                    found[record, line] = record, line, ruled
+        return list(found.values())
+
     def of(self, finding: Finding) -> Remark:
         """Return a finding's remark. It is kept, since a finding is shown on up to five pages."""
         if id(finding) not in self._remarks:
@@ -82,6 +107,7 @@ class Remarks:
             title=title,
             place=self._place(finding),
             sides=self._sides(finding),
+            is_judged=finding.is_judged,
             commit_url=commit_url(forge, finding.commit[:7]) if forge and finding.commit else "",
         )
 
@@ -105,16 +131,29 @@ class Remarks:
             where += f":{finding.line}"
         return " · ".join(filter(None, [self.model.places.get(finding.store), where]))
 
-    def _sides(self, finding: Finding) -> list[Side]:
+    def _sides(self, finding: Finding) -> list[ShownSide]:
         """List the passages that contradict each other."""
         if not finding.is_of(contradiction):
             return []
-        places = zip_longest((finding.uid, *finding.others), (finding.line, *finding.other_lines))
-        sides = []
-        for uid, line in islice(places, _MOST_SIDES):
-            record = self.model.snapshot.by_uid.get(uid or "")
-            if record:
-                text = (self.passage(record, line) or record).text
-                excerpt = clip(flattened(text[:600]), 300)
-                sides.append(Side(self.model.urls[record], self.model.places[record.store], excerpt))
-        return sides
+        model = self.model
+        sides = finding.sides or [Side(uid, 0) for uid in (finding.uid, *finding.others) if uid]
+        is_settled = any(side.is_wrong for side in sides)
+        shown = []
+        for side in sides[:_MOST_SIDES]:
+            record = model.snapshot.by_uid.get(side.uid)
+            if record is None:
+                continue
+            text = (self.passage(record, side.line) or record).text
+            updates = model.changes.of[record]
+            ways = model.audience.get(record)
+            shown.append(
+                ShownSide(
+                    url=model.place_url(record, side.line),
+                    place=f"{model.places[record.store]} · {record.path}:{side.line or record.line}",
+                    text=clip(flattened(text[:600]), 300),
+                    day=day(updates[0].time if updates else record.date),
+                    reach=wording.REACHES[ways[0].reach][0] if ways else "",
+                    ruling=("wrong" if side.is_wrong else "holds") if is_settled else "",
+                )
+            )
+        return shown

@@ -7,14 +7,18 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from memkit.checks.scores import StoreHealth, health_by_store
+from memkit.claims.claim import UNJUDGED
 from memkit.claims.rows import ClaimRow
 from memkit.claims.verdict_file import UNCHECKABLE
 from memkit.formats import FORMATS
+from memkit.formats.shared.categories import UNTYPED
 from memkit.formats.shared.documents import ARCHIVED_FROM
 from memkit.git.locations import web_url
+from memkit.model.contents import File
 from memkit.model.finding import Finding
 from memkit.model.links import Link
-from memkit.model.record import DEFINITIONS, Record
+from memkit.model.record import DEFINITIONS, INSTRUCTION, Record
+from memkit.model.store import Store
 from memkit.publish.model.changes import RecordChanges, Update
 from memkit.publish.model.publication import Publication
 from memkit.publish.model.reach import Routes, audience
@@ -67,10 +71,34 @@ class SiteModel:
         return sorted((r for r in self.records if r not in self.groups.part_of), key=lambda r: not r.live)
 
     def in_force(self, *categories: str) -> list[Record]:
+        """List the records of some categories that hold now. Those whose category is known come first."""
         if categories not in self._in_force:
-            chosen = (record for record in self.listed if record.category in categories)
-            self._in_force[categories] = [r for r in chosen if _is_in_force(r)]
+            judged = self.publication.categories
+            chosen = (
+                r for r in self.listed if judged.get(r.uid, r.category) in categories and _is_in_force(r)
+            )
+            self._in_force[categories] = sorted(chosen, key=self.is_guessed)
         return self._in_force[categories]
+
+    def is_guessed(self, record: Record) -> bool:
+        """Tell whether a record's category comes from its name or its place, and not from a type or a judge."""
+        return record.kind in (*UNTYPED, INSTRUCTION) and record.uid not in self.publication.categories
+
+    def project_of(self, uid: str | None, store: str) -> str:
+        record = self.snapshot.by_uid.get(uid or "")
+        contents = self.snapshot.by_name.get(store)
+        if record:
+            return record.project
+        return contents.store.project if contents else ""
+
+    def file_of(self, record: Record) -> File:
+        return self.snapshot.by_name[record.store].files[record.path]
+
+    def place_url(self, record: Record, line: int | None = None) -> str:
+        """Return the address of a record in its file, which for a note is the note's own page."""
+        if not self.file_of(record).document:
+            return self.urls[record]
+        return f"{document_url(record.store, record.path)}#L{line or record.line}"
 
     def projects_of(self, record: Record) -> list[str]:
         sources = self.groups.sources(record)
@@ -79,8 +107,12 @@ class SiteModel:
     @cached_property
     def places(self) -> dict[str, str]:
         """What a reader calls each store."""
+        stores = (contents.store for contents in self.snapshot.stores)
+        alike = grouped((f"{store.project} · {store_label(store)}", store) for store in stores)
         return {
-            name: f"{c.store.project} · {store_label(c.store)}" for name, c in self.snapshot.by_name.items()
+            store.name: label if len(same) == 1 else f"{label} ({self.snapshot.mask(_folder_of(store))})"
+            for label, same in alike.items()
+            for store in same
         }
 
     @cached_property
@@ -110,7 +142,7 @@ class SiteModel:
     @cached_property
     def claims_of(self) -> dict[str, list[ClaimRow]]:
         """The claims of each record that were checked against the code, by its uid."""
-        checked = (claim for claim in self.publication.claims if claim.state != UNCHECKABLE)
+        checked = (claim for claim in self.publication.claims if claim.state not in (UNCHECKABLE, UNJUDGED))
         return grouped((claim.passage.record.uid, claim) for claim in checked)
 
     @cached_property
@@ -145,9 +177,13 @@ class SiteModel:
 
     @cached_property
     def updates(self) -> list[Update]:
-        """The updates without those of index lines, which only repeat what happened to their notes."""
+        """The updates without the coming of index lines, which only repeats what happened to their notes."""
         parts = self.groups.part_of
-        return [u for u in self.changes.updates if not (u.record in parts and u.record.kind == "pointer")]
+
+        def is_repeat(update: Update) -> bool:
+            return update.record in parts and update.record.kind == "pointer" and update.change != "edited"
+
+        return [update for update in self.changes.updates if not is_repeat(update)]
 
     @cached_property
     def audience(self) -> dict[Record, Routes]:
@@ -172,3 +208,8 @@ class SiteModel:
 def _is_in_force(record: Record) -> bool:
     """Tell whether a record holds now. A skill, a subagent or a command holds only while it is used."""
     return record.live and not record.is_housekeeping and record.kind not in DEFINITIONS
+
+
+def _folder_of(store: Store) -> str:
+    """Return what tells a store from another of the same tool and project."""
+    return (store.repository and store.repository.prefix(store.root).rstrip("/")) or store.name

@@ -5,7 +5,7 @@ import re
 from markupsafe import Markup, escape
 
 from memkit.formats import FORMATS
-from memkit.model.record import DEFINITIONS, STATUSES, Record
+from memkit.model.record import DEFINITIONS, INSTRUCTION, STATUSES, Record
 from memkit.model.store import Store
 from memkit.text.fields import Fields
 
@@ -26,17 +26,63 @@ REACHES = {
     "on-demand": ("On demand", "Not loaded, but the agent can open it."),
     "never": ("Never loaded", "Nothing gives it to the agent or leads the agent to it."),
 }
+CLAIM_STATES = {
+    "holds": (
+        "hold",
+        "Claims that hold",
+        "A judge checked each against the code, and that code is unchanged.",
+    ),
+    "false": ("false", "False claims", "A judge found each untrue of the code."),
+    "recheck": (
+        "to recheck",
+        "Claims to recheck",
+        "The code that each was checked against has changed since.",
+    ),
+    "unjudged": ("unjudged", "Unjudged claims", "Nobody has checked these, so they may be true or false."),
+}
+"""The word after a number, a page's title, and what the state means."""
+TASKS = {
+    "secret": "Revoke leaked credentials",
+    "hidden-text": "Remove text that only agents can see",
+    "conflict-marker": "Finish a merge",
+    "false-claim": "Correct false claims",
+    "contradiction": "Settle conflicts",
+    "over-budget": "Shorten what is cut off",
+    "wrong-version": "Update version numbers",
+    "missing-source": "Mend mentions of files that are gone",
+    "missing-name": "Mend mentions of commands and names that are gone",
+    "never-loaded": "Rescue instructions that never load",
+    "not-listed": "Rescue skills that are never offered",
+    "unreadable": "Mend files that cannot be read",
+    "orphan": "Link notes that no agent can find",
+    "broken-link": "Mend broken links",
+    "recheck": "Recheck claims whose code has changed",
+    "heavy-start": "Lighten what agents read at every start",
+    "invalid-record": "Mend malformed notes",
+    "duplicate": "Merge repeats",
+    "stale": "Review old notes",
+    "home-path": "Remove personal paths",
+}
+"""What to do about the usual checks, the most pressing first."""
+
+
+def task_of(check: str) -> str:
+    return TASKS.get(check) or check.replace("-", " ").capitalize()
 
 
 def store_label(store: Store) -> str:
     return ", ".join(filter(None, [FORMATS[store.format].label, store.agent or store.scope]))
 
 
-def noun(record: Record) -> str:
+def noun(record: Record, is_guessed: bool) -> str:
     if record.is_housekeeping:
         return "Housekeeping"
     if record.kind in DEFINITIONS:
         return record.kind.capitalize()
+    if is_guessed and record.kind == INSTRUCTION:
+        return "Instruction"
+    if is_guessed and record.category not in ("fact", "pointer"):
+        return f"Possible {NOUNS[record.category].lower()}"
     return NOUNS[record.category]
 
 

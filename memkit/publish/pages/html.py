@@ -16,7 +16,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from memkit.markdown.document import GFM
+from memkit.markdown.document import GFM, Kind, blanked
 from memkit.markdown.links import WIKILINK, anchor_of
 
 Resolver = Callable[[str], str | None]
@@ -84,6 +84,8 @@ def highlighted(code: str, language: str) -> Markup:
 
 
 def to_html(text: str, resolve: Resolver = lambda ref: None) -> Markup:
+    if "<!--" in text:
+        text = blanked(text, Kind.COMMENT, filler="")
     closed = set(re.findall(r"</(\w+)>", text))
 
     def hidden(found: re.Match[str]) -> str:
@@ -121,7 +123,7 @@ def _with_id(found: re.Match[str], seen: Counter[str]) -> str:
     if found["note"] is not None:
         return f'<div class="footnote-definition" id="{_anchor(html.unescape(found["note"]))}">'
     # The page has its own first-level heading.
-    name = _anchor(visible_text(found["heading"]))
+    name = _anchor(re.sub("[\ufdd0-\ufdef]", "", visible_text(found["heading"])).strip())
     level = max(2, int(found["level"]))
     seen[name] += 1
     if seen[name] > 1:
@@ -141,9 +143,14 @@ def _piece(found: re.Match[str], resolve: Resolver) -> str:
         scheme = "http://" if found["url"].startswith("www.") else ""
         return f'<a href="{scheme}{found["url"]}">{found["url"]}</a>'
     name, _, label = (found["code"] or found["wiki"] or "").strip("[]").partition("|")
-    url = resolve(html.unescape(name).strip())
-    if url:
-        return f'<a href="{url}">{found[0] if found["code"] else label or name}</a>'
+    written = html.unescape(name).strip()
+    if found["code"]:
+        url = resolve(written)
+        return f'<a href="{url}">{found[0]}</a>' if url else found[0]
+    note, _, heading = written.partition("#")
+    url = resolve(written) or resolve(note)
+    if url or (heading and not note):
+        return f'<a href="{url or ""}{heading and "#" + _anchor(heading)}">{label or name}</a>'
     return found[0]
 
 

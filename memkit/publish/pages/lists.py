@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from memkit.display.templates import day, render
+from memkit.display.templates import render
 from memkit.model.contents import File
 from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.publish.model import urls
-from memkit.publish.model.changes import Update
 from memkit.publish.model.site_model import Page
 from memkit.publish.model.wording import store_label
 from memkit.publish.pages.paging import PAGE_SIZE, TABLE_SIZE, paginate
@@ -33,10 +32,8 @@ class Section(NamedTuple):
 
 
 SECTIONS = {
-    "rules": Section("Standing rules", "rule", ("rule",), "What agents are told to do, or not to do."),
-    "decisions": Section(
-        "Decisions in force", "decision", ("decision",), "What has been decided and not replaced."
-    ),
+    "rules": Section("Rules", "rule", ("rule",), "What agents are told to do, or not to do."),
+    "decisions": Section("Decisions", "decision", ("decision",), "What has been decided and not replaced."),
     "work": Section("Open work", "open item", ("thread", "debt"), "What is unresolved, or known to be owed."),
 }
 
@@ -87,11 +84,10 @@ class Lists:
             documents = [file for file in contents.files.values() if file.document and file.records]
             draw = partial(self._store, contents.store, documents)
             yield from paginate(urls.store_url(name), model.places[name], self.stores[name], draw)
-        yield from paginate("timeline.html", "Changes", model.updates, self._changes)
         for name, section in SECTIONS.items():
             everything = sorted(
                 model.in_force(*section.categories),
-                key=lambda r: (r.project != "org", r.project.casefold(), r.project),
+                key=lambda r: (model.is_guessed(r), r.project != "org", r.project.casefold(), r.project),
             )
             size = TABLE_SIZE if name == "work" else PAGE_SIZE
             draw = partial(self._section, name, "")
@@ -142,15 +138,6 @@ class Lists:
         groups = [("", self.rows.records(records))]
         return render("site/list.html", label=facet.capitalize(), lead=lead, groups=groups, **values)
 
-    def _changes(self, updates: Sequence[Update], values: dict[str, Any]) -> str:
-        days = groupby(updates, lambda update: day(update.time))
-        lead = (
-            f"{count(values['total'], 'change')}, newest first. Each is dated by its commit, or where there is "
-            "none by the record itself. What was removed is only counted."
-        )
-        groups = [(when, self.rows.changes(same, dated=False)) for when, same in days]
-        return render("site/list.html", label="", lead=lead, groups=groups, **values)
-
     def _store(
         self, store: Store, documents: list[File], records: Sequence[Record], values: dict[str, Any]
     ) -> str:
@@ -160,14 +147,23 @@ class Lists:
     def _section(self, name: str, project: str, records: Sequence[Record], values: dict[str, Any]) -> str:
         choices = [(p, len(found)) for p in self.projects if (found := self.sections[name].get(p))]
         values = {**values, "section": SECTIONS[name], "name": name, "project": project, "choices": choices}
+        known = [record for record in records if not self.model.is_guessed(record)]
+        guessed = [record for record in records if self.model.is_guessed(record)]
+        everything = (
+            self.sections[name].get(project, [])
+            if project
+            else self.model.in_force(*SECTIONS[name].categories)
+        )
+        values["guesses"] = sum(map(self.model.is_guessed, everything))
+        values["guessed"] = self._by_project(guessed, project)
         if name == "work":
-            rows = [(r, r.created or r.updated, Fields(r.meta).text("severity")) for r in records]
+            rows = [(r, r.created or r.updated, Fields(r.meta).text("severity")) for r in known]
             return render("site/work.html", rows=rows, link=self.rows.link, now=self.model.now, **values)
-        groups = [
-            (p, self.rows.records(same))
-            for p, same in groupby(records, lambda r: "" if project else r.project)
-        ]
-        return render("site/section.html", groups=groups, **values)
+        return render("site/section.html", groups=self._by_project(known, project), **values)
+
+    def _by_project(self, records: Sequence[Record], only: str) -> list[tuple[str, Markup]]:
+        groups = groupby(records, lambda record: "" if only else record.project)
+        return [(project, self.rows.records(same)) for project, same in groups]
 
 
 def _values_page(facet: str, sizes: Sequence[tuple[str, int]], values: dict[str, Any]) -> str:

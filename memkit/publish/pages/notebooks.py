@@ -1,5 +1,6 @@
 """The notebooks that the settings list, run on the public view and published as pages."""
 
+import base64
 import re
 import tempfile
 from collections.abc import Callable
@@ -18,6 +19,10 @@ from memkit.publish.pages.html import highlighted, to_html
 
 _ANSI = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _IMAGES = ("image/png", "image/jpeg")
+_SVG = "image/svg+xml"
+_FIGURE = Markup(
+    '<div class="mk-scroll" tabindex="0"><img class="mk-figure" alt="A chart" src="data:{};base64,{}"></div>'
+)
 # No images, styles or scripts: an output may not make a request or run.
 _CLEANER = nh3.Cleaner(
     tags=(nh3.ALLOWED_TAGS | {"meter"}) - {"img", "area", "map"},
@@ -40,7 +45,7 @@ class PublishedNotebook(NamedTuple):
     """The executed and masked `.ipynb`."""
 
 
-def publish_notebook(path: Path, outlet: Outlet) -> PublishedNotebook:
+def publish_notebook(path: Path, name: str, outlet: Outlet) -> PublishedNotebook:
     """Run a notebook and draw its page. A bare name, such as `tour`, means the bundled notebook."""
     is_bundled = path.name in bundled.NAMES
     if is_bundled:
@@ -62,7 +67,7 @@ def publish_notebook(path: Path, outlet: Outlet) -> PublishedNotebook:
     shown = [
         cell if cell is not first else {**cell, "source": cell.source[start:]} for cell in notebook.cells
     ]
-    url = f"notebooks/run/{segment(path.stem)}.html"
+    url = f"notebooks/run/{segment(name)}.html"
     content = render("site/notebook.html", title=title, url=url, cells=[_cell(cell) for cell in shown])
     return PublishedNotebook(url, title, headline(prose[start:]), content, bundled.notebook_text(notebook))
 
@@ -85,11 +90,14 @@ def _cell(cell: Any) -> list[Markup]:
 
 def _output(output: Any) -> Markup:
     data = output.get("data", {})
+    if _SVG in data:
+        # As an image it can neither run scripts nor make requests.
+        return _FIGURE.format(_SVG, base64.b64encode(data[_SVG].encode()).decode())
     kind = next((kind for kind in _IMAGES if kind in data), None)
     if kind:
-        return Markup('<img class="mk-figure" alt="A chart" src="data:{};base64,{}">').format(
-            kind, data[kind].strip()
-        )
+        return _FIGURE.format(kind, data[kind].strip())
+    if "text/markdown" in data:
+        return to_html(data["text/markdown"])
     if "text/html" in data:
         return Markup('<div class="mk-output mk-scroll" tabindex="0">{}</div>').format(
             Markup(_CLEANER.clean(data["text/html"]))

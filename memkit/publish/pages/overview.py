@@ -10,31 +10,39 @@ from memkit.display.templates import render
 from memkit.formats import FORMATS
 from memkit.model.record import CATEGORIES
 from memkit.publish.model import urls, wording
+from memkit.publish.model.projects import Project, most_worth_doing, projects_of, worst_first
+from memkit.publish.model.publication import TREND_DAYS
 from memkit.publish.model.remarks import Remarks
 from memkit.publish.model.site_model import Page, SiteModel
 from memkit.publish.pages.agents import AgentPages
+from memkit.publish.pages.changes import change_pages
+from memkit.publish.pages.files import summary_html
 from memkit.publish.pages.health import health_pages
-from memkit.publish.pages.lists import SECTIONS, Lists
-from memkit.publish.pages.projects import ProjectPages
-from memkit.publish.pages.records import document_html
+from memkit.publish.pages.lists import Lists
+from memkit.publish.pages.projects import project_pages
 from memkit.publish.pages.rows import Rows
 
 _WEEKS = 26
+_TASKS = 5
 
 
 def overview_pages(model: SiteModel, remarks: Remarks) -> Iterator[Page]:
     lists = Lists(Rows(model))
     agents = AgentPages(lists.rows)
-    projects = ProjectPages(lists, agents, remarks)
-    yield Page("index.html", "Home", partial(_home, projects))
+    projects = projects_of(model, lists.projects)
+    yield Page("index.html", "Home", partial(_home, projects, agents, remarks))
     yield Page("search.html", "Search", partial(_search, model))
-    for pages in (projects.pages(), lists.pages(), agents.pages(), health_pages(remarks, projects.findings)):
-        yield from pages
+    for project in projects.values():
+        yield from project_pages(project, lists, agents, remarks)
+    yield from lists.pages()
+    yield from change_pages(lists.rows, projects)
+    yield from agents.pages()
+    yield from health_pages(remarks, projects)
 
 
-def _home(projects: ProjectPages) -> str:
-    model = projects.model
-    snapshot = projects.model.snapshot
+def _home(projects: dict[str, Project], agents: AgentPages, remarks: Remarks) -> str:
+    model = remarks.model
+    snapshot = model.snapshot
     summaries = [
         c.files[name]
         for c in snapshot.stores
@@ -48,14 +56,15 @@ def _home(projects: ProjectPages) -> str:
     return render(
         "site/home.html",
         model=model,
-        sizes={name: len(model.in_force(*section.categories)) for name, section in SECTIONS.items()},
-        projects=list(map(projects.summary, projects.lists.projects)),
-        this_week=sum(0 <= (model.now.date() - update.time.date()).days < 7 for update in model.updates),
-        severities=Counter(finding.severity for finding in model.findings),
-        summaries=[(file, document_html(model, file)) for file in summaries[:3]],
+        projects=worst_first(projects.values()),
+        told=agents.by_project,
+        tasks=most_worth_doing(projects.values(), _TASKS),
+        remark_of=remarks.of,
+        summaries=[(file, summary_html(model, file)) for file in summaries[:3]],
         chart=_chart(model),
-        changes=projects.lists.rows.changes(model.updates[:7]),
-        worst=[projects.remarks.of(finding) for finding in model.findings[:4] if finding.severity != "note"],
+        changes=agents.rows.changes(model.updates[:7]),
+        trend_days=TREND_DAYS,
+        wording=wording,
         built_from=sorted((snapshot.mask(name), commit) for name, commit in built_from),
         urls=urls,
         nouns=wording.NOUNS,

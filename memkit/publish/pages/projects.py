@@ -1,123 +1,78 @@
 """A project's page: the one to send to a new colleague."""
 
-from collections import Counter
 from collections.abc import Iterator
-from datetime import datetime
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
-from memkit.checks.scores import Judged, score
+from markupsafe import Markup
+
 from memkit.display.templates import render
-from memkit.model.finding import Finding
-from memkit.model.record import Record
+from memkit.formats.shared.agents import REACHES
+from memkit.model.contents import File
 from memkit.publish.model import urls, wording
-from memkit.publish.model.changes import Update
+from memkit.publish.model.projects import Project
 from memkit.publish.model.remarks import Remarks
 from memkit.publish.model.site_model import Page
 from memkit.publish.pages.agents import AgentPages
-from memkit.publish.pages.lists import SECTIONS, Lists
-from memkit.text.groups import grouped
+from memkit.publish.pages.figures import figure_pages
+from memkit.publish.pages.lists import SECTIONS, Lists, Section
 
-_FEW = 6
-_NOTES_OF_A_STORE = 40
+_EXAMPLES = 3
+_LATEST_CHANGES = 5
+_MOST_FILES = 8
 
 
-class Summary(NamedTuple):
+class WayIn(NamedTuple):
+    """The start of a project's rules, decisions or open work."""
+
     name: str
-    size: int
-    changed: datetime | None
-    score: int
-    judged: Judged
+    section: Section
+    known: int
+    guessed: int
+    examples: Markup
 
 
-class ProjectPages:
-    def __init__(self, lists: Lists, agents: AgentPages, remarks: Remarks) -> None:
-        self.model = lists.model
-        self.lists = lists
-        self.agents = agents
-        self.remarks = remarks
+def project_pages(project: Project, lists: Lists, agents: AgentPages, remarks: Remarks) -> Iterator[Page]:
+    draw = partial(_page, project, lists, agents, remarks)
+    yield Page(urls.list_url("project", project.name), project.name, draw)
+    yield from figure_pages(lists.rows, project)
 
-    def _project(self, record: Record | None, store: str) -> str:
-        contents = self.model.snapshot.by_name.get(store)
-        if record:
-            return record.project
-        if not contents:
-            return ""
-        return contents.store.project
 
-    @cached_property
-    def findings(self) -> dict[str, list[Finding]]:
-        records = self.model.snapshot.by_uid
-        found = grouped((self._project(records.get(f.uid or ""), f.store), f) for f in self.model.findings)
-        return {name: found.get(name, []) for name in self.lists.projects}
+def _page(project: Project, lists: Lists, agents: AgentPages, remarks: Remarks) -> str:
+    model = project.model
+    files = _files_to_read(project)
+    opening = next((file.records[0] for file in files if file.records[0].is_instruction), None)
+    return render(
+        "site/project.html",
+        project=project,
+        opening=opening and (model.groups.excerpt(opening), model.place_url(opening), opening.path),
+        ways_in=[_way_in(project, lists, name) for name in SECTIONS],
+        is_all_typed=not any(model.is_guessed(record) for record in project.records if record.live),
+        stores=[(name, len(lists.stores[name])) for name in sorted({r.store for r in project.records})],
+        files=files[:_MOST_FILES],
+        places={name: place.partition(" · ")[2] for name, place in model.places.items()},
+        told=agents.by_project.get(project.name, []),
+        remark_of=remarks.of,
+        changes=lists.rows.changes(project.updates[:_LATEST_CHANGES]),
+        wording=wording,
+        urls=urls,
+    )
 
-    @cached_property
-    def _updates(self) -> dict[str, list[Update]]:
-        return grouped((self._project(update.record, update.store), update) for update in self.model.updates)
 
-    @cached_property
-    def _sizes(self) -> Counter[str]:
-        return Counter(record.project for record in self.model.snapshot.records)
+def _way_in(project: Project, lists: Lists, name: str) -> WayIn:
+    records = lists.sections[name].get(project.name, [])
+    guessed = sum(map(project.model.is_guessed, records))
+    examples = lists.rows.records(records[:_EXAMPLES], placed=False)
+    return WayIn(name, SECTIONS[name], len(records) - guessed, guessed, examples)
 
-    @cached_property
-    def _ranks(self) -> dict[str, dict[Record, int]]:
-        return {store: {r: n for n, r in enumerate(records)} for store, records in self.lists.stores.items()}
 
-    def _in_order(self, store: str, notes: dict[str, list[Record]]) -> list[Record]:
-        """Sort a store's notes as its own page has them."""
-        ranks = self._ranks[store]
-        return sorted(filter(ranks.__contains__, notes.get(store, ())), key=ranks.__getitem__)
+def _files_to_read(project: Project) -> list[File]:
+    """List the indexes and instruction files, those that load at start first."""
+    model = project.model
 
-    def summary(self, name: str) -> Summary:
-        findings = self.findings[name]
-        changed = next((u.time for u in self._updates.get(name, ())), None)
-        own = [
-            self.model.health[store].judged
-            for store in {record.store for record in self.lists.projects[name]}
-        ]
-        judged = Judged(sum(one.claims for one in own), sum(one.of for one in own))
-        return Summary(
-            name, len(self.lists.projects[name]), changed, score(self._sizes[name], findings), judged
-        )
+    def rank(file: File) -> tuple[int, int]:
+        ways = model.audience.get(file.records[0])
+        return REACHES.index(ways[0].reach) if ways else len(REACHES), file.path.count("/")
 
-    def pages(self) -> Iterator[Page]:
-        for name in self.lists.projects:
-            yield Page(urls.list_url("project", name), name, partial(self._page, name))
-
-    def _page(self, name: str) -> str:
-        lists = self.lists
-        rows = self.lists.rows
-        sections = {key: lists.sections[key].get(name, []) for key in SECTIONS}
-        stated = set[Record]().union(*sections.values())
-        notes = grouped(
-            (r.store, r) for r in lists.projects[name] if r.live and not r.is_housekeeping and r not in stated
-        )
-        stores = [
-            (
-                store,
-                wording.store_label(self.model.snapshot.by_name[store].store),
-                self._in_order(store, notes),
-            )
-            for store in sorted({record.store for record in lists.projects[name]})
-        ]
-        worst = [
-            self.remarks.of(finding) for finding in self.findings[name][:4] if finding.severity != "note"
-        ]
-        return render(
-            "site/project.html",
-            project=self.summary(name),
-            sections=[
-                (key, SECTIONS[key], len(found), rows.records(found[:_FEW]))
-                for key, found in sections.items()
-            ],
-            stores=[
-                (store, label, len(own) - _NOTES_OF_A_STORE, lists.by_heading(own[:_NOTES_OF_A_STORE]))
-                for store, label, own in stores
-            ],
-            told=self.agents.by_project.get(name, []),
-            withheld=name in self.agents.withheld,
-            worst=worst,
-            changes=rows.changes(self._updates.get(name, [])[:_FEW]),
-            title=name,
-            urls=urls,
-        )
+    files = dict.fromkeys(map(model.file_of, project.records))
+    return sorted((file for file in files if file.document), key=rank)

@@ -1,33 +1,28 @@
 """A page for each record, and for each document that can be read whole."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import lru_cache, partial
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
 import msgspec
 from markupsafe import Markup
 
-from memkit.claims.verdict_file import FALSE
 from memkit.display.templates import day, render
 from memkit.formats import FORMATS
 from memkit.formats.shared.agents import CUT, NEVER
 from memkit.git.locations import commit_url, file_url
-from memkit.markdown import frontmatter
-from memkit.markdown.blocks import blocks_of
-from memkit.markdown.document import code_block_lines, parse
 from memkit.markdown.plain_text import plain
 from memkit.model.contents import File
-from memkit.model.finding import Finding
 from memkit.model.links import Link
 from memkit.model.record import Record
-from memkit.model.store import Store
 from memkit.publish.model import urls, wording
-from memkit.publish.model.reach import Routes, tool_label
+from memkit.publish.model.reach import by_reach
 from memkit.publish.model.related import shared_passage
 from memkit.publish.model.remarks import Remark, Remarks, Ruled
 from memkit.publish.model.site_model import Page, SiteModel, target_url
-from memkit.publish.pages.html import Resolver, to_html
+from memkit.publish.pages.html import Resolver
+from memkit.publish.pages.marking import markable_lines, marked_html
 from memkit.text.dates import try_date
 from memkit.text.fields import as_list, as_text
 from memkit.text.groups import grouped
@@ -40,8 +35,6 @@ _NOTHING_MORE: dict[str, Any] = {"targets": {}, "more_findings": 0} | dict.fromk
     "sources links backlinks related versions holding replaced remarks".split(), ()
 )
 _encode = msgspec.json.Encoder().encode
-# A noncharacter marks the end of a passage while the text is rendered.
-_MARK = "\ufdd1"
 
 
 class Mention(NamedTuple):
@@ -51,7 +44,7 @@ class Mention(NamedTuple):
     text: str = ""
 
 
-def _targets(links: Iterable[Link]) -> dict[str, str]:
+def link_targets(links: Iterable[Link]) -> dict[str, str]:
     return {link.ref: urls.UP + url for link in links if (url := target_url(link))}
 
 
@@ -62,7 +55,7 @@ def record_pages(remarks: Remarks, files: Iterable[File]) -> Iterator[Page]:
     """
     model = remarks.model
     for file in files:
-        link_to = _source_link(model, file)
+        link_to = source_link(model, file)
         for record in file.records:
             values = _about(model, record, file)
             related: list[Record] = []
@@ -77,15 +70,7 @@ def record_pages(remarks: Remarks, files: Iterable[File]) -> Iterator[Page]:
             yield Page(values["url"], values["title"], partial(_record_html, record, values, related), key)
 
 
-def document_pages(model: SiteModel, files: Iterable[File]) -> Iterator[Page]:
-    for file in files:
-        if file.document and file.records:
-            url = urls.document_url(file.store.name, file.path)
-            place = model.places[file.store.name]
-            yield Page(url, f"{file.path} in {place}", partial(_document_page, model, file))
-
-
-def _source_link(model: SiteModel, file: File) -> Callable[[int], str] | None:
+def source_link(model: SiteModel, file: File) -> Callable[[int], str] | None:
     """Return a maker of links to a file on its forge, at the last commit that changed it, so that other commits
     leave its pages alone.
     """
@@ -131,10 +116,11 @@ def _about(model: SiteModel, record: Record, file: File) -> dict[str, Any]:
         "heading": groups.heading(record),
         "label": wording.store_label(file.store),
         "modelled": FORMATS[file.store.format].reader.modelled_keys,
-        "document": file.document,
+        "place_url": model.place_url(record) if file.document else "",
+        "noun": wording.noun(record, model.is_guessed(record)),
         "references": [k.ref for k in links if not k.target and (k.relation, k.ref) in record.cites],
         "unseen": (ways[0].reason,) if ways and ways[0].reach in (CUT, NEVER) else None,
-        "ways": _by_reach(ways, file.store),
+        "ways": by_reach(ways, file.store),
         "history": [
             (
                 u.change,
@@ -162,7 +148,7 @@ def _relations(model: SiteModel, record: Record) -> dict[str, Any]:
     backlinks = [other for other in model.backlinks.get(record, ()) if other not in told]
     told.update(linked, backlinks, [groups.whole(record)])
     return {
-        "targets": _targets(links),
+        "targets": link_targets(links),
         "sources": [
             Mention(model.urls[r], r.path, model.places[r.store])
             for r in sources[:_MOST_LISTED]
@@ -191,72 +177,31 @@ def _version(model: SiteModel, r: Record) -> Mention:
 
 
 def _findings(remarks: Remarks, record: Record, index_line: Record | None) -> dict[str, Any]:
-    def end_of(line: int | None) -> int:
-        passage = remarks.passage(record, line)
-        return passage.end_line - record.body_line if passage else -1
-
-    def placed(finding: Finding) -> tuple[int, Remark]:
-        return end_of(finding.line if finding.uid == record.uid else None), remarks.of(finding)
-
-    both = (f for r in (record, index_line) if r for f in remarks.model.findings_of.get(r.uid, ()))
-    findings = list({id(finding): finding for finding in both}.values())
-    # A false claim is shown by its finding.
-    claims = [claim for claim in remarks.model.claims_of.get(record.uid, ()) if claim.state != FALSE]
-    ruled = [
-        (
-            end_of(claim.passage.line),
-            Ruled(claim.state, claim.reason, claim.evidence, claim.judge, claim.time[:10]),
-        )
-        for claim in claims
-    ]
+    placed = []
+    for about, line, remark in remarks.on(filter(None, (record, index_line))):
+        passage = remarks.passage(record, line) if about is record else None
+        placed.append((passage.end_line - record.body_line + 1 if passage else 0, remark))
+    findings = [pair for pair in placed if isinstance(pair[1], Remark)]
     return {
-        "remarks": [*map(placed, findings[:_MOST_LISTED]), *ruled],
+        "remarks": [*findings[:_MOST_LISTED], *(pair for pair in placed if isinstance(pair[1], Ruled))],
         "more_findings": max(0, len(findings) - _MOST_LISTED),
     }
 
 
-@lru_cache(maxsize=64)
-def _by_reach(ways: Routes, store: Store) -> list[tuple[str, str, str]]:
-    same = grouped(((way.reach, way.reason * (way.reach != NEVER)), way.tool) for way in ways)
-    return [
-        (reach, ", ".join(tool_label(tool, store) for tool in tools), reason)
-        for (reach, reason), tools in same.items()
-    ]
-
-
 def _body(
-    record: Record, remarks: list[tuple[int, Remark | Ruled]], resolve: Resolver
+    record: Record, title: str, remarks: list[tuple[int, Remark | Ruled]], resolve: Resolver
 ) -> tuple[Markup, list[Remark | Ruled]]:
     """Return the text with each remark after its passage, and the remarks that have no such place."""
-    everything = [remark for _, remark in remarks]
     if record.shape in ("line", "json"):
-        return Markup('<p class="mk-typed">{}</p>').format(wording.as_typed(record.body)), everything
-    lines = record.body.replace(_MARK, "\ufffd").split("\n")
-    if record.titled and lines[0].startswith("#") and plain(lines[0].lstrip("#")) == record.title:
-        lines[0] = ""
-    unmarkable = _unmarkable_lines(record.body) if remarks else set()
-    placed = grouped(
-        (at, remark) for at, remark in remarks if 0 <= at < len(lines) and at + 1 not in unmarkable
-    )
-    marked = [_marked(line) if n in placed else line for n, line in enumerate(lines)]
-    first, *rest = to_html("\n".join(marked), resolve).split(_MARK)
-    if len(rest) != len(placed):
-        return to_html("\n".join(lines), resolve), everything
-    notes = (Markup(render("site/remarks.html", remarks=placed[at], urls=urls)) for at in sorted(placed))
-    body = first + Markup().join(note + part for note, part in zip(notes, rest, strict=True))
-    return body, [remark for at, remark in remarks if at not in placed]
-
-
-def _unmarkable_lines(text: str) -> set[int]:
-    """Return the lines that a mark would change: those of code blocks and of link definitions."""
-    document = parse(text)
-    return code_block_lines(text).union(*map(document.lines_of, document.definitions.values()))
-
-
-def _marked(line: str) -> str:
-    """Put the mark at the end of a line's text, which in a table's row is inside the last cell."""
-    text = line.rstrip().removesuffix("|")
-    return f"{text} {_MARK}{line[len(text) :]}"
+        typed = Markup('<p class="mk-typed">{}</p>').format(wording.as_typed(record.body))
+        return typed, [remark for _, remark in remarks]
+    first, newline, rest = record.body.partition("\n")
+    is_titled_twice = record.titled and first.startswith("#") and plain(first.lstrip("#")) == title
+    text = newline + rest if is_titled_twice else record.body
+    markable = markable_lines(text) if remarks else set()
+    placed = grouped((line, remark) for line, remark in remarks if line in markable)
+    ends = {line: Markup(render("site/remarks.html", remarks=own, urls=urls)) for line, own in placed.items()}
+    return marked_html(text, resolve, {}, ends), [remark for line, remark in remarks if line not in placed]
 
 
 def _record_html(record: Record, values: dict[str, Any], related: list[Record]) -> str:
@@ -270,15 +215,13 @@ def _record_html(record: Record, values: dict[str, Any], related: list[Record]) 
     ]
     title = values["title"]
     summary = record.summary or values["hook"]
-    body, loose = _body(record, values["remarks"], values["targets"].get)
+    body, loose = _body(record, title, values["remarks"], values["targets"].get)
     # An entry with no title of its own is headed by its first words, so they need not come twice.
     if not record.titled and len(loose) == len(values["remarks"]) and record.body.rstrip(".。") == title:
         body = Markup()
     page = {
-        "summary": summary if summary.rstrip(".。") != title else "",
-        "is_quoted": not record.titled
-        and bool(body)
-        and plain(record.text[:300]).startswith(title.rstrip("…")),
+        "summary": summary if plain(summary).rstrip(".。") != title.rstrip(".。") else "",
+        "is_quoted": _opens_with(record, summary, title, has_body=bool(body)),
         "body": body,
         "loose": loose,
         "fields": fields,
@@ -290,29 +233,9 @@ def _record_html(record: Record, values: dict[str, Any], related: list[Record]) 
     return render("site/record.html", record=record, urls=urls, wording=wording, **values | page)
 
 
-def document_html(model: SiteModel, file: File) -> Markup:
-    """Return the whole text without its frontmatter, title and comments, which are not memory."""
-    text = file.text
-    blocks = blocks_of(text)
-    skipped = [
-        b for b in blocks if b.kind == "comment" or (b.kind == "heading" and b.level == 1 and b is blocks[0])
-    ]
-    hidden = {line for block in skipped for line in range(block.line, block.end_line + 1)}
-    start = frontmatter.parse(text).body_line
-    kept = "\n".join(
-        line for number, line in enumerate(text.split("\n"), 1) if number >= start and number not in hidden
-    )
-    links = (link for record in file.records for link in model.outgoing.get(record, ()))
-    return to_html(kept, _targets(links).get)
-
-
-def _document_page(model: SiteModel, file: File) -> str:
-    entries = [(model.urls[record], record.title) for record in file.records[:200]]
-    return render(
-        "site/document.html",
-        file=file,
-        text=document_html(model, file),
-        entries=entries,
-        place=model.places[file.store.name],
-        urls=urls,
-    )
+def _opens_with(record: Record, summary: str, title: str, has_body: bool) -> bool:
+    """Tell whether a title only repeats the first words of what is shown below it."""
+    start = title.rstrip("…")
+    if record.titled:
+        return title != record.title and plain(summary).startswith(start) and len(summary) > len(title) + 2
+    return has_body and plain(record.text[:300]).startswith(start)

@@ -8,11 +8,14 @@ from markupsafe import Markup
 
 from memkit.display.templates import day
 from memkit.formats.shared.agents import CUT, NEVER
+from memkit.markdown.plain_text import flattened
 from memkit.model.record import Record
 from memkit.publish.model import urls, wording
 from memkit.publish.model.changes import Update
 from memkit.publish.model.site_model import SiteModel
-from memkit.text.words import count
+from memkit.text.words import clip, count
+
+_MOST_LINES = 4
 
 
 class Rows:
@@ -53,7 +56,7 @@ class Rows:
         excerpt = model.groups.excerpt(record)
         return (
             f'<li class="mk-{record.category}">{self._link(record)}{badge}'
-            f"{excerpt and f'<p>{escape(excerpt)}</p>'}<small>{wording.noun(record)}",
+            f"{excerpt and f'<p>{escape(excerpt)}</p>'}<small>{wording.noun(record, model.is_guessed(record))}",
             f" · {escape(model.places[record.store])}",
             f"{facts}</small></li>",
         )
@@ -62,11 +65,16 @@ class Rows:
         """Return the page that a change leads to, and what it is called."""
         if update.record:
             return self.model.urls[update.record], self.model.groups.title(update.record)
-        return urls.store_url(update.store), count(update.removed, "record")
+        removed = count(update.removed, "record")
+        if update.is_store_gone:
+            project = self.model.project_of(None, update.store)
+            return urls.list_url("project", project), f"{removed} of a subagent whose folder is gone"
+        return urls.store_url(update.store), removed
 
-    def changes(self, updates: Iterable[Update], dated: bool = True) -> Markup:
+    def changes(self, updates: Iterable[Update], with_lines: bool = False) -> Markup:
         rows = []
         for update in updates:
+            lines = self._lines(update) if with_lines else ""
             if update.record:
                 hue = update.record.category
                 link = self._link(update.record)
@@ -74,13 +82,34 @@ class Rows:
                 url, title = self.subject(update)
                 hue = "log"
                 link = f'<a href="{urls.UP}{url}">{title}</a>'
-            when = f"{day(update.time)} · " if dated else ""
+            when = f"{day(update.time)} · "
             who = f"by {update.author} · " if update.author else ""
-            small = escape(f"{when}{who}{self.model.places[update.store]}")
+            place = self.model.places[update.store]
+            small = escape(f"{when}{who}{place.partition(' · ')[0] if update.is_store_gone else place}")
             rows.append(
-                f'<li class="mk-{hue}">{update.change.capitalize()} {link}<small>{small}</small></li>'
+                f'<li class="mk-{hue}">{update.change.capitalize()} {link}{lines}<small>{small}</small></li>'
             )
         return _list(rows)
+
+    def _lines(self, update: Update) -> str:
+        """Draw what an edit wrote. The words that it replaced are not published."""
+        record = update.record
+        if record is None or update.change != "edited":
+            return ""
+        lines = self.model.publication.past.lines.get((update.commit, record.uid), [])
+        if (
+            record.shape == "entry"
+            and not lines
+            and not record.titled
+            and update == self.model.changes.of[record][0]
+        ):
+            lines = [record.body]
+        shown = "".join(
+            f"<ins>+ {escape(clip(flattened(line[:600]), 200))}</ins>" for line in lines[:_MOST_LINES]
+        )
+        if len(lines) > _MOST_LINES:
+            shown += f"<small>and {count(len(lines) - _MOST_LINES, 'more line')}</small>"
+        return shown and f'<div class="mk-lines">{shown}</div>'
 
 
 def _list(rows: list[str]) -> Markup:

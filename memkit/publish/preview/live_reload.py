@@ -20,7 +20,8 @@ from memkit.publish.model.publication import Outlet
 from memkit.publish.model.remarks import Remarks
 from memkit.publish.model.site_model import SiteModel
 from memkit.publish.model.urls import record_url
-from memkit.publish.pages.records import document_pages, record_pages
+from memkit.publish.pages.files import file_pages
+from memkit.publish.pages.records import record_pages
 from memkit.publish.preview.server import Preview
 from memkit.sources.loading import Progress, garbage_collection_paused, no_progress
 from memkit.sources.settings import find_settings
@@ -91,6 +92,7 @@ class LiveReload:
     def follow(self, preview: Preview) -> None:
         """Keep the preview up to date until interrupted."""
         while True:
+            preview.sub_path = self._shell.sub_path
             if self._seen is not None:
                 self._wait_for_a_save(self._open_files(preview))
             self.catch_up(preview)
@@ -185,10 +187,11 @@ class LiveReload:
             # Older findings, related records and history might tell of what is now private.
             model = SiteModel(self._outlet.draft(moment_or_now(self._options.now)))
             model.related = {}
+            remarks = Remarks(model)
             shown = self._public.files
             records = filter(None, map(self._records.get, wanted))
             own = {self._public.by_name[record.store].files[record.path] for record in records}
-            for page in (*record_pages(Remarks(model), own), *document_pages(model, shown)):
+            for page in (*record_pages(remarks, own), *file_pages(remarks, shown)):
                 if page.url in wanted:
                     drafts[top + page.url] = self._shell.drawn(page.title, page.render)
         preview.drafted(drafts, {top + old: top + new for old, new in moves.items()})

@@ -38,6 +38,8 @@ class Preview(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/"
         self.changed = threading.Condition()
         self.moves: dict[str, str] = {}
+        self.sub_path = ""
+        """Where the site will lie on its host. A team's 404 page asks for its styles there."""
         self._asked_for: list[str] = []
         self.rebuilt()
 
@@ -88,6 +90,10 @@ class _Handler(SimpleHTTPRequestHandler):
             self.send_error(403, "This preview answers only as localhost")
             return None
         self.directory = str(self.server.folder)
+        if self.path.startswith(f"{self.server.sub_path}/") and not os.path.exists(
+            self.translate_path(self.path)
+        ):
+            self.path = self.path.removeprefix(self.server.sub_path)
         (page, _, query) = self.path.partition("?")
         if page == _VERSION_PATH:
             shown, _, page = query.partition("/")
