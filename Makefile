@@ -32,7 +32,6 @@ lowest: .venv/ready
 	$(LOWEST)/bin/python tools/lowest.py
 
 bench: .venv/ready
-	$(BIN)/python -m pip install --quiet zensical
 	$(BIN)/python benchmarks/run.py $(TOOLS) $(ARGS)
 	$(BIN)/python benchmarks/growth.py
 	$(BIN)/python benchmarks/finding.py

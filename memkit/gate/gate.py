@@ -307,5 +307,6 @@ def masked_finding(finding: Finding, mask: Callable[[str], str]) -> Finding:
     texts: dict[str, Any] = {
         name: mask(getattr(finding, name)) for name in ("message", "fix", "cited", "new_path", "replacement")
     }
+    texts["ruling"] = finding.ruling and mask(finding.ruling)
     texts["sides"] = tuple(side._replace(uid=mask(side.uid)) for side in finding.sides)
     return replace(finding, path=path, uid=uid, others=others, **texts)

@@ -50,8 +50,8 @@ class Finding:
     """The uids of the other records that it is about."""
     sides: tuple[Side, ...] = ()
     """Each passage that it is about, where it knows them. Several may be of one record."""
-    is_judged: bool = False
-    """A judge has ruled on its sides."""
+    ruling: str | None = None
+    """Why a judge set its sides against each other. None if no judge has."""
     subject: str = ""
     """What tells it from its like in the same place, and survives moved lines."""
     private: bool = False

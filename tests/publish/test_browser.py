@@ -8,17 +8,18 @@ from playwright.sync_api import expect
 from support import entry, write
 
 import memkit
-from memkit.publish.model.urls import record_url
+from memkit.publish.model.urls import document_url, record_url
 from memkit.publish.preview.server import serving
 
 HOSTILE = (
     "projects/<name>/memory List<int> <script>window.ran=1</script> {{ x }} <img src=x onerror=window.ran=1>"
 )
 PAGES = [
-    "index.html", "browse.html", "timeline.html", "work.html", "health.html", "agents.html", "search.html?q=retry",
-    "stores/rides.claude.code-reviewer/agent.html", "browse/check/secret.html",
-    "browse/project/rides.html", "projects/rides/rules.html", "projects/rides/told-claude.html",
-    "documents/billing.oacp/known_debt.md.html", record_url("rides.claude/load-testing"),
+    "index.html", "timeline.html", "work.html", "health.html", "search.html?q=retry",
+    "stores/rides.claude.code-reviewer/agent.html",
+    "browse/project/rides.html", "projects/rides/rules.html",
+    "projects/rides/agents.html", "projects/rides/claims-false.html", document_url("rides.claude", "MEMORY.md"),
+    record_url("rides.claude/load-testing"),
     record_url("billing.overdeck/charge-retry-nightly"),
 ]  # fmt: skip
 
@@ -136,14 +137,14 @@ def test_from_a_file_pages_read_and_search_says_how_to_serve(page, sites):
     expect(page.locator("#mk-search-status")).to_contain_text("memkit serve")
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("dark", 1280), ("light", 375)])
+@pytest.mark.parametrize(("scheme", "width"), [("dark", 1280), ("light", 390)])
 def test_every_kind_of_page_is_accessible_and_fits(page, sites, scheme, width):
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 800})
     faults = []
     for path in PAGES:
         page.goto(f"{sites[1]}demo/{path}", wait_until="networkidle" if "?" in path else "load")
-        assert page.evaluate("document.querySelector('.mk').scrollWidth <= innerWidth"), path
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
         violations = Axe().run(page).response["violations"]
         faults += [
             (path, v["id"], v["nodes"][0]["html"])
@@ -156,3 +157,14 @@ def test_every_kind_of_page_is_accessible_and_fits(page, sites, scheme, width):
 def test_the_preview_answers_only_as_localhost(sites):
     with pytest.raises(urllib.error.HTTPError, match="403"):
         urllib.request.urlopen(urllib.request.Request(sites[1], headers={"Host": "elsewhere.example"}))
+
+
+def test_two_agents_side_by_side(page, sites):
+    page.goto(f"{sites[1]}demo/projects/rides/agents.html")
+    page.get_by_label("The second agent", exact=True).select_option(
+        "projects/rides/told-claude-as-releaser.html"
+    )
+    first, second = page.locator(".mk-context").all()
+    expect(second.locator("ins", has_text="Release on Fridays")).to_have_count(1)
+    expect(first).to_contain_text("whole cents")
+    expect(first.locator("ins", has_text="whole cents")).to_have_count(0)

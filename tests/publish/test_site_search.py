@@ -114,7 +114,7 @@ def test_every_script_and_style_is_asked_for_by_version(page, site):
     page.keyboard.type("/PortForward")
     expect(page.locator(".mk-found mark").first).to_have_text("PortForward")
     versioned = sorted(re.fullmatch(r"([\w.]+)\?v=\w{8}", url)[1] for url in asked if url)
-    assert versioned == sorted(["shell.js", *(path.rpartition("/")[2] for path in assets()[0])])
+    assert versioned == sorted(path.rpartition("/")[2] for path in assets()[0] if "compare" not in path)
 
 
 def test_a_slip_is_named_and_filters_count(page, site):

@@ -31,10 +31,13 @@ def _judged(survey: Survey) -> Findings:
             first = (wrong or passages)[0]
             others = [passage for passage in passages if passage is not first]
             message = f"{place_of(first)} was judged {'wrong, and ' if wrong else ''}to conflict with {_places(others)}"
-            if is_disputed:
-                message += ", but the verdicts on this disagree; judge it again to settle that"
-            elif verdict.reason:
-                message += f": {verdict.reason}"
+            why = (
+                "the verdicts on this disagree; judge it again to settle that"
+                if is_disputed
+                else verdict.reason
+            )
+            if why:
+                message += f", but {why}" if is_disputed else f": {why}"
             yield _finding(
                 contradiction,
                 whole,
@@ -42,7 +45,7 @@ def _judged(survey: Survey) -> Findings:
                 others,
                 message,
                 wrong,
-                is_judged=True,
+                ruling=why,
                 subject=digest(" ".join(verdict.passages)),
             )
 

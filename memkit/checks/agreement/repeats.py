@@ -107,7 +107,7 @@ def duplicate(survey: Survey) -> Findings:
     varies="note across projects",
 )
 def contradiction(survey: Survey) -> Findings:
-    """Near-identical statements that differ by a negation, number or version."""
+    """Passages that disagree: a judge says so, or they differ only by a negation, number or version."""
     records, _, opposed = survey.once(_compared)
     reasons = {n: reason for pair, reason in opposed.items() for n in pair}
     for members in groups_of(list(opposed)):

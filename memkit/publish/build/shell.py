@@ -45,7 +45,7 @@ class Shell:
         """Draw each icon as a mask from a style sheet. Unlike a sprite, that also works from `file:`."""
         names = {icon: f"mk-i{number}" for number, icon in enumerate(dict.fromkeys(_ICON.findall(html)))}
         styles = "".join(_ICON_STYLE % (name, quote(icon)) for icon, name in names.items())
-        html = _ICON.sub(lambda found: f'<svg class="{names[found[0]]}"></svg>', html)
+        html = _ICON.sub(lambda found: f'<svg class="{names[found[0]]}" viewBox="0 0 1 1"></svg>', html)
         return html.replace(
             "</head>", f'<link rel="stylesheet" href="{self._shared(styles, "css")}"></head>', 1
         )

@@ -99,7 +99,7 @@ class Remarks:
         return Remark(
             severity=finding.severity,
             check=finding.check,
-            message=clip(finding.message, 600),
+            message=clip(finding.ruling or finding.message, 600),
             fix=finding.fix,
             command=model.publication.commands.get(id(finding), ""),
             anchor=anchor,
@@ -107,7 +107,7 @@ class Remarks:
             title=title,
             place=self._place(finding),
             sides=self._sides(finding),
-            is_judged=finding.is_judged,
+            is_judged=finding.ruling is not None,
             commit_url=commit_url(forge, finding.commit[:7]) if forge and finding.commit else "",
         )
 

@@ -6,7 +6,7 @@ from functools import partial
 from markupsafe import Markup
 
 from memkit.display.templates import render
-from memkit.formats.shared.agents import CUT
+from memkit.formats.shared.agents import ALWAYS, CONDITIONAL, CUT
 from memkit.markdown import frontmatter
 from memkit.markdown.blocks import blocks_of
 from memkit.model import view
@@ -104,7 +104,11 @@ def _reach_of(model: SiteModel, record: Record) -> str:
     ways = model.audience.get(record)
     if own_view and own_view.states.get(record) == view.CUT and not record.is_instruction:
         return CUT
-    return ways[0].reach if ways and record.live else ""
+    if not (ways and record.live):
+        return ""
+    # A subagent's index is conditional only in that the subagent must be started.
+    is_subagents_own = ways[0].reach == CONDITIONAL and model.file_of(record).store.agent
+    return ALWAYS if is_subagents_own else ways[0].reach
 
 
 def _reach_mark(model: SiteModel, record: Record, reach: str, line: int) -> Markup:
