@@ -62,11 +62,8 @@ def test_home_agrees_with_the_commands_and_a_file_has_its_marks():
     assert f"about {tokens('codex', 'shop/api')} tokens" in text("projects/shop/told-codex-in-api.html")
 
     conflicts = text("projects/shop/health-contradiction.html")
-    assert re.findall(r"(Judged wrong|This holds) (\w+)", conflicts) == [
-        ("Judged wrong", "Passwords"),
-        ("This holds", "A"),
-        ("This holds", "Be"),
-    ]
+    rulings = {word: ruling for ruling, word in re.findall(r"(Judged wrong|This holds) (\w+)", conflicts)}
+    assert rulings == {"Passwords": "Judged wrong", "A": "This holds", "Be": "This holds"}
     assert conflicts.count("Changed 1 Mar 2026 · At start") == 3
 
     instructions = html(document_url("shop.instructions", "CLAUDE.md"))
@@ -182,7 +179,7 @@ def test_a_mkdocs_yml_that_cannot_run_here_does_not_stop_the_build(cli):
     assert cli("build", "shop", "-o", "public", "--mkdocs", "mkdocs.yml").status == 2
 
 
-def test_the_folder_is_a_setting_and_the_teams_404_has_search(cli):
+def test_the_folder_is_a_setting_and_the_teams_404_has_search(cli, caplog):
     settings = "site_name: Docs\nsite_url: https://a.example/docs/\nuse_directory_urls: true\n"
     write(
         ".",
@@ -193,7 +190,7 @@ def test_the_folder_is_a_setting_and_the_teams_404_has_search(cli):
             "docs/memory.md": "# Ours",
         },
     )
-    assert "`folder`" in cli("build", "shop", "-o", "public").err
+    assert (cli("build", "shop", "-o", "public").status, "`folder`" in caplog.text) == (2, True)
     write(".", {"memkit.toml": '[site]\nfolder = "agents"\n'})
     assert cli("build", "shop", "-o", "public").status == 0
     assert "Ours" in Path("public/memory/index.html").read_text()

@@ -171,7 +171,7 @@ def test_each_thing_is_listed_once_in_the_readers_words(site):
     assert "Bill in cents" not in decisions
     assert "Spare host" not in decisions
     assert "Withdrawn advice" not in site.text("rules.html")
-    assert "records no open items" in site.text("browse/project/shop.html")
+    assert "untyped notes may hold some" in site.text("browse/project/shop.html")
     assert "2 records" in site.text("browse/tag/auth.html")
 
 
