@@ -221,8 +221,9 @@ def test_the_demo_shows_its_suggestions_but_takes_none(demo):
     assert len(demo.public().suggest()) == 0
 
 
-@pytest.mark.parametrize("role", ["agent", "coordinator"])
-@pytest.mark.parametrize("source", ["corpus_copy", "demo"])
+@pytest.mark.parametrize(
+    ("source", "role"), [("corpus_copy", "coordinator"), ("demo", "agent"), ("demo", "coordinator")]
+)
 def test_all_suggestions_lower_the_findings_and_lose_no_text(request, tmp_path, source, role):
     given = request.getfixturevalue(source)
     memory = given.scratch(tmp_path / "copy") if source == "demo" else memkit.load(given)

@@ -129,7 +129,7 @@ def test_tables_sort_and_filter(page, sites):
 
 def test_from_a_file_pages_read_and_search_says_how_to_serve(page, sites):
     page.goto((sites[0] / "demo/index.html").as_uri())
-    page.get_by_text("standing rules").first.click()
+    page.get_by_role("link", name="Rules", exact=True).first.click()
     page.locator(".mk-rows a").first.click()
     expect(page.locator(".mk-facts")).to_contain_text("active")
     page.wait_for_load_state()
@@ -168,3 +168,15 @@ def test_two_agents_side_by_side(page, sites):
     expect(second.locator("ins", has_text="Release on Fridays")).to_have_count(1)
     expect(first).to_contain_text("whole cents")
     expect(first.locator("ins", has_text="whole cents")).to_have_count(0)
+
+
+def test_search_says_what_it_dropped_tries_again_and_goes_on_at_the_first_new_result(page, sites):
+    status = page.locator("#mk-search-status")
+    page.route("**/index.json", lambda route: route.fulfill(body="torn"))
+    page.goto(f"{sites[1]}demo/search.html?q=station&project=gone")
+    expect(status).to_contain_text("could not be loaded")
+    page.unroute("**/index.json")
+    page.locator("#mk-search input").press("Enter")
+    expect(status).to_contain_text(re.compile("no project “gone”.* results"))
+    page.locator("#mk-search-more").press("Enter")
+    expect(page.locator("#mk-search-results a").nth(10)).to_be_focused()

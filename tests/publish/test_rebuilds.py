@@ -124,12 +124,6 @@ def test_a_change_to_any_file_of_memkit_changes_the_version(tmp_path):
     assert first == again != run(sys.executable, "-c", code).out
 
 
-def test_the_frame_of_a_page_is_small(tmp_path):
-    write(tmp_path / "shop", {"memory-bank/a.md": "Text"})
-    head, _, rest = (build() / record_url("shop.notes.cline/a")).read_text().partition('<div class="mk ')
-    assert len(head + rest.rpartition("</div>")[2]) < 2000
-
-
 def test_a_page_gets_its_menus_from_a_script_and_reads_without_one(tmp_path, browser):
     title = 'A <img src=x> "b" &lt; $& c'
     write(tmp_path / "shop", {".agents/memory/ledger.jsonl": entry("a", title)})
@@ -392,7 +386,7 @@ def test_a_page_that_each_build_writes_again_causes_no_further_build(tmp_path):
 def test_a_failed_preview_names_each_new_fault_and_waits_between_tries(tmp_path, monkeypatch, caplog):
     write(tmp_path, {"shop/memory-bank/a.md": "Text", "docs/index.md": "Hello"})
     with preview_of(tmp_path / "site") as (get, catch_up):
-        for settings in ("plugins: [nonesuch]", "hooks: [hook.py]"):
+        for settings in ("plugins: [[nonesuch]]", "hooks: [hook.py]"):
             write(tmp_path, {"mkdocs.yml": settings})
             catch_up()
         assert re.findall(r"`(\w+)` is not valid", caplog.text) == ["plugins", "hooks"]

@@ -113,7 +113,9 @@ def test_every_script_and_style_is_asked_for_by_version(page, site):
     page.goto(site[1] + record_url("shop.claude/db"))
     page.keyboard.type("/PortForward")
     expect(page.locator(".mk-found mark").first).to_have_text("PortForward")
-    versioned = sorted(re.fullmatch(r"([\w.]+)\?v=\w{8}", url)[1] for url in asked if url)
+    # The frame's files are named by their content.
+    named = [url for url in asked if url and not url.startswith("frame-")]
+    versioned = sorted(re.fullmatch(r"([\w.]+)\?v=\w{8}", url)[1] for url in named)
     assert versioned == sorted(path.rpartition("/")[2] for path in assets()[0] if "compare" not in path)
 
 

@@ -205,3 +205,8 @@ def test_a_tables_head_is_shown_with_its_first_row(tmp_path):
     found = {word: memory.search(word).iloc[0] for word in ("keywords", "deploy", "refund")}
     assert [row.match_line for row in found.values()] == [3, 5, 6]
     assert ["deploy" in row.snippet for row in found.values()] == [True, True, False]
+
+
+def test_the_name_of_an_index_finds_none_of_its_entries():
+    write("shop/.claude/memory", {"MEMORY.md": "- Ports are fixed\n- The worker ran out of memory\n"})
+    assert list(memkit.load("shop").search("out of memory").body) == ["The worker ran out of memory"]

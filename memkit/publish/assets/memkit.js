@@ -29,7 +29,7 @@
         body.append(...[...body.rows].sort((a, b) => sign * compare(a.cells[column], b.cells[column])));
       };
     });
-    if (body.rows.length <= 12) continue;
+    if (table.matches(".mk-projects") && body.rows.length <= 12) continue;
     const label = `Filter ${table.dataset.sortable}`;
     const filter = Object.assign(document.createElement("input"), { type: "search", placeholder: label, ariaLabel: label });
     filter.oninput = () => {

@@ -4,6 +4,7 @@ import { parse, rank, resultFor } from "./ranking.js";
 import { bestPassage, excerpt } from "./snippets.js";
 
 const root = new URL(".", document.querySelector(".mk-box-search").action);
+const SHORT_TEXT = 600;
 let opened;
 
 export const element = (tag, text, properties) => Object.assign(document.createElement(tag), { textContent: text }, properties);
@@ -57,7 +58,7 @@ async function row(index, query, at) {
   const pieces = excerpt(query, Number.isInteger(pointer) ? bestPassage(index.terms, query, (await index.text(pointer)).passages) : own);
   const { category, status, label } = index.about(at);
   const item = element("li", "", { className: `mk-${category}` });
-  const place = own.worth && passages.length > 1 ? `#match=${encodeURIComponent(pieces.join("").replace(/\p{Cs}/gu, ""))}` : "";
+  const place = own.worth && (passages.length > 1 || own.text.length > SHORT_TEXT) ? `#match=${encodeURIComponent(pieces.join("").replace(/\p{Cs}/gu, ""))}` : "";
   item.append(element("a", title, { href: new URL(url + place, root) }));
   if (status !== "active") item.append(element("span", status, { className: "mk-status" }));
   item.appendChild(element("p", "")).append(...pieces.map((piece, n) => (n % 2 ? element("mark", piece) : piece)));

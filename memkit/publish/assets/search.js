@@ -56,6 +56,8 @@ export async function searchPage(form) {
   // The history entry keeps how many results were shown and where, for the way back.
   let { shown = PAGE_SIZE, top } = history.state ?? {};
   const remember = (address) => history.replaceState({ shown, top: scrollY }, "", address);
+  const asked = new URLSearchParams(location.search);
+  let dropped = selects.filter(({ name, value }) => asked.get(name) && !value).map(({ name }) => `This site has no ${name} “${asked.get(name)}”, so that filter is off.`);
   const run = follow(form, list, async (isLatest) => {
     const text = form.elements.q.value.trim();
     const filters = Object.fromEntries(selects.filter(({ value }) => value).map(({ name, value }) => [name, value]));
@@ -63,7 +65,7 @@ export async function searchPage(form) {
     remember(address ? `?${address}` : location.pathname);
     const found = address ? await find(text, filters, shown) : { rows: [], total: 0, summary: "Type words, an identifier, a “quoted phrase” or a question." };
     if (!isLatest()) return;
-    status.textContent = found.summary;
+    status.textContent = [...dropped, found.summary].join(" ");
     list.replaceChildren(...found.rows);
     more.hidden = shown >= found.total;
     if (found.hasPages) form.elements.source.hidden = false;
@@ -71,10 +73,16 @@ export async function searchPage(form) {
       const count = found.counts?.(select.name);
       for (const option of [...select.options].slice(1)) option.label = count ? `${option.text} (${count(option.value).toLocaleString("en")})` : option.text;
     }
-  }, () => (shown = PAGE_SIZE));
-  more.onclick = () => {
-    shown = list.children.length + PAGE_SIZE;
-    run();
+  }, () => {
+    shown = PAGE_SIZE;
+    dropped = [];
+  });
+  form.addEventListener("submit", run);
+  more.onclick = async () => {
+    const before = list.children.length;
+    shown = before + PAGE_SIZE;
+    await run();
+    list.children[before]?.querySelector("a").focus();
   };
   list.onclick = () => remember();
   await run();

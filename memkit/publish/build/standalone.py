@@ -1,6 +1,7 @@
 """Run MkDocs for `memkit build`, with the user's own mkdocs.yml if there is one."""
 
 import logging
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -39,6 +40,7 @@ _THEME = {
     ],
 }
 
+_PLUGIN_NAME = re.compile(r"[a-z][\w/-]*")
 # Of the settings that are read before MkDocs validates them.
 _SHAPES = {
     "theme": (str | dict, "a name, or `key: value` settings"),
@@ -109,7 +111,11 @@ def _own_settings(path: Path | None, named: bool, config: MkDocsConfig) -> tuple
     is_demo = isinstance(ours, dict) and ours.get("demo")
     if not named and (is_demo or theme.get("name", "material") != "material"):
         return None, {}
-    missing = [name for name in plugins if not {name, f"material/{name}"} & get_plugins().keys()]
+    missing = [
+        name
+        for name in plugins
+        if _PLUGIN_NAME.fullmatch(name) and not {name, f"material/{name}"} & get_plugins().keys()
+    ]
     if missing and not named:
         raise ForeignSettingsError(f"{path} needs the plugin {missing[0]!r}, which is not installed")
     return path.resolve(), {

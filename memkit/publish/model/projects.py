@@ -19,7 +19,7 @@ from memkit.publish.model.wording import TASKS
 from memkit.text.groups import grouped
 
 WEEK = 7
-_MOST_FOR_ONE_PROJECT = 2
+_SOUND = 90
 
 
 class Task(NamedTuple):
@@ -121,9 +121,11 @@ def worst_first(projects: Iterable[Project]) -> list[Project]:
 
 
 def most_worth_doing(projects: Iterable[Project], most: int) -> list[Task]:
-    """Choose the most pressing tasks. One project gets more than two only if the others have too few."""
+    """Choose the most pressing tasks. Each project that needs care gets one before any gets a second."""
     turns = [
-        (n >= _MOST_FOR_ONE_PROJECT, task) for project in projects for n, task in enumerate(project.tasks)
+        (n > 0 or project.score >= _SOUND, task)
+        for project in projects
+        for n, task in enumerate(project.tasks)
     ]
     chosen = sorted(turns, key=lambda turn: (turn[1].severity == "note", turn[0], turn[1].rank))[:most]
     return sorted((task for _, task in chosen), key=lambda task: task.rank)

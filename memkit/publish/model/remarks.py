@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from memkit.checks.agreement.repeats import contradiction
+from memkit.claims.verdict_file import FALSE
 from memkit.display.templates import day
 from memkit.git.locations import commit_url
 from memkit.markdown.plain_text import flattened
@@ -153,7 +154,13 @@ class Remarks:
                     text=clip(flattened(text[:600]), 300),
                     day=day(updates[0].time if updates else record.date),
                     reach=wording.REACHES[ways[0].reach][0] if ways else "",
-                    ruling=("wrong" if side.is_wrong else "holds") if is_settled else "",
+                    ruling=self._ruling_on(side) if is_settled else "",
                 )
             )
         return shown
+
+    def _ruling_on(self, side: Side) -> str:
+        """Say what became of a side. One that wins a conflict may still be false of the code."""
+        claims = self.model.claims_of.get(side.uid, ())
+        is_false = any(claim.passage.line == side.line and claim.state == FALSE for claim in claims)
+        return "wrong" if side.is_wrong or is_false else "holds"

@@ -38,6 +38,11 @@ CLAIM_STATES = {
         "Claims to recheck",
         "The code that each was checked against has changed since.",
     ),
+    "uncheckable": (
+        "uncheckable",
+        "Uncheckable claims",
+        "A judge read each, and found nothing that the code could confirm.",
+    ),
     "unjudged": ("unjudged", "Unjudged claims", "Nobody has checked these, so they may be true or false."),
 }
 """The word after a number, a page's title, and what the state means."""
@@ -50,12 +55,13 @@ TASKS = {
     "over-budget": "Shorten what is cut off",
     "wrong-version": "Update version numbers",
     "missing-source": "Mend mentions of files that are gone",
-    "missing-name": "Mend mentions of commands and names that are gone",
+    "missing-name": "Check mentions of commands and names",
     "never-loaded": "Rescue instructions that never load",
     "not-listed": "Rescue skills that are never offered",
     "unreadable": "Mend files that cannot be read",
     "orphan": "Link notes that no agent can find",
     "broken-link": "Mend broken links",
+    "dangling-supersedes": "Mend notes that replace a missing one",
     "recheck": "Recheck claims whose code has changed",
     "heavy-start": "Lighten what agents read at every start",
     "invalid-record": "Mend malformed notes",

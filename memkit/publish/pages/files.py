@@ -78,9 +78,13 @@ def _page(remarks: Remarks, file: File) -> str:
     by_end = grouped(placed)
     loose = by_end.pop(0, [])
     ends = {end: Markup(render("site/remarks.html", remarks=own, urls=urls)) for end, own in by_end.items()}
-    cut = next((record for record, reach in reaches.items() if reach == CUT), None)
+    past_the_cut = _past_the_cut(model, reaches)
+    cut = next(iter(past_the_cut), None)
+    cut_words = "Cut off" if cut and reaches[cut] == CUT else "If loaded, cut off"
     if cut and (before := max((n for n in markable if n < cut.line), default=0)):
-        rule = Markup('<span class="mk-cut-line" id="cut">✂ Cut off from line {}</span>').format(cut.line)
+        rule = Markup('<span class="mk-cut-line" id="cut">✂ {} from line {}</span>').format(
+            cut_words, cut.line
+        )
         ends[before] = ends.get(before, Markup()) + rule
     link_to = source_link(model, file)
     return render(
@@ -89,7 +93,8 @@ def _page(remarks: Remarks, file: File) -> str:
         text=marked_html(text, _links(model, file).get, _gutters(margin, signs), ends),
         loose=loose,
         cut=cut,
-        cut_count=list(reaches.values()).count(CUT),
+        cut_count=len(past_the_cut),
+        cut_words=cut_words,
         ways=by_reach(model.audience.get(file.records[0], ()), file.store),
         source=link_to and link_to(1),
         place=model.places[file.store.name],
@@ -98,12 +103,20 @@ def _page(remarks: Remarks, file: File) -> str:
     )
 
 
+def _past_the_cut(model: SiteModel, reaches: dict[Record, str]) -> list[Record]:
+    """List the entries that are cut off, or that would be if a tool loaded their store."""
+    own_view = model.publication.store_views.get(next(iter(reaches)).store)
+    states = own_view.states if own_view else {}
+    return [
+        r
+        for r, reach in reaches.items()
+        if reach == CUT or (states.get(r) == view.CUT and not r.is_instruction)
+    ]
+
+
 def _reach_of(model: SiteModel, record: Record) -> str:
-    """Return how a record reaches the tool that it reaches best. A store that nothing loads would still be cut."""
-    own_view = model.publication.store_views.get(record.store)
+    """Return how a record reaches the tool that it reaches best."""
     ways = model.audience.get(record)
-    if own_view and own_view.states.get(record) == view.CUT and not record.is_instruction:
-        return CUT
     if not (ways and record.live):
         return ""
     # A subagent's index is conditional only in that the subagent must be started.
