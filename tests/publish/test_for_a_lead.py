@@ -3,6 +3,7 @@
 import re
 import sys
 from pathlib import Path
+from urllib.request import urlopen
 
 import nbformat
 import pytest
@@ -12,6 +13,7 @@ from support import commit, git, note, run, write
 import memkit
 from memkit.publish.model.urls import document_url, record_url
 from memkit.publish.pages.html import to_html, visible_text
+from memkit.publish.preview.server import serving
 from memkit.text.words import estimate_tokens
 
 QA = ".claude/agent-memory/qa"
@@ -205,3 +207,10 @@ def test_the_recipe_for_zensical(cli):
         assert cli("build", "-o", "site/memory").status == 0
     assert re.search(r'href="(\./)?memory/"', Path("site/index.html").read_text())
     assert "Most worth doing" in Path("site/memory/index.html").read_text()
+
+
+def test_the_preview_also_answers_under_the_sites_sub_path():
+    write("public", {"assets/a.css": "styles"})
+    with serving(Path("public").resolve(), 0) as preview:
+        preview.sub_path = "/docs"
+        assert urlopen(f"{preview.url}docs/assets/a.css").read() == b"styles"
