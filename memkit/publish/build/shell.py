@@ -16,6 +16,10 @@ _TITLE = TITLE.encode()
 _CONTENT = CONTENT.encode()
 BODY = f'<div class="mk">{CONTENT}</div>'
 _SHARED = "assets/memkit/frame"
+_UNUSED = re.compile(
+    r'"search\.result\.[\w.]+": "[^"]*", |(?<=>)\n(?=</?(?:li|ul|div|nav|a|span|label|link|meta)\b)'
+)
+"""The words of Material's own search, which is off, and the line ends between the frame's tags."""
 _ICON = re.compile(r"<svg xmlns[^>]*>.*?</svg>", re.DOTALL)
 _ICON_STYLE = '.%s{background:currentColor;mask:url("data:image/svg+xml,%s") center/contain no-repeat}\n'
 _INLINE_SCRIPT = re.compile(r"<script>(.*?)</script>", re.DOTALL)
@@ -38,7 +42,7 @@ class Shell:
         self.sub_path = urlsplit(frames.url or "").path.rstrip("/")
         self.shared_files: dict[str, str] = {}
         self._top = UP + "../" * prefix.count("/")
-        self.page = self._without_scripts(self._without_icons(frames.shell))
+        self.page = self._without_scripts(self._without_icons(_UNUSED.sub("", frames.shell)))
         self._parts = [part.encode() for part in re.split(f"({CONTENT}|{TITLE})", self.page)]
 
     def _without_icons(self, html: str) -> str:
