@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import msgspec
 
@@ -15,9 +15,9 @@ from memkit.git.cached_log import state_of
 from memkit.git.log import Commit, FileChange, commits
 from memkit.git.repository import Repository
 from memkit.language.likeness import content_words, overlap
-from memkit.markdown.document import ends_open
 from memkit.model.contents import Contents, File
 from memkit.model.record import Record
+from memkit.sources.differing import differing_parts
 from memkit.sources.snapshot import Snapshot
 from memkit.storage.cache import is_cache_open, recall
 from memkit.text.encoding import printable
@@ -157,7 +157,7 @@ class _Timeline:
     def versions(self, path: str, change: FileChange, blobs: dict[str, memoryview]) -> _Versions:
         old, new = (blobs.get(blob or "", memoryview(b"")) for blob in (change.old_blob, change.new_blob))
         mark = self.reader.boundary(path)
-        if mark and min(len(old), len(new)) > _TRIM_ABOVE and (parts := _differing(old, new, mark)):
+        if mark and min(len(old), len(new)) > _TRIM_ABOVE and (parts := differing_parts(old, new, mark)):
             before, after = (self._read(path, part) for part in parts)
             if not self._may_repeat(before, after):
                 return before, after
@@ -263,50 +263,6 @@ def _predecessor(record: _Version, gone: list[_Version]) -> _Version | None:
     if best and likeness(best) >= _SAME_ENTRY:
         return best
     return None
-
-
-def _differing(before: memoryview, after: memoryview, mark: bytes) -> tuple[bytes, bytes] | None:
-    """Return both versions without the records that they start and end with alike, so that an append costs its own
-    size.
-
-    None where the parts would not read as they do in the whole.
-    """
-    if b"\0" in bytes(after[:9]) + bytes(before[:9]):
-        return None
-    if before.obj is after.obj and mark == b"\n":
-        start = cast(bytes, after.obj).rfind(mark, 0, min(len(before), len(after))) + 1
-        return bytes(before[start:]), bytes(after[start:])
-    old = bytes(before)
-    new = bytes(after)
-    limit = min(len(old), len(new))
-    head = _longest(limit, lambda low, high: new.startswith(before[low:high], low))
-    start = old.rfind(mark, 0, head) + 1
-    tail = _longest(
-        limit - head,
-        lambda low, high: new.endswith(before[len(old) - high : len(old) - low], 0, len(new) - low),
-    )
-    cut = old.find(mark, len(old) - tail)
-    # One line of what follows stays, since the end of a document has rules of its own.
-    cut = cut if cut < 0 else old.find(b"\n", cut + 1)
-    kept = 0 if cut < 0 else len(old) - cut - 1
-    parts = old[start : len(old) - kept], new[start : len(new) - kept]
-    if mark != b"\n" and any(map(_ends_inside_a_block, (old[:start], *parts))):
-        return None
-    return parts
-
-
-def _ends_inside_a_block(text: bytes) -> bool:
-    """Tell whether a text ends in a code fence or a comment, where a heading is no heading."""
-    return ends_open(text.decode(errors="replace"))
-
-
-def _longest(limit: int, matches: Callable[[int, int], bool]) -> int:
-    """Find the longest match by halving. Only the stretch still in doubt is compared, so no byte is looked at often."""
-    low = 0
-    while low < limit:
-        middle = (low + limit + 1) // 2
-        low, limit = (middle, limit) if matches(low, middle) else (low, middle - 1)
-    return low
 
 
 def _changes(repository: Repository, head: str, stores: list[Contents]) -> Iterator[Change]:

@@ -12,15 +12,13 @@ from typing import Literal
 
 from memkit.errors import RefusedError
 from memkit.formats import FORMATS
+from memkit.formats.shared.exposure import refuse_exposure
 from memkit.formats.shared.reader import is_markdown
 from memkit.markdown.links import with_definitions
 from memkit.model import checks
 from memkit.model.contents import Contents, File, known_secrets
 from memkit.model.record import Record
 from memkit.model.store import Store
-from memkit.privacy.decision import why_private
-from memkit.privacy.ignored import is_ignored, is_tracked, note_ignored
-from memkit.privacy.reasons import Privacy, privacy_of
 from memkit.secrets.finder import find_secrets
 from memkit.secrets.known import KnownSecrets
 from memkit.storage.files import files_below, read_if_present
@@ -97,7 +95,7 @@ class Draft:
             touched = dict(reversed(self._undo[mark:]))
             paths += sorted(path for _, path in touched)
             if must_stay_private:
-                self._refuse_exposure(must_stay_private, touched)
+                refuse_exposure(self, must_stay_private, touched)
         except BaseException:
             self._last_number.clear()
             while len(self._undo) > mark:
@@ -129,53 +127,6 @@ class Draft:
                 else:
                     before = self.data(store, path)
                 done.append(Edit(store, path, "write", before, self.data(store, path)))
-
-    def _refuse_exposure(self, source: Record, touched: Mapping[tuple[str, str], Edit | None]) -> None:
-        """Refuse a step that writes anything from a private record which is less private than that record."""
-        for name, paths in grouped(touched).items():
-            store = self.stores[name].store
-            if source.privacy == Privacy.PERSONAL:
-                note_ignored(store, paths)
-            for path in paths:
-                for record in self._new_records(store, path, touched[name, path]):
-                    exposure = self._exposure(source, record)
-                    if exposure:
-                        raise RefusedError(
-                            f"{source.uid} is private, and this would {exposure}. "
-                            "If that is meant, pass make_public=True (--make-public); for `retire`, use `archive`."
-                        )
-
-    def _new_records(self, store: Store, path: str, earlier: Edit | None) -> list[Record]:
-        """List the records that a step has added or changed.
-
-        A note that was private counts as new, since an edit may have taken its mark away.
-        """
-        old = self.stores[store.name].records_in(path)
-        if earlier and earlier.after:
-            old = old + FORMATS[store.format].reader.read_file(store, path, earlier.after).records
-        known = {record.id for record in old if not record.private or record.shape == "entry"}
-        new = [record for record in self.records(store, path) if record.id not in known]
-        as_it_was = {(record.id, record.privacy, record.text) for record in old}
-        return [record for record in new if (record.id, record.privacy, record.text) not in as_it_was]
-
-    def _exposure(self, source: Record, new: Record) -> str | None:
-        store = self.store_of(new)
-        privacy = privacy_of(why_private(store, new.path, new.withheld))
-        if new.kind == "pointer":
-            # It is as private as its target, which is judged by itself.
-            privacy = max(privacy, Privacy.PRIVATE)
-        if privacy < min(source.privacy, Privacy.PRIVATE):
-            return "make it public"
-        home = self.store_of(source)
-        # A store with only ignored files is personal as a whole, yet git may well add a new file to it.
-        leaves_ignored = is_ignored(home, source.path) and not is_ignored(store, new.path)
-        if (
-            (privacy < source.privacy or leaves_ignored)
-            and store.repository
-            and not is_tracked(home, source.path)
-        ):
-            return f"put its words into {new.path}, which git does not ignore"
-        return None
 
     def store_of(self, record: Record) -> Store:
         return self.stores[record.store].store
