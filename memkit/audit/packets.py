@@ -17,7 +17,6 @@ from memkit.secrets.invisible import revealed
 from memkit.text.encoding import split_lines
 from memkit.text.words import count, estimate_tokens
 
-USUAL_SIZE = 30_000
 PART_BYTES = 24_000
 """Claude Code shows 30,000 characters of a command's output, and Codex and Gemini CLI about 40,000."""
 TOKENS_PER_CLAIM = 150

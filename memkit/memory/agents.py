@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import memkit
 from memkit.errors import NotFoundError
@@ -14,9 +14,6 @@ from memkit.tables import frames
 from memkit.tables.briefing import DEFAULT_BUDGET, briefing
 from memkit.tables.deferred import pd
 from memkit.text.words import listing
-
-if TYPE_CHECKING:
-    pass
 
 
 class Agents(MemoryBase):

@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import memkit
 from memkit.memory.base import MemoryBase
 from memkit.storage.folders import StrPath, user_path
 from memkit.tables.query import moment_or_now
 from memkit.text.dates import When
-
-if TYPE_CHECKING:
-    pass
 
 
 class Curation(MemoryBase):

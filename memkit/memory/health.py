@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import memkit
 from memkit.memory.base import MemoryBase
@@ -14,9 +13,6 @@ from memkit.tables.deferred import pd
 from memkit.tables.frames import with_project
 from memkit.tables.query import moment_or_now
 from memkit.text.dates import When
-
-if TYPE_CHECKING:
-    pass
 
 
 class Health(MemoryBase):

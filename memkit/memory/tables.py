@@ -4,27 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import memkit
 from memkit.analysis import display
 from memkit.errors import UsageError
+from memkit.memory.base import MemoryBase
 from memkit.model.links import cited_events
 from memkit.sources.loading import garbage_collection_paused
 from memkit.tables import frames
 from memkit.tables.deferred import pd
 from memkit.tables.query import matcher
 from memkit.text.dates import When
-
-if TYPE_CHECKING:
-    pass
-from typing import TYPE_CHECKING
-
-from memkit.memory.base import MemoryBase
-
-if TYPE_CHECKING:
-    pass
-
 
 Choice = str | Iterable[str] | None
 

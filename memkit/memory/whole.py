@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import weakref
 from dataclasses import replace
-from typing import TYPE_CHECKING, BinaryIO, TypeVar, cast
+from typing import BinaryIO, TypeVar, cast
 
 from memkit.analysis import display
 from memkit.curate.journal import unfinished
@@ -19,9 +19,6 @@ from memkit.memory.usage import Transcripts
 from memkit.sources.loading import Progress, garbage_collection_paused, load_snapshot, no_progress
 from memkit.sources.snapshot import Request, Snapshot
 from memkit.storage.folders import StrPath, user_path
-
-if TYPE_CHECKING:
-    pass
 
 T = TypeVar("T")
 

@@ -6,14 +6,11 @@ import hashlib
 import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import msgspec
 
 from memkit.privacy.reasons import Privacy, Reason, privacy_of
-
-if TYPE_CHECKING:
-    pass
 
 CATEGORIES = ("rule", "decision", "fact", "thread", "debt", "event", "pointer", "log")
 STATUSES = ("active", "superseded", "archived", "closed", "review", "proposed")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -56,13 +56,11 @@ class Sessions:
     """What the transcripts on this machine tell of the loaded projects. With no arguments, there are none."""
 
     all: list[Session] = field(default_factory=list)
-    projects: frozenset[str] = frozenset()
-    """Those that have a folder here."""
     bans: list[Ban] = field(default_factory=list)
     problems: list[Finding] = field(default_factory=list)
 
     def since(self, moment: datetime) -> "Sessions":
-        return Sessions([s for s in self.all if s.ended >= moment], self.projects, self.bans, self.problems)
+        return replace(self, all=[session for session in self.all if session.ended >= moment])
 
     def of(self, store: Store) -> list[Session]:
         """List the sessions that could have used a store. A person's or an organisation's serves all."""
@@ -94,7 +92,7 @@ def read_sessions(snapshot: Snapshot, homes: Mapping[str, Path]) -> Sessions:
         own = (ban for ban in bans if serves(snapshot.by_name[ban.passage.record.store].store, project))
         return sorted({ban.shape for ban in own})
 
-    found = Sessions([], frozenset(projects.values()), bans)
+    found = Sessions(bans=bans)
     tallies = []
     # Nothing that is worked out from a transcript's text may be cached, other than its tally.
     with closing(Cache()) as kept, without_cache():
