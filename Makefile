@@ -27,7 +27,7 @@ test: .venv/ready
 lowest: .venv/ready
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
-		--requirements pyproject.toml --extra notebook --extra mcp
+		--requirements pyproject.toml --extra notebook --extra meaning --extra mcp
 	$(BIN)/uv pip install --python $(LOWEST) --no-deps --editable .
 	$(LOWEST)/bin/python tools/lowest.py
 

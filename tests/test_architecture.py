@@ -15,8 +15,9 @@ from memkit.formats import FORMATS
 # From the lowest up. The folders of one layer may import each other.
 LAYERS = [
     "errors environment", "text", "storage", "secrets", "markdown", "language", "display", "git",
-    "model privacy formats", "sources claims", "gate", "syncing", "tables", "usage", "review", "checks", "reports",
-    "curate", "answers", "audit", "analysis", "publish", "sample", "memory", "api", "integrations", "cli", "__main__",
+    "model privacy formats", "sources claims", "meaning", "gate", "syncing", "tables", "usage", "review", "checks",
+    "reports", "curate", "answers", "audit", "analysis", "publish", "sample", "memory", "api", "integrations", "cli",
+    "__main__",
 ]  # fmt: skip
 HEIGHT = {folder: height for height, layer in enumerate(LAYERS) for folder in layer.split()}
 SITE_STEPS = ["model", "notebooks", "pages", "build", "preview"]

@@ -24,6 +24,7 @@ def build(
     now: When = None,
     mkdocs: StrPath | None = None,
     include_private: bool = False,
+    meaning: bool | None = None,
     progress: Progress = no_progress,
 ) -> BuildResult:
     """Write the site of `memory.public()`. A failed build leaves the last site whole.
@@ -34,11 +35,12 @@ def build(
         now: The moment that ages are counted to.
         mkdocs: Your own mkdocs.yml. By default the one beside memkit.toml is used.
         include_private: Publish private records too. Secrets are still masked.
+        meaning: Let the site's search also find what is said in other words. As in `Memory.search`.
         progress: As in `load`.
 
     >>> print(memkit.build(memory, "public"))
     """
-    options = BuildOptions(now, user_path(mkdocs) if mkdocs else None, progress)
+    options = BuildOptions(now, user_path(mkdocs) if mkdocs else None, meaning, progress)
     folder = Path(output or memory._snapshot.settings.site.dir or "public")
     whole = memory._answers().gates.whole
     outlet = SiteOutlet(whole, memory._audience(include_private))
@@ -55,12 +57,13 @@ def serve(
     now: When = None,
     mkdocs: StrPath | None = None,
     include_private: bool = False,
+    meaning: bool | None = None,
 ) -> None:
     """Preview the site on loopback until interrupted, and rebuild it when a local store or page changes.
 
     Args:
         port: The port to listen on. 0 takes any free one.
-        memory, now, mkdocs, include_private: As in `build`.
+        memory, now, mkdocs, include_private, meaning: As in `build`.
 
     >>> memkit.serve(memory, port=0)  # doctest: +SKIP
     """
@@ -70,7 +73,7 @@ def serve(
     def read_again() -> Outlet:
         return SiteOutlet(read(memory._request)._snapshot, memory._audience(include_private))
 
-    options = BuildOptions(now, user_path(mkdocs) if mkdocs else None)
+    options = BuildOptions(now, user_path(mkdocs) if mkdocs else None, meaning)
     with tempfile.TemporaryDirectory(prefix="memkit-serve-") as scratch:
         live = LiveReload(read_again, memory._request, folder := Path(scratch, "site"), options)
         with serving(folder, port) as preview:

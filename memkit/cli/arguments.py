@@ -5,7 +5,8 @@ from argparse import Namespace
 from typing import Any
 
 import memkit
-from memkit.cli.output import holding_warnings, progress_bars, screen_messages, tell
+from memkit.cli.output import holding_warnings, screen_messages, tell
+from memkit.display.progress import progress_bars
 from memkit.errors import MemkitError, UsageError
 from memkit.gate.audience import is_for_others
 from memkit.memory.whole import Memory

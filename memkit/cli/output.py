@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.text import Text
 
-    from memkit.sources.loading import Progress
-
 
 _screens: list[Callable[[str], str]] = []
 
@@ -153,25 +151,3 @@ def print_table(table: pd.DataFrame, format: str, columns: Sequence[str] | None 
         print_rows(list(shown.columns), shown.itertuples(index=False))
     else:
         emit(to_json(table) if format == "json" else to_csv(table))
-
-
-@contextmanager
-def progress_bars() -> Iterator[Progress]:
-    if not sys.stderr.isatty():
-        yield lambda step, done, total: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress as Bars
-    from rich.progress import TaskID
-
-    tasks: dict[str, TaskID] = {}
-    with Bars(
-        console=Console(stderr=True), transient=True, refresh_per_second=4, redirect_stdout=False
-    ) as bars:
-
-        def update(step: str, done: int, total: int) -> None:
-            if step not in tasks:
-                tasks[step] = bars.add_task(step)
-            bars.update(tasks[step], completed=done, total=total)
-
-        yield update

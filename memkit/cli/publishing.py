@@ -8,12 +8,13 @@ from typing import Any
 
 import memkit
 from memkit.cli.arguments import refuse_unless, whole_memory_of
-from memkit.cli.output import emit, progress_bars, tell
+from memkit.cli.output import emit, tell
+from memkit.display.progress import progress_bars
 from memkit.git.locations import is_git_url
 
 
 def _site_options(arguments: Namespace) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in ("now", "mkdocs", "include_private")}
+    return {name: getattr(arguments, name) for name in ("now", "mkdocs", "include_private", "meaning")}
 
 
 def build(arguments: Namespace) -> None:

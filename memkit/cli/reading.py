@@ -109,7 +109,8 @@ def show(arguments: Namespace) -> None:
 
 
 def search(arguments: Namespace) -> None:
-    hits = memory_of(arguments).masked().search(arguments.query, arguments.limit, **filters_of(arguments))
+    memory = memory_of(arguments).masked()
+    hits = memory.search(arguments.query, arguments.limit, meaning=arguments.meaning, **filters_of(arguments))
     for word, meant in hits.attrs["corrected"].items():
         tell(f"No record has “{word}”, so these are the results for “{meant}”.")
     if arguments.format != "table":

@@ -11,6 +11,9 @@ ENDINGS = (
     r"|er|al|ic|ity|ive|ous|ate|ize){0,2}s?"
 )
 _ENDINGS = re.compile(ENDINGS)
+SILENT = r"gh|e$|c(?=k)|(.)(?=\1)"
+"""Letters that are not heard, so that people who write by ear leave them out or add them."""
+_SILENT = re.compile(SILENT)
 
 
 def bases(word: str) -> Iterator[str]:
@@ -31,15 +34,23 @@ def nearest(word: str, known: Mapping[str, int], may_be_unfinished: bool) -> str
     if len(word) < 3 or not word.isalpha():
         return None
     most = (len(word) > 4) + (len(word) > 8)
+    sound = _sound(word)
     found = []
     for other, commonness in known.items():
         is_finished_by_it = may_be_unfinished and other.startswith(word)
         slips = 0
         if not is_finished_by_it:
             slips = OSA.distance(word, other, score_cutoff=most)
+        if slips > 1 and most and _sound(other) == sound:
+            slips = 1
         if slips <= most:
             found.append((slips, -commonness, len(other), other))
     return min(found)[-1] if found else None
+
+
+def _sound(word: str) -> str:
+    """Spell a word as it sounds, so that `playwrite` and `playwright` are the same."""
+    return _SILENT.sub("", word).replace("ph", "f")
 
 
 def is_near(word: str, meant: str) -> bool:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from functools import cache
 
+from memkit.language.chinese import simplified
 from memkit.language.word_lists.common import STOP_WORDS
 from memkit.text.words import CJK
 
@@ -57,7 +58,8 @@ def fold(text: str) -> str:
 def literal(word: str) -> list[str]:
     """Return the terms that a text has where it has this very word. For a run, they are its pairs of characters."""
     if is_run(word):
-        return [word[n : n + 2] for n in range(max(len(word) - 1, 1))]
+        run = simplified(word)
+        return [run[n : n + 2] for n in range(max(len(run) - 1, 1))]
     if word.lower() in STOP_WORDS:
         return []
     return list(filter(None, [fold(word)]))
@@ -77,4 +79,4 @@ def expand(word: str) -> list[str]:
     """Return all terms that find a word. A run is also found by each of its characters, and C++ by its letter."""
     if word.endswith(("+", "#")):
         return [word.lower(), word[0].lower()]
-    return [*query_terms(word), *(word if len(word) > 1 and is_run(word) else ())]
+    return [*query_terms(word), *(simplified(word) if len(word) > 1 and is_run(word) else ())]

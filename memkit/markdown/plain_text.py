@@ -18,6 +18,19 @@ _CELL_END = re.compile(r"(?<!\\)\|")
 _BEFORE_SUBSCRIPT = re.compile(r"[A-Za-z0-9_)\]]")
 # In code, `a*` is no emphasis. Noncharacters stand in for such signs while the marks are taken out.
 _STAND_INS = {"*": "\ufdd1", "~": "\ufdd2", "`": "\ufdd3"}
+_TABLE_HEAD = r" *+\|.*+\n *+\|[ :|-]++\n(?= *+\|)"
+# Rougher than `split_blocks`, which would take longer than all the rest of indexing.
+_PASSAGE = re.compile(
+    rf"\n*(?:#+ .*\n+)*(?:{_TABLE_HEAD})?.*(?:\n(?!\n|[ \t]*(?:[-*+] |\d+[.)] |\||#+ )).*)*\n?"
+)
+
+
+def rough_passages(text: str) -> list[str]:
+    """Split text into paragraphs, list items and rows, each with a heading or table head right above it.
+
+    Joined, they are the text.
+    """
+    return _PASSAGE.findall(text)
 
 
 def plain(text: str) -> str:

@@ -125,7 +125,9 @@ class Agents(MemoryBase):
                 f"No project is called {project!r}. The projects are: {listing(projects, 12) or 'none'}."
             )
         if about:
-            relevant = [record for record, _ in self._index.search(about, None, lambda record: record.live)]
+            relevant = [
+                record for record, _ in self._searcher.words.search(about, None, lambda record: record.live)
+            ]
         else:
             relevant = []
         return memkit.Context(
@@ -140,7 +142,7 @@ class Agents(MemoryBase):
 
         >>> memory.ledger().query(kind="warning")
         """
-        return memkit.Ledger(self._snapshot, store, with_others)
+        return memkit.Ledger(self._snapshot, self._searcher, store, with_others)
 
     def tracker(self, store: str | None = None, *, agent: str | None = None) -> memkit.Tracker:
         """Return the branches and requests of a PRD plugin `store`, which may be left out if there is only one.

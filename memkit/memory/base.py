@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from memkit.gate.audience import Audience
     from memkit.gate.gate import Gate, Gates
     from memkit.review.topics import Topic
-    from memkit.tables.search import SearchIndex
+    from memkit.tables.searcher import Searcher
     from memkit.usage.counts import Usage
     from memkit.usage.sessions import Sessions
 
@@ -70,11 +70,10 @@ class MemoryBase:
         return self._gates(readers_of_log(self._snapshot))
 
     @cached_property
-    def _index(self) -> SearchIndex:
-        from memkit.tables.search import SearchIndex, topics_of
+    def _searcher(self) -> Searcher:
+        from memkit.tables.searcher import Searcher
 
-        with garbage_collection_paused():
-            return SearchIndex(self._snapshot.records, topics_of(self._snapshot))
+        return Searcher(self._snapshot)
 
     @cached_property
     def _topics(self) -> list[Topic]:

@@ -8,16 +8,18 @@ from typing import Any
 
 import memkit
 from memkit.analysis import display
+from memkit.display.progress import progress_bars
 from memkit.errors import UsageError
 from memkit.memory.base import MemoryBase
 from memkit.model.links import cited_events
-from memkit.sources.loading import garbage_collection_paused
+from memkit.sources.loading import Progress, garbage_collection_paused
 from memkit.tables import frames
 from memkit.tables.deferred import pd
 from memkit.tables.query import matcher
 from memkit.text.dates import When
 
 Choice = str | Iterable[str] | None
+_NO_FILTERS = ("self", "text", "limit", "meaning", "progress")
 
 
 def _filters_among(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -25,7 +27,7 @@ def _filters_among(arguments: dict[str, Any]) -> dict[str, Any]:
 
     The usual filters are parameters of their own, so that an editor completes them.
     """
-    named = {name: value for name, value in arguments.items() if name not in ("self", "text", "limit")}
+    named = {name: value for name, value in arguments.items() if name not in _NO_FILTERS}
     return {**named.pop("filters"), **named}
 
 
@@ -130,6 +132,8 @@ class Tables(MemoryBase):
         text: str,
         limit: int | None = 10,
         *,
+        meaning: bool | None = None,
+        progress: Progress | None = None,
         kind: Choice = None,
         category: Choice = None,
         tags: Choice = None,
@@ -150,6 +154,9 @@ class Tables(MemoryBase):
             text: Words, a "quoted phrase" or a question. The result's `attrs["matched"]` has the words to mark,
                 and `attrs["corrected"]` the known word that was used for each misspelt one.
             limit: The most rows to return, or None for all.
+            meaning: Also find records that say it in other words. It needs the extra `meaning`. By default
+                memkit.toml decides, and else it is off.
+            progress: As in `load`, while passages are embedded. By default a terminal or a notebook shows a bar.
             kind, category, tags, store, format, project, tier, author: Values of that column of `records`.
             status, since, until, private, **filters: As in `query`.
 
@@ -160,8 +167,9 @@ class Tables(MemoryBase):
         keep = matcher(self._snapshot, _filters_among(locals()))
         from memkit.tables.snippets import results_frame
 
-        query = self._index.parse(text)
-        return results_frame(self._snapshot, self._index, query, self._index.search(query, limit, keep))
+        with progress_bars() as bars:
+            found = self._searcher.search(text, limit, keep, meaning, progress or bars)
+        return results_frame(self._snapshot, self._searcher.words, found)
 
     def uncurated(self, since: When = None) -> pd.DataFrame:
         """Return the live events that nothing curated cites, optionally only those `since` a date.

@@ -1,6 +1,7 @@
 """`memkit.toml`."""
 
 import os
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +25,7 @@ INSTRUCTION_MODES = ("read", "publish", "off")
 FAIL_LEVELS = (*SEVERITIES, "never")
 STALE_DAYS = {"thread": 90, "debt": 180, "fact": 365}
 
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _Count = Annotated[int, msgspec.Meta(ge=0)]
 
 
@@ -88,6 +90,15 @@ class SiteSettings(_Table, frozen=True):
     """Patterns for files in the docs folder that are published although git ignores them."""
 
 
+class SearchSettings(_Table, frozen=True):
+    meaning: bool = False
+    model: str = "Xenova/all-MiniLM-L6-v2"
+    """A name on the Hugging Face Hub, or a folder. Once the file is read, a folder is absolute."""
+
+    def uses_meaning(self, asked: bool | None) -> bool:
+        return self.meaning if asked is None else asked
+
+
 class _SourceTable(_Table, frozen=True):
     path: Path | None = None
     url: str | None = None
@@ -120,6 +131,7 @@ class _TopTable(_Table, frozen=True):
     instructions: str | None = None
     source: tuple[_SourceTable, ...] = ()
     site: SiteSettings = SiteSettings()
+    search: SearchSettings = SearchSettings()
     sync: _SyncTable = _SyncTable()
     check: CheckSettings = msgspec.field(default_factory=CheckSettings)
     curate: _CurateTable = _CurateTable()
@@ -133,6 +145,7 @@ _TABLES: dict[str, type[_Table]] = {
     "": _TopTable,
     "source": _SourceTable,
     "site": SiteSettings,
+    "search": SearchSettings,
     "sync": _SyncTable,
     "check": CheckSettings,
     "curate": _CurateTable,
@@ -168,6 +181,7 @@ class Settings:
     """The ids of suggestions that the team has turned down."""
     check: CheckSettings = field(default_factory=CheckSettings)
     site: SiteSettings = field(default_factory=SiteSettings)
+    search: SearchSettings = field(default_factory=SearchSettings)
 
 
 def find_settings(here: Path) -> Settings:
@@ -204,7 +218,16 @@ def read_settings(path: Path, content: bytes | None = None) -> Settings:
         dismiss=top.curate.dismiss,
         check=top.check,
         site=top.site,
+        search=msgspec.structs.replace(top.search, model=_name_or_folder(top.search.model, path.parent)),
     )
+
+
+def _name_or_folder(model: str, here: Path) -> str:
+    """Leave a name such as `owner/model` as it is, unless there is such a folder. Make anything else a path."""
+    folder = here / os.path.expanduser(model)
+    if _HUB_NAME.fullmatch(model) and not folder.is_dir():
+        return model
+    return str(folder.resolve())
 
 
 def _in_plain_words(error: msgspec.ValidationError) -> str:

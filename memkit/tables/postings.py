@@ -109,6 +109,11 @@ class Postings:
         return found
 
 
+def shard_of(word: str, shards: int) -> int:
+    """Return which of the site's files has a word. `assets/postings.js` has the same hash."""
+    return int.from_bytes(word.encode()) % 1_000_003 % shards
+
+
 def _batches(texts: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     """Cut texts into batches. They come oldest first, so a new one leaves the earlier batches in the cache."""
     return (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))

@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import chain, islice, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memkit.language.spelling import bases, nearest
 from memkit.language.terms import is_compound, is_run, literal, query_terms, split_words
+from memkit.meaning.stretches import Stretch
 from memkit.model.record import Record
 from memkit.sources.snapshot import Snapshot
 from memkit.tables.postings import Postings
@@ -64,6 +66,7 @@ def topics_of(snapshot: Snapshot) -> dict[Record, Record]:
 
 @dataclass
 class Query:
+    text: str
     stems: list[str] = field(default_factory=list)
     forms: dict[str, str] = field(default_factory=dict)
     """Each term that matches, with its stem."""
@@ -72,6 +75,30 @@ class Query:
     exact: list[str] = field(default_factory=list)
     """Phrases and identifiers whose holders come first."""
     corrected: dict[str, str] = field(default_factory=dict)
+    words: int = 0
+    """How many it has, without stop words."""
+    unknown: int = 0
+    """How many of those no record has."""
+
+    @property
+    def is_short(self) -> bool:
+        return self.words <= TUNING["short"]
+
+    @property
+    def is_mostly_known(self) -> bool:
+        return 2 * self.unknown < self.words
+
+    @property
+    def is_quoted(self) -> bool:
+        """Whether all of it stands in quotation marks, which ask for these very words."""
+        return not _QUOTED.sub("", self.text).strip()
+
+
+class Found(NamedTuple):
+    query: Query
+    hits: list[tuple[Record, float]]
+    closest: Mapping[Record, Stretch]
+    """Of a record that was found by its meaning, the stretch that is closest to the query."""
 
 
 class SearchIndex:
@@ -84,24 +111,27 @@ class SearchIndex:
         average = (self._postings.size / len(lengths)) if self._postings.size else 1
         self._damping = TUNING["saturation"] * (1 - b + b * lengths / average)
 
-    def parse(self, text: str) -> Query:
+    def parse(self, text: str, corrects: Callable[[str], bool] = bool) -> Query:
+        """Read a query. `corrects` tells whether a word that no record has may be a slip."""
         text = re.sub(QUESTION_FRAME, "", text, flags=re.IGNORECASE) or text
-        query = Query(exact=_QUOTED.findall(text))
+        words = [word for word in split_words(text) if literal(word)]
+        query = Query(text, exact=_QUOTED.findall(text), words=len(words))
         postings = self._postings
-        words = split_words(text)
         if len(text.split()) <= TUNING["short"]:
             query.exact += filter(_is_identifier, _CHUNK.findall(_QUOTED.sub(" ", text)))
-        is_short = sum(bool(literal(word)) for word in words) <= TUNING["short"]
         for word in words:
+            stems_before = len(query.stems)
+            may_be_slip = query.is_short and not is_compound(word) and not is_run(word)
             for term in query_terms(word):
                 stem = self._stem(term)
-                if not stem and is_short and not is_compound(word) and not is_run(word):
+                if not stem and may_be_slip and corrects(term):
                     meant = nearest(term, postings.by_initial.get(term[0], {}), text.endswith(word))
                     if meant:
                         query.corrected[term] = meant
                         stem = postings.stems[meant]
                 if stem:
                     query.stems.append(stem)
+            query.unknown += len(query.stems) == stems_before
         for stem, times in Counter(query.stems).items():
             query.forms |= dict.fromkeys(postings.forms[stem], stem)
             holders = np.count_nonzero(self._counts(stem))
@@ -120,16 +150,33 @@ class SearchIndex:
     def search(
         self, text: str | Query, limit: int | None, keep: Callable[[Record], bool]
     ) -> list[tuple[Record, float]]:
-        """Rank the records that match. A pointer counts for its topic, unless `keep` leaves the topic out."""
+        """Return the best of the records that match, with their scores."""
+        query = self.parse(text) if isinstance(text, str) else text
+        return self.results(self.ranked(query, keep), limit, keep)
+
+    def results(
+        self, ranked: Iterable[tuple[Record, float]], limit: int | None, keep: Callable[[Record], bool]
+    ) -> list[tuple[Record, float]]:
+        """Return the head of a ranking. A pointer counts for its topic, unless `keep` leaves the topic out."""
         found: dict[Record, float] = {}
-        for record, score in self._ranked(self.parse(text) if isinstance(text, str) else text, keep):
+        for record, score in ranked:
             if len(found) == limit:
                 break
             topic = self.topics.get(record)
             found.setdefault(topic if topic and keep(topic) else record, score)
         return list(found.items())
 
-    def _ranked(self, query: Query, keep: Callable[[Record], bool]) -> Iterator[tuple[Record, float]]:
+    def literal_matches(self, query: Query) -> dict[Record, int]:
+        """Count, for each record, the query's phrases and identifiers that it has. All of a short query is one more."""
+        counts = np.zeros(len(self._records), np.int64)
+        for phrase in query.exact:
+            counts[self._holders(phrase)] += 1
+        if query.is_short and query.weights and not query.unknown:
+            counts += np.all([self._counts(stem) for stem in query.weights], axis=0)
+        return {self._records[at]: int(counts[at]) for at in np.flatnonzero(counts).tolist()}
+
+    def ranked(self, query: Query, keep: Callable[[Record], bool]) -> Iterator[tuple[Record, float]]:
+        """Yield every record that has a word of the query, the best first."""
         scores = np.zeros(len(self._records))
         for stem, weight in query.weights.items():
             counts = self._counts(stem)

@@ -2,41 +2,30 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from memkit.language.chinese import simplified
 from memkit.language.terms import expand, fold, is_run, split_words, word_pattern
+from memkit.markdown.plain_text import rough_passages
+from memkit.meaning.stretches import Stretch
 from memkit.model.record import Record
 from memkit.sources.snapshot import Snapshot
 from memkit.tables import frames
 from memkit.tables.deferred import pd
-from memkit.tables.search import Query, SearchIndex, searchable
+from memkit.tables.search import Found, Query, SearchIndex, searchable
 from memkit.text.groups import grouped
-from memkit.text.words import one_line
+from memkit.text.words import clip, one_line
 
 _WIDTH = 200
 _LEAD = 40
-_TABLE_HEAD = r" *+\|.*+\n *+\|[ :|-]++\n(?= *+\|)"
-# Rougher than `split_blocks`, which would take longer than all the rest of indexing.
-_PASSAGE = re.compile(
-    rf"\n*(?:#+ .*\n+)*(?:{_TABLE_HEAD})?.*(?:\n(?!\n|[ \t]*(?:[-*+] |\d+[.)] |\||#+ )).*)*\n?"
-)
 
 
 class Snippet(NamedTuple):
     text: str
     line: int
     matched: list[str]
-
-
-def passages(text: str) -> list[str]:
-    """Split text into paragraphs, list items and rows, each with a heading or table head right above it.
-
-    Joined, they are the text.
-    """
-    return _PASSAGE.findall(text)
 
 
 def _snippet(record: Record, query: Query, pointers: list[Record]) -> Snippet:
@@ -46,7 +35,7 @@ def _snippet(record: Record, query: Query, pointers: list[Record]) -> Snippet:
     """
     line = record.body_line
     candidates = [(record.summary, 0)] if record.summary else []
-    for passage in passages(record.body):
+    for passage in rough_passages(record.body):
         if passage.strip():
             candidates.append((passage, line))
         if line:
@@ -98,7 +87,7 @@ def _terms(word: str) -> list[str]:
 def _matches(text: str, query: Query) -> Iterator[tuple[int, int, str]]:
     for word in word_pattern(text).finditer(text):
         for term in filter(query.forms.__contains__, _terms(word[0])):
-            at = word[0].find(term) if is_run(term) else -1
+            at = simplified(word[0]).find(term) if is_run(term) else -1
             if at < 0:
                 start, end = word.span()
             else:
@@ -107,9 +96,18 @@ def _matches(text: str, query: Query) -> Iterator[tuple[int, int, str]]:
             yield start, end, query.forms[term]
 
 
-def results_frame(
-    snapshot: Snapshot, index: SearchIndex, query: Query, hits: list[tuple[Record, float]]
-) -> pd.DataFrame:
+def _snippet_of_stretch(record: Record, query: Query, stretch: Stretch) -> Snippet:
+    """Show the start of a stretch that matches by its meaning."""
+    text = clip(stretch.text, _WIDTH)
+    lines_before_body = record.text.count("\n") - record.body.count("\n")
+    line = record.line
+    if record.body_line and record.body and stretch.line >= lines_before_body:
+        line = record.body_line + stretch.line - lines_before_body
+    return Snippet(text, line, list(dict.fromkeys(text[a:b] for a, b, _ in _matches(text, query))))
+
+
+def results_frame(snapshot: Snapshot, index: SearchIndex, found: Found) -> pd.DataFrame:
+    query, hits, closest = found
     pointers = grouped((topic, pointer) for pointer, topic in index.topics.items())
     shown = [[record, *pointers.get(record, ())] for record, _ in hits]
     corrected = query.corrected
@@ -120,12 +118,17 @@ def results_frame(
         if corrected:
             visible = " ".join(fold(searchable(r)) for group in shown for r in group)
         corrected = {word: meant if meant in visible else "…" for word, meant in corrected.items()}
-    snippets = [_snippet(record, query, others) for record, *others in shown]
+    snippets = []
+    for (hit, _), (record, *others) in zip(hits, shown, strict=True):
+        if hit in closest:
+            snippets.append(_snippet_of_stretch(record, query, closest[hit]))
+        else:
+            snippets.append(_snippet(record, query, others))
     table = frames.scored_frame(snapshot, hits)
-    table["snippet"] = pd.array([found.text for found in snippets], dtype=frames.TEXT)
-    table["match_line"] = pd.array([found.line for found in snippets], dtype="int64")
+    table["snippet"] = pd.array([snippet.text for snippet in snippets], dtype=frames.TEXT)
+    table["match_line"] = pd.array([snippet.line for snippet in snippets], dtype="int64")
     table.attrs = {
-        "matched": sorted({w for found in snippets for w in found.matched}),
+        "matched": sorted({word for snippet in snippets for word in snippet.matched}),
         "corrected": corrected,
     }
     return table

@@ -37,7 +37,7 @@ RANKED = """async (queries) => {
   const urls = await Promise.all(index.lengths.map(async (_, at) => (await index.text(at)).url));
   for (const text of queries) {
     const isLive = (at) => index.about(at).status === "active";
-    found.push(rank(index, await parse(index, text), isLive).map((at) => urls[at]));
+    found.push((await rank(index, await parse(index, text), isLive)).results.map((at) => urls[at]));
   }
   return found;
 }"""
@@ -63,7 +63,7 @@ def site(tmp_path_factory, demo):
 def assert_same_ranking(page, memory, url, queries):
     page.goto(f"{url}search.html")
     for query, found in zip(queries, page.evaluate(RANKED, queries), strict=True):
-        hits = memory._index.search(query, None, lambda record: record.live)
+        hits = memory._searcher.words.search(query, None, lambda record: record.live)
         assert found == [record_url(record.uid) for record, _ in hits], query
 
 

@@ -1,6 +1,6 @@
 """The arguments that several commands share."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -38,6 +38,14 @@ def add_format(parser: Parser, *more: str) -> None:
 
 def add_now(parser: Parser) -> None:
     parser.add_argument("--now", metavar="DATE", help="the time to judge ages by, for a repeatable run")
+
+
+def add_meaning(parser: Parser) -> None:
+    parser.add_argument(
+        "--meaning",
+        action=BooleanOptionalAction,
+        help="also find what is said in other words; needs the extra `meaning` (default: search.meaning, else off)",
+    )
 
 
 def add_writer(parser: Parser) -> None:

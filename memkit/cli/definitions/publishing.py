@@ -4,6 +4,7 @@ from memkit.cli.definitions.common import (
     Commands,
     Parser,
     add_flag,
+    add_meaning,
     add_now,
     add_sources,
 )
@@ -28,6 +29,7 @@ def _site(parser: Parser) -> None:
         "--mkdocs", metavar="FILE", help="your own mkdocs.yml (default: the one beside memkit.toml)"
     )
     add_now(parser)
+    add_meaning(parser)
 
 
 @COMMANDS.define("build", "publishing.build", "Write the site.")

@@ -8,6 +8,7 @@ from memkit.cli.definitions.common import (
     Parser,
     add_flag,
     add_format,
+    add_meaning,
     add_sources,
 )
 from memkit.formats import FORMATS
@@ -53,6 +54,7 @@ def _search(parser: Parser) -> None:
     add_sources(parser)
     _filters(parser)
     parser.add_argument("--limit", type=int, default=10, metavar="N", help="how many results (default: 10)")
+    add_meaning(parser)
     add_format(parser)
 
 

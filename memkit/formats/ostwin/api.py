@@ -23,6 +23,8 @@ from memkit.model.store import Store
 from memkit.sources.snapshot import Snapshot
 from memkit.syncing.stores import policy_of
 from memkit.tables.frames import TEXT, frame, records_frame, scored_frame, text_columns
+from memkit.tables.search import SearchIndex
+from memkit.tables.searcher import Searcher
 from memkit.text.dates import stamp
 from memkit.text.words import clip
 
@@ -33,8 +35,9 @@ class Ledger:
     >>> memory.ledger("docks.ostwin").list()
     """
 
-    def __init__(self, snapshot: Snapshot, store: str | None, with_others: bool) -> None:
+    def __init__(self, snapshot: Snapshot, searcher: Searcher, store: str | None, with_others: bool) -> None:
         self._snapshot = snapshot
+        self._searcher = searcher
         self._name = store
         self._with_others = with_others
         if not with_others:
@@ -101,7 +104,13 @@ class Ledger:
         return table
 
     def search(
-        self, text: str, *, kind: str | None = None, exclude_room: str | None = None, max_results: int = 10
+        self,
+        text: str,
+        *,
+        kind: str | None = None,
+        exclude_room: str | None = None,
+        max_results: int = 10,
+        meaning: bool | None = None,
     ) -> pd.DataFrame:
         """Search as `memory_search` does. The table has the records' columns and `score`.
 
@@ -109,14 +118,22 @@ class Ledger:
             text: The words to look for.
             kind, exclude_room: As in `query`.
             max_results: The most rows.
+            meaning: Rank as `Memory.search` does with it, and not by OSTwin's rules.
 
         >>> memory.ledger().search("station reconnect")
         """
         candidates = ranking.query(chain(*self._records), kind=kind, exclude_room=exclude_room)
+        if self._snapshot.settings.search.uses_meaning(meaning):
+            entries = {entry.uid: entry for entry in candidates}
+            pointers = self._searcher.words.topics
+
+            def is_candidate(record: Record) -> bool:
+                return pointers.get(record, record).uid in entries
+
+            found = self._searcher.search(text, max(max_results, 0), is_candidate, meaning=True)
+            return scored_frame(self._snapshot, [(entries[hit.uid], score) for hit, score in found.hits])
         hits = ranking.search(candidates, text, max_results)
         if self._with_others and not hits and not text.isascii():
-            from memkit.tables.search import SearchIndex  # Slow to import.
-
             # OSTwin's tokens are ASCII only.
             hits = SearchIndex(candidates).search(text, max(max_results, 0), bool)
         return scored_frame(self._snapshot, hits)

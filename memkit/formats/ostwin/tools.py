@@ -76,13 +76,15 @@ class OstwinTools(ToolSet):
         max_results: int = 10,
         store: str | None = None,
         offset: int = 0,
+        meaning: bool | None = None,
     ) -> list[str]:
         """Start here: search all of the project's memory by keywords. Returns entries as JSON, best first.
 
         A long `detail` is shortened, and `memory_get` gives all of it. `offset` skips that many results.
+        With `meaning`, it also finds entries that say it in other words, where the server has a model for that.
         """
         found = self._ledger(store).search(
-            text, kind=kind, exclude_room=exclude_room, max_results=offset + max_results
+            text, kind=kind, exclude_room=exclude_room, max_results=offset + max_results, meaning=meaning
         )
         return page(found["meta"], max(max_results, 1), offset) + self.served.caveats()
 

@@ -14,15 +14,21 @@ export class Postings {
     const folder = new URL("search/", root);
     const manifest = await (await fetched(new URL("index.json", folder), { cache: "no-cache" })).json();
     const index = Object.assign(new Postings(), { folder, manifest, terms: new Terms(manifest.rules) });
-    return Object.assign(index, await index.#file(manifest.documents));
+    return Object.assign(index, await index.file(manifest.documents));
   }
 
-  #file(name, prepare = (value) => value) {
+  file(name, prepare = (value) => value) {
     if (!this.#files.has(name)) {
       const unzip = (response) => new Response(response.body.pipeThrough(new DecompressionStream("gzip"))).json();
       this.#files.set(name, fetched(new URL(`${name}.bin`, this.folder)).then(unzip).then(prepare));
     }
     return this.#files.get(name);
+  }
+
+  // Of these files, the one that a word belongs in.
+  shardWith(word, names) {
+    const hash = new TextEncoder().encode(word).reduce((sum, byte) => (sum * 256 + byte) % 1000003, 0);
+    return this.file(names[hash % names.length]);
   }
 
   // The terms that may share this one's first letter.
@@ -34,16 +40,14 @@ export class Postings {
       return { known, stems, forms };
     };
     const name = this.manifest.words[term.codePointAt(0) % this.manifest.rules.wordLists];
-    return name ? this.#file(name, prepare) : prepare([]);
+    return name ? this.file(name, prepare) : prepare([]);
   }
 
   // The document and the place of each occurrence.
   async of(term) {
     const stem = (await this.wordsLike(term)).stems.get(term);
     if (!stem) return [];
-    const { shards } = this.manifest;
-    const hash = new TextEncoder().encode(stem).reduce((sum, byte) => (sum * 256 + byte) % 1000003, 0);
-    const [steps, places] = (await this.#file(shards[hash % shards.length]))[term];
+    const [steps, places] = (await this.shardWith(stem, this.manifest.shards))[term];
     let at = 0;
     return steps.map((step, n) => [(at += step), places[n]]);
   }
@@ -53,7 +57,7 @@ export class Postings {
   async text(at) {
     for (const [count, name] of this.manifest.texts) {
       if (at < count) {
-        const [url, title, ...passages] = (await this.#file(name))[at];
+        const [url, title, ...passages] = (await this.file(name))[at];
         return { url, title, passages };
       }
       at -= count;

@@ -1,7 +1,7 @@
 // From a query and filters to rows. Text only ever goes in as text.
 import { Postings } from "./postings.js";
 import { parse, rank, resultFor } from "./ranking.js";
-import { bestPassage, excerpt } from "./snippets.js";
+import { bestPassage, excerpt, stretchAt } from "./snippets.js";
 
 const root = new URL(".", document.querySelector(".mk-box-search").action);
 const SHORT_TEXT = 600;
@@ -15,9 +15,11 @@ export async function find(text, filters, count, isLastTry = false) {
     const index = await (opened ??= Postings.open(root));
     const query = await parse(index, text);
     if (!text) query.scores = new Map(index.lengths.map((_, at) => [at, 0]));
-    const found = [true, false].flatMap((live) => rank(index, query, keeper(index, filters, live)));
-    const rows = await Promise.all(found.slice(0, count).map((at) => row(index, query, at)));
-    return { rows, total: found.length, summary: summary(query, found.length), hasPages: index.pages > 0, counts: (name) => counts(index, query, filters, name) };
+    const rankings = await Promise.all([true, false].map((live) => rank(index, query, keeper(index, filters, live))));
+    const found = rankings.flatMap(({ results, starts }) => results.map((at) => [at, starts.get(at)]));
+    const rows = await Promise.all(found.slice(0, count).map(([at, start]) => row(index, query, at, start)));
+    const matches = new Set([...query.scores.keys(), ...rankings.flatMap((ranking) => ranking.matches)]);
+    return { rows, total: found.length, summary: summary(query, found.length), hasPages: index.pages > 0, counts: (name) => counts(index, matches, filters, name) };
   } catch (error) {
     opened = undefined;
     if (isLastTry) return { rows: [], total: 0, summary: `The search index could not be loaded (${error.message}). Try again.` };
@@ -31,10 +33,10 @@ function keeper(index, filters, live) {
 }
 
 // How many results each value of a filter would give.
-function counts(index, query, filters, name) {
+function counts(index, matches, filters, name) {
   const keepers = [false, true].map((live) => keeper(index, { ...filters, [name]: "" }, live));
   const results = new Map();
-  for (const at of query.scores.keys()) {
+  for (const at of matches) {
     const about = index.about(at);
     const keep = (other) => keepers[+(about.status === "active")](other) && index.about(other)[name] === about[name];
     if (keep(at)) results.set(about[name], (results.get(about[name]) ?? new Set()).add(resultFor(index, at, keep)));
@@ -51,9 +53,11 @@ function summary({ corrected, unknown }, total) {
   ].join(" ");
 }
 
-async function row(index, query, at) {
+// `start` is where the stretch begins that matches by meaning, if one does.
+async function row(index, query, at, start) {
   const { url, title, passages } = await index.text(at);
-  const own = bestPassage(index.terms, query, passages);
+  const isByMeaning = start !== undefined;
+  const own = isByMeaning ? stretchAt(index.terms, query, passages, start) : bestPassage(index.terms, query, passages);
   const pointer = !own.worth && [...query.scores.keys()].find((other) => query.stems.length && index.topics[other] === at);
   const pieces = excerpt(query, Number.isInteger(pointer) ? bestPassage(index.terms, query, (await index.text(pointer)).passages) : own);
   const { category, status, label } = index.about(at);

@@ -4,7 +4,7 @@ const [WIDTH, LEAD] = [200, 40];
 function matches(terms, query, text) {
   return [...text.matchAll(terms.word)].flatMap(({ 0: word, index }) =>
     terms.split(word).flatMap(terms.expand).filter((term) => query.forms.has(term)).map((term) => {
-      const at = terms.isRun(term) ? word.indexOf(term) : -1;
+      const at = terms.isRun(term) ? terms.simplified(word).indexOf(term) : -1;
       return { start: index + Math.max(at, 0), end: index + (at < 0 ? word.length : at + term.length), stem: query.forms.get(term) };
     }));
 }
@@ -20,7 +20,13 @@ export function bestPassage(terms, query, passages) {
   return scored.reduce((best, next) => (next.worth > best.worth ? next : best), scored[0] ?? { text: "", spans: [], exact: [], worth: 0 });
 }
 
-// Its best stretch as pieces of text, of which every second one is a match.
+// The text from where a stretch starts. Its place counts characters as Python does.
+export function stretchAt(terms, query, passages, start) {
+  const text = [...passages.join(" ")].slice(start, start + WIDTH + 1).join("");
+  return { text, spans: matches(terms, query, text), exact: [0], worth: 1 };
+}
+
+// Its best part as pieces of text, of which every second one is a match.
 export function excerpt(query, { text, spans, exact }) {
   const variety = ({ start }) => {
     const stems = new Set(spans.filter((span) => start <= span.start && span.end <= start + WIDTH - LEAD).map(({ stem }) => stem));

@@ -1,13 +1,15 @@
 // Text as search terms, as in language/terms.py and language/spelling.py. The index brings the tables.
 export class Terms {
-  constructor({ unspaced, accents, letters, stopWords, endings }) {
+  constructor({ unspaced, accents, letters, stopWords, endings, silent, simplified }) {
     const letter = `(?![${unspaced}])[\\p{L}\\p{N}]`;
     const part = `${letter}(?:${letter}|\\p{M})*`;
     this.word = new RegExp(`[CcFfGg](?:\\+\\+|#)|${part}(?:_+${part})*|[${unspaced}]+`, "gu");
     this.run = new RegExp(`^[${unspaced}]`);
     this.accents = new RegExp(accents, "g");
     this.endings = new RegExp(`^${endings}$`);
+    this.silent = new RegExp(silent, "g");
     this.letters = letters;
+    this.variants = simplified;
     this.stopWords = new Set(stopWords);
   }
 
@@ -15,9 +17,11 @@ export class Terms {
   isRun = (word) => this.run.test(word);
   isCompound = (word) => /[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|_/.test(word);
   fold = (text) => text.normalize("NFKD").replace(this.accents, "").toLowerCase().replace(/[^\0-\x7f]/g, (c) => this.letters[c] ?? c);
+  simplified = (run) => run.replace(/./g, (c) => this.variants[c] ?? c);
+  sound = (word) => word.replace(this.silent, "").replaceAll("ph", "f");
 
   literal = (word) => {
-    if (this.isRun(word)) return Array.from({ length: Math.max(word.length - 1, 1) }, (_, at) => word.slice(at, at + 2));
+    if (this.isRun(word)) return Array.from({ length: Math.max(word.length - 1, 1) }, (_, at) => this.simplified(word.slice(at, at + 2)));
     return this.stopWords.has(word.toLowerCase()) ? [] : [this.fold(word)].filter(Boolean);
   };
 
@@ -30,7 +34,7 @@ export class Terms {
 
   expand = (word) => {
     if (/[+#]$/.test(word)) return [word.toLowerCase(), word[0].toLowerCase()];
-    return [...this.ofQuery(word), ...(word.length > 1 && this.isRun(word) ? word : [])];
+    return [...this.ofQuery(word), ...(word.length > 1 && this.isRun(word) ? this.simplified(word) : [])];
   };
 
   *bases(word) {
@@ -44,12 +48,17 @@ export class Terms {
 }
 
 // `known` is in alphabetical order, and has each word with how common it is.
-export function nearest(word, known, mayBeUnfinished) {
+export function nearest(terms, word, known, mayBeUnfinished) {
   if (word.length < 3 || !/^\p{L}+$/u.test(word)) return undefined;
   const most = (word.length > 4) + (word.length > 8);
+  const slipsTo = (other) => {
+    if (mayBeUnfinished && other.startsWith(word)) return 0;
+    const written = slips(word, other, most);
+    return written > 1 && most && terms.sound(other) === terms.sound(word) ? 1 : written;
+  };
   return known
     .filter(([other]) => other[0] === word[0])
-    .map(([other, commonness]) => ({ other, commonness, slips: mayBeUnfinished && other.startsWith(word) ? 0 : slips(word, other, most) }))
+    .map(([other, commonness]) => ({ other, commonness, slips: slipsTo(other) }))
     .filter((found) => found.slips <= most)
     .sort((a, b) => a.slips - b.slips || b.commonness - a.commonness || a.other.length - b.other.length)[0]?.other;
 }

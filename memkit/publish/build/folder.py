@@ -30,6 +30,7 @@ _CARRIED_OVER = (".git", "CNAME", ".nojekyll")
 class BuildOptions:
     now: str | date | None = None
     mkdocs: Path | None = None
+    meaning: bool | None = None
     progress: Progress = no_progress
 
 
@@ -112,11 +113,15 @@ def _not_written(folder: Path, error: OSError) -> MemkitError:
 
 
 def replace_site(outlet: Outlet, folder: Path, options: BuildOptions) -> tuple[BuildResult, "Shell"]:
+    from memkit.meaning.model import wanted_model
     from memkit.publish.build.frames import framed_site  # The pages' code is slow to import.
 
     fresh = beside_site(folder, "new")
     old = beside_site(folder, "old")
     now = moment_or_now(options.now)
+    wanted_model(
+        outlet.view.settings, options.meaning
+    )  # If it is missing, that is said before the long work.
     output = Output(fresh, folder)
     try:
         _settle(folder, old)  # The last build may have been killed during its swap.
@@ -127,7 +132,7 @@ def replace_site(outlet: Outlet, folder: Path, options: BuildOptions) -> tuple[B
             publication = outlet.publication(now)
             with shareable(outlet.is_public):
                 site, frames = framed_site(outlet, publication, output, options.mkdocs, options.progress)
-                shell = site.finish(frames)
+                shell = site.finish(frames, options.meaning)
         _swap(fresh, folder, old)
     except OSError as error:
         raise _not_written(folder, error) from None

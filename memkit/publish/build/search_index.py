@@ -12,17 +12,21 @@ import msgspec
 
 from memkit import __version__
 from memkit.formats import FORMATS
-from memkit.language.spelling import ENDINGS
+from memkit.language.chinese import variants_among
+from memkit.language.spelling import ENDINGS, SILENT
 from memkit.language.terms import ACCENTS, PLAIN_LETTERS, UNSPACED
 from memkit.language.word_lists.common import STOP_WORDS
-from memkit.markdown.plain_text import flattened
+from memkit.markdown.plain_text import flattened, rough_passages
+from memkit.meaning.embedded import context_of
+from memkit.meaning.model import Model
 from memkit.model.record import Record
+from memkit.publish.build.meaning_index import meaning_files
 from memkit.publish.build.output import Output
 from memkit.publish.model.site_model import SiteModel
 from memkit.publish.model.wording import noun
-from memkit.tables.postings import Postings
+from memkit.sources.loading import Progress
+from memkit.tables.postings import Postings, shard_of
 from memkit.tables.search import QUESTION_FRAME, TUNING, oldest_first, searchable, topics_of
-from memkit.tables.snippets import passages
 
 _OCCURRENCES_A_SHARD = 4000
 _WORD_LISTS = 128
@@ -32,6 +36,7 @@ _RULES = {
     "tuning": TUNING,
     "frame": QUESTION_FRAME,
     "endings": ENDINGS,
+    "silent": SILENT,
     "accents": ACCENTS,
     "letters": PLAIN_LETTERS,
     "unspaced": UNSPACED,
@@ -57,20 +62,29 @@ class Document(NamedTuple):
     text: str
     indexed: str
     facets: Facets
+    context: str
+    """What its passages stand under."""
 
 
 def page_document(url: str, title: str, text: str, kind: str) -> Document:
-    return Document(url, title, text, f"{title} {text}", Facets("pages", kind, kind.capitalize()))
+    return Document(url, title, text, f"{title} {text}", Facets("pages", kind, kind.capitalize()), title)
 
 
 def _record_document(model: SiteModel, r: Record) -> Document:
     tool = FORMATS[model.snapshot.by_name[r.store].store.format].label
     label = f"{noun(r, model.is_guessed(r))} · {model.places[r.store]}"
     facets = Facets("records", r.kind, label, r.status, r.category, r.project, tool)
-    return Document(model.urls[r], model.groups.title(r), r.text, searchable(r), facets)
+    return Document(model.urls[r], model.groups.title(r), r.text, searchable(r), facets, context_of(r))
 
 
-def write_index(model: SiteModel, pages: Sequence[Document], output: Output, folder: str) -> None:
+def write_index(
+    model: SiteModel,
+    pages: Sequence[Document],
+    output: Output,
+    folder: str,
+    embedder: Model | None,
+    progress: Progress,
+) -> None:
     snapshot = model.snapshot
 
     def stored(value: Any, shape: Callable[[Any], Any] = lambda value: value) -> str:
@@ -95,12 +109,15 @@ def write_index(model: SiteModel, pages: Sequence[Document], output: Output, fol
         "topics": {numbers[pointer]: numbers[topic] for pointer, topic in topics_of(snapshot).items()},
     }
     manifest = {
-        "rules": _RULES,
+        "rules": _RULES | {"simplified": variants_among(postings.by_initial)},
         "documents": stored(table),
         "words": {number: stored(words) for number, words in _word_lists(postings).items()},
         "shards": [stored(shard, _as_lists) for shard in _shards(postings)],
         "texts": [[len(texts), stored(texts, _as_passages)] for texts in _texts(documents)],
     }
+    if embedder and documents:
+        texts = [(document.context, document.text) for document in documents]
+        manifest["meaning"] = meaning_files(embedder, texts, postings, stored, progress)
     output.write(f"{folder}index.json", (text := _json(manifest).decode()), lambda: text)
 
 
@@ -120,7 +137,7 @@ def _shards(postings: Postings) -> Iterator[dict[str, Any]]:
     """
     shards: list[list[str]] = [[] for _ in range(1 << (postings.size // _OCCURRENCES_A_SHARD).bit_length())]
     for stem in sorted(postings.forms):
-        shards[int.from_bytes(stem.encode()) % 1_000_003 % len(shards)] += sorted(postings.forms[stem])
+        shards[shard_of(stem, len(shards))] += sorted(postings.forms[stem])
     steps_of = postings.steps()
     for terms in shards:
         yield {term: steps_of(term) for term in terms}
@@ -131,7 +148,7 @@ def _as_lists(shard: dict[str, tuple[memoryview, memoryview]]) -> dict[str, Any]
 
 
 def _as_passages(texts: list[tuple[str, str, str]]) -> list[list[str]]:
-    return [[url, title, *filter(None, map(flattened, passages(text)))] for url, title, text in texts]
+    return [[url, title, *filter(None, map(flattened, rough_passages(text)))] for url, title, text in texts]
 
 
 def _texts(documents: Sequence[Document]) -> Iterator[list[Any]]:

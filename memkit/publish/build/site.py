@@ -12,6 +12,7 @@ from markupsafe import escape
 
 from memkit.display.templates import render
 from memkit.formats.shared.finder import SITE_MARKER
+from memkit.meaning.model import wanted_model
 from memkit.publish.build.background import in_background
 from memkit.publish.build.output import Output, Written
 from memkit.publish.build.search_index import Document, page_document, write_index
@@ -123,7 +124,9 @@ class Site:
     def add_to_search(self, url: str, title: str, content: str, kind: str) -> None:
         self._documents.append(page_document(url, title, visible_text(content), kind))
 
-    def finish(self, frames: Frames) -> Shell:
+    def finish(self, frames: Frames, meaning: bool | None = None) -> Shell:
+        """Write all of the memory's files. `meaning` is as in `build`."""
+        embedder = wanted_model(self.model.snapshot.settings, meaning)
         shell = Shell(frames, self.prefix)
         (self.output.folder / self.prefix).mkdir(parents=True, exist_ok=True)
         jobs = self._record_jobs(shell)
@@ -131,7 +134,8 @@ class Site:
             self._write_other_pages(shell)
             self._write_top(frames, shell)
             self._progress("Indexing for search", 0, 1)
-            write_index(self.model, self._documents, self.output, f"{self.prefix}search/")
+            folder = f"{self.prefix}search/"
+            write_index(self.model, self._documents, self.output, folder, embedder, self._progress)
             self._progress("Indexing for search", 1, 1)
             for written in self._counted("Writing records", results, len(jobs)):
                 self.output.done(written)

@@ -9,11 +9,10 @@ from typing import NamedTuple
 from memkit.formats import FORMATS
 from memkit.language.neighbours import Vectors, terms_of
 from memkit.language.terms import fold
-from memkit.markdown.plain_text import flattened
+from memkit.markdown.plain_text import flattened, rough_passages
 from memkit.model.record import Record, file_numbers
 from memkit.sources.snapshot import Snapshot
 from memkit.storage.cache import recall
-from memkit.tables.snippets import passages
 from memkit.text.groups import grouped
 from memkit.text.words import clip
 
@@ -83,7 +82,7 @@ def _nearest(records: Sequence[Record]) -> _Neighbours:
 
 @lru_cache(maxsize=1024)
 def _passages(text: str) -> list[tuple[str, str]]:
-    starts = (_HEADINGS.sub("", passage, 1)[:400] for passage in passages(text))
+    starts = (_HEADINGS.sub("", passage, 1)[:400] for passage in rough_passages(text))
     return [(start, fold(start)) for start in starts]
 
 

@@ -1,0 +1,48 @@
+"""The vectors of a set of texts, stretch by stretch."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from memkit.meaning.model import Model, Vectors, unit
+from memkit.meaning.stretches import stretches_of
+from memkit.model.record import Record
+from memkit.sources.loading import Progress
+from memkit.storage.cache import open_cache
+
+_STEP = "Embedding passages"
+
+
+def context_of(record: Record) -> str:
+    """Return what a record's passages stand under. A title that only repeats its start is not said again."""
+    return record.title if record.titled else record.heading
+
+
+class Embedded:
+    """Texts, each with its title, as vectors. What all have in common is taken off, since it tells none apart."""
+
+    def __init__(self, model: Model, texts: Sequence[tuple[str, str]], progress: Progress) -> None:
+        with open_cache():
+            self.stretches = [stretches_of(text) for _, text in texts]
+            sentences = [
+                ": ".join(filter(None, [title, stretch.text]))
+                for (title, _), own in zip(texts, self.stretches, strict=True)
+                for stretch in own
+            ]
+            vectors = _embed(model, sentences, progress)
+        self.bounds = np.cumsum([0, *map(len, self.stretches)])
+        """The number of each text's first stretch, and then how many there are."""
+        # Few texts have little in common but what they are about, so their mean counts for less.
+        self.mean: Vectors = vectors.sum(axis=0) / np.float32(len(vectors) + 20)
+        self.of_stretches = unit(vectors - self.mean)
+        self.of_texts = unit(np.add.reduceat(self.of_stretches, self.bounds[:-1]))
+
+
+def _embed(model: Model, sentences: list[str], progress: Progress) -> Vectors:
+    vectors = np.zeros((len(sentences), model.size), np.float32)
+    for number, sentence in enumerate(sentences):
+        if number % 50 == 0:
+            progress(_STEP, number, len(sentences))
+        vectors[number] = model.cached_vector(sentence)
+    progress(_STEP, len(sentences), len(sentences))
+    return vectors

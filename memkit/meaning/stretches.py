@@ -1,0 +1,42 @@
+"""Cuts a text into stretches of about one thought each, which is what a model embeds best."""
+
+import re
+from typing import NamedTuple
+
+from memkit.markdown.plain_text import flattened, rough_passages
+from memkit.storage.cache import remembered
+
+_JOINED = 400
+"""Short passages, such as the items of a list, are joined up to this many characters."""
+_PIECE = re.compile(r".{1,800}(?: |$)|.{1,800}")
+"""A longer passage is cut, since a model reads only its first tokens."""
+
+
+class Stretch(NamedTuple):
+    text: str
+    """As it reads, without markdown."""
+    line: int
+    """Counted from 0."""
+    start: int
+    """Its place among the characters of all the passages, joined by spaces."""
+
+
+@remembered
+def stretches_of(text: str) -> list[Stretch]:
+    """Cut a text into stretches. There is at least one."""
+    found: list[Stretch] = []
+    line = 0
+    start = 0
+    for passage in rough_passages(text):
+        first_line = line + len(passage) - len(passage.lstrip("\n"))
+        line += passage.count("\n")
+        plain = flattened(passage)
+        if not plain:
+            continue
+        if found and len(found[-1].text) + len(plain) <= _JOINED:
+            found[-1] = found[-1]._replace(text=f"{found[-1].text} {plain}")
+        else:
+            pieces = _PIECE.finditer(plain)
+            found += [Stretch(piece[0].rstrip(), first_line, start + piece.start()) for piece in pieces]
+        start += len(plain) + 1
+    return found or [Stretch("", 0, 0)]
