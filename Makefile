@@ -4,7 +4,7 @@ LOWEST := .venv/lowest
 # The folder with make_org.py and baseline.py.
 TOOLS ?= ../shared/tools
 
-.PHONY: site test lowest bench reference screenshot conformance
+.PHONY: site test lowest bench bench-generated reference screenshot conformance
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -31,7 +31,11 @@ lowest: .venv/ready
 	$(BIN)/uv pip install --python $(LOWEST) --no-deps --editable .
 	$(LOWEST)/bin/python tools/lowest.py
 
+# REPOSITORIES names clones of real repositories.
 bench: .venv/ready
+	$(BIN)/python benchmarks/real.py $(TOOLS) $(REPOSITORIES) $(ARGS)
+
+bench-generated: .venv/ready
 	$(BIN)/python benchmarks/run.py $(TOOLS) $(ARGS)
 	$(BIN)/python benchmarks/growth.py
 	$(BIN)/python benchmarks/finding.py

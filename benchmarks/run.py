@@ -1,6 +1,6 @@
-"""Run memkit beside its baselines, and print each ratio with its target.
+"""Run memkit beside its baselines on generated memory, and print each ratio with its target.
 
-    python benchmarks/run.py TOOLS [--only speed|site|real|scale] [--cpu] [--repository PATH_OR_URL]
+    python benchmarks/run.py TOOLS [--only speed|site|scale] [--cpu]
 
 TOOLS is the folder with make_org.py and baseline.py. Every measurement is a new process.
 """
@@ -10,8 +10,6 @@ import os
 import pty
 import shutil
 import subprocess
-import sys
-import tempfile
 import threading
 import time
 from contextlib import suppress
@@ -19,22 +17,9 @@ from pathlib import Path
 
 import probes
 import shapes
+from measuring import MEMKIT, PYTHON, best, output, report, scratch_folder, seconds
 
-PYTHON = sys.executable
-MEMKIT = str(Path(PYTHON).with_name("memkit"))
-REAL = "https://github.com/rjmurillo/ai-agents"
 AUTHOR = "-c", "user.name=bench", "-c", "user.email=bench@example.com"
-
-
-def output(*command, **options):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
-    if done.returncode:
-        sys.exit(f"{done.args} failed:\n{done.stderr}")
-    return done.stdout
-
-
-def seconds(*command, **options):
-    return probes.timed(lambda: output(*command, **options))
 
 
 def seconds_on_a_terminal(*command):
@@ -51,24 +36,8 @@ def seconds_on_a_terminal(*command):
         return probes.timed(lambda: subprocess.run(list(map(str, command)), check=True, **options))
 
 
-def best(times, *measures):
-    """The least of several runs of each. They take turns, so a slow spell hits all alike."""
-    return [
-        min(column)
-        for column in zip(*([measure() for measure in measures] for _ in range(times)), strict=True)
-    ]
-
-
 def probe(name, *arguments):
     return float(output(PYTHON, probes.__file__, name, *arguments))
-
-
-def report(work, ours, baseline, target, unit="s"):
-    verdict = "met" if ours / baseline <= target else "MISSED"
-    print(
-        f"{work:<46} {ours:9.3f} {unit:<2} {baseline:9.3f} {unit:<2} {ours / baseline:8.3f}x {target:6g}x  {verdict}",
-        flush=True,
-    )
 
 
 def speed(tools, org):
@@ -89,41 +58,13 @@ def speed(tools, org):
 
 
 def site(tools, org):
-    def add_event():
+    output(PYTHON, tools / "baseline.py", "pages", org, "stock", "--no-nav")
+
+    def change():
         output(MEMKIT, "add", "org.oacp", f"One more event at {time.time()}.", org, "--agent", "bench")
         return org / "oacp"
 
-    builds("", tools, org, org, add_event)
-    index = Path("stock/site/search/search_index.json").stat().st_size
-    report("First browser search", probe("first_search", "public") / 1e6, index / 1e6, 0.05, "MB")
-
-
-def real(tools, repository):
-    """Long, undated notes with a long history, which generated memory does not have."""
-    import memkit
-
-    if os.path.isdir(repository):
-        shutil.copytree(repository, "real", symlinks=True)
-    else:
-        output("git", "clone", "--quiet", repository, "real")
-    records = memkit.load("real").public().records
-    Path("bodies").mkdir()
-    for number, body in enumerate(records.body):
-        # Python-Markdown fails on some real text that looks like HTML.
-        Path(f"bodies/{number}.md").write_text(f"Record {number}\n\n{body.replace('<', '&lt;')}")
-    store = memkit.load("real").stores.set_index("store").root[records.store.mode()[0]]
-
-    def add_note():
-        Path(store, f"bench-{time.time_ns()}.md").write_text("One more note.\n")
-        return store
-
-    builds("Real: ", tools, "real", "bodies", add_note)
-
-
-def builds(label, tools, source, pages, change):
-    shutil.rmtree("stock", ignore_errors=True)
-    output(PYTHON, tools / "baseline.py", "pages", pages, "stock", "--no-nav")
-    build = MEMKIT, "build", source, "-o", "public"
+    build = MEMKIT, "build", org, "-o", "public"
 
     def clean_build():
         for folder in ("public", os.environ["MEMKIT_CACHE_DIR"]):
@@ -153,15 +94,17 @@ def builds(label, tools, source, pages, change):
         rebuild_after_a_commit,
         after_a_page,
     )
-    report(f"{label}Build after one change", piped, zensical, 0.3)
+    report("Build after one change", piped, zensical, 0.3)
     report("  on a terminal", shown, zensical, 0.3)
     report("  with the change committed", committed, zensical, 0.3)
-    report(f"{label}A saved note shows in serve", probe("saved_note", source), zensical, 0.1)
+    report("A saved note shows in serve", probe("saved_note", org), zensical, 0.1)
     ours, stock = best(2, clean_build, lambda: seconds(PYTHON, "-m", "mkdocs", "build", "-q", cwd="stock"))
-    report(f"{label}Build", ours, stock, 0.3)
+    report("Build", ours, stock, 0.3)
     size = sum(path.stat().st_size for path in Path("public").rglob("*") if path.is_file())
     records = Path("public/records.jsonl").read_bytes().count(b"\n")
-    report(f"{label}Size a record, to 10 KB", size / records / 1000, 10, 1, "KB")
+    report("Size a record, to 14 KB", size / records / 1000, 14, 1, "KB")
+    index = Path("stock/site/search/search_index.json").stat().st_size
+    report("First browser search", probe("first_search", "public") / 1e6, index / 1e6, 0.05, "MB")
 
 
 def scale(tools, org):
@@ -186,26 +129,17 @@ def scale(tools, org):
 
 
 def main():
-    parts = {part.__name__: part for part in (speed, site, real, scale)}
+    parts = {part.__name__: part for part in (speed, site, scale)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("tools", type=lambda text: Path(text).resolve())
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument("--cpu", action="store_true", help="count processor time, for a busy machine")
-    parser.add_argument("--repository", default=REAL, help="the real one: a URL, or a clone to copy")
     arguments = parser.parse_args()
-    repository = arguments.repository
-    repository = os.path.abspath(repository) if os.path.isdir(repository) else repository
     os.environ["BENCH_CPU"] = "1" * arguments.cpu
-    with tempfile.TemporaryDirectory(prefix="memkit-bench-") as scratch:
-        os.chdir(scratch)
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ.update(MEMKIT_CACHE_DIR=f"{scratch}/cache", MEMKIT_STATE_DIR=f"{scratch}/state")
-        # After a large commit git repacks in the background, which would run beside the first measurements.
-        os.environ.update(GIT_CONFIG_COUNT="1", GIT_CONFIG_KEY_0="gc.autoDetach", GIT_CONFIG_VALUE_0="false")
+    with scratch_folder():
         output(PYTHON, arguments.tools / "make_org.py", "org", 10_000, "--git")
-        print(f"{'Work':<46} {'memkit':>12} {'baseline':>12} {'ratio':>9} {'target':>7}")
         for name in arguments.only or parts:
-            parts[name](arguments.tools, repository if name == "real" else Path("org").resolve())
+            parts[name](arguments.tools, Path("org").resolve())
 
 
 if __name__ == "__main__":

@@ -34,13 +34,11 @@ class GatedAnswers(Answers):
         return self.gate.view
 
     def findings(self, settings: CheckSettings, now: datetime, network: bool = False) -> list[Finding]:
-        return self.passed(Checkup(self._whole, settings, now, network))
-
-    def passed(self, checkup: Checkup) -> list[Finding]:
         """Return the findings that may be seen.
 
         Records are compared within the view, so that a private copy does not hide two public ones.
         """
+        checkup = Checkup(self._whole, settings, now, network)
         return worst_first([*self.gate.findings(checkup.of_files), *checkup.of_records(self.snapshot)])
 
     def claims(self) -> list[ClaimRow]:

@@ -1,6 +1,7 @@
 """Keeps links to a heading working when a step moves that heading to another file."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import quote, unquote
@@ -15,6 +16,8 @@ from memkit.markdown.references import is_url
 from memkit.model.store import Store
 from memkit.text.encoding import decode
 
+_ANCHOR = re.compile(r"#[^\s#]")
+"""A file with no `#` but those of its headings need not be parsed."""
 _Moved = dict[tuple[str, str], str]
 """The new file of each heading, by its old file and its anchor."""
 
@@ -28,8 +31,9 @@ def following_anchors(draft: Draft, store: Store) -> Iterator[None]:
     moved = _moved_headings(edits)
     sources = [edit for edit in edits if edit.before]
     created = {edit.path for edit in edits if edit.before is None}
-    for file in draft.files(store):
-        if not (file.readable and is_markdown(file.path) and "#" in file.text):
+    # Unless a heading moved, only a link that moved can have lost its heading.
+    for file in (file for file in draft.files(store) if moved or file.path in created):
+        if not (file.readable and is_markdown(file.path) and _ANCHOR.search(file.text)):
             continue
         new_targets = {}
         for address in addresses_in(file.text):

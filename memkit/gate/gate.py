@@ -26,7 +26,6 @@ from memkit.sources.changes import Change
 from memkit.sources.masking import PublicMasker
 from memkit.sources.snapshot import Snapshot
 
-_TEXTS_OF_A_VERDICT = ("reason", "category", "evidence", "judge", "time", "commit")
 _NOT_TOLD = "This is about private memory. To read it, run the command on your own machine."
 
 
@@ -202,15 +201,15 @@ class Gate:
     def claims(self, rows: Iterable[ClaimRow]) -> list[ClaimRow]:
         """Return the claims whose passages may be seen, with the view's records and with their texts masked."""
         reason = cache(self.reason)
+        counterpart = cache(self.record)
         shown = []
         for row in rows:
-            record = self.record(row.passage.record) if self.shows_passage(row.passage) else None
-            if record:
-                passage = row.passage._replace(record=record, headings=(), lead_in="")
-                if record.text != row.passage.record.text:
-                    passage = passage._replace(text=self.mask(passage.text))
-                texts: dict[str, Any] = {name: reason(getattr(row, name)) for name in _TEXTS_OF_A_VERDICT}
-                shown.append(row._replace(passage=passage, **texts))
+            whole, line, end_line, text, *_ = row.passage
+            record = counterpart(whole)
+            if record and self.shows_passage(row.passage):
+                passage = Passage(record, line, end_line, text if record is whole else self.mask(text), ())
+                # All that follows the state is text of a verdict.
+                shown.append(ClaimRow(row.claim, passage, row.state, *map(reason, row[3:])))
         return shown
 
     def links(self) -> list[Link]:

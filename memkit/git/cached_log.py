@@ -3,14 +3,15 @@
 import os
 import re
 import time
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from memkit.git.command import GitError
 from memkit.git.repository import Repository
-from memkit.storage.cache import cache_key, open_cache
+from memkit.storage.cache import cache_key, is_cache_open, open_cache, recall
 from memkit.storage.files import read_if_present
 
+T = TypeVar("T")
 _SLOW_SECONDS = 0.1
 """A quicker log takes about as long to look up as to run."""
 _COMMIT = re.compile(r"[0-9a-f]{40,64}")
@@ -68,6 +69,23 @@ def _follows_in_line(repository: Repository, then: str, head: str) -> bool:
 
 def state_of(repository: Repository, commit: str) -> str | None:
     """Return the commit, with all else that a log of it depends on. None where that cannot be told."""
+    if commit not in repository.states:
+        repository.states[commit] = _state_of(repository, commit)
+    return repository.states[commit]
+
+
+def recall_of_history(
+    repository: Repository, head: str, asked: tuple[object, ...], shape: Any, work: Callable[[], T]
+) -> T:
+    """Return what `work` makes of the history up to a commit, from the cache if it has that. `asked` names the work."""
+    may_keep = is_cache_open() and _COMMIT.fullmatch(head) and not repository.is_partial
+    state = state_of(repository, head) if may_keep else None
+    if state is None:
+        return work()
+    return recall("of history", (ascii((state, repository.root, asked)),), shape, work)
+
+
+def _state_of(repository: Repository, commit: str) -> str | None:
     settings = repository.ask("config", "--get-regexp", r"^(diff|log|mailmap)\.") or ""
     try:
         answer = repository.ask(

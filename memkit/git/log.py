@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import NamedTuple
 
-from memkit.git.cached_log import read_log
+from memkit.git.cached_log import read_log, recall_of_history
 from memkit.git.command import NotFetchedError
 from memkit.git.repository import Repository
 from memkit.text.groups import grouped
@@ -94,6 +95,13 @@ def followed(
 
     Git's own detection would read the code in every commit, which a clone without blobs must download.
     """
+    work = partial(_followed, repository, head, prefixes, suffixes)
+    return recall_of_history(repository, head, ("followed", prefixes, sorted(suffixes)), list[Commit], work)
+
+
+def _followed(
+    repository: Repository, head: str, prefixes: Sequence[str], suffixes: tuple[str, ...]
+) -> list[Commit]:
     places = tuple(prefixes)
     while True:
         log = commits(repository, head, places, options=["--full-diff"])

@@ -29,6 +29,8 @@ class Repository:
     def __init__(self, root: Path, *, fetches: bool = False) -> None:
         self.root = root
         self.fetches = fetches
+        self.states: dict[str, str | None] = {}
+        """What `cached_log.state_of` has found for each commit."""
         self._prefixes: dict[Path, str] = {}
         for name in _OPENED_BY_GIT:
             refuse_pipe(root / name)

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from memkit.language.neighbours import Vectors
 from memkit.language.terms import literal, split_words
-from memkit.storage.cache import recall
+from memkit.storage.cache import recall, remembered
 
 _CANDIDATES = 8
 """How many of a text's nearest neighbours are compared with it word for word."""
@@ -14,6 +14,7 @@ _LEAST_COSINE = 0.05
 _literal = lru_cache(maxsize=1 << 17)(literal)
 
 
+@remembered
 def content_words(text: str) -> set[str]:
     """Return a text's words as they are spelt, without case, accents and stop words."""
     return {term for word in set(split_words(text)) for term in _literal(word)}

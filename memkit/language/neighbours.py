@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from memkit.language.terms import query_terms, split_words
 from memkit.language.word_lists.common import MOOD_WORDS, STOP_WORDS
+from memkit.storage.cache import remembered
 from memkit.text.groups import Numbering
 
 Ids = NDArray[np.int64]
@@ -39,8 +40,10 @@ def stems(word: str) -> tuple[str, ...]:
     )
 
 
-def terms_of(text: str) -> Counter[str]:
-    return Counter(chain.from_iterable(map(stems, split_words(text))))
+@remembered
+def terms_of(text: str) -> dict[str, int]:
+    """Count each term of a text."""
+    return dict(Counter(chain.from_iterable(map(stems, split_words(text)))))
 
 
 def _ranks(keys: Ids) -> Ids:

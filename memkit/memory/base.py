@@ -15,6 +15,7 @@ from msgspec import structs
 from memkit.model.finding import Finding
 from memkit.sources.loading import garbage_collection_paused
 from memkit.sources.snapshot import Request, Snapshot
+from memkit.storage.cache import open_cache
 from memkit.tables.query import moment_or_now, period
 from memkit.text.dates import When
 
@@ -112,4 +113,5 @@ class MemoryBase:
         given = {"select": select, "ignore": ignore, "against": against}
         overrides: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
         settings = structs.replace(self._snapshot.settings.check, **overrides)
-        return self._answers().findings(settings, moment_or_now(now), network)
+        with open_cache():
+            return self._answers().findings(settings, moment_or_now(now), network)

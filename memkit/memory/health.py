@@ -8,6 +8,7 @@ import memkit
 from memkit.memory.base import MemoryBase
 from memkit.model.finding import Finding
 from memkit.sources.loading import garbage_collection_paused
+from memkit.storage.cache import open_cache
 from memkit.storage.folders import StrPath, user_path
 from memkit.tables.deferred import pd
 from memkit.tables.frames import with_project
@@ -71,14 +72,15 @@ class Health(MemoryBase):
         >>> memory.report(select=["unreachable"]).failed()
         False
         """
-        from memkit.curate.suggesting.suggester import Suggester
+        from memkit.curate.suggesting.remedies import remedies
         from memkit.reports.baseline import baseline_for
 
         snapshot = self._source._snapshot
         findings = self._source._findings(now, select, ignore, against, network)
 
         def mendable() -> list[Finding]:
-            return Suggester(snapshot, findings, moment_or_now(now), memkit.Plan(snapshot)).mendable()
+            with open_cache():
+                return [finding for finding, _ in remedies(snapshot, findings, moment_or_now(now))]
 
         known = baseline_for(snapshot, baseline)
         return memkit.Report(

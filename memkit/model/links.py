@@ -196,7 +196,7 @@ class Linker:
         if file:
             return file
         place = store.contents.store
-        for start in (place.root / os.path.dirname(origin), place.base):
+        for start in (os.path.join(place.root, os.path.dirname(origin)), place.base):
             if start is not None and (
                 file := self._at(os.path.normpath(os.path.join(start, file_part(ref))))
             ):

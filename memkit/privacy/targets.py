@@ -21,7 +21,7 @@ from memkit.model.links import Linker, StoreLinks, fold_name
 from memkit.privacy.decision import is_instruction_file, why_private
 from memkit.privacy.marks import mark_in
 from memkit.privacy.reasons import Privacy, Reason, privacy_of, strongest
-from memkit.storage.cache import remembered
+from memkit.storage.cache import cache_key, recall, remembered
 from memkit.text.fields import Fields
 from memkit.text.groups import grouped
 
@@ -87,7 +87,13 @@ class Targets:
         """Tell whether a file may name a private note. This quick look spares most files a look at each line."""
         if not self._everywhere:
             return False
-        text = file.text
+        return recall("names", (self._all_names, file.data), bool, lambda: self._may_name_one(file.text))
+
+    @cached_property
+    def _all_names(self) -> bytes:
+        return cache_key("private names", ascii([sorted(self._everywhere), sorted(self._private_names)]))
+
+    def _may_name_one(self, text: str) -> bool:
         if ".md" in text and any(_name_key(name) in self._everywhere for name in _FILE_NAME.findall(text)):
             return True
         return self._private_note_in(text) is not None

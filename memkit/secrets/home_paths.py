@@ -1,6 +1,7 @@
 """Paths in people's home folders."""
 
 import re
+from collections.abc import Iterator
 
 from memkit.secrets.values import Found
 
@@ -21,19 +22,31 @@ def _may_name_home(text: str) -> bool:
     return ("home" in text or "sers" in text) and any(sign in text for sign in _SIGNS)
 
 
+def _matches(text: str) -> Iterator[re.Match[str]]:
+    """Yield every home folder. The pattern is slow, so it is tried only on lines that may have one."""
+    if not _may_name_home(text):
+        return
+    start = 0
+    for line in text.split("\n"):
+        if _may_name_home(line):
+            yield from _HOME.finditer(text, start, start + len(line))
+        start += len(line) + 1
+
+
 def find_home_paths(text: str) -> list[Found]:
     """List the home folders of people. Those of containers, CI runners and examples are passed over."""
-    if not _may_name_home(text):
-        return []
     return [
         Found("home folder", *match.span())
-        for match in _HOME.finditer(text)
+        for match in _matches(text)
         if (match["a"] or match["b"] or match["c"]).lower() not in _NOBODY
         and not _ELIDED.match(text, match.end())
     ]
 
 
 def mask_home_paths(text: str) -> str:
-    if not _may_name_home(text):
-        return text
-    return _HOME.sub("~", text)
+    parts = []
+    position = 0
+    for match in _matches(text):
+        parts += [text[position : match.start()], "~"]
+        position = match.end()
+    return "".join(parts) + text[position:]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from memkit.secrets.finder import mask_secrets
 
 _TAG_OFFSET = 0xE0000
+_BLACK_FLAG = "\U0001f3f4"
 _RUN = re.compile(
     # A region's flag is a black flag, up to six tags for its code, and a cancel tag.
     r"(?P<flag>\U0001f3f4[\U000e0030-\U000e0039\U000e0061-\U000e007a]{3,6}\U000e007f)"
@@ -16,6 +17,10 @@ _RUN = re.compile(
     r"|(?P<zero_width>[\u200b-\u200d\u2060-\u2064\ufeff]{8,})"
     r"|(?P<override>[\u202d\u202e])"
 )
+_ANY_INVISIBLE = re.compile(
+    r"[\u200b-\u200d\u202d\u202e\u2060-\u2064\ufe00-\ufe0f\ufeff\U000e0000-\U000e01ef]"
+)
+"""Several times quicker to look for than a run."""
 _RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 
@@ -29,9 +34,7 @@ class Hidden(NamedTuple):
 
 def find_hidden(text: str) -> Iterator[Hidden]:
     """Yield each run of invisible characters that no emoji or script calls for."""
-    if text.isascii():
-        return
-    for found in _RUN.finditer(text):
+    for found in _runs(text):
         run = found[0]
         if found.lastgroup == "tags":
             yield Hidden(
@@ -43,6 +46,17 @@ def find_hidden(text: str) -> Iterator[Hidden]:
             yield Hidden(*found.span(), f"{len(run):,} characters without width")
         elif found.lastgroup == "override" and not _is_near_right_to_left(text, found.start()):
             yield Hidden(*found.span(), "a character that changes the order in which text is shown")
+
+
+def _runs(text: str) -> Iterator[re.Match[str]]:
+    position = len(text) if text.isascii() else 0
+    while invisible := _ANY_INVISIBLE.search(text, position):
+        start = invisible.start()
+        is_after_flag = text[start - 1 : start] == _BLACK_FLAG
+        found = (is_after_flag and _RUN.match(text, start - 1)) or _RUN.match(text, start)
+        position = found.end() if found else start + 1
+        if found:
+            yield found
 
 
 def _selected_byte(selector: str) -> int:

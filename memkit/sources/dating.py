@@ -3,8 +3,10 @@
 import os
 from collections import defaultdict
 from datetime import datetime
+from functools import partial
 from itertools import filterfalse
 
+from memkit.git.cached_log import recall_of_history
 from memkit.git.command import GitError, NotFetchedError
 from memkit.git.log import Commit, added_lines, followed
 from memkit.git.repository import Repository
@@ -73,7 +75,8 @@ def _from_git(repository: Repository, head: str, undated: _Undated) -> dict[Reco
     log = followed(repository, head, sorted(places.union(paths)), suffixes)
     first, last = _file_dates(repository, log)
     try:
-        lines = _line_dates(repository, head, paths, log)
+        work = partial(_line_dates, repository, head, paths, log)
+        lines = recall_of_history(repository, head, ("lines", sorted(places), paths), dict[str, _Dates], work)
     except NotFetchedError:
         lines = {}
         _hint_at_filter(split[0][0])

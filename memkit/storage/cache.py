@@ -10,12 +10,12 @@ import sqlite3
 import threading
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, wraps
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, Generic, TypeVar, get_type_hints
 
 import msgspec
 
@@ -32,6 +32,8 @@ MAX_BYTES = 500_000_000
 _SHORTEST_TEXT = 80
 """A shorter text is quicker to work on than to look up."""
 _BUSY_SECONDS = 5
+_RENEWAL_DAYS = 7
+"""An entry that is used gets today's date only this often, or each day's first run would write all of them again."""
 _SET_UP = """
     PRAGMA auto_vacuum = FULL;
     PRAGMA secure_delete = ON;
@@ -70,6 +72,10 @@ class Cache:
     def __init__(self) -> None:
         self._today = int(time.time() // 86_400)
         self._unsaved: dict[bytes, tuple[bool, bytes]] = {}
+        self.public_texts: set[str] = set()
+        """Texts that the gate has passed as they are. What depends on one of them alone is shareable."""
+        self.at_hand: dict[Hashable, Any] = {}
+        """What `once_in_a_run` keeps. It is never saved."""
         self._lock = threading.Lock()
         self._reader: sqlite3.Connection | None = None
         with suppress(sqlite3.Error):
@@ -87,7 +93,7 @@ class Cache:
             value = _decoder(shape).decode(data)
         except ValueError:
             return None
-        if day != self._today or _is_shareable.get() > is_shareable:
+        if day <= self._today - _RENEWAL_DAYS or _is_shareable.get() > is_shareable:
             self._unsaved[key] = is_shareable or _is_shareable.get(), data
         return value
 
@@ -145,13 +151,19 @@ def _decoder(shape: Any) -> msgspec.msgpack.Decoder[Any]:
     return msgspec.msgpack.Decoder(shape)
 
 
-@contextmanager
-def _set_to(variable: ContextVar[T], value: T) -> Iterator[T]:
-    token = variable.set(value)
-    try:
-        yield value
-    finally:
-        variable.reset(token)
+class _SetTo(Generic[T]):
+    """Sets a variable within a block. It is entered for every text, and a class is quicker than a generator."""
+
+    def __init__(self, variable: ContextVar[T], value: T) -> None:
+        self._variable = variable
+        self._value = value
+
+    def __enter__(self) -> T:
+        self._token = self._variable.set(self._value)
+        return self._value
+
+    def __exit__(self, *_: object) -> None:
+        self._variable.reset(self._token)
 
 
 @contextmanager
@@ -161,18 +173,18 @@ def open_cache() -> Iterator[Cache]:
     if outer:
         yield outer
         return
-    with closing(Cache()) as opened, _set_to(_in_use, opened):
+    with closing(Cache()) as opened, _SetTo(_in_use, opened):
         yield opened
 
 
 def without_cache() -> AbstractContextManager[Cache | None]:
     """Keep `recall` from saving anything within a block."""
-    return _set_to(_in_use, None)
+    return _SetTo(_in_use, None)
 
 
 def shareable(is_so: bool = True) -> AbstractContextManager[bool]:
     """Mark the entries that a block uses as holding only hashes, or only what has passed the gate."""
-    return _set_to(_is_shareable, is_so)
+    return _SetTo(_is_shareable, is_so)
 
 
 def is_cache_open() -> bool:
@@ -196,15 +208,37 @@ def recall(kind: str, parts: tuple[Part, ...], shape: Any, work: Callable[[], T]
     return value
 
 
+def once_in_a_run(key: Hashable, work: Callable[[], T]) -> T:
+    """Return the result of `work`, and keep it in memory for as long as the cache stays open.
+
+    This is for what cannot be saved, or depends on the disk, which a later run must look at again.
+    """
+    opened = _in_use.get()
+    if opened is None:
+        return work()
+    if key not in opened.at_hand:
+        opened.at_hand[key] = work()
+    found: T = opened.at_hand[key]
+    return found
+
+
 def remembered(function: Callable[[str], T]) -> Callable[[str], T]:
-    """Have `recall` keep the results of a function of one text."""
+    """Have `recall` keep the results of a function of one text. Callers share them, so none may change one."""
     kind = f"{function.__module__}.{function.__qualname__}"
     shape = get_type_hints(function)["return"]
 
     @wraps(function)
     def recalling(text: str) -> T:
-        if len(text) < _SHORTEST_TEXT:
+        opened = _in_use.get()
+        if opened is None or len(text) < _SHORTEST_TEXT:
             return function(text)
-        return recall(kind, (text,), shape, lambda: function(text))
+        is_shareable = _is_shareable.get() or text in opened.public_texts
+
+        def look_up() -> T:
+            with shareable(is_shareable):
+                return recall(kind, (text,), shape, lambda: function(text))
+
+        # A run asks about most texts several times.
+        return once_in_a_run((kind, text, is_shareable), look_up)
 
     return recalling

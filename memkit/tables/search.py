@@ -45,9 +45,9 @@ def searchable(record: Record) -> str:
 
 def oldest_first(records: Iterable[Record]) -> list[Record]:
     """Sort records oldest first, so that a new one leaves the others their numbers, and most of a site's index as
-    it was.
+    it was. One without a date is mostly a note that is not committed yet.
     """
-    return sorted(records, key=lambda record: record.created.timestamp() if record.created else -math.inf)
+    return sorted(records, key=lambda record: record.created.timestamp() if record.created else math.inf)
 
 
 def topics_of(snapshot: Snapshot) -> dict[Record, Record]:

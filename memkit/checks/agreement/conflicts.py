@@ -4,16 +4,15 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
+from memkit.checks.agreement.orders import bans_in, breaches_in
 from memkit.checks.agreement.repeats import contradiction, duplicate
 from memkit.checks.survey import CommonChecker, Survey
 from memkit.claims.passage_keys import folder_of, has_hidden_lines, key_of, place_of, project_of
 from memkit.formats.shared.agents import CUT, NEVER, agent_viewer
 from memkit.formats.shared.checker import quoted
-from memkit.language.word_lists.rules import BAN
 from memkit.model.checks import Check, Findings, unreadable
-from memkit.model.command_rules import bans_on, forbidden, prescribed
 from memkit.model.finding import Finding, Side
-from memkit.model.passages import Passage, passages_of
+from memkit.model.passages import Passage
 from memkit.model.record import Record
 from memkit.review.verdicts import CONFLICT, FINE, REPEAT, Ruling, entries, rulings, verdicts
 from memkit.sources.snapshot import Snapshot
@@ -78,20 +77,8 @@ def _torn_verdicts(survey: Survey) -> Findings:
 @CHECKER.memory.adds_to(contradiction)
 def _opposite_orders(survey: Survey) -> Findings:
     whole = survey.snapshot
-    records = [r for r in whole.records if r.live and r.category not in ("log", "event") and "`" in r.text]
-    banning = (r for r in records if BAN.search(r.text.lower()))
-    bans = grouped(order for record in banning for p in passages_of(record) for order in forbidden(p))
-    programs = {command.split()[0] for command in bans}
-    broken = grouped(
-        (ban, passage)
-        for record in records
-        if any(map(record.text.__contains__, programs))
-        for passage in passages_of(record)
-        if any(map(passage.text.__contains__, programs))
-        for ban in sorted(
-            bans.keys() & {ban for order in prescribed(passage) for ban in bans_on(order.command)}
-        )
-    )
+    bans = bans_in(whole)
+    broken = breaches_in(whole, sorted(bans))
     if not broken:
         return
     reaches = agent_viewer().reach(whole.stores)

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from memkit.checks.code.command_lines import CommandLine, commands_in
 from memkit.checks.code.doubt import placed
-from memkit.checks.code.projects import Project, projects_with_code
-from memkit.checks.code.removed import not_compared
+from memkit.checks.code.projects import Project
+from memkit.checks.code.recalling import in_each_project
 from memkit.checks.code.renamed_tasks import renamed
 from memkit.checks.code.tasks import TaskFile, task_files
 from memkit.checks.survey import CommonChecker, Survey
 from memkit.formats.shared.checker import quoted
 from memkit.git.codebase import Codebase
-from memkit.git.command import GitError
 from memkit.language.spelling import nearest_name
 from memkit.model.checks import Findings, missing_name
 from memkit.model.record import DEFINITIONS
@@ -33,11 +32,7 @@ class _Fault(NamedTuple):
 
 @CHECKER.memory.adds_to(missing_name)
 def _cited_commands(survey: Survey) -> Findings:
-    for project, code in projects_with_code(survey):
-        try:
-            yield from _undeclared(project, code)
-        except GitError as error:
-            yield not_compared(project, error)
+    return in_each_project(survey, _undeclared)
 
 
 def _undeclared(project: Project, code: Codebase) -> Findings:

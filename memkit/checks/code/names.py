@@ -1,13 +1,14 @@
 """Identifiers that memory cites and a commit removed."""
 
 import re
+from functools import partial
 
 from memkit.checks.code.citations import Citation, citations_in
 from memkit.checks.code.doubt import placed
 from memkit.checks.code.projects import Project, projects_of
-from memkit.checks.code.removed import gone, not_compared
+from memkit.checks.code.recalling import recalled
+from memkit.checks.code.removed import gone
 from memkit.checks.survey import CommonChecker, Survey
-from memkit.git.command import GitError
 from memkit.git.history import CodeHistory
 from memkit.model.checks import Findings, missing_name
 from memkit.model.record import DEFINITIONS, Record
@@ -21,12 +22,12 @@ _NAME_PART = re.compile(r"[A-Za-z][a-z]+|[A-Z]{2,}(?![a-z])")
 def _cited_names(survey: Survey) -> Findings:
     by_history = grouped((p.history, p) for p in survey.once(projects_of) if p.history and p.citations)
     for history, projects in by_history.items():
-        try:
-            yield from _removed(history, projects)
-        except GitError as error:
-            yield not_compared(projects[0], error)
-        else:
-            yield from _unchecked(history, projects)
+        yield from recalled(survey, projects, partial(_compared, history, projects), "cited names")
+
+
+def _compared(history: CodeHistory, projects: list[Project]) -> Findings:
+    yield from _removed(history, projects)
+    yield from _unchecked(history, projects)
 
 
 def _removed(history: CodeHistory, projects: list[Project]) -> Findings:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -10,12 +11,12 @@ from typing import NamedTuple
 from memkit.checks.code.citations import citations_in
 from memkit.checks.code.doubt import is_long, placed
 from memkit.checks.code.projects import Project, projects_of, speaks_of_now
-from memkit.checks.code.removed import gone, not_compared
+from memkit.checks.code.recalling import recalled
+from memkit.checks.code.removed import gone
 from memkit.checks.files.references import is_internal, local_path, place_of
 from memkit.checks.survey import CommonChecker, Survey
 from memkit.formats.shared.checker import quoted
 from memkit.git.code import DATA_SUFFIX, SIDE_FOLDERS, SOURCE_SUFFIXES
-from memkit.git.command import GitError
 from memkit.git.history import Removal
 from memkit.markdown.references import find_references
 from memkit.model.checks import Findings, missing_source
@@ -44,10 +45,17 @@ class _CitedPath(NamedTuple):
 @CHECKER.memory.adds_to(missing_source)
 def _cited_paths(survey: Survey) -> Findings:
     for project in survey.once(projects_of):
-        try:
-            yield from _Search(project, _paths_cited_in(project, survey)).findings()
-        except GitError as error:
-            yield not_compared(project, error)
+        cited = list(_paths_cited_in(project, survey))
+        # Which links lead nowhere depends on other stores, and on the disk.
+        asked = [(one.record.uid, *one[1:]) for one in cited]
+        on_disk = [project.is_on_disk_at(path) for one in cited for path in (one.path, one.path.lstrip("@"))]
+        yield from recalled(
+            survey, [project], partial(_absent, project, cited), "cited paths", asked, on_disk
+        )
+
+
+def _absent(project: Project, cited: list[_CitedPath]) -> Findings:
+    return _Search(project, cited).findings()
 
 
 def _paths_cited_in(project: Project, survey: Survey) -> Iterator[_CitedPath]:
@@ -99,7 +107,7 @@ def _linked_path(link: Link, contents: Contents) -> str | None:
 class _Search:
     """Looks for one project's absent paths in its history, and for their namesakes in its code."""
 
-    def __init__(self, project: Project, cited: Iterator[_CitedPath]) -> None:
+    def __init__(self, project: Project, cited: list[_CitedPath]) -> None:
         self._project = project
         self._prefix = project.prefix
         # Claude Code writes an `@` before a file to bring in.

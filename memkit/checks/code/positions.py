@@ -8,12 +8,11 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from memkit.checks.code.doubt import placed
-from memkit.checks.code.projects import Project, projects_with_code
-from memkit.checks.code.removed import not_compared
+from memkit.checks.code.projects import Project
+from memkit.checks.code.recalling import in_each_project
 from memkit.checks.survey import CommonChecker, Survey
 from memkit.formats.shared.checker import quoted
 from memkit.git.codebase import Codebase
-from memkit.git.command import GitError
 from memkit.language.spelling import nearest_name
 from memkit.markdown.blocks import blocks_of
 from memkit.markdown.document import parse
@@ -51,11 +50,7 @@ def _positions_in(text: str) -> list[_Position]:
 
 @CHECKER.memory.adds_to(missing_source)
 def _cited_positions(survey: Survey) -> Findings:
-    for project, code in projects_with_code(survey):
-        try:
-            yield from _absent_positions(project, code)
-        except GitError as error:
-            yield not_compared(project, error)
+    return in_each_project(survey, _absent_positions)
 
 
 def _absent_positions(project: Project, code: Codebase) -> Findings:

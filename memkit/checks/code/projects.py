@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -30,6 +30,7 @@ class Project:
     is_on_disk: bool
     stores: list[Contents] = field(default_factory=list)
     _passages: dict[Record, list[Passage]] = field(default_factory=dict)
+    _on_disk: dict[str, bool] = field(default_factory=dict)
 
     @cached_property
     def prefix(self) -> str:
@@ -66,11 +67,22 @@ class Project:
 
     def has(self, path: str) -> bool:
         """Tell whether the project may have a path. Notes often give a path from a subfolder."""
-        if self.is_on_disk and os.path.exists(self.base / path):
+        if self.is_on_disk_at(path):
             return True
         if self.code is None or self.history is None:
             return False
         return path in self.history.places or self.code.is_out_of_sight(self.prefix + path)
+
+    def is_on_disk_at(self, path: str) -> bool:
+        if path not in self._on_disk:
+            self._on_disk[path] = self.is_on_disk and os.path.exists(os.path.join(self.base, path))
+        return self._on_disk[path]
+
+    @cached_property
+    def cited_on_disk(self) -> list[str]:
+        """The cited paths and their bare names that are on disk, where git may not know of them."""
+        paths = {cited.key for _, cited in self.citations if cited.is_path}
+        return sorted(filter(self.is_on_disk_at, paths.union(map(posixpath.basename, paths))))
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
         """Return the paths that git ignores, which come and go without it. A pattern for folders needs the slash."""
@@ -132,7 +144,3 @@ def projects_of(survey: Survey) -> list[Project]:
         key = (store.base, code, history, on_disk(contents) or not store.commit)
         projects.setdefault(key, Project(*key)).stores.append(contents)
     return list(projects.values())
-
-
-def projects_with_code(survey: Survey) -> Iterator[tuple[Project, Codebase]]:
-    return ((project, project.code) for project in survey.once(projects_of) if project.code)

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 from memkit.checks.code.doubt import placed
 from memkit.checks.code.manifests import Declared, declared_versions
-from memkit.checks.code.projects import Project, projects_with_code
-from memkit.checks.code.removed import not_compared
+from memkit.checks.code.projects import Project
+from memkit.checks.code.recalling import in_each_project
 from memkit.checks.code.version_ranges import Version, admits, names, parsed, settled
 from memkit.checks.survey import CommonChecker, Survey
 from memkit.formats.shared.checker import quoted
 from memkit.git.code import SIDE_FOLDERS
 from memkit.git.codebase import Codebase
-from memkit.git.command import GitError
 from memkit.language.word_lists.history import IN_USE_BEFORE_VERSION, OPEN_AFTER_VERSION, OTHER_BEFORE_VERSION
 from memkit.model.checks import Findings, wrong_version
 from memkit.storage.cache import remembered
@@ -70,11 +69,7 @@ def _folded(name: str) -> str:
 
 @CHECKER.memory.adds_to(wrong_version)
 def _named_versions(survey: Survey) -> Findings:
-    for project, code in projects_with_code(survey):
-        try:
-            yield from _contradicted(project, code)
-        except GitError as error:
-            yield not_compared(project, error)
+    return in_each_project(survey, _contradicted)
 
 
 def _contradicted(project: Project, code: Codebase) -> Findings:

@@ -46,12 +46,12 @@ def copies(situation: Situation) -> list[Step]:
     runs = cache(runs_in)
     cited = {link.target for link in situation.snapshot.links if link.source.shape != "entry"}
     found = grouped((finding.uid, finding) for finding, _ in situation.about(duplicate))
-    for group in exact_groups(situation.snapshot.records):
+    for group in exact_groups([r for contents in situation.writable.values() for r in contents.records]):
         if len(group) == 1:
             continue
         alike: dict[tuple[object, ...], list[Record]] = defaultdict(list)
         for r in group:
-            if r.store in situation.writable and not may_repeat(situation.draft, r):
+            if not may_repeat(situation.draft, r):
                 place = place_of_copy(r, situation.writable[r.store].files[r.path], runs)
                 alike[r.store, place, r.kind, r.private, *sorted(r.tags)].append(r)
         for copies in alike.values():

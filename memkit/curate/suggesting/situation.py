@@ -1,6 +1,6 @@
 """What steps are suggested from."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -29,6 +29,8 @@ class Situation:
     plan: Plan
     opened: frozenset[str]
     """The uids of the notes that sessions have opened, if usage was asked for."""
+    within: Container[str] | None
+    """The names of the only stores to change."""
 
     @property
     def draft(self) -> Draft:
@@ -48,6 +50,7 @@ class Situation:
         return {
             c.store.name: c
             for c in self.snapshot.stores
+            if self.within is None or c.store.name in self.within
             if not why_unwritable(c.store) and (self.draft.previews or not c.store.read_only)
         }
 

@@ -1,6 +1,6 @@
 """Makes a cleanup: the kinds of steps in their order, each tried, and its result checked."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -51,10 +51,12 @@ class Suggester:
         now: datetime,
         plan: Plan,
         opened: frozenset[str] = frozenset(),
+        within: Container[str] | None = None,
     ) -> None:
+        """Prepare to fill a plan. `within` names the only stores to change."""
         # The demo or a remote source alone can still show what would be done. A public view hides text.
         plan._draft.previews = not snapshot.is_view and all(c.store.read_only for c in snapshot.stores)
-        self._situation = Situation(snapshot, findings, now, plan, opened)
+        self._situation = Situation(snapshot, findings, now, plan, opened, within)
 
     def fill(self) -> Plan:
         """Return the plan with every step that works."""
@@ -88,9 +90,6 @@ class Suggester:
             else:
                 untried += steps
         return [step for step in (*untried, *self._checked(plan)._steps) if step.mends]
-
-    def mendable(self) -> list[Finding]:
-        return [finding for step in self.mending_steps() for finding in step.mends]
 
     def _steps_of(self, kind: Kind) -> list[Step]:
         situation = self._situation

@@ -4,13 +4,16 @@ from memkit.formats.indexed.reachability import led_to
 from memkit.formats.shared.checker import Checker, Inspection, cut_records, never_shown
 from memkit.model.checks import Findings, orphan, over_budget
 from memkit.model.contents import Contents, File
+from memkit.storage.cache import once_in_a_run
 
 CHECKER = Checker()
 
 
 def orphans(contents: Contents) -> list[File]:
     """List the topic files that no chain of links or mentions from the index leads to."""
-    reached = {INDEX, *led_to(contents, [(INDEX, contents.text(INDEX))])}
+    reached = once_in_a_run(
+        (orphans, contents), lambda: {INDEX, *led_to(contents, [(INDEX, contents.text(INDEX))])}
+    )
     return [
         file
         for path, file in contents.files.items()

@@ -22,6 +22,7 @@ from memkit.git.locations import work_tree
 from memkit.model.contents import Contents, File
 from memkit.model.record import DEFINITIONS, SKILL, Record
 from memkit.model.view import LOADED, Viewer
+from memkit.storage.cache import once_in_a_run
 
 LOADERS: dict[str, Callable[[Workspace, Session], list[Given]]] = {
     "claude": claude.load,
@@ -48,7 +49,18 @@ def workspace_around(folder: Path, stores: Sequence[Contents], shared: bool = Fa
     root = work_tree(folder) or (own.root if own else folder)
     if own and own.root.is_relative_to(root):
         root = own.root
-    return Workspace(root, stores, on_disk=not any(store.read_only for store in around), shared=shared)
+    on_disk = not any(store.read_only for store in around)
+    return once_in_a_run(
+        (Workspace, root, on_disk, shared, *stores), lambda: Workspace(root, stores, on_disk, shared)
+    )
+
+
+def projects_in(workspace: Workspace) -> list["Project"]:
+    """Return the project as each tool sees it. All who ask share what has been worked out."""
+    projects: list[Project] = workspace.known.setdefault(
+        Project, [Project(workspace, tool) for tool in LOADERS]
+    )
+    return projects
 
 
 def given_memory(
@@ -277,7 +289,7 @@ def all_verdicts(stores: Sequence[Contents], shared: bool) -> Iterator[tuple[Con
         format = FORMATS[contents.store.format]
         by_tool = ByTool()
         workspace = workspace_around(store.base or store.root, stores, shared)
-        for project in projects.setdefault(workspace.root, [Project(workspace, tool) for tool in LOADERS]):
+        for project in projects.setdefault(workspace.root, projects_in(workspace)):
             if store.format == "instructions":
                 files = contents.files.values()
                 by_tool[project.tool] = {

@@ -42,3 +42,18 @@ def in_background(jobs: Sequence[Callable[[], T]]) -> Iterator[Iterator[T]]:
         pool.shutdown(kill_workers=True)
         raise
     pool.shutdown()
+
+
+@contextmanager
+def in_another_process(job: Callable[[], T]) -> Iterator[Callable[[], T]]:
+    """Start one picklable job on a spare core, if there is one, and give a function that returns its result."""
+    import loky
+
+    if loky.cpu_count() == 1:
+        yield job
+        return
+    pool = loky.ProcessPoolExecutor(1)
+    try:
+        yield pool.submit(job).result
+    finally:
+        pool.shutdown(kill_workers=True)

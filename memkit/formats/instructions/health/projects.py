@@ -1,7 +1,7 @@
 """What the checks on instruction files share: each tool's view of the project."""
 
 from memkit.formats.instructions.places import folder_served
-from memkit.formats.instructions.reach import LOADERS, Project, workspace_around
+from memkit.formats.instructions.reach import Project, projects_in, workspace_around
 from memkit.formats.instructions.workspace import Given
 from memkit.formats.shared.checker import Inspection
 
@@ -10,8 +10,7 @@ _OTHERS_FOLDERS = frozenset({"vendor", "third_party", "fixtures", "__fixtures__"
 
 def projects_of(inspection: Inspection, shared: bool = False) -> list[Project]:
     """Return the project as each tool sees it."""
-    workspace = workspace_around(inspection.store.root, inspection.stores, shared)
-    return [Project(workspace, tool) for tool in LOADERS]
+    return projects_in(workspace_around(inspection.store.root, inspection.stores, shared))
 
 
 def claude_project(inspection: Inspection) -> Project:

@@ -1,0 +1,93 @@
+"""Which step of a cleanup would mend each finding. It takes a trial to know, so the cache keeps each project's."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import partial
+from typing import NamedTuple
+
+from memkit.claims.verdict_file import lines_of, private_file, team_file, top_of
+from memkit.curate.dismissals import dismissed
+from memkit.curate.plan import Plan
+from memkit.curate.suggesting.suggester import Suggester
+from memkit.git.command import GitError
+from memkit.git.state import work_tree_state
+from memkit.model.contents import Contents
+from memkit.model.finding import Finding
+from memkit.sources.codebases import Codebases
+from memkit.sources.snapshot import Snapshot
+from memkit.storage.cache import is_cache_open, recall
+from memkit.text.groups import grouped
+
+
+class Remedy(NamedTuple):
+    """What `Step` says of a step, without the means to run it."""
+
+    id: str
+    action: str
+    store: str
+    uid: str | None
+    needs: tuple[str, ...]
+    by_id_only: bool
+    private: bool
+
+
+def remedies(whole: Snapshot, findings: Sequence[Finding], now: datetime) -> Iterator[tuple[Finding, Remedy]]:
+    """Yield each finding that `curate` would mend, with the step. Ages are counted to the start of the day."""
+    day = now.replace(hour=0, minute=0, second=0, microsecond=0)
+    for stores in grouped((top_of(contents.store), contents) for contents in whole.stores).values():
+        names = {contents.store.name for contents in stores}
+        own = [finding for finding in findings if _stores_of(whole, finding) & names]
+        if not own:
+            continue
+        trial = partial(_tried, whole, names, own, day)
+        inputs = _inputs(whole, stores, own, day)
+        shape = list[tuple[int, Remedy]]
+        for number, remedy in recall("remedies", inputs, shape, trial) if inputs else trial():
+            yield own[number], remedy
+
+
+def _stores_of(whole: Snapshot, finding: Finding) -> set[str]:
+    return {finding.store, *(whole.by_uid[uid].store for uid in finding.others if uid in whole.by_uid)}
+
+
+def _tried(
+    whole: Snapshot, names: set[str], findings: list[Finding], now: datetime
+) -> list[tuple[int, Remedy]]:
+    numbers = {id(finding): number for number, finding in enumerate(findings)}
+    return [
+        (numbers[id(finding)], Remedy(*(getattr(step, name) for name in Remedy._fields)))
+        for step in Suggester(whole, findings, now, Plan(whole), within=names).mending_steps()
+        for finding in step.mends
+    ]
+
+
+def _inputs(
+    whole: Snapshot, stores: list[Contents], findings: list[Finding], now: datetime
+) -> tuple[str | bytes, ...] | None:
+    """List all that a trial in one project's stores depends on. None where git cannot say whether it has changed."""
+    codebases = Codebases()
+    try:
+        codes = [codebases.of(contents.store) for contents in stores] if is_cache_open() else [None]
+        states = [work_tree_state(code.repository) if code else None for code in codes]
+    except GitError:
+        return None
+    if not all(states):
+        return None
+    top = top_of(stores[0].store)
+    settings = whole.settings
+    rest = (
+        now,
+        findings,
+        (settings.role, settings.archive_days, settings.dismiss, settings.check),
+        sorted(dismissed()),
+        lines_of(team_file(top)),
+        lines_of(private_file(top)),
+        all(contents.store.read_only for contents in whole.stores),
+        # A note that others link to is treated with more care.
+        [
+            (link.source.uid, link.ref)
+            for link in whole.links
+            if link.target and link.target.store != link.source.store
+        ],
+    )
+    return *filter(None, states), *map(whole.key_of_store, stores), ascii(rest)
