@@ -20,7 +20,8 @@ COMMONMARK = pyromark.Options(0)
 IN_A_LINK = "in a link"
 """The `detail` of a code span in a link's label."""
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_KEPT_DOCUMENTS = 4096
+_KEPT_DOCUMENTS = 6000
+_SHORT = 800
 
 
 class Node(msgspec.Struct, eq=False, gc=False):
@@ -169,10 +170,15 @@ class Document:
         yield Piece(Kind.PROSE, position, block.end, self.text[position : block.end])
 
 
-@lru_cache(maxsize=_KEPT_DOCUMENTS)
+_kept_short = lru_cache(maxsize=_KEPT_DOCUMENTS)(Document)
+_kept_long = lru_cache(maxsize=_KEPT_DOCUMENTS)(Document)
+
+
 def parse(text: str, options: pyromark.Options = GFM) -> Document:
     """Return the model of a text, by default as GitHub reads it."""
-    return Document(text, options)
+    # Kept apart, or the many passages would push out the records, which several checks read in turn.
+    kept = _kept_short if len(text) < _SHORT else _kept_long
+    return kept(text, options)
 
 
 def _nodes_by_byte(text: str, options: pyromark.Options) -> list[Node]:

@@ -2,6 +2,8 @@
 
 import os
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from datetime import datetime
 from functools import partial
 from itertools import filterfalse
@@ -18,6 +20,7 @@ from memkit.text.dates import date_in_name
 from memkit.text.encoding import as_saved, is_utf16
 from memkit.text.words import one_line
 
+_GITS_AT_ONCE = 3
 _Dates = dict[str, datetime | None]
 _Undated = list[tuple[Contents, File, list[Record]]]
 
@@ -32,19 +35,14 @@ def with_dates(stores: list[Contents]) -> list[Contents]:
             if records:
                 groups[contents.store.repository, contents.store.commit].append((contents, file, records))
     dated: dict[Contents, dict[Record, Record]] = defaultdict(dict)
-    for (repository, head), undated in groups.items():
-        first = undated[0][0]
-        from_git: dict[Record, Record] = {}
-        try:
-            if repository and head:
-                # A past version or a remote source was asked for by name, and may be fetched.
-                from_git = _from_git(
-                    repository.fetching if first.store.read_only else repository, head, undated
-                )
-        except NotFetchedError:
-            _hint_at_filter(first)
-        except GitError as error:
-            first.notices.append(checks.git_failure(first.store, "dates are unknown", error))
+    # Nearly all of the time is git's, so repositories are asked side by side.
+    with ThreadPoolExecutor(_GITS_AT_ONCE) as pool:
+        asked = [
+            pool.submit(copy_context().run, _ask_git, repository, head, undated)
+            for (repository, head), undated in groups.items()
+        ]
+    for undated, answer in zip(groups.values(), asked, strict=True):
+        from_git = answer.result()
         for contents, file, records in undated:
             for record in records:
                 new = from_git.get(record, record)
@@ -52,6 +50,21 @@ def with_dates(stores: list[Contents]) -> list[Contents]:
                     new = new.but(created=day)
                 dated[contents][record] = new
     return [contents.replacing(dated[contents]) for contents in stores]
+
+
+def _ask_git(repository: Repository | None, head: str | None, undated: _Undated) -> dict[Record, Record]:
+    """Return the records that git can date. If it fails, their first store gets a notice."""
+    if not (repository and head):
+        return {}
+    first = undated[0][0]
+    try:
+        # A past version or a remote source was asked for by name, and may be fetched.
+        return _from_git(repository.fetching if first.store.read_only else repository, head, undated)
+    except NotFetchedError:
+        _hint_at_filter(first)
+    except GitError as error:
+        first.notices.append(checks.git_failure(first.store, "dates are unknown", error))
+    return {}
 
 
 def _needs_dates(record: Record, file: File) -> bool:
