@@ -20,7 +20,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 _TOOL_VARIABLES = ("AGENT_", "OACP_", "OVERDECK_", "CLAUDE_", "WARROOMS_", "PRD_", "XDG_", "GIT_", "GITHUB_")
-_HOME_VARIABLES = ("OPENCLAW_", "HERMES_", "CODEX_", "COPILOT_", "GEMINI_", "SLASH_COMMAND_")
+_HOME_VARIABLES = ("OPENCLAW_", "HERMES_", "CODEX_", "COPILOT_", "GEMINI_", "SLASH_COMMAND_", "HF_HOME")
 
 
 def _isolate(patch, home):

@@ -62,7 +62,9 @@ def test_every_third_party_import_is_declared():
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    declared = set(map(name, project["dependencies"] + extras["notebook"] + extras["mcp"]))
+    declared = set(
+        map(name, project["dependencies"] + extras["notebook"] + extras["meaning"] + extras["mcp"])
+    )
     modules = set()
     for path in (ROOT / "memkit").rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_bytes())):

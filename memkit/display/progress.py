@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
     """Give a function that shows how much of a step is done. Nothing is drawn until it is called, nor in a log."""
-    if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+    is_notebook = type(sys.stderr).__module__.startswith("ipykernel")
+    if not (sys.stderr.isatty() or is_notebook):
         yield lambda step, done, total: None
         return
     with ExitStack() as stack:

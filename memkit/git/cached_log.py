@@ -86,14 +86,18 @@ def recall_of_history(
 
 
 def _state_of(repository: Repository, commit: str) -> str | None:
-    settings = repository.ask("config", "--get-regexp", r"^(diff|log|mailmap)\.") or ""
+    settings = repository.settings(r"^(diff|log|mailmap)\.")
     try:
         answer = repository.ask(
             "rev-parse", f"{commit}^{{tree}}", "--glob=refs/replace/*", "--git-path", "info/grafts"
         )
     except GitError:
         return None  # The commit is gone, as after a rewrite.
-    if not answer or "mailmap." in settings or os.path.exists(repository.root / answer.splitlines()[-1]):
+    if (
+        not answer
+        or repository.settings(r"^mailmap\.")
+        or os.path.exists(repository.root / answer.splitlines()[-1])
+    ):
         return None
     names = read_if_present(repository.root / ".mailmap")
     return repr((commit, answer, settings, names, sorted(repository.shallow_commits)))

@@ -33,8 +33,7 @@ class CodeHistory:
         self.repository = repository
         self.head = head
         self.on_disk = on_disk
-        self.lacks_blobs = False
-        """Whether an answer so far had to do without some of the code."""
+        self._lacks_past = False
         self._lacks_present = False
         self._hasher = Hasher()
         self._changes: dict[str, Commit] = {}
@@ -50,6 +49,12 @@ class CodeHistory:
     @cached_property
     def places(self) -> set[str]:
         return endings(self.files)
+
+    @property
+    def lacks_blobs(self) -> bool:
+        """Whether answers have to do without some of the code. Only reading it shows that."""
+        _ = self._words, self._removed
+        return self._lacks_present or self._lacks_past
 
     def absent(self, names: Iterable[str]) -> set[str]:
         """Return the names that neither the code nor a file's name holds."""
@@ -145,10 +150,10 @@ class CodeHistory:
                 known |= read_removals(self.repository, new, self._hasher)
             except NotFetchedError:
                 # A clone without trees cannot even say which files a commit changed.
-                self.lacks_blobs = True
+                self._lacks_past = True
                 return {}
             self._save("commits", known)
-        self.lacks_blobs |= any(known[id].lacks for id in ids)
+        self._lacks_past = any(known[id].lacks for id in ids)
         return {id: known[id] for id in ids}
 
     @cached_property
@@ -168,7 +173,6 @@ class CodeHistory:
                 known |= {blob: self._packed(paths[blob], text) for blob, text in blobs.items()}
             self._save("files", known)
         self._lacks_present = len(known) < len(paths)
-        self.lacks_blobs |= self._lacks_present
         found = [*known.values(), self._packed("", os.fsencode("\n".join(self.files)))]
         if not self.on_disk:
             return found

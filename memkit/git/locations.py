@@ -31,6 +31,11 @@ def git_folder(root: Path) -> Path:
     return path
 
 
+def common_folder(root: Path) -> Path:
+    """Return the git folder that a work tree shares with all others of its repository."""
+    return _common_folder(git_folder(root))
+
+
 def _common_folder(own: Path) -> Path:
     """Return the git folder that all worktrees share."""
     if own.parent.name != "worktrees":

@@ -56,9 +56,18 @@ class Repository:
         return os.fsdecode(self.run(*arguments, ok=(0, 1))).strip() or None
 
     @cached_property
+    def _settings(self) -> list[tuple[str, str]]:
+        entries = (entry.partition("\n") for entry in names(self.run("config", "--list", "-z")))
+        return [(key, value) for key, _, value in entries]
+
+    def settings(self, pattern: str) -> list[tuple[str, str]]:
+        """List git's settings whose keys match a pattern, with their values. Those that come later win."""
+        return [(key, value) for key, value in self._settings if re.search(pattern, key)]
+
+    @cached_property
     def is_partial(self) -> bool:
         """Whether it was cloned with `--filter`."""
-        return self.ask("config", "--get-regexp", r"\.promisor$|^extensions\.partialclone$") is not None
+        return bool(self.settings(r"\.promisor$|^extensions\.partialclone$"))
 
     def resolve(self, ref: str) -> str | None:
         """Return the commit that a ref names, or None if there is no such ref."""
@@ -84,11 +93,10 @@ class Repository:
     @cached_property
     def remote(self) -> str | None:
         """The URL of `origin`, else of the first remote, without credentials."""
-        lines = (self.ask("config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines()
-        lines.sort(key=lambda line: not line.startswith("remote.origin.url "))
-        if not lines:
+        urls = self.settings(r"^remote\.origin\.url$") or self.settings(r"^remote\..*\.url$")
+        if not urls:
             return None
-        return without_credentials(lines[0].partition(" ")[2])
+        return without_credentials(urls[0][1])
 
     @cached_property
     def _origin(self) -> "Repository":

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from memkit.git.cached_log import state_of
 from memkit.git.code import LARGEST
+from memkit.git.locations import common_folder
 from memkit.git.repository import Repository
 from memkit.storage.files import read_regular
 
@@ -20,11 +21,17 @@ def work_tree_state(repository: Repository) -> bytes | None:
     Ignored files are no part of it.
     """
     if repository not in _KNOWN:
-        history = repository.commit and state_of(repository, repository.commit)
-        _KNOWN[repository] = (
-            sha256(ascii([history, *_parts(repository)]).encode()).digest() if history else None
-        )
+        _KNOWN[repository] = _hash(repository)
     return _KNOWN[repository]
+
+
+def _hash(repository: Repository) -> bytes | None:
+    if repository.is_partial or repository.commit is None:
+        return None  # What a partial clone lacks today, it may fetch at any time.
+    history = state_of(repository, repository.commit)
+    if history is None:
+        return None
+    return sha256(ascii([history, *_parts(repository)]).encode()).digest()
 
 
 def _parts(repository: Repository) -> Iterator[object]:
@@ -38,9 +45,12 @@ def _parts(repository: Repository) -> Iterator[object]:
 def _ignore_files(repository: Repository) -> list[Path]:
     """List the files of ignore rules that no commit holds."""
     usual = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore")
-    of_user = repository.ask("config", "--path", "core.excludesFile") or usual
-    of_clone = repository.ask("rev-parse", "--git-path", "info/exclude") or ""
-    return [repository.root / of_user, repository.root / of_clone]
+    named = [os.path.expanduser(path) for _, path in repository.settings(r"^core\.excludesfile$")]
+    return [
+        usual,
+        *(repository.root / path for path in named),
+        common_folder(repository.root) / "info/exclude",
+    ]
 
 
 def _version(path: Path) -> object:

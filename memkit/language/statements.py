@@ -9,6 +9,7 @@ from rapidfuzz.distance import Indel
 from memkit.language.terms import is_run, split_words
 from memkit.language.word_lists.common import FILLER_WORDS, NUMBER_WORDS
 from memkit.language.word_lists.rules import NEGATION
+from memkit.storage.cache import remembered
 
 # Dates and the numbers of tickets, steps and the like name things; they claim nothing.
 _LABEL = re.compile(
@@ -27,6 +28,7 @@ class Statement(NamedTuple):
     labels: tuple[str, ...]
 
 
+@remembered
 def parse_statement(text: str) -> Statement:
     text = text.lower()
     labels = _LABEL.findall(text)

@@ -6,8 +6,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-import pandas as pd
-
 from memkit.checks.scores import Judged, health_by_store
 from memkit.errors import UsageError
 from memkit.gate.audience import is_for_others
@@ -18,6 +16,7 @@ from memkit.reports.github import annotations, sarif
 from memkit.reports.overview import Overview, Rows
 from memkit.sources.snapshot import Snapshot
 from memkit.storage.folders import StrPath, user_path
+from memkit.tables.deferred import pd
 from memkit.tables.export import to_csv, to_json
 from memkit.tables.frames import findings_frame
 from memkit.text.words import count
@@ -63,7 +62,7 @@ class Report:
         return f"<Report: {count(len(self._findings), 'finding')}>"
 
     @property
-    def findings(self) -> pd.DataFrame:
+    def findings(self) -> "pd.DataFrame":
         """The table of `memory.check()`, with the column `baselined` if there is a baseline."""
         return self._table(self._for_readers(False).rows)
 
@@ -190,7 +189,7 @@ class Report:
     def _mended(self) -> set[tuple[str, str, str]]:
         return set(map(key_of, self._mendable()))
 
-    def _table(self, rows: Rows) -> pd.DataFrame:
+    def _table(self, rows: Rows) -> "pd.DataFrame":
         table = findings_frame(finding for finding, _ in rows)
         known = [old for _, old in rows]
         if not self._baseline:

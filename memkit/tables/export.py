@@ -1,5 +1,7 @@
 """Tables as files for other programs."""
 
+from __future__ import annotations
+
 import codecs
 import csv
 import io
@@ -10,10 +12,10 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-import pandas as pd
 
 from memkit.errors import UsageError
 from memkit.storage.files import write_atomically
+from memkit.tables.deferred import pd
 
 # A spreadsheet runs a cell that starts with one of these, also after leading space.
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")

@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 from support import commit, git, write
 
@@ -147,7 +150,7 @@ def test_the_cache_spares_old_commits_and_may_be_damaged(shop, monkeypatch):
     read, real = [], history.read_removals
     monkeypatch.setattr(history, "read_removals", lambda r, ids, h: read.append(len(ids)) or real(r, ids, h))
     assert cited(shop, "Nothing but words.") == {}
-    assert not (cache_folder() / "cache.sqlite3").exists()
+    assert read == []
     assert cited(shop, "Use `load_rates`.") == {"load_rates": ""}
     assert cited(shop, "Use `TaxTable`.") == {"TaxTable": ""}
     git(shop, "commit", "--amend", "-qm", "Reworded")
@@ -155,7 +158,9 @@ def test_the_cache_spares_old_commits_and_may_be_damaged(shop, monkeypatch):
     assert read == [2, 1]
     file = cache_folder() / "cache.sqlite3"
     data = file.read_bytes()
-    assert (b"TaxTable" in data, b"rates" in data) == (False, False)
+    with closing(sqlite3.connect(file)) as database:
+        shared = b"".join(value for (value,) in database.execute("SELECT value FROM entries WHERE shareable"))
+    assert (hashed(b"TaxTable") in shared, b"TaxTable" in shared, b"rates" in shared) == (True, False, False)
     file.write_bytes(data.replace(hashed(b"TaxTable"), b"12345678"))
     assert cited(shop) == {"TaxTable": ""}
 

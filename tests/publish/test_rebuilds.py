@@ -14,8 +14,11 @@ import pytest
 from support import MEMKIT, TOKEN, commit, entry, event, git, note, run, tree, write
 
 import memkit
+from memkit.api import aside
 from memkit.api.loading import request_for
 from memkit.api.outlet import SiteOutlet
+from memkit.checks.code import paths
+from memkit.curate.suggesting import remedies
 from memkit.git import cached_log
 from memkit.publish.build import standalone
 from memkit.publish.build.folder import BuildOptions
@@ -32,7 +35,20 @@ INDEX, LEDGER = ".claude/memory/MEMORY.md", ".agents/memory/ledger.jsonl"
 
 
 def build(folder="public", now="2026-12-25", **options):
-    return memkit.build(memkit.load("shop"), folder, now=now, **options).path
+    return memkit.build(memkit.load(*sorted(Path().glob("sho[pe]"))), folder, now=now, **options).path
+
+
+def judge():
+    """Record that each passage which cites `load_rates` holds, on the evidence of the code."""
+    memory = memkit.load("shop")
+    citing = memory.claims().query("text.str.contains('load_rates')").claim
+    evidence = [{"file": "src/rates.py", "quote": Path("shop/src/rates.py").read_text().splitlines()[0]}]
+    verdicts = [
+        {"claim": claim, "verdict": "holds", "reason": "It is so.", "evidence": evidence} for claim in citing
+    ]
+    memory.audit().record({"claims": verdicts})
+    assert "holds" in set(memkit.load("shop").claims().state)
+    return {}
 
 
 def edits(rng):
@@ -61,21 +77,93 @@ def edits(rng):
     ]
 
 
+def edits_beside_the_memory(rng):
+    """They change the code, the verdicts, what is private, or another repository."""
+    return [
+        judge,
+        lambda: {"src/rates.py": "def fetch_rates():\n    return 2\n"},
+        lambda: {"src/gone.py": "GONE = 2\n"},
+        lambda: {"Makefile": "lint:\n\truff check\n"},
+        lambda: {"AGENTS.md": "- Never run `make seed`.\n"},
+        lambda: {"memkit.toml": f'private = ["{rng.choice("abcd")}.md"]\n'},
+        lambda: Path("shop/.git/info/exclude").write_text("gone.py\nf.md\n") and {},
+        lambda: write("shoe", {"memory-bank/copy.md": Path("shop/.claude/memory/e.md").read_text()}) and {},
+    ]
+
+
 @pytest.mark.parametrize("seed", range(int(os.environ.get("MEMKIT_SEEDS", 1))))
 def test_after_any_edits_a_rebuild_equals_a_clean_build(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr(cached_log, "_SLOW_SECONDS", 0)
     rng, long = random.Random(seed), " ".join(WORDS * 2)
+    monkeypatch.setattr(cached_log, "_SLOW_SECONDS", 0)
     files = {f".claude/memory/{name}.md": f"Note {name}: {long} [[e]]" for name in "abcd"}
     files |= {".claude/memory/e.md": f"{long} Zq81kkPw0x [[a]] [[b]]", INDEX: f"- [A](a.md)\n- {long}\n"}
-    commit(tmp_path / "shop", {**files, LEDGER: entry("first", long), **event("20260101-old", long)})
+    files |= {
+        ".claude/memory/code.md": "Call `load_rates`.\n\nSee `src/gone.py`.\n\nAlways run `make seed`.\n"
+    }
+    files |= {"src/rates.py": "def load_rates():\n    return 1\n", "Makefile": "seed:\n\ttrue\n"}
+    commit(
+        "shop",
+        {**files, "src/gone.py": "GONE = 1\n", LEDGER: entry("first", long), **event("20260101-old", long)},
+    )
+    git("shop", "rm", "-q", "src/gone.py")
+    commit("shop")
+    commit("shoe", {"memory-bank/sizes.md": f"Sizes: {long}"})
     build()
-    for step, edit in enumerate(rng.sample(edits(rng), k=10)):
-        rng.choice([write, commit])(tmp_path / "shop", {**edit(), "src/step.py": str(step)})
-        now = "2026-12-25" if step < 7 else "2027-12-25"
+    every_edit = edits(rng) + edits_beside_the_memory(rng)
+    rng.shuffle(every_edit)
+    for step in range(0, len(every_edit), 2):
+        for edit in every_edit[step : step + 2]:
+            changed = edit()
+            rng.choice([write, commit] if changed else [write])("shop", changed)
+        now = "2026-12-25" if step < 12 else "2027-12-25"
         with monkeypatch.context() as clean:
             clean.setenv("MEMKIT_CACHE_DIR", str(tmp_path / f"cache-{step}"))
             expected = tree(build(f"clean-{step}", now))
         assert tree(build(now=now)) == expected, step
+
+
+def test_a_second_process_gives_the_same_site(monkeypatch):
+    commit(
+        "shop", {INDEX: "- Use Python 3.11 for all\n- Use Python 3.12 for all\n", "AGENTS.md": "- Be brief\n"}
+    )
+    expected = tree(build("here"))
+    monkeypatch.setattr(aside, "_LARGE", 0)
+    assert tree(build("aside")) == expected
+    assert b"differs by a number" in expected["health.html"]
+
+
+def test_a_project_that_did_not_change_is_not_compared_with_its_code_again(monkeypatch):
+    for name in ("shop", "shoe"):
+        commit(name, {INDEX: "- Call `load_rates`, in `src/rates.py`\n", ".claude/memory/lost.md": "Lost"})
+    build()
+    worked_on = []
+    search, trial = paths._Search, remedies._tried
+    monkeypatch.setattr(paths, "_Search", lambda p, c: worked_on.append(p.base.name) or search(p, c))
+    monkeypatch.setattr(
+        remedies, "_tried", lambda w, names, *rest: worked_on.extend(names) or trial(w, names, *rest)
+    )
+    write("shoe", {".claude/memory/new.md": "New"})
+    build()
+    assert set(worked_on) == {"shoe", "shoe.claude"}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"src/gone.py": ""},
+        {".gitignore": "gone.py\n"},
+        {".git/info/exclude": "gone.py\n"},
+        {"~/.config/git/ignore": "gone.py\n"},
+    ],
+)
+def test_a_kept_finding_goes_with_what_no_commit_shows(change, home):
+    commit("shop", {INDEX: "- See `src/gone.py`\n", "src/gone.py": "A = 1\n", "src/kept.py": ""})
+    git("shop", "rm", "-q", "src/gone.py")
+    commit("shop")
+    assert len(memkit.load("shop").check(select=["missing-source"])) == 1
+    for path, text in change.items():
+        write(home if path.startswith("~") else "shop", {path.removeprefix("~/"): text})
+    assert memkit.load("shop").check(select=["missing-source"]).empty
 
 
 def test_a_rebuild_does_not_repeat_its_work(tmp_path, monkeypatch):
@@ -109,10 +197,12 @@ def test_a_secret_found_elsewhere_is_masked_in_a_record_that_did_not_change(tmp_
     assert [path for path, data in tree(build()).items() if b"Zq81kkPw0x" in data] == []
 
 
-def test_a_build_imports_no_pandas(tmp_path):
-    commit(tmp_path / "shop", {INDEX: "- [Gone](gone.md)\n"})
-    code = "import sys, memkit.cli; print(memkit.cli.main(['build', 'shop']), 'pandas.core' in sys.modules)"
-    assert run(sys.executable, "-c", code).out.split() == ["0", "False"]
+@pytest.mark.parametrize("command", ["build", "check"])
+def test_a_build_or_a_check_imports_no_pandas(tmp_path, command):
+    alike = {f".claude/memory/{name}.md": f"{' '.join(WORDS[:11])} {name}" for name in ("one", "two")}
+    commit(tmp_path / "shop", {INDEX: "- [One](one.md)\n- [Two](two.md)\n", **alike})
+    code = f"import sys, memkit.cli; print(memkit.cli.main(['{command}', 'shop']), 'pandas' in sys.modules)"
+    assert run(sys.executable, "-c", code).out.split()[-2:] == ["0", "False"]
 
 
 def test_a_change_to_any_file_of_memkit_changes_the_version(tmp_path):

@@ -23,12 +23,14 @@ NOTES = {
     "shell.md": note("Run scripts/stop.sh, then read server_status. It is C++."),
     "near.md": note("Stop the server. Server status: stop, stop. Forward the port in sh or C, port by port."),
     "garden.md": note("Đăng nhập. นี่คือการทดสอบระบบ हिन्दी भाषा Straße ΟΔΟΣ", name="Languages"),
+    "ear.md": note("Playwright drives the browser."),
     "db.md": note("The database migration needs an observation of its constructor. 為什麼要用 worktree"),
     **{f"filler-{n}.md": note(f"Zebra number {n}.", type=("project", "feedback")[n % 2]) for n in range(34)},
 }
 QUERIES = """PortForward | server_status | stop.sh | C++ | "the server" | migartion | databse | observ | ทดสอบ | dang
     | garden | हिन्दी | strasse | οδος | tunnels | migrating | constructor | 為什麼要用 worktree？ | zebra | qqqq | the
-    | why do we treat UNKNOWN errors as retryable? | webhok retries | What do we know about refunds? | 迁移"""
+    | why do we treat UNKNOWN errors as retryable? | webhok retries | What do we know about refunds? | 迁移
+    | 为什么 | 遷移 | playwrite"""
 # Runs the page's own modules, without the pause for typing.
 RANKED = """async (queries) => {
   const load = (name) => import(new URL(`assets/memkit/${name}.js`, location));

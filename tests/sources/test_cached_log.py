@@ -108,7 +108,8 @@ def test_git_reads_only_the_new_commits(shop, monkeypatch):
 def test_a_quick_log_is_not_kept(tmp_path, monkeypatch):
     monkeypatch.setattr(cached_log, "_SLOW_SECONDS", 60)
     commit(tmp_path / "shop", {INDEX: "- Bill in cents\n"})
-    past(tmp_path / "shop")
+    repository = Repository(tmp_path / "shop")
+    assert b"Tester" in cached_log.read_log(repository, repository.commit, [], ["."])
     assert not cache_place().exists()
 
 

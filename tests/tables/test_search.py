@@ -210,3 +210,19 @@ def test_a_tables_head_is_shown_with_its_first_row(tmp_path):
 def test_the_name_of_an_index_finds_none_of_its_entries():
     write("shop/.claude/memory", {"MEMORY.md": "- Ports are fixed\n- The worker ran out of memory\n"})
     assert list(memkit.load("shop").search("out of memory").body) == ["The worker ran out of memory"]
+
+
+@pytest.mark.parametrize(
+    ("text", "asked", "marked"),
+    [
+        ("先跑測試再合併", "测试", "測試"),
+        ("先跑测试再合并", "測試", "测试"),
+        ("Playwright drives the browser", "playwrite", "Playwright"),
+        ("Keep the graphics small", "graffics", "graphics"),
+        ("The nightly job", "nitly", "nightly"),
+    ],
+)
+def test_a_word_in_other_characters_or_written_by_ear_is_found(tmp_path, text, asked, marked):
+    write(tmp_path / "shop", {"memory-bank/a.md": text, "memory-bank/b.md": "Other words 其他"})
+    hits = memkit.load("shop").search(asked)
+    assert (hits.path.tolist(), hits.attrs["matched"]) == (["a.md"], [marked])

@@ -119,9 +119,6 @@ def replace_site(outlet: Outlet, folder: Path, options: BuildOptions) -> tuple[B
     fresh = beside_site(folder, "new")
     old = beside_site(folder, "old")
     now = moment_or_now(options.now)
-    wanted_model(
-        outlet.view.settings, options.meaning
-    )  # If it is missing, that is said before the long work.
     output = Output(fresh, folder)
     try:
         _settle(folder, old)  # The last build may have been killed during its swap.
@@ -129,6 +126,8 @@ def replace_site(outlet: Outlet, folder: Path, options: BuildOptions) -> tuple[B
         fresh.mkdir(parents=True)
         (fresh / SITE_MARKER).touch()
         with open_cache(), garbage_collection_paused():
+            # If the model is missing, that is said before the long work.
+            wanted_model(outlet.view.settings, options.meaning)
             publication = outlet.publication(now)
             with shareable(outlet.is_public):
                 site, frames = framed_site(outlet, publication, output, options.mkdocs, options.progress)
