@@ -8,8 +8,8 @@ from memkit.storage.cache import remembered
 
 _JOINED = 400
 """Short passages, such as the items of a list, are joined up to this many characters."""
-_PIECE = re.compile(r".{1,800}(?: |$)|.{1,800}")
-"""A longer passage is cut, since a model reads only its first tokens."""
+_PIECE = re.compile(r".{1,800}$|.{300,799}[.!?] |.{1,800} |.{1,800}")
+"""A longer passage is cut, at the end of a sentence where it can be, since a model reads only its first tokens."""
 
 
 class Stretch(NamedTuple):

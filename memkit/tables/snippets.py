@@ -16,7 +16,7 @@ from memkit.tables import frames
 from memkit.tables.deferred import pd
 from memkit.tables.search import Found, Query, SearchIndex, searchable
 from memkit.text.groups import grouped
-from memkit.text.words import clip, one_line
+from memkit.text.words import one_line
 
 _WIDTH = 200
 _LEAD = 40
@@ -44,7 +44,16 @@ def _snippet(record: Record, query: Query, pointers: list[Record]) -> Snippet:
     if not any(worth for worth, _, _ in scored):
         scored += [(_worth(pointer.text, query), pointer.text, 0) for pointer in pointers]
     _, passage, line = max(scored, key=lambda row: row[0], default=(0, "", 0))
-    text = one_line(passage)
+    first, text, matched = _excerpt(one_line(passage), query)
+    if line:
+        for row in passage.split("\n")[:-1]:
+            first -= len(one_line(row)) + bool(row.strip())
+            line += first >= 0
+    return Snippet(text, line or record.line, matched)
+
+
+def _excerpt(text: str, query: Query) -> tuple[int, str, list[str]]:
+    """Return where a text matches best, the part around that, and the words in it that match."""
     spans = list(_matches(text, query))[:200]
 
     def variety(start: int) -> float:
@@ -57,14 +66,10 @@ def _snippet(record: Record, query: Query, pointers: list[Record]) -> Snippet:
     else:
         start = text.find(" ", first - _LEAD, first) + 1 or first
     end = start + _WIDTH
-    if line:
-        for row in passage.split("\n")[:-1]:
-            first -= len(one_line(row)) + bool(row.strip())
-            line += first >= 0
     matched = dict.fromkeys(text[a:b] for a, b, _ in spans if start <= a and b <= end)
     opening = "…" if start else ""
     closing = "…" if end < len(text) else ""
-    return Snippet(opening + text[start:end] + closing, line or record.line, list(matched))
+    return first, opening + text[start:end] + closing, list(matched)
 
 
 def _worth(text: str, query: Query) -> float:
@@ -97,13 +102,13 @@ def _matches(text: str, query: Query) -> Iterator[tuple[int, int, str]]:
 
 
 def _snippet_of_stretch(record: Record, query: Query, stretch: Stretch) -> Snippet:
-    """Show the start of a stretch that matches by its meaning."""
-    text = clip(stretch.text, _WIDTH)
+    """Show a stretch that matches by its meaning."""
+    _, text, matched = _excerpt(stretch.text, query)
     lines_before_body = record.text.count("\n") - record.body.count("\n")
     line = record.line
     if record.body_line and record.body and stretch.line >= lines_before_body:
         line = record.body_line + stretch.line - lines_before_body
-    return Snippet(text, line, list(dict.fromkeys(text[a:b] for a, b, _ in _matches(text, query))))
+    return Snippet(text, line, matched)
 
 
 def results_frame(snapshot: Snapshot, index: SearchIndex, found: Found) -> pd.DataFrame:

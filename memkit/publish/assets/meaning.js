@@ -44,7 +44,8 @@ async function closestStretch(index, vector, at) {
   const [starts, signs] = file[at % rules.recordsAFile];
   const own = cosines(vector, bytesOf(signs));
   const cosine = own.reduce((a, b) => Math.max(a, b));
-  return { cosine, start: starts[own.indexOf(cosine)] };
+  const closest = own.indexOf(cosine);
+  return { cosine, bounds: starts.slice(closest, closest + 2) };
 }
 
 function mixed(rules, byWords, closeness) {
@@ -53,11 +54,11 @@ function mixed(rules, byWords, closeness) {
   return new Map([...closeness].map(([at, close]) => [at, score(at, close)]));
 }
 
-// Adds what is close in meaning to the scores by words. Returns the new scores, and where each record's closest stretch starts.
+// Adds what is close in meaning to the scores by words. Returns the new scores, and the bounds of each record's closest stretch.
 export async function withMeaning(index, query, byWords, keep) {
   const { meaning } = index.manifest;
   const vector = meaning && !query.isQuoted && (await queryVector(index, query));
-  if (!vector) return { scores: byWords, starts: new Map() };
+  if (!vector) return { scores: byWords, closest: new Map() };
   const { rules } = meaning;
   const wholes = cosines(vector, await index.file(meaning.wholes, bytesOf));
   const closeness = new Map([...wholes.entries()].filter(([at]) => keep(at)));
@@ -73,6 +74,6 @@ export async function withMeaning(index, query, byWords, keep) {
   const found = [...new Set([...byWords.keys(), ...added])];
   return {
     scores: new Map(found.map((at) => [at, (query.literal.get(at) ?? 0) + all.get(at)])),
-    starts: new Map([...stretches].filter(([at]) => !query.literal.has(at)).map(([at, { start }]) => [at, start])),
+    closest: new Map([...stretches].filter(([at]) => !query.literal.has(at)).map(([at, { bounds }]) => [at, bounds])),
   };
 }

@@ -104,11 +104,12 @@ function closeness({ window, together, adjacent }, { weights, stems }, occurrenc
 // A pointer counts for its topic, unless `keep` leaves the topic out.
 export const resultFor = (index, at, keep) => (at in index.topics && keep(index.topics[at]) ? index.topics[at] : at);
 
-// The results in their order, every document that matches, and where each one's closest stretch starts.
-export async function rank(index, query, keep) {
-  const { scores, starts } = await withMeaning(index, query, rescored(index, query, keep), keep);
+// The results in their order, every document that matches, and the bounds of each one's closest stretch.
+export async function rank(index, query, keep, mayUseMeaning = true) {
+  const byWords = rescored(index, query, keep);
+  const { scores, closest } = mayUseMeaning ? await withMeaning(index, query, byWords, keep) : { scores: byWords, closest: new Map() };
   const results = [...new Set([...scores].sort(byScore).map(([at]) => resultFor(index, at, keep)))];
-  return { results, matches: [...scores.keys()], starts };
+  return { results, matches: [...scores.keys()], closest };
 }
 
 function rescored(index, query, keep) {

@@ -15,9 +15,10 @@ export async function find(text, filters, count, isLastTry = false) {
     const index = await (opened ??= Postings.open(root));
     const query = await parse(index, text);
     if (!text) query.scores = new Map(index.lengths.map((_, at) => [at, 0]));
-    const rankings = await Promise.all([true, false].map((live) => rank(index, query, keeper(index, filters, live))));
-    const found = rankings.flatMap(({ results, starts }) => results.map((at) => [at, starts.get(at)]));
-    const rows = await Promise.all(found.slice(0, count).map(([at, start]) => row(index, query, at, start)));
+    // Records that are not live come last, so their vectors are fetched only if a filter asks for them.
+    const rankings = await Promise.all([true, false].map((live) => rank(index, query, keeper(index, filters, live), live || Boolean(filters.status))));
+    const found = rankings.flatMap(({ results, closest }) => results.map((at) => [at, closest.get(at)]));
+    const rows = await Promise.all(found.slice(0, count).map(([at, bounds]) => row(index, query, at, bounds)));
     const matches = new Set([...query.scores.keys(), ...rankings.flatMap((ranking) => ranking.matches)]);
     return { rows, total: found.length, summary: summary(query, found.length), hasPages: index.pages > 0, counts: (name) => counts(index, matches, filters, name) };
   } catch (error) {
@@ -53,11 +54,10 @@ function summary({ corrected, unknown }, total) {
   ].join(" ");
 }
 
-// `start` is where the stretch begins that matches by meaning, if one does.
-async function row(index, query, at, start) {
+// `bounds` are those of the stretch that matches by meaning, if one does.
+async function row(index, query, at, bounds) {
   const { url, title, passages } = await index.text(at);
-  const isByMeaning = start !== undefined;
-  const own = isByMeaning ? stretchAt(index.terms, query, passages, start) : bestPassage(index.terms, query, passages);
+  const own = bounds ? stretchAt(index.terms, query, passages, bounds) : bestPassage(index.terms, query, passages);
   const pointer = !own.worth && [...query.scores.keys()].find((other) => query.stems.length && index.topics[other] === at);
   const pieces = excerpt(query, Number.isInteger(pointer) ? bestPassage(index.terms, query, (await index.text(pointer)).passages) : own);
   const { category, status, label } = index.about(at);

@@ -20,10 +20,10 @@ export function bestPassage(terms, query, passages) {
   return scored.reduce((best, next) => (next.worth > best.worth ? next : best), scored[0] ?? { text: "", spans: [], exact: [], worth: 0 });
 }
 
-// The text from where a stretch starts. Its place counts characters as Python does.
-export function stretchAt(terms, query, passages, start) {
-  const text = [...passages.join(" ")].slice(start, start + WIDTH + 1).join("");
-  return { text, spans: matches(terms, query, text), exact: [0], worth: 1 };
+// The text of a stretch. Its bounds count characters as Python does.
+export function stretchAt(terms, query, passages, bounds) {
+  const text = [...passages.join(" ")].slice(...bounds).join("");
+  return { ...bestPassage(terms, query, [text]), worth: 1 };
 }
 
 // Its best part as pieces of text, of which every second one is a match.
