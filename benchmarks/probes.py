@@ -146,7 +146,9 @@ def _resident_bytes(pid):
 
 def time_and_peak(command):
     start, peak = clock(), 0
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
         while process.poll() is None:
             peak = max(peak, _resident_bytes(process.pid))
             time.sleep(0.05)

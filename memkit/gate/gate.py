@@ -26,6 +26,7 @@ from memkit.sources.changes import Change
 from memkit.sources.masking import PublicMasker
 from memkit.sources.snapshot import Snapshot
 
+_TEXTS_OF_A_VERDICT = ("reason", "category", "evidence", "judge", "time", "commit")
 _NOT_TOLD = "This is about private memory. To read it, run the command on your own machine."
 
 
@@ -204,12 +205,13 @@ class Gate:
         counterpart = cache(self.record)
         shown = []
         for row in rows:
-            whole, line, end_line, text, *_ = row.passage
-            record = counterpart(whole)
-            if record and self.shows_passage(row.passage):
-                passage = Passage(record, line, end_line, text if record is whole else self.mask(text), ())
-                # All that follows the state is text of a verdict.
-                shown.append(ClaimRow(row.claim, passage, row.state, *map(reason, row[3:])))
+            passage = row.passage
+            record = counterpart(passage.record)
+            if record and self.shows_passage(passage):
+                text = passage.text if record is passage.record else self.mask(passage.text)
+                bare = Passage(record, passage.line, passage.end_line, text, headings=())
+                texts = {name: reason(getattr(row, name)) for name in _TEXTS_OF_A_VERDICT}
+                shown.append(ClaimRow(row.claim, bare, row.state, **texts))
         return shown
 
     def links(self) -> list[Link]:

@@ -26,6 +26,17 @@ class Removal(NamedTuple):
     new_path: str = ""
 
 
+class _Present(NamedTuple):
+    words: list[bytes]
+    """The hashes of the names in each file of code."""
+    is_whole: bool
+
+
+class _Past(NamedTuple):
+    removed: dict[str, Removed]
+    is_whole: bool
+
+
 class CodeHistory:
     """Answers questions about the code up to a commit. With `on_disk`, what the work tree adds is there too."""
 
@@ -33,8 +44,6 @@ class CodeHistory:
         self.repository = repository
         self.head = head
         self.on_disk = on_disk
-        self._lacks_past = False
-        self._lacks_present = False
         self._hasher = Hasher()
         self._changes: dict[str, Commit] = {}
 
@@ -52,9 +61,8 @@ class CodeHistory:
 
     @property
     def lacks_blobs(self) -> bool:
-        """Whether answers have to do without some of the code. Only reading it shows that."""
-        _ = self._words, self._removed
-        return self._lacks_present or self._lacks_past
+        """Whether answers have to do without some of the code."""
+        return not (self._present.is_whole and self._past.is_whole)
 
     def absent(self, names: Iterable[str]) -> set[str]:
         """Return the names that neither the code nor a file's name holds."""
@@ -62,14 +70,14 @@ class CodeHistory:
         left = set(keys)
         if not keys:
             return set()
-        for hashes in self._words:
+        for hashes in self._present.words:
             left.difference_update(unpacked(hashes))
         return {keys[key] for key in left}
 
     def removed_names(self, names: Iterable[str]) -> dict[str, Removal]:
         absent = self.absent(names)
         # Without all of today's code, a name that moved would pass for one that is gone.
-        if not absent or (self._lacks_present and self.repository.is_partial):
+        if not absent or (not self._present.is_whole and self.repository.is_partial):
             return {}
         return self._last(absent, "names")
 
@@ -110,7 +118,7 @@ class CodeHistory:
     def _moves_in(self, id: str) -> dict[str, str]:
         """Return each file that a commit took away, with its new path if it has one."""
         changes = self._changes[id].changes
-        renames = dict(self._removed[id].renames)
+        renames = dict(self._past.removed[id].renames)
         born = {key_of(change.path): change.path for change in changes if renames and not change.old_blob}
         return {
             c.old_path: c.path if c.path != c.old_path else born.get(renames.get(key_of(c.path), 0), "")
@@ -123,14 +131,14 @@ class CodeHistory:
         found: dict[str, Removal] = {}
         if not keys:
             return found
-        for id, removed in self._removed.items():
+        for id, removed in self._past.removed.items():
             for key in left.intersection(unpacked(getattr(removed, field))):
                 found[keys[key]] = Removal(id, removed.day)
                 left.remove(key)
         return found
 
     @cached_property
-    def _removed(self) -> dict[str, Removed]:
+    def _past(self) -> _Past:
         """What each commit removed, newest first.
 
         Commits are cached by id, so a rebase costs only those that it made.
@@ -150,18 +158,16 @@ class CodeHistory:
                 known |= read_removals(self.repository, new, self._hasher)
             except NotFetchedError:
                 # A clone without trees cannot even say which files a commit changed.
-                self._lacks_past = True
-                return {}
+                return _Past({}, is_whole=False)
             self._save("commits", known)
-        self._lacks_past = any(known[id].lacks for id in ids)
-        return {id: known[id] for id in ids}
+        return _Past({id: known[id] for id in ids}, is_whole=not any(known[id].lacks for id in ids))
 
     @cached_property
     def _tree(self) -> dict[str, str]:
         return self.repository.tree(self.head)
 
     @cached_property
-    def _words(self) -> list[bytes]:
+    def _present(self) -> _Present:
         paths = {blob: path for path, blob in self._tree.items() if is_code(path)}
         known = {blob: hashes for blob, hashes in self._load("files", bytes).items() if blob in paths}
         new = list(present_blobs(self.repository, paths.keys() - known.keys()))
@@ -172,16 +178,14 @@ class CodeHistory:
                 blobs = self.repository.blobs(small[start : start + _BLOBS_AT_ONCE])
                 known |= {blob: self._packed(paths[blob], text) for blob, text in blobs.items()}
             self._save("files", known)
-        self._lacks_present = len(known) < len(paths)
         found = [*known.values(), self._packed("", os.fsencode("\n".join(self.files)))]
-        if not self.on_disk:
-            return found
-        for path in filter(is_code, self.repository.changes):
+        edited = self.repository.changes if self.on_disk else {}
+        for path in filter(is_code, edited):
             with suppress(OSError):
                 file = self.repository.root / path
                 if file.is_file() and file.stat().st_size <= LARGEST:
                     found.append(self._packed(path, file.read_bytes()))
-        return found
+        return _Present(found, is_whole=len(known) == len(paths))
 
     def _packed(self, path: str, text: bytes) -> bytes:
         return self._hasher.packed(with_parts(words_in(path, text)))

@@ -140,7 +140,16 @@ class Repository:
     @cached_property
     def tracked(self) -> frozenset[str]:
         """Paths in the index, also those outside a sparse checkout."""
-        return frozenset(names(self.run("ls-files", "-z")))
+        return frozenset(self._index_flags)
+
+    @property
+    def unwatched(self) -> list[str]:
+        """The tracked paths whose edits `git status` does not show: `assume-unchanged` and `skip-worktree`."""
+        return [path for path, flag in self._index_flags.items() if flag != "H"]
+
+    @cached_property
+    def _index_flags(self) -> dict[str, str]:
+        return {entry[2:]: entry[0] for entry in names(self.run("ls-files", "-v", "-z"))}
 
     @cached_property
     def changes(self) -> dict[str, str]:

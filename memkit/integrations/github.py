@@ -13,6 +13,7 @@ from memkit.curate.scaffold import create_missing
 from memkit.errors import RefusedError, UsageError
 from memkit.git.repository import Repository
 from memkit.secrets.finder import without_credentials
+from memkit.sources.settings import find_settings
 from memkit.storage.folders import StrPath, user_path
 from memkit.syncing.stores import policy_kinds
 
@@ -106,7 +107,8 @@ def write_workflow(
             f"{folder} is a synced memory folder, whose allowlist keeps workflows out. Use a repository for the site."
         )
     source = f"git+{_pinned(url.removeprefix('git+'))}"
-    texts = {folder / WORKFLOW: workflow_text(f"memkit-reporter[notebook] @ {source}", secret)}
+    extras = "notebook,meaning" if find_settings(folder).search.meaning else "notebook"
+    texts = {folder / WORKFLOW: workflow_text(f"memkit-reporter[{extras}] @ {source}", secret)}
     if cleanup:
         template = files("memkit").joinpath("templates/github-cleanup.yml").read_text("utf-8")
         texts[folder / CLEANUP_WORKFLOW] = template.replace(

@@ -14,6 +14,7 @@ from mkdocs.livereload import LiveReloadServer
 from memkit.api.outlet import SiteOutlet
 from memkit.errors import MemkitError
 from memkit.git.locations import is_git_url
+from memkit.meaning.model import wanted_model
 from memkit.model.contents import Contents
 from memkit.publish.build.material import MaterialPlugin
 from memkit.publish.model.publication import Outlet, Publication
@@ -55,6 +56,7 @@ class MemkitPlugin(MaterialPlugin):  # type: ignore[no-untyped-call]
             if not snapshot.stores:
                 raise MemkitError(snapshot.nothing_found())
             now = moment_or_now(self.config.now)
+            wanted_model(snapshot.settings, None)  # If it is missing, that is said before the long work.
         except (MemkitError, OSError, ValueError) as error:
             raise PluginError(str(error)) from None
         self._watched = [place for contents in snapshot.stores for place in _places_to_watch(contents)]

@@ -1,6 +1,7 @@
 """The vectors of a set of texts, stretch by stretch."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -9,8 +10,6 @@ from memkit.meaning.stretches import stretches_of
 from memkit.model.record import Record
 from memkit.sources.loading import Progress
 from memkit.storage.cache import open_cache
-
-_STEP = "Embedding passages"
 
 
 def context_of(record: Record) -> str:
@@ -29,20 +28,10 @@ class Embedded:
                 for (title, _), own in zip(texts, self.stretches, strict=True)
                 for stretch in own
             ]
-            vectors = _embed(model, sentences, progress)
+            vectors = model.vectors(sentences, partial(progress, "Embedding passages"))
         self.bounds = np.cumsum([0, *map(len, self.stretches)])
         """The number of each text's first stretch, and then how many there are."""
         # Few texts have little in common but what they are about, so their mean counts for less.
         self.mean: Vectors = vectors.sum(axis=0) / np.float32(len(vectors) + 20)
         self.of_stretches = unit(vectors - self.mean)
         self.of_texts = unit(np.add.reduceat(self.of_stretches, self.bounds[:-1]))
-
-
-def _embed(model: Model, sentences: list[str], progress: Progress) -> Vectors:
-    vectors = np.zeros((len(sentences), model.size), np.float32)
-    for number, sentence in enumerate(sentences):
-        if number % 50 == 0:
-            progress(_STEP, number, len(sentences))
-        vectors[number] = model.cached_vector(sentence)
-    progress(_STEP, len(sentences), len(sentences))
-    return vectors

@@ -1,8 +1,8 @@
 """An embedding model, which turns a text into a vector. Texts that mean the same point the same way."""
 
 import os
-from collections.abc import Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, partial
 from hashlib import sha256
 
 import numpy as np
@@ -19,6 +19,7 @@ _MOST_TOKENS = 256
 _MOST_WORDS = 30_000
 """A multilingual model knows ten times as many. The first are the commonest."""
 _BATCH = 512
+_TEXTS_A_REPORT = 50
 
 
 class Model:
@@ -55,10 +56,21 @@ class Model:
         found: Vectors = self._run([self._tokens(text)])[0]
         return found
 
-    def cached_vector(self, text: str) -> Vectors:
-        """Embed one text, unless the cache has it."""
-        packed = recall("vector", (self.key, text), bytes, lambda: _packed(self.vector(text)))
-        return _unpacked(packed)
+    def vectors(self, texts: Sequence[str], progress: Callable[[int, int], None]) -> Vectors:
+        """Embed each text that the cache does not have. `progress` is told how many are done, and of how many."""
+        found = np.zeros((len(texts), self.size), np.float32)
+        with open_cache():
+            for number, text in enumerate(texts):
+                if number % _TEXTS_A_REPORT == 0:
+                    progress(number, len(texts))
+                found[number] = _unpacked(
+                    recall("vector", (self.key, text), bytes, partial(self._packed_vector, text))
+                )
+        progress(len(texts), len(texts))
+        return found
+
+    def _packed_vector(self, text: str) -> bytes:
+        return _packed(self.vector(text))
 
     def knows_a_word_of(self, text: str) -> bool:
         """Tell whether a text has a word that the model has learnt. It would give any row of letters a meaning."""

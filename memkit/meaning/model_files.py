@@ -11,6 +11,7 @@ _TOKENIZER = "tokenizer.json"
 _NETWORKS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 """The smallest first. A quantised network finds as much, in a quarter of the size."""
 _SETTING = "`model` under [search] in memkit.toml"
+_HOW_TO_NAME = f"{_SETTING} takes a folder, or a name on huggingface.co in the form `owner/model`."
 
 
 class ModelFiles(NamedTuple):
@@ -22,7 +23,12 @@ def model_files(model: str) -> ModelFiles:
     """Return the files of a model, which is an absolute folder or a name on the hub. Only a first use downloads."""
     if Path(model).is_absolute():
         return _in_folder(Path(model))
-    return _downloaded_earlier(model) or _download(model)
+    from huggingface_hub.errors import HFValidationError
+
+    try:
+        return _downloaded_earlier(model) or _download(model)
+    except HFValidationError:
+        raise MemkitError(f"{model!r} is no name of a model. {_HOW_TO_NAME}") from None
 
 
 def _in_folder(folder: Path) -> ModelFiles:
@@ -30,7 +36,7 @@ def _in_folder(folder: Path) -> ModelFiles:
     if network is None or not (folder / _TOKENIZER).is_file():
         raise MemkitError(
             f"{folder} holds no model. It needs {_TOKENIZER}, and model.onnx or onnx/model.onnx. "
-            f"Put them there, or correct {_SETTING}."
+            f"{_HOW_TO_NAME}"
         )
     return ModelFiles(folder / _TOKENIZER, network)
 

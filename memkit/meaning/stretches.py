@@ -1,4 +1,4 @@
-"""Cuts a text into stretches of about one thought each, which is what a model embeds best."""
+"""Cuts a text into stretches of one passage or a few sentences each, which is what a model embeds best."""
 
 import re
 from typing import NamedTuple
@@ -6,10 +6,8 @@ from typing import NamedTuple
 from memkit.markdown.plain_text import flattened, rough_passages
 from memkit.storage.cache import remembered
 
-_JOINED = 400
-"""Short passages, such as the items of a list, are joined up to this many characters."""
-_PIECE = re.compile(r".{1,800}$|.{300,799}[.!?] |.{1,800} |.{1,800}")
-"""A longer passage is cut, at the end of a sentence where it can be, since a model reads only its first tokens."""
+_PIECE = re.compile(r".{1,400}$|.{100,399}[.!?] |.{1,400} |.{1,400}")
+"""A long passage is cut, at the end of a sentence where it can be. A result can then show all of a piece."""
 
 
 class Stretch(NamedTuple):
@@ -33,10 +31,7 @@ def stretches_of(text: str) -> list[Stretch]:
         plain = flattened(passage)
         if not plain:
             continue
-        if found and len(found[-1].text) + len(plain) <= _JOINED:
-            found[-1] = found[-1]._replace(text=f"{found[-1].text} {plain}")
-        else:
-            pieces = _PIECE.finditer(plain)
-            found += [Stretch(piece[0].rstrip(), first_line, start + piece.start()) for piece in pieces]
+        pieces = _PIECE.finditer(plain)
+        found += [Stretch(piece[0].rstrip(), first_line, start + piece.start()) for piece in pieces]
         start += len(plain) + 1
     return found or [Stretch("", 0, 0)]

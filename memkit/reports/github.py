@@ -41,7 +41,7 @@ def _level(finding: Finding, old: bool) -> str:
     return finding.severity
 
 
-def annotations(snapshot: Snapshot, rows: Sequence[tuple[Finding, bool]], everything: bool) -> str:
+def as_annotations(snapshot: Snapshot, rows: Sequence[tuple[Finding, bool]], everything: bool) -> str:
     """Write as many annotations as GitHub shows, the worst first and the baseline's last, and then count the rest."""
     ordered = sorted(_taking_turns(rows), key=lambda row: (row[1], SEVERITIES.index(row[0].severity)))
     by_level = grouped((_level(*row), row) for row in ordered)

@@ -1,5 +1,7 @@
 """`Report`: the findings of one run, and the forms that they take."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
@@ -12,7 +14,7 @@ from memkit.gate.audience import is_for_others
 from memkit.gate.gate import GateFor, masked_finding
 from memkit.model.finding import SEVERITIES, Finding
 from memkit.reports.baseline import baselined, default_baseline, key_of, write_baseline
-from memkit.reports.github import annotations, sarif
+from memkit.reports.github import as_annotations, sarif
 from memkit.reports.overview import Overview, Rows
 from memkit.sources.snapshot import Snapshot
 from memkit.storage.folders import StrPath, user_path
@@ -62,7 +64,7 @@ class Report:
         return f"<Report: {count(len(self._findings), 'finding')}>"
 
     @property
-    def findings(self) -> "pd.DataFrame":
+    def findings(self) -> pd.DataFrame:
         """The table of `memory.check()`, with the column `baselined` if there is a baseline."""
         return self._table(self._for_readers(False).rows)
 
@@ -119,7 +121,7 @@ class Report:
                 return to_json(table)
             return to_csv(table)
         if format == "github":
-            return annotations(passed.snapshot, passed.rows, everything)
+            return as_annotations(passed.snapshot, passed.rows, everything)
         if format == "sarif":
             return sarif(passed.snapshot, [finding for finding, old in passed.rows if not old])
         shown = self._overview(passed, everything)
@@ -189,7 +191,7 @@ class Report:
     def _mended(self) -> set[tuple[str, str, str]]:
         return set(map(key_of, self._mendable()))
 
-    def _table(self, rows: Rows) -> "pd.DataFrame":
+    def _table(self, rows: Rows) -> pd.DataFrame:
         table = findings_frame(finding for finding, _ in rows)
         known = [old for _, old in rows]
         if not self._baseline:

@@ -92,7 +92,7 @@ class SiteSettings(_Table, frozen=True):
 
 class SearchSettings(_Table, frozen=True):
     meaning: bool = False
-    model: str = "Xenova/all-MiniLM-L6-v2"
+    model: Annotated[str, msgspec.Meta(pattern=r"^[^\x00]+$")] = "Xenova/all-MiniLM-L6-v2"
     """A name on the Hugging Face Hub, or a folder. Once the file is read, a folder is absolute."""
 
     def uses_meaning(self, asked: bool | None) -> bool:

@@ -43,10 +43,10 @@ class MeaningIndex:
         """Rank the records that match by their words, together with those that are close in meaning."""
         by_words = dict(words.ranked(query, keep))
         is_understood = query.is_mostly_known or model.knows_a_word_of(query.text)
-        if query.is_quoted or not is_understood:
+        if query.is_literal or not is_understood:
             return Ranking(list(by_words.items()), {})
         embedded = self._embedded
-        asked = unit(model.vector(query.text) - embedded.mean)
+        asked = unit(model.vector(query.as_meant) - embedded.mean)
         of_stretches = embedded.of_stretches @ asked
         of_best_stretch = np.maximum.reduceat(of_stretches, embedded.bounds[:-1])
         closeness = (1 - MIX["whole"]) * of_best_stretch + MIX["whole"] * (embedded.of_texts @ asked)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memkit.language.spelling import bases, nearest
-from memkit.language.terms import is_compound, is_run, literal, query_terms, split_words
+from memkit.language.terms import fold, is_compound, is_run, literal, query_terms, split_words, word_pattern
 from memkit.meaning.stretches import Stretch
 from memkit.model.record import Record
 from memkit.sources.snapshot import Snapshot
@@ -89,9 +89,15 @@ class Query:
         return 2 * self.unknown < self.words
 
     @property
-    def is_quoted(self) -> bool:
-        """Whether all of it stands in quotation marks, which ask for these very words."""
-        return not _QUOTED.sub("", self.text).strip()
+    def is_literal(self) -> bool:
+        """Whether it asks for these very words: all of it stands in quotation marks, or it is one identifier."""
+        is_identifier = bool(self.exact) and self.text.isascii() and len(self.text.split()) == 1
+        return is_identifier or not _QUOTED.sub("", self.text).strip()
+
+    @property
+    def as_meant(self) -> str:
+        """Its text with the misspelt words corrected."""
+        return word_pattern(self.text).sub(lambda word: self.corrected.get(fold(word[0]), word[0]), self.text)
 
 
 class Found(NamedTuple):

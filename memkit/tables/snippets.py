@@ -102,8 +102,9 @@ def _matches(text: str, query: Query) -> Iterator[tuple[int, int, str]]:
 
 
 def _snippet_of_stretch(record: Record, query: Query, stretch: Stretch) -> Snippet:
-    """Show a stretch that matches by its meaning."""
-    _, text, matched = _excerpt(stretch.text, query)
+    """Show all of a stretch that matches by its meaning, since nothing tells which of its words do."""
+    text = stretch.text
+    matched = list(dict.fromkeys(text[start:end] for start, end, _ in _matches(text, query)))
     lines_before_body = record.text.count("\n") - record.body.count("\n")
     line = record.line
     if record.body_line and record.body and stretch.line >= lines_before_body:

@@ -152,6 +152,7 @@ def test_a_project_that_did_not_change_is_not_compared_with_its_code_again(monke
     [
         {"src/gone.py": ""},
         {".gitignore": "gone.py\n"},
+        {"src/.gitignore": "*\n"},
         {".git/info/exclude": "gone.py\n"},
         {"~/.config/git/ignore": "gone.py\n"},
     ],
@@ -530,3 +531,20 @@ def test_a_teams_settings_may_have_relative_paths(tmp_path):
     write(tmp_path / "team", files)
     write(tmp_path / "shop", {"memory-bank/a.md": "Text"})
     assert "Included" in (build(mkdocs="team/mkdocs.yml") / "index.html").read_text()
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_an_edit_that_git_status_does_not_show_is_noticed(flag):
+    commit("shop", {INDEX: "- See `src/app.py:3`\n", "src/app.py": "A = 1\n" * 5})
+    git("shop", "update-index", flag, "src/app.py")
+    assert memkit.load("shop").check(select=["missing-source"]).empty
+    write("shop", {"src/app.py": "A = 1\n"})
+    assert len(memkit.load("shop").check(select=["missing-source"])) == 1
+
+
+def test_a_loaded_memory_sees_a_later_edit_of_the_code():
+    commit("shop", {INDEX: "- See `src/app.py:3`\n", "src/app.py": "A = 1\n" * 5})
+    memory = memkit.load("shop")
+    assert memory.check(select=["missing-source"]).empty
+    write("shop", {"src/app.py": "A = 1\n"})
+    assert len(memory.check(select=["missing-source"])) == 1

@@ -70,9 +70,43 @@ def test_a_match_deep_in_a_note_shows_its_passage_and_line(shop):
 
 
 def test_an_identifier_or_the_very_word_still_comes_first(shop):
-    assert shop.search("car_repair", meaning=True).path.tolist()[:2] == ["flag.md", "fleet.md"]
+    assert shop.search("car_repair", meaning=True).path.tolist() == ["flag.md"]
+    assert shop.search("car_repair mechanic", meaning=True).path.tolist()[:2] == ["flag.md", "fleet.md"]
     assert shop.search("car", meaning=True).path.tolist()[0] == "flag.md"
-    assert shop.search("invoces", meaning=True).attrs["corrected"] == {"invoces": "invoices"}
+    assert shop.search("invoces", meaning=True).equals(shop.search("invoices", meaning=True))
+
+
+def test_one_item_of_a_list_is_found_on_its_own_line(shop):
+    items = [
+        "Deploy on Mondays",
+        "Lint before a commit",
+        "Keys rotate yearly",
+        "Feed and walk the office dog at noon",
+    ]
+    text = note("\n".join(f"- {item}" for item in items), description="House rules")
+    write("shop/.claude/memory", {"house.md": text})
+    hit = shop.reload().search("puppy care", meaning=True).iloc[0]
+    assert (hit.snippet, text.split("\n")[hit.match_line - 1]) == (items[3], f"- {items[3]}")
+
+
+@pytest.mark.parametrize("name", ["all-MiniLM-L6-v2", "own/x.git", "a--b/c"])
+def test_a_mistyped_name_is_the_users_to_mend(cli, tmp_path, name):
+    write(tmp_path, {"memkit.toml": f'[search]\nmodel = "{name}"\n', "shop/memory-bank/a.md": "Words"})
+    told = cli("search", "words", "shop", "--meaning").err
+    assert (name in told, "`owner/model`" in told) == (True, True), told
+
+
+def test_the_plugin_and_the_workflow_follow_the_setting(tmp_path):
+    write(
+        tmp_path, {"memkit.toml": '[search]\nmeaning = true\nmodel = "./mine"\n', "memory-bank/a.md": "Words"}
+    )
+    write(
+        tmp_path, {"mkdocs.yml": "site_name: A\ntheme: material\nplugins: [memkit]\n", "docs/index.md": "# A"}
+    )
+    told = run(sys.executable, "-m", "mkdocs", "build").err
+    assert ("holds no model" in told, "Traceback" in told) == (True, False)
+    (workflow,) = memkit.write_workflow("https://git.example/team/memkit.git@v1")
+    assert "memkit-reporter[notebook,meaning] @" in workflow.read_text()
 
 
 def test_nonsense_finds_nothing(shop):
@@ -142,7 +176,7 @@ def test_stretches_hold_all_of_a_text_and_know_their_places(demo):
     for text in [*demo.records.body, "x" * 2000, "word " * 500]:
         whole = " ".join(filter(None, map(flattened, rough_passages(text))))
         stretches = stretches_of(text)
-        assert all(whole.startswith(s.text, s.start) and len(s.text) <= 800 for s in stretches)
+        assert all(whole.startswith(s.text, s.start) and len(s.text) <= 400 for s in stretches)
         assert "".join(s.text for s in stretches).replace(" ", "") == whole.replace(" ", "")
 
 

@@ -47,7 +47,7 @@ def _cited_paths(survey: Survey) -> Findings:
     for project in survey.once(projects_of):
         cited = list(_paths_cited_in(project, survey))
         # Which links lead nowhere depends on other stores, and on the disk.
-        asked = [(one.record.uid, *one[1:]) for one in cited]
+        asked = [(one.record.uid, one.written, one.path, one.is_link, one.is_declared) for one in cited]
         on_disk = [project.is_on_disk_at(path) for one in cited for path in (one.path, one.path.lstrip("@"))]
         yield from recalled(
             survey, [project], partial(_absent, project, cited), "cited paths", asked, on_disk

@@ -10,10 +10,10 @@ from memkit.checks.code.removed import not_compared
 from memkit.checks.survey import Survey
 from memkit.git.codebase import Codebase
 from memkit.git.command import GitError
-from memkit.git.state import work_tree_state
+from memkit.git.state import state_of_code
 from memkit.model.checks import Findings
 from memkit.model.finding import Finding
-from memkit.storage.cache import is_cache_open, recall
+from memkit.storage.cache import recall
 
 
 def recalled(
@@ -25,8 +25,8 @@ def recalled(
     """
     try:
         code = projects[0].code
-        state = code and is_cache_open() and work_tree_state(code.repository)
-        if not (code and state):
+        state = state_of_code(code)
+        if code is None or state is None:
             return list(test())
         inputs = [
             (
@@ -36,7 +36,7 @@ def recalled(
             )
             for project in projects
         ]
-        parts = state, code.commit, msgspec.msgpack.encode([inputs, more])
+        parts = state, msgspec.msgpack.encode([inputs, more])
         return recall(name, parts, list[Finding], lambda: list(test()))
     except GitError as error:
         return [not_compared(projects[0], error)]

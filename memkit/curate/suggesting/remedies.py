@@ -10,12 +10,12 @@ from memkit.curate.dismissals import dismissed
 from memkit.curate.plan import Plan
 from memkit.curate.suggesting.suggester import Suggester
 from memkit.git.command import GitError
-from memkit.git.state import work_tree_state
+from memkit.git.state import state_of_code
 from memkit.model.contents import Contents
 from memkit.model.finding import Finding
 from memkit.sources.codebases import Codebases
 from memkit.sources.snapshot import Snapshot
-from memkit.storage.cache import is_cache_open, recall
+from memkit.storage.cache import recall
 from memkit.text.groups import grouped
 
 
@@ -67,8 +67,7 @@ def _inputs(
     """List all that a trial in one project's stores depends on. None where git cannot say whether it has changed."""
     codebases = Codebases()
     try:
-        codes = [codebases.of(contents.store) for contents in stores] if is_cache_open() else [None]
-        states = [work_tree_state(code.repository) if code else None for code in codes]
+        states = [state_of_code(codebases.of(contents.store)) for contents in stores]
     except GitError:
         return None
     if not all(states):

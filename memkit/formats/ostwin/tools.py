@@ -81,7 +81,7 @@ class OstwinTools(ToolSet):
         """Start here: search all of the project's memory by keywords. Returns entries as JSON, best first.
 
         A long `detail` is shortened, and `memory_get` gives all of it. `offset` skips that many results.
-        With `meaning`, it also finds entries that say it in other words, where the server has a model for that.
+        With `meaning`, it also finds entries that say it in other words, or fails if the server has no model.
         """
         found = self._ledger(store).search(
             text, kind=kind, exclude_room=exclude_room, max_results=offset + max_results, meaning=meaning

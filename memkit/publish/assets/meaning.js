@@ -57,7 +57,7 @@ function mixed(rules, byWords, closeness) {
 // Adds what is close in meaning to the scores by words. Returns the new scores, and the bounds of each record's closest stretch.
 export async function withMeaning(index, query, byWords, keep) {
   const { meaning } = index.manifest;
-  const vector = meaning && !query.isQuoted && (await queryVector(index, query));
+  const vector = meaning && !query.isLiteral && (await queryVector(index, query));
   if (!vector) return { scores: byWords, closest: new Map() };
   const { rules } = meaning;
   const wholes = cosines(vector, await index.file(meaning.wholes, bytesOf));

@@ -38,7 +38,8 @@ export async function parse(index, typed) {
     }
     knownWords += query.stems.length > stemsBefore;
   }
-  query.isQuoted = !text.replace(QUOTED, "").trim();
+  const isIdentifier = query.exact.length > 0 && /^[!-~]+$/.test(text.trim());
+  query.isLiteral = isIdentifier || !text.replace(QUOTED, "").trim();
   query.isMostlyKnown = 2 * knownWords > words.length;
   query.wantsEveryWord = isShort && knownWords === words.length;
   return Object.assign(query, await score(index, query));

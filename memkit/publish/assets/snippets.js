@@ -20,30 +20,30 @@ export function bestPassage(terms, query, passages) {
   return scored.reduce((best, next) => (next.worth > best.worth ? next : best), scored[0] ?? { text: "", spans: [], exact: [], worth: 0 });
 }
 
-// The text of a stretch. Its bounds count characters as Python does.
+// A stretch that matches by its meaning, to be shown whole. Its bounds count characters as Python does.
 export function stretchAt(terms, query, passages, bounds) {
   const text = [...passages.join(" ")].slice(...bounds).join("");
-  return { ...bestPassage(terms, query, [text]), worth: 1 };
+  return { ...bestPassage(terms, query, [text]), worth: 1, width: text.length };
 }
 
 // Its best part as pieces of text, of which every second one is a match.
-export function excerpt(query, { text, spans, exact }) {
+export function excerpt(query, { text, spans, exact, width = WIDTH }) {
   const variety = ({ start }) => {
-    const stems = new Set(spans.filter((span) => start <= span.start && span.end <= start + WIDTH - LEAD).map(({ stem }) => stem));
+    const stems = new Set(spans.filter((span) => start <= span.start && span.end <= start + width - LEAD).map(({ stem }) => stem));
     return [...stems].sort().reduce((sum, stem) => sum + query.weights.get(stem), 0);
   };
   const varieties = spans.map(variety);
   const first = exact.length ? Math.min(...exact) : spans[varieties.indexOf(Math.max(...varieties))]?.start ?? 0;
-  const from = first < LEAD || text.length <= WIDTH ? 0 : Math.min(text.indexOf(" ", first - LEAD) + 1 || first, first);
+  const from = first < LEAD || text.length <= width ? 0 : Math.min(text.indexOf(" ", first - LEAD) + 1 || first, first);
   const pieces = [];
   let at = from;
   for (const { start, end } of [...spans].sort((a, b) => a.start - b.start)) {
-    if (end <= at || start >= from + WIDTH) continue;
+    if (end <= at || start >= from + width) continue;
     if (start <= at && pieces.length) pieces.push(pieces.pop() + text.slice(at, end));
     else pieces.push(text.slice(at, start), text.slice(Math.max(at, start), end));
     at = end;
   }
-  pieces.push(text.slice(at, from + WIDTH) + (from + WIDTH < text.length ? "…" : ""));
+  pieces.push(text.slice(at, from + width) + (from + width < text.length ? "…" : ""));
   if (from) pieces[0] = `…${pieces[0]}`;
   return pieces;
 }

@@ -7,6 +7,7 @@ records that may come first.
 
 from base64 import b64encode
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from memkit.tables.by_meaning import MIX
 from memkit.tables.postings import Postings, shard_of
 
 _RULES = MIX | {
+    "meaning": 0.55,  # Sums of words say less than a model's vector of the whole query.
     "sure": 0.25,  # Sums of words and signs are never as close as a model's own vectors.
     "examined": 60,  # For how many records the stretches are fetched.
 }
@@ -27,7 +29,6 @@ _WORDS_A_FILE = 64
 _COMMON_DIRECTIONS = 5
 _STEPS_A_DEVIATION = 2
 _MOST_STEPS = 7
-_STEP = "Embedding words"
 
 
 def meaning_files(
@@ -62,14 +63,9 @@ def _word_vectors(model: Model, postings: Postings, progress: Progress) -> dict[
     Each number is one hexadecimal digit, with 8 for zero.
     """
     common, of_common = model.vocabulary
-    repeated = (term for terms in postings.by_initial.values() for term, bits in terms.items() if bits > 1)
-    own = sorted({term for term in repeated if term.isalpha()} - set(common))
-    of_own = np.zeros((len(own), model.size), np.float32)
-    for number, term in enumerate(own):
-        if number % 200 == 0:
-            progress(_STEP, number, len(own))
-        of_own[number] = model.cached_vector(term)
-    progress(_STEP, len(own), len(own))
+    repeated = (term for term in postings.stems if term.isalpha() and len(postings.of(term)[0]) > 1)
+    own = sorted(set(repeated) - set(common))
+    of_own = model.vectors(own, partial(progress, "Embedding words"))
     # Single words have much in common that no passage has, so their mean and their main directions are taken off.
     mean = of_common.mean(axis=0)
     directions = np.linalg.eigh(np.cov(of_common.T))[1][:, -_COMMON_DIRECTIONS:]
