@@ -27,7 +27,7 @@ from memkit.storage.folders import cache_folder, cache_place
 T = TypeVar("T")
 Part = str | bytes
 FILE_NAME = "cache.sqlite3"
-MAX_BYTES = 500_000_000
+MAX_BYTES = 2_000_000_000
 """Past this, the entries that have gone unused for longest are dropped."""
 _SHORTEST_TEXT = 80
 """A shorter text is quicker to work on than to look up."""
