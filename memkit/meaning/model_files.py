@@ -1,6 +1,7 @@
 """Finds the files of an embedding model, in a folder or on the Hugging Face Hub."""
 
 import logging
+import warnings
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ def model_files(model: str) -> ModelFiles:
     """Return the files of a model, which is an absolute folder or a name on the hub. Only a first use downloads."""
     if Path(model).is_absolute():
         return _in_folder(Path(model))
+    # In a notebook without widgets, the hub's progress bars would warn of that on import.
+    warnings.filterwarnings("ignore", "IProgress not found")
     from huggingface_hub.errors import HFValidationError
 
     try:
