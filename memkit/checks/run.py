@@ -36,7 +36,6 @@ class Checkup:
         self._wanted = (known(settings.select) or set(all_checks())) - known(settings.ignore)
         self._codebases = Codebases()
         self.claims = Claims(whole, self._codebases)
-        self._compared: dict[Snapshot, list[Finding]] = {}
 
     def all(self) -> list[Finding]:
         return worst_first([*self.of_files, *self.of_records(self._whole)])
@@ -70,11 +69,9 @@ class Checkup:
 
     def of_records(self, snapshot: Snapshot) -> list[Finding]:
         """Return the findings that only compare records. Those of a view tell of nothing but its own."""
-        if snapshot not in self._compared:
-            with garbage_collection_paused():
-                found = self._across_stores(self._survey(snapshot), of_records=True)
-            self._compared[snapshot] = self._finished(found)
-        return self._compared[snapshot]
+        with garbage_collection_paused():
+            found = self._across_stores(self._survey(snapshot), of_records=True)
+        return self._finished(found)
 
     def _survey(self, snapshot: Snapshot) -> Survey:
         return Survey(snapshot, self._settings, self._now, self._codebases, self.claims)

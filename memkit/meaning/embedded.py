@@ -7,14 +7,8 @@ import numpy as np
 
 from memkit.meaning.model import Model, Vectors, unit
 from memkit.meaning.stretches import stretches_of
-from memkit.model.record import Record
 from memkit.sources.loading import Progress
 from memkit.storage.cache import open_cache
-
-
-def context_of(record: Record) -> str:
-    """Return what a record's passages stand under. A title that only repeats its start is not said again."""
-    return record.title if record.titled else record.heading
 
 
 class Embedded:

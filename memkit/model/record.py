@@ -117,6 +117,11 @@ class Record(msgspec.Struct, frozen=True, eq=False):
         return str(self.meta.get("heading", ""))
 
     @property
+    def context(self) -> str:
+        """What its text stands under: its title, unless that only repeats the text's start, and else its headings."""
+        return self.title if self.titled else self.heading
+
+    @property
     def scope(self) -> str:
         """All that an entry stands under."""
         return f"{self.heading} / {self.lead_in}".strip(" /")

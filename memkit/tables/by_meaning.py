@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memkit.meaning.embedded import Embedded, context_of
+from memkit.meaning.embedded import Embedded
 from memkit.meaning.model import Model, unit
 from memkit.meaning.stretches import Stretch
 from memkit.model.record import Record
@@ -34,7 +34,7 @@ class MeaningIndex:
 
     def __init__(self, snapshot: Snapshot, model: Model, progress: Progress) -> None:
         self._records = snapshot.records
-        texts = [(context_of(record), record.text) for record in snapshot.masked(self._records)]
+        texts = [(record.context, record.text) for record in snapshot.masked(self._records)]
         self._embedded = Embedded(model, texts, progress)
 
     def ranking(

@@ -37,10 +37,9 @@ _PLACES = 1 << 32
 
 def searchable(record: Record) -> str:
     """Return the text that finds a record. A title that only repeats the start of the text is not counted again."""
-    title = record.title if record.titled else record.heading
     # The name of a file of entries, such as MEMORY.md, says nothing of any one of them.
     name = record.path.rpartition("/")[2] if record.shape == "file" or record.is_instruction else ""
-    return " ".join([title, record.summary, *record.tags, record.body, name])
+    return " ".join([record.context, record.summary, *record.tags, record.body, name])
 
 
 def oldest_first(records: Iterable[Record]) -> list[Record]:

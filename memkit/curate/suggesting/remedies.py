@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from memkit.claims.verdict_file import lines_of, private_file, team_file, top_of
@@ -15,7 +16,7 @@ from memkit.model.contents import Contents
 from memkit.model.finding import Finding
 from memkit.sources.codebases import Codebases
 from memkit.sources.snapshot import Snapshot
-from memkit.storage.cache import recall
+from memkit.storage.cache import cache_key, recall
 from memkit.text.groups import grouped
 
 
@@ -34,20 +35,24 @@ class Remedy(NamedTuple):
 def remedies(whole: Snapshot, findings: Sequence[Finding], now: datetime) -> Iterator[tuple[Finding, Remedy]]:
     """Yield each finding that `curate` would mend, with the step. Ages are counted to the start of the day."""
     day = now.replace(hour=0, minute=0, second=0, microsecond=0)
-    for stores in grouped((top_of(contents.store), contents) for contents in whole.stores).values():
-        names = {contents.store.name for contents in stores}
-        own = [finding for finding in findings if _stores_of(whole, finding) & names]
+    tops = {name: top_of(contents.store) for name, contents in whole.by_name.items()}
+    by_top = grouped((top, finding) for finding in findings for top in _tops_of(whole, tops, finding))
+    common = _common_inputs(whole, day)
+    for top, stores in grouped((tops[contents.store.name], contents) for contents in whole.stores).items():
+        own = by_top.get(top)
         if not own:
             continue
-        trial = partial(_tried, whole, names, own, day)
-        inputs = _inputs(whole, stores, own, day)
+        trial = partial(_tried, whole, {contents.store.name for contents in stores}, own, day)
+        inputs = _inputs(whole, top, stores, own, common)
         shape = list[tuple[int, Remedy]]
         for number, remedy in recall("remedies", inputs, shape, trial) if inputs else trial():
             yield own[number], remedy
 
 
-def _stores_of(whole: Snapshot, finding: Finding) -> set[str]:
-    return {finding.store, *(whole.by_uid[uid].store for uid in finding.others if uid in whole.by_uid)}
+def _tops_of(whole: Snapshot, tops: dict[str, Path], finding: Finding) -> set[Path]:
+    """Return the projects that a finding is about. `tops` has each store's."""
+    stores = [finding.store, *(whole.by_uid[uid].store for uid in finding.others if uid in whole.by_uid)]
+    return {tops[store] for store in stores if store in tops}
 
 
 def _tried(
@@ -62,7 +67,7 @@ def _tried(
 
 
 def _inputs(
-    whole: Snapshot, stores: list[Contents], findings: list[Finding], now: datetime
+    whole: Snapshot, top: Path, stores: list[Contents], findings: list[Finding], common: bytes
 ) -> tuple[str | bytes, ...] | None:
     """List all that a trial in one project's stores depends on. None where git cannot say whether it has changed."""
     codebases = Codebases()
@@ -72,21 +77,24 @@ def _inputs(
         return None
     if not all(states):
         return None
-    top = top_of(stores[0].store)
+    own = ascii([findings, lines_of(team_file(top)), lines_of(private_file(top))])
+    return common, *filter(None, states), *map(whole.key_of_store, stores), own
+
+
+def _common_inputs(whole: Snapshot, now: datetime) -> bytes:
+    """Hash what the trials in all projects depend on."""
     settings = whole.settings
-    rest = (
+    # A note that others link to is treated with more care.
+    across_stores = [
+        (link.source.uid, link.ref)
+        for link in whole.links
+        if link.target and link.target.store != link.source.store
+    ]
+    inputs = (
         now,
-        findings,
         (settings.role, settings.archive_days, settings.dismiss, settings.check),
         sorted(dismissed()),
-        lines_of(team_file(top)),
-        lines_of(private_file(top)),
         all(contents.store.read_only for contents in whole.stores),
-        # A note that others link to is treated with more care.
-        [
-            (link.source.uid, link.ref)
-            for link in whole.links
-            if link.target and link.target.store != link.source.store
-        ],
+        across_stores,
     )
-    return *filter(None, states), *map(whole.key_of_store, stores), ascii(rest)
+    return cache_key("inputs of remedies", ascii(inputs))

@@ -17,7 +17,6 @@ from memkit.language.spelling import ENDINGS, SILENT
 from memkit.language.terms import ACCENTS, PLAIN_LETTERS, UNSPACED
 from memkit.language.word_lists.common import STOP_WORDS
 from memkit.markdown.plain_text import flattened, rough_passages
-from memkit.meaning.embedded import context_of
 from memkit.meaning.model import Model
 from memkit.model.record import Record
 from memkit.publish.build.meaning_index import meaning_files
@@ -74,7 +73,7 @@ def _record_document(model: SiteModel, r: Record) -> Document:
     tool = FORMATS[model.snapshot.by_name[r.store].store.format].label
     label = f"{noun(r, model.is_guessed(r))} · {model.places[r.store]}"
     facets = Facets("records", r.kind, label, r.status, r.category, r.project, tool)
-    return Document(model.urls[r], model.groups.title(r), r.text, searchable(r), facets, context_of(r))
+    return Document(model.urls[r], model.groups.title(r), r.text, searchable(r), facets, r.context)
 
 
 def write_index(
