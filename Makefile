@@ -9,7 +9,7 @@ TOOLS ?= ../shared/tools
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet uv
-	$(BIN)/uv pip install --quiet --native-tls --compile-bytecode --python $(BIN)/python --editable ".[dev]"
+	$(BIN)/uv pip install --quiet --system-certs --compile-bytecode --python $(BIN)/python --editable ".[dev]"
 	touch $@
 
 site: .venv/ready
