@@ -52,7 +52,7 @@ class Answers:
 
     def judged(self) -> dict[str, Judged]:
         """Return how much of each store is judged. Without a verdict, no passage is looked at."""
-        return judged_by_store(self.claims()) if Claims(self._whole).has_verdicts else {}
+        return judged_by_store(self.claims()) if Claims(self._whole).audited else {}
 
     def changes(self) -> list[Change]:
         return read_changes(self._whole, self.snapshot.by_name)

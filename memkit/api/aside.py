@@ -7,19 +7,21 @@ from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
+from memkit.api.claim_counts import ClaimCounts, claim_counts
 from memkit.checks.run import Checkup
 from memkit.gate.audience import PUBLIC, Audience
 from memkit.gate.gate import Gate
 from memkit.model.finding import Finding
 from memkit.publish.build.background import in_another_process
 from memkit.publish.model.publication import Past
+from memkit.publish.model.related import Relative, relatives
 from memkit.sources.changes import read_changes
 from memkit.sources.edited_lines import edited_lines
 from memkit.sources.loading import garbage_collection_paused
 from memkit.sources.lost_stores import removals_with_their_stores
 from memkit.sources.moves import with_moves
 from memkit.sources.snapshot import Snapshot
-from memkit.storage.cache import open_cache
+from memkit.storage.cache import open_cache, shareable
 
 _LARGE = 2_000_000
 """In bytes of memory. Less takes no longer than starting a process."""
@@ -31,6 +33,8 @@ class Aside(NamedTuple):
     compared_in_all: int
     """How many findings comparing all records gives."""
     past: Past
+    claim_counts: ClaimCounts
+    related: dict[str, list[Relative]]
 
 
 @contextmanager
@@ -64,7 +68,10 @@ def _work(gate: Gate, now: datetime) -> Aside:
     compared = checkup.of_records(gate.view)
     # Where the view has every record as it is, the records need not be compared a second time.
     differs = gate.view.left_out or gate.masked_records
-    return Aside(compared, len(checkup.of_records(gate.whole) if differs else compared), _past(gate))
+    in_all = checkup.of_records(gate.whole) if differs else compared
+    with shareable(gate.audience == PUBLIC):
+        related = relatives(gate.view)
+    return Aside(compared, len(in_all), _past(gate), claim_counts(gate, checkup.claims), related)
 
 
 def _past(gate: Gate) -> Past:

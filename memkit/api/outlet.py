@@ -9,7 +9,6 @@ from memkit.answers.gated import GatedAnswers
 from memkit.api.aside import share_public_texts, working_aside
 from memkit.api.starts import earlier_tokens, session_views
 from memkit.checks.run import Checkup, worst_first
-from memkit.checks.scores import judged_by_store
 from memkit.claims.categories import judged_categories
 from memkit.claims.rows import rows_of
 from memkit.curate.suggesting.remedies import remedies
@@ -61,8 +60,7 @@ class SiteOutlet:
             checkup = Checkup(self._whole, self._whole.settings.check, now)
             of_files = self._gate.findings(checkup.of_files)
             made = self.draft(now)
-            made.claims = self._gate.claims(rows_of(checkup.claims.all))
-            made.judged = judged_by_store(made.claims)
+            made.claims = self._gate.claims(rows_of(checkup.claims.judged))
             categories = judged_categories(checkup.claims).items()
             made.categories = {record.uid: name for record, name in categories if record.uid in view.by_uid}
             made.verdicts = list(self._answers.verdicts())
@@ -74,6 +72,8 @@ class SiteOutlet:
         made.commands = self._commands(made.findings, now)
         made.left_out = self._left_out(len(checkup.of_files) + aside.compared_in_all - len(made.findings))
         made.past = aside.past
+        made.related = aside.related
+        made.judged, made.unjudged = aside.claim_counts
         made.earlier_tokens = earlier_tokens(self._answers, made.sessions, made.past.changes, now)
         return made
 

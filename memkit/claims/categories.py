@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import chain
 
 from memkit.claims.claim import Claims
 from memkit.formats.shared.categories import UNTYPED
@@ -12,10 +13,8 @@ from memkit.text.groups import grouped
 
 def judged_categories(claims: Claims) -> dict[Record, str]:
     """Give each record the category of most of its text, once a judge has given one to at least half of that."""
-    if not claims.has_verdicts:
-        return {}
     sizes: dict[Record, Counter[str]] = {}
-    for claim in claims.untested:
+    for claim in chain.from_iterable(map(claims.untested, claims.audited)):
         category = claim.verdict.category if claim.verdict else ""
         for passage in claim.passages:
             known = category if category in CATEGORIES else ""

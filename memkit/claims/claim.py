@@ -1,5 +1,6 @@
 """Each live passage as a judge sees it, with the verdict that is in force on it."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from memkit.claims.evidence import Evidence, Tester
-from memkit.claims.passage_keys import is_shared, texts_by_claim
+from memkit.claims.passage_keys import is_shared, stores_by_top, texts_by_claim
 from memkit.claims.verdict_file import (
     FALSE,
     HOLDS,
@@ -18,7 +19,6 @@ from memkit.claims.verdict_file import (
     lines_of,
     private_file,
     team_file,
-    top_of,
 )
 from memkit.git.codebase import Codebase
 from memkit.model.passages import Passage
@@ -83,45 +83,52 @@ class Claims:
     def __init__(self, whole: Snapshot, codebases: Codebases | None = None) -> None:
         self.whole = whole
         self._codebases = codebases or Codebases()
-        self._tops = {name: top_of(contents.store) for name, contents in whole.by_name.items()}
+        self._stores = stores_by_top(whole)
+        self._untested: dict[Path, list[Claim]] = {}
+        self._tested: set[Path] = set()
 
     @cached_property
     def all(self) -> list[Claim]:
         with open_cache():
-            claims = self.untested
-            checked = (c for c in claims if c.verdict and any(v.evidence for v in self._verdicts_on(c)))
-            for code, members in grouped((claim.code, claim) for claim in checked).items():
-                self._test(code, members)
-        return claims
+            return _with_distinct_ids([claim for top in self._stores for claim in self.of(top)])
 
     @cached_property
     def judged(self) -> list[Claim]:
-        """The claims that have a verdict. Without a verdict file, no passage is even looked at."""
-        if not self.has_verdicts:
-            return []
-        return [claim for claim in self.all if claim.verdict]
-
-    @property
-    def has_verdicts(self) -> bool:
-        return any(self._lines.values())
+        """The claims that have a verdict. In a repository without a verdict file, no passage is even looked at."""
+        return [claim for top in self.audited for claim in self.of(top) if claim.verdict]
 
     @cached_property
-    def untested(self) -> list[Claim]:
-        """The claims with their newest verdicts, before any evidence is tested."""
-        texts = texts_by_claim(self.whole)
-        alike = grouped((key[:ID_LENGTH], key) for key in {key for _, key in texts})
-        claims = []
-        for (top, key), passages in texts.items():
-            shared = [passage for passage in passages if is_shared(self.whole, passage)]
-            store = self.whole.by_name[(shared or passages)[0].record.store].store
-            id = key[:ID_LENGTH] if len(alike[key[:ID_LENGTH]]) == 1 else key
-            code = self._codebases.of(store)
-            # Evidence from another repository would be committed to this one.
-            own_code = code if code and code.repository.root == top else None
-            claim = Claim(id, key, top, passages, own_code, is_private=not shared)
-            claim.verdict = max(self._verdicts_on(claim), key=lambda verdict: verdict.time, default=None)
-            claims.append(claim)
+    def audited(self) -> list[Path]:
+        """The repositories that have verdicts."""
+        return [top for top in self._stores if self._lines[top, False] or self._lines[top, True]]
+
+    def of(self, top: Path) -> list[Claim]:
+        """List one repository's claims, with their evidence tested."""
+        claims = self.untested(top)
+        if top not in self._tested:
+            checked = (c for c in claims if c.verdict and any(v.evidence for v in self._verdicts_on(c)))
+            with open_cache():
+                for code, members in grouped((claim.code, claim) for claim in checked).items():
+                    self._test(code, members)
+            self._tested.add(top)
         return claims
+
+    def untested(self, top: Path) -> list[Claim]:
+        """List one repository's claims with their newest verdicts, without testing any evidence."""
+        if top not in self._untested:
+            texts = texts_by_claim(self.whole, top).items()
+            self._untested[top] = _with_distinct_ids([self._claim(top, *text) for text in texts])
+        return self._untested[top]
+
+    def _claim(self, top: Path, key: str, passages: list[Passage]) -> Claim:
+        shared = [passage for passage in passages if is_shared(self.whole, passage)]
+        store = self.whole.by_name[(shared or passages)[0].record.store].store
+        code = self._codebases.of(store)
+        # Evidence from another repository would be committed to this one.
+        own_code = code if code and code.repository.root == top else None
+        claim = Claim(key[:ID_LENGTH], key, top, passages, own_code, is_private=not shared)
+        claim.verdict = max(self._verdicts_on(claim), key=lambda verdict: verdict.time, default=None)
+        return claim
 
     def _verdicts_on(self, claim: Claim) -> list[ClaimVerdict]:
         """List a claim's verdicts. What was said of a private text does not become the team's with the text."""
@@ -134,7 +141,7 @@ class Claims:
     def _lines(self) -> dict[tuple[Path, bool], dict[str, list[ClaimVerdict]]]:
         """The verdicts of each top's two files, by their claims' keys."""
         found = {}
-        for top in set(self._tops.values()):
+        for top in self._stores:
             for is_private, path in ((False, team_file(top)), (True, private_file(top))):
                 verdicts = filter(None, map(claim_verdict, lines_of(path)))
                 found[top, is_private] = grouped((verdict.claim, verdict) for verdict in verdicts)
@@ -152,6 +159,15 @@ class Claims:
             claim.broken = [(e, why) for e in verdict.evidence if (why := faults.get(e))]
             claim.is_untested = any(evidence not in faults for evidence in verdict.evidence)
             claim.is_disputed = len({other.verdict for other in sound}) > 1
+
+
+def _with_distinct_ids(claims: list[Claim]) -> list[Claim]:
+    """Give its whole key as an id to each claim whose key starts like another's."""
+    starts = Counter(key[:ID_LENGTH] for key in {claim.key for claim in claims})
+    for claim in claims:
+        if starts[claim.key[:ID_LENGTH]] > 1:
+            claim.id = claim.key
+    return claims
 
 
 def _faults(code: Codebase | None, evidence: Iterable[Evidence]) -> dict[Evidence, str]:

@@ -5,23 +5,29 @@ from pathlib import Path, PurePosixPath
 from weakref import WeakKeyDictionary
 
 from memkit.claims.verdict_file import top_of
-from memkit.model.contents import File
+from memkit.model.contents import Contents, File
 from memkit.model.passages import Passage, passages_of
 from memkit.model.record import Record
 from memkit.model.store import HOME_PROJECT
 from memkit.privacy.reasons import Privacy
 from memkit.sources.snapshot import Snapshot
+from memkit.storage.cache import once_in_a_run
 from memkit.text.groups import grouped
 from memkit.text.words import digest, one_line
 
 _BRIEF = 30
 """In characters. A shorter text means something only under its heading."""
-_GROUPED: WeakKeyDictionary[Snapshot, dict[tuple[Path, str], list[Passage]]] = WeakKeyDictionary()
+_ByKey = dict[str, list[Passage]]
+_GROUPED: WeakKeyDictionary[Snapshot, dict[Path, _ByKey]] = WeakKeyDictionary()
 
 
-def live_passages(snapshot: Snapshot) -> Iterator[Passage]:
-    """Yield the passages of live records. Their text is masked, so that no label or hash is made from a secret."""
-    records = [record for record in snapshot.records if record.live and not record.is_housekeeping]
+def live_passages(snapshot: Snapshot, stores: Iterable[Contents] | None = None) -> Iterator[Passage]:
+    """Yield the passages of the live records in some stores, or else in all.
+
+    Their text is masked, so that no label or hash is made from a secret.
+    """
+    every = (record for contents in stores or snapshot.stores for record in contents.records)
+    records = [record for record in every if record.live and not record.is_housekeeping]
     for record, shown in zip(records, snapshot.masked(records), strict=True):
         for passage in passages_of(shown):
             yield passage if shown is record else passage._replace(record=record)
@@ -67,23 +73,31 @@ def has_private_text(file: File) -> bool:
     )
 
 
-def texts_by_claim(snapshot: Snapshot) -> dict[tuple[Path, str], list[Passage]]:
-    """Group the live passages by their repository and their claim's key.
+def stores_by_top(snapshot: Snapshot) -> dict[Path, list[Contents]]:
+    """Group the stores by the repository whose claims they hold."""
+    return once_in_a_run(
+        (stores_by_top, snapshot), lambda: grouped((top_of(c.store), c) for c in snapshot.stores)
+    )
+
+
+def texts_by_claim(snapshot: Snapshot, top: Path) -> _ByKey:
+    """Group one repository's live passages by their claim's key.
 
     Copies of a text are one claim, unless they are said of different things, as `Port: 80` is in two packages.
     """
-    if snapshot not in _GROUPED:
-        _GROUPED[snapshot] = _grouped_texts(snapshot)
-    return _GROUPED[snapshot]
+    known = _GROUPED.setdefault(snapshot, {})
+    if top not in known:
+        stores = stores_by_top(snapshot).get(top)
+        known[top] = _grouped_texts(snapshot, top, stores) if stores else {}
+    return known[top]
 
 
-def _grouped_texts(snapshot: Snapshot) -> dict[tuple[Path, str], list[Passage]]:
-    tops = {name: top_of(contents.store) for name, contents in snapshot.by_name.items()}
-    copies = grouped(((tops[p.record.store], key_of(p)), p) for p in live_passages(snapshot))
-    found: dict[tuple[Path, str], list[Passage]] = {}
-    for (top, key), passages in copies.items():
+def _grouped_texts(snapshot: Snapshot, top: Path, stores: list[Contents]) -> _ByKey:
+    copies = grouped((key_of(passage), passage) for passage in live_passages(snapshot, stores))
+    found: _ByKey = {}
+    for key, passages in copies.items():
         if len(passages) == 1:
-            found[top, key] = passages
+            found[key] = passages
             continue
         # Only what every teammate has may decide a shared claim's key.
         shared = [passage for passage in passages if is_shared(snapshot, passage)] or passages
@@ -93,7 +107,7 @@ def _grouped_texts(snapshot: Snapshot) -> dict[tuple[Path, str], list[Passage]]:
         usual = {settings[passage] for passage in shared}
         for passage, setting in settings.items():
             own = key if usual == {setting} else digest(f"{key} {setting}", len(key))
-            found.setdefault((top, own), []).append(passage)
+            found.setdefault(own, []).append(passage)
     return found
 
 

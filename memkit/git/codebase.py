@@ -46,7 +46,8 @@ class Codebase:
     @cached_property
     def state(self) -> str:
         """A hash of all its files, for what is derived from them."""
-        return self.state_of(self.files)
+        edits = ascii([(path, self._edited[path], self._is_there(path)) for path in sorted(self._touched)])
+        return sha256(self._listing + edits.encode()).hexdigest()
 
     def state_of(self, paths: Iterable[str]) -> str:
         listed = "\0".join(f"{path} {self.version_of(path)}" for path in paths)
@@ -110,16 +111,24 @@ class Codebase:
         except OSError:
             return None  # It may lie outside a sparse checkout.
 
+    def _is_there(self, path: str) -> bool:
+        return os.path.lexists(self.repository.root / path)
+
+    @cached_property
+    def _listing(self) -> bytes:
+        if self.on_disk:
+            return self.repository.run("ls-files", "--stage", "-z")
+        return self.repository.run("ls-tree", "-rz", self.commit)
+
     @cached_property
     def _entries(self) -> dict[str, _Entry]:
-        listing = ("ls-files", "--stage", "-z") if self.on_disk else ("ls-tree", "-rz", self.commit)
         entries = {}
-        for line in names(self.repository.run(*listing)):
+        for line in names(self._listing):
             details, _, path = line.partition("\t")
             mode, *rest = details.split()
             entries[path] = _Entry(mode, rest[0] if self.on_disk else rest[1])
         for path in self._touched:
-            if not os.path.lexists(self.repository.root / path):
+            if not self._is_there(path):
                 entries.pop(path, None)
         return entries
 

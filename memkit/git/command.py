@@ -122,7 +122,7 @@ def kill_group(process: "subprocess.Popen[bytes]") -> None:
 
 def names(output: bytes) -> list[str]:
     """Return the file names in the output of a command run with `-z`."""
-    return [os.fsdecode(name) for name in output.split(b"\0") if name]
+    return list(filter(None, os.fsdecode(output).split("\0")))
 
 
 def nul_joined(paths: list[str]) -> bytes:

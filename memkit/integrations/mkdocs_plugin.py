@@ -18,9 +18,10 @@ from memkit.meaning.model import wanted_model
 from memkit.model.contents import Contents
 from memkit.publish.build.material import MaterialPlugin
 from memkit.publish.model.publication import Outlet, Publication
-from memkit.sources.loading import load_snapshot
+from memkit.sources.loading import garbage_collection_paused, load_snapshot
 from memkit.sources.settings import Source
 from memkit.sources.snapshot import Request
+from memkit.storage.cache import open_cache
 from memkit.storage.folders import user_path
 from memkit.tables.query import moment_or_now
 
@@ -65,7 +66,8 @@ class MemkitPlugin(MaterialPlugin):  # type: ignore[no-untyped-call]
             "memkit: %d records; %d private ones left out", len(outlet.view.records), outlet.view.left_out
         )
         notebooks = [*snapshot.settings.site.notebooks, *(here / name for name in self.config.notebooks)]
-        return outlet, outlet.publication(now), notebooks
+        with open_cache(), garbage_collection_paused():
+            return outlet, outlet.publication(now), notebooks
 
 
 def _places_to_watch(contents: Contents) -> list[Path]:

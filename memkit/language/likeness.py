@@ -1,7 +1,9 @@
 """Finds the texts that share most of their words."""
 
 from collections.abc import Iterable, Sequence, Set
-from functools import lru_cache
+from functools import lru_cache, partial
+from hashlib import blake2b
+from itertools import chain
 
 from memkit.language.neighbours import Vectors
 from memkit.language.terms import literal, split_words
@@ -11,13 +13,30 @@ _CANDIDATES = 8
 """How many of a text's nearest neighbours are compared with it word for word."""
 _LEAST_COSINE = 0.05
 """Far below that of any near duplicate. It only spares sorting the many pairs that share a common word."""
+_SAMPLE = 64
+"""How many of a text's words are used to find its nearest neighbours."""
 _literal = lru_cache(maxsize=1 << 17)(literal)
 
 
 @remembered
 def content_words(text: str) -> set[str]:
     """Return a text's words as they are spelt, without case, accents and stop words."""
-    return {term for word in set(split_words(text)) for term in _literal(word)}
+    return _words(text)
+
+
+def _words(text: str) -> set[str]:
+    return set(chain.from_iterable(map(_literal, set(split_words(text)))))
+
+
+@remembered
+def _sample(text: str) -> list[str]:
+    """Return the words that come first in one shuffled order, so that texts which are alike have like samples."""
+    return sorted(sorted(_words(text), key=_place_when_shuffled)[:_SAMPLE])
+
+
+@lru_cache(maxsize=1 << 17)
+def _place_when_shuffled(word: str) -> int:
+    return int.from_bytes(blake2b(word.encode(), digest_size=6).digest())
 
 
 def overlap(first: Set[str], second: Set[str]) -> float:
@@ -30,16 +49,23 @@ def overlap(first: Set[str], second: Set[str]) -> float:
 
 def alike_pairs(texts: Sequence[str], least: float) -> list[tuple[int, int]]:
     """List the numbers of the texts whose `overlap` is at least this, in order."""
-    shape = list[tuple[int, int]]
-    return recall("alike", (str(least), *texts), shape, lambda: _alike_pairs(texts, least))
+    work = partial(_alike_pairs, texts, least)
+    return recall("alike", (str(least), *texts), list[tuple[int, int]], work, is_shareable=True)
 
 
 def _alike_pairs(texts: Sequence[str], least: float) -> list[tuple[int, int]]:
-    words = list(map(content_words, texts))
-    vectors = Vectors(dict.fromkeys(sorted(own), 1.0) for own in words)
+    samples = list(map(_sample, texts))
+    vectors = Vectors(dict.fromkeys(sample, 1.0) for sample in samples)
     everyone = [True] * len(texts)
     candidates = vectors.nearest(everyone, everyone, range(len(texts)), _CANDIDATES, _LEAST_COSINE)
-    return sorted((a, b) for _, a, b in candidates if overlap(words[a], words[b]) >= least)
+
+    def are_alike(a: int, b: int) -> bool:
+        # Samples differ by chance, but not by half.
+        if overlap(set(samples[a]), set(samples[b])) < least / 2:
+            return False
+        return overlap(content_words(texts[a]), content_words(texts[b])) >= least
+
+    return sorted((a, b) for _, a, b in candidates if are_alike(a, b))
 
 
 def groups_of(pairs: Iterable[tuple[int, int]]) -> list[list[int]]:

@@ -1,7 +1,8 @@
 """When two texts say the same. Prose may differ in its dress, and code may not differ at all."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memkit.markdown.document import CODE, pieces_among
@@ -18,6 +19,10 @@ _UNMARKED_CODE = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _EMPHASIS = re.compile(r"\*\*|(?<![\w*])\*(?=\w)|(?<=\w)\*(?![\w*])")
+_CLOSING_MARKS = "*`~.。!; \n"
+_FEW_LETTERS = 40
+_FENCE_WITH_LANGUAGE = re.compile(rb"``` ?[\w+#.-]+ *$", re.MULTILINE)
+_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
 class _Code(NamedTuple):
@@ -41,6 +46,25 @@ def comparable(text: str) -> str:
         position = code.end
     parts.append(_prose(text[position:]).rstrip(".。!; "))
     return " ".join(filter(None, parts))
+
+
+def comparables(texts: Sequence[str]) -> list[str]:
+    """Make keys that are equal where those of `comparable` are.
+
+    Parsing is slow, so a text whose letters no other text has is its own key.
+    """
+    letters = list(map(_letters, texts))
+    uses = Counter(letters)
+    return [
+        text.rstrip(_CLOSING_MARKS) if uses[own] == 1 and len(own) > _FEW_LETTERS else comparable(text)
+        for text, own in zip(texts, letters, strict=True)
+    ]
+
+
+def _letters(text: str) -> bytes:
+    """Return a text's ASCII letters and digits, without case, and without what its code fences say."""
+    data = text.casefold().encode("ascii", "ignore").replace(b"~~~", b"```")
+    return _FENCE_WITH_LANGUAGE.sub(b"", data).translate(None, _SIGNS)
 
 
 def _code_parts(text: str) -> Iterator[_Code]:

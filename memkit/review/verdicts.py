@@ -110,8 +110,8 @@ def rulings(snapshot: Snapshot) -> list[Ruling]:
     places: dict[tuple[Path | None, str], list[Passage]] = {}
     if any(verdict.top is None for verdict in given):
         places.update(grouped(((None, key_of(passage)), passage) for passage in live_passages(snapshot)))
-    if any(verdict.top for verdict in given):
-        places.update(texts_by_claim(snapshot).items())
+    for top in {verdict.top for verdict in given if verdict.top}:
+        places.update(((top, key), passages) for key, passages in texts_by_claim(snapshot, top).items())
 
     def at(verdict: Verdict, keys: Sequence[str]) -> list[Passage]:
         return [passage for key in keys for passage in places.get((verdict.top, key), ())]

@@ -62,7 +62,7 @@ class SecretMasker:
         """Mask each record. Nearly all have nothing to hide, and the cache knows which."""
         files = dict.fromkeys(self._stores[record.store].files[record.path] for record in records)
         affected = {record for file in files if self._is_affected(file) for record in file.records}
-        rules = self._rules
+        rules = self.rules
 
         def is_clean(record: Record) -> bool:
             return recall("clean", (rules, key(record)), bool, lambda: self._is_clean(record))
@@ -73,7 +73,7 @@ class SecretMasker:
         ]
 
     @property
-    def _rules(self) -> str:
+    def rules(self) -> str:
         """All that decides what is masked, besides the text itself."""
         return repr(self._known.values)
 
@@ -163,8 +163,8 @@ class PublicMasker(SecretMasker):
         self._starts = {os.path.join(*Path(path).parts[:2]) for path in self._names}
 
     @property
-    def _rules(self) -> str:
-        return f"{super()._rules} {self._names}"
+    def rules(self) -> str:
+        return f"{super().rules} {self._names}"
 
     @cached_property
     def _places(self) -> re.Pattern[str]:

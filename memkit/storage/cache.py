@@ -10,7 +10,7 @@ import sqlite3
 import threading
 import time
 import zlib
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, wraps
@@ -72,6 +72,7 @@ class Cache:
     def __init__(self) -> None:
         self._today = int(time.time() // 86_400)
         self._unsaved: dict[bytes, tuple[bool, bytes]] = {}
+        self._dropped: set[bytes] = set()
         self.public_texts: set[str] = set()
         """Texts that the gate has passed as they are. What depends on one of them alone is shareable."""
         self.at_hand: dict[Hashable, Any] = {}
@@ -82,31 +83,36 @@ class Cache:
             address = f"{(cache_place() / FILE_NAME).absolute().as_uri()}?mode=ro"
             self._reader = sqlite3.connect(address, _BUSY_SECONDS, check_same_thread=False, uri=True)
 
-    def get(self, key: bytes, shape: Any) -> Any:
+    def get(self, key: bytes, shape: Any, is_shareable: bool = False) -> Any:
         """Return the value under a key, decoded as the type `shape`, or None."""
         if key in self._unsaved:
-            is_shareable, data = self._unsaved[key]
+            was_shareable, data = self._unsaved[key]
             day = self._today
         else:
-            day, is_shareable, data = self._saved(key)
+            day, was_shareable, data = self._saved(key)
         try:
             value = _decoder(shape).decode(data)
         except ValueError:
             return None
-        if day <= self._today - _RENEWAL_DAYS or _is_shareable.get() > is_shareable:
-            self._unsaved[key] = is_shareable or _is_shareable.get(), data
+        is_shareable = is_shareable or was_shareable or _is_shareable.get()
+        if day <= self._today - _RENEWAL_DAYS or is_shareable != was_shareable:
+            self._unsaved[key] = is_shareable, data
         return value
 
-    def put(self, key: bytes, value: Any) -> None:
+    def put(self, key: bytes, value: Any, is_shareable: bool = False) -> None:
         """Keep a value that msgspec can encode."""
         with suppress(UnicodeEncodeError):  # It has a file name that is no valid text.
-            self._unsaved[key] = _is_shareable.get(), msgspec.msgpack.encode(value)
+            self._unsaved[key] = is_shareable or _is_shareable.get(), msgspec.msgpack.encode(value)
+
+    def drop(self, keys: Iterable[bytes]) -> None:
+        """Remove entries that nothing will ask for again."""
+        self._dropped.update(keys)
 
     def close(self) -> None:
         """Write what is new in one transaction."""
         if self._reader:
             self._reader.close()
-        if not self._unsaved:
+        if not (self._unsaved or self._dropped):
             return
         with suppress(OSError, MemkitError):
             path = cache_folder() / FILE_NAME
@@ -140,6 +146,7 @@ class Cache:
             with database:
                 if in_ci():
                     database.execute("DELETE FROM entries WHERE NOT shareable")
+                database.executemany("DELETE FROM entries WHERE key = ?", zip(self._dropped))
                 database.executemany("REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", rows)
             if path.stat().st_size > MAX_BYTES:
                 with database:
@@ -192,19 +199,22 @@ def is_cache_open() -> bool:
     return _in_use.get() is not None
 
 
-def recall(kind: str, parts: tuple[Part, ...], shape: Any, work: Callable[[], T]) -> T:
+def recall(
+    kind: str, parts: tuple[Part, ...], shape: Any, work: Callable[[], T], is_shareable: bool = False
+) -> T:
     """Return the result of `work`, which has the type `shape` and depends on nothing but the parts.
 
+    `is_shareable` is said of that result alone, and not of what the work keeps on its way.
     Where the cache is not open, the work is simply done.
     """
     opened = _in_use.get()
     if opened is None:
         return work()
     key = cache_key(kind, *parts)
-    value: T | None = opened.get(key, shape)
+    value: T | None = opened.get(key, shape, is_shareable)
     if value is None:
         value = work()
-        opened.put(key, value)
+        opened.put(key, value, is_shareable)
     return value
 
 

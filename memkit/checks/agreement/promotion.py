@@ -1,7 +1,6 @@
 """Patterns in events, and lessons, that belong where more agents read them."""
 
 from collections import Counter
-from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,8 +9,9 @@ from memkit.checks.survey import CommonChecker, Survey
 from memkit.language.likeness import alike_pairs, content_words, groups_of
 from memkit.language.word_lists.common import STOP_WORDS
 from memkit.model.checks import Findings
-from memkit.model.links import Link, cited_events
+from memkit.model.links import cited_events
 from memkit.model.record import Record
+from memkit.sources.snapshot import Snapshot
 from memkit.text.groups import grouped
 from memkit.text.words import digest, listing
 
@@ -25,21 +25,22 @@ class Pattern(NamedTuple):
     words: list[str]
 
 
-def uncovered_patterns(records: Sequence[Record], links: Sequence[Link], at_least: int) -> list[Pattern]:
+def uncovered_patterns(snapshot: Snapshot, at_least: int) -> list[Pattern]:
     """List the patterns in events that nothing curated covers.
 
     Events are alike if their texts are, or if their names share a phrase and their texts some words.
     """
-    cited = cited_events(links)
+    records = snapshot.records
     events = [record for record in records if record.is_event and record.live and record.body]
     pairs = alike_pairs([event.body for event in events], _ALIKE)
     candidates = [group for group in [*groups_of(pairs), *_by_name(events)] if len(group) >= at_least]
     patterns = [
         (group, words) for group in candidates if len(words := _key_words([events[n] for n in group])) >= 2
     ]
-    curated = [
-        content_words(f"{r.title} {r.text}") for r in records if patterns and r.shape == "entry" and r.live
-    ]
+    if not patterns:
+        return []
+    cited = cited_events(snapshot.links)
+    curated = [content_words(f"{r.title} {r.text}") for r in records if r.shape == "entry" and r.live]
     found = []
     taken: set[int] = set()
     for group, words in sorted(patterns, key=lambda pattern: -len(pattern[0])):
@@ -87,9 +88,7 @@ def _key_words(events: list[Record]) -> list[str]:
 )
 def promotion_due(survey: Survey) -> Findings:
     """A pattern in several events that no curated file covers, or a lesson of three agents or projects."""
-    records = survey.snapshot.records
-    links = survey.snapshot.links
-    for events, words in uncovered_patterns(records, links, survey.settings.promotion_events):
+    for events, words in uncovered_patterns(survey.snapshot, survey.settings.promotion_events):
         message = (
             f"{len(events)} events are about {', '.join(words[:4])}, "
             f"and no curated file covers that: {listing([e.id for e in events], 3)}"

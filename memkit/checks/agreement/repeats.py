@@ -8,7 +8,7 @@ from itertools import combinations
 
 from memkit.checks.survey import CommonChecker, Survey
 from memkit.language.likeness import alike_pairs, groups_of
-from memkit.language.sameness import code_in, comparable
+from memkit.language.sameness import code_in, comparable, comparables
 from memkit.language.statements import Statement, disagreement, parse_statement, restates
 from memkit.model.checks import Check, Findings
 from memkit.model.finding import Finding
@@ -38,8 +38,8 @@ def exact_groups(records: Sequence[Record]) -> list[list[Record]]:
 
 def _same_texts(records: Sequence[Record]) -> list[list[Record]]:
     groups: dict[tuple[str, str], list[Record]] = defaultdict(list)
-    for record in filter(is_comparable, records):
-        key = comparable(claim_text(record))
+    chosen = list(filter(is_comparable, records))
+    for record, key in zip(chosen, comparables(list(map(claim_text, chosen))), strict=True):
         if (len(key) > 20 or key.count(" ") >= 2 or estimate_tokens(key) >= 6) and not key.endswith(":"):
             # A pointer means something only in its own store.
             groups[record.store if record.kind == "pointer" else "", key].append(record)
@@ -162,12 +162,12 @@ def _compared(survey: Survey) -> tuple[list[Record], list[tuple[int, int]], dict
 
 def _same_bodies(records: list[Record], opposed: dict[tuple[int, int], str]) -> Iterator[tuple[int, int]]:
     """Yield the pairs in which one tool's note was copied into another under a different description."""
+    chosen = [n for n, r in enumerate(records) if r.category != "event" and r.body.count(" ") >= 5]
     first: dict[str, int] = {}
-    for n, record in enumerate(records):
-        if record.category != "event" and record.body.count(" ") >= 5:
-            earlier = first.setdefault(comparable(record.body), n)
-            if earlier != n and (earlier, n) not in opposed:
-                yield earlier, n
+    for n, key in zip(chosen, comparables([records[n].body for n in chosen]), strict=True):
+        earlier = first.setdefault(key, n)
+        if earlier != n and (earlier, n) not in opposed:
+            yield earlier, n
 
 
 def _opposed_claims(

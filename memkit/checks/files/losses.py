@@ -13,13 +13,14 @@ from memkit.language.sameness import comparable
 from memkit.model.checks import Findings
 from memkit.model.contents import Contents, File
 from memkit.model.record import Record
+from memkit.sources.discovery import memory_paths
 from memkit.sources.past import stores_at_commit
 from memkit.sources.snapshot import Snapshot
 from memkit.text.groups import grouped
 from memkit.text.words import listing
 
 CHECKER = CommonChecker()
-_CHANGED = ("diff", "--name-only", "-z", "--no-renames", "--no-ext-diff")
+_CHANGED = ("diff", "--name-status", "-z", "--no-renames", "--no-ext-diff", "--diff-filter=DM")
 
 
 @CHECKER.memory(
@@ -42,9 +43,14 @@ def vanished(survey: Survey) -> Findings:
             f"{against!r} is not a ref in any store's git repository. Fetch it, or name another."
         )
     for repository, commit in commits.items():
-        if commit:
-            stores = [*groups[repository], *_lost_stores(survey.snapshot, repository, commit)]
-            yield from _vanished_in(repository, commit, against or "HEAD", stores)
+        if not commit:
+            continue
+        fields = names(repository.run(*_CHANGED, commit, "--"))
+        changed = dict(zip(fields[1::2], fields[::2], strict=True))
+        stores = groups[repository]
+        if memory_paths([path for path, status in changed.items() if status == "D"]):
+            stores += _lost_stores(survey.snapshot, repository, commit)
+        yield from _vanished_in(repository, commit, against or "HEAD", stores, list(changed))
 
 
 def _lost_stores(snapshot: Snapshot, repository: Repository, commit: str) -> list[Contents]:
@@ -53,8 +59,6 @@ def _lost_stores(snapshot: Snapshot, repository: Repository, commit: str) -> lis
     folders = {
         max(folder, repository.root, key=lambda path: len(path.parts)) for folder in searched if folder
     }
-    if not folders or not repository.run(*_CHANGED, "--diff-filter=D", commit, "--"):
-        return []
     loaded = {contents.store.root for contents in snapshot.stores}
     then = {store.root: store for folder in folders for store in stores_at_commit(repository, commit, folder)}
     lost = [store for root, store in then.items() if root not in loaded and not store.among_code]
@@ -62,20 +66,20 @@ def _lost_stores(snapshot: Snapshot, repository: Repository, commit: str) -> lis
     return [Contents(replace(store, repository=repository), {}) for store in lost]
 
 
-def _vanished_in(repository: Repository, commit: str, ref: str, stores: list[Contents]) -> Findings:
-    prefixes = {contents: repository.prefix(contents.store.root) for contents in stores}
-    arguments = (*_CHANGED, "--diff-filter=DM", commit)
-    changed = names(repository.run(*arguments, "--", *(prefix or "." for prefix in prefixes.values())))
-    for contents, prefix in prefixes.items():
+def _vanished_in(
+    repository: Repository, commit: str, ref: str, stores: list[Contents], changed: list[str]
+) -> Findings:
+    """Yield what these stores have lost. `changed` lists the commit's files that are now edited or gone."""
+    for contents in stores:
         store = contents.store
+        prefix = repository.prefix(store.root)
         reader = FORMATS[store.format].reader
-        paths = [path[len(prefix) :] for path in changed if path.startswith(prefix)]
+        inside = (path[len(prefix) :] for path in changed if path.startswith(prefix))
+        paths = [path for path in inside if reader.covers(store, path)]
         if not paths:
             continue
         tree = repository.tree(commit, prefix)
-        paths = [path for path in paths if path in tree and reader.covers(store, path)]
-        if not paths:
-            continue
+        paths = [path for path in paths if path in tree]
         blobs = repository.blobs(tree[path] for path in paths)
         texts = {comparable(record.text) for record in contents.records}
         for path in paths:

@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from memkit.claims.verdict_file import lines_of, private_file, team_file, top_of
+from memkit.claims.passage_keys import stores_by_top
+from memkit.claims.verdict_file import lines_of, private_file, team_file
 from memkit.curate.dismissals import dismissed
 from memkit.curate.plan import Plan
 from memkit.curate.suggesting.suggester import Suggester
@@ -35,10 +36,11 @@ class Remedy(NamedTuple):
 def remedies(whole: Snapshot, findings: Sequence[Finding], now: datetime) -> Iterator[tuple[Finding, Remedy]]:
     """Yield each finding that `curate` would mend, with the step. Ages are counted to the start of the day."""
     day = now.replace(hour=0, minute=0, second=0, microsecond=0)
-    tops = {name: top_of(contents.store) for name, contents in whole.by_name.items()}
+    stores_of = stores_by_top(whole)
+    tops = {contents.store.name: top for top, stores in stores_of.items() for contents in stores}
     by_top = grouped((top, finding) for finding in findings for top in _tops_of(whole, tops, finding))
     common = _common_inputs(whole, day)
-    for top, stores in grouped((tops[contents.store.name], contents) for contents in whole.stores).items():
+    for top, stores in stores_of.items():
         own = by_top.get(top)
         if not own:
             continue

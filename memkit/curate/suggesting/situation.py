@@ -69,8 +69,7 @@ class Situation:
 
     @cached_property
     def patterns(self) -> list[Pattern]:
-        snapshot = self.snapshot
-        return uncovered_patterns(snapshot.records, snapshot.links, snapshot.settings.check.promotion_events)
+        return uncovered_patterns(self.snapshot, self.snapshot.settings.check.promotion_events)
 
     @cached_property
     def _claims(self) -> Claims:

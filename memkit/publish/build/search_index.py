@@ -92,7 +92,7 @@ def write_index(
         A file is named by what it is made from, so one that the last build has is not made again.
         """
         key = sha256(__version__.encode() + msgspec.msgpack.encode(value)).hexdigest()
-        output.write(f"{folder}{key[:10]}.bin", key, lambda: gzip.compress(_json(shape(value)), 4, mtime=0))
+        output.make(f"{folder}{key[:10]}.bin", key, lambda: gzip.compress(_json(shape(value)), 4, mtime=0))
         return key[:10]
 
     records = oldest_first(snapshot.records)
@@ -117,7 +117,7 @@ def write_index(
     if embedder and documents:
         texts = [(document.context, document.text) for document in documents]
         manifest["meaning"] = meaning_files(embedder, texts, postings, stored, progress)
-    output.write(f"{folder}index.json", (text := _json(manifest).decode()), lambda: text)
+    output.write(f"{folder}index.json", _json(manifest))
 
 
 def _word_lists(postings: Postings) -> dict[int, list[tuple[str, int, str]]]:

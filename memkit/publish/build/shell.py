@@ -68,10 +68,8 @@ class Shell:
         return self._top + path
 
     def drawn(self, title: str, render: Callable[[], str]) -> bytes:
-        return self.around(title, render())
-
-    def around(self, title: str, content: str) -> bytes:
-        texts = {_CONTENT: content, _TITLE: escape(title)}
+        """Draw a page's content, and return the whole page."""
+        texts = {_CONTENT: render(), _TITLE: escape(title)}
         parts = self._parts.copy()
         parts[1::2] = [texts[name].encode() for name in parts[1::2]]
         return b"".join(parts)

@@ -154,14 +154,10 @@ class Site:
 
     def _write_other_pages(self, shell: Shell) -> None:
         """Write the other pages that share the shell. Each is drawn, and written if it differs."""
-        files = self.model.snapshot.files
-        stamp = digest(shell.page, 20)
         pages = [page for url, page in self._pages.items() if url not in NAVIGATION]
-        pages += file_pages(self._remarks, files)
+        pages += file_pages(self._remarks, self.model.snapshot.files)
         for page in self._counted("Writing other pages", pages, len(pages)):
-            content = page.render()
-            key = f"{stamp}{page.title}{content}"
-            self.output.write(self.prefix + page.url, key, partial(shell.around, page.title, content))
+            self.output.write(self.prefix + page.url, shell.drawn(page.title, page.render))
 
     def _counted(self, step: str, pages: Iterable[T], total: int) -> Iterator[T]:
         for done, page in enumerate(pages):
@@ -177,7 +173,7 @@ class Site:
         for url, frame in frames.navigated.items():
             self._write_text(url, frame.replace(CONTENT, self._content(url, name)))
         for path, text in shell.shared_files.items():
-            self.output.write(path, text, partial(str, text))
+            self.output.write(path, text.encode())
         for old, new in self.model.redirects.items():
             self._write_text(old, render("site/redirect.html", url=UP + new))
         base = f"{site_url.rstrip('/')}/{self.prefix}" if site_url else ""
@@ -193,4 +189,4 @@ class Site:
         )
 
     def _write_text(self, url: str, text: str) -> None:
-        self.output.write(self.prefix + url, text, lambda: text)
+        self.output.write(self.prefix + url, text.encode())

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from memkit.checks.agreement.repeats import contradiction
 from memkit.checks.scores import Judged, score
+from memkit.claims.claim import UNJUDGED
 from memkit.claims.rows import ClaimRow
 from memkit.formats.shared.agents import CUT, NEVER
 from memkit.model.finding import SEVERITIES, Finding
@@ -47,7 +48,7 @@ class Project:
     records: list[Record]
     findings: list[Finding]
     claims: dict[str, list[ClaimRow]]
-    """By state. A claim that stands in several places comes once."""
+    """Those with a verdict, by state. A claim that stands in several places comes once."""
     updates: list[Update]
 
     @cached_property
@@ -58,6 +59,18 @@ class Project:
     def judged(self) -> Judged:
         own = [self.model.health[store].judged for store in {record.store for record in self.records}]
         return Judged(sum(one.claims for one in own), sum(one.of for one in own))
+
+    @cached_property
+    def unjudged(self) -> dict[Record, int]:
+        """How many claims without a verdict each record has, where it has any."""
+        counts = self.model.publication.unjudged
+        return {record: counts[record.uid] for record in self.records if record.uid in counts}
+
+    def count_of(self, state: str) -> int:
+        """Count the claims in a state."""
+        if state == UNJUDGED:
+            return sum(self.unjudged.values())
+        return len(self.claims.get(state, ()))
 
     @cached_property
     def severities(self) -> Counter[str]:

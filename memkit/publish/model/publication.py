@@ -13,6 +13,7 @@ from memkit.model.finding import Finding
 from memkit.model.links import Link
 from memkit.model.store import Store
 from memkit.model.view import View
+from memkit.publish.model.related import Relative
 from memkit.sources.changes import Change
 from memkit.sources.pages import Screened
 from memkit.sources.snapshot import Snapshot
@@ -61,8 +62,13 @@ class Publication:
     view: Snapshot
     now: datetime
     links: list[Link]
+    related: dict[str, list[Relative]] = field(default_factory=dict)
+    """By uid."""
     findings: list[Finding] = field(default_factory=list)
     claims: list[ClaimRow] = field(default_factory=list)
+    """Those with a verdict."""
+    unjudged: dict[str, int] = field(default_factory=dict)
+    """How many claims without one each record is the first to state, by uid."""
     categories: dict[str, str] = field(default_factory=dict)
     """Those that a judge gave, by uid."""
     judged: dict[str, Judged] = field(default_factory=dict)
@@ -93,7 +99,7 @@ class Outlet(Protocol):
     def publication(self, now: datetime) -> Publication: ...
 
     def draft(self, now: datetime) -> Publication:
-        """Return a quick publication, without findings, reach or history."""
+        """Return a quick publication, without findings, reach, related records or history."""
 
     def screen(self, folder: Path) -> Callable[[Path], Screened]:
         """Return the judge of the files that a site generator finds in a team's docs folder."""

@@ -28,17 +28,17 @@ _Neighbours = dict[int, list[tuple[int, list[str]]]]
 
 
 class Relative(NamedTuple):
-    record: Record
+    uid: str
     terms: list[str]
     """The most telling of those that the two have in common."""
 
 
-def relatives(snapshot: Snapshot) -> dict[Record, list[Relative]]:
-    """Find each record's relatives.
+def relatives(snapshot: Snapshot) -> dict[str, list[Relative]]:
+    """Find each record's relatives, by its uid.
 
     A project at a time, so that the work is about linear, and an edit costs only its own project's.
     """
-    found: dict[Record, list[Relative]] = {}
+    found: dict[str, list[Relative]] = {}
     stated = (
         (file.store.project, record)
         for file in snapshot.files
@@ -47,7 +47,7 @@ def relatives(snapshot: Snapshot) -> dict[Record, list[Relative]]:
     )
     for records in grouped(stated).values():
         near = recall("related", tuple(map(snapshot.key, records)), _Neighbours, partial(_nearest, records))
-        found |= {records[n]: [Relative(records[m], terms) for m, terms in near[n]] for n in near}
+        found |= {records[n].uid: [Relative(records[m].uid, terms) for m, terms in near[n]] for n in near}
     return found
 
 

@@ -7,7 +7,6 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from memkit.checks.scores import StoreHealth, health_by_store
-from memkit.claims.claim import UNJUDGED
 from memkit.claims.rows import ClaimRow
 from memkit.claims.verdict_file import UNCHECKABLE
 from memkit.formats import FORMATS
@@ -23,7 +22,6 @@ from memkit.publish.model.changes import RecordChanges, Update
 from memkit.publish.model.publication import Publication
 from memkit.publish.model.reach import Routes, audience
 from memkit.publish.model.record_groups import RecordGroups
-from memkit.publish.model.related import Relative, relatives
 from memkit.publish.model.urls import document_url, record_url
 from memkit.publish.model.versions import Versions
 from memkit.publish.model.wording import store_label
@@ -126,10 +124,6 @@ class SiteModel:
         return {record: record_url(record.uid) for record in self.snapshot.records}
 
     @cached_property
-    def related(self) -> dict[Record, list[Relative]]:
-        return relatives(self.snapshot)
-
-    @cached_property
     def findings_of(self) -> dict[str, list[Finding]]:
         return grouped((uid, f) for f in self.findings for uid in (f.uid, *f.others) if uid)
 
@@ -142,7 +136,7 @@ class SiteModel:
     @cached_property
     def claims_of(self) -> dict[str, list[ClaimRow]]:
         """The claims of each record that were checked against the code, by its uid."""
-        checked = (claim for claim in self.publication.claims if claim.state not in (UNCHECKABLE, UNJUDGED))
+        checked = (claim for claim in self.publication.claims if claim.state != UNCHECKABLE)
         return grouped((claim.passage.record.uid, claim) for claim in checked)
 
     @cached_property
@@ -161,7 +155,8 @@ class SiteModel:
     def connected(self) -> set[Record]:
         """The records that have to do with another. Most events have not."""
         linked = {end for link in self._links if link.target for end in (link.source, link.target)}
-        return linked.union(self.groups.part_of, self.groups.parts, self.related)
+        related = (self.snapshot.by_uid[uid] for uid in self.publication.related)
+        return linked.union(self.groups.part_of, self.groups.parts, related)
 
     @cached_property
     def groups(self) -> RecordGroups:

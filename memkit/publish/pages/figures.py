@@ -21,13 +21,12 @@ from memkit.text.words import clip
 def figure_pages(rows: Rows, project: Project) -> Iterator[Page]:
     name = project.name
     for state, (_, title, _) in wording.CLAIM_STATES.items():
-        claims = project.claims.get(state, [])
         url = urls.project_url(name, f"claims-{state}")
         if state == UNJUDGED:
-            by_file = grouped(((c.passage.record.store, c.passage.record.path), c) for c in claims)
-            files = sorted(by_file.values(), key=len, reverse=True)
+            files = _unjudged_by_file(project)
             yield from paginate(url, f"{title} in {name}", files, partial(_unjudged, project), TABLE_SIZE)
         else:
+            claims = project.claims.get(state, [])
             yield from paginate(url, f"{title} in {name}", claims, partial(_claims, project, state))
     title = f"What reaches no agent in {name}"
     draw = partial(_unreached, rows, project)
@@ -44,9 +43,17 @@ def _claims(project: Project, state: str, claims: Sequence[ClaimRow], values: di
     return render("site/claims.html", project=project, state=state, claims=shown, wording=wording, **values)
 
 
-def _unjudged(project: Project, files: Sequence[list[ClaimRow]], values: dict[str, Any]) -> str:
-    firsts = ((claims[0].passage.record, len(claims)) for claims in files)
-    shown = [(record, project.model.place_url(record), size) for record, size in firsts]
+def _unjudged_by_file(project: Project) -> list[tuple[Record, int]]:
+    """List a record of each file that has unjudged claims, with their number in that file. The most come first."""
+    by_file = grouped(((record.store, record.path), record) for record in project.unjudged)
+    files = (
+        (records[0], sum(project.unjudged[record] for record in records)) for records in by_file.values()
+    )
+    return sorted(files, key=lambda file: -file[1])
+
+
+def _unjudged(project: Project, files: Sequence[tuple[Record, int]], values: dict[str, Any]) -> str:
+    shown = [(record, project.model.place_url(record), size) for record, size in files]
     return render(
         "site/unjudged.html", project=project, state=UNJUDGED, files=shown, wording=wording, **values
     )

@@ -158,8 +158,8 @@ def _relations(model: SiteModel, record: Record) -> dict[str, Any]:
         "backlinks": _mentions(model, backlinks),
         "related": [
             (_mention(model, other), other.uid, model.snapshot.key(other), terms)
-            for other, terms in model.related.get(record, ())
-            if other not in told
+            for uid, terms in model.publication.related.get(record.uid, ())
+            if (other := model.snapshot.by_uid[uid]) not in told
         ],
         "versions": [_version(model, version) for version in versions],
         "holding": _mentions(model, [] if record.live else model.versions.holding(record)),

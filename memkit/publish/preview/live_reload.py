@@ -186,7 +186,6 @@ class LiveReload:
         with garbage_collection_paused():
             # Older findings, related records and history might tell of what is now private.
             model = SiteModel(self._outlet.draft(moment_or_now(self._options.now)))
-            model.related = {}
             remarks = Remarks(model)
             shown = self._public.files
             records = filter(None, map(self._records.get, wanted))
