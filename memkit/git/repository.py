@@ -12,6 +12,7 @@ from memkit.git.command import GitError, NotFetchedError, names, nul_joined, ope
 from memkit.git.locations import primary_checkout, work_tree
 from memkit.secrets.finder import without_credentials
 from memkit.storage.files import read_if_present, refuse_pipe
+from memkit.text.groups import grouped
 
 # An older git does not know the first, and is stopped by the second.
 _NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
@@ -141,6 +142,11 @@ class Repository:
     def tracked(self) -> frozenset[str]:
         """Paths in the index, also those outside a sparse checkout."""
         return frozenset(self._index_flags)
+
+    @cached_property
+    def by_file_name(self) -> dict[str, list[str]]:
+        """The tracked paths by their last part, in lower case."""
+        return grouped((path.rpartition("/")[2].lower(), path) for path in self._index_flags)
 
     @property
     def unwatched(self) -> list[str]:

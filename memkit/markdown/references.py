@@ -1,6 +1,7 @@
 """What a piece of markdown points to: links, wikilinks and file names."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -67,6 +68,7 @@ def is_url(target: str) -> bool:
     return _SCHEME.match(target) is not None
 
 
+@lru_cache(maxsize=1 << 16)
 def file_part(target: str) -> str:
     """Return a reference without its `#fragment` or `:line`."""
     return re.sub(r":\d+(?:[-:]\d+)?$", "", unquote(target.partition("#")[0])).replace("\\", "/").strip()

@@ -134,7 +134,7 @@ class File(msgspec.Struct, eq=False):
 
     @property
     def secrets_in_path(self) -> list[Found]:
-        return find_secrets(self.path)
+        return self.once(_secrets_in_path)
 
     @property
     def name(self) -> str:
@@ -297,11 +297,16 @@ def _secrets_in_text(file: File) -> list[Found]:
     return find_secrets(file.prose)
 
 
+def _secrets_in_path(file: File) -> list[Found]:
+    return find_secrets(file.path)
+
+
 def known_secrets(stores: Iterable[Contents]) -> KnownSecrets:
     """Gather the values of all secrets in these stores' files and file names."""
     files = (file for contents in stores for file in contents.files.values())
     return KnownSecrets(
         value
         for file in files
+        if file.secrets or file.secrets_in_path
         for value in values_in(file.prose, file.secrets) | values_in(file.path, file.secrets_in_path)
     )

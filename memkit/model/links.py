@@ -5,8 +5,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import takewhile
+from pathlib import PurePath
 
 from memkit.formats import FORMATS
 from memkit.formats.shared.reader import Reader, is_markdown
@@ -28,9 +29,26 @@ class Link:
     """The file that it names, which may hold many records or none."""
 
 
+@lru_cache(maxsize=1 << 16)
 def fold_name(name: str) -> str:
     """Return a name with its case and its `-`, `_` and spaces folded."""
     return re.sub(r"[\s_-]+", "-", unicodedata.normalize("NFC", name).casefold().removesuffix(".md"))
+
+
+@lru_cache(maxsize=1 << 16)
+def _file_name_in(ref: str) -> str:
+    """Return the name of the file that a reference ends in, with its accents composed."""
+    return unicodedata.normalize("NFC", os.path.basename(os.path.normpath(file_part(ref))))
+
+
+def _stems(file: File) -> list[str]:
+    return list({file.stem, file.name, without_extension(file.path), file.path})
+
+
+def _given_names(file: File) -> list[str]:
+    """List the names that a note's fields give it."""
+    notes = (Fields(record.meta) for record in file.records[:1] if record.shape == "file")
+    return [name for f in notes for name in (f.text("name", "title"), *f.items("aliases", "alias")) if name]
 
 
 class StoreLinks:
@@ -48,13 +66,8 @@ class StoreLinks:
     def _names(self) -> dict[str, list[File]]:
         """The files by each of their names. An exact stem wins over a `name`, and both over a loose match."""
         files = [file for file in self.contents.files.values() if is_markdown(file.path)]
-        stems = [(name, f) for f in files for name in {f.stem, f.name, without_extension(f.path), f.path}]
-        named = [
-            (name, file)
-            for file in files
-            for fields in (Fields(record.meta) for record in file.records[:1] if record.shape == "file")
-            for name in filter(None, (fields.text("name", "title"), *fields.items("aliases", "alias")))
-        ]
+        stems = [(name, file) for file in files for name in file.once(_stems)]
+        named = [(name, file) for file in files for name in file.once(_given_names)]
         loose = [[(fold_name(name), file) for name, file in claims] for claims in (named, stems)]
         return {name: found for claims in (*loose, named, stems) for name, found in grouped(claims).items()}
 
@@ -63,6 +76,11 @@ class StoreLinks:
         """The files by their composed names, since macOS may hand out an accented letter as two characters."""
         files = self.contents.files
         return {unicodedata.normalize("NFC", path): files[path] for path in files if not path.isascii()}
+
+    @cached_property
+    def file_names(self) -> set[str]:
+        """Most cited paths are the code's, and their last part is enough to tell."""
+        return {unicodedata.normalize("NFC", file.name) for file in self.contents.files.values()}
 
     def by_id(self, ref: str) -> Record | None:
         return self._index.get(self.reader.reference_id(ref))
@@ -99,6 +117,8 @@ class StoreLinks:
         return ending[0] if len(ending) == 1 else None
 
     def by_path(self, origin: str, target: str, from_root: bool = False) -> File | None:
+        if _file_name_in(target) not in self.file_names:
+            return None
         path = file_part(target)
         file = self.file(os.path.normpath(os.path.join(os.path.dirname(origin), path)))
         return file or (self.file(path) if from_root else None)
@@ -126,12 +146,17 @@ class Linker:
     def __init__(self, stores: Sequence[Contents]) -> None:
         self.stores = [StoreLinks(contents, FORMATS[contents.store.format].reader) for contents in stores]
         self._by_root = grouped((str(store.contents.store.root), store) for store in self.stores)
+        self._around: dict[str, list[tuple[StoreLinks, int]]] = {}
         named = (store for store in self.stores if not store.contents.store.among_code)
         self._by_project = grouped((store.contents.store.project, store) for store in named)
 
     @cached_property
     def _by_uid(self) -> dict[str, Record]:
         return {record.uid: record for store in self.stores for record in store.contents.records}
+
+    @cached_property
+    def _file_names(self) -> set[str]:
+        return {name for store in self.stores for name in store.file_names}
 
     def links(self) -> list[Link]:
         return [
@@ -192,6 +217,8 @@ class Linker:
         return found[0] if len(found) == 1 else None
 
     def _on_disk(self, store: StoreLinks, origin: str, ref: str) -> File | None:
+        if _file_name_in(ref) not in self._file_names:
+            return None
         file = store.by_path(origin, ref)
         if file:
             return file
@@ -204,14 +231,19 @@ class Linker:
         return None
 
     def _at(self, path: str) -> File | None:
-        folder = path
-        while (above := os.path.dirname(folder)) != folder:
-            folder = above
-            for store in self._by_root.get(folder, ()):
-                file = store.file(path[len(folder) + 1 :])
-                if file:
-                    return file
+        for store, start in self._stores_around(os.path.dirname(path)):
+            file = store.file(path[start:])
+            if file:
+                return file
         return None
+
+    def _stores_around(self, folder: str) -> list[tuple[StoreLinks, int]]:
+        """List the stores at or above a folder, the nearest first, each with where its own paths start."""
+        if folder not in self._around:
+            places = (str(place) for place in (PurePath(folder), *PurePath(folder).parents))
+            stores = ((store, len(place) + 1) for place in places for store in self._by_root.get(place, ()))
+            self._around[folder] = list(stores)
+        return self._around[folder]
 
 
 def _link(source: Record, relation: str, ref: str, file: File | None) -> Link:

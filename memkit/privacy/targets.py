@@ -23,7 +23,6 @@ from memkit.privacy.marks import mark_in
 from memkit.privacy.reasons import Privacy, Reason, privacy_of, strongest
 from memkit.storage.cache import cache_key, recall, remembered
 from memkit.text.fields import Fields
-from memkit.text.groups import grouped
 
 _HREF = re.compile(r"""\bhref\s*=\s*["']?([^"'\s>]+)""", re.IGNORECASE)
 _FILE_NAME = re.compile(r"(?<![\w.~/\\-])[\w.~/\\-]{0,300}\w\.(?:md|markdown)(?![a-z0-9])", re.I | re.ASCII)
@@ -211,7 +210,7 @@ class Targets:
 
     def _documents_at(self, origin: File, path: str) -> list[Path]:
         """Return the files or folders outside the loaded stores that a path may mean."""
-        tracked = self._tracked.get(os.path.basename(path).lower(), ())
+        tracked = self._tracked_called(os.path.basename(path))
         for start in filter(None, (self._store.root / os.path.dirname(origin.path), self._store.base)):
             place = Path(os.path.normpath(start / path))
             if os.path.lexists(place) or place in tracked:
@@ -219,13 +218,15 @@ class Targets:
         # Notes often give a path from a subfolder of the project, or in the wrong letter case.
         return [place for place in tracked if place.as_posix().lower().endswith(f"/{path.lower()}")]
 
-    @cached_property
-    def _tracked(self) -> dict[str, list[Path]]:
+    def _tracked_called(self, name: str) -> list[Path]:
         repository = self._store.repository
         if repository is None:
-            return {}
-        paths = sorted(filter(is_markdown, repository.tracked))
-        return grouped((os.path.basename(path).lower(), repository.root / path) for path in paths)
+            return []
+        return [
+            repository.root / path
+            for path in sorted(repository.by_file_name.get(name.lower(), ()))
+            if is_markdown(path)
+        ]
 
     def _why_document_is_not(self, place: Path, written: str, is_pointer: bool) -> Reason | None:
         """Return why a document outside the stores is not public, or None for one that the project shares."""

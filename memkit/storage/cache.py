@@ -13,9 +13,9 @@ import zlib
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from pathlib import Path
-from typing import Any, Generic, TypeVar, get_type_hints
+from typing import Any, TypeVar, get_type_hints
 
 import msgspec
 
@@ -158,19 +158,13 @@ def _decoder(shape: Any) -> msgspec.msgpack.Decoder[Any]:
     return msgspec.msgpack.Decoder(shape)
 
 
-class _SetTo(Generic[T]):
-    """Sets a variable within a block. It is entered for every text, and a class is quicker than a generator."""
-
-    def __init__(self, variable: ContextVar[T], value: T) -> None:
-        self._variable = variable
-        self._value = value
-
-    def __enter__(self) -> T:
-        self._token = self._variable.set(self._value)
-        return self._value
-
-    def __exit__(self, *_: object) -> None:
-        self._variable.reset(self._token)
+@contextmanager
+def _set_to(variable: ContextVar[T], value: T) -> Iterator[T]:
+    token = variable.set(value)
+    try:
+        yield value
+    finally:
+        variable.reset(token)
 
 
 @contextmanager
@@ -180,18 +174,18 @@ def open_cache() -> Iterator[Cache]:
     if outer:
         yield outer
         return
-    with closing(Cache()) as opened, _SetTo(_in_use, opened):
+    with closing(Cache()) as opened, _set_to(_in_use, opened):
         yield opened
 
 
 def without_cache() -> AbstractContextManager[Cache | None]:
     """Keep `recall` from saving anything within a block."""
-    return _SetTo(_in_use, None)
+    return _set_to(_in_use, None)
 
 
 def shareable(is_so: bool = True) -> AbstractContextManager[bool]:
     """Mark the entries that a block uses as holding only hashes, or only what has passed the gate."""
-    return _SetTo(_is_shareable, is_so)
+    return _set_to(_is_shareable, is_so)
 
 
 def is_cache_open() -> bool:
@@ -240,15 +234,15 @@ def remembered(function: Callable[[str], T]) -> Callable[[str], T]:
     @wraps(function)
     def recalling(text: str) -> T:
         opened = _in_use.get()
-        if opened is None or len(text) < _SHORTEST_TEXT:
+        if opened is None:
             return function(text)
         is_shareable = _is_shareable.get() or text in opened.public_texts
-
-        def look_up() -> T:
-            with shareable(is_shareable):
-                return recall(kind, (text,), shape, lambda: function(text))
-
         # A run asks about most texts several times.
-        return once_in_a_run((kind, text, is_shareable), look_up)
+        found: T | None = opened.at_hand.get(key := (kind, text, is_shareable))
+        if found is None:
+            work = partial(function, text)
+            found = work() if len(text) < _SHORTEST_TEXT else recall(kind, (text,), shape, work, is_shareable)
+            opened.at_hand[key] = found
+        return found
 
     return recalling

@@ -1,6 +1,7 @@
 """Versions that memory names and the repository contradicts."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from memkit.checks.code.doubt import placed
@@ -59,6 +60,7 @@ def _mentions_in(text: str) -> list[_Mention]:
     return list(dict.fromkeys(found))
 
 
+@lru_cache(maxsize=4096)
 def _folded(name: str) -> str:
     """Fold a name, so that `Node.js` is `node`, `Tailwind` is `tailwindcss`, and a Go module is its last part."""
     name = re.sub(r"^@([\w-]+)/(?:core|test|kit)$", r"\1", name.lower())

@@ -7,7 +7,17 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from memkit.formats.instructions.imports import copilot_imports
-from memkit.formats.instructions.workspace import Given, Loss, Scope, Session, Stage, Workspace, once, stretch
+from memkit.formats.instructions.workspace import (
+    Given,
+    Loss,
+    Scope,
+    Session,
+    Stage,
+    Workspace,
+    once,
+    path_from,
+    stretch,
+)
 from memkit.formats.shared.agents import ALWAYS, CONDITIONAL, NEVER
 from memkit.markdown import frontmatter
 from memkit.model.contents import File
@@ -144,10 +154,8 @@ def _rule(given: Given, base: Path) -> Given:
 
 def _matches(patterns: Sequence[str], base: Path, touched: Path) -> bool:
     """Match a file's whole path, or its name alone if the pattern has no slash."""
-    if not touched.is_relative_to(base):
-        return False
-    path = touched.relative_to(base).as_posix()
-    return any(
+    path = path_from(base, touched)
+    return path is not None and any(
         glob_matches(pattern.removeprefix("./"), path if "/" in pattern else touched.name)
         for pattern in patterns
     )

@@ -89,8 +89,13 @@ def all_lines(file: File) -> Lines:
 
 @lru_cache(maxsize=1024)
 def body_lines(file: File) -> Lines:
-    note = frontmatter.parse(file.text)
-    return all_lines(file)[0 if note.head is None else note.head_line + note.head.count("\n") :]
+    return lines_after_frontmatter(file.text)
+
+
+def lines_after_frontmatter(text: str) -> Lines:
+    note = frontmatter.parse(text)
+    skipped = 0 if note.head is None else note.head_line + note.head.count("\n")
+    return list(enumerate(text.split("\n"), 1))[skipped:]
 
 
 def stretch(given: Given, start: tuple[int, int], before: Import | None) -> Given:
@@ -121,10 +126,17 @@ def matches(patterns: Iterable[str], base: Path, touched: Path | None, anchored:
 
     Unless `anchored`, a pattern without a slash matches at any depth, as in `.gitignore`.
     """
-    if touched is None or not patterns or not touched.is_relative_to(base):
+    path = path_from(base, touched) if touched and patterns else None
+    if path is None:
         return False
     spec = _spec(tuple(patterns), anchored)
-    return spec is not None and spec.match_file(touched.relative_to(base).as_posix())
+    return spec is not None and spec.match_file(path)
+
+
+@lru_cache(maxsize=1024)
+def path_from(base: Path, path: Path) -> str | None:
+    """Return a path as seen from a folder, if it lies there. Every rule asks this of the same few files."""
+    return path.relative_to(base).as_posix() if path.is_relative_to(base) else None
 
 
 @lru_cache(maxsize=1024)
@@ -158,11 +170,12 @@ class Workspace:
         self.below = cache(self._below)
         self.children = cache(self._children)
         self.name = cache(self._name)
+        self.home = cache(self._home)
         self.settings = cache(self._settings)
         self.known: dict[object, Any] = {}
         self._read = cache(lambda real: self._loaded(real) or self._from_disk(real))
 
-    def home(self, tool: str) -> Path | None:
+    def _home(self, tool: str) -> Path | None:
         if self.on_disk and not self.shared:
             return TOOLS[tool].home_folder()
         return None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from memkit.checks.agreement.repeats import exact_groups
@@ -38,6 +39,7 @@ class RecordGroups:
         for part, whole in self._restatements():
             if part not in self.part_of and self.whole(whole) is not part:
                 self.part_of[part] = whole
+        self.title = cache(self._title)
         self.parts = grouped((self.whole(part), part) for part in self.part_of)
 
     def whole(self, record: Record) -> Record:
@@ -52,7 +54,7 @@ class RecordGroups:
             return [whole, *(part for part in parts if part.kind != "pointer")]
         return [whole]
 
-    def title(self, record: Record) -> str:
+    def _title(self, record: Record) -> str:
         if record.shape != "file" or record.kind in DEFINITIONS or not _SLUG.fullmatch(record.title):
             return record.title
         line = self.index_lines.get(record)

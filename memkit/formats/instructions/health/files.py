@@ -18,7 +18,7 @@ from memkit.formats.instructions.health.projects import (
 from memkit.formats.instructions.imports import claude_imports
 from memkit.formats.instructions.places import TOOLS, owner_of
 from memkit.formats.instructions.reach import LOADERS, Project
-from memkit.formats.instructions.workspace import ANY_FILE, Session, body_lines
+from memkit.formats.instructions.workspace import ANY_FILE, Session, lines_after_frontmatter
 from memkit.formats.shared.agents import ALWAYS, NEVER
 from memkit.formats.shared.checker import Checker, Inspection, quoted
 from memkit.language.likeness import overlap
@@ -28,6 +28,7 @@ from memkit.markdown.document import Kind, parse, pieces_among
 from memkit.model.checks import Findings, broken_link, over_budget
 from memkit.model.contents import File
 from memkit.privacy.reasons import Privacy
+from memkit.storage.cache import remembered
 from memkit.text.words import count, listing, one_line
 
 CHECKER = Checker(applies=lambda inspection: inspection.store.among_code)
@@ -43,9 +44,9 @@ _SHORTEST_COPY = 5
 _Lines = dict[str, int]
 
 
-def _telling_lines(file: File) -> _Lines:
+@remembered
+def _telling_lines(text: str) -> _Lines:
     """Return each line that says something, with its number. Titles, frontmatter and banners are each tool's own."""
-    text = file.text
     document = parse(text)
     code_blocks = (block for block in pieces_among(text, Kind.CODE_BLOCK) if block.detail)
     own = {document.line_at(block.start) for block in code_blocks}
@@ -54,7 +55,7 @@ def _telling_lines(file: File) -> _Lines:
     for block in blocks_of(text)[:_BANNER_BLOCKS]:
         if _BANNER.search(block.text):
             own.update(range(block.line, block.end_line + 1))
-    lines = ((one_line(line), number) for number, line in body_lines(file) if number not in own)
+    lines = ((one_line(line), number) for number, line in lines_after_frontmatter(text) if number not in own)
     return {line: number for line, number in lines if len(line) > 3 and not line.startswith(("# ", "<!--"))}
 
 
@@ -79,7 +80,7 @@ def never_loaded(inspection: Inspection) -> Findings:
             else:
                 message = f"in {label}, {given.reason}"
             if given.reach == NEVER:
-                lines = _telling_lines(given.file)
+                lines = _telling_lines(given.file.text)
                 is_told_anyway = len(lines.keys() & told()) >= _MOSTLY_TOLD * len(lines)
                 if project.best[given.file].reach != NEVER or is_told_anyway:
                     continue
@@ -103,7 +104,10 @@ def never_loaded(inspection: Inspection) -> Findings:
 def _lines_given(project: Project) -> set[str]:
     """Return the lines that a tool is given. Nothing is lost if they come through another file."""
     return {
-        line for file, given in project.best.items() if given.reach != NEVER for line in _telling_lines(file)
+        line
+        for file, given in project.best.items()
+        if given.reach != NEVER
+        for line in _telling_lines(file.text)
     }
 
 
@@ -241,10 +245,14 @@ def _near_copies(inspection: Inspection) -> Iterator[tuple[File, File, _Lines, _
     versions: dict[tuple[str, frozenset[str]], list[File]] = defaultdict(list)
     for path, file in inspection.contents.files.items():
         owner = owner_of(path)
-        if owner and file.privacy < Privacy.PRIVATE and len(own := _telling_lines(file)) >= _SHORTEST_COPY:
+        if (
+            owner
+            and file.privacy < Privacy.PRIVATE
+            and len(own := _telling_lines(file.text)) >= _SHORTEST_COPY
+        ):
             versions[owner[1], frozenset(own)].append(file)
     groups = sorted(versions.items(), key=lambda item: (-len(item[1]), item[1][0].name != "AGENTS.md"))
-    lines = {key: _telling_lines(files[0]) for key, files in groups}
+    lines = {key: _telling_lines(files[0].text) for key, files in groups}
     reported: set[File] = set()
     for (key, files), (other_key, others) in combinations(groups, 2):
         tools = {(owner_of(file.path) or ("",))[0] for file in (*files, *others)}

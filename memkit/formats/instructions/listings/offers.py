@@ -86,7 +86,10 @@ def offers_in(
 
 def _leads_back(workspace: Workspace, path: Path) -> bool:
     """Tell whether a path is a link to a folder above it, which would be searched without end."""
-    return bool(workspace.children(path)) and workspace.real(path.parent).is_relative_to(workspace.real(path))
+    if not workspace.children(path):
+        return False
+    real = workspace.real(path).parts
+    return workspace.real(path.parent).parts[: len(real)] == real
 
 
 def skills_in(workspace: Workspace, folder: Path, deepest: int = _DEEPEST) -> Iterator[Offer]:
