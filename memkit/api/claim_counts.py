@@ -31,7 +31,7 @@ def claim_counts(gate: Gate, claims: Claims) -> ClaimCounts:
             counts = count()
         else:
             shown = [gate.view.by_name[c.store.name] for c in stores if c.store.name in gate.view.by_name]
-            keys = *map(whole.key_of_store, stores), *map(gate.view.key_of_store, shown)
+            keys = [contents.key for contents in (*stores, *shown)]
             counts = recall("claim counts", (whole.mask.rules, *keys), ClaimCounts, count, is_shareable=True)
         total.judged.update(counts.judged)
         total.unjudged.update(counts.unjudged)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from memkit.checks.catalogue import COMMON, all_checks, known
 from memkit.checks.code.judged import without_overruled
@@ -12,7 +12,7 @@ from memkit.checks.survey import Survey
 from memkit.checks.waivers import without_waived
 from memkit.claims.claim import Claims
 from memkit.formats import FORMATS
-from memkit.formats.shared.checker import Inspection, Test
+from memkit.formats.shared.checker import Checker, Inspection, Test
 from memkit.git.command import GitError
 from memkit.model.checks import CODE_CHECKS, Findings, git_failed, git_failure, home_path, invalid_record
 from memkit.model.contents import Contents
@@ -62,6 +62,7 @@ class Checkup:
                     self._now,
                     self._network,
                     survey.settings.start_tokens,
+                    survey.codebases.of(contents.store),
                 )
                 found += _check_store(inspection, self._wanted)
             found += self._across_stores(survey, of_records=False)
@@ -102,28 +103,42 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
 
 def _check_store(inspection: Inspection, wanted: set[str]) -> list[Finding]:
     contents = inspection.contents
-    checker = FORMATS[inspection.store.format].checker
-    own_tests = checker.tests if checker else []
+    checker = FORMATS[inspection.store.format].checker or Checker()
     failures: list[GitError] = []
 
-    def run(tests: list[Test]) -> Findings:
+    def chosen(of: Checker) -> list[Test]:
+        return [test for test in of.tests if test.check.name in wanted and test.subjects.scope != "memory"]
+
+    def run_each(tests: list[Test]) -> Findings:
         for test in tests:
             try:
-                if test.check.name in wanted and test.subjects.scope != "memory":
-                    yield from test.run(inspection)
+                yield from test.run(inspection)
             except GitError as error:
                 failures.append(error)
+
+    def run_own() -> list[Finding]:
+        tests = chosen(checker)
+        try:
+            return checker.recall(inspection, _names(tests), partial(_run, tests, inspection))
+        except GitError:
+            return list(run_each(tests))  # A part of the findings is not kept.
+
+    def run_common() -> Findings:
+        # Those on single files look at nothing else.
+        of_files = [test for test in chosen(COMMON) if test.subjects.scope == "file"]
+        yield from contents.recall(
+            "of files", (_names(of_files),), list[Finding], partial(_run, of_files, inspection)
+        )
+        yield from run_each([test for test in chosen(COMMON) if test not in of_files])
 
     # Conflict markers are why a file cannot be parsed, so they are all that is said of it.
     conflicted = cache(lambda path: path in contents.files and conflict_line(contents.files[path]))
     common = [
         *(problem for problem in _problems(contents) if not conflicted(problem.path)),
-        *run(COMMON.tests),
+        *run_common(),
     ]
     own = [
-        finding
-        for finding in run(own_tests)
-        if not (finding.is_of(invalid_record) and conflicted(finding.path))
+        finding for finding in run_own() if not (finding.is_of(invalid_record) and conflicted(finding.path))
     ]
     own += [git_failure(contents.store, "some checks did not run", error) for error in failures[:1]]
     # The owner's verdict on a record says all that the general one would.
@@ -133,6 +148,14 @@ def _check_store(inspection: Inspection, wanted: set[str]) -> list[Finding]:
         if f.uid and f.severity == "error" and f.is_of(invalid_record, home_path)
     }
     return [*contents.notices, *(found for found in common if (found.check, found.uid) not in judged), *own]
+
+
+def _run(tests: list[Test], inspection: Inspection) -> list[Finding]:
+    return [finding for test in tests for finding in test.run(inspection)]
+
+
+def _names(tests: list[Test]) -> str:
+    return " ".join(test.check.name for test in tests)
 
 
 def _problems(contents: Contents) -> Findings:

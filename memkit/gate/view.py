@@ -26,8 +26,9 @@ def view_of(admitted: Snapshot, whole: Snapshot, mask: PublicMasker) -> tuple[Sn
             continue
         files = [file for file in contents.files.values() if not file.private]
         plain = [record for file in files for record in file.records if not record.private]
-        shown = mask.records(plain, whole.key)
-        masked += sum(after is not before for before, after in zip(plain, shown, strict=True))
+        changed = mask.records(contents)
+        shown = [changed.get(record, record) for record in plain]
+        masked += len(changed)
         if contents.store.is_admitted:
             shown = [_with_reason(after, whole.by_uid[b.uid]) for b, after in zip(plain, shown, strict=True)]
         by_path = grouped(zip((record.path for record in plain), shown, strict=True))
@@ -38,7 +39,6 @@ def view_of(admitted: Snapshot, whole: Snapshot, mask: PublicMasker) -> tuple[Sn
     request = replace(whole.request, sources=(), settings=None, stores=None)
     view = Snapshot(request, replace(whole.settings, sources=(), private=()), stores, is_view=True)
     view.left_out = len(whole.records) - len(view.records)
-    view.keys.update((record, whole.keys[record]) for record in view.records if record in whole.keys)
     return view, masked
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import msgspec
@@ -29,6 +29,7 @@ from memkit.privacy.reasons import (
 from memkit.secrets.finder import find_secrets, mask_secrets
 from memkit.secrets.known import KnownSecrets, values_in
 from memkit.secrets.values import Found
+from memkit.storage.cache import Part, cache_key, is_cache_open, recall
 from memkit.text.dates import parse_date
 from memkit.text.encoding import decode
 from memkit.text.fields import Fields
@@ -113,6 +114,11 @@ class File(msgspec.Struct, eq=False):
             derived[work] = work(self)
         result: T = derived[work]
         return result
+
+    @property
+    def key(self) -> bytes:
+        """A hash of all that was read of it and decided about it."""
+        return self.once(_key)
 
     @property
     def text(self) -> str:
@@ -251,6 +257,22 @@ class Contents:
         return [record for file in self.files.values() for record in file.records]
 
     @cached_property
+    def key(self) -> bytes:
+        """A hash of all that was read of the store and decided about it, for what is derived from it alone."""
+        around = ascii([self.store.identity, self.links, self.settings])
+        return cache_key("store", around, b"".join(file.key for file in self.files.values()))
+
+    def recall(self, kind: str, parts: tuple[Part, ...], shape: Any, work: Callable[[], T]) -> T:
+        """Return the result of work that depends on this store and the parts alone, from the cache if it has it."""
+        if not is_cache_open():
+            return work()  # The key is itself work.
+        return recall(kind, (self.key, *parts), shape, work)
+
+    @cached_property
+    def secret_values(self) -> set[str]:
+        return self.recall("secrets of a store", (), set[str], partial(_secret_values, self))
+
+    @cached_property
     def by_id(self) -> dict[str, Record]:
         return {record.id: record for record in self.records}
 
@@ -285,6 +307,18 @@ class Contents:
         return self.files[path].records
 
 
+def _key(file: File) -> bytes:
+    facts = (
+        file.store.name,
+        file.store.is_admitted,
+        file.path,
+        file.withheld,
+        file.hidden_lines,
+        file.readable,
+    )
+    return cache_key("file read", ascii(facts), file.data, msgspec.json.encode(file.records))
+
+
 def _unescaped(file: File) -> str:
     return unescape(file.text)
 
@@ -303,10 +337,13 @@ def _secrets_in_path(file: File) -> list[Found]:
 
 def known_secrets(stores: Iterable[Contents]) -> KnownSecrets:
     """Gather the values of all secrets in these stores' files and file names."""
-    files = (file for contents in stores for file in contents.files.values())
-    return KnownSecrets(
+    return KnownSecrets(value for contents in stores for value in contents.secret_values)
+
+
+def _secret_values(contents: Contents) -> set[str]:
+    files = (file for file in contents.files.values() if file.secrets or file.secrets_in_path)
+    return {
         value
         for file in files
-        if file.secrets or file.secrets_in_path
         for value in values_in(file.prose, file.secrets) | values_in(file.path, file.secrets_in_path)
-    )
+    }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -64,6 +64,11 @@ class Store:
     """Why plans may not write here."""
     repository: Repository | None = None
     commit: str | None = None
+
+    @property
+    def identity(self) -> str:
+        """All its fields, but for those that change with each commit."""
+        return repr(replace(self, repository=None, commit=None))
 
     @property
     def private(self) -> bool:

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from memkit.model.record import Record
 from memkit.secrets.finder import MASK, find_secrets, mask_secrets
 from memkit.secrets.home_paths import mask_home_paths
 from memkit.secrets.known import KnownSecrets, mask_by_line
-from memkit.storage.cache import recall
+from memkit.storage.cache import cache_key, recall
 
 _TEXTS = ("kind", "author", "title", "summary", "body", "tags", "meta")
 _NAMES = ("id", "uid", "path", "project")
@@ -58,19 +58,28 @@ class SecretMasker:
             self._files[file] = {r.uid: shown for r, shown in self._masked(file) if shown is not r}
         return self._files[file].get(record.uid, record)
 
-    def records(self, records: Sequence[Record], key: Callable[[Record], str]) -> list[Record]:
-        """Mask each record. Nearly all have nothing to hide, and the cache knows which."""
-        files = dict.fromkeys(self._stores[record.store].files[record.path] for record in records)
-        affected = {record for file in files if self._is_affected(file) for record in file.records}
-        rules = self.rules
+    def records(self, contents: Contents) -> dict[Record, Record]:
+        """Return each public record of a store that has something to hide, with its masked form.
 
-        def is_clean(record: Record) -> bool:
-            return recall("clean", (rules, key(record)), bool, lambda: self._is_clean(record))
+        Few have, and the cache knows which.
+        """
+        work = partial(self._numbers_to_mask, contents)
+        numbers = contents.recall("to mask", (self.rules,), list[int], work)
+        return {contents.records[number]: self.record(contents.records[number]) for number in numbers}
 
-        return [
-            record if record not in affected and is_clean(record) else self.record(record)
-            for record in records
-        ]
+    def _numbers_to_mask(self, contents: Contents) -> list[int]:
+        rules = cache_key("rules", self.rules)
+
+        def in_file(file: File) -> list[str]:
+            public = (record for record in file.records if not (file.private or record.private))
+            return [record.uid for record in public if self.record(record) is not record]
+
+        uids = {
+            uid
+            for file in contents.files.values()
+            for uid in recall("to mask in a file", (rules, file.key), list[str], partial(in_file, file))
+        }
+        return [number for number, record in enumerate(contents.records) if record.uid in uids]
 
     @property
     def rules(self) -> str:

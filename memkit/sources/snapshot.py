@@ -8,8 +8,6 @@ from datetime import date
 from functools import cached_property
 from pathlib import Path
 
-import msgspec
-
 from memkit.errors import NotFoundError
 from memkit.formats import FORMATS
 from memkit.model.contents import Contents, File
@@ -19,7 +17,6 @@ from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.sources.masking import PublicMasker, SecretMasker
 from memkit.sources.settings import Settings, Source
-from memkit.storage.cache import cache_key
 from memkit.text.words import listing
 
 
@@ -83,21 +80,6 @@ class Snapshot:
     @property
     def key(self) -> Callable[[Record], str]:
         return self.keys.__getitem__
-
-    def key_of_store(self, contents: Contents) -> bytes:
-        """Return a hash of all that was read of a store and decided about it, for what is derived from it alone."""
-        if contents not in self._store_keys:
-            files = [
-                (file.path, file.data, file.withheld, file.hidden_lines, list(map(self.key, file.records)))
-                for file in contents.files.values()
-            ]
-            identity = FORMATS[contents.store.format].reader.identity(contents.store)
-            self._store_keys[contents] = cache_key("store", identity, msgspec.msgpack.encode(files))
-        return self._store_keys[contents]
-
-    @cached_property
-    def _store_keys(self) -> dict[Contents, bytes]:
-        return {}
 
     def masked(self, records: Iterable[Record]) -> list[Record]:
         return list(records if self.is_view else map(self.mask.record, records))

@@ -100,8 +100,8 @@ class Cache:
         return value
 
     def put(self, key: bytes, value: Any, is_shareable: bool = False) -> None:
-        """Keep a value that msgspec can encode."""
-        with suppress(UnicodeEncodeError):  # It has a file name that is no valid text.
+        """Keep a value that msgspec can encode. It cannot some file names, huge numbers and deep nests."""
+        with suppress(UnicodeEncodeError, OverflowError, RecursionError):
             self._unsaved[key] = is_shareable or _is_shareable.get(), msgspec.msgpack.encode(value)
 
     def drop(self, keys: Iterable[bytes]) -> None:

@@ -8,7 +8,6 @@ from memkit.model.command_rules import bans_on, forbidden, prescribed
 from memkit.model.contents import Contents
 from memkit.model.passages import Passage, passages_of
 from memkit.sources.snapshot import Snapshot
-from memkit.storage.cache import Part, recall
 from memkit.text.groups import grouped
 
 _Place = tuple[str, int, int]
@@ -61,7 +60,8 @@ def _by_command(
 
     found = []
     for contents in whole.stores:
-        parts: tuple[Part, ...] = (whole.key_of_store(contents), *inputs)
-        for command, record, passage in recall("orders", parts, list[_Place], partial(places, contents)):
+        for command, record, passage in contents.recall(
+            "orders", inputs, list[_Place], partial(places, contents)
+        ):
             found.append((command, list(passages_of(contents.records[record]))[passage]))
     return grouped(found)

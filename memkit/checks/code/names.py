@@ -22,7 +22,7 @@ _NAME_PART = re.compile(r"[A-Za-z][a-z]+|[A-Z]{2,}(?![a-z])")
 def _cited_names(survey: Survey) -> Findings:
     by_history = grouped((p.history, p) for p in survey.once(projects_of) if p.history and p.citations)
     for history, projects in by_history.items():
-        yield from recalled(survey, projects, partial(_compared, history, projects), "cited names")
+        yield from recalled(projects, partial(_compared, history, projects), "cited names")
 
 
 def _compared(history: CodeHistory, projects: list[Project]) -> Findings:

@@ -49,9 +49,7 @@ def _cited_paths(survey: Survey) -> Findings:
         # Which links lead nowhere depends on other stores, and on the disk.
         asked = [(one.record.uid, one.written, one.path, one.is_link, one.is_declared) for one in cited]
         on_disk = [project.is_on_disk_at(path) for one in cited for path in (one.path, one.path.lstrip("@"))]
-        yield from recalled(
-            survey, [project], partial(_absent, project, cited), "cited paths", asked, on_disk
-        )
+        yield from recalled([project], partial(_absent, project, cited), "cited paths", asked, on_disk)
 
 
 def _absent(project: Project, cited: list[_CitedPath]) -> Findings:

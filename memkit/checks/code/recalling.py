@@ -16,9 +16,7 @@ from memkit.model.finding import Finding
 from memkit.storage.cache import recall
 
 
-def recalled(
-    survey: Survey, projects: Sequence[Project], test: Callable[[], Findings], name: str, *more: object
-) -> Findings:
+def recalled(projects: Sequence[Project], test: Callable[[], Findings], name: str, *more: object) -> Findings:
     """Return the findings of a test that reads these projects' stores and their one repository.
 
     `more` is whatever else it depends on. If git fails, that is the finding, and nothing is kept.
@@ -32,7 +30,7 @@ def recalled(
             (
                 project.is_on_disk,
                 project.cited_on_disk,
-                list(map(survey.snapshot.key_of_store, project.stores)),
+                [contents.key for contents in project.stores],
             )
             for project in projects
         ]
@@ -46,4 +44,4 @@ def in_each_project(survey: Survey, test: Callable[[Project, Codebase], Findings
     """Yield the findings of a test in each project that has code."""
     for project in survey.once(projects_of):
         if project.code:
-            yield from recalled(survey, [project], partial(test, project, project.code), test.__name__)
+            yield from recalled([project], partial(test, project, project.code), test.__name__)

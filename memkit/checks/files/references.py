@@ -16,6 +16,7 @@ from memkit.model.checks import Findings, broken_link
 from memkit.model.contents import Contents
 from memkit.model.links import Link
 from memkit.model.record import DEFINITIONS, Record
+from memkit.storage.cache import remembered
 from memkit.text.words import listing
 
 CHECKER = CommonChecker()
@@ -33,7 +34,7 @@ def local_path(link: Link) -> str | None:
 
 
 def place_of(link: Link, contents: Contents, path: str) -> Path:
-    return Path(os.path.normpath(contents.store.root / os.path.dirname(link.source.path) / path))
+    return Path(os.path.normpath(os.path.join(contents.store.root, os.path.dirname(link.source.path), path)))
 
 
 def line_of_link(link: Link, contents: Contents) -> int:
@@ -43,20 +44,28 @@ def line_of_link(link: Link, contents: Contents) -> int:
         lines = lines[: record.end_line - record.line + 1]
     text = "\n".join(lines)
     # A name may also be an ordinary word further up, so it is first looked for as a link.
-    starts = [written.address_start for written in links_in(text) if written.target == link.ref]
-    if link.relation not in ("link", "wikilink", "source"):
-        starts.clear()
+    starts = []
+    if link.relation in ("link", "wikilink", "source") and link.ref in (addresses := _address_starts(text)):
+        starts.append(addresses[link.ref])
     starts += [text.find(lead + link.ref) for lead in ("mem:", "`", "")]
     start = next((start for start in starts if start >= 0), 0)
     return record.line + text.count("\n", 0, start)
+
+
+@remembered
+def _address_starts(text: str) -> dict[str, int]:
+    """Return where each address is first written as a link."""
+    return {written.target: written.address_start for written in reversed(links_in(text))}
 
 
 def is_internal(link: Link, contents: Contents) -> bool:
     """Tell whether a markdown link is meant for the store, and not for the repository around it."""
     if link.relation != "link" or (path := local_path(link)) is None:
         return False
+    if not is_markdown(path):
+        return False
     place = place_of(link, contents, path)
-    if not place.is_relative_to(contents.store.root) or not is_markdown(path):
+    if not place.is_relative_to(contents.store.root):
         return False
     folder = place.parent.relative_to(contents.store.root).as_posix()
     if link.source.kind in DEFINITIONS and place.parent.is_dir():

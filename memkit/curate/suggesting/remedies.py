@@ -45,7 +45,7 @@ def remedies(whole: Snapshot, findings: Sequence[Finding], now: datetime) -> Ite
         if not own:
             continue
         trial = partial(_tried, whole, {contents.store.name for contents in stores}, own, day)
-        inputs = _inputs(whole, top, stores, own, common)
+        inputs = _inputs(top, stores, own, common)
         shape = list[tuple[int, Remedy]]
         for number, remedy in recall("remedies", inputs, shape, trial) if inputs else trial():
             yield own[number], remedy
@@ -69,7 +69,7 @@ def _tried(
 
 
 def _inputs(
-    whole: Snapshot, top: Path, stores: list[Contents], findings: list[Finding], common: bytes
+    top: Path, stores: list[Contents], findings: list[Finding], common: bytes
 ) -> tuple[str | bytes, ...] | None:
     """List all that a trial in one project's stores depends on. None where git cannot say whether it has changed."""
     codebases = Codebases()
@@ -80,7 +80,7 @@ def _inputs(
     if not all(states):
         return None
     own = ascii([findings, lines_of(team_file(top)), lines_of(private_file(top))])
-    return common, *filter(None, states), *map(whole.key_of_store, stores), own
+    return common, *filter(None, states), *(contents.key for contents in stores), own
 
 
 def _common_inputs(whole: Snapshot, now: datetime) -> bytes:

@@ -24,7 +24,6 @@ from memkit.formats.instructions.workspace import (
     Workspace,
 )
 from memkit.formats.shared.agents import ALWAYS, CONDITIONAL, NEVER
-from memkit.git.locations import primary_checkout, work_tree
 from memkit.markdown.claude_stripping import stripped_lines
 from memkit.model.contents import File
 from memkit.text.fields import as_items
@@ -164,8 +163,13 @@ class _Loader:
 
         A worktree that lies inside its main checkout gets only its own copy of the committed files.
         """
-        root = self.workspace.on_disk and work_tree(self.session.folder)
-        return bool(root and folder in root.parents and folder.is_relative_to(primary_checkout(root)))
+        checkouts = (
+            self.workspace.around.checkouts(str(self.session.folder)) if self.workspace.on_disk else ()
+        )
+        if not checkouts:
+            return False
+        own, main = checkouts
+        return folder in own.parents and folder.is_relative_to(main)
 
     def _own_names(self, folder: Path) -> tuple[str, ...]:
         if not self._is_other_checkout(folder):
@@ -315,7 +319,9 @@ class _Loader:
         name = self.workspace.name(importer.path)
         for found in claude_imports(importer.file.text):
             path = Path(
-                os.path.normpath(workspace.real(importer.path).parent / os.path.expanduser(found.target))
+                os.path.normpath(
+                    workspace.real(importer.path).parent / workspace.around.expanded(found.target)
+                )
             )
             if hops > _MOST_HOPS:
                 fix = "Import it from a file nearer to the start of the chain."

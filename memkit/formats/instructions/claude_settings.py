@@ -15,7 +15,6 @@ class ClaudeSettings:
     def __init__(self, workspace: Workspace, folder: Path) -> None:
         self._workspace = workspace
         self._folder = folder
-        self.is_shared = workspace.shared
         self.home = workspace.home("claude")
         self.managed = [Path(place) for place in _MANAGED if self.home and os.path.isabs(place)]
         own = [self.home / "settings.json"] if self.home else []
@@ -42,6 +41,11 @@ class ClaudeSettings:
         return {
             name: value for table in self.files.values() for name, value in nested_table(table, key).items()
         }
+
+    def variable(self, name: str) -> str:
+        """Return a variable of the user's environment, or else of the setting `env`."""
+        own = None if self._workspace.shared else self._workspace.around.variable(name)
+        return str(self.table("env").get(name, "")) if own is None else own
 
     @cached_property
     def own_folders(self) -> list[Path]:

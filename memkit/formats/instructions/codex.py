@@ -1,6 +1,5 @@
 """What Codex loads."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 from memkit.formats.instructions.settings import nested_value
 from memkit.formats.instructions.workspace import Given, Loss, Session, Workspace, cut_to
 from memkit.formats.shared.agents import ALWAYS, CUT, NEVER
-from memkit.git.locations import primary_checkout, work_tree
 from memkit.text.fields import as_items
 
 CAP = 32_768
@@ -21,7 +19,8 @@ def _folders(workspace: Workspace, folder: Path, own: dict[str, Any]) -> list[Pa
         return workspace.down_to(folder, from_root=True)
     markers = as_items(own.get("project_root_markers", [".git"]))
     chain = workspace.down_to(folder)
-    roots = [at for at, above in enumerate(chain) if any(os.path.exists(above / name) for name in markers)]
+    exists = workspace.around.exists
+    roots = [at for at, above in enumerate(chain) if any(exists(str(above / name)) for name in markers)]
     return chain[max(roots, default=-1) :]
 
 
@@ -33,9 +32,8 @@ def settings_for(workspace: Workspace, folder: Path | None = None) -> dict[str, 
     home = workspace.home("codex")
     folder = folder or workspace.root
     own = workspace.settings(home and home / "config.toml")
-    root = work_tree(folder) if workspace.on_disk else None
-    is_set_up = home and os.path.isdir(home)
-    repository = [root, primary_checkout(root)] if root else []
+    is_set_up = home and workspace.around.is_folder(str(home))
+    repository = workspace.around.checkouts(str(folder)) if workspace.on_disk else ()
 
     def trust(*places: Path) -> Any:
         levels = (

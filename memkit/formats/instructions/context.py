@@ -1,6 +1,8 @@
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from memkit.formats.instructions import codex
 from memkit.formats.instructions.definitions import name_by_path
@@ -12,6 +14,28 @@ from memkit.formats.shared.agents import CONDITIONAL, AgentViewer, ByTool
 from memkit.model.contents import Contents, File
 from memkit.model.record import Record
 from memkit.model.view import Budget, View
+
+
+class _Started(NamedTuple):
+    """A session's view as the cache can keep it."""
+
+    view: View
+    """Without its states."""
+    states: list[tuple[str, str, str]]
+    """Each record's store, id and state."""
+
+
+def _started(workspace: Workspace, tool: str, session: Session) -> _Started:
+    givens = LOADERS[tool](workspace, session)
+    view = session_text(workspace, tool, session, givens)
+    project = [g for g in givens if g.path.is_relative_to(workspace.root) and (g.lines or g.cut_at)]
+    if tool == "codex":
+        cap = codex.cap_of(codex.settings_for(workspace, session.folder))
+        view.budgets = [Budget("", sum(len(given.file.data) for given in project), cap, "bytes")]
+    else:
+        view.budgets.append(Budget("", len(view.text), None, "characters"))
+    states = [(record.store, record.id, state) for record, state in view.states.items()]
+    return _Started(replace(view, states={}), states)
 
 
 class InstructionsViewer(AgentViewer):
@@ -37,17 +61,13 @@ class InstructionsViewer(AgentViewer):
     ) -> View:
         workspace = workspace_around(folder, stores, shared)
         session = Session(folder, file, subagent)
-        givens = LOADERS[tool](workspace, session)
-        view = session_text(workspace, tool, session, givens)
-        project = [g for g in givens if g.path.is_relative_to(workspace.root) and (g.lines or g.cut_at)]
-        if tool == "codex":
-            cap = codex.cap_of(codex.settings_for(workspace, folder))
-            view.budgets = [Budget("", sum(len(given.file.data) for given in project), cap, "bytes")]
-        else:
-            view.budgets.append(Budget("", len(view.text), None, "characters"))
-        known = {contents.store.name for contents in stores}
-        view.states = {record: state for record, state in view.states.items() if record.store in known}
-        return view
+        work = partial(_started, workspace, tool, session)
+        started = workspace.recall("session", (tool, ascii(session)), _Started, work)
+        names = {store for store, _, _ in started.states}
+        by_id = {contents.store.name: contents.by_id for contents in stores if contents.store.name in names}
+        # The tool may also be given a store that was not loaded.
+        states = {by_id[store][id]: state for store, id, state in started.states if store in by_id}
+        return replace(started.view, states=states)
 
     def home_of(self, tool: str) -> Path:
         return TOOLS[tool].home_folder()

@@ -85,7 +85,7 @@ class Gathering:
             self._note_kind(name)
         for _ in range(_MOST_HOPS + 1):
             real = {path for name in wanted if (path := followed(name, self._link))} - files.keys()
-            new = [self._file(path, data) for path, data in self.tree.read(sorted(real)).items()]
+            new = self.reader.read_files(self.store, self.tree.read(sorted(real)))
             files |= {file.path: file for file in new}
             self._leads |= {file.path: self._led_to_by(file) for file in new}
             wanted = [name for file in new for name in self._leads[file.path]]
@@ -110,11 +110,6 @@ class Gathering:
                 found.add(file.path)
                 pending += self._leads[file.path]
         return found
-
-    def _file(self, path: str, data: bytes | OSError) -> File:
-        if isinstance(data, OSError):
-            return self.reader.unread_file(self.store, printable(path), data)
-        return self.reader.read_file(self.store, printable(path), data)
 
     def _read_link(self, path: str) -> str | None:
         target = self.tree.link(path)
@@ -176,9 +171,8 @@ class Gathering:
             rules = (path for path in paths if not self._is_in_a_listed_folder(path))
             return [*(path for path in rules if path.endswith(RULE_ENDINGS)), *defined, *styles]
         owned = {path: owner[1] for path in paths if (owner := owner_of(path))}
-        configured = [
-            posixpath.join(f, name) for f in {"", *owned.values()} for name in self._configured_names()
-        ]
+        names = self._configured_names()
+        configured = [posixpath.join(folder, name) for folder in {"", *owned.values()} for name in names]
         misnamed = [path for path in paths if path in NEAR_MISSES and NEAR_MISSES[path] not in owned]
         return [*owned, *configured, *defined, *styles, *misnamed]
 
@@ -211,8 +205,9 @@ class Gathering:
         chosen = [table.get("outputStyle") for table in tables]
         real = {path: followed(path, self._link) or path for path in styles}
         read = self.tree.read(real.values())
-        files = {path: self._file(real[path], read[real[path]]) for path in styles if real[path] in read}
-        return [path for path, file in files.items() if style_name(path, file.text) in chosen]
+        files = dict(zip(read, self.reader.read_files(self.store, read), strict=True))
+        present = (path for path in styles if real[path] in files)
+        return [path for path in present if style_name(path, files[real[path]].text) in chosen]
 
     def _configured_names(self) -> list[str]:
         def setting(path: str, *keys: str) -> list[str]:

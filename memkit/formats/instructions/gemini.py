@@ -48,7 +48,7 @@ def _project(
         workspace.down_to(session.folder, from_root=True), "in the working folder or above it"
     )
     for written in settings.merged("context", "includeDirectories"):
-        folder = Path(os.path.normpath(session.folder / os.path.expanduser(written)))
+        folder = Path(os.path.normpath(session.folder / workspace.around.expanded(written)))
         for above in workspace.down_to(folder, from_root=True) or [folder]:
             reasons.setdefault(above, "in a folder that `includeDirectories` names")
     for path in sorted((folder / name for folder in reasons for name in names), key=str):

@@ -1,9 +1,10 @@
 """How each record reaches each tool, found by starting the tool in every folder that has instructions."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from memkit.formats import FORMATS
@@ -38,11 +39,14 @@ LISTERS: dict[str, Callable[[Workspace, Session], list[Listing]]] = {
     "cursor": cursor_listing.listings,
     "copilot": copilot_listing.listings,
 }
+_InOrder = dict[str, list[Verdict]]
+"""For each tool, the verdicts on a store's records."""
 _PATH = re.compile(r"[\w.@/-]*[\w/]")
 
 
 def workspace_around(folder: Path, stores: Sequence[Contents], shared: bool = False) -> Workspace:
-    around = [c.store for c in stores if c.store.base and folder.is_relative_to(c.store.base)]
+    above = {folder, *folder.parents}
+    around = [contents.store for contents in stores if contents.store.base in above]
     own = max(
         (s for s in around if s.format == "instructions"), key=lambda s: len(s.root.parts), default=None
     )
@@ -67,18 +71,15 @@ def given_memory(
     workspace: Workspace, tool: str, folder: Path, subagent: str | None
 ) -> Iterator[tuple[Contents, Viewer, str]]:
     """Yield the stores whose index the tool loads by itself. On this machine, also one that was not loaded."""
-    for format in FORMATS.values():
-        if format.viewer is None:
-            continue
-        for place, reason in format.finder.given_to(tool, folder, subagent):
-            root = workspace.real(place)
-            contents = next(
-                (c for c in workspace.stores if c.store.root == root and c is not workspace.own), None
-            )
-            if contents is None and workspace.on_disk and root.is_dir():
-                contents = format.reader.read_store(replace(format.finder.adopt(root), personal=True))
-            if contents and (workspace.on_disk or root.is_relative_to(workspace.root)):
-                yield contents, format.viewer, reason
+    around = workspace.around
+    for format, place, reason in around.memory_places(tool, str(folder), subagent or ""):
+        root = workspace.real(place)
+        contents = around.loaded_memory(str(root))
+        if contents is None and workspace.on_disk:
+            contents = around.memory_on_disk(format, str(root))
+        viewer = FORMATS[format].viewer
+        if contents and viewer and (workspace.on_disk or root.is_relative_to(workspace.root)):
+            yield contents, viewer, reason
 
 
 class Project:
@@ -212,6 +213,13 @@ class Project:
             return NEVER, f"its name is not {NEAR_MISSES[record.path]}"
         return (NEVER, f"{label} does not read this file")
 
+    def of_store(self, contents: Contents) -> list[Verdict]:
+        """List the verdicts on a store's records, in their order."""
+        if contents.store.format == "instructions":
+            return [self.of_instruction(r, file) for file in contents.files.values() for r in file.records]
+        verdicts = self.of_memory(contents)
+        return [verdicts[record] for record in contents.records]
+
     def of_memory(self, contents: Contents) -> dict[Record, Verdict]:
         store = contents.store
         workspace = self.workspace
@@ -283,21 +291,29 @@ def _with_topics(contents: Contents, verdicts: dict[Record, Verdict]) -> dict[Re
 
 
 def all_verdicts(stores: Sequence[Contents], shared: bool) -> Iterator[tuple[Contents, ByTool]]:
-    projects: dict[Path, list[Project]] = {}
+    workspaces: dict[Path, Workspace] = {}
+    members: dict[Path, list[Contents]] = defaultdict(list)
+    for contents in stores:
+        workspace = workspace_around(contents.store.base or contents.store.root, stores, shared)
+        workspaces.setdefault(workspace.root, workspace)
+        members[workspace.root].append(contents)
+    found: dict[Contents, _InOrder] = {}
+    for root, own in members.items():
+        work = partial(_verdicts_in, workspaces[root], own)
+        keys = tuple(contents.key for contents in own)
+        found.update(zip(own, workspaces[root].recall("reach", keys, list[_InOrder], work), strict=True))
     for contents in stores:
         store = contents.store
-        format = FORMATS[contents.store.format]
-        by_tool = ByTool()
-        workspace = workspace_around(store.base or store.root, stores, shared)
-        for project in projects.setdefault(workspace.root, projects_in(workspace)):
-            if store.format == "instructions":
-                files = contents.files.values()
-                by_tool[project.tool] = {
-                    r: project.of_instruction(r, file) for file in files for r in file.records
-                }
-            else:
-                by_tool[project.tool] = project.of_memory(contents)
+        format = FORMATS[store.format]
+        by_tool = {
+            tool: dict(zip(contents.records, own, strict=True)) for tool, own in found[contents].items()
+        }
         if format.viewer and store.format not in (*LOADERS, "instructions"):
             shown = _shown(contents, format.viewer, stores, ALWAYS, f"{format.label} loads it at start")
             by_tool[store.format] = _with_topics(contents, shown)
         yield contents, by_tool
+
+
+def _verdicts_in(workspace: Workspace, stores: list[Contents]) -> list[_InOrder]:
+    projects = projects_in(workspace)
+    return [{project.tool: project.of_store(contents) for project in projects} for contents in stores]

@@ -5,30 +5,24 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache, cached_property, lru_cache
-from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from pathspec import GitIgnoreSpec
 
-from memkit.errors import SourceError
 from memkit.formats.instructions.gathering import followed
 from memkit.formats.instructions.imports import Import
-from memkit.formats.instructions.places import TOOLS
-from memkit.formats.instructions.read import READER
 from memkit.formats.instructions.settings import parse_settings
+from memkit.formats.instructions.surroundings import Surroundings
 from memkit.formats.shared.agents import ALWAYS, NEVER
-from memkit.formats.shared.finder import text_if_readable
 from memkit.markdown import frontmatter
 from memkit.model.contents import Contents, File
-from memkit.model.store import Store
-from memkit.privacy.ignored import note_ignored
 from memkit.privacy.reasons import Privacy
-from memkit.storage.files import read_regular, walk
+from memkit.storage.cache import Part, is_cache_open, once_in_a_run
 from memkit.text.encoding import decode
 from memkit.text.globs import expand_braces
-from memkit.text.limits import MAX_BYTES, MAX_RULE_ENTRIES
 
+T = TypeVar("T")
 Lines = list[tuple[int, str]]
 
 
@@ -156,6 +150,7 @@ class Workspace:
     """
 
     def __init__(self, root: Path, stores: Sequence[Contents], on_disk: bool, shared: bool = False) -> None:
+        self.around = once_in_a_run((Surroundings, root, *stores), lambda: Surroundings(stores))
         self.root = root
         self.stores = stores
         self.on_disk = on_disk
@@ -163,34 +158,40 @@ class Workspace:
         self.own = next(
             (c for c in stores if c.store.root == root and c.store.format == "instructions"), None
         )
-        self._outside = Store("instructions", Path(root.anchor), name="", tier="operator")
         # Each tool asks the same things again for every folder that it is started in.
         self.real = cache(self._real)
         self.file = cache(self._file)
-        self.below = cache(self._below)
         self.children = cache(self._children)
         self.name = cache(self._name)
-        self.home = cache(self._home)
         self.settings = cache(self._settings)
         self.known: dict[object, Any] = {}
-        self._read = cache(lambda real: self._loaded(real) or self._from_disk(real))
+        self._read = cache(lambda real: self.around.loaded_file(str(real)) or self._from_disk(real))
 
-    def _home(self, tool: str) -> Path | None:
+    def recall(self, kind: str, parts: tuple[Part, ...], shape: Any, work: Callable[[], T]) -> T:
+        """Return the result of work on this workspace, from the cache if all that it looked at is unchanged."""
+        if not is_cache_open():
+            return work()  # The key is itself work.
+        own = self.own.key if self.own else b""
+        return self.around.recall(
+            kind, (str(self.root), f"{self.on_disk} {self.shared}", own, *parts), shape, work
+        )
+
+    def home(self, tool: str) -> Path | None:
         if self.on_disk and not self.shared:
-            return TOOLS[tool].home_folder()
+            return self.around.home_of(tool)
         return None
 
     def _name(self, path: Path) -> str:
         if path.is_relative_to(self.root):
             return path.relative_to(self.root).as_posix()
-        home = Path.home().resolve()
+        home = Path(self.around.real(self.around.expanded("~")))
         if path.is_relative_to(home):
             return f"~/{path.relative_to(home).as_posix()}"
         return str(path)
 
     def _real(self, path: Path) -> Path:
         if self.on_disk:
-            return Path(os.path.realpath(path))
+            return Path(self.around.real(str(path)))
         path = Path(os.path.normpath(path))
         inner = None
         if self.own and path.is_relative_to(self.root):
@@ -227,17 +228,10 @@ class Workspace:
             return []
         return [*self.own.files, *self.own.links]
 
-    def _below(self, folder: Path) -> list[Path]:
+    def below(self, folder: Path) -> list[Path]:
         """Return the files in a folder of rules, at any depth."""
         if self.on_disk:
-            # A rules folder may link to a huge tree.
-            met = list(islice(walk(folder, follows_links=True), MAX_RULE_ENTRIES + 1))
-            if len(met) > MAX_RULE_ENTRIES:
-                raise SourceError(
-                    f"{folder} leads to more than the limit of {MAX_RULE_ENTRIES:,} files and folders. "
-                    "Remove the link in it that leads to a large tree."
-                )
-            return sorted(filter(os.path.isfile, met))
+            return self.around.rules_below(str(folder))
         real = self.real(folder)
         inside = [self.root / path for path in self.own_paths]
         return sorted(folder / path.relative_to(real) for path in inside if real in path.parents)
@@ -245,10 +239,7 @@ class Workspace:
     def _children(self, folder: Path) -> list[Path]:
         """List what lies directly in a folder, in the order of the names."""
         if self.on_disk:
-            try:
-                return [folder / name for name in sorted(os.listdir(folder))]
-            except (OSError, ValueError):
-                return []
+            return [folder / name for name in self.around.names_in(str(folder))]
         return [folder / name for name in sorted(self._own_names.get(self.real(folder), ()))]
 
     @cached_property
@@ -278,42 +269,15 @@ class Workspace:
         if path and self.own and (data := self.own.settings.get(self.name(path))) is not None:
             return decode(data)
         if path and self.on_disk:
-            return text_if_readable(path)
+            return self.around.text(str(path))
         return ""
 
-    @cached_property
-    def _by_root(self) -> dict[Path, list[Contents]]:
-        found: dict[Path, list[Contents]] = {}
-        for contents in self.stores:
-            found.setdefault(contents.store.root, []).append(contents)
-        return found
-
-    def _loaded(self, real: Path) -> File | None:
-        stores = (contents for folder in real.parents for contents in self._by_root.get(folder, ()))
-        return next(
-            filter(None, (c.files.get(real.relative_to(c.store.root).as_posix()) for c in stores)), None
-        )
-
-    @cached_property
-    def _unloaded(self) -> Store:
-        """The store of the project's files that were not loaded, as under `instructions = "off"`."""
-        around = (contents.store for contents in self.stores if contents.store.repository)
-        repository = next(
-            (s.repository for s in around if s.repository and s.repository.root == self.root), None
-        )
-        return Store("instructions", self.root, among_code=True, repository=repository)
-
     def _from_disk(self, path: Path) -> File | None:
-        try:
-            if not (self.on_disk and path.is_file()):
-                return None
-            data = read_regular(path, MAX_BYTES + 1)
-        except (OSError, ValueError):
+        if not self.on_disk:
             return None
-        if not (self.shared and path.is_relative_to(self.root)):
-            return READER.read_file(self._outside, path.as_posix().lstrip("/"), data)
-        note_ignored(self._unloaded, [self.name(path)])
-        return READER.read_file(self._unloaded, self.name(path), data)
+        if self.shared and path.is_relative_to(self.root):
+            return self.around.project_file(str(self.root), self.name(path))
+        return self.around.personal_file(str(path))
 
 
 ANY_FILE = "\1"

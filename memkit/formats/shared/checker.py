@@ -13,9 +13,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
+from memkit.git.codebase import Codebase
 from memkit.markdown.references import find_references
 from memkit.model.checks import Check, Findings, Scope, Severity, duplicate_id, over_budget, store_ignored
 from memkit.model.contents import Contents
+from memkit.model.finding import Finding
 from memkit.model.links import Link
 from memkit.model.record import Record
 from memkit.model.store import Store
@@ -51,6 +53,7 @@ class Inspection(SharedWork):
     network: bool
     start_tokens: int
     """The most that a project should make an agent read at start."""
+    code: Codebase | None
 
     @property
     def store(self) -> Store:
@@ -108,6 +111,10 @@ class Checker:
         self.store = Subjects[Inspection](self, "store", lambda inspection: [inspection]).where(applies)
         self.file = self.store.each(lambda inspection: inspection.contents.files.values(), "file")
         self.record = self.file.each(lambda file: file.records)
+
+    def recall(self, inspection: Inspection, names: str, work: Callable[[], list[Finding]]) -> list[Finding]:
+        """Return what `work` finds by the tests of the checks that are named. Slow tests may take it from the cache."""
+        return work()
 
     @property
     def checks(self) -> list[Check]:

@@ -2,18 +2,21 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from operator import attrgetter
-from pathlib import Path
+from typing import NamedTuple
 
 from memkit.formats.shared.finder import SKIPPED_FOLDERS
 from memkit.model.contents import Contents, File
+from memkit.model.finding import Finding
 from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.privacy.decision import why_private
 from memkit.privacy.ignored import note_ignored
 from memkit.privacy.marks import Mark, mark_in
+from memkit.privacy.reasons import Reason
+from memkit.storage.cache import cache_key, recall
 from memkit.text.encoding import line_with_stray_byte, printable
 from memkit.text.fields import Fields
 from memkit.text.limits import MAX_BYTES, MAX_FOLDER_DEPTH, UnreadableError, folder_too_deep, too_large
@@ -21,6 +24,20 @@ from memkit.text.limits import MAX_BYTES, MAX_FOLDER_DEPTH, UnreadableError, fol
 _Entry = os.DirEntry[str] | OSError | UnreadableError | None
 Listed = tuple[str, _Entry]
 """A path in a store, with its entry, or with why a folder was not listed."""
+Blob = bytes | OSError | UnreadableError
+"""A file's bytes, or why they could not be had."""
+
+
+class _Parsed(NamedTuple):
+    """The fields of a `File` that reading sets."""
+
+    records: list[Record]
+    problems: list[Finding]
+    withheld: Reason | None
+    readable: bool
+    document: bool
+    hidden_lines: dict[int, Reason]
+    lead_ins: dict[int, str] | None
 
 
 class Reader:
@@ -57,7 +74,7 @@ class Reader:
 
     def identity(self, store: Store) -> str:
         """Return all that `read` depends on, besides a file's path and bytes. Its results are kept under this."""
-        return repr(replace(store, repository=None, commit=None))
+        return store.identity
 
     def finish(self, contents: Contents) -> Contents:
         """Settle what depends on several files."""
@@ -109,9 +126,9 @@ class Reader:
         if blobs is None:
             listed = list(self.paths(store))
             note_ignored(store, (path for path, _ in listed))
-            files = [self._from_disk(store, path, entry) for path, entry in listed]
+            files = self.read_files(store, {path: _from_disk(path, entry) for path, entry in listed})
         else:
-            files = [self.read_file(store, printable(path), data) for path, data in blobs.items()]
+            files = self.read_files(store, blobs)
         return self.settled(
             Contents(store, {file.path: file for file in sorted(files, key=attrgetter("path"))})
         )
@@ -121,6 +138,22 @@ class Reader:
             contents = contents.replacing(_numbered_repeats(contents.records))
         contents = self.finish(contents)
         return contents.replacing(self._superseded(contents))
+
+    def read_files(self, store: Store, blobs: Mapping[str, Blob]) -> list[File]:
+        """Read several files. The cache has the records of those that it has seen before."""
+        identity = cache_key("reader", self.identity(store))
+
+        def read(path: str, data: Blob) -> File:
+            if not isinstance(data, bytes):
+                return self.unread_file(store, path, data)
+            work = partial(self._parsed, store, path, data)
+            return File(store, path, data, **recall("file", (identity, path, data), _Parsed, work)._asdict())
+
+        return [read(printable(path), data) for path, data in blobs.items()]
+
+    def _parsed(self, store: Store, path: str, data: bytes) -> _Parsed:
+        file = self.read_file(store, path, data)
+        return _Parsed(*(getattr(file, name) for name in _Parsed._fields))
 
     def read_file(self, store: Store, path: str, data: bytes) -> File:
         file = File(store, path, data, [], [], why_private(store, path))
@@ -165,15 +198,6 @@ class Reader:
             elif self.wants(store, path) or (entry.is_dir() and self.enters(store, path)):
                 if not self._is_alias(store, entry):
                     yield (path, entry)
-
-    def _from_disk(self, store: Store, path: str, entry: _Entry) -> File:
-        if not isinstance(entry, os.DirEntry):
-            return self.unread_file(store, printable(path), entry or FileNotFoundError(path))
-        try:
-            data = _read_bytes(entry)
-        except (OSError, UnreadableError) as error:
-            return self.unread_file(store, printable(path), error)
-        return self.read_file(store, printable(path), data)
 
     def unread_file(self, store: Store, path: str, error: OSError | UnreadableError) -> File:
         if isinstance(error, OSError):
@@ -222,6 +246,15 @@ def is_markdown(path: str) -> bool:
     return path.lower().endswith((".md", ".markdown"))
 
 
+def _from_disk(path: str, entry: _Entry) -> Blob:
+    if not isinstance(entry, os.DirEntry):
+        return entry or FileNotFoundError(path)
+    try:
+        return _read_bytes(entry)
+    except (OSError, UnreadableError) as error:
+        return error
+
+
 def _read_bytes(entry: os.DirEntry[str]) -> bytes:
     if entry.is_symlink():
         raise UnreadableError(
@@ -231,7 +264,8 @@ def _read_bytes(entry: os.DirEntry[str]) -> bytes:
         raise UnreadableError("this is not a regular file", "Move it out of the store.")
     if entry.stat().st_size > MAX_BYTES and not entry.name.lower().endswith(".jsonl"):
         raise too_large("file")
-    return Path(entry).read_bytes()
+    with open(entry, "rb") as stream:
+        return stream.read()
 
 
 def _numbered_repeats(records: list[Record]) -> dict[Record, Record]:

@@ -1,6 +1,5 @@
 """Checks on names and patterns that are almost right, so that a tool finds nothing by them."""
 
-import os
 import posixpath
 import re
 from collections.abc import Iterator
@@ -77,7 +76,7 @@ def _meant_file(inspection: Inspection, workspace: Workspace, file: File, found:
     for size in range(1, len(words) + 1):
         meant = " ".join([found.target, *words[:size]]).rstrip(".,;:!?)")
         path = posixpath.normpath(posixpath.join(folder, meant))
-        is_on_disk = on_disk(inspection) and os.path.isfile(workspace.root / path)
+        is_on_disk = on_disk(inspection) and workspace.around.is_file(str(workspace.root / path))
         if meant != found.target and (is_on_disk or path in inspection.once(_project_files)):
             return meant
     return None

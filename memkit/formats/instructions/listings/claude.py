@@ -1,6 +1,5 @@
 """What Claude Code lists. Skills and commands share one listing, which has a budget."""
 
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -185,8 +184,7 @@ def _on_read(
 
 
 def _budget(settings: ClaudeSettings) -> int:
-    variables = settings.table("env") | ({} if settings.is_shared else dict(os.environ))
-    fixed = str(variables.get("SLASH_COMMAND_TOOL_CHAR_BUDGET", ""))
+    fixed = settings.variable("SLASH_COMMAND_TOOL_CHAR_BUDGET")
     if re.fullmatch(r"[0-9]{1,9}", fixed):
         return int(fixed)
     model = str(settings.value("model") or "")
