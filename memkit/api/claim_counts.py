@@ -32,7 +32,7 @@ def claim_counts(gate: Gate, claims: Claims) -> ClaimCounts:
         else:
             shown = [gate.view.by_name[c.store.name] for c in stores if c.store.name in gate.view.by_name]
             keys = [contents.key for contents in (*stores, *shown)]
-            counts = recall("claim counts", (whole.mask.rules, *keys), ClaimCounts, count, is_shareable=True)
+            counts = recall("claim counts", (whole.mask.key, *keys), ClaimCounts, count, is_shareable=True)
         total.judged.update(counts.judged)
         total.unjudged.update(counts.unjudged)
     return total

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from memkit.answers.gated import GatedAnswers
-from memkit.api.aside import share_public_texts, working_aside
+from memkit.api.aside import sharing_public_texts, working_aside
 from memkit.api.starts import earlier_tokens, session_views
 from memkit.checks.run import Checkup, worst_first
 from memkit.claims.categories import judged_categories
@@ -55,8 +55,7 @@ class SiteOutlet:
 
     def publication(self, now: datetime) -> Publication:
         view = self.view
-        with working_aside(self._gate, now) as wait_for_aside:
-            share_public_texts(self._gate)
+        with sharing_public_texts(self._gate), working_aside(self._gate, now) as aside:
             checkup = Checkup(self._whole, self._whole.settings.check, now)
             of_files = self._gate.findings(checkup.of_files)
             made = self.draft(now)
@@ -67,13 +66,15 @@ class SiteOutlet:
             made.sessions = session_views(self._answers, made.verdicts)
             made.store_views = {name: self._answers.store_view(name) for name in view.by_name}
             made.unpublished_instructions = self._projects_with_unpublished_instructions()
-            aside = wait_for_aside()
-        made.findings = worst_first([*of_files, *aside.compared])
-        made.commands = self._commands(made.findings, now)
-        made.left_out = self._left_out(len(checkup.of_files) + aside.compared_in_all - len(made.findings))
-        made.past = aside.past
-        made.related = aside.related
-        made.judged, made.unjudged = aside.claim_counts
+            compared = aside.compared()
+            made.findings = worst_first([*of_files, *compared])
+            made.commands = self._commands(made.findings, now)
+            rest = aside.rest()
+        compared_in_all = len(compared) if rest.compared_in_all is None else rest.compared_in_all
+        made.left_out = self._left_out(len(checkup.of_files) + compared_in_all - len(made.findings))
+        made.past = rest.past
+        made.related = rest.related
+        made.judged, made.unjudged = rest.claim_counts
         made.earlier_tokens = earlier_tokens(self._answers, made.sessions, made.past.changes, now)
         return made
 

@@ -28,7 +28,7 @@ def view_of(admitted: Snapshot, whole: Snapshot, mask: PublicMasker) -> tuple[Sn
         plain = [record for file in files for record in file.records if not record.private]
         changed = mask.records(contents)
         shown = [changed.get(record, record) for record in plain]
-        masked += len(changed)
+        masked += sum(record in changed for record in plain)
         if contents.store.is_admitted:
             shown = [_with_reason(after, whole.by_uid[b.uid]) for b, after in zip(plain, shown, strict=True)]
         by_path = grouped(zip((record.path for record in plain), shown, strict=True))

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from hashlib import sha256
 from typing import NamedTuple
 
 from memkit.markdown.document import CODE, pieces_among
@@ -56,15 +57,17 @@ def comparables(texts: Sequence[str]) -> list[str]:
     letters = list(map(_letters, texts))
     uses = Counter(letters)
     return [
-        text.rstrip(_CLOSING_MARKS) if uses[own] == 1 and len(own) > _FEW_LETTERS else comparable(text)
+        text.rstrip(_CLOSING_MARKS) if own and uses[own] == 1 else comparable(text)
         for text, own in zip(texts, letters, strict=True)
     ]
 
 
+@remembered
 def _letters(text: str) -> bytes:
-    """Return a text's ASCII letters and digits, without case, and without what its code fences say."""
+    """Hash a text's ASCII letters and digits, without case and the languages of its code. Too few give nothing."""
     data = text.casefold().encode("ascii", "ignore").replace(b"~~~", b"```")
-    return _FENCE_WITH_LANGUAGE.sub(b"", data).translate(None, _SIGNS)
+    letters = _FENCE_WITH_LANGUAGE.sub(b"", data).translate(None, _SIGNS)
+    return sha256(letters).digest()[:12] if len(letters) > _FEW_LETTERS else b""
 
 
 def _code_parts(text: str) -> Iterator[_Code]:

@@ -29,7 +29,7 @@ from memkit.privacy.reasons import (
 from memkit.secrets.finder import find_secrets, mask_secrets
 from memkit.secrets.known import KnownSecrets, values_in
 from memkit.secrets.values import Found
-from memkit.storage.cache import Part, cache_key, is_cache_open, recall
+from memkit.storage.cache import Part, cache_key, is_cache_open, recall, shareable
 from memkit.text.dates import parse_date
 from memkit.text.encoding import decode
 from memkit.text.fields import Fields
@@ -270,7 +270,8 @@ class Contents:
 
     @cached_property
     def secret_values(self) -> set[str]:
-        return self.recall("secrets of a store", (), set[str], partial(_secret_values, self))
+        with shareable(False):  # A page that is published may be the first to ask.
+            return self.recall("secrets of a store", (), set[str], partial(_secret_values, self))
 
     @cached_property
     def by_id(self) -> dict[str, Record]:

@@ -15,7 +15,7 @@ from memkit.model.record import Record
 from memkit.secrets.finder import MASK, find_secrets, mask_secrets
 from memkit.secrets.home_paths import mask_home_paths
 from memkit.secrets.known import KnownSecrets, mask_by_line
-from memkit.storage.cache import cache_key, recall
+from memkit.storage.cache import cache_key, is_cache_open, recall
 
 _TEXTS = ("kind", "author", "title", "summary", "body", "tags", "meta")
 _NAMES = ("id", "uid", "path", "project")
@@ -55,35 +55,36 @@ class SecretMasker:
         """Mask a record. One with nothing to hide is returned as the very same object."""
         file = self._stores[record.store].files[record.path]
         if file not in self._files:
-            self._files[file] = {r.uid: shown for r, shown in self._masked(file) if shown is not r}
+            work = partial(self._changed_in, file)
+            if is_cache_open():
+                self._files[file] = recall("masked", (self.key, file.key), dict[str, Record], work)
+            else:
+                self._files[file] = work()
         return self._files[file].get(record.uid, record)
 
     def records(self, contents: Contents) -> dict[Record, Record]:
-        """Return each public record of a store that has something to hide, with its masked form.
+        """Return each of a store's records that has something to hide, with its masked form.
 
         Few have, and the cache knows which.
         """
-        work = partial(self._numbers_to_mask, contents)
-        numbers = contents.recall("to mask", (self.rules,), list[int], work)
-        return {contents.records[number]: self.record(contents.records[number]) for number in numbers}
+        records = contents.records
 
-    def _numbers_to_mask(self, contents: Contents) -> list[int]:
-        rules = cache_key("rules", self.rules)
+        def to_mask() -> list[int]:
+            return [number for number, record in enumerate(records) if self.record(record) is not record]
 
-        def in_file(file: File) -> list[str]:
-            public = (record for record in file.records if not (file.private or record.private))
-            return [record.uid for record in public if self.record(record) is not record]
+        numbers = contents.recall("to mask", (self.key,), list[int], to_mask)
+        return {records[number]: self.record(records[number]) for number in numbers}
 
-        uids = {
-            uid
-            for file in contents.files.values()
-            for uid in recall("to mask in a file", (rules, file.key), list[str], partial(in_file, file))
-        }
-        return [number for number, record in enumerate(contents.records) if record.uid in uids]
+    def _changed_in(self, file: File) -> dict[str, Record]:
+        return {record.uid: shown for record, shown in self._masked(file) if shown is not record}
+
+    @cached_property
+    def key(self) -> bytes:
+        """A hash of all that decides what is masked, besides the text itself."""
+        return cache_key("masker", self._rules)
 
     @property
-    def rules(self) -> str:
-        """All that decides what is masked, besides the text itself."""
+    def _rules(self) -> str:
         return repr(self._known.values)
 
     def path(self, path: str) -> str:
@@ -172,8 +173,8 @@ class PublicMasker(SecretMasker):
         self._starts = {os.path.join(*Path(path).parts[:2]) for path in self._names}
 
     @property
-    def rules(self) -> str:
-        return f"{super().rules} {self._names}"
+    def _rules(self) -> str:
+        return f"{super()._rules} {self._names}"
 
     @cached_property
     def _places(self) -> re.Pattern[str]:

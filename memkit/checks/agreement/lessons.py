@@ -1,12 +1,13 @@
 """Lessons that several agents or projects have each learnt for themselves."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 from memkit.claims.passage_keys import project_of
 from memkit.language.likeness import groups_of, overlap
-from memkit.language.neighbours import Vectors, terms_of
+from memkit.language.neighbours import Pair, Vectors, terms_of
 from memkit.model.record import Record
+from memkit.storage.cache import recall
 from memkit.text.groups import Numbering
 
 LEARNERS = 3
@@ -40,10 +41,10 @@ def shared_lessons(records: Sequence[Record]) -> Iterator[list[Record]]:
     def are_alike(a: int, b: int) -> bool:
         return overlap(words(a), words(b)) >= _SHARED_WORDS
 
-    vectors = Vectors(map(terms_of, openings))
-    everyone = [True] * len(lessons)
     stores = Numbering()
-    near = vectors.nearest(everyone, everyone, [stores[record.store] for record in lessons], 6, _NEAR)
+    homes = [stores[record.store] for record in lessons]
+    work = partial(_near, openings, homes)
+    near = recall("lessons", (str(homes), *openings), list[Pair], work, is_shareable=True)
     pairs = [(a, b) for _, a, b in near if lessons[a].store != lessons[b].store and are_alike(a, b)]
     for members in groups_of(pairs):
         if not all(project_of(lessons[n]) for n in members):
@@ -56,3 +57,8 @@ def shared_lessons(records: Sequence[Record]) -> Iterator[list[Record]]:
         each = [lessons[n] for n in chosen.values()]
         if len({record.store for record in each}) >= LEARNERS:
             yield each
+
+
+def _near(openings: list[str], homes: list[int]) -> list[Pair]:
+    everyone = [True] * len(openings)
+    return Vectors(map(terms_of, openings)).nearest(everyone, everyone, homes, 6, _NEAR)

@@ -1,15 +1,27 @@
 """Runs slow, independent jobs on spare cores while the build goes on."""
 
+import gc
+import pickle
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from typing import TypeVar
+from functools import partial
+from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
+S = TypeVar("S")
+Subject = TypeVar("Subject", covariant=True)
 _BATCH = 50
 _FEWEST = 300
 """Fewer jobs than this take less time than starting a process."""
 _MOST_PROCESSES = 3
+_received: list[Any] = []
+"""In the other process of `in_another_process`, its subject."""
+
+
+class Start(Protocol[Subject]):
+    def __call__(self, job: Callable[[Subject], T], /) -> Callable[[], T]:
+        """Start a picklable job, and return a function that waits for its result."""
 
 
 def _run(jobs: Sequence[Callable[[], T]]) -> list[T]:
@@ -35,13 +47,34 @@ def in_background(jobs: Sequence[Callable[[], T]]) -> Iterator[Iterator[T]]:
 
 
 @contextmanager
-def in_another_process(job: Callable[[], T]) -> Iterator[Callable[[], T]]:
-    """Start one picklable job on a spare core, if there is one, and give a function that returns its result."""
+def in_another_process(subject: S) -> Iterator[Start[S]]:
+    """Copy the subject to a process on a spare core, and give a function that starts a job on it there.
+
+    Jobs run in the order in which they are started. Without a spare core they run here.
+    """
     if not _spare_cores(1):
-        yield job
+        yield here(subject)
         return
+    # Pickled now, since the pool would do it in a thread while this one goes on changing the subject's caches.
+    pickled = pickle.dumps(subject)
     with _pool(1) as pool:
-        yield pool.submit(job).result
+        pool.submit(_receive, pickled)
+        del pickled
+        yield lambda job: pool.submit(_on_subject, job).result
+
+
+def here(subject: S) -> Start[S]:
+    """Return a function like that of `in_another_process`, whose jobs run in this one when their results are wanted."""
+    return lambda job: partial(job, subject)
+
+
+def _receive(pickled: bytes) -> None:
+    gc.disable()  # All that this process makes lives until it is killed.
+    _received.append(pickle.loads(pickled))
+
+
+def _on_subject(job: Callable[[Any], T]) -> T:
+    return job(*_received)
 
 
 def _spare_cores(most: int) -> int:
