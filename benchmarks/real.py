@@ -32,6 +32,15 @@ def clone(folder, name):
     return Path(name).resolve()
 
 
+def commit_edits(repository):
+    edited = output("git", "-C", repository, "diff", "--name-only", "--diff-filter=M", "-z").split("\0")[:-1]
+    output("git", "-C", repository, "add", "--force", "--", *edited)
+    author = "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com"
+    tree = output("git", "-C", repository, "write-tree", "--missing-ok").strip()
+    commit = output("git", "-C", repository, *author, "commit-tree", tree, "-p", "HEAD", "-m", "Edit").strip()
+    output("git", "-C", repository, "update-ref", "HEAD", commit)
+
+
 def write_stock_site(tools):
     """Make a stock Material project with a page for each record that memkit published."""
     Path("bodies").mkdir()
@@ -103,6 +112,7 @@ def growth(tools, repositories, runs):
             many.append(copy := clone(repository, f"{repository.name}-{number}"))
             for note in (copy / note for note in notes if note.suffix == ".md"):
                 note.write_bytes(note.read_bytes().replace(b" the ", b" the copy%d " % number))
+            commit_edits(copy)
     measured = []
     for group in (repositories, many):
         shutil.rmtree(os.environ["MEMKIT_CACHE_DIR"], ignore_errors=True)

@@ -62,9 +62,14 @@ def restates(first: Statement, second: Statement, similarity: float) -> bool:
 
 def disagreement(first: Statement, second: Statement) -> str | None:
     """Return what they differ by, if it is little but a negation or a number."""
+    leeway = min(3, len(first.words) // 6)
+    if first.labels != second.labels or abs(len(first.words) - len(second.words)) > leeway:
+        return None
+    if (first.negations, first.numbers) == (second.negations, second.numbers):
+        return None
     a = Counter(first.words)
     b = Counter(second.words)
-    if first.labels != second.labels or (a - b).total() + (b - a).total() > min(3, len(first.words) // 6):
+    if (a - b).total() + (b - a).total() > leeway:
         return None
     if (first.negations - second.negations) % 2:
         return "a negation"

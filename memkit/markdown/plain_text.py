@@ -1,6 +1,7 @@
 """Turns markdown into the words that a reader sees: for titles, snippets and the rows of lists."""
 
 import re
+from functools import lru_cache
 
 from memkit.markdown.document import CODE, Kind, pieces_among, replaced
 from memkit.markdown.links import links_in
@@ -8,6 +9,8 @@ from memkit.secrets.finder import mask_secrets
 from memkit.text.words import clip, one_line
 
 TITLE_LENGTH = 90
+_KEPT = 4096
+"""How many results stay in memory. History reads the same lines of an index again in each of its versions."""
 _EMPHASIS = re.compile(r"\*\*|~~|`|(?<![\w*])\*(?=\w)|(?<=\w)\*(?![\w*])")
 _BLOCK_MARKS = re.compile(r"^ *+(?:#+ |> ?|[-*+] (?:\[[ xX]\] )?|[ :|-]{3,}$)", re.MULTILINE)
 _OPENING_MARKS = re.compile(r"^(?:#{1,6} |> ?|[-*+] (?:\[[ xX]\] )?|\[[ xX]\] )+")
@@ -33,6 +36,7 @@ def rough_passages(text: str) -> list[str]:
     return _PASSAGE.findall(text)
 
 
+@lru_cache(maxsize=_KEPT)
 def plain(text: str) -> str:
     """Return inline markdown as it reads, on one line."""
     return _without_emphasis(_with_code_and_links_bare(text, also_wikilinks=False))
@@ -46,6 +50,7 @@ def flattened(text: str) -> str:
     return _without_emphasis(_BLOCK_MARKS.sub("", text))
 
 
+@lru_cache(maxsize=_KEPT)
 def headline(text: str) -> str:
     """Make a title for text that has none: its bold lead, or else its first sentence."""
     start = text[:600].lstrip().partition("\n\n")[0]

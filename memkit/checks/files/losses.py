@@ -7,6 +7,7 @@ from memkit.checks.survey import CommonChecker, Survey
 from memkit.errors import UsageError
 from memkit.formats import FORMATS
 from memkit.formats.shared.checker import on_disk
+from memkit.formats.shared.reader import is_markdown
 from memkit.git.command import names
 from memkit.git.repository import Repository
 from memkit.language.sameness import comparable
@@ -75,7 +76,9 @@ def _vanished_in(
         prefix = repository.prefix(store.root)
         reader = FORMATS[store.format].reader
         inside = (path[len(prefix) :] for path in changed if path.startswith(prefix))
-        paths = [path for path in inside if reader.covers(store, path)]
+        # Markdown that is still there has only been reworded.
+        suspects = (path for path in inside if not (is_markdown(path) and path in contents.files))
+        paths = [path for path in suspects if reader.covers(store, path)]
         if not paths:
             continue
         tree = repository.tree(commit, prefix)

@@ -5,7 +5,7 @@ import pickle
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
@@ -15,8 +15,8 @@ _BATCH = 50
 _FEWEST = 300
 """Fewer jobs than this take less time than starting a process."""
 _MOST_PROCESSES = 3
-_received: list[Any] = []
-"""In the other process of `in_another_process`, its subject."""
+_unpickled = lru_cache(maxsize=1)(pickle.loads)
+"""Each job brings its subject along, since the pool may replace a process that has grown."""
 
 
 class Start(Protocol[Subject]):
@@ -58,9 +58,7 @@ def in_another_process(subject: S) -> Iterator[Start[S]]:
     # Pickled now, since the pool would do it in a thread while this one goes on changing the subject's caches.
     pickled = pickle.dumps(subject)
     with _pool(1) as pool:
-        pool.submit(_receive, pickled)
-        del pickled
-        yield lambda job: pool.submit(_on_subject, job).result
+        yield lambda job: pool.submit(_on_copy, pickled, job).result
 
 
 def here(subject: S) -> Start[S]:
@@ -68,13 +66,9 @@ def here(subject: S) -> Start[S]:
     return lambda job: partial(job, subject)
 
 
-def _receive(pickled: bytes) -> None:
+def _on_copy(pickled: bytes, job: Callable[[Any], T]) -> T:
     gc.disable()  # All that this process makes lives until it is killed.
-    _received.append(pickle.loads(pickled))
-
-
-def _on_subject(job: Callable[[Any], T]) -> T:
-    return job(*_received)
+    return job(_unpickled(pickled))
 
 
 def _spare_cores(most: int) -> int:
@@ -89,7 +83,8 @@ def _pool(processes: int) -> Iterator[Executor]:
     # Unlike the standard library's pool, this one does not run the user's script again in each process.
     import loky
 
-    pool = loky.ProcessPoolExecutor(processes)
+    # It would take what a process has loaded for a leak, and replace that process with a warning.
+    pool = loky.ProcessPoolExecutor(processes, env={"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"})
     try:
         yield pool
     finally:

@@ -4,7 +4,7 @@ import html
 import re
 from collections import Counter
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache
 from typing import Any
 from urllib.parse import unquote
 
@@ -13,8 +13,7 @@ import pygments
 import pyromark
 from markupsafe import Markup
 from pygments.formatters import HtmlFormatter
-from pygments.lexers import get_lexer_by_name
-from pygments.util import ClassNotFound
+from pygments.lexers import get_all_lexers, get_lexer_by_name
 
 from memkit.markdown.document import GFM, Kind, blanked
 from memkit.markdown.links import WIKILINK, anchor_of
@@ -64,20 +63,20 @@ _CLEANER = nh3.Cleaner(
 )
 
 
-@lru_cache(maxsize=256)
+@cache
+def _languages() -> set[str]:
+    """Pygments' own. Asked for any other, it would search every installed package for a plugin."""
+    return {alias for _, aliases, _, _ in get_all_lexers(plugins=False) for alias in aliases}
+
+
+@cache
 def _lexer(language: str) -> Any:
-    try:
-        return get_lexer_by_name(language, stripnl=False)
-    except ClassNotFound:
-        return None
+    return get_lexer_by_name(language, stripnl=False)
 
 
 def highlighted(code: str, language: str) -> Markup:
-    lexer = None
-    if language and len(code) < _MAX_HIGHLIGHTED:
-        lexer = _lexer(language.lower())
-    if lexer:
-        inner = pygments.highlight(code, lexer, _FORMATTER)
+    if language.lower() in _languages() and len(code) < _MAX_HIGHLIGHTED:
+        inner = pygments.highlight(code, _lexer(language.lower()), _FORMATTER)
     else:
         inner = html.escape(code)
     return Markup(f'<div class="highlight"><pre><code tabindex="0">{inner}</code></pre></div>')
