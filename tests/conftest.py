@@ -5,9 +5,12 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 from support import CORPUS, Result
+from unobserved import watching
 
 import memkit
 from memkit.cli import main
+from memkit.formats.instructions.health import CHECKER
+from memkit.formats.instructions.workspace import Workspace
 
 settings.register_profile(
     "seeded",
@@ -47,6 +50,14 @@ def _session_home(tmp_path_factory):
         top = tmp_path_factory.mktemp("session")
         _isolate(patch, top / "home")
         patch.chdir(top)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _kept_work_notes_what_it_looks_at():
+    with pytest.MonkeyPatch.context() as patch:
+        for owner in (Workspace, type(CHECKER)):
+            patch.setattr(owner, "recall", watching(owner.recall))
         yield
 
 

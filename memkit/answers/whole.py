@@ -1,7 +1,7 @@
 """`Answers`: what takes the whole memory to work out, as its owner sees it."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -107,16 +107,21 @@ class Answers:
     def record_verdict(self, verdict: Verdict, passages: Sequence[Passage]) -> Path:
         return record_verdict(self._whole, verdict, passages)
 
-    def at(self, moment: datetime) -> "Answers":
-        """Return the answers of the memory as it was then.
+    def at(self, moment: datetime, projects: Container[str] | None = None) -> "Answers":
+        """Return the answers of the memory as it was then. With `projects`, only their sources are read.
 
         That a store had no commit yet is no news, so nothing is logged.
         """
+        request = replace(self._whole.request, at=moment)
+        if projects is not None:
+            stores = (contents.store for contents in self._whole.stores)
+            sources = frozenset(s.found_under for s in stores if s.found_under and s.project in projects)
+            request = replace(request, only=sources)
         logger = logging.getLogger("memkit")
         was_disabled = logger.disabled
         logger.disabled = True
         try:
-            return self._of(load_snapshot(replace(self._whole.request, at=moment)))
+            return self._of(load_snapshot(request))
         finally:
             logger.disabled = was_disabled
 

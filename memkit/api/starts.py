@@ -62,8 +62,10 @@ def earlier_tokens(
     wanted = [s for s, view in views.items() if s.project in changed and not s.folder and view.text]
     if not wanted:
         return {}
-    earlier = answers.at(then)
-    folders = {project: folder for folder, project in earlier.projects().items()}
+    earlier = answers.at(then, {start.project for start in wanted})
+    # By folder, since a project may have another name among fewer projects.
+    known_then = earlier.projects()
+    folders = {project: folder for folder, project in answers.projects().items() if folder in known_then}
     return {
         start: estimate_tokens(
             earlier.session_view(start.tool, folders[start.project], None, start.subagent or None).text

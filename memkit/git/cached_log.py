@@ -1,20 +1,18 @@
 """Keeps what a slow `git log` printed, so that git reads only the commits that have come since."""
 
 import os
-import re
 import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from memkit.git.command import GitError
-from memkit.git.repository import Repository
+from memkit.git.repository import COMMIT_ID, Repository
 from memkit.storage.cache import cache_key, is_cache_open, open_cache, recall
 from memkit.storage.files import read_if_present
 
 T = TypeVar("T")
 _SLOW_SECONDS = 0.1
 """A quicker log takes about as long to look up as to run."""
-_COMMIT = re.compile(r"[0-9a-f]{40,64}")
 
 
 class _KeptLog(NamedTuple):
@@ -35,7 +33,7 @@ def read_log(
         asked = ["--stdin", "--no-walk"] if stdin else [commits]
         return repository.run("log", "--reverse", "--date-order", *options, *asked, "--", *paths, stdin=stdin)
 
-    if not _COMMIT.fullmatch(head):
+    if not COMMIT_ID.fullmatch(head):
         return log(head)
     start = time.monotonic()
     with open_cache() as cache:
@@ -75,14 +73,19 @@ def state_of(repository: Repository, commit: str) -> str | None:
 
 
 def recall_of_history(
-    repository: Repository, head: str, asked: tuple[object, ...], shape: Any, work: Callable[[], T]
+    repository: Repository,
+    head: str,
+    asked: tuple[object, ...],
+    shape: Any,
+    work: Callable[[], T],
+    is_shareable: bool = False,
 ) -> T:
     """Return what `work` makes of the history up to a commit, from the cache if it has that. `asked` names the work."""
-    may_keep = is_cache_open() and _COMMIT.fullmatch(head) and not repository.is_partial
+    may_keep = is_cache_open() and COMMIT_ID.fullmatch(head) and not repository.is_partial
     state = state_of(repository, head) if may_keep else None
     if state is None:
         return work()
-    return recall("of history", (ascii((state, repository.root, asked)),), shape, work)
+    return recall("of history", (ascii((state, repository.root, asked)),), shape, work, is_shareable)
 
 
 def _state_of(repository: Repository, commit: str) -> str | None:

@@ -4,19 +4,21 @@ import os
 import re
 from collections.abc import Iterable
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from memkit.git.command import GitError, NotFetchedError, names, nul_joined, operand, run
 from memkit.git.locations import primary_checkout, work_tree
 from memkit.secrets.finder import without_credentials
+from memkit.storage.cache import once_in_a_run
 from memkit.storage.files import read_if_present, refuse_pipe
 from memkit.text.groups import grouped
 
 # An older git does not know the first, and is stopped by the second.
 _NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 _OPENED_BY_GIT = (".gitignore", ".gitattributes", ".gitmodules", ".mailmap", ".git/info/exclude")
+COMMIT_ID = re.compile(r"[0-9a-f]{40,64}")
 _USES_NETWORK = ("fetch", "push", "ls-remote")
 _LACKS_OBJECT = re.compile(r"promisor|lazy fetch|unable to read|bad (?:tree )?object")
 
@@ -184,10 +186,16 @@ class Repository:
         return sorted(self.ignored(untracked))
 
     def tree(self, commit: str, prefix: str = "") -> dict[str, str]:
-        """Return the blob of each regular file below a prefix, by its path from there."""
-        entries = (
-            entry.split("\t", 1) for entry in names(self.run("ls-tree", "-rz", commit, "--", prefix or "."))
+        """Return the blob of each regular file below a prefix, by its path from there. Callers share it."""
+        if not COMMIT_ID.fullmatch(commit):
+            return self._tree(commit, prefix)  # A ref may move.
+        return once_in_a_run(
+            (Repository.tree, self.root, commit, prefix), partial(self._tree, commit, prefix)
         )
+
+    def _tree(self, commit: str, prefix: str) -> dict[str, str]:
+        listed = names(self.run("ls-tree", "-rz", commit, "--", prefix or "."))
+        entries = (entry.split("\t", 1) for entry in listed)
         return {path[len(prefix) :]: info.split()[2] for info, path in entries if info.startswith("100")}
 
     def blobs(self, ids: Iterable[str]) -> dict[str, bytes]:

@@ -5,15 +5,17 @@ import os
 import re
 import unicodedata
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from urllib.parse import unquote
 
 from memkit.formats.shared.finder import text_if_readable
 from memkit.formats.shared.reader import is_markdown
 from memkit.formats.shared.records import without_extension
+from memkit.git.cached_log import recall_of_history
 from memkit.git.command import GitError
 from memkit.git.log import commits
+from memkit.git.repository import Repository
 from memkit.markdown.links import without_addresses
 from memkit.markdown.references import Reference, file_part, find_references, is_url
 from memkit.model.contents import Contents, File
@@ -81,6 +83,8 @@ class Targets:
         self._links = links
         self._store = links.contents.store
         self._everywhere = everywhere
+        self._marked: dict[Path, bool] = {}
+        """Whether each document that was opened has a private mark."""
 
     def may_name_a_private_note(self, file: File) -> bool:
         """Tell whether a file may name a private note. This quick look spares most files a look at each line."""
@@ -201,11 +205,11 @@ class Targets:
         if repository is None or store.commit is None:
             return set()
         prefix = repository.prefix(store.root)
+        work = partial(_paths_ever_below, repository, store.commit, prefix)
         try:
-            log = commits(repository, store.commit, [prefix], options=["--full-history"])
+            paths = recall_of_history(repository, store.commit, ("paths", prefix), set[str], work)
         except GitError:
             return None
-        paths = {change.path[len(prefix) :] for commit in log for change in commit.changes}
         return {_name_key(path) for path in paths if self._links.reader.covers(store, path)}
 
     def _documents_at(self, origin: File, path: str) -> list[Path]:
@@ -248,9 +252,14 @@ class Targets:
         # A generated document is often ignored, and a line may well speak of it.
         if is_pointer and repository and not store.published and repository.left_out([path]):
             return _private(written)
-        if not mark_in(text_if_readable(place)):
-            return None
-        return _private(written)
+        if place not in self._marked:
+            self._marked[place] = mark_in(text_if_readable(place)) is not None
+        return _private(written) if self._marked[place] else None
+
+
+def _paths_ever_below(repository: Repository, head: str, prefix: str) -> set[str]:
+    log = commits(repository, head, [prefix], options=["--full-history"])
+    return {change.path[len(prefix) :] for commit in log for change in commit.changes}
 
 
 @remembered

@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from datetime import datetime
@@ -22,6 +23,7 @@ from memkit.text.words import one_line
 
 _GITS_AT_ONCE = 3
 _Dates = dict[str, datetime | None]
+_Times = tuple[datetime | None, datetime | None]
 _Undated = list[tuple[Contents, File, list[Record]]]
 
 
@@ -78,6 +80,21 @@ def _needs_dates(record: Record, file: File) -> bool:
 
 
 def _from_git(repository: Repository, head: str, undated: _Undated) -> dict[Record, Record]:
+    records = [record for _, _, own in undated for record in own]
+    files = [(repository.prefix(contents.store.root), file.key) for contents, file, _ in undated]
+    work = partial(_times_of, repository, head, undated)
+    # These are bare times, so unlike the log they may be kept in CI.
+    times = recall_of_history(repository, head, ("times", files), list[_Times], work, is_shareable=True)
+    dated = {record: _dated(record, *own) for record, own in zip(records, times, strict=True)}
+    if repository.shallow_commits:
+        for contents in {c for c, _, own in undated if any(dated[r].created is None for r in own)}:
+            fix = "Run `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`."
+            _hint(contents, f"some dates are unknown because this is a shallow clone. {fix}", fix)
+    return dated
+
+
+def _times_of(repository: Repository, head: str, undated: _Undated) -> list[_Times]:
+    """List when git first and last saw each of the records change."""
     prefixes = {contents: repository.prefix(contents.store.root) for contents, _, _ in undated}
     whole = [item for item in undated if item[2][0].shape == "file"]
     split = [item for item in undated if item[2][0].shape != "file"]
@@ -93,26 +110,23 @@ def _from_git(repository: Repository, head: str, undated: _Undated) -> dict[Reco
     except NotFetchedError:
         lines = {}
         _hint_at_filter(split[0][0])
-    dated = {}
-    for contents, file, records in whole:
+    times: list[_Times] = []
+    for contents, file, records in undated:
         path = prefixes[contents] + file.path
-        for record in records:
-            dated[record] = _dated(record, first.get(path), last.get(path))
-    for contents, file, records in split:
-        introduced = lines.get(prefixes[contents] + file.path, {})
-        text = file.text.split("\n")
-        for record in records:
-            keys = filter(None, (_line_key(line) for line in text[record.line - 1 : record.end_line]))
-            dates = [introduced.get(key) for key in keys]
-            newest = None if None in dates else max(filter(None, dates), default=None)
-            dated[record] = _dated(record, newest, newest)
-    if repository.shallow_commits:
-        for contents in {
-            contents for contents, _, records in undated if any(dated[r].created is None for r in records)
-        }:
-            fix = "Run `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`."
-            _hint(contents, f"some dates are unknown because this is a shallow clone. {fix}", fix)
-    return dated
+        if records[0].shape == "file":
+            times += [(first.get(path), last.get(path))] * len(records)
+        else:
+            times += [(time, time) for time in _entry_times(file, records, lines.get(path, {}))]
+    return times
+
+
+def _entry_times(file: File, entries: list[Record], introduced: _Dates) -> Iterator[datetime | None]:
+    """Yield when each entry's newest line was introduced. If one of its lines never was, that is unknown."""
+    text = file.text.split("\n")
+    for entry in entries:
+        keys = filter(None, map(_line_key, text[entry.line - 1 : entry.end_line]))
+        dates = [introduced.get(key) for key in keys]
+        yield None if None in dates else max(filter(None, dates), default=None)
 
 
 def _dated(record: Record, first: datetime | None, last: datetime | None) -> Record:

@@ -90,7 +90,8 @@ def find_stores(request: Request) -> Located:
         found.searched += [path for path, _ in places]
         found.stores += discovery.stores_at(places, request.here, found.seen)
     for source in _fetched(sources, request, found):
-        found.stores += _stores_of(source, request, found)
+        if request.only is None or source.path in request.only:
+            found.stores += _stores_of(source, request, found)
     for store in found.stores:
         for source in found.settings.sources:
             if source.path and store.root.is_relative_to(source.path):

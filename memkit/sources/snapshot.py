@@ -35,6 +35,8 @@ class Request:
     """Only what an agent working in `here` is given."""
     git_only: bool = False
     """Only what a commit here could hold: no other repository, and no personal file that git does not track."""
+    only: frozenset[Path] | None = None
+    """The folders of the only sources to read."""
     read_only: str | None = None
     settings: Settings | None = None
     """Used instead of looking for `memkit.toml`."""

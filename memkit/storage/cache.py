@@ -31,6 +31,8 @@ MAX_BYTES = 2_000_000_000
 """Past this, the entries that have gone unused for longest are dropped."""
 _SHORTEST_TEXT = 80
 """A shorter text is quicker to work on than to look up."""
+_MOST_UNSAVED = 100_000_000
+"""In bytes. More is written at once, so that a first run does not hold all that it works out."""
 _BUSY_SECONDS = 5
 _RENEWAL_DAYS = 7
 """An entry that is used gets today's date only this often, or each day's first run would write all of them again."""
@@ -78,31 +80,37 @@ class Cache:
         self.at_hand: dict[Hashable, Any] = {}
         """What `once_in_a_run` keeps. It is never saved."""
         self._lock = threading.Lock()
-        self._reader: sqlite3.Connection | None = None
-        with suppress(sqlite3.Error):
-            address = f"{(cache_place() / FILE_NAME).absolute().as_uri()}?mode=ro"
-            self._reader = sqlite3.connect(address, _BUSY_SECONDS, check_same_thread=False, uri=True)
+        self._unsaved_bytes = 0
+        self._reader = _open_to_read()
 
     def get(self, key: bytes, shape: Any, is_shareable: bool = False) -> Any:
         """Return the value under a key, decoded as the type `shape`, or None."""
-        if key in self._unsaved:
-            was_shareable, data = self._unsaved[key]
-            day = self._today
-        else:
-            day, was_shareable, data = self._saved(key)
+        with self._lock:
+            day, was_shareable, data = (
+                (self._today, *self._unsaved[key]) if key in self._unsaved else self._saved(key)
+            )
         try:
             value = _decoder(shape).decode(data)
         except ValueError:
             return None
         is_shareable = is_shareable or was_shareable or _is_shareable.get()
         if day <= self._today - _RENEWAL_DAYS or is_shareable != was_shareable:
-            self._unsaved[key] = is_shareable, data
+            with self._lock:
+                self._unsaved[key] = is_shareable, data
         return value
 
     def put(self, key: bytes, value: Any, is_shareable: bool = False) -> None:
-        """Keep a value that msgspec can encode. It cannot some file names, huge numbers and deep nests."""
-        with suppress(UnicodeEncodeError, OverflowError, RecursionError):
-            self._unsaved[key] = is_shareable or _is_shareable.get(), msgspec.msgpack.encode(value)
+        """Keep a value that msgspec can encode. It cannot encode some file names, huge numbers and deep nests."""
+        try:
+            data = msgspec.msgpack.encode(value)
+        except (UnicodeEncodeError, OverflowError, RecursionError):
+            return
+        with self._lock:
+            self._unsaved[key] = is_shareable or _is_shareable.get(), data
+            self._unsaved_bytes += len(data)
+            if self._unsaved_bytes > _MOST_UNSAVED:
+                self.close()
+                self._reader = _open_to_read()
 
     def drop(self, keys: Iterable[bytes]) -> None:
         """Remove entries that nothing will ask for again."""
@@ -122,11 +130,13 @@ class Cache:
                 pass  # It is busy, or the disk is full.
             except sqlite3.DatabaseError:
                 path.unlink()
+        self._unsaved.clear()
+        self._unsaved_bytes = 0
 
     def _saved(self, key: bytes) -> tuple[int, bool, bytes]:
         row = None
         if self._reader:
-            with self._lock, suppress(sqlite3.Error):
+            with suppress(sqlite3.Error):
                 query = "SELECT day, shareable, checksum, CAST(value AS BLOB) FROM entries WHERE key = ?"
                 row = self._reader.execute(query, [key]).fetchone()
         # SQLite notices damage to its own structure, but not within a value.
@@ -151,6 +161,14 @@ class Cache:
             if path.stat().st_size > MAX_BYTES:
                 with database:
                     database.execute(_DROP_OLDEST, [MAX_BYTES * 3 // 4])
+
+
+def _open_to_read() -> sqlite3.Connection | None:
+    address = f"{(cache_place() / FILE_NAME).absolute().as_uri()}?mode=ro"
+    try:
+        return sqlite3.connect(address, _BUSY_SECONDS, check_same_thread=False, uri=True)
+    except sqlite3.Error:
+        return None
 
 
 @cache

@@ -23,10 +23,11 @@ from memkit.git import cached_log
 from memkit.publish.build import standalone
 from memkit.publish.build.folder import BuildOptions
 from memkit.publish.model.urls import record_url
+from memkit.publish.pages import records
 from memkit.publish.preview import live_reload
 from memkit.publish.preview.server import serving
 from memkit.secrets import finder
-from memkit.sources import changes
+from memkit.sources import changes, past
 from memkit.storage.folders import cache_folder
 from memkit.storage.locks import Lock, holding
 
@@ -85,6 +86,8 @@ def edits_beside_the_memory(rng):
         lambda: {"src/gone.py": "GONE = 2\n"},
         lambda: {"Makefile": "lint:\n\truff check\n"},
         lambda: {"AGENTS.md": "- Never run `make seed`.\n"},
+        lambda: {"CLAUDE.md": "@.claude/memory/MEMORY.md\n"},
+        lambda: shutil.rmtree("public") or {},
         lambda: {"memkit.toml": f'private = ["{rng.choice("abcd")}.md"]\n'},
         lambda: Path("shop/.git/info/exclude").write_text("gone.py\nf.md\n") and {},
         lambda: write("shoe", {"memory-bank/copy.md": Path("shop/.claude/memory/e.md").read_text()}) and {},
@@ -178,6 +181,32 @@ def test_a_rebuild_does_not_repeat_its_work(tmp_path, monkeypatch):
     build()
     long = "".join(text for text in searched if len(text) > 200)
     assert (page.stat().st_ino, "Old words" in long, "Fresh text" in long) == (inode, False, True)
+
+
+@pytest.mark.parametrize("ci", ["", "true"])
+def test_a_scheduled_build_draws_only_the_pages_that_changed(monkeypatch, ci):
+    monkeypatch.setenv("CI", ci)
+    commit("shop", {"memory-bank/a.md": "Old words."})
+    page = build() / record_url("shop.notes.cline/a")
+    before = page.read_bytes()
+    shutil.rmtree("public")
+    drawn, draw = [], records._record_html
+    monkeypatch.setattr(records, "_record_html", lambda r, *rest: drawn.append(r.id) or draw(r, *rest))
+    commit("shop", {"memory-bank/b.md": "Fresh text."})
+    build()
+    assert (drawn, page.read_bytes()) == (["b"], before)
+
+
+def test_the_past_is_read_only_of_projects_that_changed_lately(monkeypatch):
+    for name in ("shop", "shoe"):
+        commit(name, {".claude/agent-memory/scout/MEMORY.md": "- Be brief\n"}, when="2026-10-01")
+    commit(
+        "shoe", {".claude/agent-memory/scout/MEMORY.md": "- Be brief\n- Use the queue\n"}, when="2026-12-20"
+    )
+    read, read_at = [], past.read_at
+    monkeypatch.setattr(past, "read_at", lambda store, at: read.append(store.project) or read_at(store, at))
+    home = (build() / "index.html").read_text()
+    assert (read, "▲" in home) == (["shoe"], True)
 
 
 def test_a_build_reads_no_history_of_a_store_that_it_leaves_out(tmp_path, monkeypatch):

@@ -1,8 +1,11 @@
+import gzip
 import sqlite3
 import stat
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import msgspec
 import pytest
 from support import TOKEN, commit, note
 
@@ -20,6 +23,17 @@ def recalled(name, value):
 
 def cache_file():
     return cache_folder() / cache.FILE_NAME
+
+
+def all_kept():
+    """The cache's bytes, and those of the pages that it keeps compressed."""
+    with closing(sqlite3.connect(cache_file())) as database:
+        values = [msgspec.msgpack.decode(value) for (value,) in database.execute("SELECT value FROM entries")]
+    packed = (value for value in values if isinstance(value, bytes) and value.startswith(b"x\x01"))
+    files = (
+        gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data for data in map(zlib.decompress, packed)
+    )
+    return b"".join([cache_file().read_bytes(), *files])
 
 
 def test_a_result_is_kept_where_only_its_user_can_read_it():
@@ -60,6 +74,14 @@ def test_past_its_bound_the_cache_drops_what_has_gone_unused_for_longest(monkeyp
     assert [len(recalled(name, "")) for name in ("used", "unused", "new")] == [60_000, 0, 75_000]
 
 
+def test_a_long_run_saves_on_its_way(monkeypatch):
+    monkeypatch.setattr(cache, "_MOST_UNSAVED", 100)
+    with open_cache():
+        recalled("a", "first" * 30)
+        assert b"first" in cache_file().read_bytes()
+        assert recalled("a", "other") == "first" * 30
+
+
 def test_many_writers_lose_nothing():
     names = list(map(str, range(40)))
     with ThreadPoolExecutor(8) as pool:
@@ -82,5 +104,14 @@ def test_the_cache_that_ci_saves_holds_nothing_private(monkeypatch, include_priv
 
     monkeypatch.setenv("CI", "true")
     memkit.build(memkit.load("shop"), include_private=include_private)
-    kept = cache_file().read_bytes()
+    kept = all_kept()
     assert (b"hushed" in kept, TOKEN.encode() in kept, b"openlink" in kept) == (False, False, True)
+
+
+def test_a_page_leaves_the_cache_with_its_record():
+    commit("shop", {"memory-bank/a.md": "Use **the queue**.", "memory-bank/b.md": "Keep the ledger."})
+    memkit.build(memkit.load("shop"))
+    assert b"<strong>the queue" in all_kept()
+    commit("shop", {"memory-bank/a.md": note("Use **the queue**.", private="true")})
+    memkit.build(memkit.load("shop"))
+    assert b"<strong>the queue" not in all_kept()

@@ -54,9 +54,16 @@ def workspace_around(folder: Path, stores: Sequence[Contents], shared: bool = Fa
     if own and own.root.is_relative_to(root):
         root = own.root
     on_disk = not any(store.read_only for store in around)
-    return once_in_a_run(
-        (Workspace, root, on_disk, shared, *stores), lambda: Workspace(root, stores, on_disk, shared)
-    )
+    return _workspace(root, stores, on_disk, shared)
+
+
+def of_a_teammate(workspace: Workspace) -> Workspace:
+    return _workspace(workspace.root, workspace.stores, workspace.on_disk, shared=True)
+
+
+def _workspace(root: Path, stores: Sequence[Contents], on_disk: bool, shared: bool) -> Workspace:
+    make = partial(Workspace, root, stores, on_disk, shared)
+    return once_in_a_run((Workspace, root, on_disk, shared, *stores), make)
 
 
 def projects_in(workspace: Workspace) -> list["Project"]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from memkit.formats.instructions.health import definitions, files, places, start
-from memkit.formats.instructions.health.projects import claude_project
+from memkit.formats.instructions.health.projects import workspace_of
 from memkit.formats.shared.checker import Checker, Inspection
 from memkit.git.state import state_of_code
 from memkit.model.finding import Finding
@@ -11,13 +11,14 @@ from memkit.model.finding import Finding
 
 class _InstructionsChecker(Checker):
     def recall(self, inspection: Inspection, names: str, work: Callable[[], list[Finding]]) -> list[Finding]:
+        workspace = inspection.once(workspace_of)
         # What the tests ask git is covered by this state, and all else by the workspace.
         state = state_of_code(inspection.code)
         if state is None:
             return work()
         parts = state, inspection.contents.key, names, str(inspection.start_tokens)
         # The tests take a teammate's workspace too, which has the same surroundings.
-        return claude_project(inspection).workspace.recall("instructions", parts, list[Finding], work)
+        return workspace.recall("instructions", parts, list[Finding], work)
 
 
 CHECKER = _InstructionsChecker(files.CHECKER, places.CHECKER, definitions.CHECKER, start.CHECKER)

@@ -1,16 +1,20 @@
 """What the checks on instruction files share: each tool's view of the project."""
 
 from memkit.formats.instructions.places import folder_served
-from memkit.formats.instructions.reach import Project, projects_in, workspace_around
-from memkit.formats.instructions.workspace import Given
+from memkit.formats.instructions.reach import Project, of_a_teammate, projects_in, workspace_around
+from memkit.formats.instructions.workspace import Given, Workspace
 from memkit.formats.shared.checker import Inspection
 
 _OTHERS_FOLDERS = frozenset({"vendor", "third_party", "fixtures", "__fixtures__", "testdata"})
 
 
-def projects_of(inspection: Inspection, shared: bool = False) -> list[Project]:
+def workspace_of(inspection: Inspection) -> Workspace:
+    return workspace_around(inspection.store.root, inspection.stores)
+
+
+def projects_of(inspection: Inspection) -> list[Project]:
     """Return the project as each tool sees it."""
-    return projects_in(workspace_around(inspection.store.root, inspection.stores, shared))
+    return projects_in(inspection.once(workspace_of))
 
 
 def claude_project(inspection: Inspection) -> Project:
@@ -19,7 +23,7 @@ def claude_project(inspection: Inspection) -> Project:
 
 def shared_projects(inspection: Inspection) -> dict[str, Project]:
     """Return the project as each tool sees it on a teammate's machine, by the tool's name."""
-    return {project.tool: project for project in projects_of(inspection, shared=True)}
+    return {project.tool: project for project in projects_in(of_a_teammate(inspection.once(workspace_of)))}
 
 
 def is_own_loss(inspection: Inspection, tool: str, given: Given) -> bool:
