@@ -62,7 +62,7 @@ class Checkup:
                     self._now,
                     self._network,
                     survey.settings.start_tokens,
-                    survey.codebases.of(contents.store),
+                    survey.codebases.of,
                 )
                 found += _check_store(inspection, self._wanted)
             found += self._across_stores(survey, of_records=False)

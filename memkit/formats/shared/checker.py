@@ -53,7 +53,7 @@ class Inspection(SharedWork):
     network: bool
     start_tokens: int
     """The most that a project should make an agent read at start."""
-    code: Codebase | None
+    code_of: Callable[[Store], Codebase | None]
 
     @property
     def store(self) -> Store:

@@ -13,7 +13,7 @@ class _InstructionsChecker(Checker):
     def recall(self, inspection: Inspection, names: str, work: Callable[[], list[Finding]]) -> list[Finding]:
         workspace = inspection.once(workspace_of)
         # What the tests ask git is covered by this state, and all else by the workspace.
-        state = state_of_code(inspection.code)
+        state = state_of_code(inspection.code_of(inspection.store))
         if state is None:
             return work()
         parts = state, inspection.contents.key, names, str(inspection.start_tokens)
