@@ -26,7 +26,7 @@ _NOTED_IN = ("Observer.answer", "Cache.get", "cache_key")
 
 def watching(recall):
     """Wrap a method whose last argument is the work."""
-    return lambda *arguments: recall(*arguments[:-1], partial(_watched, arguments[-1]))
+    return lambda *arguments, **options: recall(*arguments[:-1], partial(_watched, arguments[-1]), **options)
 
 
 def _watched(work):

@@ -25,6 +25,8 @@ _LARGE = 2_000_000
 
 
 class Rest(NamedTuple):
+    """The results that only the pages wait for."""
+
     compared_in_all: int | None
     """How many findings comparing all records gives. None if the view has every record as it is."""
     past: Past

@@ -21,25 +21,33 @@ class ClaimCounts(NamedTuple):
     """By uid. A claim that stands in several places of a project counts for the first."""
 
 
+class _Tally(NamedTuple):
+    """One repository's part."""
+
+    judged: dict[str, Judged]
+    unjudged: list[tuple[str, str, str]]
+    """The project, the id and the record's uid of each place of a claim without a verdict."""
+
+
 def claim_counts(gate: Gate, claims: Claims) -> ClaimCounts:
     """Count the claims that may be seen. Those of a repository without verdicts depend on its stores alone."""
-    whole = gate.whole
-    total = ClaimCounts({}, {})
-    for top, stores in stores_by_top(whole).items():
-        count = partial(_counted, gate, claims, top)
+    judged: dict[str, Judged] = {}
+    firsts: dict[tuple[str, str], str] = {}
+    for top, stores in stores_by_top(gate.whole).items():
+        work = partial(_tally, gate, claims, top)
         if top in claims.audited or gate.audience != PUBLIC:
-            counts = count()
+            tally = work()
         else:
             shown = [gate.view.by_name[c.store.name] for c in stores if c.store.name in gate.view.by_name]
             keys = [contents.key for contents in (*stores, *shown)]
-            counts = recall("claim counts", (whole.mask.key, *keys), ClaimCounts, count, is_shareable=True)
-        total.judged.update(counts.judged)
-        total.unjudged.update(counts.unjudged)
-    return total
+            tally = recall("claim counts", (gate.whole.mask.key, *keys), _Tally, work, is_shareable=True)
+        judged |= tally.judged
+        for project, claim, uid in tally.unjudged:
+            firsts.setdefault((project, claim), uid)
+    return ClaimCounts(judged, dict(Counter(firsts.values())))
 
 
-def _counted(gate: Gate, claims: Claims, top: Path) -> ClaimCounts:
+def _tally(gate: Gate, claims: Claims, top: Path) -> _Tally:
     rows = gate.claims(rows_of(claims.of(top)))
-    firsts = {(row.passage.record.project, row.claim): row for row in reversed(rows)}
-    unjudged = Counter(row.passage.record.uid for row in firsts.values() if row.state == UNJUDGED)
-    return ClaimCounts(judged_by_store(rows), dict(unjudged))
+    unjudged = ((row.passage.record, row.claim) for row in rows if row.state == UNJUDGED)
+    return _Tally(judged_by_store(rows), [(record.project, claim, record.uid) for record, claim in unjudged])

@@ -20,9 +20,9 @@ _UNMARKED_CODE = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _EMPHASIS = re.compile(r"\*\*|(?<![\w*])\*(?=\w)|(?<=\w)\*(?![\w*])")
-_CLOSING_MARKS = "*`~.。!; \n"
+_COLON_AT_THE_END = re.compile(r":\W*\Z")
 _FEW_LETTERS = 40
-_FENCE_WITH_LANGUAGE = re.compile(rb"``` ?[\w+#.-]+ *$", re.MULTILINE)
+_OPENING_FENCE = re.compile(rb"^([ \t>*+\d.)-]*+)```++[^`\n]*$", re.MULTILINE)
 _SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
@@ -52,21 +52,23 @@ def comparable(text: str) -> str:
 def comparables(texts: Sequence[str]) -> list[str]:
     """Make keys that are equal where those of `comparable` are.
 
-    Parsing is slow, so a text whose letters no other text has is its own key.
+    Parsing is slow, so a text whose letters no other text has is its own key. A key that ends in a colon still does.
     """
     letters = list(map(_letters, texts))
     uses = Counter(letters)
-    return [
-        text.rstrip(_CLOSING_MARKS) if own and uses[own] == 1 else comparable(text)
-        for text, own in zip(texts, letters, strict=True)
-    ]
+
+    def key(text: str, own: bytes) -> str:
+        is_alone = own and uses[own] == 1
+        return text if is_alone and not _COLON_AT_THE_END.search(text[-_FEW_LETTERS:]) else comparable(text)
+
+    return list(map(key, texts, letters))
 
 
 @remembered
 def _letters(text: str) -> bytes:
     """Hash a text's ASCII letters and digits, without case and the languages of its code. Too few give nothing."""
     data = text.casefold().encode("ascii", "ignore").replace(b"~~~", b"```")
-    letters = _FENCE_WITH_LANGUAGE.sub(b"", data).translate(None, _SIGNS)
+    letters = _OPENING_FENCE.sub(rb"\1", data).translate(None, _SIGNS)
     return sha256(letters).digest()[:12] if len(letters) > _FEW_LETTERS else b""
 
 

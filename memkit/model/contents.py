@@ -117,7 +117,7 @@ class File(msgspec.Struct, eq=False):
 
     @property
     def key(self) -> bytes:
-        """A hash of all that was read of it and decided about it."""
+        """A hash of its bytes, its records and what is private in it."""
         return self.once(_key)
 
     @property
@@ -258,7 +258,7 @@ class Contents:
 
     @cached_property
     def key(self) -> bytes:
-        """A hash of all that was read of the store and decided about it, for what is derived from it alone."""
+        """A hash of the store, its files, its symlinks and its settings, for what is derived from those alone."""
         around = ascii([self.store.identity, self.links, self.settings])
         return cache_key("store", around, b"".join(file.key for file in self.files.values()))
 
@@ -270,8 +270,15 @@ class Contents:
 
     @cached_property
     def secret_values(self) -> set[str]:
+        """The secrets in its files and their names. The cache knows which files have any."""
+        work = partial(_paths_with_secrets, self)
         with shareable(False):  # A page that is published may be the first to ask.
-            return self.recall("secrets of a store", (), set[str], partial(_secret_values, self))
+            files = [self.files[path] for path in self.recall("with secrets", (), list[str], work)]
+        return {
+            value
+            for file in files
+            for value in values_in(file.prose, file.secrets) | values_in(file.path, file.secrets_in_path)
+        }
 
     @cached_property
     def by_id(self) -> dict[str, Record]:
@@ -341,10 +348,5 @@ def known_secrets(stores: Iterable[Contents]) -> KnownSecrets:
     return KnownSecrets(value for contents in stores for value in contents.secret_values)
 
 
-def _secret_values(contents: Contents) -> set[str]:
-    files = (file for file in contents.files.values() if file.secrets or file.secrets_in_path)
-    return {
-        value
-        for file in files
-        for value in values_in(file.prose, file.secrets) | values_in(file.path, file.secrets_in_path)
-    }
+def _paths_with_secrets(contents: Contents) -> list[str]:
+    return [path for path, file in contents.files.items() if file.secrets or file.secrets_in_path]

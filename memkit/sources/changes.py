@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 from functools import cached_property
@@ -91,14 +91,12 @@ def read_changes(snapshot: Snapshot, names: Container[str]) -> list[Change]:
     found = [
         change
         for (repository, head), stores in groups.items()
-        for change in _recalled(repository, head, stores, snapshot.key)
+        for change in _recalled(repository, head, stores)
     ]
     return sorted(found, key=lambda change: change.time)
 
 
-def _recalled(
-    repository: Repository, head: str, stores: list[Contents], key: Callable[[Record], str]
-) -> Iterable[Change]:
+def _recalled(repository: Repository, head: str, stores: list[Contents]) -> Iterable[Change]:
     """Return a repository's changes, from the cache if it has them.
 
     Files that git does not have take no part, so one more of them leaves a repository's history as it was.
@@ -106,12 +104,9 @@ def _recalled(
     stores = [_tracked_part(repository, contents) for contents in stores]
     if not is_cache_open() or (state := state_of(repository, head)) is None:
         return _changes(repository, head, stores)
-    inputs = [
-        (FORMATS[c.store.format].reader.identity(c.store), list(c.files), list(map(key, c.records)))
-        for c in stores
-    ]
-    parts = msgspec.json.encode([ascii(state), len(repository.tracked), inputs])
-    return recall("history", (parts,), list[Change], lambda: list(_changes(repository, head, stores)))
+    identities = [FORMATS[c.store.format].reader.identity(c.store) for c in stores]
+    inputs = ascii([state, len(repository.tracked), identities, [contents.key for contents in stores]])
+    return recall("history", (inputs,), list[Change], lambda: list(_changes(repository, head, stores)))
 
 
 def _tracked_part(repository: Repository, contents: Contents) -> Contents:

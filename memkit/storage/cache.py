@@ -95,8 +95,7 @@ class Cache:
             return None
         is_shareable = is_shareable or was_shareable or _is_shareable.get()
         if day <= self._today - _RENEWAL_DAYS or is_shareable != was_shareable:
-            with self._lock:
-                self._unsaved[key] = is_shareable, data
+            self._keep(key, is_shareable, data)
         return value
 
     def put(self, key: bytes, value: Any, is_shareable: bool = False) -> None:
@@ -105,21 +104,27 @@ class Cache:
             data = msgspec.msgpack.encode(value)
         except (UnicodeEncodeError, OverflowError, RecursionError):
             return
-        with self._lock:
-            self._unsaved[key] = is_shareable or _is_shareable.get(), data
-            self._unsaved_bytes += len(data)
-            if self._unsaved_bytes > _MOST_UNSAVED:
-                self.close()
-                self._reader = _open_to_read()
+        self._keep(key, is_shareable or _is_shareable.get(), data)
 
     def drop(self, keys: Iterable[bytes]) -> None:
         """Remove entries that nothing will ask for again."""
         self._dropped.update(keys)
 
     def close(self) -> None:
-        """Write what is new in one transaction."""
         if self._reader:
             self._reader.close()
+        self._flush()
+
+    def _keep(self, key: bytes, is_shareable: bool, data: bytes) -> None:
+        with self._lock:
+            self._unsaved[key] = is_shareable, data
+            self._unsaved_bytes += len(data)
+            if self._unsaved_bytes > _MOST_UNSAVED:
+                self._flush()
+                self._reader = self._reader or _open_to_read()
+
+    def _flush(self) -> None:
+        """Write what is new in one transaction."""
         if not (self._unsaved or self._dropped):
             return
         with suppress(OSError, MemkitError):
@@ -130,6 +135,7 @@ class Cache:
                 pass  # It is busy, or the disk is full.
             except sqlite3.DatabaseError:
                 path.unlink()
+        self._dropped.clear()
         self._unsaved.clear()
         self._unsaved_bytes = 0
 
@@ -212,7 +218,12 @@ def is_cache_open() -> bool:
 
 
 def recall(
-    kind: str, parts: tuple[Part, ...], shape: Any, work: Callable[[], T], is_shareable: bool = False
+    kind: str,
+    parts: tuple[Part, ...],
+    shape: Any,
+    work: Callable[[], T],
+    is_shareable: bool = False,
+    may_keep: Callable[[T], bool] | None = None,
 ) -> T:
     """Return the result of `work`, which has the type `shape` and depends on nothing but the parts.
 
@@ -226,7 +237,8 @@ def recall(
     value: T | None = opened.get(key, shape, is_shareable)
     if value is None:
         value = work()
-        opened.put(key, value, is_shareable)
+        if may_keep is None or may_keep(value):
+            opened.put(key, value, is_shareable)
     return value
 
 

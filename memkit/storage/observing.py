@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import wraps
+from inspect import unwrap
 from typing import Any, TypeVar, cast
 
 from memkit.errors import MemkitError
@@ -11,7 +12,6 @@ T = TypeVar("T")
 Method = TypeVar("Method", bound=Callable[..., Any])
 _Question = tuple[str, ...]
 """A method's name, and its arguments."""
-_METHODS: dict[str, Callable[..., Any]] = {}
 
 
 def observed(method: Method) -> Method:
@@ -19,7 +19,6 @@ def observed(method: Method) -> Method:
 
     Its arguments are strings. Its answer is plain data, or has a `key` that changes with it.
     """
-    _METHODS[method.__name__] = method
 
     @wraps(method)
     def asking(observer: "Observer", *arguments: str) -> Any:
@@ -40,10 +39,18 @@ class Observer:
 
     def answer(self, question: _Question) -> Any:
         if question not in self._answers:
-            self._answers[question] = _METHODS[question[0]](self, *question[1:])
+            name, *arguments = question
+            self._answers[question] = unwrap(getattr(type(self), name))(self, *arguments)
         return self._answers[question]
 
-    def recall(self, kind: str, parts: tuple[Part, ...], shape: Any, work: Callable[[], T]) -> T:
+    def recall(
+        self,
+        kind: str,
+        parts: tuple[Part, ...],
+        shape: Any,
+        work: Callable[[], T],
+        may_keep: Callable[[T], bool] | None = None,
+    ) -> T:
         """Return the result of `work`, which depends on nothing but the parts and the answers to its questions."""
         if not is_cache_open():
             return work()
@@ -55,7 +62,8 @@ class Observer:
             if kept and self._still_gives(kept[0], kept[1]):
                 return kept[2]
             value = work()
-            cache.put(key, (list(self.asked), self._hash_of_answers(self.asked), value))
+            if may_keep is None or may_keep(value):
+                cache.put(key, (list(self.asked), self._hash_of_answers(self.asked), value))
             return value
 
     def _still_gives(self, questions: list[_Question], answers: bytes) -> bool:

@@ -214,3 +214,18 @@ def test_the_preview_also_answers_under_the_sites_sub_path():
     with serving(Path("public").resolve(), 0) as preview:
         preview.sub_path = "/docs"
         assert urlopen(f"{preview.url}docs/assets/a.css").read() == b"styles"
+
+
+def test_a_claim_in_two_repositories_of_one_project_counts_once():
+    for name in ("api", "web"):
+        commit(name, {"memory-bank/a.md": "Every invoice goes through the queue."})
+    write(
+        ".",
+        {
+            "memkit.toml": "".join(
+                f'[[source]]\npath = "{name}"\nproject = "shop"\n' for name in ("api", "web")
+            )
+        },
+    )
+    site = memkit.build(memkit.load()).path
+    assert "1 claim." in (site / "projects/shop/claims-unjudged.html").read_text()

@@ -9,7 +9,7 @@ import pytest
 from support import MEMKIT, commit, write
 
 import memkit
-from memkit.formats.instructions import workspace
+from memkit.formats.instructions import surroundings
 
 INDEX = ".claude/memory/MEMORY.md"
 
@@ -76,7 +76,7 @@ def test_a_private_pattern_with_too_many_forms():
 
 
 def test_a_rules_folder_that_links_to_a_large_tree(monkeypatch):
-    monkeypatch.setattr(workspace, "MAX_RULE_ENTRIES", 5)
+    monkeypatch.setattr(surroundings, "MAX_RULE_ENTRIES", 5)
     write("large", {f"{n}.txt": "" for n in range(6)})
     write("shop", {".claude/rules/a.md": "Rule"})
     Path("shop/.claude/rules/large").symlink_to(Path("large").resolve())

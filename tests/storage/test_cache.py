@@ -115,3 +115,15 @@ def test_a_page_leaves_the_cache_with_its_record():
     commit("shop", {"memory-bank/a.md": note("Use **the queue**.", private="true")})
     memkit.build(memkit.load("shop"))
     assert b"<strong>the queue" not in all_kept()
+
+
+def test_reading_puts_no_secret_and_no_private_note_into_the_cache(cli):
+    files = {
+        "own.md": note("Dana is hushed.", private="true"),
+        "key.md": f"Log in with {TOKEN}.",
+        "team.md": "Be open.",
+    }
+    commit("shop/memory-bank", files)
+    assert cli("ls", "shop").status == 0
+    kept = all_kept()
+    assert (b"hushed" in kept, TOKEN.encode() in kept, b"Be open" in kept) == (False, False, True)

@@ -6,17 +6,19 @@ import random
 from pathlib import Path
 
 import pytest
-from support import commit, note, write
+from support import commit, note, tree, write
 
 import memkit
-from memkit.formats.instructions import reach
+from memkit.formats.instructions import context, reach
 from memkit.formats.instructions.workspace import Workspace
+from memkit.formats.shared import reader
 from memkit.formats.shared.reader import Reader
 from memkit.language.likeness import alike_pairs, content_words, overlap
 from memkit.language.sameness import comparable, comparables
 from memkit.storage.cache import open_cache
 
 SKILL = note("Steps.", name="deploy", description="Ship the shop to production, and check that it is up.")
+TOOLS = "claude", "codex"
 PROJECT = {
     "AGENTS.md": "- Be brief\n- Use the queue\n",
     ".claude/skills/deploy/SKILL.md": SKILL,
@@ -31,7 +33,9 @@ def what_agents_get():
     memory = memkit.load("work/shop")
     with open_cache():
         tables = [memory.check(), memory.reach()]
-        texts = [str(memory.context_for(tool, "work/shop")) for tool in ("claude", "codex")]
+        texts = [
+            str(side.context_for(tool, "work/shop")) for side in (memory, memory.public()) for tool in TOOLS
+        ]
     return [table.to_csv() for table in tables], texts
 
 
@@ -73,10 +77,12 @@ def test_what_agents_get_follows_changes_outside_the_memory(change, home, monkey
 
 def test_no_tool_is_started_again_where_nothing_has_changed(monkeypatch):
     commit("work/shop", PROJECT)
-    before = what_agents_get()
-    for tool in reach.LOADERS:
-        monkeypatch.setitem(reach.LOADERS, tool, None)
-    assert what_agents_get() == before
+    before = tree(memkit.build(memkit.load("work/shop", instructions="publish"), now="2026-12-25").path)
+    monkeypatch.setattr(reach.Project, "everywhere", None)
+    monkeypatch.setattr(context, "_started", lambda *_: pytest.fail("A tool was started again."))
+    assert (
+        tree(memkit.build(memkit.load("work/shop", instructions="publish"), now="2026-12-25").path) == before
+    )
 
 
 def test_the_tests_notice_a_look_that_is_not_noted(tmp_path):
@@ -85,6 +91,8 @@ def test_the_tests_notice_a_look_that_is_not_noted(tmp_path):
 
 
 def test_kept_records_are_those_that_reading_gives(corpus, monkeypatch):
+    monkeypatch.setattr(reader, "_may_be_kept", lambda *_: True)
+
     def all_read():
         snapshots = memkit.load(corpus, local=True)._snapshot, memkit.demo()._snapshot
         return [repr((f.records, f.problems, f.withheld, f.lead_ins)) for s in snapshots for f in s.files]
@@ -105,6 +113,7 @@ def test_the_quick_keys_of_texts_are_equal_where_the_slow_ones_are():
     rng = random.Random(0)
     dresses = [str, str.upper, "**{}**".format, "{}.".format, lambda text: text.replace(" ", "\n", 2)]
     codes = ["", " `make lint`", " `make Lint`", "\n\n```sh\nmake lint\n```", "\n\n~~~\nmake lint\n~~~"]
+    codes += ['\n\n```  sh title="lint.sh"\nmake lint\n```', "\n\n```\nsteps:\n```", ":\xa0"]
     claims = [
         f"Before {verb} the nightly export of every invoice, größe first, run"
         for verb in ("starting", "ending")
@@ -113,6 +122,7 @@ def test_the_quick_keys_of_texts_are_equal_where_the_slow_ones_are():
         texts = [rng.choice(dresses)(rng.choice(claims)) + rng.choice(codes) for _ in range(3)]
         quick, slow = comparables(texts), list(map(comparable, texts))
         assert list(map(quick.index, quick)) == list(map(slow.index, slow)), texts
+        assert [key.endswith(":") for key in quick] == [key.endswith(":") for key in slow], texts
 
 
 def test_long_near_copies_are_found_by_a_sample_of_their_words():

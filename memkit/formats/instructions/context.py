@@ -14,6 +14,7 @@ from memkit.formats.shared.agents import CONDITIONAL, AgentViewer, ByTool
 from memkit.model.contents import Contents, File
 from memkit.model.record import Record
 from memkit.model.view import Budget, View
+from memkit.secrets.finder import find_secrets
 
 
 class _Started(NamedTuple):
@@ -36,6 +37,10 @@ def _started(workspace: Workspace, tool: str, session: Session) -> _Started:
         view.budgets.append(Budget("", len(view.text), None, "characters"))
     states = [(record.store, record.id, state) for record, state in view.states.items()]
     return _Started(replace(view, states={}), states)
+
+
+def _has_no_secret(started: _Started) -> bool:
+    return not find_secrets(started.view.text)
 
 
 class InstructionsViewer(AgentViewer):
@@ -62,7 +67,12 @@ class InstructionsViewer(AgentViewer):
         workspace = workspace_around(folder, stores, shared)
         session = Session(folder, file, subagent)
         work = partial(_started, workspace, tool, session)
-        started = workspace.recall("session", (tool, ascii(session)), _Started, work)
+        if shared:
+            started = workspace.recall(
+                "session", (tool, ascii(session)), _Started, work, may_keep=_has_no_secret
+            )
+        else:
+            started = work()  # It has the text of personal files, which the cache should not.
         names = {store for store, _, _ in started.states}
         by_id = {contents.store.name: contents.by_id for contents in stores if contents.store.name in names}
         # The tool may also be given a store that was not loaded.

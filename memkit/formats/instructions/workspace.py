@@ -167,14 +167,19 @@ class Workspace:
         self.known: dict[object, Any] = {}
         self._read = cache(lambda real: self.around.loaded_file(str(real)) or self._from_disk(real))
 
-    def recall(self, kind: str, parts: tuple[Part, ...], shape: Any, work: Callable[[], T]) -> T:
+    def recall(
+        self,
+        kind: str,
+        parts: tuple[Part, ...],
+        shape: Any,
+        work: Callable[[], T],
+        may_keep: Callable[[T], bool] | None = None,
+    ) -> T:
         """Return the result of work on this workspace, from the cache if all that it looked at is unchanged."""
         if not is_cache_open():
             return work()  # The key is itself work.
-        own = self.own.key if self.own else b""
-        return self.around.recall(
-            kind, (str(self.root), f"{self.on_disk} {self.shared}", own, *parts), shape, work
-        )
+        own = ascii([self.root, self.on_disk, self.shared, self.own and self.own.key])
+        return self.around.recall(kind, (own, *parts), shape, work, may_keep)
 
     def home(self, tool: str) -> Path | None:
         if self.on_disk and not self.shared:

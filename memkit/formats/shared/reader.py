@@ -15,7 +15,7 @@ from memkit.model.store import Store
 from memkit.privacy.decision import why_private
 from memkit.privacy.ignored import note_ignored
 from memkit.privacy.marks import Mark, mark_in
-from memkit.privacy.reasons import Reason
+from memkit.privacy.reasons import Privacy, Reason
 from memkit.storage.cache import cache_key, recall
 from memkit.text.encoding import line_with_stray_byte, printable
 from memkit.text.fields import Fields
@@ -147,7 +147,9 @@ class Reader:
             if not isinstance(data, bytes):
                 return self.unread_file(store, path, data)
             work = partial(self._parsed, store, path, data)
-            return File(store, path, data, **recall("file", (identity, path, data), _Parsed, work)._asdict())
+            may_keep = partial(_may_be_kept, store, path, data)
+            parsed = recall("file", (identity, path, data), _Parsed, work, may_keep=may_keep)
+            return File(store, path, data, **parsed._asdict())
 
         return [read(printable(path), data) for path, data in blobs.items()]
 
@@ -240,6 +242,13 @@ class Reader:
             for record in contents.records
             if record.status in ("active", "review") and (record.id in named or record.base_id in named)
         }
+
+
+def _may_be_kept(store: Store, path: str, data: bytes, parsed: _Parsed) -> bool:
+    """Tell whether the cache may have a copy of a file's records. It would outlast a secret or a private note."""
+    file = File(store, path, data, **parsed._asdict())
+    privacy = max([file.privacy, *(record.privacy for record in file.records)])
+    return privacy < Privacy.PRIVATE and not (file.secrets or file.secrets_in_path)
 
 
 def is_markdown(path: str) -> bool:

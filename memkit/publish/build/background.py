@@ -16,7 +16,7 @@ _FEWEST = 300
 """Fewer jobs than this take less time than starting a process."""
 _MOST_PROCESSES = 3
 _unpickled = lru_cache(maxsize=1)(pickle.loads)
-"""Each job brings its subject along, since the pool may replace a process that has grown."""
+"""Each job brings its subject along, so that none rests on an earlier one."""
 
 
 class Start(Protocol[Subject]):
@@ -55,9 +55,10 @@ def in_another_process(subject: S) -> Iterator[Start[S]]:
     if not _spare_cores(1):
         yield here(subject)
         return
-    # Pickled now, since the pool would do it in a thread while this one goes on changing the subject's caches.
-    pickled = pickle.dumps(subject)
     with _pool(1) as pool:
+        pool.submit(_prepare, type(subject))
+        # Pickled now, since the pool would do it in a thread while this one goes on changing the subject's caches.
+        pickled = pickle.dumps(subject)
         yield lambda job: pool.submit(_on_copy, pickled, job).result
 
 
@@ -66,8 +67,12 @@ def here(subject: S) -> Start[S]:
     return lambda job: partial(job, subject)
 
 
+def _prepare(_: type) -> None:
+    """Have the process start, and import the subject's class, while the subject is being pickled."""
+    gc.disable()  # All that it makes lives until it is killed.
+
+
 def _on_copy(pickled: bytes, job: Callable[[Any], T]) -> T:
-    gc.disable()  # All that this process makes lives until it is killed.
     return job(_unpickled(pickled))
 
 

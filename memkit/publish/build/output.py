@@ -23,7 +23,7 @@ class Written(NamedTuple):
 class Output:
     """Writes files, or links them from the `last` site if it is untouched.
 
-    A scheduled job has no last site, so the cache keeps that site's files that were slow to make.
+    A scheduled job starts without that folder, so the files that are slow to make are kept in the cache too.
     """
 
     def __init__(self, folder: Path, last: Path | None = None) -> None:

@@ -64,9 +64,13 @@ _CLEANER = nh3.Cleaner(
 
 
 @cache
-def _languages() -> set[str]:
-    """Pygments' own. Asked for any other, it would search every installed package for a plugin."""
-    return {alias for _, aliases, _, _ in get_all_lexers(plugins=False) for alias in aliases}
+def _languages(with_plugins: bool) -> set[str]:
+    return {alias for _, aliases, _, _ in get_all_lexers(with_plugins) for alias in aliases}
+
+
+def _is_known(language: str) -> bool:
+    """Tell whether Pygments knows a language. It would search every installed package for each one that it does not."""
+    return bool(language) and any(language in _languages(with_plugins) for with_plugins in (False, True))
 
 
 @cache
@@ -75,7 +79,7 @@ def _lexer(language: str) -> Any:
 
 
 def highlighted(code: str, language: str) -> Markup:
-    if language.lower() in _languages() and len(code) < _MAX_HIGHLIGHTED:
+    if _is_known(language.lower()) and len(code) < _MAX_HIGHLIGHTED:
         inner = pygments.highlight(code, _lexer(language.lower()), _FORMATTER)
     else:
         inner = html.escape(code)
