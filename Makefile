@@ -4,7 +4,7 @@ LOWEST := .venv/lowest
 # The folder with make_org.py and baseline.py.
 TOOLS ?= ../shared/tools
 
-.PHONY: site test lowest bench bench-generated reference screenshot conformance
+.PHONY: site lint test lowest bench bench-generated reference screenshot conformance
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -17,10 +17,12 @@ site: .venv/ready
 	@echo "To view it: $(BIN)/python -m http.server --bind 127.0.0.1 --directory build"
 	@echo "Then open http://127.0.0.1:8000/ for the manual, or /memory/ for the demo."
 
-test: .venv/ready
+lint: .venv/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+test: lint
 	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 # Wheels only: some old source packages download more while they build.
