@@ -35,9 +35,13 @@ def clone(folder, name):
 def commit_edits(repository):
     edited = output("git", "-C", repository, "diff", "--name-only", "--diff-filter=M", "-z").split("\0")[:-1]
     output("git", "-C", repository, "add", "--force", "--", *edited)
+    # With its parent's date, or only the copies would have a recent change, which makes a build read the past.
+    day = output("git", "-C", repository, "log", "-1", "--format=%cI").strip()
+    dated = os.environ | {"GIT_AUTHOR_DATE": day, "GIT_COMMITTER_DATE": day}
     author = "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com"
     tree = output("git", "-C", repository, "write-tree", "--missing-ok").strip()
-    commit = output("git", "-C", repository, *author, "commit-tree", tree, "-p", "HEAD", "-m", "Edit").strip()
+    making = "commit-tree", tree, "-p", "HEAD", "-m", "Edit"
+    commit = output("git", "-C", repository, *author, *making, env=dated).strip()
     output("git", "-C", repository, "update-ref", "HEAD", commit)
 
 
@@ -117,7 +121,8 @@ def growth(tools, repositories, runs):
     for group in (repositories, many):
         shutil.rmtree(os.environ["MEMKIT_CACHE_DIR"], ignore_errors=True)
         command = [MEMKIT, "build", *group, "-o", f"site-{len(group)}"]
-        measured.append([probes.time_and_peak(command), probes.time_and_peak(command)])
+        first = probes.time_and_peak(command)
+        measured.append([first, min(probes.time_and_peak(command) for _ in range(runs))])
     for work, few, all_of_them in zip(("First build", "Rebuild"), *measured, strict=True):
         report(f"{work}: {len(many)} repositories to {len(repositories)}", all_of_them[0], few[0], COPIES)
         report("  its peak memory", all_of_them[1] / 1e9, few[1] / 1e9, COPIES, "GB")
