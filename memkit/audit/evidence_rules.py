@@ -10,10 +10,9 @@ import msgspec
 
 from memkit.claims.claim import Claim
 from memkit.claims.evidence import VERDICT_FILE, Evidence, Tester
-from memkit.claims.passage_keys import has_private_text
 from memkit.errors import UsageError
 from memkit.markdown.document import line_at
-from memkit.model.contents import File
+from memkit.model.contents import File, has_private_text
 from memkit.secrets.known import mask_by_line, values_in
 from memkit.sources.snapshot import Snapshot
 from memkit.text.words import clip

@@ -7,11 +7,10 @@ from functools import cached_property
 from itertools import groupby
 
 from memkit.claims.claim import Claim
-from memkit.claims.passage_keys import has_private_text
 from memkit.claims.verdict_file import UNCHECKABLE
 from memkit.formats.shared.reader import is_markdown
 from memkit.markdown.blocks import MARKER
-from memkit.model.contents import File
+from memkit.model.contents import File, has_private_text
 from memkit.model.passages import Passage
 from memkit.privacy.reasons import Privacy
 from memkit.sources.snapshot import Snapshot

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memkit.claims.evidence import VERDICT_FILE
-from memkit.claims.passage_keys import has_private_text
 from memkit.formats import FORMATS
 from memkit.git.code import LARGEST
 from memkit.git.codebase import Codebase
+from memkit.model.contents import has_private_text
 from memkit.sources.snapshot import Snapshot
 from memkit.text.encoding import decode
 from memkit.text.limits import UnreadableError

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 from weakref import WeakKeyDictionary
 
 from memkit.claims.verdict_file import top_of
-from memkit.model.contents import Contents, File
+from memkit.model.contents import Contents
 from memkit.model.passages import Passage, passages_of
 from memkit.model.record import Record
 from memkit.model.store import HOME_PROJECT
@@ -64,13 +64,6 @@ def has_hidden_lines(snapshot: Snapshot, passages: Iterable[Passage]) -> bool:
 def is_shared(snapshot: Snapshot, passage: Passage) -> bool:
     """Tell whether the whole team can read a passage. Unpublished instruction files are no secret from it."""
     return passage.record.privacy < Privacy.PRIVATE and not has_hidden_lines(snapshot, [passage])
-
-
-def has_private_text(file: File) -> bool:
-    """Tell whether any of a file is kept from the team."""
-    return (
-        bool(file.hidden_lines) or max([file.privacy, *(r.privacy for r in file.records)]) >= Privacy.PRIVATE
-    )
 
 
 def stores_by_top(snapshot: Snapshot) -> dict[Path, list[Contents]]:

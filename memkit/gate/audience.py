@@ -6,11 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from memkit.claims.passage_keys import has_private_text
 from memkit.environment import in_ci
 from memkit.git.locations import work_tree
 from memkit.git.repository import Repository
-from memkit.model.contents import Contents, File
+from memkit.model.contents import Contents, File, has_private_text
 from memkit.model.store import Store
 from memkit.privacy.ignored import is_tracked
 from memkit.privacy.reasons import Privacy, privacy_of, strongest

@@ -21,7 +21,6 @@ from memkit.publish.model.publication import Outlet, Publication
 from memkit.sources.loading import garbage_collection_paused, load_snapshot
 from memkit.sources.settings import Source
 from memkit.sources.snapshot import Request
-from memkit.storage.cache import open_cache
 from memkit.storage.folders import user_path
 from memkit.tables.query import moment_or_now
 
@@ -66,7 +65,7 @@ class MemkitPlugin(MaterialPlugin):  # type: ignore[no-untyped-call]
             "memkit: %d records; %d private ones left out", len(outlet.view.records), outlet.view.left_out
         )
         notebooks = [*snapshot.settings.site.notebooks, *(here / name for name in self.config.notebooks)]
-        with open_cache(), garbage_collection_paused():
+        with garbage_collection_paused():
             return outlet, outlet.publication(now), notebooks
 
 

@@ -343,6 +343,13 @@ def _secrets_in_path(file: File) -> list[Found]:
     return find_secrets(file.path)
 
 
+def has_private_text(file: File) -> bool:
+    """Tell whether any of a file is kept from the team."""
+    return (
+        bool(file.hidden_lines) or max([file.privacy, *(r.privacy for r in file.records)]) >= Privacy.PRIVATE
+    )
+
+
 def known_secrets(stores: Iterable[Contents]) -> KnownSecrets:
     """Gather the values of all secrets in these stores' files and file names."""
     return KnownSecrets(value for contents in stores for value in contents.secret_values)

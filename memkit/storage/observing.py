@@ -6,7 +6,7 @@ from inspect import unwrap
 from typing import Any, TypeVar, cast
 
 from memkit.errors import MemkitError
-from memkit.storage.cache import Part, cache_key, is_cache_open, open_cache
+from memkit.storage.cache import Part, cache_key, open_cache
 
 T = TypeVar("T")
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -52,8 +52,6 @@ class Observer:
         may_keep: Callable[[T], bool] | None = None,
     ) -> T:
         """Return the result of `work`, which depends on nothing but the parts and the answers to its questions."""
-        if not is_cache_open():
-            return work()
         key = cache_key(kind, *parts)
         with open_cache() as cache:
             kept: tuple[list[_Question], bytes, T] | None = cache.get(

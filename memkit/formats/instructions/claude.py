@@ -163,9 +163,7 @@ class _Loader:
 
         A worktree that lies inside its main checkout gets only its own copy of the committed files.
         """
-        checkouts = (
-            self.workspace.around.checkouts(str(self.session.folder)) if self.workspace.on_disk else ()
-        )
+        checkouts = self.workspace.checkouts(self.session.folder)
         if not checkouts:
             return False
         own, main = checkouts

@@ -33,7 +33,7 @@ def settings_for(workspace: Workspace, folder: Path | None = None) -> dict[str, 
     folder = folder or workspace.root
     own = workspace.settings(home and home / "config.toml")
     is_set_up = home and workspace.around.is_folder(str(home))
-    repository = workspace.around.checkouts(str(folder)) if workspace.on_disk else ()
+    repository = workspace.checkouts(folder)
 
     def trust(*places: Path) -> Any:
         levels = (

@@ -1,7 +1,6 @@
 """How each record reaches each tool, found by starting the tool in every folder that has instructions."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -24,6 +23,7 @@ from memkit.model.contents import Contents, File
 from memkit.model.record import DEFINITIONS, SKILL, Record
 from memkit.model.view import LOADED, Viewer
 from memkit.storage.cache import once_in_a_run
+from memkit.text.groups import grouped
 
 LOADERS: dict[str, Callable[[Workspace, Session], list[Given]]] = {
     "claude": claude.load,
@@ -298,17 +298,13 @@ def _with_topics(contents: Contents, verdicts: dict[Record, Verdict]) -> dict[Re
 
 
 def all_verdicts(stores: Sequence[Contents], shared: bool) -> Iterator[tuple[Contents, ByTool]]:
-    workspaces: dict[Path, Workspace] = {}
-    members: dict[Path, list[Contents]] = defaultdict(list)
-    for contents in stores:
-        workspace = workspace_around(contents.store.base or contents.store.root, stores, shared)
-        workspaces.setdefault(workspace.root, workspace)
-        members[workspace.root].append(contents)
+    around = {c: workspace_around(c.store.base or c.store.root, stores, shared) for c in stores}
     found: dict[Contents, _InOrder] = {}
-    for root, own in members.items():
-        work = partial(_verdicts_in, workspaces[root], own)
+    for own in grouped((workspace.root, contents) for contents, workspace in around.items()).values():
+        workspace = around[own[0]]
+        work = partial(_verdicts_in, workspace, own)
         keys = tuple(contents.key for contents in own)
-        found.update(zip(own, workspaces[root].recall("reach", keys, list[_InOrder], work), strict=True))
+        found.update(zip(own, workspace.recall("reach", keys, list[_InOrder], work), strict=True))
     for contents in stores:
         store = contents.store
         format = FORMATS[store.format]

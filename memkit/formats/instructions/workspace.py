@@ -161,6 +161,7 @@ class Workspace:
         # Each tool asks the same things again for every folder that it is started in.
         self.real = cache(self._real)
         self.file = cache(self._file)
+        self.below = cache(self._below)
         self.children = cache(self._children)
         self.name = cache(self._name)
         self.settings = cache(self._settings)
@@ -185,6 +186,10 @@ class Workspace:
         if self.on_disk and not self.shared:
             return self.around.home_of(tool)
         return None
+
+    def checkouts(self, folder: Path) -> tuple[Path, ...]:
+        """Return the work tree around a folder and its repository's main one, if it is in one on this disk."""
+        return self.around.checkouts(str(folder)) if self.on_disk else ()
 
     def _name(self, path: Path) -> str:
         if path.is_relative_to(self.root):
@@ -233,7 +238,7 @@ class Workspace:
             return []
         return [*self.own.files, *self.own.links]
 
-    def below(self, folder: Path) -> list[Path]:
+    def _below(self, folder: Path) -> list[Path]:
         """Return the files in a folder of rules, at any depth."""
         if self.on_disk:
             return self.around.rules_below(str(folder))

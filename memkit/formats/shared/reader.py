@@ -8,14 +8,14 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from memkit.formats.shared.finder import SKIPPED_FOLDERS
-from memkit.model.contents import Contents, File
+from memkit.model.contents import Contents, File, has_private_text
 from memkit.model.finding import Finding
 from memkit.model.record import Record
 from memkit.model.store import Store
 from memkit.privacy.decision import why_private
 from memkit.privacy.ignored import note_ignored
 from memkit.privacy.marks import Mark, mark_in
-from memkit.privacy.reasons import Privacy, Reason
+from memkit.privacy.reasons import Reason
 from memkit.storage.cache import cache_key, recall
 from memkit.text.encoding import line_with_stray_byte, printable
 from memkit.text.fields import Fields
@@ -247,8 +247,7 @@ class Reader:
 def _may_be_kept(store: Store, path: str, data: bytes, parsed: _Parsed) -> bool:
     """Tell whether the cache may have a copy of a file's records. It would outlast a secret or a private note."""
     file = File(store, path, data, **parsed._asdict())
-    privacy = max([file.privacy, *(record.privacy for record in file.records)])
-    return privacy < Privacy.PRIVATE and not (file.secrets or file.secrets_in_path)
+    return not (has_private_text(file) or file.secrets or file.secrets_in_path)
 
 
 def is_markdown(path: str) -> bool:
